@@ -1,0 +1,1 @@
+"""Test, run and rank AI agents that do errands for people."""

@@ -1,0 +1,1 @@
+"""The built-in agents. They see only what any agent sees."""

@@ -1,0 +1,1 @@
+"""Any episode over MCP, HTTP or Gymnasium."""

@@ -1,0 +1,1 @@
+"""What every kind of errand shares: episodes, ledgers, verdicts and stored formats."""

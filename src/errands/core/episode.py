@@ -1,0 +1,130 @@
+"""An episode: one attempt at one task."""
+
+import threading
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+import msgspec
+
+from errands.core.calls import Call, make_call, unpack_tool_call
+from errands.core.codec import JsonObject, decode, encode, plain
+from errands.core.errors import InputError, ToolError
+from errands.core.ledger import Entry
+from errands.core.protocols import Chat, Result, World
+from errands.core.verdict import Verdict
+
+_OVER = encode({"error": "The episode is over, so this call was not carried out."})
+
+
+class Episode:
+    """Counts an agent's calls, passes them to the world, and writes the ledger."""
+
+    def __init__(self, world: World) -> None:
+        self.request = world.request
+        self.max_calls = world.max_calls
+        self.done = False
+        self.on_entry: Callable[[Entry[Any]], None] | None = None  # Told of each entry before the agent sees it.
+        self._world = world
+        self._entries: list[Entry[Any]] = []
+        self._lock = threading.Lock()  # An agent may call from several threads.
+
+    @property
+    def tools(self) -> list[JsonObject]:
+        """The tools, as OpenAI function specs."""
+        specs: list[JsonObject] = plain([tool.spec() for tool in self._world.tools.values()])
+        return specs
+
+    @property
+    def ledger(self) -> tuple[Entry[Any], ...]:
+        """The record so far."""
+        return tuple(self._entries)
+
+    def call(self, name: str, /, **args: Any) -> JsonObject:
+        """Call one tool. A bad call returns an observation with `error`, and the episode goes on."""
+        observation: JsonObject = decode(self.send([self.read_call(name, args)])[0])
+        return observation
+
+    def step(self, tool_calls: Iterable[Any] | None) -> list[JsonObject]:
+        """Carry out a model's tool calls as one group, and return a tool message for each."""
+        given = [tool_calls] if isinstance(tool_calls, Mapping) else tool_calls or ()
+        unpacked = [unpack_tool_call(tool_call) for tool_call in given]
+        observations = self.send([self.read_call(name, arguments) for _, name, arguments in unpacked])
+        return [
+            {"role": "tool", "tool_call_id": "" if call_id is None else str(call_id), "content": observation.decode()}
+            for (call_id, _, _), observation in zip(unpacked, observations, strict=True)
+        ]
+
+    def read_call(self, name: object, arguments: object) -> Call:
+        """A call for `send`, from arguments in any form, within this episode's limits."""
+        return make_call(name, arguments, self._world.max_argument_bytes)
+
+    def send(self, calls: Sequence[Call]) -> list[bytes]:
+        """Carry out calls as one group, and return each observation as JSON."""
+        with self._lock:
+            group = self._entries[-1].group + 1 if self._entries else 1
+            return [_OVER if self.done else self._carry_out(call, group) for call in calls]
+
+    def end(self) -> None:
+        """End the episode, if it is still open."""
+        with self._lock:
+            self.done = True
+
+    def verdict(self) -> Verdict:
+        """End the episode and grade it."""
+        self.end()
+        return self._world.grade(self._entries)
+
+    def _carry_out(self, call: Call, group: int) -> bytes:
+        step = len(self._entries) + 1
+        try:
+            result = self._world.act(call.name, self._checked(call), step, group)
+        except ToolError as error:
+            result = Result({"error": str(error)})
+        observation = encode(result.observation)
+        entry = Entry(step, group, call.name, call.args, msgspec.Raw(observation), result.events, call.fault)
+        self._entries.append(entry)
+        self.done = result.ends or step >= self.max_calls
+        if self.on_entry:
+            self.on_entry(entry)
+        return observation
+
+    def _checked(self, call: Call) -> JsonObject:
+        tool = self._world.tools.get(call.name)
+        if tool is None:
+            raise ToolError(f"There is no tool `{call.name}`. The tools are: {', '.join(self._world.tools)}.")
+        if call.fault:
+            raise ToolError(call.fault)
+        return tool.check(call.args)
+
+
+class AgentView:
+    """An episode as an agent in this process gets it: with no verdict, ledger or task."""
+
+    __slots__ = ("__chat", "__episode")
+
+    def __init__(self, episode: Episode, chat: Chat | None = None) -> None:
+        self.__episode = episode
+        self.__chat = chat
+
+    @property
+    def request(self) -> str:
+        return self.__episode.request
+
+    @property
+    def tools(self) -> list[JsonObject]:
+        return self.__episode.tools
+
+    @property
+    def done(self) -> bool:
+        return self.__episode.done
+
+    def call(self, name: str, /, **args: Any) -> JsonObject:
+        return self.__episode.call(name, **args)
+
+    def step(self, tool_calls: Iterable[Any] | None) -> list[JsonObject]:
+        return self.__episode.step(tool_calls)
+
+    def chat(self, messages: Sequence[JsonObject], **options: Any) -> JsonObject:
+        if self.__chat is None:
+            raise InputError("the agent called episode.chat, but the run has no model; name one with --model")
+        return self.__chat(messages, **options)

@@ -1,0 +1,121 @@
+"""Tools: how they are described to an agent, and how its arguments are checked."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from errands.core.codec import JsonObject, decode
+from errands.core.errors import ToolError
+
+
+class Tool(msgspec.Struct, frozen=True):
+    """A function that an agent may call. `parameters` is a JSON Schema for an object."""
+
+    name: str
+    description: str
+    parameters: JsonObject
+
+    def spec(self) -> JsonObject:
+        """The tool as an OpenAI function spec."""
+        return {"type": "function", "function": msgspec.structs.asdict(self)}
+
+    def check(self, args: JsonObject) -> JsonObject:
+        """The arguments with harmless slips mended and nulls left out. Raises ToolError for any other fault."""
+        return _object(args, self.parameters, self.name)
+
+
+def _check(value: object, schema: JsonObject, name: str) -> object:
+    kind = schema.get("type")
+    return _READERS[kind](value, schema, name) if isinstance(kind, str) else value
+
+
+def _object(value: object, schema: JsonObject, name: str) -> JsonObject:
+    value = _unquoted(value)
+    if not isinstance(value, dict):
+        raise ToolError(f"`{name}` must be an object.")
+    properties = schema["properties"]
+    checked = {}
+    for key, item in value.items():
+        if item is None:
+            continue
+        if key in properties:
+            checked[key] = _check(item, properties[key], key)
+        elif schema.get("additionalProperties") is False:
+            raise ToolError(f"`{name}` has no argument `{key[:50]}`. It takes: {', '.join(properties) or 'nothing'}.")
+    for key in schema.get("required", ()):
+        if key not in checked:
+            raise ToolError(f"`{name}` needs `{key}`.")
+    return checked
+
+
+def _array(value: object, schema: JsonObject, name: str) -> list[object]:
+    value = _unquoted(value)
+    items = value if isinstance(value, list) else [value]
+    if len(items) < schema.get("minItems", 0):
+        raise ToolError(f"`{name}` needs at least {schema['minItems']} item.")
+    if len(items) > schema.get("maxItems", math.inf):
+        raise ToolError(f"`{name}` takes at most {schema['maxItems']} items, not {len(items)}. Split the call.")
+    return [_check(item, schema["items"], name) for item in items]
+
+
+def _string(value: object, schema: JsonObject, name: str) -> str:
+    if not isinstance(value, str):
+        if isinstance(value, bool) or not isinstance(value, int | float):
+            raise ToolError(f"`{name}` must be a string.")
+        value = str(value).removesuffix(".0")
+    if "maxLength" in schema and len(value) > schema["maxLength"]:
+        raise ToolError(f"`{name}` has {len(value)} characters, and the limit is {schema['maxLength']}. Shorten it.")
+    if "enum" in schema and (value := value.strip().lower()) not in schema["enum"]:
+        raise ToolError(f"`{name}` must be one of: {', '.join(schema['enum'])}.")
+    return value
+
+
+def _number(value: object, schema: JsonObject, name: str) -> float:
+    try:
+        number = float(value) if isinstance(value, str | int | float) and not isinstance(value, bool) else math.nan
+    except (ValueError, OverflowError):
+        number = math.nan
+    if not math.isfinite(number):
+        raise ToolError(f"`{name}` must be a number.")
+    if number < schema.get("minimum", -math.inf):
+        raise ToolError(f"`{name}` must be at least {schema['minimum']}.")
+    if number > schema.get("maximum", math.inf):
+        raise ToolError(f"`{name}` must be at most {schema['maximum']}.")
+    return number
+
+
+def _integer(value: object, schema: JsonObject, name: str) -> int:
+    number = _number(value, schema, name)
+    if not number.is_integer():
+        raise ToolError(f"`{name}` must be a whole number.")
+    return int(number)
+
+
+def _boolean(value: object, schema: JsonObject, name: str) -> bool:
+    truth = _TRUTH.get(str(value).strip().lower())
+    if truth is None:
+        raise ToolError(f"`{name}` must be true or false.")
+    return truth
+
+
+def _unquoted(value: object) -> object:
+    """Small models often send a list or an object as a string of JSON."""
+    if isinstance(value, str) and value.startswith(("[", "{")):
+        try:
+            return decode(value)
+        except (msgspec.DecodeError, RecursionError):
+            return value
+    return value
+
+
+_TRUTH = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
+_READERS: dict[str, Callable[[object, JsonObject, str], Any]] = {
+    "object": _object,
+    "array": _array,
+    "string": _string,
+    "number": _number,
+    "integer": _integer,
+    "boolean": _boolean,
+}

@@ -1,0 +1,1 @@
+"""Running agents on suites, and reading the results."""

@@ -1,0 +1,1 @@
+"""Shopping errands: find out what a shopper needs, cope with changes, order one item."""

@@ -1,0 +1,39 @@
+"""What a store sells: listings and their variants."""
+
+from decimal import Decimal
+
+import msgspec
+
+MAX_FIELD_BYTES = 1024 * 1024
+
+
+class Variant(msgspec.Struct, frozen=True, gc=False):
+    """One thing that can be ordered. Its SKU is unique within its listing."""
+
+    sku: str
+    options: dict[str, str]
+    price: Decimal
+    in_stock: bool
+
+
+class Listing(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
+    """One product page."""
+
+    id: str
+    title: str
+    brand: str = ""
+    category_path: tuple[str, ...]  # From the widest category to the narrowest; never empty.
+    description: str = ""
+    facts: dict[str, str | tuple[str, ...]] = {}
+    variants: tuple[Variant, ...]  # Never empty.
+    source_id: str | None = None  # Listings split from one product, a size to each page say, share this.
+
+    @property
+    def product(self) -> str:
+        """The same for all listings of one product."""
+        return self.source_id or self.id
+
+
+def variant_key(product_id: str, sku: str) -> str:
+    """How tasks and ledgers name a variant."""
+    return f"{product_id}::{sku}"

@@ -1,0 +1,1 @@
+"""From a catalog and a seed to certified tasks."""

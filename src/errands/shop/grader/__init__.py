@@ -1,0 +1,1 @@
+"""From a task and a ledger to a verdict."""
