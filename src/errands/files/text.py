@@ -1,0 +1,102 @@
+"""Reading a text file however it was saved: gzipped or not, in any usual encoding, with any line endings."""
+
+import gzip
+import io
+import re
+import stat
+import zlib
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, cast
+
+import msgspec
+
+from errands.core.errors import InputError
+from errands.files.encoding import evident_encoding, guess_encoding
+
+MAX_LINE_CHARS = 16 * 1024 * 1024
+
+_CHUNK_BYTES = 64 * 1024
+_CONTAINERS = {
+    b"PK\x03\x04": "a zip archive or an Excel workbook; unpack it, or save the sheet as CSV",
+    b"\xd0\xcf\x11\xe0": "an Excel workbook or another Office file; save the sheet as CSV",
+    b"%PDF-": "a PDF, not text; export the data as CSV",
+}
+_BINARY = re.compile(rb"[\x00-\x08\x0e-\x19]")
+
+
+class TextFile(msgspec.Struct, frozen=True):
+    """A file whose encoding is known. It can be read any number of times."""
+
+    path: Path
+    encoding: str
+
+    @property
+    def guessed(self) -> bool:
+        """Code pages do not name themselves, so one may be taken for another."""
+        return not self.encoding.startswith("utf-")
+
+    def lines(self) -> Generator[str, None, None]:
+        """Each line, ending in "\\n" unless it is the last and the file does not."""
+        with _open(self.path) as raw, io.TextIOWrapper(raw, self.encoding) as text:
+            number = 0
+            try:
+                while line := text.readline(MAX_LINE_CHARS):
+                    number += 1
+                    self._check(line, number)
+                    yield line.lstrip("\ufeff")  # Files joined with `cat` have byte order marks in the middle too.
+            except UnicodeError as error:
+                if isinstance(error, UnicodeDecodeError):
+                    number += error.object[: error.start].count(b"\n")
+                raise InputError(
+                    f"{self.path}, near line {number + 1}: is not valid {self.encoding.upper()}, so the file is cut "
+                    "short or mixes encodings; save it again as UTF-8"
+                ) from None
+
+    def _check(self, line: str, number: int) -> None:
+        if len(line) == MAX_LINE_CHARS:
+            raise InputError(f"{self.path}, line {number}: is over 16 MB long; shorten its longest field")
+        if "\0" in line:
+            raise InputError(f"{self.path}, line {number}: holds binary data (a zero byte); export the file again")
+
+
+def open_text(path: Path) -> TextFile:
+    """Find a file's encoding, and refuse a file that is not text."""
+    with _open(path) as raw:
+        head = raw.read(_CHUNK_BYTES)
+    if not head:
+        raise InputError(f"{path}: is empty; export it again")
+    for magic, what in _CONTAINERS.items():
+        if head.startswith(magic):
+            raise InputError(f"{path}: is {what}")
+    if encoding := evident_encoding(head):
+        return TextFile(path, encoding)
+    if len(_BINARY.findall(head)) > len(head) / 50:
+        raise InputError(f"{path}: is a binary file, not text; export the data as CSV")
+    return TextFile(path, guess_encoding(_chunks(path)))
+
+
+def _chunks(path: Path) -> Iterator[bytes]:
+    with _open(path) as raw:
+        while chunk := raw.read(_CHUNK_BYTES):
+            yield chunk
+
+
+@contextmanager
+def _open(path: Path) -> Iterator[IO[bytes]]:
+    """A file's bytes, unpacked if gzipped. A failure to read them, at any point, is an InputError."""
+    try:
+        mode = path.stat().st_mode
+        if stat.S_ISDIR(mode):
+            raise InputError(f"{path}: is a folder, not a file; name the files in it")
+        if not stat.S_ISREG(mode):
+            raise InputError(f"{path}: is a pipe or a device, which cannot be read twice; save it to a file first")
+        with path.open("rb") as raw:
+            yield cast(IO[bytes], gzip.GzipFile(fileobj=raw)) if raw.peek(2).startswith(b"\x1f\x8b") else raw
+    except FileNotFoundError:
+        raise InputError(f"{path}: no such file; check the path") from None
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        raise InputError(f"{path}: the gzip data is damaged or cut short; copy the file again") from None
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}); check the path and its permissions") from None

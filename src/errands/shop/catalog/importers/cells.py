@@ -1,0 +1,66 @@
+"""Turning what a cell holds into plain text."""
+
+import html
+import re
+import unicodedata
+
+# Control codes, marks that reorder text, invisible spaces, and the surrogates that stand for bad bytes in file names.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\u200b\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
+# Not html.parser: on unclosed tags it can take quadratic time, and on "<![" it raises. These never backtrack.
+_HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1\s*+>|\Z)", re.IGNORECASE | re.DOTALL)
+_TAG = re.compile(r"""<(?:/?([a-z][\w:-]*+)(?=[\s/>])|[!?])(?:=\s*+"[^"]{0,2000}+"|[^<>])*+>""", re.IGNORECASE)
+_BLOCK = re.compile("p|div|br|hr|li|[uod]l|d[dt]|h[1-6]|tr|table|blockquote|pre|section|article|figure|figcaption")
+_ENTITY = re.compile(r"&(?:#[0-9]{1,8}|#[xX][0-9a-fA-F]{1,8}|[a-zA-Z][a-zA-Z0-9]{1,31});")
+_SHOWN_CHARS = 40
+
+
+def one_line(text: str) -> str:
+    """Printable text with single spaces, its accents encoded in one way."""
+    return " ".join(unicodedata.normalize("NFC", _UNPRINTABLE.sub("", text)).split())
+
+
+def label(text: str) -> str:
+    """A title, name or value: one line, with entities such as "&amp;" spelled out."""
+    return one_line(_ENTITY.sub(lambda entity: html.unescape(entity[0]), text)) if text else ""
+
+
+def identifier(text: str) -> str:
+    """An id or SKU, without the apostrophe or ="..." that stops a spreadsheet from taking it for a number."""
+    if text.startswith('="') and text.endswith('"'):
+        text = text[2:-1]
+    return one_line(text.removeprefix("'"))
+
+
+def plain_text(markup: str) -> str:
+    """What a browser would show, with a line for each paragraph, list item or table row."""
+    markup = _HIDDEN.sub("", markup)
+    if _TAG.search(markup):
+        markup = _TAG.sub(_spacing, markup.replace("\n", " "))
+    return "\n".join(filter(None, map(label, markup.split("\n"))))
+
+
+def _spacing(tag: re.Match[str]) -> str:
+    name = (tag[1] or "").lower()
+    if _BLOCK.fullmatch(name):
+        return "\n"
+    return " " if name in ("td", "th", "img") else ""
+
+
+def split_list(text: str, separator: str) -> tuple[str, ...]:
+    """The items of a list, each once."""
+    return tuple(dict.fromkeys(filter(None, (item.strip() for item in label(text).split(separator)))))
+
+
+def category_path(text: str) -> tuple[str, ...]:
+    """The parts of "Apparel > Hats"."""
+    return tuple(filter(None, (part.strip() for part in label(text).split(">"))))
+
+
+def slug(text: str) -> str:
+    """Lower-case words and numbers joined by hyphens: "9.5 Black/Red" is "9.5-black-red"."""
+    return "-".join(re.findall(r"[^\W_]+(?:\.[0-9][^\W_]*)*", text.lower()))
+
+
+def shown(text: str) -> str:
+    """A cell as a message quotes it: short, on one line and with no escape codes."""
+    return repr(text if len(text) <= _SHOWN_CHARS else text[:_SHOWN_CHARS] + "...")

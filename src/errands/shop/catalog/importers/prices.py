@@ -1,0 +1,108 @@
+"""Prices as people write them: "54.9", "$1,299.00", "1.299,00 EUR", "CHF 1'299.-"."""
+
+import re
+import unicodedata
+from decimal import Decimal
+from functools import lru_cache
+from pathlib import Path
+
+import msgspec
+
+from errands.core.errors import InputError
+from errands.shop.catalog.importers.currency import currencies_of
+
+DECIMALS = ("point", "comma")
+
+_MAX_CHARS = 48
+_MAX_WHOLE_DIGITS = 12
+_PRICE = re.compile(
+    r"(?P<before>[^0-9]*?)(?P<digits>(?:(?<![^\W\d])[.,])?[0-9](?:[0-9.,' ]*[0-9])?)(?:[.,]-{0,2})?(?P<after>[^0-9]*)"
+)
+_PUNCTUATION = str.maketrans({"\u2019": "'", "\u2212": "-", "\u2013": "-", "\u200e": None, "\u200f": None})
+
+
+def _grammar(mark: str, separators: str) -> re.Pattern[str]:
+    """Whole digits are plain, grouped in threes, or grouped in the Indian way (1,29,999)."""
+    grouped = rf"[1-9][0-9]{{0,2}}(?P<by>[{separators}])(?:(?:[0-9]{{3}}(?P=by))*|(?:[0-9]{{2}}(?P=by))+)[0-9]{{3}}"
+    return re.compile(rf"(?P<whole>[0-9]*|{grouped})(?:[{mark}](?P<fraction>[0-9]+))?")
+
+
+_GRAMMARS = {"point": _grammar(".", ",' "), "comma": _grammar(",", ".' ")}
+
+
+class Price(msgspec.Struct, frozen=True, gc=False):
+    """A price cell taken apart. What its digits come to may depend on the rest of the file."""
+
+    digits: str
+    sign: str  # "$", "EUR" or nothing.
+    above_zero: bool
+
+
+@lru_cache(maxsize=4096)
+def _readings(digits: str) -> dict[str, Decimal]:
+    """What digits come to under each decimal mark that makes sense of them."""
+    readings = {}
+    for decimal, grammar in _GRAMMARS.items():
+        if match := grammar.fullmatch(digits):
+            whole = re.sub("[^0-9]", "", match["whole"])
+            fraction = (match["fraction"] or "").rstrip("0").ljust(2, "0")
+            if len(whole) <= _MAX_WHOLE_DIGITS:
+                readings[decimal] = Decimal(f"{whole}.{fraction}")
+    return readings
+
+
+def parse_price(text: str) -> Price | None:
+    """None unless the cell is one number and at most one currency, so that "2 for $5" is never taken for 2."""
+    if len(text) > _MAX_CHARS:
+        return None
+    match = _PRICE.fullmatch(unicodedata.normalize("NFKC", text).translate(_PUNCTUATION).lstrip("'"))
+    if not match or not _readings(match["digits"]):
+        return None
+    around = f"{match['before']} {match['after']}"
+    signs = around.translate(str.maketrans("-+()", "    ")).split()
+    sign = " ".join(signs)
+    if sign and not currencies_of(sign):
+        return None
+    negative = "-" in around or "(" in match["before"]
+    return Price(match["digits"], sign, above_zero=not negative and any(_readings(match["digits"]).values()))
+
+
+class Notation:
+    """Works out from all of one file's prices whether it writes decimals with a point or a comma."""
+
+    def __init__(self, path: Path, decimal: str | None) -> None:
+        self._path = path
+        self._decimal = decimal
+        self._because = f"--decimal says {decimal}; correct the price or the flag"
+        self._first_ambiguous: tuple[int, str] | None = None
+
+    def observe(self, digits: str, line: int) -> None:
+        """Take one price as evidence."""
+        readings = _readings(digits)
+        if len(readings) == 1:
+            (decimal,) = readings
+            if self._decimal is None:
+                self._decimal = decimal
+                self._because = f"{digits!r} on line {line} needs a decimal {decimal}; write all prices one way"
+            elif decimal != self._decimal:
+                raise self._error(line, f"the price {digits!r} needs a decimal {decimal}, but {self._because}")
+        elif readings["point"] != readings["comma"]:
+            self._first_ambiguous = self._first_ambiguous or (line, digits)
+
+    def check(self) -> None:
+        """Refuse to guess at a price such as 1,299 when no other price and no flag settles it."""
+        if self._decimal is None and self._first_ambiguous:
+            line, digits = self._first_ambiguous
+            readings = _readings(digits)
+            raise self._error(
+                line,
+                f"the price {digits!r} is ambiguous; pass --decimal point to read it as {readings['point']}, "
+                f"or --decimal comma for {readings['comma']}",
+            )
+
+    def amount(self, digits: str) -> Decimal:
+        """The value of an observed price, to two places, or more if it has more."""
+        return _readings(digits)[self._decimal or "point"]
+
+    def _error(self, line: int, problem: str) -> InputError:
+        return InputError(f"{self._path}, line {line}: {problem}")

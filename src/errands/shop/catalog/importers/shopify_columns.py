@@ -1,0 +1,133 @@
+"""Which column of a Shopify CSV holds what, and what the words in its cells mean."""
+
+import re
+from collections.abc import Sequence
+
+import msgspec
+
+from errands.core.data import load_data
+from errands.files.table import Row, Table, column_key
+from errands.shop.catalog.importers.cells import label, plain_text, shown, split_list
+from errands.shop.catalog.terms import attribute_key
+
+Fact = str | tuple[str, ...]
+
+
+class _Words(msgspec.Struct):
+    placeholder_option: str
+    placeholder_value: str
+    renamed_placeholder: str
+    private_metafields: list[str]
+    yes: list[str]
+    no: list[str]
+    answers: dict[str, dict[str, bool]]
+    columns: dict[str, list[str]]
+
+
+WORDS = load_data(__file__, "shopify.toml", _Words)
+
+_ANSWERS = {
+    field: dict.fromkeys(WORDS.yes, True) | dict.fromkeys(WORDS.no, False) | own for field, own in WORDS.answers.items()
+}
+_KEYS = {field: [column_key(name) for name in names] for field, names in WORDS.columns.items()}
+_METAFIELD = re.compile(r"(?:(?P<name>.*)\(\s*)?product\.metafields\.(?P<path>[^()]+)\)?", re.IGNORECASE)
+_REFERENCE = re.compile(r"\b(?:gid|https?|shopify)://|^www\.|^shopify--", re.IGNORECASE)
+
+
+def is_header(names: Sequence[str]) -> bool:
+    """A handle and any other column of Shopify's: enough to say which column is missing, if one is."""
+    keys = set(map(column_key, names))
+    fields = {field for field, aliases in _KEYS.items() if keys.intersection(aliases)}
+    return "handle" in fields and len(fields) > 1
+
+
+class Columns:
+    """Reads the rows of one table by field."""
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self._keys = [column_key(name) for name in table.header.cells]
+        self._index = {field: index for field in _KEYS if (index := self._find(field)) is not None}
+        self._metafields = [(name, i) for i, column in enumerate(table.header.cells) if (name := _fact_name(column))]
+        for field in ("title", "price"):
+            if field not in self._index:
+                names = " or ".join(map(repr, WORDS.columns[field]))
+                raise table.error(table.header.line, f"the header has no {names} column; export products from Shopify")
+
+    def cells(self, row: Row) -> dict[str, str]:
+        """The row's cell for each field, blank where the table has no such column."""
+        return dict.fromkeys(_KEYS, "") | {field: row.cells[index] for field, index in self._index.items()}
+
+    def has(self, field: str) -> bool:
+        """Whether the table has a column for the field."""
+        return field in self._index
+
+    def repeats_header(self, row: Row) -> bool:
+        """Whether the row is the header again, as where two exports were joined."""
+        return all(column_key(row.cells[self._index[field]]) in _KEYS[field] for field in ("handle", "price"))
+
+    def answer(self, row: Row, field: str) -> bool | None:
+        """What a yes-or-no cell says; None if it is blank."""
+        cell = row.cells[self._index[field]] if field in self._index else ""
+        if cell and cell.casefold() not in _ANSWERS[field]:
+            column = self._table.header.cells[self._index[field]]
+            choices = " or ".join(WORDS.answers[field] or ("true", "false"))
+            raise self._table.error(row.line, f"{shown(column)} is {shown(cell)}; write {choices}")
+        return _ANSWERS[field].get(cell.casefold())
+
+    def facts(self, row: Row) -> dict[str, Fact]:
+        """The row's metafields."""
+        return {
+            name: fact for name, index in self._metafields if row.cells[index] and (fact := _fact(row.cells[index]))
+        }
+
+    def _find(self, field: str) -> int | None:
+        for key in _KEYS[field]:
+            if self._keys.count(key) > 1:
+                name = self._table.header.cells[self._keys.index(key)]
+                raise self._table.error(self._table.header.line, f"two columns are named {shown(name)}; remove one")
+            if key in self._keys:
+                return self._keys.index(key)
+        return None
+
+
+def _fact_name(column: str) -> str | None:
+    """The fact that a column such as "Fabric (product.metafields.shopify.fabric)" holds, if shoppers may see it."""
+    match = _METAFIELD.fullmatch(label(column))
+    if not match:
+        return None
+    words = f" {attribute_key(column)} "
+    if any(f" {private} " in words for private in WORDS.private_metafields):
+        return None
+    return (match["name"] or "").strip() or re.sub("[_-]", " ", match["path"].rpartition(".")[2]).strip().capitalize()
+
+
+def _fact(cell: str) -> Fact:
+    """One value, or several; nothing if the cell only points at something else."""
+    items = _json_items(cell) if cell[0] in "[{" else None
+    if items is None:
+        items = split_list(plain_text(cell).replace("\n", ";"), ";")
+    values = tuple(dict.fromkeys(item for item in items if item and not _REFERENCE.search(item)))
+    return values[0] if len(values) == 1 else values
+
+
+class _Measure(msgspec.Struct):
+    """A weight, length or rating. Any other JSON object has no `value`, and is left out."""
+
+    value: str | int | float = ""
+    unit: str = ""
+
+
+_Item = str | int | float | _Measure
+
+
+def _json_items(cell: str) -> tuple[str, ...] | None:
+    """The values of a metafield that is stored as JSON; None if it is not JSON."""
+    try:
+        parsed = msgspec.json.decode(cell, type=list[_Item] | _Measure)
+    except (msgspec.ValidationError, RecursionError):
+        return () if cell.endswith(("]", "}")) else None
+    except msgspec.DecodeError:
+        return None
+    items = parsed if isinstance(parsed, list) else [parsed]
+    return tuple(label(f"{item.value} {item.unit}" if isinstance(item, _Measure) else str(item)) for item in items)
