@@ -2,6 +2,6 @@
 
 from errands.shop.catalog.sample.stream import DEFAULT_SIZE, sample_listings
 
-SAMPLE_VERSION = 1  # Raise it whenever a size and seed give other listings than before: caches are keyed on it.
+SAMPLE_VERSION = 2  # Raise it whenever a size and seed give other listings than before: caches are keyed on it.
 
 __all__ = ["DEFAULT_SIZE", "SAMPLE_VERSION", "sample_listings"]

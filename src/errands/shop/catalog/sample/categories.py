@@ -17,7 +17,8 @@ from errands.core.data import load_data
 _FOLDER = Path(__file__).with_name("departments")
 _PRICE_SWING = 0.16  # From an attribute's plainest value to its dearest. More would let a price give the value away.
 _WORD_START = re.compile(r"(?<!\d )\b[a-z](?![A-Z])")  # Neither a unit ("12 oz") nor a name such as "iOS".
-_ACCESSORY_PRICE = (6, 30)
+_FACTS_IN_TITLE = (0, 1, 1, 2, 2)
+_ACCESSORY_PRICE = (5, 24)
 
 
 class Weight(msgspec.Struct, frozen=True, array_like=True):
@@ -51,6 +52,7 @@ class Category(msgspec.Struct, frozen=True, kw_only=True):
     descriptions: tuple[str, ...]
     options: tuple[Attribute, ...]
     facts: tuple[Attribute, ...] = ()
+    mentions: tuple[tuple[int, ...], ...] = ((),)  # Each choice of facts for a title to name, by their places.
     accessories: "Category | None" = None
 
 
@@ -68,7 +70,7 @@ class _Entry(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     uses: tuple[str, ...]  # Each completes "made for ...", and hints at no value.
     options: dict[str, tuple[str, ...]]  # A product is split by the first, so `titles` must have it.
     facts: dict[str, tuple[str, ...]]
-    titles: dict[str, str]  # How a title puts an attribute's value.
+    titles: dict[str, str]  # How a title puts an attribute's value, in the order that it names them.
     dearer: tuple[str, ...] = ()  # Attributes whose values are listed from cheap to dear.
     heavier: tuple[str, ...] = ()  # Facts whose values are listed from light to heavy.
     several: tuple[str, ...] = ()  # Facts of which a product has one or two values.
@@ -114,15 +116,21 @@ def _category(department: str, entry: _Entry, shared: _Shared) -> Category:
         descriptions=tuple(text.replace("{use}", use) for text in shared.descriptions for use in entry.uses),
         options=tuple(attribute(name, texts) for name, texts in entry.options.items()),
         facts=tuple(attribute(name, texts) for name, texts in entry.facts.items()),
+        mentions=_mentions(entry),
         accessories=_accessories(department, entry, shared),
     )
+
+
+def _mentions(entry: _Entry) -> tuple[tuple[int, ...], ...]:
+    places = [list(entry.facts).index(name) for name in entry.titles if name in entry.facts]
+    return tuple(choice for count in _FACTS_IN_TITLE for choice in combinations(places, count))
 
 
 def _accessories(department: str, entry: _Entry, shared: _Shared) -> Category:
     extras = entry.accessories
     return Category(
         path=(department, *entry.path[:-1], extras.category),
-        nouns=tuple(f"{entry.noun} {noun}" for noun in extras.nouns),
+        nouns=tuple(f"{entry.noun.removesuffix('s')} {noun}" for noun in extras.nouns),
         price=_ACCESSORY_PRICE,
         descriptions=tuple(text.replace("{main}", entry.path[-1].lower()) for text in shared.accessory_descriptions),
         options=(_attribute(extras.option, shared.accessory_options[extras.option], dearer=extras.option != "Color"),),

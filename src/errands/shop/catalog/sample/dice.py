@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import count
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -35,8 +34,8 @@ class Dice:
         yield from self.shuffled(held)
 
     def codes(self) -> Iterator[str]:
-        """Ten-digit hexadecimal codes in no visible order. Each step can be undone, so none of the 2**40 repeats."""
-        for serial in count(int(self.roll() * _CODE_MASK)):
-            code = serial * 0x9E3779B97F & _CODE_MASK
-            code = (code ^ code >> 20) * 0xD6E8FEB867 & _CODE_MASK
+        """Ten-digit hexadecimal codes in no visible order. All 2**40 come up before any repeats."""
+        code = int(self.roll() * _CODE_MASK)
+        while True:
+            code = (code * 0x9E3779B97D + 1) & _CODE_MASK  # A full cycle, since the factor is 1 modulo 4.
             yield f"{code ^ code >> 20:010X}"

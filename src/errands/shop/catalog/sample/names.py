@@ -37,11 +37,14 @@ MODELS = tuple(start + end for start in _PARTS.model_starts for end in _PARTS.mo
 
 @cache
 def brand_names() -> tuple[str, ...]:
-    """Every brand there can be, the short ones first."""
-    dice = Dice("brand names")
+    """Every brand there can be, the short ones first. Neighbours differ at both ends, so none are confused."""
     starts, ends = _PARTS.brand_starts, _PARTS.brand_ends
-    rounds = (dice.shuffled(start + link + end for start in starts for end in ends) for link in _PARTS.brand_links)
-    return tuple(dict.fromkeys(name for names in rounds for name in names))
+    return tuple(
+        start + link + ends[(place + shift) % len(ends)]
+        for link in _PARTS.brand_links
+        for shift in range(len(ends))
+        for place, start in enumerate(starts)
+    )
 
 
 def stock_brands(

@@ -59,7 +59,7 @@ class Pages:
 
 
 def _title(product: Product, label: str) -> str:
-    mentions = [product.facts[place][0].title for place in product.titled]
+    mentions = [product.facts[place][0].title for place in product.mentions]
     if label:
         mentions = [label, *mentions[:1]]
     return " ".join([product.brand.name, product.model, *mentions, product.noun])

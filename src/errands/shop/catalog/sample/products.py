@@ -10,12 +10,11 @@ from errands.shop.catalog.sample.categories import Attribute, Category, Value, W
 from errands.shop.catalog.sample.dice import Dice
 from errands.shop.catalog.sample.names import EDITIONS, MODELS, Brand
 
-# How many values of each option a product comes in, by the number of options. Each makes four variants on average.
+# How many values of each option a product comes in, by the number of options. Both make about four variants.
 _GRIDS = {
     1: ((2,), (3,), (4,), (4,), (5,), (6,)),
     2: ((1, 3), (1, 4), (2, 2), (2, 2), (2, 3), (3, 2), (2, 1), (3, 1)),
 }
-_VALUES_IN_TITLE = (0, 1, 1, 1, 2, 2)
 _EDITION_SHARE = 0.3
 _BRAND_PULL = 0.4  # How much of a product's place in the price range is its brand's tier. The rest is chance.
 _HEFT_PULL = 0.6
@@ -28,7 +27,7 @@ class Product(msgspec.Struct, frozen=True, gc=False):
     noun: str
     description: str
     facts: tuple[tuple[Value, ...], ...]  # The values of each of the category's facts.
-    titled: tuple[int, ...]  # Which of those the title mentions.
+    mentions: tuple[int, ...]  # Which of those the title names.
     variants: tuple[tuple[Value, ...], ...]  # The options of each variant.
     base_price: float  # Before the attributes have their say.
     measures: dict[str, str]
@@ -49,7 +48,7 @@ def invent(category: Category, brand: Brand, dice: Dice) -> Product:
         noun=dice.pick(category.nouns),
         description=dice.pick(category.descriptions).format(brand=brand.name, model=model),
         facts=facts,
-        titled=_titled(facts, dice),
+        mentions=dice.pick(category.mentions),
         variants=_variants(category.options, dice),
         base_price=_base_price(category, brand, dice),
         measures=measures,
@@ -60,12 +59,14 @@ def near_duplicate(original: Product, dice: Dice) -> Product:
     """The same product but for one fact, its price and its reviews."""
     place = dice.pick(range(len(original.facts)))
     other = dice.pick([value for value in original.category.facts[place].values if value not in original.facts[place]])
-    # The step is wider than a fact's effect and the rounding together, so the two prices never meet.
-    step = 1.3 + 0.1 * dice.roll()
+    # The price steps the way that the new value pulls it, or the two could cancel out.
+    pull = other.price_factor - original.facts[place][0].price_factor
+    dearer = pull > 0 if pull else dice.roll() < 0.5
+    step = 1.15 + 0.1 * dice.roll()
     return replace(
         original,
         facts=(*original.facts[:place], (other,), *original.facts[place + 1 :]),
-        base_price=original.base_price * step if dice.roll() < 0.5 else original.base_price / step,
+        base_price=original.base_price * step if dearer else original.base_price / step,
         measures=original.measures | _reception(dice),
     )
 
@@ -77,13 +78,6 @@ def split(whole: Product) -> dict[str, Product]:
         title: replace(whole, variants=tuple(options for options in whole.variants if options[0].title == title))
         for title in titles
     }
-
-
-def _titled(facts: tuple[tuple[Value, ...], ...], dice: Dice) -> tuple[int, ...]:
-    places = [place for place, values in enumerate(facts) if values[0].title]
-    for _ in range(len(places) - dice.pick(_VALUES_IN_TITLE)):
-        places.remove(dice.pick(places))
-    return tuple(places)
 
 
 def _variants(options: tuple[Attribute, ...], dice: Dice) -> tuple[tuple[Value, ...], ...]:
@@ -113,4 +107,6 @@ def _weight(weight: Weight, facts: tuple[tuple[Value, ...], ...], dice: Dice) ->
         if values[0].heft is not None:
             place += _HEFT_PULL * (values[0].heft - place)
     amount = weight.low + (weight.high - weight.low) * place
-    return f"{amount:.1f} kg" if weight.unit == "kg" else f"{int(amount)} g"
+    if weight.unit == "kg":
+        return f"{amount:.1f} kg"
+    return f"{int(amount) if amount < 500 else int(amount) // 10 * 10} g"
