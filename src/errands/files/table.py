@@ -9,12 +9,13 @@ from itertools import islice
 import msgspec
 
 from errands.core.errors import InputError
-from errands.files.text import MAX_LINE_CHARS, TextFile
+from errands.files.text import MAX_LINE_CHARS, LongLineError, TextFile
 
 HEADER_WITHIN_LINES = 100
 
 _DELIMITERS = ",;\t|"
 _DECLARATION = re.compile(r'"?sep=(.)', re.IGNORECASE)  # Excel's first line, such as `sep=;`.
+_END_MARKS = (["\x1a"], ["```"])  # DOS ends a file with the first; a table pasted from a chat, with the second.
 _MAX_HEADER_CHARS = 100_000
 
 
@@ -40,8 +41,8 @@ class Table(msgspec.Struct, frozen=True):
         shape = _Shape(self)
         with closing(self.file.lines()) as source:
             lines = _Lines(islice(source, self.header.line, None), self.header.line)
-            for row in self._records(lines):
-                if any(row.cells):
+            for row in self._records(lines, max_cell_bytes):
+                if any(row.cells) and row.cells not in _END_MARKS:
                     self._check_size(row, max_cell_bytes)
                     shape.check(row, ends_line=lines.last.endswith("\n"))
                     yield Row(row.line, row.cells[:width] + [""] * (width - len(row.cells)))
@@ -50,14 +51,16 @@ class Table(msgspec.Struct, frozen=True):
         """The error for a problem on one line."""
         return InputError(f"{self.file.path}, line {line}: {problem}")
 
-    def _records(self, lines: "_Lines") -> Iterator[Row]:
+    def _records(self, lines: "_Lines", limit: int) -> Iterator[Row]:
         start = lines.number + 1
         try:
             for cells in csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=True):
                 yield Row(start, [cell.strip() for cell in cells])
                 start = lines.number + 1
-        except csv.Error as error:
-            if lines.ended or "field limit" in str(error):
+        except (csv.Error, LongLineError) as error:
+            if isinstance(error, LongLineError) or "field limit" in str(error):
+                problem = f"a field is over {_megabytes(limit)}; shorten it, or close its quote"
+            elif lines.ended:
                 problem = "a quote opens in this row and never closes, so the file may be cut short; export it again"
             else:
                 problem = (
@@ -71,7 +74,7 @@ class Table(msgspec.Struct, frozen=True):
             return
         for name, cell in zip(self.header.cells, row.cells, strict=False):
             if len(cell.encode()) > limit:
-                raise self.error(row.line, f"the {name!r} field is over {limit / 2**20:g} MB; shorten it")
+                raise self.error(row.line, f"the {name!r} field is over {_megabytes(limit)}; shorten it")
 
 
 def find_table(file: TextFile, is_header: Callable[[Sequence[str]], bool]) -> Table | None:
@@ -97,6 +100,10 @@ def column_key(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
+def _megabytes(size: int) -> str:
+    return f"{size / 2**20:g} MB"
+
+
 class _Lines:
     """Feeds lines to the CSV parser and remembers how far it has read."""
 
@@ -107,9 +114,10 @@ class _Lines:
         self.ended = False
 
     def __iter__(self) -> Iterator[str]:
-        for self.last in self._lines:
+        for line in self._lines:
             self.number += 1
-            yield self.last
+            self.last = line
+            yield line
         self.ended = True
 
 
@@ -147,4 +155,6 @@ class _Shape:
         )
 
     def _error(self, row: Row, problem: str) -> InputError:
-        return self._table.error(row.line, f"has {len(row.cells)} cells where the header has {self._width}, {problem}")
+        return self._table.error(
+            row.line, f"the header has {self._width} cells and this row {len(row.cells)}, {problem}"
+        )

@@ -26,6 +26,10 @@ _CONTAINERS = {
 _BINARY = re.compile(rb"[\x00-\x08\x0e-\x19]")
 
 
+class LongLineError(InputError):
+    """A line is too long to hold in memory."""
+
+
 class TextFile(msgspec.Struct, frozen=True):
     """A file whose encoding is known. It can be read any number of times."""
 
@@ -56,7 +60,7 @@ class TextFile(msgspec.Struct, frozen=True):
 
     def _check(self, line: str, number: int) -> None:
         if len(line) == MAX_LINE_CHARS:
-            raise InputError(f"{self.path}, line {number}: is over 16 MB long; shorten its longest field")
+            raise LongLineError(f"{self.path}, line {number}: is over 16 MB long; shorten it")
         if "\0" in line:
             raise InputError(f"{self.path}, line {number}: holds binary data (a zero byte); export the file again")
 
@@ -78,9 +82,10 @@ def open_text(path: Path) -> TextFile:
 
 
 def _chunks(path: Path) -> Iterator[bytes]:
+    """The file in pieces that end with a line, so that no character is cut in two."""
     with _open(path) as raw:
         while chunk := raw.read(_CHUNK_BYTES):
-            yield chunk
+            yield chunk + raw.readline(_CHUNK_BYTES)
 
 
 @contextmanager

@@ -6,22 +6,27 @@ import unicodedata
 
 # Control codes, marks that reorder text, invisible spaces, and the surrogates that stand for bad bytes in file names.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\u200b\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
-# Not html.parser: on unclosed tags it can take quadratic time, and on "<![" it raises. These never backtrack.
+# Not html.parser: on unclosed tags it can take quadratic time, and on "<![" it raises. These scan the text once.
 _HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1\s*+>|\Z)", re.IGNORECASE | re.DOTALL)
-_TAG = re.compile(r"""<(?:/?([a-z][\w:-]*+)(?=[\s/>])|[!?])(?:=\s*+"[^"]{0,2000}+"|[^<>])*+>""", re.IGNORECASE)
+_TAG = re.compile(r"""<(?:/?([a-z][\w:-]*+)(?=[\s/>])|[!?])(?:=\s*+"[^"]*+"|[^<>])*+>?""", re.IGNORECASE)
 _BLOCK = re.compile("p|div|br|hr|li|[uod]l|d[dt]|h[1-6]|tr|table|blockquote|pre|section|article|figure|figcaption")
+_TERMINAL_CODE = re.compile("\x1b\\[[0-9;]*+[A-Za-z]")
 _ENTITY = re.compile(r"&(?:#[0-9]{1,8}|#[xX][0-9a-fA-F]{1,8}|[a-zA-Z][a-zA-Z0-9]{1,31});")
 _SHOWN_CHARS = 40
 
 
 def one_line(text: str) -> str:
     """Printable text with single spaces, its accents encoded in one way."""
-    return " ".join(unicodedata.normalize("NFC", _UNPRINTABLE.sub("", text)).split())
+    if not text.isprintable():
+        text = _UNPRINTABLE.sub("", _TERMINAL_CODE.sub("", text))
+    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def label(text: str) -> str:
     """A title, name or value: one line, with entities such as "&amp;" spelled out."""
-    return one_line(_ENTITY.sub(lambda entity: html.unescape(entity[0]), text)) if text else ""
+    if "&" in text:
+        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    return text and one_line(text)
 
 
 def identifier(text: str) -> str:
@@ -33,13 +38,17 @@ def identifier(text: str) -> str:
 
 def plain_text(markup: str) -> str:
     """What a browser would show, with a line for each paragraph, list item or table row."""
+    if not markup:
+        return ""
     markup = _HIDDEN.sub("", markup)
-    if _TAG.search(markup):
+    if any(tag[0].endswith(">") for tag in _TAG.finditer(markup)):
         markup = _TAG.sub(_spacing, markup.replace("\n", " "))
     return "\n".join(filter(None, map(label, markup.split("\n"))))
 
 
 def _spacing(tag: re.Match[str]) -> str:
+    if not tag[0].endswith(">"):
+        return tag[0]
     name = (tag[1] or "").lower()
     if _BLOCK.fullmatch(name):
         return "\n"

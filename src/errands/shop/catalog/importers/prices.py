@@ -18,6 +18,7 @@ _MAX_WHOLE_DIGITS = 12
 _PRICE = re.compile(
     r"(?P<before>[^0-9]*?)(?P<digits>(?:(?<![^\W\d])[.,])?[0-9](?:[0-9.,' ]*[0-9])?)(?:[.,]-{0,2})?(?P<after>[^0-9]*)"
 )
+_SCIENTIFIC = re.compile(r"[0-9](?:[.,][0-9]+)?[eE][+-]?0*[0-8]")  # A larger exponent is a barcode, not a price.
 _PUNCTUATION = str.maketrans({"\u2019": "'", "\u2212": "-", "\u2013": "-", "\u200e": None, "\u200f": None})
 
 
@@ -55,6 +56,8 @@ def parse_price(text: str) -> Price | None:
     """None unless the cell is one number and at most one currency, so that "2 for $5" is never taken for 2."""
     if len(text) > _MAX_CHARS:
         return None
+    if _SCIENTIFIC.fullmatch(text):
+        text = _written_out(text)
     match = _PRICE.fullmatch(unicodedata.normalize("NFKC", text).translate(_PUNCTUATION).lstrip("'"))
     if not match or not _readings(match["digits"]):
         return None
@@ -65,6 +68,12 @@ def parse_price(text: str) -> Price | None:
         return None
     negative = "-" in around or "(" in match["before"]
     return Price(match["digits"], sign, above_zero=not negative and any(_readings(match["digits"]).values()))
+
+
+def _written_out(scientific: str) -> str:
+    """Plain digits for "1,2995E+03", with the same decimal mark and too many places to pass for thousands."""
+    value = Decimal(scientific.replace(",", "."))
+    return str(int(value)) if value == int(value) else f"{value:.8f}".replace(".", "," if "," in scientific else ".")
 
 
 class Notation:

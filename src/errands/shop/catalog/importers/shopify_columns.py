@@ -18,6 +18,7 @@ class _Words(msgspec.Struct):
     placeholder_value: str
     renamed_placeholder: str
     private_metafields: list[str]
+    totals: list[str]
     yes: list[str]
     no: list[str]
     answers: dict[str, dict[str, bool]]
@@ -65,6 +66,14 @@ class Columns:
     def repeats_header(self, row: Row) -> bool:
         """Whether the row is the header again, as where two exports were joined."""
         return all(column_key(row.cells[self._index[field]]) in _KEYS[field] for field in ("handle", "price"))
+
+    def is_total(self, row: Row) -> bool:
+        """Whether the row is called "Total" and lacks what a product of that name would have."""
+        names = (row.cells[self._index[field]] for field in ("handle", "title"))
+        if not any(name.casefold().rstrip(":") in WORDS.totals for name in names):
+            return False
+        cells = self.cells(row)
+        return not (cells["handle"] and cells["title"]) and not (cells["value1"] or cells["sku"] or cells["image"])
 
     def answer(self, row: Row, field: str) -> bool | None:
         """What a yes-or-no cell says; None if it is blank."""

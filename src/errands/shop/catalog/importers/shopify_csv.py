@@ -75,6 +75,8 @@ class _Export:
             for row in table.rows(MAX_FIELD_BYTES):
                 if columns.repeats_header(row):
                     self._job.tally.skip("repeated_header")
+                elif columns.is_total(row):
+                    self._job.tally.skip("total_row")
                 elif record := self._record(number, row, columns):
                     self._has_categories |= bool(record.type or record.category)
                     yield record.handle, record
@@ -126,23 +128,25 @@ class _Export:
         return not quantity
 
     def listing(self, records: Sequence[_Record]) -> Listing:
-        records_by_role = sorted(records, key=lambda record: not record.title)  # The product's own row comes first.
-        main = records_by_role[0]
-        self._check_title(records_by_role)
-        facts: dict[str, Fact] = {}
-        for record in records_by_role:
-            facts |= {name: fact for name, fact in record.facts.items() if name not in facts}
-        paths = [record.type for record in records_by_role] + [record.category for record in records_by_role]
+        ranked = sorted(records, key=lambda record: not record.title)  # Sorting a sheet moves the product's own row.
+        main = ranked[0]
+        self._check_title(ranked)
+        facts = {name: fact for record in reversed(ranked) for name, fact in record.facts.items()}
         return Listing(
             id=main.handle,
             title=main.title or main.handle,
-            brand=_first(record.vendor for record in records_by_role),
-            category_path=next(filter(None, paths), None)
-            or self._job.default_category(self._files[main.file].path, others_have_one=self._has_categories),
-            description=_first(record.description for record in records_by_role),
+            brand=_first(record.vendor for record in ranked),
+            category_path=self._category(ranked),
+            description=_first(record.description for record in ranked),
             facts=dict(sorted(facts.items())),
             variants=with_unique_skus(main.handle, self._variants(records)),
         )
+
+    def _category(self, records: Sequence[_Record]) -> tuple[str, ...]:
+        for path in [record.type for record in records] + [record.category for record in records]:
+            if path:
+                return path
+        return self._job.default_category(self._files[records[0].file].path, others_have_one=self._has_categories)
 
     def _check_title(self, records: Sequence[_Record]) -> None:
         main = records[0]
