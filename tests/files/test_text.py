@@ -26,6 +26,8 @@ def test_unicode_is_read_with_or_without_a_mark(tmp_path, encoding, pack):
     [
         ("cp1252", "Café"),
         ("cp1252", "12,50 €"),
+        ("cp1252", "Tube ø 25 mm"),
+        ("cp1252", "Waterproof†"),
         ("cp1252", "Men\u2019s “best” Gore-Tex® jacket™, ½ price"),
         ("cp1252", "Crème, très légère, skjørt, blå, rød, señor, Größe"),
         ("cp1250", "Żółta koszulka męska, świetna jakość"),

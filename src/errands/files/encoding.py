@@ -85,12 +85,12 @@ def _latin_page(sample: bytes) -> str:
 
     Not left to charset-normalizer, which picks an unlikely code page when accents are few.
     """
-    oddness = {
-        page: sum(map(_oddness, sample.decode(page).split(" "))) * (1 if page == _PAGES.latin[0] else 2)
-        for page in _PAGES.latin
-        if _decodes(sample, page)
-    }
-    return min(oddness, key=oddness.__getitem__)
+
+    def cost(page: str) -> int:
+        oddness = sum(map(_oddness, sample.decode(page).split(" ")))
+        return oddness if page == _PAGES.latin[0] else 2 * oddness + 1
+
+    return min((page for page in _PAGES.latin if _decodes(sample, page)), key=cost)
 
 
 def _oddness(word: str) -> int:

@@ -11,7 +11,7 @@ from errands.shop.catalog.importers import shopify_csv
 from errands.shop.catalog.importers.job import Job
 from errands.shop.catalog.model import Listing
 
-IMPORT_VERSION = 2  # Raise it whenever the same files and flags would give other listings.
+IMPORT_VERSION = 3  # Raise it whenever the same files and flags would give other listings.
 
 
 class Format(msgspec.Struct, frozen=True):
