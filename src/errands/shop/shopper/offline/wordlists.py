@@ -1,0 +1,105 @@
+"""The word lists that every category shares, and which of their entries an attribute takes."""
+
+from collections.abc import Iterable
+
+import msgspec
+
+from errands.core.data import load_data
+from errands.shop.shopper.offline.marks import NAME, Mark
+from errands.shop.shopper.offline.words import BULLET, known_phrases
+
+
+class _Entry(msgspec.Struct, forbid_unknown_fields=True):
+    names: str
+    hints: str = ""
+    guesses: str = ""
+    values: str = ""
+    kin: tuple[str, ...] = ()
+    units: frozenset[str] = frozenset()
+
+
+class _Attributes(msgspec.Struct, forbid_unknown_fields=True):
+    verbs: str
+    empty_heads: str
+    ordinary: str
+    units: list[list[str]]
+    fixed: dict[str, _Entry]
+    common: dict[str, _Entry]
+
+
+class Concept(msgspec.Struct, frozen=True):
+    """One entry of attributes.toml, which explains the fields."""
+
+    names: list[str]
+    hints: list[str]
+    guesses: list[str]
+    values: list[str]
+    kin: tuple[str, ...]
+    units: frozenset[str]
+
+
+def _concept(entry: _Entry) -> Concept:
+    names, hints, guesses, values = map(known_phrases, (entry.names, entry.hints, entry.guesses, entry.values))
+    return Concept(names, hints, guesses, values, entry.kin, entry.units)
+
+
+def beginnings(phrases: Iterable[str]) -> set[str]:
+    """Every run of words that a longer phrase begins with."""
+    found = set()
+    for phrase in phrases:
+        while phrase := phrase.rpartition(" ")[0]:
+            found.add(phrase)
+    return found
+
+
+_ATTRIBUTES = load_data(__file__, "attributes.toml", _Attributes)
+_PUNCTUATION = {
+    "stop": ".!;",
+    "query": "?",
+    "line": "\n",
+    "bullet": [BULLET],
+    "pause": ",-()",
+    "colon": ":",
+    "slash": "/",
+}
+
+FIXED = {topic: _concept(entry) for topic, entry in _ATTRIBUTES.fixed.items()}
+COMMON = {name: _concept(entry) for name, entry in _ATTRIBUTES.common.items()}
+VERBS = frozenset(known_phrases(_ATTRIBUTES.verbs))
+EMPTY_HEADS = frozenset(known_phrases(_ATTRIBUTES.empty_heads))
+ORDINARY = frozenset(known_phrases(_ATTRIBUTES.ordinary))
+UNITS = {unit: spellings for spellings in _ATTRIBUTES.units for unit in spellings}
+
+# The role of each phrase that has one.
+ROLES = {sign: role for role, signs in _PUNCTUATION.items() for sign in signs} | {
+    phrase: role
+    for role, phrases in load_data(__file__, "cues.toml", dict[str, str]).items()
+    for phrase in known_phrases(phrases)
+}
+
+_BY_NAME: dict[str, list[str]] = {}
+for _name, _entry in COMMON.items():
+    for _phrase in _entry.names:
+        _BY_NAME.setdefault(_phrase, []).append(_name)
+
+
+def concepts_named(phrase: str) -> list[str]:
+    """The entries that an attribute of this name takes: the one whose first name it is, else all that list it."""
+    found = _BY_NAME.get(phrase, [])
+    return [name for name in found if COMMON[name].names[0] == phrase] or found
+
+
+def role_of(phrase: str) -> str:
+    """The role of a topic's word. "How big" opens a question, as "how" does."""
+    return ROLES.get(phrase) or ("wh" if phrase.startswith(("how ", "what ", "who ", "where ")) else "term")
+
+
+# What each phrase means in a category with no attributes: there, every common attribute is one that it lacks.
+MARKS = {phrase: Mark(role_of(phrase), phrase, NAME) for phrase in _BY_NAME} | {
+    phrase: Mark(role, phrase, NAME if role == "elsewhere" else 0) for phrase, role in ROLES.items()
+}
+BEGINNINGS = beginnings(MARKS) | beginnings(
+    phrase
+    for concept in (*FIXED.values(), *COMMON.values())
+    for phrase in (*concept.names, *concept.hints, *concept.guesses, *concept.values)
+)

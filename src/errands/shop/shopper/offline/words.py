@@ -1,0 +1,116 @@
+"""Cutting a message into words and punctuation, and knowing a word that is misspelled or inflected."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+import msgspec
+
+from errands.core.data import load_data
+from errands.shop.catalog.terms import nouns
+
+
+class _Words(msgspec.Struct):
+    fillers: str
+    endings: tuple[str, ...]
+    not_typos: str
+    forms: dict[str, str]
+
+
+def entries(text: str) -> list[str]:
+    """The entries of a word list, which commas separate."""
+    return [entry.strip() for entry in text.split(",") if entry.strip()]
+
+
+BULLET = "\n-"
+MONEY = "$"
+
+_WORDS = load_data(__file__, "words.toml", _Words)
+_NOT_TYPOS = frozenset(entries(_WORDS.not_typos))
+_ACCENT = re.compile("[\u0300-\u036f\u200b-\u200d]")
+_PLAIN = str.maketrans({"\u2019": "'", "\u2018": "'", "\u2013": " - ", "\u2014": " - ", "\u2753": "?", "\u2754": "?"})
+_TOKEN = re.compile(
+    r"""
+      (?:e\.g|i\.e)\.? | (?:vs|approx|etc)\.(?!\n)  # Their full stops end no sentence.
+    | [^\W\d_]+(?:'[^\W\d_]+)?
+    | [?,:;!()/&+] | \.+
+    | \n[ \t]*(?:(?:[-*\u2022]|\d\d?[.)]|[a-d][.)])(?=[ \t]))?  # A new line, with its bullet.
+    | [$\u20ac\u00a3][ ]?\d+(?:[.,]\d+)*
+    | \d+(?:\.\d+)? | (?<=\d)"
+    | (?<=[ -])-(?=[ ])  # A dash; a hyphen only separates words.
+    """,
+    re.VERBOSE,
+)
+
+# Each known word's form, so that most words cost one look-up. A filler's form is empty.
+_FORMS = {sign: sign for sign in "?,:;!()/.-\n"} | dict.fromkeys(entries(_WORDS.fillers), "")
+
+
+def tokens(text: str) -> list[str]:
+    """The words, each lower-case, singular and in one spelling, and the punctuation between them."""
+    if not text.isascii():
+        text = _ACCENT.sub("", unicodedata.normalize("NFKD", text.translate(_PLAIN)))
+    forms = _FORMS
+    found = [forms[token] if token in forms else _form(token) for token in _TOKEN.findall(text.casefold())]
+    return [token for token in found if token] if "" in found else found
+
+
+def known_phrases(word_list: str) -> list[str]:
+    """The entries of one of the reader's own lists, as `tokens` gives them. Their words join the known ones."""
+    for token in _TOKEN.findall(word_list):
+        if token not in _FORMS:
+            _FORMS[token] = _form(token)
+    return [" ".join(tokens(entry)) or entry for entry in entries(word_list)]
+
+
+def _form(token: str) -> str:
+    first = token[0]
+    if first.isalpha():
+        return "".join(nouns(token)) if token.isascii() else token
+    if first.isdigit():
+        return token
+    if first == "\n":
+        return BULLET if token.strip() else "\n"
+    return "," if first == "." else MONEY  # An ellipsis is a pause.
+
+
+_FORMS |= {word: _form(form) if form.isalpha() else form for word, form in _WORDS.forms.items()}
+
+
+class NearWords:
+    """Finds which of a few words an unknown one stands for: "materail", or "insulated" for "insulation"."""
+
+    def __init__(self, words: Iterable[str]) -> None:
+        self._by_initial: dict[str, list[str]] = {}
+        for word in words:
+            if len(word) > 3:
+                self._by_initial.setdefault(word[0], []).append(word)
+
+    def misspelled(self, word: str) -> str | None:
+        """The word that is one slip away. Short words are too close to each other to tell."""
+        if len(word) > 4 and word not in _NOT_TYPOS:
+            for known in self._by_initial.get(word[0], ()):
+                if len(known) > 4 and -2 < len(known) - len(word) < 2 and _one_slip_apart(word, known):
+                    return known
+        return None
+
+    def inflected(self, word: str) -> str | None:
+        """The word that has the same root."""
+        for known in self._by_initial.get(word[0], ()):
+            if word.startswith(known[:4]) and _root(word) == _root(known):
+                return known
+        return None
+
+
+def _one_slip_apart(a: str, b: str) -> bool:
+    """A letter was dropped, added or changed, or two were swapped."""
+    same = 0
+    while a[same : same + 1] == b[same : same + 1] and same < len(a):
+        same += 1
+    a, b = a[same:], b[same:]
+    return a[1:] == b or a == b[1:] or a[1:] == b[1:] or (a[2:] == b[2:] and a[:2] == b[1::-1])
+
+
+def _root(word: str) -> str:
+    ending = next((end for end in _WORDS.endings if word.endswith(end) and len(word) - len(end) > 3), "")
+    return word.removesuffix(ending)
