@@ -1,0 +1,182 @@
+"""The model client: one call, with as many attempts as it takes."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Self
+
+from errands.core.codec import JsonObject
+from errands.core.errors import ErrandsError, FatalError, InfrastructureError
+from errands.models.billing import bill
+from errands.models.endpoints import Endpoint
+from errands.models.errors import ContextOverflow, EpisodeClosed, RequestError
+from errands.models.faults import Fault
+from errands.models.meter import Meter
+from errands.models.parameters import Change, find_change
+from errands.models.redaction import Redactor
+from errands.models.replies import is_empty, read_response
+from errands.models.requests import conform, read_request
+from errands.models.retries import MAX_RETRY_AFTER, next_wait
+from errands.models.usage import Usage
+
+if TYPE_CHECKING:
+    from errands.models.transport import Transport
+
+DEFAULT_TIMEOUT = 600.0
+_MAX_CHANGES = 8
+_MAX_LEARNED = 32
+_MAX_SHOWN = 400
+
+
+@dataclass
+class Progress:
+    """How one call is going. The client writes it, and a recorder reads it, also when the call fails."""
+
+    usage: Usage = field(default_factory=Usage)
+    retries: list[str] = field(default_factory=list)
+    delay: float = 0.0  # Seconds that went on failed attempts, on backing off and on waiting for a turn.
+    abandoned: bool = False  # Set by the caller: make no further attempt.
+
+
+class ModelClient:
+    """Talks to one endpoint, from any number of threads. Make one in each process, after it has started."""
+
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        meter: Meter | None = None,
+        *,
+        on_retry: Callable[[str], None] | None = None,
+        timeout: float = DEFAULT_TIMEOUT,
+        sleep: Callable[[float], None] = time.sleep,
+    ) -> None:
+        self.endpoint = endpoint
+        self._key = endpoint.key()
+        self.redactor = Redactor([self._key])
+        self._meter = meter or Meter()
+        self._meter.require_price(endpoint)
+        self._on_retry = on_retry
+        self._timeout = timeout
+        self._sleep = sleep
+        self._lock = threading.Lock()
+        self._transport: Transport | None = None
+        self._learned: tuple[Change, ...] = ()
+        self._was_up = False
+
+    def __call__(self, messages: Sequence[JsonObject], **options: Any) -> JsonObject:
+        """Core's `Chat`, metered but not recorded."""
+        response = self.complete(read_request({**options, "messages": messages}), Progress())
+        reply: JsonObject = response["choices"][0]["message"]
+        return reply
+
+    def complete(self, request: JsonObject, progress: Progress) -> JsonObject:
+        """The whole response to a request that came from `read_request`."""
+        sent = conform({"model": self.endpoint.model, **request})
+        if sent["model"] != self.endpoint.model:
+            raise RequestError(f"this model is {self.endpoint.model}, and `model` cannot name another")
+        for learned in self._learned:
+            sent = learned.apply(sent)
+        faults: list[Fault] = []
+        changes: list[Change] = []
+        lasting = True
+        while True:
+            response, fault = self._attempt(sent, request, progress)
+            if fault is None:
+                break
+            if len(changes) < _MAX_CHANGES and (change := find_change(sent, fault, changes)):
+                changes.append(change)
+                lasting = lasting and fault.kind != "overflow"  # A shorter conversation may fit as it is.
+                sent = change.apply(sent)
+                self._report(progress, fault, f"trying again {change}")
+                continue
+            faults.append(fault)
+            wait = next_wait(faults, self._was_up)
+            if wait is None and response:  # A model that keeps saying nothing has given its answer.
+                break
+            if wait is None or wait > MAX_RETRY_AFTER:
+                raise self._give_up(fault, len(faults))
+            self._report(progress, fault, f"retry {len(faults)} in {wait:.1f} s")
+            self._wait(progress, wait)
+        if changes and lasting:
+            self._learned = tuple(dict.fromkeys([*self._learned, *changes]))[-_MAX_LEARNED:]
+        return response
+
+    def close(self) -> None:
+        with self._lock:
+            if self._transport:
+                self._transport.close()
+                self._transport = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _attempt(self, sent: JsonObject, asked: JsonObject, progress: Progress) -> tuple[JsonObject, Fault | None]:
+        self._meter.check()
+        if wait := self._meter.take_turn():
+            self._wait(progress, wait)
+            self._meter.check()
+        transport = self._connected()
+        if progress.abandoned:
+            raise EpisodeClosed("the episode is over, so the call was given up")
+        started = time.monotonic()
+        result = transport.post(sent)
+        if isinstance(result, Fault):
+            progress.delay += time.monotonic() - started
+            return {}, result
+        self._was_up = True
+        usage = bill(self.endpoint, sent, result)
+        self._meter.add(usage)
+        progress.usage += usage
+        response = read_response(result, asked)
+        return response, Fault("empty", "the reply is empty") if is_empty(response) else None
+
+    def _connected(self) -> "Transport":
+        with self._lock:
+            if self._transport is None:
+                from errands.models.transport import Transport
+
+                self._transport = Transport(self.endpoint, self._key, self._timeout)
+            return self._transport
+
+    def _wait(self, progress: Progress, seconds: float) -> None:
+        if not progress.abandoned:
+            progress.delay += seconds
+            self._sleep(seconds)
+
+    def _report(self, progress: Progress, fault: Fault, plan: str) -> None:
+        line = f"{self._shown(fault)}; {plan}"
+        progress.retries.append(line)
+        if self._on_retry and not progress.abandoned:
+            self._on_retry(f"{self.endpoint.model}: {line}")
+
+    def _shown(self, fault: Fault) -> str:
+        """One short line with no key, and no escape code for a terminal to obey."""
+        text = "".join(char if char.isprintable() else " " for char in self.redactor.error(fault.text))
+        return " ".join(text.split())[:_MAX_SHOWN].rstrip(".")
+
+    def _give_up(self, fault: Fault, attempts: int) -> ErrandsError:
+        variable = self.endpoint.key_variable
+        what = f"model {self.endpoint.model} at {self.endpoint.base_url}: {self._shown(fault)}"
+        match fault.kind:
+            case "overflow":
+                return ContextOverflow(f"{what}; send a shorter conversation")
+            case "request" | "garbled":
+                return RequestError(what)
+            case "key" if self._key:
+                return FatalError(f"{what}; check the key in {variable}")
+            case "key":
+                return FatalError(f"{what}; " + (f"set {variable}" if variable else "add #KEY_VARIABLE to the address"))
+            case "credit":
+                return FatalError(f"{what}; add credit to the account")
+            case "model":
+                return FatalError(f"{what}; check the model's name and the address")
+        if fault.retry_after > MAX_RETRY_AFTER:
+            return FatalError(
+                f"{what}; it asks for a wait of {fault.retry_after / 60:.0f} minutes, so go on after that"
+            )
+        self._was_up = False
+        return InfrastructureError(f"{what}; gave up after {attempts} attempts")

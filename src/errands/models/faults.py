@@ -1,0 +1,132 @@
+"""Telling from a failed attempt what went wrong."""
+
+import math
+import re
+import time
+from collections.abc import Mapping
+from email.utils import parsedate_to_datetime
+from functools import cache
+from typing import Literal, TypeAlias
+
+import msgspec
+
+from errands.core.codec import encode
+from errands.core.data import load_data
+
+FaultKind: TypeAlias = Literal[
+    # These may pass.
+    "unreachable",
+    "stalled",
+    "server",
+    "busy",
+    "garbled",
+    "empty",
+    # The request must change.
+    "request",
+    "overflow",
+    # The run's settings must change.
+    "key",
+    "credit",
+    "model",
+]
+
+_BY_STATUS: dict[int, FaultKind] = {
+    **dict.fromkeys((301, 302, 303, 307, 308, 404, 405, 410, 501), "model"),
+    **dict.fromkeys((401, 403, 407), "key"),
+    **dict.fromkeys((408, 409, 424, 425, 499), "server"),
+    402: "credit",
+    413: "overflow",
+    429: "busy",
+    529: "busy",
+}
+_MAX_TEXT = 2000
+
+
+class Fault(msgspec.Struct, frozen=True):
+    """Why one attempt gave no reply."""
+
+    kind: FaultKind
+    text: str
+    parameter: str | None = None  # The one that the endpoint blames, if it has a field for that.
+    retry_after: float = 0.0
+
+
+def find_fault(status: int, body: object, headers: Mapping[str, str]) -> Fault | None:
+    """The fault in a response, if it has one. `body` is decoded JSON, or text if it was not JSON."""
+    if isinstance(body, list) and body:
+        body = body[0]
+    error = _error_in(body)
+    if status < 300 and not error:
+        return None if _has_message(body) else Fault("server", f"the response holds no reply: {_text(body)[:100]!r}")
+    fields = error if isinstance(error, dict) else body if isinstance(body, dict) else {}
+    text = _text(error or body)[:_MAX_TEXT]
+    meant = status if status >= 300 else _status_in(fields)
+    kind = _kind(meant, f"{text} {fields.get('code')} {fields.get('type')}")
+    parameter = fields.get("param")
+    return Fault(
+        kind,
+        f"HTTP {status}: {text}" if text else f"HTTP {status}",
+        parameter if isinstance(parameter, str) else None,
+        _retry_after(headers),
+    )
+
+
+def _kind(status: int, text: str) -> FaultKind:
+    by_status = _BY_STATUS.get(status, "request" if 400 <= status < 500 else "server")
+    by_words = next((kind for kind, pattern in _wordings().items() if pattern.search(text)), None)
+    if status in (401, 429) and by_words != "credit":  # A rate limit speaks of tokens and limits too.
+        return by_status
+    return by_words or by_status
+
+
+@cache
+def _wordings() -> dict[FaultKind, re.Pattern[str]]:
+    listed = load_data(__file__, "faults.toml", dict[FaultKind, list[str]])
+    return {kind: re.compile("|".join(patterns), re.IGNORECASE) for kind, patterns in listed.items()}
+
+
+def _error_in(body: object) -> object:
+    if not isinstance(body, dict):
+        return None
+    if body.get("object") == "error":
+        return body
+    choice = _first_choice(body)
+    broke_off = "the provider failed while writing the reply" if choice.get("finish_reason") == "error" else None
+    return body.get("error") or choice.get("error") or broke_off
+
+
+def _first_choice(body: Mapping[str, object]) -> Mapping[str, object]:
+    choices = body.get("choices")
+    return choices[0] if isinstance(choices, list) and choices and isinstance(choices[0], dict) else {}
+
+
+def _has_message(body: object) -> bool:
+    return isinstance(body, dict) and isinstance(_first_choice(body).get("message"), dict)
+
+
+def _status_in(error: Mapping[str, object]) -> int:
+    """The status that an error inside a 200 stands for."""
+    codes = (str(error.get(name)) for name in ("code", "status", "status_code"))
+    otherwise = 400 if error.get("type") == "invalid_request_error" else 500
+    return next((int(code) for code in codes if re.fullmatch("[45][0-9][0-9]", code)), otherwise)
+
+
+def _text(error: object) -> str:
+    if isinstance(error, dict) and isinstance(message := error.get("message") or error.get("detail"), str):
+        # OpenRouter keeps the words of the provider behind it apart from its own.
+        behind = metadata.get("raw") if isinstance(metadata := error.get("metadata"), dict) else None
+        return f"{message}: {_text(behind)}" if behind else message
+    return error if isinstance(error, str) else encode(error).decode()
+
+
+def _retry_after(headers: Mapping[str, str]) -> float:
+    milliseconds = headers.get("retry-after-ms")
+    value = milliseconds or headers.get("retry-after") or "0"
+    try:
+        seconds = float(value) / (1000 if milliseconds else 1)
+    except ValueError:
+        try:
+            seconds = parsedate_to_datetime(value).timestamp() - time.time()
+        except (ValueError, OverflowError):
+            return 0.0
+    return seconds if 0 < seconds < math.inf else 0.0

@@ -1,0 +1,93 @@
+"""The caps on a whole run: money, tokens and requests a minute."""
+
+import math
+import multiprocessing
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import msgspec
+
+from errands.core.errors import FatalError, InputError, require_at_least
+from errands.models.billing import has_price
+from errands.models.endpoints import Endpoint
+from errands.models.usage import Usage
+
+_TOKENS, _COST, _UNPRICED, _NEXT_TURN = range(4)
+_LOCK_PATIENCE = 3.0
+
+
+class Caps(msgspec.Struct, frozen=True, kw_only=True):
+    """None means no cap."""
+
+    max_cost: float | None = None
+    max_tokens: int | None = None
+    rpm: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.max_tokens is not None:
+            require_at_least("--max-tokens", self.max_tokens, 1)
+        for flag, value in (("--max-cost", self.max_cost), ("--rpm", self.rpm)):
+            if value is not None and not (isinstance(value, int | float) and 0 < value < math.inf):
+                raise InputError(f"{flag} must be a number above 0, not {value!r}")
+
+
+class Meter:
+    """Holds a run to its caps. Threads share it, and so do processes that are given it when they start."""
+
+    def __init__(self, caps: Caps | None = None, spent: Usage | None = None) -> None:
+        self.caps = caps or Caps()
+        self._capped = self.caps != Caps()
+        if self._capped:  # Otherwise there is nothing to share, and no need for multiprocessing's helper process.
+            context = multiprocessing.get_context("spawn")  # What it makes also survives a fork; not the reverse.
+            self._totals = context.RawArray("d", 4)
+            self._lock = context.Lock()
+        self.add(spent or Usage())
+
+    def require_price(self, endpoint: Endpoint) -> None:
+        """Refuse a model on which the cap on cost could not be kept."""
+        if self.caps.max_cost is not None and not has_price(endpoint):
+            raise InputError(
+                f"--max-cost cannot be kept, as model {endpoint.model} has no known price; use --max-tokens"
+            )
+
+    def add(self, usage: Usage) -> None:
+        if self._capped:
+            with self._locked():
+                self._totals[_TOKENS] += usage.tokens
+                self._totals[_COST] += usage.cost or 0
+                self._totals[_UNPRICED] += usage.unpriced_calls
+
+    def check(self) -> None:
+        """Raise FatalError if a cap is spent."""
+        if not self._capped:
+            return
+        caps, (tokens, cost, unpriced, _) = self.caps, self._totals[:]
+        if caps.max_tokens is not None and tokens >= caps.max_tokens:
+            raise FatalError(
+                f"{tokens:,.0f} tokens are spent, and --max-tokens is {caps.max_tokens:,}; raise it to go on"
+            )
+        if caps.max_cost is not None and round(cost, 12) >= caps.max_cost:
+            raise FatalError(f"${cost:g} is spent, and --max-cost is ${caps.max_cost:g}; raise it to go on")
+        if caps.max_cost is not None and unpriced:
+            raise FatalError("--max-cost cannot be kept, as a call had no known price; use --max-tokens")
+
+    def take_turn(self) -> float:
+        """Book the next request's turn, and return the seconds until it comes. Turns are evenly spaced."""
+        if self.caps.rpm is None:
+            return 0.0
+        with self._locked():
+            now = time.monotonic()
+            turn: float = max(now, self._totals[_NEXT_TURN])
+            self._totals[_NEXT_TURN] = turn + 60 / self.caps.rpm
+        return turn - now
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        """A worker can be killed while it holds the lock. Whoever then waits in vain goes on, and frees it."""
+        self._lock.acquire(timeout=_LOCK_PATIENCE)
+        try:
+            yield
+        finally:
+            with suppress(ValueError):
+                self._lock.release()

@@ -1,0 +1,157 @@
+"""Recording the model calls of one episode."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from errands.core.codec import JsonObject, plain
+from errands.core.errors import ErrandsError, FatalError, InfrastructureError
+from errands.models.client import ModelClient, Progress
+from errands.models.errors import EpisodeClosed, Failure
+from errands.models.pieces import Packer
+from errands.models.redaction import Redactor
+from errands.models.requests import read_request
+from errands.models.track import Inference, total_usage
+from errands.models.usage import Usage
+
+
+@dataclass(eq=False)
+class _Call:
+    role: str
+    model: str
+    request: JsonObject
+    progress: Progress = field(default_factory=Progress)
+    started: float = field(default_factory=time.time)
+    clock: float = field(default_factory=time.monotonic)
+
+
+class Recorder:
+    """Writes one episode's inference track, whoever calls, on whichever model, from however many threads."""
+
+    def __init__(self, on_record: Callable[[Inference], None] | None = None) -> None:
+        # The first fault that was not the agent's, or a later fatal one. It stays even if the agent swallows it.
+        self.failure: InfrastructureError | None = None
+        self._on_record = on_record  # Told of each record, in order, before the caller sees the reply.
+        self._records: list[Inference] = []
+        self._open: list[_Call] = []
+        self._closed = False
+        self._delay = 0.0
+        self._redactor = Redactor()
+        self._messages, self._tools, self._options = Packer(), Packer(), Packer()
+        self._lock = threading.RLock()
+
+    def chat(self, client: ModelClient, role: str = "agent") -> "RecordedChat":
+        """A model whose calls go into this track under `role`."""
+        with self._lock:
+            self._redactor |= client.redactor
+        return RecordedChat(self, client, role)
+
+    @property
+    def track(self) -> tuple[Inference, ...]:
+        return tuple(self._records)
+
+    @property
+    def usage(self) -> Usage:
+        return total_usage(self.track)
+
+    @property
+    def delay(self) -> float:
+        """Seconds lost so far to retries and to `--rpm`, a wait that has begun included. They are not the agent's."""
+        with self._lock:
+            return self._delay + sum(call.progress.delay for call in self._open)
+
+    def close(self) -> None:
+        """Refuse further calls. One that is still waiting is recorded as `closed`, and then the track is final."""
+        with self._lock:
+            self._closed = True
+            for call in self._open:
+                call.progress.abandoned = True
+            for call in self._open[:]:
+                self._record(call, [], Failure("closed", "the episode ended before the model answered"))
+
+    def complete(self, client: ModelClient, role: str, request: JsonObject) -> JsonObject:
+        """Make one call, record it however it ends, and return the whole response."""
+        call = self._begin(_Call(role, client.endpoint.model, read_request(request)))
+        try:
+            response = client.complete(call.request, call.progress)
+        except Exception as error:
+            raise self._fail(call, error) from None
+        with self._lock:
+            if call not in self._open:
+                raise EpisodeClosed("the episode ended before the model answered")
+            self._record(call, response["choices"], None)
+        return response
+
+    def _begin(self, call: _Call) -> _Call:
+        with self._lock:
+            if self._closed:
+                raise EpisodeClosed("the episode is over, so the model cannot be called")
+            if self.failure:  # The episode will not be scored, so another call would be money wasted.
+                raise Failure.of(self.failure).error()
+            self._open.append(call)
+        return call
+
+    def _fail(self, call: _Call, error: Exception) -> ErrandsError:
+        if not isinstance(error, ErrandsError):  # A defect of ours must not be scored as the agent's crash.
+            error = InfrastructureError(self._redactor.error(f"the model client failed: {error!r}"))
+        with self._lock:
+            if call in self._open:
+                self._remember(error)
+                self._record(call, [], Failure.of(error))
+        return error
+
+    def _remember(self, error: Exception) -> None:
+        if isinstance(error, FatalError if self.failure else InfrastructureError):
+            self.failure = error
+
+    def _record(self, call: _Call, choices: list[JsonObject], failure: Failure | None) -> None:
+        self._open.remove(call)
+        self._delay += call.progress.delay
+        hide = self._redactor.value
+        request, replies = hide(call.request), hide(plain([choice["message"] for choice in choices]))
+        options = {name: value for name, value in request.items() if name not in ("model", "messages", "tools")}
+        record = Inference(
+            role=call.role,
+            model=call.model,
+            messages=self._messages.pack(request["messages"], replies[:1]),
+            tools=self._tools.pack(request.get("tools", ())),
+            options=self._options.pack([options] if options else []),
+            reply=replies[0] if replies else None,
+            other_replies=tuple(replies[1:]),
+            finish_reason=choices[0]["finish_reason"] if choices else None,
+            usage=call.progress.usage,
+            started=round(call.started, 3),
+            seconds=round(time.monotonic() - call.clock, 3),
+            retries=tuple(hide(call.progress.retries)),
+            failure=failure and Failure(failure.kind, hide(failure.message)),
+        )
+        self._records.append(record)
+        if self._on_record:
+            try:
+                self._on_record(record)
+            except InfrastructureError as error:  # A full disk, say.
+                self._remember(error)
+                raise
+
+
+@dataclass(frozen=True)
+class RecordedChat:
+    """Core's `Chat` for one caller in one episode."""
+
+    recorder: Recorder
+    client: ModelClient
+    role: str
+
+    @property
+    def model(self) -> str:
+        return self.client.endpoint.model
+
+    def __call__(self, messages: Sequence[JsonObject], **options: Any) -> JsonObject:
+        reply: JsonObject = self.complete({**options, "messages": messages})["choices"][0]["message"]
+        return reply
+
+    def complete(self, request: JsonObject) -> JsonObject:
+        """The whole response to a whole request, as on the wire."""
+        return self.recorder.complete(self.client, self.role, request)

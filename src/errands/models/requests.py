@@ -1,0 +1,177 @@
+"""Putting a request into the form that the strictest endpoints accept."""
+
+from functools import cache
+
+import msgspec
+
+from errands.core.codec import JsonObject, decode, encode
+from errands.core.data import load_data
+from errands.models.errors import RequestError
+from errands.models.wire import json_copy
+
+_ROLES = ("system", "developer", "user", "assistant", "tool", "function")
+_SYSTEM = ("system", "developer")
+# An SDK's `model_dump` fills these with nulls, and several endpoints reject that.
+_OPTIONAL = frozenset({"tool_calls", "function_call", "refusal", "audio", "annotations", "name"})
+_MAX_REPAIRED = 20_000
+
+
+class _Fillers(msgspec.Struct, frozen=True):
+    no_user: str
+    no_reply: str
+    no_result: str
+    image_moved: str
+    stray_result: str
+
+
+@cache
+def _fillers() -> _Fillers:
+    return load_data(__file__, "requests.toml", _Fillers)
+
+
+def read_request(request: object) -> JsonObject:
+    """A private copy of a request. Some servers answer a malformed one with 500, so its shape is checked here."""
+    try:
+        copy: JsonObject = json_copy(request)
+    except ValueError as error:
+        raise RequestError(f"the request cannot be written as JSON: {error}") from None
+    messages, tools = copy.get("messages"), copy.get("tools") or []
+    if not isinstance(messages, list) or not messages:
+        raise RequestError("`messages` must be a list of at least one message")
+    for index, message in enumerate(messages):
+        if not isinstance(message, dict) or message.get("role") not in _ROLES:
+            raise RequestError(f"messages[{index}] must be an object whose `role` is system, user, assistant or tool")
+        if not _are_named_functions(message.get("tool_calls") or []):
+            raise RequestError(f"messages[{index}].tool_calls must be a list of calls, each with a `function.name`")
+    if not _are_named_functions(tools):
+        raise RequestError('`tools` must be a list of {"type": "function", "function": {"name": ...}}')
+    return {name: value for name, value in copy.items() if value is not None and (tools or name != "tools")}
+
+
+def _are_named_functions(items: object) -> bool:
+    return isinstance(items, list) and all(isinstance(item, dict) and _is_named(item) for item in items)
+
+
+def _is_named(item: JsonObject) -> bool:
+    if "function" not in item:  # Providers have tools of other types too, and those are theirs to check.
+        return item.get("type") not in (None, "function")
+    return isinstance(item["function"], dict) and isinstance(item["function"].get("name"), str)
+
+
+def conform(request: JsonObject) -> JsonObject:
+    """The request as it is sent. Fields that are not known here stay as they are."""
+    messages = _one_system([_tidy(message) for message in request["messages"]])
+    messages = _images_to_user(_pair_results(messages))
+    if not any(message["role"] == "user" for message in messages):
+        messages.insert(int(messages[0]["role"] == "system"), {"role": "user", "content": _fillers().no_user})
+    unsent = ("stream", "stream_options", *(() if "tools" in request else ("tool_choice", "parallel_tool_calls")))
+    return {name: value for name, value in request.items() if name not in unsent} | {"messages": messages}
+
+
+def _tidy(message: JsonObject) -> JsonObject:
+    tidy = {name: value for name, value in message.items() if value or name not in _OPTIONAL}
+    content = tidy.get("content")
+    if "tool_calls" in tidy:
+        tidy["tool_calls"] = [_mend_call(call) for call in tidy["tool_calls"]]
+    elif tidy["role"] == "assistant" and "function_call" not in tidy and _is_blank(content):
+        tidy["content"] = _fillers().no_reply
+    elif not isinstance(content, str) and not _are_parts(content):
+        tidy["content"] = "" if content is None else encode(content).decode()
+    return tidy
+
+
+def _is_blank(content: object) -> bool:
+    return not (content.strip() if isinstance(content, str) else content)
+
+
+def _are_parts(content: object) -> bool:
+    """A part's type names the field that holds it, which tells it from a tool's result that happens to be a list."""
+    if not isinstance(content, list) or not content:
+        return False
+    return all(isinstance(part, dict) and str(part.get("type")) in part for part in content)
+
+
+def _mend_call(call: JsonObject) -> JsonObject:
+    """llama.cpp reads the arguments of every earlier call, and fails each request in which one is not JSON."""
+    if "function" not in call:
+        return call
+    arguments = call["function"].get("arguments")
+    if not isinstance(arguments, str):
+        arguments = encode(arguments).decode()
+    if not _is_object(arguments):
+        arguments = _repaired(arguments)
+    return {**call, "type": "function", "function": {**call["function"], "arguments": arguments}}
+
+
+def _is_object(text: str) -> bool:
+    try:
+        return isinstance(decode(text), dict)
+    except (msgspec.DecodeError, RecursionError):
+        return False
+
+
+def _repaired(text: str) -> str:
+    import json_repair
+
+    try:
+        value = json_copy(json_repair.loads(text[:_MAX_REPAIRED]))
+    except (ValueError, RecursionError):
+        value = None
+    return encode(value).decode() if isinstance(value, dict) else "{}"
+
+
+def _one_system(messages: list[JsonObject]) -> list[JsonObject]:
+    """Opening system messages become one. A later one keeps its place, as a user message."""
+    count = next((index for index, message in enumerate(messages) if message["role"] not in _SYSTEM), len(messages))
+    rest = [{**message, "role": "user"} if message["role"] in _SYSTEM else message for message in messages[count:]]
+    if not count:
+        return rest
+    contents = [message["content"] for message in messages[:count]]
+    if all(isinstance(content, str) for content in contents):
+        return [{**messages[0], "role": "system", "content": "\n\n".join(contents)}, *rest]
+    return [{**messages[0], "role": "system", "content": [p for content in contents for p in _parts(content)]}, *rest]
+
+
+def _pair_results(messages: list[JsonObject]) -> list[JsonObject]:
+    """Each call is followed at once by its result, and there is no result without a call."""
+    paired: list[JsonObject] = []
+    waiting: list[tuple[object, int]] = []  # The last assistant message's unanswered calls, and their places.
+    for message in messages:
+        if message["role"] == "tool":
+            slot = next((slot for slot in waiting if slot[0] == message.get("tool_call_id")), None)
+            if slot:
+                waiting.remove(slot)
+                paired[slot[1]] = message
+            else:
+                paired.append({"role": "user", "content": _parts(_fillers().stray_result) + _parts(message["content"])})
+            continue
+        paired.append(message)
+        if message["role"] == "assistant":
+            ids = [call.get("id") for call in message.get("tool_calls", ())]
+            waiting = [(call_id, place) for place, call_id in enumerate(ids, len(paired))]
+            paired += [{"role": "tool", "tool_call_id": call_id, "content": _fillers().no_result} for call_id in ids]
+    return paired
+
+
+def _images_to_user(messages: list[JsonObject]) -> list[JsonObject]:
+    moved: list[JsonObject] = []
+    images: list[JsonObject] = []
+    for message in messages:
+        if images and message["role"] != "tool":
+            moved.append({"role": "user", "content": images})
+            images = []
+        content = message.get("content")
+        if message["role"] != "user" and isinstance(content, list) and any(map(_is_image, content)):
+            images += filter(_is_image, content)
+            rest = [part for part in content if not _is_image(part)]
+            message = {**message, "content": rest or _fillers().image_moved}
+        moved.append(message)
+    return [*moved, {"role": "user", "content": images}] if images else moved
+
+
+def _is_image(part: object) -> bool:
+    return isinstance(part, dict) and part.get("type") == "image_url"
+
+
+def _parts(content: str | list[JsonObject]) -> list[JsonObject]:
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content
