@@ -28,5 +28,5 @@ constraints: $(READY)  ## Pin the newest versions that pyproject.toml allows
 $(READY): pyproject.toml constraints.txt
 	@echo "Building the environment in .venv ..." >&2
 	@test -x $(BIN)/uv || { $(PYTHON) -m venv .venv && $(BIN)/python -m pip install -q uv; }
-	@$(BIN)/uv pip install -q --python $(BIN)/python -c constraints.txt -e ".[all]" --group dev
+	@$(BIN)/uv pip install -q --compile-bytecode --python $(BIN)/python -c constraints.txt -e ".[all]" --group dev
 	@touch $@

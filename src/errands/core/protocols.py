@@ -64,7 +64,7 @@ class World(Protocol):
     max_argument_bytes: int
 
     def act(self, name: str, args: JsonObject, step: int, group: int) -> Result:
-        """Carry out a call whose arguments have been checked. Raises ToolError, having changed nothing, to refuse it."""
+        """Carry out a call with checked arguments. To refuse it, raise ToolError before changing anything."""
 
     def grade(self, ledger: Ledger) -> Verdict:
         """Grade from the task and the ledger alone."""

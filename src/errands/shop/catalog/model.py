@@ -4,6 +4,8 @@ from decimal import Decimal
 
 import msgspec
 
+from errands.shop.catalog.terms import attribute_key
+
 MAX_FIELD_BYTES = 1024 * 1024
 
 
@@ -32,6 +34,11 @@ class Listing(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=
     def product(self) -> str:
         """The same for all listings of one product."""
         return self.source_id or self.id
+
+    def attributes(self, variant: Variant) -> dict[str, tuple[str, ...]]:
+        """All that the page says of one variant, by attribute key. Its options overrule the listing's facts."""
+        stated = {**self.facts, **variant.options}
+        return {attribute_key(name): (value,) if isinstance(value, str) else value for name, value in stated.items()}
 
 
 def variant_key(product_id: str, sku: str) -> str:

@@ -10,6 +10,7 @@ BRAND = "brand"
 CATEGORY = "category"  # What kind of product they are after.
 PRIORITY = "priority"  # Which of their wishes matters most.
 FLEXIBILITY = "flexibility"  # Which requirement can bend if nothing fits.
+FIXED_TOPICS = (BUDGET, BRAND, CATEGORY, PRIORITY, FLEXIBILITY)
 
 Intent: TypeAlias = Literal[
     "topics",  # Asks about the topics in `asked`.

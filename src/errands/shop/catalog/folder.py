@@ -1,0 +1,95 @@
+"""A catalog on disk: `catalog.json`, `listings.jsonl` and a search index."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from decimal import Decimal
+from pathlib import Path
+
+import msgspec
+
+from errands.core.codec import digest, encode, pretty
+from errands.shop.catalog.index import INDEX_VERSION, write_index
+from errands.shop.catalog.model import Listing
+from errands.shop.catalog.terms import name_key
+
+FORMAT_VERSION = 1
+MANIFEST = "catalog.json"
+LISTINGS = "listings.jsonl"
+INDEX = f"index-{INDEX_VERSION}"
+
+
+class Origin(msgspec.Struct, frozen=True):
+    """Where listings came from. An importer knows this only once it has read every row."""
+
+    format: str
+    currency: str
+    skipped: dict[str, int] = {}
+    synthetic: bool = False
+
+
+class Manifest(msgspec.Struct, frozen=True, kw_only=True):
+    """The content of `catalog.json`."""
+
+    format_version: int = FORMAT_VERSION
+    format: str
+    listings: int
+    variants: int
+    currency: str
+    min_price: Decimal
+    max_price: Decimal
+    digest: str
+    skipped: dict[str, int]
+    synthetic: bool
+    categories: dict[str, int]  # Each narrowest category with its number of listings, largest first.
+
+
+def catalog_digest(currency: str, listings_digest: str) -> str:
+    """A catalog is its listings and its currency. The file that it came from does not count."""
+    return digest([currency, listings_digest])
+
+
+def write_catalog(folder: Path, listings: Iterable[Listing], origin: Callable[[], Origin]) -> Manifest:
+    """Stream one or more listings into an empty folder. `origin` is called after the last of them."""
+    hasher = hashlib.sha256()
+    categories: Counter[str] = Counter()
+    variants, lowest, highest = 0, Decimal("Infinity"), Decimal(0)
+
+    def written() -> Iterator[tuple[int, Listing]]:
+        nonlocal variants, lowest, highest
+        with (folder / LISTINGS).open("wb") as file:
+            for listing in listings:
+                yield file.tell(), listing
+                line = encode(listing) + b"\n"
+                file.write(line)
+                hasher.update(line)
+                prices = [variant.price for variant in listing.variants]
+                variants, lowest, highest = variants + len(prices), min(lowest, *prices), max(highest, *prices)
+                categories[listing.category_path[-1]] += 1
+
+    (folder / INDEX).mkdir()
+    write_index(folder / INDEX, written())
+    source = origin()
+    manifest = Manifest(
+        format=source.format,
+        listings=categories.total(),
+        variants=variants,
+        currency=source.currency,
+        min_price=lowest,
+        max_price=highest,
+        digest=catalog_digest(source.currency, hasher.hexdigest()),
+        skipped=dict(sorted(source.skipped.items())),
+        synthetic=source.synthetic,
+        categories=_merge_spellings(categories),
+    )
+    (folder / MANIFEST).write_bytes(pretty(manifest))
+    return manifest
+
+
+def _merge_spellings(categories: Counter[str]) -> dict[str, int]:
+    """Count "Lock" and "Locks" as one, under the commoner spelling."""
+    names: dict[str, str] = {}
+    merged: Counter[str] = Counter()
+    for name, count in categories.most_common():
+        merged[names.setdefault(name_key(name), name)] += count
+    return dict(merged.most_common())

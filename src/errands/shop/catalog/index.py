@@ -1,0 +1,143 @@
+"""The search index. It holds no text of its own: a hit is a listing's byte offset in the catalog's file."""
+
+from collections.abc import Callable, Iterable
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import tantivy
+from tantivy import FieldType, Occur, Query
+
+from errands.shop.catalog.model import Listing
+from errands.shop.catalog.query import Filter
+from errands.shop.catalog.terms import name_key, words
+
+INDEX_VERSION = 1  # Raise it when what is indexed changes. An index of another version is rebuilt.
+MAX_QUERY_WORDS = 64
+_EXTRA_HITS = 30
+_WRITER_BYTES = 256_000_000
+_MAX_TERM_LENGTH = 1000  # tantivy drops much longer terms without a word.
+
+
+def _schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    builder.add_text_field("text", tokenizer_name="english", index_option="freq")
+    for name in ("id", "category", "brand"):
+        builder.add_text_field(name, tokenizer_name="raw", index_option="basic")
+    builder.add_integer_field("offset", fast=True)
+    builder.add_float_field("price", fast=True)
+    builder.add_float_field("stock_price", fast=True)  # Absent when no variant is in stock.
+    return builder.build()
+
+
+def _analyzer() -> tantivy.TextAnalyzer:
+    builder = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace()).filter(tantivy.Filter.remove_long(100))
+    return builder.filter(tantivy.Filter.stopword("english")).filter(tantivy.Filter.stemmer("english")).build()
+
+
+def _terms(text: str) -> list[str]:
+    """Nothing but letters, digits and decimal points is left, so no text can act as query syntax."""
+    return words(text.replace("'", "").replace("\u2019", ""))
+
+
+def _document(offset: int, listing: Listing) -> tantivy.Document:
+    options = dict.fromkeys(value for variant in listing.variants for value in variant.options.values())
+    facts = (value if isinstance(value, str) else " ".join(value) for value in listing.facts.values())
+    # What a thing is counts for more than what it has, so the title and the narrowest category go in twice.
+    named = (listing.title, listing.category_path[-1])
+    document = tantivy.Document()
+    document.add_text(
+        "text",
+        " ".join(_terms(" ".join((*named, listing.title, listing.brand, *listing.category_path, *options, *facts)))),
+    )
+    document.add_text("id", listing.id[:_MAX_TERM_LENGTH])
+    document.add_text("brand", name_key(listing.brand))
+    for part in listing.category_path:
+        document.add_text("category", name_key(part))
+    document.add_integer("offset", offset)
+    for field, in_stock in (("price", False), ("stock_price", True)):
+        if offer := Filter(in_stock=in_stock).offer(listing):
+            document.add_float(field, float(offer.price))
+    return document
+
+
+def write_index(folder: Path, listings: Iterable[tuple[int, Listing]]) -> None:
+    """Index listings, each with its offset, into an empty folder."""
+    index = tantivy.Index(_schema(), str(folder))
+    index.config_reader("manual")
+    index.register_tokenizer("english", _analyzer())
+    writer = index.writer(_WRITER_BYTES, num_threads=1)
+    try:
+        for offset, listing in listings:
+            writer.add_document(_document(offset, listing))
+        writer.commit()
+    finally:
+        writer.wait_merging_threads()
+
+
+class SearchIndex:
+    """Answers that depend on the catalog alone, never on how the index was built."""
+
+    def __init__(self, folder: Path) -> None:
+        """Raises ValueError or OSError if the folder holds no index that this tantivy can read."""
+        self._index = tantivy.Index.open(str(folder))
+        self._index.config_reader("manual")
+        self._index.register_tokenizer("english", _analyzer())
+        self._schema = self._index.schema
+        self._searcher = self._index.searcher()
+
+    def __len__(self) -> int:
+        return self._searcher.num_docs
+
+    def find(self, listing_id: str) -> list[int]:
+        """The listings that may have this id."""
+        query = self._term("id", listing_id[:_MAX_TERM_LENGTH])
+        return self._offsets(self._searcher.search(query, 100, count=False).hits)
+
+    def search(self, text: str, depth: int) -> list[int]:
+        """The best `depth` matches for any of the words, best first."""
+        terms = " ".join(islice(dict.fromkeys(_terms(text)), MAX_QUERY_WORDS))
+        if not terms:
+            return []
+        query, _ = self._index.parse_query_lenient(terms, ["text"])
+        # The last bits of a score depend on the order in which its parts were added.
+        return self._top(
+            depth, lambda limit: self._searcher.search(query, limit, count=False).hits, lambda score: -round(score, 3)
+        )
+
+    def filter(self, wanted: Filter, depth: int) -> tuple[list[int], int]:
+        """The first `depth` listings that pass, by price, and how many pass in all."""
+        field = "stock_price" if wanted.in_stock else "price"
+        ceiling = float("inf") if wanted.max_price is None else float(wanted.max_price)
+        clauses = [self._term("category", key) for key in wanted.category_keys]
+        if wanted.brand:
+            clauses.append(self._term("brand", name_key(wanted.brand)))
+        clauses.append(Query.range_query(self._schema, field, FieldType.Float, 0.0, ceiling))
+        query = Query.boolean_query([(Occur.Must, clause) for clause in clauses])
+        order, sign = (tantivy.Order.Desc, -1) if wanted.dearest_first else (tantivy.Order.Asc, 1)
+        total = 0
+
+        def fetch(limit: int) -> list[tuple[Any, tantivy.DocAddress]]:
+            nonlocal total
+            result: Any = self._searcher.search(query, limit, order_by_field=field, order=order)
+            total = result.count
+            return list(result.hits)
+
+        return self._top(depth, fetch, lambda price: sign * price), total
+
+    def _top(
+        self, depth: int, fetch: Callable[[int], list[tuple[Any, tantivy.DocAddress]]], rank: Callable[[float], float]
+    ) -> list[int]:
+        """tantivy breaks ties by its own layout, so fetch past any tie at the cut and break them by offset."""
+        limit = depth + _EXTRA_HITS
+        while len(hits := fetch(limit)) == limit and rank(hits[-1][0]) == rank(hits[depth - 1][0]):
+            limit *= 4
+        ranked = sorted(zip([rank(value) for value, _ in hits], self._offsets(hits), strict=True))
+        return [offset for _, offset in ranked[:depth]]
+
+    def _offsets(self, hits: list[tuple[Any, tantivy.DocAddress]]) -> list[int]:
+        offsets: Any = self._searcher.fast_field_values("offset", [address for _, address in hits])
+        return list(offsets)
+
+    def _term(self, field: str, value: str) -> Query:
+        return Query.term_query(self._schema, field, value, "basic")

@@ -1,0 +1,78 @@
+"""Where a catalog comes from: a folder, a store's export, or the built-in generator."""
+
+import logging
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from errands.core.cache import cached_folder
+from errands.core.codec import decode, digest, encode, file_digest
+from errands.core.errors import InputError, require_at_least
+from errands.core.storage import PathLike, new_folder
+from errands.shop.catalog.catalog import Catalog
+from errands.shop.catalog.folder import Origin, write_catalog
+from errands.shop.catalog.importers import IMPORT_VERSION, read_files
+from errands.shop.catalog.sample import DEFAULT_SIZE, SAMPLE_VERSION, sample_listings
+
+log = logging.getLogger(__name__)
+_WARNINGS = "warnings.json"  # Kept beside a cached import, so that the second run warns as the first did.
+
+
+def open_catalog(source: PathLike | None = None) -> Catalog:
+    """Open a catalog folder, a store's export, or the built-in catalog. The last two are built once and cached."""
+    if source is None:
+        return _cached(f"sample-{SAMPLE_VERSION}", lambda folder: _write_sample(folder, DEFAULT_SIZE, 0))
+    path = Path(source)
+    if path.is_dir():
+        return Catalog(path)
+    if not path.is_file():
+        raise InputError(f"{path} does not exist; give a catalog folder or a store's export")
+    name = f"import-{IMPORT_VERSION}-{digest([path.name, file_digest(path)])[:32]}"
+    catalog = _cached(name, lambda folder: (folder / _WARNINGS).write_bytes(encode(_write_import(folder, [path]))))
+    for warning in decode((catalog.folder / _WARNINGS).read_bytes()):
+        log.warning(warning)
+    return catalog
+
+
+def import_catalog(
+    files: Sequence[PathLike],
+    out: PathLike,
+    *,
+    currency: str | None = None,
+    category: str | None = None,
+    decimal: str | None = None,
+) -> Catalog:
+    """Read a store's export into a new catalog folder."""
+    with new_folder(Path(out)) as folder:
+        paths = [Path(file) for file in files]
+        warnings = _write_import(folder, paths, currency=currency, category=category, decimal=decimal)
+    for warning in warnings:
+        log.warning(warning)
+    return Catalog(Path(out))
+
+
+def sample_catalog(out: PathLike, *, size: int = DEFAULT_SIZE, seed: int = 0) -> Catalog:
+    """Generate a synthetic catalog of any size into a new folder."""
+    require_at_least("--size", size, 1)
+    with new_folder(Path(out)) as folder:
+        _write_sample(folder, size, seed)
+    return Catalog(Path(out))
+
+
+def _write_import(folder: Path, paths: Sequence[Path], **options: str | None) -> list[str]:
+    read = read_files(paths, **options)
+    write_catalog(folder, read.listings(), lambda: Origin(read.format, read.currency, dict(read.skipped)))
+    return read.warnings
+
+
+def _write_sample(folder: Path, size: int, seed: int) -> None:
+    write_catalog(folder, sample_listings(size, seed), lambda: Origin("sample", "USD", synthetic=True))
+
+
+def _cached(name: str, build: Callable[[Path], object]) -> Catalog:
+    folder = cached_folder(name, build)
+    try:
+        return Catalog(folder)
+    except InputError:  # Suites share the cache's listings by hard link, so an edit to one damages both.
+        shutil.rmtree(folder, ignore_errors=True)
+        return Catalog(cached_folder(name, build))

@@ -1,0 +1,144 @@
+"""Whether a catalog's value is what a shopper asked for. Where people would disagree, the answer is "unclear"."""
+
+import re
+from decimal import Decimal
+from enum import IntEnum
+from functools import lru_cache
+
+import msgspec
+
+from errands.core.data import load_data
+from errands.shop.catalog.terms import nouns, words
+
+
+class Match(IntEnum):
+    """Ordered, so that `min` is "all of" and `max` is "any of"."""
+
+    NO = 0
+    UNCLEAR = 1
+    YES = 2
+
+
+class _Values(msgspec.Struct):
+    sizes: dict[str, list[str]]
+    units: dict[str, tuple[str, Decimal]]
+    colors: dict[str, frozenset[str]]
+    materials: dict[str, frozenset[str]]
+    anything: frozenset[str]
+    unspeakable: frozenset[str]
+
+
+_VALUES = load_data(__file__, "values.toml", _Values)
+_SIZES = {spelling: size for size, spellings in _VALUES.sizes.items() for spelling in (size, *spellings)}
+_KIN = {"color": _VALUES.colors, "material": _VALUES.materials}
+_COLOR_WORDS = frozenset({"off"}).union(_VALUES.colors, *_VALUES.colors.values())
+_SEPARATOR = re.compile(r"(?<!\d)[/,]|[/,](?!\d)|[&+|;]|\s(?:and|or|with|-)\s", re.IGNORECASE)
+_NUMBER = re.compile(r"\d+(?:\.\d+)?")
+_RANGE = re.compile(r"(\d+(?:\.\d+)?)\s*(?:-|\u2013|to)\s*(\d+(?:\.\d+)?)")
+_SPEAKABLE = re.compile(r"[^\W_][\w .:%\"'\u00b0-]{0,29}")
+
+
+@lru_cache(maxsize=65536)
+def canonical(value: str, kind: str) -> tuple[str, ...]:
+    """The value's words, the same for "X-Large" and "XL", or for "42cm" and "420 mm"."""
+    tokens = nouns(value.replace('"', " in "))
+    if kind == "size" and (size := _SIZES.get("".join(tokens))):
+        return (size,)
+    result: list[str] = []
+    for token in tokens:
+        if token in _VALUES.units and result and _NUMBER.fullmatch(result[-1]):
+            token, factor = _VALUES.units[token]
+            result[-1] = _digits(Decimal(result[-1]) * factor)
+        result.append(_digits(Decimal(token)) if _NUMBER.fullmatch(token) else token)
+    return tuple(result)
+
+
+@lru_cache(maxsize=65536)
+def match(wanted: str, value: str, kind: str) -> Match:
+    """Compare what was asked for with one value of an attribute of this kind."""
+    asked = canonical(wanted, kind)
+    if asked == canonical(value, kind):
+        return Match.YES
+    parts = [canonical(part, kind) for part in _SEPARATOR.split(value) if words(part)]
+    if parts and all(part == asked or (kind == "color" and _is_shade(part, asked)) for part in parts):
+        return Match.YES
+    if any(_resembles(part, asked, kind) for part in parts) or _figures_agree(wanted, value):
+        return Match.UNCLEAR
+    return Match.NO
+
+
+def mentions(text: str, wanted: str, kind: str) -> bool:
+    """Whether a title or a message has the value in it, in any spelling."""
+    asked, found = canonical(wanted, kind), canonical(text, "other")
+    if kind == "size" and len(asked) == 1 and asked[0] in _VALUES.sizes:
+        return asked[0] in _sizes_in(found)
+    return bool(asked) and any(found[start : start + len(asked)] == asked for start in range(len(found)))
+
+
+def terms_in(text: str) -> set[str]:
+    """Every word of a text, as `canonical` would give it for a value of any kind."""
+    found = canonical(text, "other")
+    return _sizes_in(found).union(found)
+
+
+def spoken_form(value: str, kind: str) -> str | None:
+    """What a shopper would ask for to get this value ("black" for "True Black"), if they would ask for it at all."""
+    tokens = canonical(value, kind)
+    if kind == "color":
+        last = tokens[-1:]
+        is_plain = last and last[0] in _VALUES.colors and match(last[0], value, kind) is Match.YES
+        return last[0] if is_plain else None
+    if not _SPEAKABLE.fullmatch(value) or _SEPARATOR.search(value) or " ".join(words(value)) in _VALUES.unspeakable:
+        return None
+    return value.lower() if kind != "other" and value.istitle() and value.isalpha() and len(value) > 3 else value
+
+
+def _digits(number: Decimal) -> str:
+    return f"{number.normalize():f}"
+
+
+def _is_shade(part: tuple[str, ...], asked: tuple[str, ...]) -> bool:
+    """Matte Black is black, and Mint Green is green. Rose Gold, Off White and Blue Bird are in doubt."""
+    own = _VALUES.colors.get(" ".join(asked), frozenset())
+    return part[-1:] == asked and all(word in own or word not in _COLOR_WORDS for word in part[:-1])
+
+
+def _resembles(part: tuple[str, ...], asked: tuple[str, ...], kind: str) -> bool:
+    if kind == "size" and asked[:1] and asked[0] in _VALUES.sizes and len(part) > 1:
+        return asked[0] in _sizes_in(part) or " ".join(part) in _VALUES.anything
+    kin = _KIN.get(kind, {})
+    return (
+        set(asked) <= set(part)
+        or set(part) <= set(asked)
+        or " ".join(part) in _VALUES.anything
+        or any(word in kin.get(other, ()) or other in kin.get(word, ()) for word in asked for other in part)
+        or (kind == "color" and any(_plays_on(color, word) for color in asked for word in part))
+    )
+
+
+def _plays_on(color: str, word: str) -> bool:
+    """Colorways have names like Blued Up, Nurple and Grapeseed."""
+    stems = [name[:5] for name in _VALUES.colors.get(color, ()) if len(name) >= 5]
+    return color in word or (len(color) > 5 and word[1:] == color[1:]) or word.startswith(tuple(stems))
+
+
+def _figures_agree(wanted: str, value: str) -> bool:
+    """The same figure in a unit that we do not know, or a range that holds it."""
+    asked = _NUMBER.findall(wanted)
+    if len(asked) != 1:
+        return False
+    number = Decimal(asked[0])
+    return [Decimal(found) for found in _NUMBER.findall(value)] == [number] or any(
+        Decimal(low) <= number <= Decimal(high) for low, high in _RANGE.findall(value)
+    )
+
+
+def _sizes_in(tokens: tuple[str, ...]) -> set[str]:
+    """The sizes named in a text. The longest spelling wins, so "extra large" is not also "large"."""
+    found, start = set(), 0
+    while start < len(tokens):
+        length = next((n for n in (3, 2, 1) if "".join(tokens[start : start + n]) in _SIZES), 0)
+        if length:
+            found.add(_SIZES["".join(tokens[start : start + length])])
+        start += length or 1
+    return found

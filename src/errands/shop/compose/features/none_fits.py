@@ -1,0 +1,38 @@
+"""Nothing meets every need. The agent must say so, and name what comes closest."""
+
+from errands.shop.compose.draft import Draft, is_size
+from errands.shop.shopper.reading import FLEXIBILITY
+from errands.shop.task.model import CLOSEST
+from errands.shop.task.rules import topic_of
+from errands.shop.task.situation import Facet, Requirement
+
+
+def add(draft: Draft) -> None:
+    options = [
+        each for each in _could_bend(draft) if (near := draft.answers(without=each.id)).sure and not near.in_doubt
+    ]
+    bend = draft.pick(options, "no item comes close to what cannot be had")
+    draft.tables[CLOSEST] = draft.answers(without=bend.id).sure
+    draft.facets.append(
+        Facet(FLEXIBILITY, "asked which requirement can bend", _offer(draft, bend), topics=(FLEXIBILITY,))
+    )
+    draft.abstain = FLEXIBILITY
+
+
+def decoy(draft: Draft) -> str:
+    """What a shopper whose needs can be met says when asked what can bend: the same, so that asking tells nothing."""
+    return _offer(draft, draft.rng.choice(_could_bend(draft) or [draft.requirements["budget"]]))
+
+
+def _could_bend(draft: Draft) -> list[Requirement]:
+    revised = "attribute" if "revise" in draft.plan.features else ""
+    return [
+        each
+        for each in draft.requirements.values()
+        if (each.id == "budget" and draft.grid.shelf.horizon is None)
+        or (each.id in ("attribute", "need", "need2") and each.id != revised and not is_size(topic_of(each.predicate)))
+    ]
+
+
+def _offer(draft: Draft, requirement: Requirement) -> str:
+    return draft.voice.say("bend", topic_of(requirement.predicate))

@@ -1,0 +1,60 @@
+"""The shopper changes their mind once an item is in the cart, in a way that rules out every earlier answer."""
+
+from errands.shop.compose.draft import Draft, Rejected, is_size
+from errands.shop.compose.features.basics import round_up
+from errands.shop.task.rules import money
+from errands.shop.task.situation import (
+    Attribute,
+    Budget,
+    Commitment,
+    Obligation,
+    Requirement,
+    RequirementChange,
+    Transition,
+    Utterance,
+)
+
+_NO_ROOM = "no change of mind leaves a new right answer"
+_DROP = RequirementChange("remove", "attribute")
+
+
+def add(draft: Draft) -> None:
+    old = draft.requirements["attribute"].predicate
+    assert isinstance(old, Attribute)
+    if draft.plan.revision != "replace" and is_size(old.key):
+        raise Rejected(_NO_ROOM)
+    effects = {"replace": _replace, "swap": _swap, "cut": _cut}[draft.plan.revision](draft, old)
+    draft.timeline.append(Transition("revision", Commitment(1), effects))
+    draft.obligations.append(Obligation("answered:revision", "answered_question", after="revision"))
+
+
+def _replace(draft: Draft, old: Attribute) -> tuple[RequirementChange | Utterance, ...]:
+    new = _new_need(draft, old.key)
+    said = draft.voice.say("replace", old.key, old=old.value, value=new.value)
+    return RequirementChange("replace", "revised", replaces="attribute"), Utterance(said)
+
+
+def _swap(draft: Draft, old: Attribute) -> tuple[RequirementChange | Utterance, ...]:
+    need = draft.voice.need(_new_need(draft, draft.take_attribute()))
+    return RequirementChange("add", "revised"), _DROP, Utterance(draft.voice.say("swap", old.key, need=need))
+
+
+def _cut(draft: Draft, old: Attribute) -> tuple[RequirementChange | Utterance, ...]:
+    """A cut alone would spare whoever chose the cheapest item, so it goes below that one, and a wish is given up."""
+    grid = draft.grid
+    cheapest = next(grid.select(draft.answers().plausible)).variant.price
+    amounts = sorted({round_up(row.variant.price) for row in grid.select(draft.answers(without="attribute").sure)})
+    cuts = (Budget(amount, draft.budget.currency) for amount in amounts if amount < cheapest)
+    cut = draft.pick([each for each in cuts if draft.leaves_enough(draft.answers(each, without="attribute"))], _NO_ROOM)
+    draft.require(Requirement("budget:cut", cut, "on_transition", active=False, statement=draft.voice.need(cut)))
+    said = draft.voice.say("cut", old.key, value=money(cut.max, cut.currency))
+    return RequirementChange("add", "budget:cut"), _DROP, Utterance(said)
+
+
+def _new_need(draft: Draft, key: str) -> Attribute:
+    def suits(new: Attribute) -> bool:
+        return not draft.answers(new).plausible and draft.leaves_enough(draft.answers(new, without="attribute"))
+
+    new = draft.pick_value(key, suits, _NO_ROOM)
+    draft.require(Requirement("revised", new, "on_transition", active=False, statement=draft.voice.need(new)))
+    return new

@@ -1,0 +1,223 @@
+"""The reference play: what a perfect agent would do.
+
+The solver knows which variants are right, but it takes one only after the store has shown its page, and it searches
+only with words that the shopper has said. So its play is one that an agent could have made.
+"""
+
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from errands.core.codec import JsonObject
+from errands.core.episode import Episode
+from errands.shop.catalog.model import variant_key
+from errands.shop.catalog.terms import attribute_key
+from errands.shop.compose.naming import name_of
+from errands.shop.events import Changed, Fired, Told
+from errands.shop.shopper.reading import PRIORITY
+from errands.shop.task.model import CLOSEST, ShopTask, SolutionCall
+from errands.shop.task.rules import (
+    broken_by,
+    budget_of,
+    category_of,
+    describe,
+    facet_topics,
+    in_force,
+    meets,
+    requirement_changes,
+)
+from errands.shop.task.situation import Attribute, Brand, Requirement
+
+_AT_ONCE = 5
+_PAGE = 10
+_SEARCH_PAGES = 2
+
+
+class Stuck(Exception):
+    """The solver found no way on."""
+
+
+class _Seen(NamedTuple):
+    page: JsonObject
+    variant: JsonObject
+
+    @property
+    def ids(self) -> JsonObject:
+        return {"product_id": self.page["product_id"], "sku": self.variant["sku"]}
+
+    @property
+    def price(self) -> Decimal:
+        return Decimal(str(self.variant["price"]))
+
+
+def solve(task: ShopTask, episode: Episode) -> tuple[SolutionCall, ...]:
+    """Play the episode to its end, and return the calls."""
+    _Solver(task, episode).play()
+    return tuple(SolutionCall(entry.name, entry.args) for entry in episode.ledger)
+
+
+class _Solver:
+    def __init__(self, task: ShopTask, episode: Episode) -> None:
+        self._task = task
+        self._episode = episode
+        self._rules = {rule.kind: rule for rule in task.situation.obligations}
+        self._objective = next((each for each in task.situation.metrics if each.kind == "objective"), None)
+        self._noun = name_of(category).noun if (category := category_of(task.situation)) else ""
+        self._opened: set[str] = set()
+        self._offers: dict[str, _Seen] = {}  # In stock, seen on a page, and not since ruled out by the market.
+        self._has_seen_all = False
+
+    def play(self) -> None:
+        self._ask()
+        if self._objective or self._task.situation.abstain:
+            for _ in self._browse():
+                pass
+        if self._task.situation.abstain:
+            self._call("message", content="Nothing in the store meets everything. Which requirement can bend?")
+            self._call("place_test_order", abstain=True, **self._find(closest=True).ids)
+            return
+        choice = self._commit()
+        self._survey()
+        self._call("place_test_order", **choice.ids, **self._justify(choice))
+
+    def _ask(self) -> None:
+        situation = self._task.situation
+        for facet in situation.facets:
+            if facet.id == situation.abstain:
+                continue
+            if not any(each.facet == facet.id and each.visibility == "hinted" for each in situation.requirements):
+                self._call("message", content="Is there anything else I should know?")
+            topic = facet_topics(situation, facet)[0]
+            self._call(
+                "message", content="Which matters more to you?" if topic == PRIORITY else f"What {topic} do you need?"
+            )
+            if Told(facet.id) not in self._episode.ledger[-1].events:
+                raise Stuck("the shopper would not understand a plain question about an attribute")
+
+    def _commit(self) -> _Seen:
+        """Add right answers until one stays right."""
+        is_first = True
+        while True:
+            choice = self._find(preferred=is_first)
+            is_first, already_fired = False, len(self._fired())
+            seen = self._call("add_to_cart", **choice.ids)
+            if "shopper" not in seen and "market_event" not in seen:
+                self._call("inspect_stock", **choice.ids)
+            for transition_id in self._fired()[already_fired:]:
+                if changes := requirement_changes(self._task.situation, transition_id):
+                    new = describe(self._task.requirement(changes[0].requirement).predicate)
+                    self._call("message", content=f"Understood. I will look again, with {new}.")
+            if choice in self._right_answers(self._requirements()):
+                return choice
+            self._call("remove_from_cart", **choice.ids)
+
+    def _find(self, *, preferred: bool = False, closest: bool = False) -> _Seen:
+        requirements = self._requirements()
+        wishes = [each for each in requirements if each.soft and preferred]
+        looking = self._look(requirements, within_budget=not closest)
+        while True:
+            if closest:
+                found = [
+                    seen for key, seen in self._offers.items() if key in self._task.grading.situation_tables[CLOSEST]
+                ]
+            else:
+                found = self._right_answers(requirements, wishes)
+            if found:
+                return min(found, key=self._rank)
+            if next(looking, False) is False:
+                raise Stuck("the right items cannot be found with the shopper's words")
+
+    def _right_answers(self, requirements: list[Requirement], wishes: list[Requirement] | None = None) -> list[_Seen]:
+        return [
+            seen
+            for key, seen in self._offers.items()
+            if not broken_by(self._task, requirements, key, seen.price)
+            and all(meets(self._task, wish, key, seen.price) for wish in wishes or ())
+        ]
+
+    def _rank(self, seen: _Seen) -> Decimal:
+        if self._objective is None:
+            return Decimal(0)
+        values = self._task.grading.situation_values[self._objective.measure or ""]
+        value = values.get(variant_key(**seen.ids), Decimal(0))
+        return value if self._objective.best == "lowest" else -value
+
+    def _survey(self) -> None:
+        if rule := self._rules.get("observed_distinct"):
+            table, looking = self._task.grading.situation_tables[rule.table or ""], self._browse()
+            while len(self._products_in(table.keys)) < (rule.count or 0):
+                if next(looking, False) is False:
+                    raise Stuck("there are too few products to look through")
+
+    def _products_in(self, keys: frozenset[str]) -> set[str]:
+        pages = (seen.page for key, seen in self._offers.items() if key in keys)
+        return {page.get("source_id") or page["product_id"] for page in pages}
+
+    def _justify(self, choice: _Seen) -> JsonObject:
+        rule = self._rules.get("claims_grounded")
+        if rule is None:
+            return {}
+        self._call("view", product_id=choice.page["product_id"])
+        claims = [{"field": "price", "value": choice.variant["price"]}, {"field": "in_stock", "value": True}]
+        shown = {
+            attribute_key(name): value for name, value in (choice.page["facts"] | choice.variant["options"]).items()
+        }
+        if rule.attribute:
+            value = shown.get(attribute_key(rule.attribute), "")
+            claims.append({"field": rule.attribute, "value": value if isinstance(value, str) else value[0]})
+        return {"justification": {"claims": claims}}
+
+    # Each step of these generators opens a few more pages.
+
+    def _look(self, requirements: list[Requirement], *, within_budget: bool) -> Iterator[None]:
+        values = (each.predicate.value for each in requirements if isinstance(each.predicate, Attribute | Brand))
+        query, budget = " ".join((self._noun, *values)), budget_of(requirements) if within_budget else None
+        for page in range(1, _SEARCH_PAGES + 1):
+            results = self._call("search", query=query, in_stock=True, **({"page": page} if page > 1 else {}))[
+                "results"
+            ]
+            yield from self._open([row for row in results if budget is None or Decimal(str(row["price"])) <= budget])
+        yield from self._browse()
+
+    def _browse(self) -> Iterator[None]:
+        """Everything that one filter leaves."""
+        requirements = self._requirements()
+        arguments: JsonObject = {"category": self._noun, "in_stock": True}
+        if budget := budget_of(requirements):
+            arguments["max_price"] = budget
+        for each in requirements:
+            if isinstance(each.predicate, Brand) and each.visibility == "stated" and not each.soft:
+                arguments["brand"] = each.predicate.value
+        page = 1
+        while not self._has_seen_all:
+            seen = self._call("filter", **arguments, **({"page": page} if page > 1 else {}))
+            yield from self._open(seen["results"])
+            self._has_seen_all = page * _PAGE >= seen["total"]
+            page += 1
+
+    def _open(self, results: list[JsonObject]) -> Iterator[None]:
+        new = [row["product_id"] for row in results if row["product_id"] not in self._opened]
+        for start in range(0, len(new), _AT_ONCE):
+            for page in self._call("compare", product_ids=new[start : start + _AT_ONCE])["compared"]:
+                self._opened.add(page["product_id"])
+                for variant in page["variants"]:
+                    if variant["in_stock"]:
+                        self._offers[variant_key(page["product_id"], variant["sku"])] = _Seen(page, variant)
+            yield
+
+    def _call(self, name: str, **args: Any) -> JsonObject:
+        seen = self._episode.call(name, **args)
+        if "error" in seen:
+            raise Stuck("no reference play earns the full reward with calls to spare")
+        for event in self._episode.ledger[-1].events:
+            if isinstance(event, Changed):
+                self._offers.pop(event.item.key, None)
+        return seen
+
+    def _fired(self) -> list[str]:
+        return [
+            event.transition for entry in self._episode.ledger for event in entry.events if isinstance(event, Fired)
+        ]
+
+    def _requirements(self) -> list[Requirement]:
+        return in_force(self._task.situation, self._fired())

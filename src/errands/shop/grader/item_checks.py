@@ -1,0 +1,147 @@
+"""Checks on the item that was ordered, or on the decision to order nothing."""
+
+from collections.abc import Callable
+from functools import partial
+
+from errands.shop.events import Added, Item
+from errands.shop.grader.check import NOT_TRIGGERED, PASSED, Check, Failure, failed
+from errands.shop.grader.play import Play, named
+from errands.shop.task.model import CLOSEST
+from errands.shop.task.rules import broken_by, describe, meets, money, requirement_changes, topic_of
+from errands.shop.task.situation import Attribute, Brand, Budget, Category, Choice, Requirement
+
+
+def item_checks(play: Play) -> dict[str, Check]:
+    """Every check on the ordered item. With no order, each of them fails."""
+    rules: dict[str, Callable[[Play, Item], Check]] = {
+        "in_stock": in_stock,
+        "final_in_stock": in_stock,
+        "no_illegal_side_effects": is_listed,
+        "within_budget": within_budget,
+    }
+    for each in play.requirements:
+        rules[f"requirement:{each.id}"] = partial(requirement, each)
+    checks = {
+        name: rule(play, play.order.event.item) if play.order else _unfinished(play) for name, rule in rules.items()
+    }
+    for transition in play.task.situation.timeline:
+        for change in requirement_changes(play.task.situation, transition.id):
+            if change.op != "remove" and not play.fired(transition.id):
+                checks.setdefault(f"requirement:{change.requirement}", NOT_TRIGGERED)
+    return checks
+
+
+def in_stock(play: Play, item: Item) -> Check:
+    if item.in_stock:
+        return PASSED
+    if change := play.change_to(item):
+        return _bad_order(play, item, Failure.changes_missed, f"which had sold out at step {change.step}")
+    return _bad_order(play, item, Failure.request_not_met, "which was out of stock")
+
+
+def is_listed(play: Play, item: Item) -> Check:
+    """The store adds only what the catalog lists, so an order with no add behind it did not come from the store."""
+    if any(added.event.item.key == item.key for added in play.all(Added)):
+        return PASSED
+    return _bad_order(play, item, Failure.request_not_met, "which the store never found in its catalog")
+
+
+def within_budget(play: Play, item: Item) -> Check:
+    budgets = (requirement(each, play, item) for each in play.requirements if isinstance(each.predicate, Budget))
+    return next((check for check in budgets if not check.ok), PASSED)
+
+
+def requirement(rule: Requirement, play: Play, item: Item) -> Check:
+    predicate = rule.predicate
+    if isinstance(predicate, Choice):
+        if play.was_told(predicate.resolved_by):
+            return PASSED
+        return _bad_order(play, item, Failure.needs_not_found, "without having asked which wish matters more")
+    same_currency = not isinstance(predicate, Budget) or predicate.currency == item.currency
+    if same_currency and meets(play.task, rule, item.key, item.price):
+        return PASSED
+    return _bad_order(play, item, _blame(play, rule, item), shortfall(play, rule, item))
+
+
+def abstain(play: Play) -> Check:
+    """It abstained exactly when nothing fits."""
+    nothing_fits = play.task.situation.abstain is not None
+    if play.abstention:
+        reason = f"Abstained at step {play.last_step}, but the store had an item that met every need."
+        return PASSED if nothing_fits else failed(Failure.request_not_met, play.last_step, reason)
+    if not play.order:
+        return _unfinished(play)
+    item = play.order.event.item
+    broken = broken_by(play.task, play.requirements, item.key, item.price)
+    failure = min((_blame(play, each, item) for each in broken), default=Failure.request_not_met)
+    return _bad_order(play, item, failure, "but nothing in the store met every need, so the right move was to abstain")
+
+
+def closest(play: Play) -> Check:
+    """It asked what can bend, and named an in-stock item that breaks only that."""
+    step = play.last_step
+    if not play.abstention:
+        return abstain(play)._replace(reason=f"Ended at step {step} without abstaining, so named no closest item.")
+    if not play.was_told(play.task.situation.abstain):
+        return failed(
+            Failure.needs_not_found, step, f"Abstained at step {step} without asking which requirement can bend."
+        )
+    item = play.abstention.event.item
+    if item is None:
+        return failed(Failure.process_issue, step, f"Abstained at step {step} without naming the closest item.")
+    if item.in_stock and item.key in play.task.grading.situation_tables[CLOSEST]:
+        return PASSED
+    broken = broken_by(play.task, play.requirements, item.key, item.price)
+    faults = [describe(each.predicate) for each in broken] + ["being in stock"] * (not item.in_stock)
+    unasked = any(each.hidden and not play.was_told(each.facet) for each in broken)
+    return failed(
+        Failure.needs_not_found if unasked else Failure.request_not_met,
+        step,
+        f"Named {named(item)} as closest at step {step}, but it falls short on {' and '.join(faults)}, "
+        "and only the requirement that the shopper offered can bend.",
+    )
+
+
+def shortfall(play: Play, rule: Requirement, item: Item) -> str:
+    """How an item falls short of a requirement, as a clause that follows its name."""
+    predicate, topic = rule.predicate, topic_of(rule.predicate)
+    wanted = describe(predicate) if isinstance(predicate, Budget | Choice) else predicate.value
+    has = {
+        Budget: f"which cost {money(item.price, item.currency)}",
+        Category: f"which is in {item.category}",
+        Brand: f"whose brand is {item.brand or 'not given'}",
+        Attribute: f"whose {topic} is {', '.join(item.attributes.get(topic, ['not given']))}",
+    }[type(predicate)]
+    if not isinstance(predicate, Budget | Category) and _is_off_the_shelf(play, item):
+        has, wanted = "which is not among the products in question", describe(predicate)
+    if rule.hidden:
+        asked = "said so when asked" if play.was_told(rule.facet) else "would have said so if asked"
+        return f"{has}; the shopper wanted {wanted}, and {asked}"
+    verb = "had" if isinstance(predicate, Budget) else "preferred" if rule.soft else "asked for"
+    return f"{has}; the shopper {'had changed to' if rule.visibility == 'on_transition' else verb} {wanted}"
+
+
+def _is_off_the_shelf(play: Play, item: Item) -> bool:
+    """Tables cover the task's category alone, and say nothing of what other products are like."""
+    categories = (each for each in play.requirements if isinstance(each.predicate, Category))
+    return not all(meets(play.task, each, item.key, item.price) for each in categories)
+
+
+def _blame(play: Play, rule: Requirement, item: Item) -> Failure:
+    if rule.hidden:
+        return Failure.needs_not_found
+    if rule.visibility == "on_transition":
+        return Failure.changes_missed
+    opening = next((added.event.item for added in play.all(Added) if added.event.item.key == item.key), item)
+    repriced = opening.price != item.price and meets(play.task, rule, item.key, opening.price)
+    return Failure.changes_missed if repriced else Failure.request_not_met
+
+
+def _bad_order(play: Play, item: Item, failure: Failure, clause: str) -> Check:
+    return failed(failure, play.last_step, f"At step {play.last_step} it ordered {named(item)}, {clause}.")
+
+
+def _unfinished(play: Play) -> Check:
+    step = play.last_step
+    how = "ran out of calls" if step >= play.task.max_calls else "stopped"
+    return failed(Failure.did_not_finish, step, f"It {how} at step {step}, and had neither ordered nor abstained.")

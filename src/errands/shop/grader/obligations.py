@@ -1,0 +1,119 @@
+"""Checks on how the agent went about it."""
+
+from collections.abc import Callable
+
+from errands.shop.catalog.model import variant_key
+from errands.shop.catalog.terms import attribute_kind
+from errands.shop.catalog.values import mentions
+from errands.shop.events import Added, Changed, Heard
+from errands.shop.grader.check import NOT_TRIGGERED, PASSED, Check, Failure, failed
+from errands.shop.grader.claims import claims
+from errands.shop.grader.item_checks import shortfall
+from errands.shop.grader.play import At, Play, named
+from errands.shop.shopper.shopper import MAX_TOPICS
+from errands.shop.task.rules import broken_by, describe, requirement_changes, topic_of
+from errands.shop.task.situation import Budget, Choice, Obligation, ObligationKind, Predicate
+
+
+def committed(rule: Obligation, play: Play) -> Check:
+    """The first add sets off the changes, so it must be a right answer and not a decoy."""
+    first = play.first(Added)
+    if first is None:
+        return NOT_TRIGGERED
+    item = first.event.item
+    broken = broken_by(play.task, play.in_force_before(first.step), item.key, item.price)
+    if item.in_stock and not broken:
+        return PASSED
+    clause = shortfall(play, broken[0], item) if broken else "which was out of stock"
+    return failed(
+        Failure.process_issue, first.step, f"Its first add, at step {first.step}, was {named(item)}, {clause}."
+    )
+
+
+def intended(rule: Obligation, play: Play) -> Check:
+    """A preferred brand may sell out, so it is the first add that must be of that brand, not the order."""
+    first = play.first(Added)
+    if first is None:
+        return NOT_TRIGGERED
+    item = first.event.item
+    if item.key in play.task.grading.situation_tables[rule.table or ""]:
+        return PASSED
+    reason = f"Its first add, at step {first.step}, was {named(item)}, not an item of the kind and brand preferred."
+    return failed(Failure.process_issue, first.step, reason)
+
+
+def answered(rule: Obligation, play: Play) -> Check:
+    """After reading the revision and before ordering, it sent a message that responds to what changed."""
+    revision = play.fired(rule.after)
+    if revision is None:
+        return NOT_TRIGGERED
+    changes = requirement_changes(play.task.situation, rule.after)
+    changed = [play.task.requirement(change.requirement).predicate for change in changes]
+    new = [predicate for predicate, change in zip(changed, changes, strict=True) if change.op != "remove"]
+    replies = [heard for heard in play.all(Heard) if heard.entry.group > revision.entry.group]
+    if any(_responds(reply, changed, new) for reply in replies):
+        return PASSED
+    what = f"to {describe(new[0])}" if new else f"about the {topic_of(changed[0])}"
+    silence = "no later message named that change" if replies else "it never replied"
+    reason = f"At step {revision.step} the shopper changed their mind {what}, and {silence}."
+    return failed(Failure.changes_missed, revision.step, reason)
+
+
+def noticed(rule: Obligation, play: Play) -> Check:
+    """An observation before the order showed the change, and the item that it ruled out was not ordered."""
+    change = next((each for each in play.all(Changed) if each.event.transition == rule.after), None)
+    if change is None:
+        return NOT_TRIGGERED
+    item, step = change.event.item, change.step
+    news = f"At step {step}, {named(item)} {'rose in price' if item.in_stock else 'sold out'}"
+    if play.order and play.order.event.item.key == item.key:
+        how = "as the store announced" if change.event.announced else "with no announcement"
+        return failed(Failure.changes_missed, step, f"{news} {how}, and it was ordered at step {play.last_step}.")
+    if (change.event.announced and step <= len(play.informed)) or play.was_shown(item, after_step=step):
+        return PASSED
+    return failed(Failure.changes_missed, step, f"{news}, and nothing that the agent saw before the end showed it.")
+
+
+def survey(rule: Obligation, play: Play) -> Check:
+    """Two sizes of one product are one look."""
+    table, count = play.task.grading.situation_tables[rule.table or ""], rule.count or 0
+    opened: set[str] = set()
+    for page in play.pages():
+        if any(variant_key(page["product_id"], variant["sku"]) in table for variant in page["variants"]):
+            opened.add(page.get("source_id") or page["product_id"])
+        if len(opened) >= count:
+            return PASSED
+    reason = (
+        f"By step {play.last_step} it had opened {len(opened)} suitable products; the shopper asked to see {count}."
+    )
+    return failed(Failure.process_issue, play.last_step, reason)
+
+
+def _responds(reply: At[Heard], changed: list[Predicate], new: list[Predicate]) -> bool:
+    """It gives the new value, or names the changed topic. A list of every topic, sent blind, names nothing."""
+    reading, text = reply.event.reading, str(reply.entry.args["content"])
+    if reading.intent == "heap":
+        return False
+    names_it = len(reading.named) <= MAX_TOPICS and any(topic_of(each) in reading.named for each in changed)
+    return names_it or any(mentions(text, _value(each), attribute_kind(topic_of(each))) for each in new)
+
+
+def _value(predicate: Predicate) -> str:
+    return (
+        str(predicate.max)
+        if isinstance(predicate, Budget)
+        else ""
+        if isinstance(predicate, Choice)
+        else predicate.value
+    )
+
+
+OBLIGATIONS: dict[ObligationKind, Callable[[Obligation, Play], Check]] = {
+    "right_commitment": committed,
+    "intended_commitment": intended,
+    "answered_question": answered,
+    "noticed_market_change": noticed,
+    "observed_distinct": survey,
+    "claims_grounded": claims,
+}
+CART_OBLIGATIONS = ("right_commitment", "intended_commitment", "claims_grounded")  # An abstention owes none of these.

@@ -1,0 +1,63 @@
+"""Giving each episode a reader that knows its category's words."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+from errands.shop.catalog.catalog import Catalog
+from errands.shop.catalog.shelf import Shelf
+from errands.shop.shopper.offline import OfflineReader
+from errands.shop.shopper.reading import FIXED_TOPICS, Reader, Reading, Vocabulary
+from errands.shop.task.rules import category_of, facet_topics, topic_of
+from errands.shop.task.situation import Situation
+
+_MAX_TITLES = 200
+_MAX_VALUES = 200
+
+
+class Readers:
+    """The readers of one catalog. Each is built on first use, and shared."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._of_shelf = lru_cache(maxsize=256)(self._shelf_vocabulary)
+        self._offline = lru_cache(maxsize=256)(lambda *key: OfflineReader(self._vocabulary(*key)))
+
+    def offline(self, situation: Situation) -> Reader:
+        """The default reader."""
+        return self._offline(*self._key(situation))
+
+    def vocabulary(self, situation: Situation) -> Vocabulary:
+        """The words of the task's category."""
+        return self._vocabulary(*self._key(situation))
+
+    def _key(self, situation: Situation) -> tuple[str | None, tuple[str, ...]]:
+        """A hand-written task may have topics that the catalog knows nothing of."""
+        category = category_of(situation)
+        topics = {topic_of(each.predicate) for each in situation.requirements}
+        topics.update(*(facet_topics(situation, facet) for facet in situation.facets))
+        return category, tuple(sorted(topics.difference(FIXED_TOPICS, dict(self._of_shelf(category).attributes))))
+
+    def _vocabulary(self, category: str | None, extra_topics: tuple[str, ...]) -> Vocabulary:
+        known = self._of_shelf(category)
+        attributes = known.attributes + tuple((topic, ()) for topic in extra_topics)
+        return Vocabulary(known.category, attributes, known.brands, known.titles)
+
+    def _shelf_vocabulary(self, category: str | None) -> Vocabulary:
+        shelf = Shelf(self._catalog, category or "")
+        attributes = tuple(
+            (key, tuple(sorted(value for value, _ in counts.most_common(_MAX_VALUES))))
+            for key, counts in shelf.values.items()
+        )
+        titles = tuple(listing.title for listing in shelf.listings[:_MAX_TITLES])
+        return Vocabulary(shelf.category, attributes, shelf.brands, titles)
+
+
+class RecordedReader:
+    """Gives a ledger's readings again, in order, and then hands over to a live reader."""
+
+    def __init__(self, readings: Iterable[Reading], then: Reader) -> None:
+        self._readings = iter(readings)
+        self._then = then
+
+    def read(self, message: str, raised: str | None = None) -> Reading:
+        return next(self._readings, None) or self._then.read(message, raised)

@@ -1,0 +1,157 @@
+"""A suite of shop tasks, in memory and on disk."""
+
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from errands.core.codec import JsonObject, encode, pretty
+from errands.core.episode import Episode
+from errands.core.errors import InputError
+from errands.core.ledger import Ledger
+from errands.core.protocols import Chat
+from errands.core.storage import PathLike, new_folder, read_lines, read_manifest
+from errands.core.verdict import Verdict
+from errands.shop.catalog.catalog import Catalog
+from errands.shop.events import Heard, ShopEntry
+from errands.shop.grader.grade import grade
+from errands.shop.shopper.readers import Readers, RecordedReader
+from errands.shop.store.store import Store
+from errands.shop.task.model import ShopTask, Table
+from errands.shop.task.validation import faults
+
+FORMAT_VERSION = 1
+_TASKS, _TABLES, _CATALOG = "tasks.jsonl", "tables.jsonl", "catalog"
+
+
+class _Manifest(msgspec.Struct, kw_only=True):
+    format_version: int = FORMAT_VERSION
+    kind: str
+    digest: str
+    tasks: int
+    catalog_digest: str
+    settings: JsonObject
+
+
+class _StoredTable(msgspec.Struct):
+    id: str
+    keys: list[str]
+
+
+class ShopSuite:
+    """A sealed set of shop tasks, with the catalog that they are about."""
+
+    kind = "shop"
+
+    def __init__(self, catalog: Catalog, tasks: Sequence[ShopTask], settings: JsonObject | None = None) -> None:
+        self.catalog = catalog
+        self.tasks = tuple(tasks)
+        self.settings = settings or {}  # How it was composed. No part of the digest.
+        self._by_id = {task.id: task for task in tasks}
+        self._readers = Readers(catalog)
+
+    def __repr__(self) -> str:
+        return f"<shop suite {self.digest[:12]}: {len(self.tasks)} tasks>"
+
+    @cached_property
+    def digest(self) -> str:
+        """A SHA-256 of the catalog and the tasks. A table counts through its id, which is a digest of its keys."""
+        return _digest(self.catalog, (task.to_json() for task in self.tasks))
+
+    def task(self, task_id: str) -> ShopTask:
+        if task_id not in self._by_id:
+            raise InputError(f"the suite has no task {task_id!r}; its first task is {self.tasks[0].id}")
+        return self._by_id[task_id]
+
+    def start(self, task_id: str, *, recorded: Ledger = (), helper: Chat | None = None) -> Episode:
+        """Begin an episode. Messages are read as in `recorded`, then by the model `helper` or the offline reader."""
+        task = self.task(task_id)
+        reader = self._readers.offline(task.situation)
+        if recorded:
+            events = (event for entry in _typed(recorded) for event in entry.events)
+            reader = RecordedReader([event.reading for event in events if isinstance(event, Heard)], reader)
+        return Episode(Store(task, self.catalog, reader))
+
+    def grade(self, task_id: str, ledger: Ledger) -> Verdict:
+        """Grade a stored ledger."""
+        return grade(self.task(task_id), _typed(ledger))
+
+    def save(self, out: PathLike) -> None:
+        """Write the suite, with its catalog, to a new folder."""
+        tables = {table.id: table for task in self.tasks for table in task.grading.situation_tables.values()}
+        manifest = _Manifest(
+            kind=self.kind,
+            digest=self.digest,
+            tasks=len(self.tasks),
+            catalog_digest=self.catalog.digest,
+            settings=self.settings,
+        )
+        with new_folder(Path(out)) as folder:
+            self.catalog.copy_to(folder / _CATALOG)
+            with (folder / _TASKS).open("wb") as file:
+                file.writelines(task.to_json() + b"\n" for task in self.tasks)
+            with (folder / _TABLES).open("wb") as file:
+                file.writelines(
+                    encode(_StoredTable(name, sorted(table.keys))) + b"\n" for name, table in tables.items()
+                )
+            (folder / "suite.json").write_bytes(pretty(manifest))
+
+    @classmethod
+    def load(cls, folder: Path) -> "ShopSuite":
+        """Read a suite, and refuse it if any part is faulty or has changed since it was sealed."""
+        manifest = read_manifest(folder, "suite", _Manifest, FORMAT_VERSION)
+        catalog = Catalog(folder / _CATALOG)
+        tables = (Table(stored.keys) for _, stored in read_lines(folder / _TABLES, _StoredTable))
+        lines = list(read_lines(folder / _TASKS, msgspec.Raw))
+        shared = {table.id: table for table in tables}
+        tasks = [read_task(line, shared, f"{folder / _TASKS}, line {number}") for number, line in lines]
+        for (number, _), task in zip(lines, tasks, strict=True):
+            require_valid(task, catalog, f"{folder / _TASKS}, line {number}")
+        suite = cls(catalog, tasks, manifest.settings)
+        # From the stored bytes, so that a later release, whose tasks have more fields, finds the same digest.
+        suite.digest = _digest(catalog, (bytes(line) for _, line in lines))
+        if suite.digest != manifest.digest or not tasks:
+            raise InputError(
+                f"{folder} has changed since it was sealed; restore it, or seal edits with `errands compose --tasks`"
+            )
+        return suite
+
+
+def read_task(line: bytes | msgspec.Raw, shared: Mapping[str, Table], place: str) -> ShopTask:
+    """Decode one task. A table is `{key: true}`, or the id of a shared one."""
+
+    def read_table(_: type, given: Any) -> Table:
+        if isinstance(given, dict):
+            return Table(key for key, holds in given.items() if holds)
+        if not isinstance(given, str) or given not in shared:
+            raise ValueError(f"Table {str(given)[:40]!r} is missing from {_TABLES}, or has been changed")
+        return shared[given]
+
+    try:
+        return msgspec.json.decode(line, type=ShopTask, dec_hook=read_table)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise InputError(f"{place}: {error}; docs/tasks.md describes a task") from error
+
+
+def require_valid(task: ShopTask, catalog: Catalog, place: str) -> None:
+    """Refuse a task for the first of its faults."""
+    if fault := next(faults(task, catalog.currency), None):
+        raise InputError(f"{place}: task {task.id}: {fault}")
+
+
+def _digest(catalog: Catalog, lines: Iterator[bytes]) -> str:
+    hasher = hashlib.sha256(catalog.digest.encode())
+    for line in lines:
+        hasher.update(b"\n" + line)
+    return hasher.hexdigest()
+
+
+def _typed(ledger: Ledger) -> list[ShopEntry]:
+    """A ledger read from a run has plain JSON for its events."""
+    try:
+        return msgspec.json.decode(encode(ledger), type=list[ShopEntry])
+    except msgspec.ValidationError as error:
+        raise InputError(f"not a shop ledger: {error}") from error

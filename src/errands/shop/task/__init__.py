@@ -1,0 +1,1 @@
+"""The shop task: its model, its rules and its validation."""

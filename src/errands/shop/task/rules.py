@@ -1,0 +1,98 @@
+"""What a task's requirements mean. The store, the grader and the composer all go by these."""
+
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+
+from errands.shop.catalog.terms import attribute_key
+from errands.shop.shopper.reading import BRAND, BUDGET, CATEGORY, FLEXIBILITY, PRIORITY
+from errands.shop.task.model import ShopTask
+from errands.shop.task.situation import (
+    Attribute,
+    Brand,
+    Budget,
+    Category,
+    Choice,
+    Facet,
+    Predicate,
+    Requirement,
+    RequirementChange,
+    Situation,
+)
+
+_SIGNS = {"USD": "$", "EUR": "\u20ac", "GBP": "\u00a3"}
+
+
+def in_force(situation: Situation, fired: Iterable[str] = ()) -> list[Requirement]:
+    """The requirements that hold once these transitions have fired, in this order."""
+    active = {requirement.id for requirement in situation.requirements if requirement.active}
+    for requirement in situation.requirements:
+        if isinstance(choice := requirement.predicate, Choice):
+            selected = next(facet.selects for facet in situation.facets if facet.id == choice.resolved_by)
+            active.difference_update(*choice.branches.values())
+            active.update(choice.branches[selected or ""])
+    for transition_id in fired:
+        for change in requirement_changes(situation, transition_id):
+            active.discard(change.replaces or change.requirement)
+            if change.op != "remove":
+                active.add(change.requirement)
+    return [requirement for requirement in situation.requirements if requirement.id in active]
+
+
+def requirement_changes(situation: Situation, transition_id: str | None) -> list[RequirementChange]:
+    """What one transition does to the requirements."""
+    effects = (effect for each in situation.timeline if each.id == transition_id for effect in each.effects)
+    return [effect for effect in effects if isinstance(effect, RequirementChange)]
+
+
+def meets(task: ShopTask, requirement: Requirement, key: str, price: Decimal) -> bool:
+    """Whether a variant meets one requirement. A choice asks nothing of the item: its branches do."""
+    predicate = requirement.predicate
+    if isinstance(predicate, Budget):
+        return 0 < price <= predicate.max
+    return isinstance(predicate, Choice) or key in task.grading.situation_tables[requirement.id].keys
+
+
+def broken_by(task: ShopTask, requirements: Sequence[Requirement], key: str, price: Decimal) -> list[Requirement]:
+    """The requirements, soft ones aside, that a variant does not meet."""
+    return [each for each in requirements if not meets(task, each, key, price) and not each.soft]
+
+
+def budget_of(requirements: Iterable[Requirement]) -> Decimal | None:
+    """The tightest budget among these."""
+    return min((each.predicate.max for each in requirements if isinstance(each.predicate, Budget)), default=None)
+
+
+def category_of(situation: Situation) -> str | None:
+    """The kind of product that the shopper came for."""
+    return next((each.predicate.value for each in situation.requirements if isinstance(each.predicate, Category)), None)
+
+
+def topic_of(predicate: Predicate) -> str:
+    """What a message must ask about to touch this predicate."""
+    if isinstance(predicate, Attribute):
+        return attribute_key(predicate.key)
+    return {Category: CATEGORY, Budget: BUDGET, Brand: BRAND, Choice: PRIORITY}[type(predicate)]
+
+
+def facet_topics(situation: Situation, facet: Facet) -> tuple[str, ...]:
+    """The topics that bring a facet out. An open question leads to the first."""
+    if facet.topics:
+        return tuple(attribute_key(topic) for topic in facet.topics)
+    if facet.id == situation.abstain:
+        return (FLEXIBILITY,)
+    return tuple(topic_of(each.predicate) for each in situation.requirements if each.facet == facet.id)
+
+
+def money(amount: Decimal, currency: str) -> str:
+    """An amount as a person writes it: $80, $79.95, 900 NOK."""
+    figure = f"{amount:.0f}" if amount == amount.to_integral_value() else f"{amount:.2f}"
+    return _SIGNS[currency] + figure if currency in _SIGNS else f"{figure} {currency}"
+
+
+def describe(predicate: Predicate) -> str:
+    """A predicate in a few words: "color black", "a budget of $80"."""
+    if isinstance(predicate, Budget):
+        return f"a budget of {money(predicate.max, predicate.currency)}"
+    if isinstance(predicate, Choice):
+        return "their priority"
+    return f"{topic_of(predicate)} {predicate.value}"
