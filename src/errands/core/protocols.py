@@ -96,6 +96,10 @@ class Suite(Protocol):
     def digest(self) -> str: ...
 
     @property
+    def description(self) -> str:
+        """One line for a report: what the tasks are about."""
+
+    @property
     def tasks(self) -> Sequence[Task]: ...
 
     def task(self, task_id: str) -> Task:

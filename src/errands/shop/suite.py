@@ -61,6 +61,13 @@ class ShopSuite:
         """A SHA-256 of the catalog and the tasks. A table counts through its id, which is a digest of its keys."""
         return _digest(self.catalog, (task.to_json() for task in self.tasks))
 
+    @property
+    def description(self) -> str:
+        manifest, levels = self.catalog.manifest, {task.difficulty for task in self.tasks}
+        level = levels.pop() if len(levels) == 1 else None
+        source = "a synthetic catalog" if manifest.synthetic else "an imported catalog"
+        return f"{level or ''} shop tasks on {source} of {manifest.listings:,} listings".lstrip()
+
     def task(self, task_id: str) -> ShopTask:
         if task_id not in self._by_id:
             raise InputError(f"the suite has no task {task_id!r}; its first task is {self.tasks[0].id}")
