@@ -2,30 +2,38 @@
 
 from itertools import pairwise
 
-from errands.shop.shopper.offline.marks import DOUBTFUL, NAME, Mark
-from errands.shop.shopper.offline.sentences import Sentence
+from errands.shop.shopper.offline.marks import DOUBTFUL, NAME, Mark, roles
+from errands.shop.shopper.offline.sentences import Sentence, is_list
 
-_NO_STRUCTURE = frozenset({"term", "unknown", "title", "number", "product", "kind", "elsewhere", "wishes", "taste"})
-_SEPARATORS = frozenset({"pause", "slash", "colon"})
+_SEPARATORS = roles("pause slash colon")
+_NO_STRUCTURE = _SEPARATORS | roles("term unknown title number product kind elsewhere wishes taste rank bend")
 
 
 def is_heap(sentence: Sentence) -> bool:
+    """Its keywords have no sentence around them, or stand too thick for one."""
     keywords = [mark for mark in sentence.marks if mark.strength > DOUBTFUL]
     if len(keywords) < 2:
         return False
-    return _piles_up(sentence.marks) or _has_only_keywords(sentence, keywords)
+    return (len(keywords) > 2 and _piles_up(sentence.marks)) or _has_only_keywords(sentence, keywords)
+
+
+def is_column_of_keywords(sentences: list[Sentence]) -> bool:
+    """One keyword or list after another, with no sentence among them. "Colour: black" is a recap."""
+    if len(sentences) < 3 or any(mark.role == "colon" for sentence in sentences for mark in sentence.marks):
+        return False
+    return all(is_list(sentence.marks) for sentence in sentences)
 
 
 def _piles_up(marks: list[Mark]) -> bool:
-    """Three names or six keywords stand in a row, which no sentence around them can explain."""
+    """Three names or seven keywords stand in a row."""
     names: set[tuple[str, ...] | str] = set()
     run = 0
     for mark in marks:
         if mark.strength > DOUBTFUL:
             run += 1
-            if mark.strength == NAME:
+            if mark.strength == NAME and mark.role != "kind":
                 names.add(mark.topics or mark.phrase)
-            if len(names) > 2 or run > 5:
+            if len(names) > 2 or run > 6:
                 return True
         elif run:
             names, run = set(), 0
@@ -35,19 +43,19 @@ def _piles_up(marks: list[Mark]) -> bool:
 def _has_only_keywords(sentence: Sentence, keywords: list[Mark]) -> bool:
     """Nothing holds them together. "Black, blue, red?" and "Size, colour?" are still questions."""
     marks = sentence.marks
-    structure = sum(not mark.strength and mark.role not in _NO_STRUCTURE | _SEPARATORS for mark in marks)
-    if structure > len(keywords) // 5 or sum(mark.role == "unknown" for mark in marks) > len(keywords):
+    structure = [mark for mark in marks if not mark.strength and mark.role not in _NO_STRUCTURE]
+    if len(structure) > len(keywords) // 5 or sum(mark.role == "unknown" for mark in marks) > len(keywords):
         return False
     if marks[0].role == "wh" and len(keywords) < 4:
         return False
-    touching = [(a, b) for a, b in pairwise(marks) if a.strength > DOUBTFUL and b.strength > DOUBTFUL]
     if len(keywords) == 2:
-        return any(a.strength == b.strength == NAME and _unrelated(a, b) for a, b in touching)
+        return any(_are_two_names(first, second) for first, second in pairwise(marks))
     topics = {mark.topics[:1] for mark in keywords}
-    separated = any(mark.role in _SEPARATORS for mark in marks)
-    return len(topics) > 2 or not separated or not sentence.is_query
+    return len(topics) > 2 or not sentence.is_query or not any(mark.role in _SEPARATORS for mark in marks)
 
 
-def _unrelated(a: Mark, b: Mark) -> bool:
-    """Two names that do not make one, as "fabric type" does."""
-    return bool(a.topics and b.topics) and b.role != "kind" and not set(a.topics + a.rivals) & set(b.topics + b.rivals)
+def _are_two_names(first: Mark, second: Mark) -> bool:
+    """As in "colour size", but not "fabric type" or "handle material"."""
+    if not (first.strength == second.strength == NAME and first.topics and second.topics) or second.role == "kind":
+        return False
+    return set(first.topics + first.rivals).isdisjoint(second.topics + second.rivals)

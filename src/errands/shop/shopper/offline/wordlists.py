@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import msgspec
 
 from errands.core.data import load_data
-from errands.shop.shopper.offline.marks import NAME, Mark
-from errands.shop.shopper.offline.words import BULLET, known_phrases
+from errands.shop.shopper.offline.marks import NAME, NONE, Mark
+from errands.shop.shopper.offline.words import SIGNS, known_phrases
 
 
 class _Entry(msgspec.Struct, forbid_unknown_fields=True):
@@ -22,7 +22,9 @@ class _Attributes(msgspec.Struct, forbid_unknown_fields=True):
     verbs: str
     empty_heads: str
     ordinary: str
+    comparatives: str
     units: list[list[str]]
+    products: list[str]
     fixed: dict[str, _Entry]
     common: dict[str, _Entry]
 
@@ -43,6 +45,14 @@ def _concept(entry: _Entry) -> Concept:
     return Concept(names, hints, guesses, values, entry.kin, entry.units)
 
 
+def _by_name(concepts: dict[str, Concept]) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for name, concept in concepts.items():
+        for phrase in concept.names:
+            found.setdefault(phrase, []).append(name)
+    return found
+
+
 def beginnings(phrases: Iterable[str]) -> set[str]:
     """Every run of words that a longer phrase begins with."""
     found = set()
@@ -53,34 +63,25 @@ def beginnings(phrases: Iterable[str]) -> set[str]:
 
 
 _ATTRIBUTES = load_data(__file__, "attributes.toml", _Attributes)
-_PUNCTUATION = {
-    "stop": ".!;",
-    "query": "?",
-    "line": "\n",
-    "bullet": [BULLET],
-    "pause": ",-()",
-    "colon": ":",
-    "slash": "/",
-}
 
 FIXED = {topic: _concept(entry) for topic, entry in _ATTRIBUTES.fixed.items()}
 COMMON = {name: _concept(entry) for name, entry in _ATTRIBUTES.common.items()}
 VERBS = frozenset(known_phrases(_ATTRIBUTES.verbs))
 EMPTY_HEADS = frozenset(known_phrases(_ATTRIBUTES.empty_heads))
 ORDINARY = frozenset(known_phrases(_ATTRIBUTES.ordinary))
+COMPARATIVES = frozenset(known_phrases(_ATTRIBUTES.comparatives))
 UNITS = {unit: spellings for spellings in _ATTRIBUTES.units for unit in spellings}
+PRODUCTS = {words[0]: words[1:] for words in map(known_phrases, _ATTRIBUTES.products)}
 
 # The role of each phrase that has one.
-ROLES = {sign: role for role, signs in _PUNCTUATION.items() for sign in signs} | {
+ROLES = SIGNS | {
     phrase: role
     for role, phrases in load_data(__file__, "cues.toml", dict[str, str]).items()
     for phrase in known_phrases(phrases)
 }
 
-_BY_NAME: dict[str, list[str]] = {}
-for _name, _entry in COMMON.items():
-    for _phrase in _entry.names:
-        _BY_NAME.setdefault(_phrase, []).append(_name)
+_QUESTION_WORDS = ("how ", "what ", "which ", "who ", "where ", "when ")
+_BY_NAME = _by_name(COMMON)
 
 
 def concepts_named(phrase: str) -> list[str]:
@@ -91,12 +92,12 @@ def concepts_named(phrase: str) -> list[str]:
 
 def role_of(phrase: str) -> str:
     """The role of a topic's word. "How big" opens a question, as "how" does."""
-    return ROLES.get(phrase) or ("wh" if phrase.startswith(("how ", "what ", "who ", "where ")) else "term")
+    return ROLES.get(phrase) or ("wh" if phrase.startswith(_QUESTION_WORDS) else "term")
 
 
 # What each phrase means in a category with no attributes: there, every common attribute is one that it lacks.
 MARKS = {phrase: Mark(role_of(phrase), phrase, NAME) for phrase in _BY_NAME} | {
-    phrase: Mark(role, phrase, NAME if role == "elsewhere" else 0) for phrase, role in ROLES.items()
+    phrase: Mark(role, phrase, NAME if role == "elsewhere" else NONE) for phrase, role in ROLES.items()
 }
 BEGINNINGS = beginnings(MARKS) | beginnings(
     phrase

@@ -14,6 +14,7 @@ class _Words(msgspec.Struct):
     fillers: str
     endings: tuple[str, ...]
     not_typos: str
+    not_plurals: str
     forms: dict[str, str]
 
 
@@ -22,8 +23,12 @@ def entries(text: str) -> list[str]:
     return [entry.strip() for entry in text.split(",") if entry.strip()]
 
 
-BULLET = "\n-"
-MONEY = "$"
+_BULLET = "\n-"
+_MONEY = "$"  # Stands for any sum of money.
+
+# The role of each sign that `tokens` gives.
+SIGNS = {"?": "query", "\n": "line", _BULLET: "bullet", ":": "colon", "/": "slash"}
+SIGNS |= dict.fromkeys(".!;", "stop") | dict.fromkeys(",-()", "pause")
 
 _WORDS = load_data(__file__, "words.toml", _Words)
 _NOT_TYPOS = frozenset(entries(_WORDS.not_typos))
@@ -43,7 +48,8 @@ _TOKEN = re.compile(
 )
 
 # Each known word's form, so that most words cost one look-up. A filler's form is empty.
-_FORMS = {sign: sign for sign in "?,:;!()/.-\n"} | dict.fromkeys(entries(_WORDS.fillers), "")
+_FORMS = {token: token for token in (*SIGNS, *entries(_WORDS.not_plurals))}
+_FORMS |= dict.fromkeys(entries(_WORDS.fillers), "")
 
 
 def tokens(text: str) -> list[str]:
@@ -66,12 +72,13 @@ def known_phrases(word_list: str) -> list[str]:
 def _form(token: str) -> str:
     first = token[0]
     if first.isalpha():
-        return "".join(nouns(token)) if token.isascii() else token
+        noun = "".join(nouns(token)) if token.isascii() else token
+        return _WORDS.forms.get(noun, noun) if len(noun) > 2 else noun
     if first.isdigit():
         return token
     if first == "\n":
-        return BULLET if token.strip() else "\n"
-    return "," if first == "." else MONEY  # An ellipsis is a pause.
+        return _BULLET if token.strip() else "\n"
+    return "," if first == "." else _MONEY  # An ellipsis is a pause.
 
 
 _FORMS |= {word: _form(form) if form.isalpha() else form for word, form in _WORDS.forms.items()}
@@ -95,9 +102,9 @@ class NearWords:
         return None
 
     def inflected(self, word: str) -> str | None:
-        """The word that has the same root."""
+        """The word that has the same root, or the same long beginning."""
         for known in self._by_initial.get(word[0], ()):
-            if word.startswith(known[:4]) and _root(word) == _root(known):
+            if word.startswith(known[:4]) and (word[:6] == known[:6] or _root(word) == _root(known)):
                 return known
         return None
 

@@ -1,0 +1,76 @@
+"""Settling which topic a phrase means, when several have a claim on it."""
+
+from collections.abc import Iterable
+from enum import IntEnum, auto
+
+from errands.shop.shopper.offline.marks import DOUBTFUL, GUESS, HINT, LOOSE, NAME, VALUE, Mark
+from errands.shop.shopper.offline.wordlists import ORDINARY, ROLES, Concept, role_of
+
+
+class Reason(IntEnum):
+    """Why a phrase means a topic. The earliest reason wins, and the topics that lose become its rivals."""
+
+    KEY = auto()
+    VALUE = auto()
+    SYNONYM = auto()
+    HEAD = auto()  # "size", or "how big", for "wheel size".
+    PART = auto()  # "wheel" for "wheel size".
+    COMMON_VALUE = auto()
+    HINT = auto()
+    KIN = auto()
+    VALUE_WORD = auto()  # "olive" for "Olive Green".
+    GUESS = auto()
+
+
+class Claims:
+    """The mark of each phrase that has been claimed so far."""
+
+    def __init__(self) -> None:
+        self.marks: dict[str, Mark] = {}
+        self._reasons: dict[str, Reason] = {}
+
+    def add(self, phrases: Iterable[str], topic: str, strength: int, reason: Reason) -> None:
+        """Claim the phrases for a topic."""
+        marks, reasons, topics = self.marks, self._reasons, (topic,)
+        for phrase in phrases:
+            held = marks.get(phrase)
+            if held is None or reason < reasons[phrase]:
+                rivals = tuple(rival for rival in held.topics + held.rivals if rival != topic) if held else ()
+                firmness = _firmness(phrase) if strength == VALUE else strength
+                marks[phrase] = Mark(_role(phrase, reason), phrase, firmness, topics, rivals)
+                reasons[phrase] = reason
+            elif topic in held.topics or topic in held.rivals:
+                continue
+            elif reason == reasons[phrase]:
+                marks[phrase] = Mark(held.role, phrase, held.strength, held.topics + topics, held.rivals)
+            else:
+                marks[phrase] = Mark(held.role, phrase, held.strength, held.topics, held.rivals + topics)
+
+    def add_concept(self, concept: Concept, topic: str, reason: Reason) -> None:
+        """Claim an entry of the word list for a topic. Its values say nothing of an attribute that is only kin."""
+        self.add(concept.names, topic, NAME, reason)
+        self.add(concept.hints, topic, HINT, max(reason, Reason.HINT))
+        self.add(concept.guesses, topic, GUESS, Reason.GUESS)
+        if reason != Reason.KIN:
+            self.add(concept.values, topic, VALUE, Reason.COMMON_VALUE)
+
+    def add_product(self, phrases: Iterable[str]) -> None:
+        """The category's own words stand for the product: "rain" in "rain jacket" hints at nothing."""
+        for phrase in phrases:
+            reason = self._reasons.get(phrase)
+            if reason == Reason.VALUE:
+                self.marks[phrase] = Mark("product", phrase, DOUBTFUL, self.marks[phrase].topics)
+            elif reason != Reason.KEY and ROLES.get(phrase) in (None, "elsewhere", "glue"):
+                self.marks[phrase] = Mark("product", phrase)
+
+
+def _role(phrase: str, reason: Reason) -> str:
+    """An attribute's own name, such as "switch", loses its usual role, unless the reader weighs the two senses."""
+    role = role_of(phrase)
+    return "term" if role == "elsewhere" or (reason == Reason.KEY and role not in ("kind", "bend")) else role
+
+
+def _firmness(value: str) -> int:
+    if value in ROLES:
+        return DOUBTFUL
+    return LOOSE if value in ORDINARY or len(value) == 1 or value.replace(".", "").isdigit() else VALUE

@@ -1,0 +1,177 @@
+"""What one question wants, judged by its own words and then by those around it."""
+
+from itertools import pairwise
+
+from errands.shop.shopper.offline.focus import called, choices, every_topic, topics_of
+from errands.shop.shopper.offline.marks import GUESS, HINT, LACKING, LOOSE, NAME, VALUE, Mark, mark_at, roles, says
+from errands.shop.shopper.offline.mentions import Mention, find_mentions
+from errands.shop.shopper.offline.question import APPROVAL, NOTHING, OPEN, OTHER, Question, Want, about
+from errands.shop.shopper.offline.referring import confirmed, count_products, list_after, referred_to
+from errands.shop.shopper.offline.weighing import weighing
+from errands.shop.shopper.reading import BUDGET, CATEGORY
+
+_MOST_EXAMPLES = 2
+_WISHING = roles("want taste like accept matter suggest change instead particular offer")
+_STRANGE = roles("unknown title")
+_CHOOSING = roles("wh embedded")
+_FOR_MORE = roles("else other")
+_OF_SHOPPER = roles("you your")
+_WIDE = roles("any most other matter taste")
+_BEFORE_NOUN = roles("edge wh a the your any want like of for about aux particular taste suggest other")
+
+
+def judge(question: Question) -> Want:
+    """The first rule that applies decides."""
+    mentions = question.mentions
+    if mentions and mentions[0].mark.role == "elsewhere" and "and" not in question.roles:
+        return OTHER
+    if want := weighing(question) or _open(question):
+        return want
+    names = called(mentions)
+    if len(mentions) > 1 and (options := choices(mentions)):
+        return _by_choice(question, names, options)
+    return (
+        _not_about_wishes(question, names) or _by_name(question, names) or _by_value(question) or _by_setting(question)
+    )
+
+
+def _open(question: Question) -> Want | None:
+    """An open question is about its examples, if it gives one or two."""
+    found, marks = question.roles, question.marks
+    if not ("else" in found or "wishes" in found or ("taste" in found and ("other" in found or "any" in found))):
+        return None
+    start = next((at for at in range(1, len(marks)) if _starts_examples(marks[at - 1], marks[at])), len(marks))
+    if any(_is_a_subject(mention) for mention in find_mentions(marks[:start])):
+        return None  # "Any other needs for the size?" is about size.
+    examples = [mention for mention in find_mentions(marks[start:]) if mention.mark.role != "kind"]
+    if not examples and not question.has(_FOR_MORE) and (want := referred_to(question)):
+        return want
+    examples = examples or find_mentions(list_after(question))
+    topics = every_topic(examples)
+    count = len(topics) + sum(not example.mark.topics for example in examples)
+    return about(topics) if topics and count <= _MOST_EXAMPLES else OPEN
+
+
+def _starts_examples(previous: Mark, mark: Mark) -> bool:
+    return mark.role in ("example", "pause", "colon") or (mark.role == "like" and previous.role != "you")
+
+
+def _is_a_subject(mention: Mention) -> bool:
+    return mention.strength > GUESS or (mention.strength == VALUE and not mention.is_given)
+
+
+def _by_choice(question: Question, names: list[Mention], options: list[str]) -> Want:
+    """A choice of values outranks a hint, but not a name, unless it is added: "what size, and zip or buckle?"."""
+    mentions = question.mentions
+    if any(name.strength == NAME and name.mark.topics and name.mark.role != "kind" for name in names):
+        added = (topic for each in mentions if each.joined_by == "and" for topic in each.mark.topics)
+        return about([*_named_topics(names, mentions), *(topic for topic in added if topic in options)])
+    return OTHER if "title" in question.roles and count_products(question.marks) > 1 else about(options)
+
+
+def _named_topics(names: list[Mention], mentions: list[Mention]) -> list[str]:
+    return [topic for name in names for topic in topics_of(name, mentions)]
+
+
+def _not_about_wishes(question: Question, names: list[Mention]) -> Want | None:
+    """A go-ahead for something that the agent means to do, or a question that only the store can answer."""
+    found = question.roles
+    if "wh" not in found and "particular" not in found:
+        if "act" in found and ("offer" in found or not names):
+            return APPROVAL
+        if "errand" in found and "offer" in found and not question.has(_OF_SHOPPER):
+            return APPROVAL
+    if "stock" in found and not question.has(_OF_SHOPPER) and not question.has(_WISHING):
+        return OTHER
+    return None
+
+
+def _by_name(question: Question, names: list[Mention]) -> Want | None:
+    """A name or a hint outranks any single value beside it."""
+    if not names:
+        return None
+    lead, raised = names[0], question.setting.raised
+    topics = _named_topics(names, question.mentions)
+    if "why" in question.roles and question.marks[0].phrase in ("why", "when") and lead.strength != HINT:
+        return OTHER
+    if lead.strength == LACKING and len(names) == 1:
+        return None if lead.is_given and len(question.mentions) > 1 else OTHER
+    if lead.strength == GUESS:
+        if "why" in question.roles or ("unknown" in question.roles and not question.has(_WISHING)):
+            return OTHER  # "How long is your commute?"
+        if "wh" not in question.roles and len(question.mentions) > len(names):
+            return None  # "Would a medium fit?"
+        if raised and "product" not in question.roles and (topics == [CATEGORY] or raised in lead.mark.rivals):
+            return about([raised])  # "What kind?"
+    return about(topics)
+
+
+def _by_value(question: Question) -> Want | None:
+    """Colour is asked in "is black OK?", and a go-ahead in "is the black leather one OK?"."""
+    found = question.roles
+    if "title" in found and count_products(question.marks):
+        return APPROVAL if "accept" in found or found.isdisjoint(("wh", "why", "or")) else OTHER
+    strange = sum(mark.role in _STRANGE for mark in question.marks)
+    offers_value = "accept" in found and mark_at(question.marks, 1).strength == LOOSE  # "Is M OK for hiking?"
+    floor = VALUE if strange and not offers_value else LOOSE
+    values = [mention for mention in question.mentions if floor <= mention.strength <= VALUE]
+    if not values:
+        return None
+    if "why" in found or ("wh" in found and not _asks_which_value(question)):
+        return OTHER if "why" in found or strange else None
+    new = [mention for mention in values if not mention.is_given]
+    topics = every_topic(new or values)
+    if not new and (strange or len(topics) > 1 or "offer" in found):
+        return OTHER if strange else APPROVAL
+    if len(new) < len(values) and (len(every_topic(values)) > 2 or topics == [BUDGET]):
+        return APPROVAL
+    return about(topics) if strange < 2 or question.has(_WISHING) else OTHER
+
+
+def _asks_which_value(question: Question) -> bool:
+    """As in "how dark?" and "what kind of leather?", but not "what will you put in the black one?"."""
+    pairs = pairwise(question.marks)
+    return "accept" in question.roles or any(
+        first.role in ("wh", "of", "about") and second.strength for first, second in pairs
+    )
+
+
+def _by_setting(question: Question) -> Want:
+    """A question with no topic of its own: "Which would you like?", "Is that OK?", "Where do you live?"."""
+    found, marks = question.roles, question.marks
+    chooses = question.has(_CHOOSING) and not says(marks, "how")
+    if "accept" in found and not chooses and not says(marks, "any"):
+        return confirmed(question) or APPROVAL
+    if found.isdisjoint(("wh", "why", "embedded", "request")) and _points_at_a_product(marks):
+        return APPROVAL
+    if "why" in found or not _is_vague(question):
+        return OTHER
+    return referred_to(question) or _with_nothing_to_refer_to(question, chooses)
+
+
+def _points_at_a_product(marks: list[Mark]) -> bool:
+    """As in "do you want it?", "would you like that?" and "is this the one?"."""
+    if len(marks) > 1 and marks[-2].role in ("want", "like") and marks[-1].role in ("it", "the"):
+        return True
+    return any(first.role == "the" and second.phrase == "one" for first, second in pairwise(marks))
+
+
+def _is_vague(question: Question) -> bool:
+    """It has no subject of its own. An unknown verb is no subject: "Which one catches your eye?"."""
+    if not question.has(_STRANGE) or question.picks_one():
+        return True
+    heading = mark_at(question.ask.before, 0)
+    if heading.role == "about" or heading.strength == NAME:
+        return True
+    nouns = (mark for previous, mark in pairwise(question.marks) if previous.role in _BEFORE_NOUN)
+    return question.has(_WISHING) and not any(mark.role in _STRANGE for mark in (question.marks[0], *nouns))
+
+
+def _with_nothing_to_refer_to(question: Question, chooses: bool) -> Want:
+    found, marks = question.roles, question.marks
+    if mark_at(marks, 0).role in ("edge", "please", "wanted", "question"):
+        return NOTHING
+    if "offer" in found and not chooses:
+        return APPROVAL
+    asks_what = any(mark.phrase.startswith("what") for mark in marks) and ("want" in found or "like" in found)
+    return OPEN if (question.has(_WIDE) or asks_what) and not says(marks, "which") else OTHER

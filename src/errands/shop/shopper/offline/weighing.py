@@ -1,0 +1,79 @@
+"""Questions that weigh the shopper's wishes against each other: which matters most, and which can bend."""
+
+from errands.shop.shopper.offline.focus import choices, every_topic
+from errands.shop.shopper.offline.marks import roles, says
+from errands.shop.shopper.offline.question import Question, Want, about
+from errands.shop.shopper.offline.wordlists import COMPARATIVES
+from errands.shop.shopper.reading import FLEXIBILITY, PRIORITY
+
+_MAY_WEIGH = roles("bend rank matter rather change instead or wishes most")
+_COMPARES = roles("wh or embedded rather")
+_OTHERWISE = roles("change instead other")
+_ASKS_EACH = roles("any particular taste")
+
+
+def weighing(question: Question) -> Want | None:
+    """Asked of a single attribute ("are you flexible on colour?"), it is first about that attribute."""
+    if not (question.has(_MAY_WEIGH) or question.setting.nothing_fits or question.setting.cannot_have_both):
+        return None
+    topics = every_topic([each for each in question.mentions if each.mark.role not in ("bend", "matter")])
+    if _says_bend(question):
+        alone = len(topics) == 1 and not question.setting.nothing_fits and not _asks_which_wish(question)
+        return about([*topics, FLEXIBILITY] if alone else [FLEXIBILITY])
+    if _says_rank(question, topics):
+        alone = len(topics) == 1 and not question.has(_COMPARES) and not says(question.marks, "than")
+        return about([*topics, PRIORITY] if alone else [PRIORITY])
+    trades = len(topics) > 1 and "or" in question.roles and not choices(question.mentions)
+    if _asks_for_a_change(question, trades):
+        return about([FLEXIBILITY])
+    if (trades and _forces_a_choice(question)) or (not topics and _asks_for_the_must_have(question)):
+        return about([PRIORITY])
+    return None
+
+
+def _asks_which_wish(question: Question) -> bool:
+    return "wishes" in question.roles and "wh" in question.roles
+
+
+def _says_bend(question: Question) -> bool:
+    """A word such as "drop" or "stretch" may be the catalog's own, unless wishes are being weighed."""
+    if "bend" not in question.roles:
+        return False
+    plain = any(mark.role == "bend" and not mark.topics for mark in question.marks)
+    return plain or question.setting.nothing_fits or _asks_which_wish(question)
+
+
+def _says_rank(question: Question, topics: list[str]) -> bool:
+    """As in "top priority", "matters more" and "do you value warmth over price?"."""
+    found = question.roles
+    if "rank" in found or {"matter", "most"} <= found:
+        return True
+    return len(topics) == 2 and (says(question.marks, "vs") or ("matter" in found and says(question.marks, "over")))
+
+
+def _asks_for_a_change(question: Question, trades: bool) -> bool:
+    """As in "another colour or a higher budget?" once nothing fits, and "which requirement can change?"."""
+    found = question.roles
+    if "else" in found or "act" in found:
+        return False
+    if question.setting.nothing_fits:
+        return trades or question.has(_OTHERWISE) or _asks_which_wish(question)
+    return {"wishes", "change"} <= found or (trades and {"rather", "instead"} <= found)
+
+
+def _forces_a_choice(question: Question) -> bool:
+    """As in "would you rather have it cheap or light?", but not "any colour or material?"."""
+    if sum(mark.phrase in COMPARATIVES for mark in question.marks) > 1:
+        return True
+    forced = "rather" in question.roles or question.picks_one() or question.setting.cannot_have_both
+    return forced and not question.has(_ASKS_EACH)
+
+
+def _asks_for_the_must_have(question: Question) -> bool:
+    """As in "which of those is essential?" and "I can't get both. Which would you like?"."""
+    found = question.roles
+    if question.setting.cannot_have_both:
+        return "wh" in found or "why" in found
+    if not question.picks_one() or "other" in found:
+        return False
+    return "wishes" in found or "matter" in found or {"taste", "most"} <= found
