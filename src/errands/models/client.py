@@ -124,6 +124,8 @@ class ModelClient:
             raise EpisodeClosed("the episode is over, so the call was given up")
         started = time.monotonic()
         result = transport.post(sent)
+        if isinstance(result, Fault) and result.kind == "garbled":
+            result = {"choices": [{"message": {"content": result.written}}]}
         if isinstance(result, Fault):
             progress.delay += time.monotonic() - started
             return {}, result
@@ -164,7 +166,7 @@ class ModelClient:
         match fault.kind:
             case "overflow":
                 return ContextOverflow(f"{what}; send a shorter conversation")
-            case "request" | "garbled":
+            case "request":
                 return RequestError(what)
             case "key" if self._key:
                 return FatalError(f"{what}; check the key in {variable}")

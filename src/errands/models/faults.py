@@ -19,8 +19,9 @@ FaultKind: TypeAlias = Literal[
     "stalled",
     "server",
     "busy",
-    "garbled",
     "empty",
+    # The server could not parse what its own model wrote. That is a reply, if a poor one.
+    "garbled",
     # The request must change.
     "request",
     "overflow",
@@ -39,6 +40,7 @@ _BY_STATUS: dict[int, FaultKind] = {
     429: "busy",
     529: "busy",
 }
+_FATAL = ("key", "credit", "model")
 _MAX_TEXT = 2000
 
 
@@ -49,9 +51,10 @@ class Fault(msgspec.Struct, frozen=True):
     text: str
     parameter: str | None = None  # The one that the endpoint blames, if it has a field for that.
     retry_after: float = 0.0
+    written: str = ""  # What the model wrote, if the error quotes it.
 
 
-def find_fault(status: int, body: object, headers: Mapping[str, str]) -> Fault | None:
+def find_fault(status: int, body: object, headers: Mapping[str, str], sent: bytes) -> Fault | None:
     """The fault in a response, if it has one. `body` is decoded JSON, or text if it was not JSON."""
     if isinstance(body, list) and body:
         body = body[0]
@@ -61,19 +64,22 @@ def find_fault(status: int, body: object, headers: Mapping[str, str]) -> Fault |
     fields = error if isinstance(error, dict) else body if isinstance(body, dict) else {}
     text = _text(error or body)[:_MAX_TEXT]
     meant = status if status >= 300 else _status_in(fields)
-    kind = _kind(meant, f"{text} {fields.get('code')} {fields.get('type')}")
+    kind = _kind(meant, f"{text} {fields.get('code')} {fields.get('type')}", sent)
     parameter = fields.get("param")
     return Fault(
         kind,
         f"HTTP {status}: {text}" if text else f"HTTP {status}",
         parameter if isinstance(parameter, str) else None,
         _retry_after(headers),
+        str(fields.get("failed_generation") or _text(error or body).partition(": ")[2]) if kind == "garbled" else "",
     )
 
 
-def _kind(status: int, text: str) -> FaultKind:
+def _kind(status: int, text: str, sent: bytes) -> FaultKind:
     by_status = _BY_STATUS.get(status, "request" if 400 <= status < 500 else "server")
-    by_words = next((kind for kind, pattern in _wordings().items() if pattern.search(text)), None)
+    matches = ((kind, found[0]) for kind, pattern in _wordings().items() if (found := pattern.search(text)))
+    # Errors quote the request, and words that come from a conversation must not stop a run.
+    by_words = next((kind for kind, words in matches if kind not in _FATAL or words.encode() not in sent), None)
     if status in (401, 429) and by_words != "credit":  # A rate limit speaks of tokens and limits too.
         return by_status
     return by_words or by_status

@@ -124,7 +124,7 @@ class _Handler(BaseHTTPRequestHandler):
         if refused:
             self.close_connection = True
             self._send_json(*refused)
-            self._discard(length or 0)
+            self._drain()
             return
         body = self.rfile.read(length)
         request = parse_request(body)
@@ -148,11 +148,12 @@ class _Handler(BaseHTTPRequestHandler):
             return refusal(403, "no_episode", "no episode is under way, so the model cannot be called")
         return None
 
-    def _discard(self, length: int) -> None:
+    def _drain(self) -> None:
         """A client that is cut off while it sends reports a broken pipe, and never reads why it was refused."""
-        length = min(length, 4 * MAX_BODY_BYTES)
-        while length > 0 and (chunk := self.rfile.read(min(length, 65536))):
-            length -= len(chunk)
+        self.connection.shutdown(socket.SHUT_WR)
+        left = 4 * MAX_BODY_BYTES
+        while left > 0 and (chunk := self.connection.recv(65536)):
+            left -= len(chunk)
 
     def _send_json(self, status: int, body: JsonObject) -> None:
         self._send(status, "application/json", encode(body))

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,6 +16,8 @@ from errands.models.redaction import Redactor
 from errands.models.requests import read_request
 from errands.models.track import Inference, total_usage
 from errands.models.usage import Usage
+
+_CUT_OFF = "the episode ended before the model answered"
 
 
 @dataclass(eq=False)
@@ -69,7 +72,8 @@ class Recorder:
             for call in self._open:
                 call.progress.abandoned = True
             for call in self._open[:]:
-                self._record(call, [], Failure("closed", "the episode ended before the model answered"))
+                with suppress(InfrastructureError):  # It is kept in `failure`.
+                    self._record(call, [], Failure("closed", _CUT_OFF))
 
     def complete(self, client: ModelClient, role: str, request: JsonObject) -> JsonObject:
         """Make one call, record it however it ends, and return the whole response."""
@@ -77,10 +81,10 @@ class Recorder:
         try:
             response = client.complete(call.request, call.progress)
         except Exception as error:
-            raise self._fail(call, error) from None
+            raise self._fail(call, self._ours(error)) from None
         with self._lock:
             if call not in self._open:
-                raise EpisodeClosed("the episode ended before the model answered")
+                raise EpisodeClosed(_CUT_OFF)
             self._record(call, response["choices"], None)
         return response
 
@@ -93,9 +97,13 @@ class Recorder:
             self._open.append(call)
         return call
 
-    def _fail(self, call: _Call, error: Exception) -> ErrandsError:
-        if not isinstance(error, ErrandsError):  # A defect of ours must not be scored as the agent's crash.
-            error = InfrastructureError(self._redactor.error(f"the model client failed: {error!r}"))
+    def _ours(self, error: Exception) -> ErrandsError:
+        """A defect on this side must not be scored as the agent's crash."""
+        if isinstance(error, ErrandsError):
+            return error
+        return InfrastructureError(self._redactor.error(f"a model call could not be made or recorded: {error!r}"))
+
+    def _fail(self, call: _Call, error: ErrandsError) -> ErrandsError:
         with self._lock:
             if call in self._open:
                 self._remember(error)
@@ -131,9 +139,10 @@ class Recorder:
         if self._on_record:
             try:
                 self._on_record(record)
-            except InfrastructureError as error:  # A full disk, say.
-                self._remember(error)
-                raise
+            except Exception as error:  # A full disk, say.
+                fault = self._ours(error)
+                self._remember(fault)
+                raise fault from None
 
 
 @dataclass(frozen=True)

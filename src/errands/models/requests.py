@@ -14,6 +14,7 @@ _SYSTEM = ("system", "developer")
 # An SDK's `model_dump` fills these with nulls, and several endpoints reject that.
 _OPTIONAL = frozenset({"tool_calls", "function_call", "refusal", "audio", "annotations", "name"})
 _MAX_REPAIRED = 20_000
+_MAX_DEPTH = 100
 
 
 class _Fillers(msgspec.Struct, frozen=True):
@@ -35,17 +36,31 @@ def read_request(request: object) -> JsonObject:
         copy: JsonObject = json_copy(request)
     except ValueError as error:
         raise RequestError(f"the request cannot be written as JSON: {error}") from None
+    if _too_deep(copy):
+        raise RequestError(f"the request is nested more than {_MAX_DEPTH} levels deep")
     messages, tools = copy.get("messages"), copy.get("tools") or []
     if not isinstance(messages, list) or not messages:
         raise RequestError("`messages` must be a list of at least one message")
     for index, message in enumerate(messages):
         if not isinstance(message, dict) or message.get("role") not in _ROLES:
             raise RequestError(f"messages[{index}] must be an object whose `role` is system, user, assistant or tool")
-        if not _are_named_functions(message.get("tool_calls") or []):
-            raise RequestError(f"messages[{index}].tool_calls must be a list of calls, each with a `function.name`")
+        calls = message.get("tool_calls")
+        if calls and not (message["role"] == "assistant" and _are_named_functions(calls)):
+            raise RequestError(f"messages[{index}].tool_calls must be an assistant's calls, each with `function.name`")
     if not _are_named_functions(tools):
         raise RequestError('`tools` must be a list of {"type": "function", "function": {"name": ...}}')
     return {name: value for name, value in copy.items() if value is not None and (tools or name != "tools")}
+
+
+def _too_deep(request: JsonObject) -> bool:
+    """What only just fits the stack here could not be read back from a track."""
+    level: list[JsonObject | list[object]] = [request]
+    for _ in range(_MAX_DEPTH):
+        children = (child for item in level for child in (item.values() if isinstance(item, dict) else item))
+        level = [child for child in children if isinstance(child, (dict, list))]
+        if not level:
+            return False
+    return True
 
 
 def _are_named_functions(items: object) -> bool:

@@ -39,8 +39,9 @@ class Transport:
 
     def post(self, request: JsonObject) -> JsonObject | Fault:
         """A response that holds a reply, or why there is none."""
+        content = encode(request)
         try:
-            response, data = self._exchange(encode(request))
+            response, data = self._exchange(content)
         except (openai.APIConnectionError, httpx2.HTTPError) as error:
             return self._connection_fault(error.__cause__ if isinstance(error, openai.OpenAIError) else error)
         try:
@@ -48,7 +49,7 @@ class Transport:
         except ValueError:
             body = data.decode(errors="replace")
         body = self._redactor.value(body)
-        if fault := find_fault(response.status_code, body, response.headers):
+        if fault := find_fault(response.status_code, body, response.headers, content):
             return fault
         completion: JsonObject = body[0] if isinstance(body, list) else body
         return completion
