@@ -54,6 +54,7 @@ def run_loop(stage: Stage, messages: list[JsonObject], max_turns: int = MAX_TURN
     context is still full, ContextOverflow is raised.
     """
     opening, tools = len(messages), stage.tools
+    nudge = _prompts().nudge.format(tools=", ".join(tool["function"]["name"] for tool in tools))
     seen: Counter[tuple[str, ...]] = Counter()
     setbacks = 0
     for _ in range(max_turns):
@@ -71,7 +72,7 @@ def run_loop(stage: Stage, messages: list[JsonObject], max_turns: int = MAX_TURN
             return "repeating" if calls else "no_calls"
         else:
             setbacks += 1
-            messages.append({"role": "user", "content": _prompts().repeated if calls else _prompts().nudge})
+            messages.append({"role": "user", "content": _prompts().repeated if calls else nudge})
     return "done" if stage.done else "out_of_turns"
 
 
