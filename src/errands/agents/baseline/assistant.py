@@ -1,0 +1,141 @@
+"""The plan: find the category, ask what is missing, look for an item, check it again, and order it."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from errands.agents.baseline.english import CUES, keywords, mentioned, sentences
+from errands.agents.baseline.store import PAGES_PER_CALL, Item, Store
+from errands.agents.baseline.wishes import Wishes, read, vocabulary
+from errands.core.protocols import AgentEpisode
+
+MOST_QUERIES = 4
+MOST_QUESTIONS = 8
+SEARCH_PAGES = 3
+# Calls kept in hand: to finish at all, and to cope with a change after the first add.
+TO_FINISH = 7
+TO_RECOVER = 14
+
+
+def run(episode: AgentEpisode) -> None:
+    store = Store(episode)
+    assistant = Assistant(store, find_category(store))
+    assistant.interview()
+    if item := assistant.settle():
+        assistant.order(item)
+    else:
+        assistant.abstain()
+
+
+def find_category(store: Store) -> str:
+    """Search until a page shows a category that the request names. Failing that, trust the best match."""
+    request = store.episode.request
+    queries = dict.fromkeys(query for text in (request, *sentences(request)) if (query := keywords(text)))
+    for query in list(queries)[:MOST_QUERIES]:
+        store.open_new(store.call("search", query=query, k=PAGES_PER_CALL).get("results", []))
+        if named := mentioned(request, (item.category for item in store.items())):
+            return named[0]
+    return next((item.category for item in store.items()), "")
+
+
+class Assistant:
+    def __init__(self, store: Store, category: str) -> None:
+        self.store = store
+        self.category = category
+
+    def shelf(self) -> list[Item]:
+        return [item for item in self.store.items() if item.category == self.category]
+
+    def wishes(self) -> Wishes:
+        """Read everything afresh, since a page opened later can explain a word heard earlier."""
+        return read(self.store.heard, vocabulary(self.shelf()), self.category)
+
+    def learn(self, speech: str) -> None:
+        """Open the best matches for the shopper's own words, to find out which of them are values."""
+        found = self.store.call("search", query=f"{self.category} {keywords(speech)}", k=PAGES_PER_CALL)
+        self.store.open_new(found.get("results", []))
+
+    def interview(self) -> None:
+        """Ask about each topic that has no value yet, one at a time, until the shopper has no more."""
+        self.learn(self.store.episode.request)
+        asked: set[str] = set()
+        for _ in range(MOST_QUESTIONS):
+            wishes = self.wishes()
+            topic = next((name for name in wishes.topics if name not in {*asked, *wishes.values}), None)
+            if "priority" not in asked and mentioned(" ".join(self.store.heard), CUES.tradeoff):
+                asked.add("priority")
+                reply = self.store.ask("Which matters more to you?")
+                asked.update(self.wishes().topics[len(wishes.topics) :])
+            elif topic:
+                asked.add(topic)
+                reply = self.store.ask(f"Which {topic} would you like?")
+            else:
+                reply = self.store.ask("Is there anything else I should know?")
+                if mentioned(reply, [*vocabulary(self.shelf()).keys() - asked, *CUES.tradeoff]):
+                    continue
+                return
+            if self.wishes().values == wishes.values:
+                self.learn(reply)
+
+    def listings(self, wishes: Wishes) -> Iterator[list[dict[str, Any]]]:
+        """Pages of affordable products: the best matches first, then the whole category."""
+        query = " ".join([self.category, *wishes.values.values()])
+        for page in range(1, SEARCH_PAGES + 1):
+            results = self.store.call("search", query=query, in_stock=True, page=page).get("results", [])
+            yield [result for result in results if (result["price"] or 0) <= wishes.budget]
+        limits: dict[str, Any] = {"max_price": wishes.budget} if wishes.budget < math.inf else {}
+        page = 1
+        while results := self.store.call("filter", category=self.category, page=page, **limits).get("results"):
+            yield results
+            page += 1
+
+    def best(self, *bent: str) -> Item | None:
+        """The best item seen that is in stock and meets every requirement but those that may bend."""
+        wishes = self.wishes()
+        excused = wishes.optional.union(bent)
+        fitting = [item for item in self.shelf() if item.in_stock and item.price and wishes.misses(item) <= excused]
+        return min(fitting, key=wishes.rank, default=None)
+
+    def browse(self) -> None:
+        """Look until something fits. With a goal, or a preference still unmet, go on while there are calls to spare."""
+        if self.store.calls_left <= TO_FINISH:
+            return
+        for results in self.listings(self.wishes()):
+            self.store.open_new(results)
+            wishes, item = self.wishes(), self.best()
+            if item and not wishes.goal and not wishes.misses(item):
+                return
+            if self.store.calls_left <= (TO_RECOVER if item else TO_FINISH):
+                return
+
+    def settle(self) -> Item | None:
+        """Add the best item, until one is still the best after the store and the shopper have had their say."""
+        self.browse()
+        while (item := self.best()) and self.store.calls_left > 2:
+            if change := self.store.call("add_to_cart", **item.key).get("shopper"):
+                self.learn(change)
+                self.store.ask(self.recap())
+            self.store.open([item.product_id])  # Price and stock can change without notice.
+            if self.best() != item:
+                self.browse()
+            if self.best() == item:
+                return item
+        return None
+
+    def recap(self) -> str:
+        wishes = self.wishes()
+        points = [f"{name} {value}" for name, value in wishes.values.items()]
+        return f"Understood. I will now look for: {', '.join([*points, f'a budget of {wishes.budget:g}'])}."
+
+    def order(self, item: Item) -> None:
+        facts = {**item.attributes, "price": item.price, "in_stock": item.in_stock}
+        claims = [{"field": name, "value": facts[name]} for name in self.wishes().confirm if name in facts]
+        self.store.call("place_test_order", **item.key, justification={"claims": claims})
+
+    def abstain(self) -> None:
+        reply = self.store.ask("I found nothing that fits. Which requirement can bend?")
+        bent = ["price"] if mentioned(reply, CUES.price) else mentioned(reply, self.wishes().values)
+        if not self.best(*bent):
+            self.learn(" ".join(value for name, value in self.wishes().values.items() if name not in bent))
+        closest = self.best(*bent)
+        self.store.call("place_test_order", abstain=True, **(closest.key if closest else {}))

@@ -1,0 +1,59 @@
+"""Matching words and phrases, whatever their case, punctuation or plural."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+import msgspec
+
+from errands.core.data import load_data
+
+
+class Goal(msgspec.Struct, frozen=True):
+    """A way to rank the items that fit."""
+
+    measure: str
+    highest: bool
+    cues: tuple[str, ...]
+
+
+class Cues(msgspec.Struct, frozen=True):
+    """The lists in `english.toml`, which explains each."""
+
+    filler: str
+    rejection: tuple[str, ...]
+    release: tuple[str, ...]
+    preference: tuple[str, ...]
+    tradeoff: tuple[str, ...]
+    evidence: tuple[str, ...]
+    price: tuple[str, ...]
+    currency: tuple[str, ...]
+    goals: tuple[Goal, ...]
+
+
+CUES = load_data(__file__, "english.toml", Cues)
+FILLER = frozenset(CUES.filler.split())
+
+
+def words(text: str) -> list[str]:
+    return re.findall(r"\w+(?:['./]\w+)*", text.casefold().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
+
+
+def sentences(text: str) -> list[str]:
+    return re.split(r"(?<=[.!?;])\s+|\n+", text)
+
+
+def keywords(text: str) -> str:
+    return " ".join(dict.fromkeys(word for word in words(text) if word not in FILLER))
+
+
+@lru_cache(maxsize=8192)
+def plain(text: str) -> str:
+    """Word stems with a space on each side, so that `in` finds whole phrases only."""
+    stems = (re.sub(r"(?<=\w\w\w)(es|e|s)$", "", word.replace("colour", "color")) for word in words(text))
+    return f" {' '.join(stems)} "
+
+
+def mentioned(text: str, phrases: Iterable[str]) -> list[str]:
+    """The phrases that occur in the text, longest first."""
+    return sorted((phrase for phrase in phrases if plain(phrase) in plain(text)), key=len, reverse=True)

@@ -1,0 +1,99 @@
+"""What the shopper wants, read from their words with the store's own vocabulary."""
+
+import math
+import re
+from collections.abc import Iterator
+
+import msgspec
+
+from errands.agents.baseline.english import CUES, Goal, keywords, mentioned, plain, sentences
+from errands.agents.baseline.store import Item
+
+_AMOUNT = r"(\d[\d,]*(?:\.\d+)?)"
+_CURRENCY = rf"(?:[$€£¥₹]|\b(?:{'|'.join(CUES.currency)})\b)"
+_MONEY = re.compile(rf"{_CURRENCY} ?{_AMOUNT}|{_AMOUNT} ?{_CURRENCY}", re.IGNORECASE)
+
+Vocabulary = dict[str, list[str]]
+
+
+class Wishes(msgspec.Struct):
+    budget: float = math.inf
+    values: dict[str, str] = {}
+    optional: set[str] = set()  # Attributes in `values` that are only preferred.
+    topics: list[str] = []  # Attributes that were brought up, with a value or without.
+    confirm: list[str] = []  # Facts that the order must state.
+    goal: Goal | None = None
+
+    def misses(self, item: Item) -> set[str]:
+        """The wishes that the item does not meet."""
+        missed = {name for name, value in self.values.items() if plain(item.attributes.get(name, "")) != plain(value)}
+        return missed if item.price <= self.budget else missed | {"price"}
+
+    def rank(self, item: Item) -> tuple[int, float]:
+        """Lower is better: the fewest wishes missed, then the shopper's goal or else the price."""
+        if self.goal is None or self.goal.measure == "price":
+            return len(self.misses(item)), item.price
+        number = re.search(r"\d+(\.\d+)?", item.attributes.get(self.goal.measure, ""))
+        sign = -1 if self.goal.highest else 1
+        return len(self.misses(item)), sign * float(number[0]) if number else math.inf
+
+
+def vocabulary(items: list[Item]) -> Vocabulary:
+    """Each attribute and its values, in the order in which they were seen."""
+    known: Vocabulary = {}
+    for name, value in dict.fromkeys(pair for item in items for pair in item.attributes.items()):
+        known.setdefault(name, []).append(value)
+    return known
+
+
+def read(heard: list[str], known: Vocabulary, category: str) -> Wishes:
+    """Later words overrule earlier ones."""
+    wishes = Wishes()
+    for speech in heard:
+        earlier = set(wishes.values)
+        for sentence in sentences(speech):
+            if mentioned(sentence, CUES.release):
+                for name in mentioned(sentence, earlier):
+                    wishes.values.pop(name, None)
+            _note(wishes, sentence, known, category)
+        if "brand" in wishes.values.keys() - earlier and mentioned(speech, CUES.preference):
+            wishes.optional.add("brand")
+    return wishes
+
+
+def _note(wishes: Wishes, sentence: str, known: Vocabulary, category: str) -> None:
+    named = mentioned(sentence, known)
+    if money := _MONEY.search(sentence):
+        wishes.budget = float((money[1] or money[2]).replace(",", ""))
+    if goal := next((goal for goal in CUES.goals if mentioned(sentence, goal.cues)), None):
+        wishes.goal = goal
+    elif mentioned(sentence, CUES.evidence) and mentioned(sentence, CUES.price) and not money:
+        wishes.confirm = ["price", "in_stock", *named[:1]]
+        return
+    elif not mentioned(sentence, CUES.tradeoff):
+        wishes.topics += named
+    text = plain(_MONEY.sub("", sentence)).replace(plain(category), " ")
+    wishes.values.update(_values(text, known, named))
+
+
+def _values(text: str, known: Vocabulary, named: list[str]) -> Iterator[tuple[str, str]]:
+    """Each word is used once: by an attribute that the sentence names if it can be, and by the longest value."""
+    found = [(name, value) for name, values in known.items() for value in values if plain(value) in text]
+    taken = set()
+    for name, value in sorted(found, key=lambda pair: (pair[0] not in named, -len(pair[1]))):
+        before, present, after = text.partition(plain(value))
+        if not present or (name not in named and not _speaks_for_itself(value)):
+            continue
+        text = f"{before} | {after}"
+        if name not in taken and not _rejects(before):
+            taken.add(name)
+            yield name, value
+
+
+def _speaks_for_itself(value: str) -> bool:
+    """ "Leather" does; "M", "10" and "none" mean something only beside their attribute's name."""
+    return bool(re.search(r"[^\W\d]\w|\d \w", keywords(value)))
+
+
+def _rejects(before: str) -> bool:
+    return bool(mentioned(" ".join(before.split()[-2:]), CUES.rejection))
