@@ -1,0 +1,68 @@
+"""An episode at the far end of a connection."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from errands.core.calls import Call
+from errands.core.codec import JsonObject
+from errands.core.episode import Episode
+from errands.core.errors import ErrandsError
+
+# Above the largest arguments that any episode takes, so that an episode refuses those in its own words.
+MAX_REQUEST_BYTES = 8 * 1024 * 1024
+_FAILED = "the environment failed, through no fault of the agent; this episode cannot go on"
+
+
+class LineDown(ErrandsError):
+    """The call has no observation. The message is safe to show to the agent."""
+
+
+class Line:
+    """Carries calls from a server's threads to an episode, until it is closed or Errands itself fails."""
+
+    def __init__(self, episode: Episode) -> None:
+        self.episode = episode
+        self.fault: Exception | None = None
+        self._closed = False
+        self._lock = threading.Lock()
+
+    def send(self, calls: Sequence[Call]) -> list[bytes]:
+        """As `Episode.send`. Raises LineDown."""
+        with self._in_use():
+            return self.episode.send(calls)
+
+    def step(self, tool_calls: Sequence[JsonObject]) -> list[JsonObject]:
+        """As `Episode.step`. Raises LineDown."""
+        with self._in_use():
+            return self.episode.step(tool_calls)
+
+    def close(self) -> None:
+        """Wait for a call that is under way, and refuse all that come later."""
+        with self._lock:
+            self._closed = True
+
+    @contextmanager
+    def _in_use(self) -> Iterator[None]:
+        with self._lock:
+            if self._closed:
+                raise LineDown("the episode has finished")
+            if self.fault:  # The failed call may have been half done, so a retry could do a thing twice.
+                raise LineDown(_FAILED)
+            try:
+                yield
+            except Exception as error:
+                self.fault = error
+                raise LineDown(_FAILED) from error
+
+
+@contextmanager
+def open_line(episode: Episode) -> Iterator[Line]:
+    """A fault in a server's thread is raised when the block ends, so that it is never taken for the agent's."""
+    line = Line(episode)
+    try:
+        yield line
+    finally:
+        line.close()
+        if line.fault:
+            raise line.fault

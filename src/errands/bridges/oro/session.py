@@ -1,0 +1,117 @@
+"""One episode in ORO's terms, with no HTTP involved."""
+
+import hashlib
+import secrets
+import threading
+from typing import NamedTuple
+
+import msgspec
+
+from errands.bridges.line import Line, LineDown
+from errands.bridges.oro.wire import Refusal, Request, StepRequest, TurnRequest
+from errands.core.codec import JsonObject, decode
+
+SCHEMA_VERSION = "oro.environment_runtime.v1"
+CATEGORY = "generated_environment"  # The same for every task: a family's name would tell the agent what to expect.
+
+
+class _Answered(NamedTuple):
+    content: bytes
+    reply: JsonObject
+
+
+class Session:
+    """Keeps count of turns, and stores each reply so that a repeated request changes nothing.
+
+    ORO's agents read the text of a 409: they stop at the word "finished", and go on from "expected N".
+    """
+
+    def __init__(self, line: Line) -> None:
+        self.id = secrets.token_hex(16)
+        self._problem_id = secrets.token_hex(8)  # Agents log it, so it is neither the task's id nor the session's.
+        self._line = line
+        self._episode = line.episode
+        self._turns = 0
+        self._answered: dict[str | int, _Answered] = {}
+        self._lock = threading.Lock()
+
+    @property
+    def problem_data(self) -> JsonObject:
+        """The argument of `agent_main`."""
+        episode = self._episode
+        view = {
+            "query": episode.request,
+            "tools": episode.tools,
+            "max_steps": episode.max_calls,
+            "max_calls_per_turn": episode.max_calls,
+            "finished": episode.done,
+        }
+        environment = {"schema_version": SCHEMA_VERSION, "binding": {"session_id": self.id}, "policy_view": view}
+        return {
+            "problem_id": self._problem_id,
+            "query": episode.request,
+            "category": CATEGORY,
+            "environment": environment,
+        }
+
+    def answer(self, request: Request) -> JsonObject:
+        """Carry out a request's calls as one group, or repeat the reply that it had before. Raises Refusal."""
+        if request.session_id != self.id:
+            raise unknown_binding()
+        if len(request.group) > self._episode.max_calls:
+            raise Refusal(422, f"a request takes at most {self._episode.max_calls} calls")
+        content = _fingerprint(request)
+        with self._lock:
+            earlier = self._answered.get(request.key)
+            if earlier and earlier.content == content:
+                return earlier.reply | {"replayed": True}
+            if self._episode.done:
+                raise Refusal(409, "the episode has finished")
+            reply = self._turn(request) if isinstance(request, TurnRequest) else self._step(request)
+            self._answered[request.key] = _Answered(content, reply)
+            return reply | {"replayed": False}
+
+    def _turn(self, request: TurnRequest) -> JsonObject:
+        if request.key in self._answered:
+            raise Refusal(409, "that idempotency_key was used for other content; give each request its own")
+        if request.turn != self._turns + 1:
+            raise Refusal(409, f"wrong turn: expected {self._turns + 1}")
+        first_step = len(self._episode.ledger) + 1
+        observations = self._send(request)
+        self._turns += 1
+        calls = [
+            {"call_id": call_id, "observation": self._wrapped(observation, step)}
+            for step, (call_id, observation) in enumerate(zip(request.call_ids, observations, strict=True), first_step)
+        ]
+        said = " ".join(observation["shopper"] for observation in observations if "shopper" in observation)
+        return {"turn": request.turn, "calls": calls, "user_message": {"content": said} if said else None}
+
+    def _wrapped(self, observation: JsonObject, step: int) -> JsonObject:
+        done = self._episode.done and step >= len(self._episode.ledger)
+        return {"observation": observation, "done": done, "error": observation.get("error")}
+
+    def _step(self, request: StepRequest) -> JsonObject:
+        expected = len(self._episode.ledger) + 1
+        if request.step != expected:
+            raise Refusal(409, f"wrong step: expected {expected}")
+        observations = self._send(request)
+        seen: JsonObject = {"observation": observations[0]} if request.action else {"observations": observations}
+        return seen | {"finished": self._episode.done, "step": len(self._episode.ledger)}
+
+    def _send(self, request: Request) -> list[JsonObject]:
+        calls = [self._episode.read_call(action.name, action.args) for action in request.group]
+        try:
+            return [decode(observation) for observation in self._line.send(calls)]
+        except LineDown as error:
+            raise Refusal(500 if self._line.fault else 409, str(error)) from None
+
+
+def unknown_binding() -> Refusal:
+    return Refusal(409, "unknown binding; send the keys of `environment.binding` with each request")
+
+
+def _fingerprint(request: Request) -> bytes:
+    try:
+        return hashlib.sha256(msgspec.json.encode(request, order="sorted")).digest()
+    except RecursionError:
+        raise Refusal(422, "the request is nested too deeply") from None
