@@ -91,13 +91,13 @@ def _opens(marks: list[Mark], at: int, previous: str, is_query: bool, planning: 
             doubted = marks[at + 1 : at + 14]
             return is_query or (_only_shopper_can_say(doubted) and not _settles_it_alone(doubted))
         case "wanted":
-            return _keyword_precedes(marks, at)
+            return _is_wanted(marks, at)
         case "suggest":
             return starts_clause or is_query
         case "offer":
             return is_query or (starts_clause and marks[at].phrase.endswith((" i", " we", " me to")))
         case "need":
-            return _name_follows(marks, at)
+            return _name_follows(marks, at) or (starts_clause and says(marks[at + 2 : at + 5], ":"))
         case "want":
             return marks[at].phrase == "need" and previous in _BEFORE_CLAUSE and _name_follows(marks, at)
         case "imperative":
@@ -153,6 +153,12 @@ def _settles_it_alone(marks: list[Mark]) -> bool:
     return any(first.phrase in ("so", "but") and second.role == "plan" for first, second in pairwise(marks))
 
 
+def _is_wanted(marks: list[Mark], at: int) -> bool:
+    """As in "your size would help me look", but not "a hood would help in the rain"."""
+    is_theirs = any(mark.role == "your" for mark in marks[max(0, at - 5) : at])
+    return (is_theirs or mark_at(marks, at + 1).role in _BREAKS) and _keyword_precedes(marks, at)
+
+
 def _keyword_precedes(marks: list[Mark], at: int) -> bool:
     """As in "size, please", but not "one moment, please"."""
     return any(mark.topics for mark in marks[max(0, at - 5) : at])
@@ -161,7 +167,7 @@ def _keyword_precedes(marks: list[Mark], at: int) -> bool:
 def _asks_for_any(marks: list[Mark]) -> bool:
     """As in "any colour in mind", but not "any colour works, then"."""
     found = {mark.role for mark in marks}
-    return not found.isdisjoint(_WISHES) and found.isdisjoint(_STATES)
+    return marks[0].phrase.startswith(("any", "what")) and not found.isdisjoint(_WISHES) and found.isdisjoint(_STATES)
 
 
 def _inversion_follows(marks: list[Mark], at: int) -> bool:

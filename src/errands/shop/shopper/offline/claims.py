@@ -35,15 +35,17 @@ class Claims:
         for phrase in phrases:
             held = marks.get(phrase)
             if held is None or reason < reasons[phrase]:
-                rivals = tuple(rival for rival in held.topics + held.rivals if rival != topic) if held else ()
+                rivals = _without(held.topics + held.rivals, topic) if held else ()
                 firmness = _firmness(phrase) if strength == VALUE else strength
                 marks[phrase] = Mark(_role(phrase, reason), phrase, firmness, topics, rivals)
                 reasons[phrase] = reason
-            elif topic in held.topics or topic in held.rivals:
+            elif topic in held.topics:
                 continue
             elif reason == reasons[phrase]:
-                marks[phrase] = Mark(held.role, phrase, held.strength, held.topics + topics, held.rivals)
-            else:
+                marks[phrase] = Mark(
+                    held.role, phrase, held.strength, held.topics + topics, _without(held.rivals, topic)
+                )
+            elif topic not in held.rivals:
                 marks[phrase] = Mark(held.role, phrase, held.strength, held.topics, held.rivals + topics)
 
     def add_concept(self, concept: Concept, topic: str, reason: Reason) -> None:
@@ -64,10 +66,15 @@ class Claims:
                 self.marks[phrase] = Mark("product", phrase)
 
 
+def _without(topics: tuple[str, ...], topic: str) -> tuple[str, ...]:
+    return tuple(other for other in topics if other != topic)
+
+
 def _role(phrase: str, reason: Reason) -> str:
     """An attribute's own name, such as "switch", loses its usual role, unless the reader weighs the two senses."""
     role = role_of(phrase)
-    return "term" if role == "elsewhere" or (reason == Reason.KEY and role not in ("kind", "bend")) else role
+    is_key = reason == Reason.KEY and phrase[:1].isalpha()
+    return "term" if role == "elsewhere" or (is_key and role not in ("kind", "bend")) else role
 
 
 def _firmness(value: str) -> int:

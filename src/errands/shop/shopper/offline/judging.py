@@ -8,6 +8,7 @@ from errands.shop.shopper.offline.mentions import Mention, find_mentions
 from errands.shop.shopper.offline.question import APPROVAL, NOTHING, OPEN, OTHER, Question, Want, about
 from errands.shop.shopper.offline.referring import confirmed, count_products, list_after, referred_to
 from errands.shop.shopper.offline.weighing import weighing
+from errands.shop.shopper.offline.wordlists import VERBS
 from errands.shop.shopper.reading import BUDGET, CATEGORY
 
 _MOST_EXAMPLES = 2
@@ -16,6 +17,7 @@ _STRANGE = roles("unknown title")
 _CHOOSING = roles("wh embedded")
 _FOR_MORE = roles("else other")
 _OF_SHOPPER = roles("you your")
+_INVITING = _CHOOSING | roles("request doubt gap imperative question please suggest any taste particular matter most")
 _WIDE = roles("any most other matter taste")
 _BEFORE_NOUN = roles("edge wh a the your any want like of for about aux particular taste suggest other")
 
@@ -41,7 +43,7 @@ def _open(question: Question) -> Want | None:
     if not ("else" in found or "wishes" in found or ("taste" in found and ("other" in found or "any" in found))):
         return None
     start = next((at for at in range(1, len(marks)) if _starts_examples(marks[at - 1], marks[at])), len(marks))
-    if any(_is_a_subject(mention) for mention in find_mentions(marks[:start])):
+    if any(_is_a_subject(mention, question) for mention in find_mentions(marks[:start])):
         return None  # "Any other needs for the size?" is about size.
     examples = [mention for mention in find_mentions(marks[start:]) if mention.mark.role != "kind"]
     if not examples and not question.has(_FOR_MORE) and (want := referred_to(question)):
@@ -56,8 +58,11 @@ def _starts_examples(previous: Mark, mark: Mark) -> bool:
     return mark.role in ("example", "pause", "colon") or (mark.role == "like" and previous.role != "you")
 
 
-def _is_a_subject(mention: Mention) -> bool:
-    return mention.strength > GUESS or (mention.strength == VALUE and not mention.is_given)
+def _is_a_subject(mention: Mention, question: Question) -> bool:
+    """Leather is in "is leather a must-have?", but not in "what else do you want in a leather bag?"."""
+    if mention.strength == VALUE:
+        return not mention.is_given and not question.has(_FOR_MORE)
+    return mention.strength > GUESS
 
 
 def _by_choice(question: Question, names: list[Mention], options: list[str]) -> Want:
@@ -76,8 +81,8 @@ def _named_topics(names: list[Mention], mentions: list[Mention]) -> list[str]:
 def _not_about_wishes(question: Question, names: list[Mention]) -> Want | None:
     """A go-ahead for something that the agent means to do, or a question that only the store can answer."""
     found = question.roles
-    if "wh" not in found and "particular" not in found:
-        if "act" in found and ("offer" in found or not names):
+    if found.isdisjoint(("wh", "why", "particular")):
+        if "act" in found and ("offer" in found or not names or _wants_to_act(question.marks)):
             return APPROVAL
         if "errand" in found and "offer" in found and not question.has(_OF_SHOPPER):
             return APPROVAL
@@ -86,23 +91,36 @@ def _not_about_wishes(question: Question, names: list[Mention]) -> Want | None:
     return None
 
 
+def _wants_to_act(marks: list[Mark]) -> bool:
+    """As in "do you want to proceed at that price?", but not "is there a size that you want to order?"."""
+    first = next(mark for mark in marks if mark.role == "act" or mark.strength >= GUESS)
+    return first.role == "act"
+
+
 def _by_name(question: Question, names: list[Mention]) -> Want | None:
     """A name or a hint outranks any single value beside it."""
     if not names:
         return None
-    lead, raised = names[0], question.setting.raised
+    lead = names[0]
     topics = _named_topics(names, question.mentions)
     if "why" in question.roles and question.marks[0].phrase in ("why", "when") and lead.strength != HINT:
         return OTHER
     if lead.strength == LACKING and len(names) == 1:
         return None if lead.is_given and len(question.mentions) > 1 else OTHER
-    if lead.strength == GUESS:
-        if "why" in question.roles or ("unknown" in question.roles and not question.has(_WISHING)):
-            return OTHER  # "How long is your commute?"
-        if "wh" not in question.roles and len(question.mentions) > len(names):
-            return None  # "Would a medium fit?"
-        if raised and "product" not in question.roles and (topics == [CATEGORY] or raised in lead.mark.rivals):
-            return about([raised])  # "What kind?"
+    return _by_guess(question, lead.mark, topics) if lead.strength == GUESS else about(topics)
+
+
+def _by_guess(question: Question, guess: Mark, topics: list[str]) -> Want | None:
+    """A guess stands only when nothing else in the question says otherwise."""
+    found, raised = question.roles, question.setting.raised
+    if "why" in found or ("unknown" in found and not question.has(_WISHING)):
+        return OTHER  # "How long is your commute?"
+    if "wh" not in found and any(mention.strength <= VALUE for mention in question.mentions):
+        return None  # "Would a medium fit?"
+    if guess.phrase in VERBS and not question.has(_WISHING | _CHOOSING):
+        return OTHER  # "Did the last one fit?"
+    if raised and "product" not in found and (topics == [CATEGORY] or raised in guess.rivals):
+        return about([raised])  # "What kind?"
     return about(topics)
 
 
@@ -130,10 +148,8 @@ def _by_value(question: Question) -> Want | None:
 
 def _asks_which_value(question: Question) -> bool:
     """As in "how dark?" and "what kind of leather?", but not "what will you put in the black one?"."""
-    pairs = pairwise(question.marks)
-    return "accept" in question.roles or any(
-        first.role in ("wh", "of", "about") and second.strength for first, second in pairs
-    )
+    pointed_at = (second for first, second in pairwise(question.marks) if first.role in ("wh", "of", "about"))
+    return "accept" in question.roles or any(mark.strength for mark in pointed_at)
 
 
 def _by_setting(question: Question) -> Want:
@@ -146,7 +162,14 @@ def _by_setting(question: Question) -> Want:
         return APPROVAL
     if "why" in found or not _is_vague(question):
         return OTHER
-    return referred_to(question) or _with_nothing_to_refer_to(question, chooses)
+    return (referred_to(question) if _invites_an_answer(question) else None) or _unanchored(question, chooses)
+
+
+def _invites_an_answer(question: Question) -> bool:
+    """As in "which one?" and "tell me more", but not "are you there?" or "let me know if you need help"."""
+    if "if" in question.roles and "taste" not in question.roles:
+        return question.has(_CHOOSING)
+    return question.has(_INVITING) or question.ask.is_fragment or not question.marks
 
 
 def _points_at_a_product(marks: list[Mark]) -> bool:
@@ -167,11 +190,12 @@ def _is_vague(question: Question) -> bool:
     return question.has(_WISHING) and not any(mark.role in _STRANGE for mark in (question.marks[0], *nouns))
 
 
-def _with_nothing_to_refer_to(question: Question, chooses: bool) -> Want:
+def _unanchored(question: Question, chooses: bool) -> Want:
+    """A vague question that has nothing to refer to."""
     found, marks = question.roles, question.marks
-    if mark_at(marks, 0).role in ("edge", "please", "wanted", "question"):
+    if mark_at(marks, 0).role in ("edge", "please", "question"):
         return NOTHING
-    if "offer" in found and not chooses:
+    if "offer" in found and not chooses and "unknown" not in found:
         return APPROVAL
     asks_what = any(mark.phrase.startswith("what") for mark in marks) and ("want" in found or "like" in found)
     return OPEN if (question.has(_WIDE) or asks_what) and not says(marks, "which") else OTHER

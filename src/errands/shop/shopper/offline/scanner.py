@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from errands.shop.shopper.offline import wordlists
 from errands.shop.shopper.offline.lexicon import ANY_NUMBER, category_marks
-from errands.shop.shopper.offline.marks import HINT, LOOSE, NAME, PART, Mark
+from errands.shop.shopper.offline.marks import EDGE, HINT, LOOSE, NAME, PART, Mark
 from errands.shop.shopper.offline.words import NearWords, tokens
 from errands.shop.shopper.reading import BRAND, Vocabulary
 
@@ -28,7 +28,7 @@ class Scanner:
     def scan(self, message: str) -> list[Mark]:
         words = tokens(message)
         known, beginnings = self._marks, self._beginnings
-        marks = []
+        marks: list[Mark] = []
         start, count = 0, len(words)
         while start < count:
             phrase = words[start]
@@ -39,17 +39,22 @@ class Scanner:
                 reach += 1
                 if phrase in known:
                     mark, end = known[phrase], reach
-            if end == start + 1:
-                if words[start][0].isdigit():
-                    mark, end = self._number(words, start, mark)
-                elif mark is None:
-                    mark = self._unknown(words[start])
-            assert mark is not None
-            if mark.strength and words[start] in self._title_words and self._in_title(words, start, end, mark):
-                mark = _TITLE
+            if mark is None or mark.strength:
+                mark, end = self._in_place(words, start, end, mark, marks[-1] if marks else EDGE)
             marks.append(mark)
             start = end
         return marks
+
+    def _in_place(self, words: list[str], start: int, end: int, mark: Mark | None, previous: Mark) -> tuple[Mark, int]:
+        """The mark of a keyword or an unknown word where it stands, and where it ends."""
+        word = words[start]
+        if end == start + 1 and word[0].isdigit():
+            mark, end = self._number(words, start, mark)
+        elif mark is None:
+            return self._unknown(word), end
+        if word in self._title_words and self._in_title(words, start, end, mark, previous):
+            return _TITLE, end
+        return mark, end
 
     def _number(self, words: list[str], at: int, mark: Mark | None) -> tuple[Mark, int]:
         """A number with an attribute's unit is one of its values, whether or not the catalog has it."""
@@ -67,12 +72,12 @@ class Scanner:
             return Mark("term", word, HINT, mark.topics, mark.rivals)
         return _UNKNOWN
 
-    def _in_title(self, words: list[str], start: int, end: int, mark: Mark) -> bool:
-        """It stands as in a title, beside a word that only titles have: "Trail Light", but not "light jacket"."""
-        before, after = words[start - 1] if start else "", words[end] if end < len(words) else ""
-        if (words[end - 1], after) in self._title_pairs and after not in self._marks:
-            return True
-        neighbour = self._marks.get(before)
-        return (before, words[start]) in self._title_pairs and (
-            neighbour is None or (neighbour.topics == (BRAND,) and mark.topics != (BRAND,))
-        )
+    def _in_title(self, words: list[str], start: int, end: int, mark: Mark, previous: Mark) -> bool:
+        """It stands as in a title, beside something that only a title has: "Trail Light", but not "light jacket"."""
+        after = words[end] if end < len(words) else ""
+        if (words[end - 1], after) in self._title_pairs:
+            is_the_brand = previous.role == "the" and mark.topics == (BRAND,)
+            if is_the_brand or after not in self._marks:
+                return True
+        follows_title = previous is _TITLE or (previous.topics == (BRAND,) and mark.topics != (BRAND,))
+        return follows_title and (words[start - 1], words[start]) in self._title_pairs

@@ -1,7 +1,7 @@
 """Questions that weigh the shopper's wishes against each other: which matters most, and which can bend."""
 
 from errands.shop.shopper.offline.focus import choices, every_topic
-from errands.shop.shopper.offline.marks import roles, says
+from errands.shop.shopper.offline.marks import NAME, mark_at, roles, says
 from errands.shop.shopper.offline.question import Question, Want, about
 from errands.shop.shopper.offline.wordlists import COMPARATIVES
 from errands.shop.shopper.reading import FLEXIBILITY, PRIORITY
@@ -46,6 +46,8 @@ def _says_bend(question: Question) -> bool:
 def _says_rank(question: Question, topics: list[str]) -> bool:
     """As in "top priority", "matters more" and "do you value warmth over price?"."""
     found = question.roles
+    if len(topics) == 1 and question.marks[0].role in ("wh", "any") and mark_at(question.marks, 1).strength == NAME:
+        return False  # "Which brand should I prioritize?"
     if "rank" in found or {"matter", "most"} <= found:
         return True
     return len(topics) == 2 and (says(question.marks, "vs") or ("matter" in found and says(question.marks, "over")))
@@ -65,7 +67,8 @@ def _forces_a_choice(question: Question) -> bool:
     """As in "would you rather have it cheap or light?", but not "any colour or material?"."""
     if sum(mark.phrase in COMPARATIVES for mark in question.marks) > 1:
         return True
-    forced = "rather" in question.roles or question.picks_one() or question.setting.cannot_have_both
+    found = question.roles
+    forced = "rather" in found or {"wh", "most"} <= found or question.picks_one() or question.setting.cannot_have_both
     return forced and not question.has(_ASKS_EACH)
 
 

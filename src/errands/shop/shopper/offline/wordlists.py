@@ -6,7 +6,7 @@ import msgspec
 
 from errands.core.data import load_data
 from errands.shop.shopper.offline.marks import NAME, NONE, Mark
-from errands.shop.shopper.offline.words import SIGNS, known_phrases
+from errands.shop.shopper.offline.words import SIGNS, phrases
 
 
 class _Entry(msgspec.Struct, forbid_unknown_fields=True):
@@ -41,7 +41,7 @@ class Concept(msgspec.Struct, frozen=True):
 
 
 def _concept(entry: _Entry) -> Concept:
-    names, hints, guesses, values = map(known_phrases, (entry.names, entry.hints, entry.guesses, entry.values))
+    names, hints, guesses, values = map(phrases, (entry.names, entry.hints, entry.guesses, entry.values))
     return Concept(names, hints, guesses, values, entry.kin, entry.units)
 
 
@@ -53,10 +53,10 @@ def _by_name(concepts: dict[str, Concept]) -> dict[str, list[str]]:
     return found
 
 
-def beginnings(phrases: Iterable[str]) -> set[str]:
+def beginnings(known: Iterable[str]) -> set[str]:
     """Every run of words that a longer phrase begins with."""
     found = set()
-    for phrase in phrases:
+    for phrase in known:
         while phrase := phrase.rpartition(" ")[0]:
             found.add(phrase)
     return found
@@ -66,18 +66,18 @@ _ATTRIBUTES = load_data(__file__, "attributes.toml", _Attributes)
 
 FIXED = {topic: _concept(entry) for topic, entry in _ATTRIBUTES.fixed.items()}
 COMMON = {name: _concept(entry) for name, entry in _ATTRIBUTES.common.items()}
-VERBS = frozenset(known_phrases(_ATTRIBUTES.verbs))
-EMPTY_HEADS = frozenset(known_phrases(_ATTRIBUTES.empty_heads))
-ORDINARY = frozenset(known_phrases(_ATTRIBUTES.ordinary))
-COMPARATIVES = frozenset(known_phrases(_ATTRIBUTES.comparatives))
+VERBS = frozenset(phrases(_ATTRIBUTES.verbs))
+EMPTY_HEADS = frozenset(phrases(_ATTRIBUTES.empty_heads))
+ORDINARY = frozenset(phrases(_ATTRIBUTES.ordinary))
+COMPARATIVES = frozenset(phrases(_ATTRIBUTES.comparatives))
 UNITS = {unit: spellings for spellings in _ATTRIBUTES.units for unit in spellings}
-PRODUCTS = {words[0]: words[1:] for words in map(known_phrases, _ATTRIBUTES.products)}
+PRODUCTS = {words[0]: words[1:] for words in map(phrases, _ATTRIBUTES.products)}
 
 # The role of each phrase that has one.
 ROLES = SIGNS | {
     phrase: role
-    for role, phrases in load_data(__file__, "cues.toml", dict[str, str]).items()
-    for phrase in known_phrases(phrases)
+    for role, word_list in load_data(__file__, "cues.toml", dict[str, str]).items()
+    for phrase in phrases(word_list)
 }
 
 _QUESTION_WORDS = ("how ", "what ", "which ", "who ", "where ", "when ")

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 import msgspec
 
@@ -46,34 +47,30 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE,
 )
-
-# Each known word's form, so that most words cost one look-up. A filler's form is empty.
 _FORMS = {token: token for token in (*SIGNS, *entries(_WORDS.not_plurals))}
-_FORMS |= dict.fromkeys(entries(_WORDS.fillers), "")
+_FORMS |= dict.fromkeys(entries(_WORDS.fillers), "") | _WORDS.forms
 
 
 def tokens(text: str) -> list[str]:
-    """The words, each lower-case, singular and in one spelling, and the punctuation between them."""
+    """The words, each lower-case, singular and in one spelling, and the signs between them. Fillers are left out."""
     if not text.isascii():
         text = _ACCENT.sub("", unicodedata.normalize("NFKD", text.translate(_PLAIN)))
-    forms = _FORMS
-    found = [forms[token] if token in forms else _form(token) for token in _TOKEN.findall(text.casefold())]
-    return [token for token in found if token] if "" in found else found
+    return list(filter(None, map(_form, _TOKEN.findall(text.casefold()))))
 
 
-def known_phrases(word_list: str) -> list[str]:
-    """The entries of one of the reader's own lists, as `tokens` gives them. Their words join the known ones."""
-    for token in _TOKEN.findall(word_list):
-        if token not in _FORMS:
-            _FORMS[token] = _form(token)
-    return [" ".join(tokens(entry)) or entry for entry in entries(word_list)]
+def phrases(word_list: str) -> list[str]:
+    """The entries of a word list, as `tokens` gives them, with spaces between the words."""
+    return entries(" ".join(tokens(word_list.replace("\n", " "))))
 
 
+@lru_cache(maxsize=16384)
 def _form(token: str) -> str:
+    if token in _FORMS:
+        return _FORMS[token]
     first = token[0]
     if first.isalpha():
-        noun = "".join(nouns(token)) if token.isascii() else token
-        return _WORDS.forms.get(noun, noun) if len(noun) > 2 else noun
+        noun = "".join(nouns(token))
+        return _FORMS.get(noun, noun)
     if first.isdigit():
         return token
     if first == "\n":
@@ -81,15 +78,12 @@ def _form(token: str) -> str:
     return "," if first == "." else _MONEY  # An ellipsis is a pause.
 
 
-_FORMS |= {word: _form(form) if form.isalpha() else form for word, form in _WORDS.forms.items()}
-
-
 class NearWords:
     """Finds which of a few words an unknown one stands for: "materail", or "insulated" for "insulation"."""
 
     def __init__(self, words: Iterable[str]) -> None:
         self._by_initial: dict[str, list[str]] = {}
-        for word in words:
+        for word in sorted(words):
             if len(word) > 3:
                 self._by_initial.setdefault(word[0], []).append(word)
 
