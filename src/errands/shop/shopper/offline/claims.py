@@ -80,4 +80,5 @@ def _role(phrase: str, reason: Reason) -> str:
 def _firmness(value: str) -> int:
     if value in ROLES:
         return DOUBTFUL
-    return LOOSE if value in ORDINARY or len(value) == 1 or value.replace(".", "").isdigit() else VALUE
+    is_letter = len(value) == 1 and value.isalpha()
+    return LOOSE if value in ORDINARY or is_letter or value.replace(".", "").isdigit() else VALUE

@@ -141,7 +141,7 @@ def _by_value(question: Question) -> Want | None:
     topics = every_topic(new or values)
     if not new and (strange or len(topics) > 1 or "offer" in found):
         return OTHER if strange else APPROVAL
-    if len(new) < len(values) and (len(every_topic(values)) > 2 or topics == [BUDGET]):
+    if 0 < len(new) < len(values) and (len(every_topic(values)) > 2 or topics == [BUDGET]):
         return APPROVAL
     return about(topics) if strange < 2 or question.has(_WISHING) else OTHER
 

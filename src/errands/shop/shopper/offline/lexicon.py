@@ -120,6 +120,6 @@ def _claim_category(claims: Claims, category: str, attributes: list[_Attribute])
     claims.add_product((" ".join(words), *words))
     if words:
         claims.add_product(word for word in PRODUCTS.get(words[-1], ()) if word not in claims.marks)
-    for attribute in attributes:
-        if attribute.key in _MEASURES or "amount" in attribute.concepts:  # "How much coffee?"
+    for attribute in attributes:  # "How much coffee?"
+        if "amount" in attribute.concepts or (attribute.key == "size" and attribute.units & COMMON["amount"].units):
             claims.add((f"how much {word}" for word in words), attribute.key, NAME, Reason.SYNONYM)
