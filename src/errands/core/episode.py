@@ -8,7 +8,7 @@ import msgspec
 
 from errands.core.calls import Call, make_call, unpack_tool_call
 from errands.core.codec import JsonObject, decode, encode, plain
-from errands.core.errors import InputError, ToolError
+from errands.core.errors import InfrastructureError, InputError, ToolError
 from errands.core.ledger import Entry
 from errands.core.protocols import Chat, Result, World
 from errands.core.verdict import Verdict
@@ -23,6 +23,7 @@ class Episode:
         self.request = world.request
         self.max_calls = world.max_calls
         self.done = False
+        self.fault: InfrastructureError | None = None  # Set if the world itself broke, which is no fault of the agent.
         self.on_entry: Callable[[Entry[Any]], None] | None = None  # Told of each entry before the agent sees it.
         self._world = world
         self._entries: list[Entry[Any]] = []
@@ -46,7 +47,8 @@ class Episode:
 
     def step(self, tool_calls: Iterable[Any] | None) -> list[JsonObject]:
         """Carry out a model's tool calls as one group, and return a tool message for each."""
-        given = [tool_calls] if isinstance(tool_calls, Mapping) else tool_calls or ()
+        is_one = isinstance(tool_calls, Mapping | str) or hasattr(tool_calls, "function")  # These iterate too.
+        given = [tool_calls] if is_one and tool_calls else tool_calls or ()
         unpacked = [unpack_tool_call(tool_call) for tool_call in given]
         observations = self.send([self.read_call(name, arguments) for _, name, arguments in unpacked])
         return [
@@ -80,12 +82,17 @@ class Episode:
             result = self._world.act(call.name, self._checked(call), step, group)
         except ToolError as error:
             result = Result({"error": str(error)})
+        except Exception as error:
+            ours = InfrastructureError(f"the tool {call.name} failed: {error!r}")
+            self.fault, self.done = error if isinstance(error, InfrastructureError) else ours, True
+            raise self.fault from error
         observation = encode(result.observation)
         entry = Entry(step, group, call.name, call.args, msgspec.Raw(observation), result.events, call.fault)
         self._entries.append(entry)
         self.done = result.ends or step >= self.max_calls
         if self.on_entry:
-            self.on_entry(entry)
+            self.fault: InfrastructureError | None = None  # Set if the world itself broke, which is no fault of the agent.
+        self.on_entry(entry)
         return observation
 
     def _checked(self, call: Call) -> JsonObject:

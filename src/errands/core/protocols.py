@@ -1,6 +1,7 @@
 """The small contracts that hold Errands together."""
 
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
 from errands.core.codec import JsonObject
@@ -94,6 +95,10 @@ class Suite(Protocol):
 
     @property
     def digest(self) -> str: ...
+
+    @property
+    def folder(self) -> Path | None:
+        """Where it was read from, if it was."""
 
     @property
     def description(self) -> str:

@@ -28,6 +28,12 @@ class Redactor:
         text = encode(value) if self._needles else b""
         return self._walk(value) if any(needle in text for needle in self._needles) else value
 
+    def json(self, text: bytes) -> bytes:
+        """JSON text without the keys."""
+        for needle in self._needles:
+            text = text.replace(needle, HIDDEN.encode())
+        return text
+
     def error(self, text: str) -> str:
         """An error text without the keys, be they mere words, or masked so that only their ends show."""
         text = self._walk(text)

@@ -45,6 +45,7 @@ class ShopSuite:
     """A sealed set of shop tasks, with the catalog that they are about."""
 
     kind = "shop"
+    folder: Path | None = None
 
     def __init__(self, catalog: Catalog, tasks: Sequence[ShopTask], settings: JsonObject | None = None) -> None:
         self.catalog = catalog
@@ -124,6 +125,7 @@ class ShopSuite:
             raise InputError(
                 f"{folder} has changed since it was sealed; restore it, or seal edits with `errands compose --tasks`"
             )
+        suite.folder = folder
         return suite
 
 
