@@ -91,8 +91,7 @@ class Episode:
         self._entries.append(entry)
         self.done = result.ends or step >= self.max_calls
         if self.on_entry:
-            self.fault: InfrastructureError | None = None  # Set if the world itself broke, which is no fault of the agent.
-        self.on_entry(entry)
+            self.on_entry(entry)
         return observation
 
     def _checked(self, call: Call) -> JsonObject:
