@@ -9,20 +9,52 @@ from typing import TYPE_CHECKING
 from errands.core.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from errands.api import compose, load_suite
+    from errands.api import compose, load_run, load_suite, resume, run
+    from errands.bridges.gym import gym_env
+    from errands.core.episode import Episode
+    from errands.core.errors import ErrandsError, InputError
+    from errands.core.protocols import AgentEpisode, Suite, Task
+    from errands.core.verdict import Verdict
+    from errands.models.errors import ContextOverflow
+    from errands.runs.run import Run
+
+__all__ = [
+    "AgentEpisode",
+    "ContextOverflow",
+    "Episode",
+    "ErrandsError",
+    "InputError",
+    "Run",
+    "Suite",
+    "Task",
+    "Verdict",
+    "__version__",
+    "compose",
+    "gym_env",
+    "load_run",
+    "load_suite",
+    "resume",
+    "run",
+]
 
 # Each name is imported on first use, so that `import errands` costs nothing.
 _HOMES = {
-    "compose": "api",
-    "load_suite": "api",
+    "api": ("compose", "load_run", "load_suite", "resume", "run"),
+    "bridges.gym": ("gym_env",),
+    "core.episode": ("Episode",),
+    "core.errors": ("ErrandsError", "InputError"),
+    "core.protocols": ("AgentEpisode", "Suite", "Task"),
+    "core.verdict": ("Verdict",),
+    "models.errors": ("ContextOverflow",),
+    "runs.run": ("Run",),
 }
-__all__ = ["__version__", "compose", "load_suite"]
 
 
 def __getattr__(name: str) -> object:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'errands' has no attribute {name!r}")
-    return getattr(import_module(f"errands.{_HOMES[name]}"), name)
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"errands.{module}"), name)
+    raise AttributeError(f"module 'errands' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -1,24 +1,175 @@
 """The functions behind `errands.*`. The command line is a thin layer over them."""
 
+import logging
+import os
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
-from errands.core.storage import PathLike
+from msgspec.structs import replace
+
+from errands.core.errors import InputError, unknown
+from errands.core.progress import progress
+from errands.core.protocols import Agent, Suite
+from errands.core.storage import PathLike, require_vacant
+from errands.models.client import ModelClient
+from errands.models.endpoints import Endpoint, resolve_endpoint
+from errands.models.meter import Caps
+from errands.runs.records import DEFAULT_TIMEOUT, Settings
+from errands.runs.run import Run
+from errands.runs.runner import resume_run, start_run
+from errands.runs.suites import LOADERS, load_suite
 from errands.shop.catalog.sources import open_catalog
 from errands.shop.compose import composer
-from errands.shop.suite import ShopSuite
+from errands.shop.compose.handwritten import seal_tasks
+
+__all__ = ["compose", "load_run", "load_suite", "resume", "run"]
+JOBS_WITH_A_MODEL = 4
+
+log = logging.getLogger(__name__)
 
 
 def compose(
     n: int = 90,
     seed: int = 0,
     *,
+    kind: str = "shop",
     catalog: PathLike | None = None,
     difficulty: str = "standard",
-    families: Sequence[str] | None = None,
-) -> ShopSuite:
-    return composer.compose(open_catalog(catalog), n, seed, difficulty, families)
+    families: Sequence[str] | str | None = None,
+    tasks: PathLike | None = None,
+    writer: str | None = None,
+    base_url: str | None = None,
+    out: PathLike | None = None,
+) -> Suite:
+    """Make a suite of `n` certified tasks, or seal the hand-written ones in the file `tasks`.
+
+    `catalog` is a catalog folder or a store's export; without it the built-in catalog is used. `writer` is a model that
+    rewords the shopper's lines. With `out`, the suite is also saved there.
+    """
+    if kind not in LOADERS:
+        raise unknown("kind", kind, LOADERS)
+    names = [families] if isinstance(families, str) else families
+    wanted = None if names is None else [name.strip() for each in names for name in each.split(",")]
+    composer.check_options(n, seed, difficulty, wanted)
+    if tasks is not None and (writer or wanted):
+        raise InputError("--tasks seals tasks as they are written; leave out --writer and --families")
+    if out is not None:
+        require_vacant(Path(out))
+    with ExitStack() as stack:
+        chat = (
+            stack.enter_context(ModelClient(resolve_endpoint(writer, base_url), on_retry=log.warning))
+            if writer
+            else None
+        )
+        opened = open_catalog(catalog)
+        if tasks is not None:
+            suite = seal_tasks(Path(tasks), opened)
+        else:
+            advance = stack.enter_context(progress("Composing", n))
+            suite = composer.compose(opened, n, seed, difficulty, wanted, advance, **({"writer": chat} if chat else {}))
+    if out is not None:
+        suite.save(out)
+    return suite
 
 
-def load_suite(path: PathLike) -> ShopSuite:
-    return ShopSuite.load(Path(path))
+def run(
+    suite: Suite | PathLike | None = None,
+    agent: Agent | PathLike | None = None,
+    *,
+    out: PathLike | None = None,
+    model: str | None = None,
+    base_url: str | None = None,
+    allow_models: Sequence[str] = (),
+    shopper: str | None = None,
+    repeats: int = 1,
+    jobs: int | None = None,
+    timeout: float | None = None,
+    sandbox: bool = False,
+    max_cost: float | None = None,
+    max_tokens: int | None = None,
+    rpm: float | None = None,
+    **composing: Any,
+) -> Run:
+    """Run an agent on a suite, and write the run to `out` (by default a new folder under `runs/`).
+
+    `agent` is a function of an episode, or anything that `--agent` takes; by default `react` if there is a `model`, and
+    `baseline` if there is none. A function is called in this process, where breakpoints work, unless `jobs`, `timeout`
+    or `sandbox` is given. With no suite, one is composed from the remaining keywords, which are those of `compose`.
+    """
+    if suite is not None and composing:
+        given = ", ".join("-n" if name == "n" else f"--{name}" for name in composing)
+        raise InputError(f"a suite is given, so none is composed; leave out the suite, or {given}")
+    if base_url and not (model or allow_models or shopper or composing.get("writer")):
+        raise InputError("--base-url is given, but no model; name one with --model")
+    isolate = not callable(agent) or jobs is not None or timeout is not None or sandbox
+    settings = Settings(
+        model=resolve_endpoint(model, base_url) if model else None,
+        allowed_models=tuple(resolve_endpoint(name, base_url) for name in allow_models),
+        shopper=resolve_endpoint(shopper, base_url) if shopper else None,
+        repeats=repeats,
+        jobs=jobs if jobs is not None else JOBS_WITH_A_MODEL if isolate and (model or shopper) else 1,
+        timeout=DEFAULT_TIMEOUT if timeout is None else timeout,
+        sandbox=sandbox,
+        caps=Caps(max_cost=max_cost, max_tokens=max_tokens, rpm=rpm),
+    )
+
+    def make_suite() -> Suite:
+        if suite is None:
+            return compose(base_url=base_url, **composing)
+        return load_suite(suite) if isinstance(suite, str | os.PathLike) else suite
+
+    chosen = agent if callable(agent) else os.fspath(agent) if agent is not None else "react" if model else "baseline"
+    return start_run(make_suite, chosen, settings, None if out is None else Path(out), isolate=isolate)
+
+
+def resume(
+    run: Run | PathLike,
+    agent: Agent | None = None,
+    *,
+    base_url: str | None = None,
+    jobs: int | None = None,
+    timeout: float | None = None,
+    max_cost: float | None = None,
+    max_tokens: int | None = None,
+    rpm: float | None = None,
+) -> Run:
+    """Play the episodes of a run that have no score yet. What is given here replaces the run's own setting.
+
+    `agent` is needed only if the run's agent was a function.
+    """
+    stored = Run(run.path if isinstance(run, Run) else run)
+    old = stored.manifest.settings
+    caps = replace(old.caps, **_given(max_cost=max_cost, max_tokens=max_tokens, rpm=rpm))
+    settings = replace(old, caps=caps, **_given(jobs=jobs, timeout=timeout))
+    if base_url:
+        settings = _moved(settings, base_url)
+    isolate = timeout is not None or settings.jobs > 1 or settings.sandbox or settings.timeout != DEFAULT_TIMEOUT
+    return resume_run(stored, settings, agent, isolate=isolate)
+
+
+def load_run(path: PathLike) -> Run:
+    """Open a run folder, finished or not."""
+    return Run(path)
+
+
+def _given(**options: object) -> dict[str, object]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _moved(settings: Settings, base_url: str) -> Settings:
+    """The same models, with those that shared the first one's address at a new one."""
+    if not settings.endpoints:
+        raise InputError("--base-url is given, but this run has no model; leave it out")
+    old, new = settings.endpoints[0].base_url, resolve_endpoint("model", base_url).base_url
+
+    def move(endpoint: Endpoint) -> Endpoint:
+        return replace(endpoint, base_url=new) if endpoint.base_url == old else endpoint
+
+    return replace(
+        settings,
+        model=settings.model and move(settings.model),
+        allowed_models=tuple(map(move, settings.allowed_models)),
+        shopper=settings.shopper and move(settings.shopper),
+    )

@@ -1,0 +1,6 @@
+"""`python -m errands`."""
+
+from errands.cli.main import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""An episode for an agent in another process, over an inherited socket."""

@@ -1,0 +1,130 @@
+"""Errands' side of the socket: it carries out what the agent's process asks, for as long as its time lasts."""
+
+import socket
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+import msgspec
+
+from errands.bridges.remote.messages import AskModel, Begin, CallTool, Channel, Finished, FromAgent, Load, Reply, Step
+from errands.core.codec import JsonObject, encode
+from errands.core.episode import AgentView, Episode
+from errands.core.errors import ErrandsError
+from errands.core.protocols import Chat
+from errands.models.errors import EpisodeClosed, Failure, RequestError
+
+_MAX_MODEL_CALLS_AT_ONCE = 32
+_MAX_ERROR_LENGTH = 500
+_decode = msgspec.json.Decoder(FromAgent).decode
+
+
+class Broken(Exception):
+    """The agent's process is of no further use. The message completes "The agent ..."."""
+
+    hung_up = False
+
+
+class OutOfTime(Broken):
+    pass
+
+
+class HungUp(Broken):
+    hung_up = True
+
+
+class Host:
+    def __init__(self, connection: socket.socket) -> None:
+        self._channel = Channel(connection)
+        self._episodes = 0
+        self._model_calls = threading.BoundedSemaphore(_MAX_MODEL_CALLS_AT_ONCE)
+
+    def load(self, load: Load, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        self._send(load)
+        message = self._receive(lambda: deadline - time.monotonic())
+        if not isinstance(message, Finished) or message.error:
+            raise Broken(_error_of(message) or "spoke out of turn")
+
+    def play(
+        self,
+        episode: Episode,
+        chat: Chat | None,
+        problem_data: JsonObject | None,
+        seed: str,
+        time_left: Callable[[], float],
+    ) -> str | None:
+        """Serve one episode, and return the error that the agent raised, if it raised one."""
+        self._episodes += 1
+        view = AgentView(episode, chat)
+        self._send(Begin(self._episodes, episode.request, episode.tools, seed, problem_data))
+        while not isinstance(request := self._receive(time_left), Finished):
+            if request.episode != self._episodes:  # From a thread that the agent left running.
+                self._send(Reply(request.id, failure=Failure.of(EpisodeClosed("that episode is over"))))
+            elif not isinstance(request, AskModel):
+                self._send(_answer(episode, view, request))
+            elif self._model_calls.acquire(blocking=False):
+                threading.Thread(target=self._ask_model, args=(episode, view, request), daemon=True).start()
+            else:
+                refusal = RequestError(f"at most {_MAX_MODEL_CALLS_AT_ONCE} model calls can be under way at once")
+                self._send(Reply(request.id, failure=Failure.of(refusal)))
+        return _error_of(request)
+
+    def close(self) -> None:
+        self._channel.connection.close()
+
+    def _ask_model(self, episode: Episode, view: AgentView, request: AskModel) -> None:
+        try:
+            with suppress(Broken):
+                self._send(_answer(episode, view, request))
+        finally:
+            self._model_calls.release()
+
+    def _send(self, message: Load | Begin | Reply) -> None:
+        try:
+            self._channel.send(message)
+        except TimeoutError:
+            raise OutOfTime("took too long") from None
+        except OSError:
+            raise HungUp("closed its connection to the episode") from None
+
+    def _receive(self, time_left: Callable[[], float]) -> FromAgent:
+        def set_timeout() -> None:
+            if (left := time_left()) <= 0:
+                raise OutOfTime("took too long")
+            self._channel.connection.settimeout(left)
+
+        while True:
+            try:
+                message: FromAgent = _decode(self._channel.receive(set_timeout))
+            except TimeoutError:
+                continue  # Retries may have earned it more time.
+            except (EOFError, OSError):
+                raise HungUp("closed its connection to the episode") from None
+            except (ValueError, RecursionError):
+                raise Broken("sent Errands a message that it cannot read") from None
+            return message
+
+
+def _answer(episode: Episode, view: AgentView, request: CallTool | Step | AskModel) -> Reply:
+    value: object
+    try:
+        if isinstance(request, CallTool):
+            value = msgspec.Raw(episode.send([episode.read_call(request.name, request.arguments)])[0])
+        elif isinstance(request, Step):
+            value = episode.step(request.tool_calls)
+        else:
+            value = msgspec.Raw(encode(view.chat(request.messages, **request.options)))
+    except (ErrandsError, TypeError) as error:
+        fault = (
+            error if isinstance(error, ErrandsError) and not isinstance(error, ValueError) else RequestError(str(error))
+        )
+        return Reply(request.id, done=episode.done, failure=Failure.of(fault))
+    return Reply(request.id, value, episode.done)
+
+
+def _error_of(message: FromAgent) -> str | None:
+    return (
+        " ".join(message.error.split())[:_MAX_ERROR_LENGTH] if isinstance(message, Finished) and message.error else None
+    )

@@ -1,0 +1,75 @@
+"""`errands catalog`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from errands.cli import options
+
+app = typer.Typer(help="Bring in a store's catalog, or look at one.", rich_markup_mode=None)
+Out = Annotated[Path, Option(metavar="DIR", help="The new catalog folder.")]
+
+
+@app.command("import")
+def import_(
+    files: Annotated[list[Path], Argument(metavar="FILE...", help="A Shopify product export, in one file or several.")],
+    out: Out,
+    currency: Annotated[str | None, Option(metavar="CODE", help="The prices' currency, such as EUR.")] = None,
+    category: Annotated[str | None, Option(metavar="NAME", help="The category of listings that have none.")] = None,
+    decimal: Annotated[str | None, Option(metavar="point|comma", help="What marks the decimals in a price.")] = None,
+    json: options.Json = False,
+) -> None:
+    """Read a store's export into a catalog folder.
+
+    \b
+    Example:
+      errands catalog import products_export.csv --currency EUR --out catalog
+    """
+    from errands.cli.catalog_text import show_new_catalog
+    from errands.shop.catalog.sources import import_catalog
+
+    show_new_catalog(
+        import_catalog(files, out, currency=currency, category=category, decimal=decimal), out, as_json=json
+    )
+
+
+@app.command()
+def info(
+    catalog: Annotated[
+        Path | None, Argument(metavar="[CATALOG]", help="A catalog folder or an export. Default: the built-in catalog.")
+    ] = None,
+    json: options.Json = False,
+) -> None:
+    """Show a catalog's categories, attributes and task families.
+
+    \b
+    Example:
+      errands catalog info catalog
+    """
+    from errands.cli.catalog_text import show_info
+    from errands.cli.terminal import print_json
+    from errands.shop.catalog.sources import open_catalog
+    from errands.shop.catalog_info import catalog_info
+
+    (print_json if json else show_info)(catalog_info(open_catalog(catalog)))
+
+
+@app.command()
+def sample(
+    out: Out,
+    size: Annotated[int | None, Option(metavar="N", help="How many listings. Default: 5000.")] = None,
+    seed: Annotated[int, Option("--seed", metavar="SEED", help="The same seed gives the same listings.")] = 0,
+    json: options.Json = False,
+) -> None:
+    """Generate a synthetic catalog of any size.
+
+    \b
+    Example:
+      errands catalog sample --size 250000 --out big
+    """
+    from errands.cli.catalog_text import show_new_catalog
+    from errands.shop.catalog.sources import sample_catalog
+
+    show_new_catalog(sample_catalog(out, seed=seed, **options.given(size=size)), out, as_json=json)

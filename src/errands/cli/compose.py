@@ -1,0 +1,46 @@
+"""`errands compose`."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from errands.cli import options
+
+
+def compose(
+    out: Annotated[Path, Option(metavar="DIR", help="The new suite folder.")],
+    catalog: options.Catalog = None,
+    n: options.Count = None,
+    seed: options.Seed = None,
+    difficulty: options.Difficulty = None,
+    families: options.Families = None,
+    kind: Annotated[str, Option("--kind", metavar="KIND", help="The kind of errand.")] = "shop",
+    tasks: Annotated[Path | None, Option(metavar="FILE", help="Seal hand-written tasks instead of composing.")] = None,
+    writer: options.Writer = None,
+    base_url: options.BaseUrl = None,
+    json: options.Json = False,
+) -> None:
+    """Make a suite of tasks that are proven solvable.
+
+    \b
+    Examples:
+      errands compose -n 300 --seed 7 --out suite
+      errands compose --catalog products_export.csv -n 60 --difficulty easy --out suite
+    """
+    from errands import api
+    from errands.cli.terminal import line, print_json, shell_word
+
+    flags = options.given(n=n, seed=seed, difficulty=difficulty, families=families)
+    suite = api.compose(kind=kind, catalog=catalog, tasks=tasks, writer=writer, base_url=base_url, out=out, **flags)
+    made = dict(sorted(Counter(task.family for task in suite.tasks).items()))
+    if json:
+        print_json(
+            {"kind": suite.kind, "suite": str(out), "digest": suite.digest, "tasks": len(suite.tasks), "families": made}
+        )
+        return
+    line((f"Wrote {len(suite.tasks):,} {suite.description} to {out}", "bold"))
+    line("Families: ", ", ".join(f"{family} {number}" for family, number in made.items()))
+    line(f"Digest: {suite.digest}")
+    line("Next: ", (f"errands run {shell_word(out)}", "cyan"))

@@ -1,0 +1,63 @@
+"""The `errands` command. A command's module imports the product only when it runs, so that help is instant."""
+
+import os
+import sys
+from typing import Annotated, NoReturn
+
+import typer
+
+from errands.cli import catalog, compose, mcp, play, replay, report, resume, run, serve
+from errands.cli.terminal import complain, set_up
+from errands.core.errors import ErrandsError, InputError
+from errands.core.version import VERSION
+
+INCOMPLETE, BAD_INPUT, INTERRUPTED = 1, 2, 130
+
+app = typer.Typer(
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for command in (run.run, resume.resume, report.report, replay.replay, compose.compose, play.play, mcp.mcp, serve.serve):
+    app.command()(command)
+app.add_typer(catalog.app, name="catalog")
+
+
+@app.callback(invoke_without_command=True)
+def errands(
+    context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False
+) -> None:
+    """Test, run and rank AI agents that do errands for people.
+
+    \b
+    Start here, with no key or model:
+      errands run
+    """
+    if version or context.invoked_subcommand is None:
+        print(f"errands {VERSION}" if version else context.get_help())
+        raise typer.Exit
+
+
+def main() -> NoReturn:
+    set_up()
+    try:
+        status = app(prog_name="errands", standalone_mode=False)
+        sys.stdout.flush()
+    except typer.TyperException as error:  # A wrong flag or argument.
+        context = getattr(error, "ctx", None)
+        message = error.format_message().rstrip(".")
+        complain(f"{message}; see `{context.command_path if context else 'errands'} --help`")
+        status = BAD_INPUT
+    except ErrandsError as error:
+        complain(str(error))
+        status = BAD_INPUT if isinstance(error, InputError) else INCOMPLETE
+    except BrokenPipeError:  # Whoever was reading, `head` say, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = INCOMPLETE
+    except OSError as error:
+        complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        status = BAD_INPUT if isinstance(error, PermissionError | FileNotFoundError | IsADirectoryError) else INCOMPLETE
+    except (KeyboardInterrupt, typer.Abort):
+        status = INCOMPLETE
+    sys.exit(INCOMPLETE if status == INTERRUPTED else status or 0)

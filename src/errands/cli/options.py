@@ -1,0 +1,40 @@
+"""Flags that several commands share, so that each is spelt and explained once."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+_COMPOSED_BY_DEFAULT = "A suite folder. Without one, a suite is composed."
+
+Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
+RunFolder = Annotated[Path, Argument(metavar="RUN", help="A run folder.")]
+SuiteFolder = Annotated[Path, Argument(metavar="SUITE", help="A suite folder.")]
+OptionalSuite = Annotated[Path | None, Argument(metavar="[SUITE]", help=_COMPOSED_BY_DEFAULT)]
+
+Catalog = Annotated[
+    Path | None, Option(metavar="PATH", help="A catalog folder or a store's export. Default: the built-in catalog.")
+]
+Count = Annotated[int | None, Option("-n", metavar="N", help="How many tasks to compose. Default: 90.")]
+Seed = Annotated[int | None, Option("--seed", metavar="SEED", help="The same seed gives the same tasks. Default: 0.")]
+Difficulty = Annotated[str | None, Option(metavar="LEVEL", help="easy, standard or hard. Default: standard.")]
+Families = Annotated[
+    list[str] | None,
+    Option(metavar="A,B", help="Any of clarify, priority, revise, market, brand, survey, justify and none_fits."),
+]
+Writer = Annotated[str | None, Option(metavar="MODEL", help="A model that rewords the shopper's lines.")]
+
+BaseUrl = Annotated[str | None, Option(metavar="URL", help="An OpenAI-compatible endpoint. Default: OPENAI_BASE_URL.")]
+Jobs = Annotated[int | None, Option(metavar="N", help="Episodes at once. Default: 1, or 4 with a model.")]
+Timeout = Annotated[float | None, Option(metavar="SECONDS", help="The agent's time for one episode. Default: 600.")]
+MaxCost = Annotated[float | None, Option(metavar="USD", help="Stop the run once its models have cost this much.")]
+MaxTokens = Annotated[int | None, Option(metavar="N", help="Stop the run once its models have used this many tokens.")]
+Rpm = Annotated[float | None, Option(metavar="N", help="Model requests a minute, at most.")]
+MinPassRate = Annotated[
+    float | None, Option(metavar="RATE", min=0, max=1, help="Exit with status 1 below this pass rate, from 0 to 1.")
+]
+
+
+def given(**flags: object) -> dict[str, Any]:
+    """The flags that the user gave. The others keep the defaults of the Python API."""
+    return {name: value for name, value in flags.items() if value is not None}

@@ -1,0 +1,40 @@
+"""`errands play`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from errands.cli import options
+
+
+def play(
+    suite: options.OptionalSuite = None,
+    task: Annotated[str | None, Option(metavar="ID", help="The task to play. Default: any.")] = None,
+    catalog: options.Catalog = None,
+    seed: Annotated[int | None, Option("--seed", metavar="SEED", help="Picks the task. Default: a new one.")] = None,
+    difficulty: options.Difficulty = None,
+    families: options.Families = None,
+) -> None:
+    """Be the agent yourself, then see the verdict.
+
+    \b
+    Examples:
+      errands play
+      errands play suite --task 3f9a1c07be42
+    """
+    import random
+
+    from errands import api
+    from errands.cli.session import play_at_terminal
+    from errands.core.errors import InputError
+    from errands.shop.compose.plan import FAMILIES
+
+    composing = options.given(catalog=catalog, difficulty=difficulty, families=families)
+    if suite and composing:
+        raise InputError(f"a suite is given, so none is composed; leave out the suite, or --{', --'.join(composing)}")
+    if task and not suite:
+        raise InputError("--task names a task of a suite; give the suite too")
+    seed = random.randrange(1_000_000) if seed is None else seed
+    tasks = api.load_suite(suite) if suite else api.compose(len(FAMILIES), seed, **composing)
+    chosen = tasks.task(task) if task else random.Random(seed).choice(tasks.tasks)
+    play_at_terminal(chosen, tasks.start(chosen.id))

@@ -1,0 +1,36 @@
+"""`errands replay`."""
+
+from typing import Annotated
+
+import typer
+
+from errands.cli import options
+
+
+def replay(
+    run: options.RunFolder,
+    task: Annotated[str | None, typer.Option(metavar="ID", help="Replay this task alone, and show each step.")] = None,
+    json: options.Json = False,
+) -> None:
+    """Play a run's calls again, and fail on any difference.
+
+    \b
+    Examples:
+      errands replay runs/mine
+      errands replay runs/mine --task 3f9a1c07be42
+    """
+    from errands.cli.episode_text import show_episode, show_replay
+    from errands.cli.terminal import print_json
+    from errands.runs.replay import replay as replay_run
+    from errands.runs.run import Run
+
+    stored = Run(run)
+    results = stored.results_of(task) if task else list(stored.results().values())
+    document = replay_run(stored, results)
+    if json:
+        print_json(document)
+    else:
+        for result in results if task else ():
+            show_episode(stored.suite.task(result.task_id), result, stored.attempt(result))
+        show_replay(document)
+    raise typer.Exit(0 if document["ok"] else 1)

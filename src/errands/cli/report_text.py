@@ -1,0 +1,182 @@
+"""A report, for a person to read: the score, then what to fix first."""
+
+import sys
+from functools import cache
+
+import msgspec
+import typer
+
+from errands.cli.terminal import Styled, count, line, print_json, shell_word, table
+from errands.core.codec import JsonObject
+from errands.core.data import load_data
+from errands.runs.statistics import detectable_gap
+
+_BAR_WIDTH = 10
+_CHECKS_SHOWN = 5
+_TWINS = ("final_in_stock",)  # Another name for `in_stock`.
+
+
+class _Failure(msgspec.Struct):
+    meaning: str
+    advice: str
+
+
+class _Words(msgspec.Struct):
+    families: dict[str, str]
+    failures: dict[str, _Failure]
+
+
+@cache
+def _words() -> _Words:
+    return load_data(__file__, "report_text.toml", _Words)
+
+
+def failure_meaning(failure: str) -> str:
+    return _words().failures[failure].meaning
+
+
+def conclude(report: JsonObject, min_pass_rate: float | None, *, as_json: bool) -> None:
+    """Print the report of a run that has just ended, and exit with status 1 if it is incomplete or misses its gate."""
+    (print_json if as_json else show_report)(report)
+    is_ok = not report["unscored"]
+    if as_json and not is_ok:
+        print(f"{_unscored(report)} To finish them: errands resume {shell_word(report['run'])}", file=sys.stderr)
+    if min_pass_rate is not None:
+        rate = report["pass_rate"]["mean"] or 0.0
+        is_ok = is_ok and rate >= min_pass_rate
+        why = "some episodes are unscored" if report["unscored"] else f"{rate:.1%} passed"
+        gap = 100 * detectable_gap(report["tasks"], min_pass_rate)
+        sys.stdout.flush()
+        print(
+            f"--min-pass-rate {min_pass_rate:g} is {'met' if is_ok else 'missed'}: {why}. "
+            f"The smallest gap that {count(report['tasks'], 'task')} can detect is about {gap:.0f} points.",
+            file=sys.stderr,
+        )
+    raise typer.Exit(0 if is_ok else 1)
+
+
+def show_report(report: JsonObject, *, all_checks: bool = False) -> None:
+    _show_score(report)
+    _show_trouble(report)
+    _show_failures(report)
+    if report["families"]:
+        line()
+        line(("Passed, by what the task is mainly about", "bold"))
+        table([_family_row(name, family) for name, family in report["families"].items()], right=(2,))
+    _show_checks(report, all_checks)
+    line()
+    if (usage := report["usage"])["calls"]:
+        tokens = f"{usage['input_tokens']:,} tokens in, {usage['output_tokens']:,} out"
+        line(f"Models: {count(usage['calls'], 'call')}, {tokens}, {_cost(usage)}.")
+    line(f"The run is in {report['run']}")
+
+
+def _show_score(report: JsonObject) -> None:
+    rate, reward = report["pass_rate"], report["reward"]
+    agent = report["agent"] + (f" on {report['model']}" if report["model"] else "")
+    scored = report["episodes"] - report["outcomes"].get("environment_error", 0)
+    if rate["mean"] is None:
+        line((f"{agent} has no score yet.", "bold"))
+    else:
+        line(
+            (f"{agent} passed {report['gate']['passed']:,} of {count(scored, 'episode')}: {rate['mean']:.0%}", "bold"),
+            f" (95% interval {rate['low']:.0%} to {rate['high']:.0%})",
+        )
+        line(
+            f"Mean reward {reward['mean']:.2f} ({reward['low']:.2f} to {reward['high']:.2f}). ",
+            "A fail earns 0, and a pass up to 1.",
+        )
+    if len(chances := report["pass_hat_k"]) > 1:
+        line(f"It passes all {len(chances)} tries at {chances[str(len(chances))]:.0%} of tasks.")
+    line(f"Suite: {report['suite']['tasks']:,} {report['suite']['description']}.")
+    if report["privileged"]:
+        line(
+            (
+                "Privileged: this agent has the answers. Its score shows only that the tasks can be solved.",
+                "yellow",
+            )
+        )
+
+
+def _show_trouble(report: JsonObject) -> None:
+    if report["unscored"] or report["errors"]:
+        line()
+    if report["unscored"]:
+        line(
+            (_unscored(report), "bold yellow"),
+            " To finish them: ",
+            (f"errands resume {shell_word(report['run'])}", "cyan"),
+        )
+    if crashed := report["outcomes"].get("agent_error"):
+        line((f"The agent crashed or ran out of time in {count(crashed, 'episode')}, which scored 0.", "bold red"))
+    table([[f"{number:,}", error] for error, number in report["errors"].items()], right=(0,))
+
+
+def _show_failures(report: JsonObject) -> None:
+    failures = {name: number for name, number in report["failures"].items() if name != "infrastructure"}
+    if not failures:
+        return
+    first = next(iter(failures))
+    line()
+    line(("What to fix first", "bold"))
+    table([[f"{number:,}", failure_meaning(name), (name, "dim")] for name, number in failures.items()], right=(0,))
+    line(_words().failures[first].advice, indent=2)
+    example = f"errands replay {shell_word(report['run'])} --task {shell_word(report['examples'][first]['task_id'])}"
+    line("See it happen: ", (example, "cyan"), indent=2)
+
+
+def _family_row(name: str, family: JsonObject) -> list[Styled]:
+    filled = round(family["pass_rate"]["mean"] * _BAR_WIDTH)
+    bar = "\u2588" * filled + "\u00b7" * (_BAR_WIDTH - filled)
+    return [
+        name,
+        (bar, "green"),
+        f"{family['passed']:,}/{family['episodes']:,}",
+        (_words().families.get(name, ""), "dim"),
+    ]
+
+
+def _show_checks(report: JsonObject, everything: bool) -> None:
+    checks = report["checks"]
+    failed = sorted(
+        (name for name in checks if _misses(checks[name]) and name not in _TWINS),
+        key=lambda name: -_misses(checks[name]),
+    )
+    if names := list(checks) if everything else failed[:_CHECKS_SHOWN]:
+        line()
+        line(("Checks" if everything else "Checks failed most often", "bold"))
+        table(
+            [
+                [
+                    name,
+                    f"{checks[name]['passed']:,}/{checks[name]['recorded']:,}",
+                    "passed",
+                    (_remark(checks[name]), "dim"),
+                ]
+                for name in names
+            ],
+            right=(1,),
+        )
+
+
+def _misses(check: JsonObject) -> int:
+    return int(check["recorded"] - check["passed"])
+
+
+def _remark(check: JsonObject) -> str:
+    if check["triggered"] < check["recorded"]:
+        return f"{check['passed_when_triggered']:,}/{check['triggered']:,} where its event happened"
+    return (
+        f"only a preference in {check['advisory']:,} of them, where a miss fails nothing" if "advisory" in check else ""
+    )
+
+
+def _unscored(report: JsonObject) -> str:
+    return f"{count(report['unscored'], 'episode')} unscored, and counted neither for nor against the agent."
+
+
+def _cost(usage: JsonObject) -> str:
+    if usage["cost"] is None:
+        return "at no known price"
+    unpriced = f" and {count(usage['unpriced_calls'], 'call')} at no known price" if usage["unpriced_calls"] else ""
+    return f"${usage['cost']:,.{2 if usage['cost'] >= 0.1 else 4}f}{unpriced}"

@@ -1,0 +1,68 @@
+"""`errands run`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from errands.cli import options
+
+_AGENT = "baseline, oracle, react, FILE.py, module:function or cmd:COMMAND. Default: baseline, or react with a model."
+
+
+def run(
+    suite: options.OptionalSuite = None,
+    agent: Annotated[str | None, Option("--agent", metavar="AGENT", help=_AGENT)] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="The new run folder. Default: one under runs/.")] = None,
+    catalog: options.Catalog = None,
+    n: options.Count = None,
+    seed: options.Seed = None,
+    difficulty: options.Difficulty = None,
+    families: options.Families = None,
+    model: Annotated[str | None, Option("--model", metavar="MODEL", help="The agent's model.")] = None,
+    base_url: options.BaseUrl = None,
+    allow_model: Annotated[
+        list[str] | None, Option(metavar="MODEL", help="Another model that the agent may call. Repeatable.")
+    ] = None,
+    shopper: Annotated[str | None, Option(metavar="MODEL", help="A model that reads messages for the shopper.")] = None,
+    writer: options.Writer = None,
+    repeats: Annotated[int, Option(metavar="N", help="Episodes for each task.")] = 1,
+    jobs: options.Jobs = None,
+    timeout: options.Timeout = None,
+    sandbox: Annotated[bool, Option(help="Keep your agent from the answers, your files and the network.")] = False,
+    max_cost: options.MaxCost = None,
+    max_tokens: options.MaxTokens = None,
+    rpm: options.Rpm = None,
+    min_pass_rate: options.MinPassRate = None,
+    json: options.Json = False,
+) -> None:
+    """Run an agent on a suite, and report how it did.
+
+    \b
+    Examples:
+      errands run
+      errands run --catalog products_export.csv -n 60 --agent my_agent.py
+      errands run suite --model openrouter:qwen/qwen3-32b --jobs 16 --max-cost 5
+    """
+    from errands import api
+    from errands.cli.report_text import conclude
+
+    composing = options.given(catalog=catalog, n=n, seed=seed, difficulty=difficulty, families=families, writer=writer)
+    finished = api.run(
+        suite,
+        agent,
+        out=out,
+        model=model,
+        base_url=base_url,
+        allow_models=allow_model or (),
+        shopper=shopper,
+        repeats=repeats,
+        jobs=jobs,
+        timeout=timeout,
+        sandbox=sandbox,
+        max_cost=max_cost,
+        max_tokens=max_tokens,
+        rpm=rpm,
+        **composing,
+    )
+    conclude(finished.report(), min_pass_rate, as_json=json)

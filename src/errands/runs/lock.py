@@ -1,0 +1,43 @@
+"""One writer for each run. The system frees the lock when its holder dies, however it dies."""
+
+import os
+import sys
+import threading
+from pathlib import Path
+
+from errands.core.errors import InputError
+
+_held: set[Path] = set()  # A POSIX lock belongs to the process, so it would not stop a second writer in this one.
+_guard = threading.Lock()
+
+
+class RunLock:
+    def __init__(self, folder: Path) -> None:
+        self._path = folder.resolve() / ".lock"
+        busy = InputError(f"{folder} is being written by another process; wait for it to finish, or stop it")
+        with _guard:
+            if self._path in _held:
+                raise busy
+            self._descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o666)
+            try:
+                _take(self._descriptor)
+            except (BlockingIOError, PermissionError):
+                os.close(self._descriptor)
+                raise busy from None
+            _held.add(self._path)
+
+    def release(self) -> None:
+        with _guard:
+            os.close(self._descriptor)
+            _held.discard(self._path)
+
+
+def _take(descriptor: int) -> None:
+    if sys.platform == "win32":
+        import msvcrt
+
+        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+    else:
+        import fcntl
+
+        fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)  # Unlike flock's, forked workers do not inherit it.

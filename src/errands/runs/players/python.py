@@ -1,0 +1,136 @@
+"""A user's Python agent, in a process of its own. The episode, the meter and the key stay in this one."""
+
+import socket
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from errands.bridges.remote.host import Broken, Host, OutOfTime
+from errands.bridges.remote.messages import Load
+from errands.core.codec import digest
+from errands.core.errors import InfrastructureError, InputError
+from errands.runs.agents import module_source
+from errands.runs.players.player import Ending, Turn
+from errands.runs.players.surroundings import Surroundings
+from errands.runs.records import AgentInfo, Settings
+from errands.sandbox import Child
+
+_MAX_NEIGHBOURS = 100
+_EXIT_PATIENCE = 2.0
+_LEAST_LOAD_TIME = 30.0  # Imports can be slow, and are no part of an episode.
+
+
+class PythonPlayer:
+    """Outside the sandbox one process plays many episodes, until it fails. Inside, each episode gets a new one."""
+
+    def __init__(self, agent: AgentInfo, settings: Settings, hidden: Sequence[Path], pickled: bytes | None) -> None:
+        folder = Path(agent.folder or ".")
+        source, root = _locate(agent, folder)
+        self._name, self._settings = agent.name, settings
+        self._load = Load(
+            file=agent.target if agent.kind == "file" else None,
+            module=agent.target if agent.kind == "module" else None,
+            function=agent.function,
+            pickled=pickled,
+            path=[str(root), *([] if settings.sandbox else sys.path)],
+            oro=_may_be_oro(agent, source),
+        )
+        self._around = Surroundings(settings, folder, _code_near(source, root), hidden)
+        self._oro = None
+        if self._load.oro:
+            from errands.bridges.oro import OroDoor
+
+            self._oro, url = self._around.open(OroDoor)
+            self._around.env |= {"SANDBOX_PROXY_URL": url, "SANDBOX_MODEL": self._around.env.get("ERRANDS_MODEL", "")}
+        self._process: tuple[Child, Host] | None = None
+        self._closed = False
+        self._guard = threading.Lock()
+
+    def check(self) -> None:
+        """Load the agent now, so that a broken file is one clear error and not a run of zeros."""
+        try:
+            self._ready()
+        except Broken as error:
+            raise InputError(f"the agent {self._name} cannot be loaded: it {self._stop(error).error}") from None
+
+    def play(self, turn: Turn) -> Ending:
+        try:
+            child, host = self._ready()
+            turn.restart_clock()
+            with ExitStack() as stack:
+                if gateway := self._around.gateway:
+                    stack.enter_context(gateway.serving(*turn.chats))
+                problem = stack.enter_context(self._oro.serving(turn.episode, turn.chats)) if self._oro else None
+                seed = digest([turn.episode.request, turn.repeat])
+                error = host.play(turn.episode, turn.chats[0] if turn.chats else None, problem, seed, turn.time_left)
+        except Broken as broken:
+            ending = self._stop(broken)
+            return ending._replace(error=turn.out_of_time) if isinstance(broken, OutOfTime) else ending
+        ending = Ending(error, child.output())
+        child.reset_output()
+        if (ended := child.wait(0)) and ended.stopped:
+            ending = ending._replace(error=ended.reason)
+        if self._settings.sandbox or ending.error:  # After a crash, the agent's own state is not to be trusted.
+            self._stop()
+        return ending
+
+    def close(self) -> None:
+        with self._guard:
+            self._closed = True
+        self._stop()
+        self._around.close()
+
+    def _ready(self) -> tuple[Child, Host]:
+        if self._process and self._process[0].wait(0):  # It died between episodes, which is no fault of the next.
+            self._stop()
+        if self._process:
+            return self._process
+        ours, theirs = socket.socketpair()
+        with self._guard, theirs:
+            if self._closed:
+                ours.close()
+                raise InfrastructureError("the run is over")
+            argv = [sys.executable, "-m", "errands.bridges.remote", str(theirs.fileno())]
+            process = self._process = self._around.start(argv, pass_fds=[theirs.fileno()]), Host(ours)
+        process[1].load(self._load, max(self._settings.timeout, _LEAST_LOAD_TIME))
+        return process
+
+    def _stop(self, cause: Broken | None = None) -> Ending:
+        with self._guard:
+            process, self._process = self._process, None
+        if process is None:
+            return Ending(str(cause))
+        child, host = process
+        ended = child.wait(_EXIT_PATIENCE) if cause and cause.hung_up else None
+        child.kill()
+        with suppress(OSError):
+            host.close()
+        return Ending(ended.reason if ended else str(cause), child.output())
+
+
+def _locate(agent: AgentInfo, folder: Path) -> tuple[Path | None, Path]:
+    """The agent's source file, and the folder that its imports start from."""
+    if agent.kind == "file":
+        return Path(agent.target), Path(agent.target).parent
+    if agent.kind == "module":
+        source = module_source(agent.target, folder)
+        return source, source.parents[agent.target.count(".") + (source.stem == "__init__")]
+    return None, folder
+
+
+def _may_be_oro(agent: AgentInfo, source: Path | None) -> bool:
+    """An ORO agent reads its addresses as it is imported, so this must be known before it is."""
+    if agent.function or source is None:
+        return agent.function == "agent_main"
+    return b"agent_main" in source.read_bytes()
+
+
+def _code_near(source: Path | None, root: Path) -> list[Path]:
+    """What the sandbox shows: the agent, and the modules and packages beside it. Not the folder, with its .env."""
+    if source is None or root.name in ("site-packages", "dist-packages"):
+        return []
+    near = [*sorted(root.glob("*.py")), *sorted(marker.parent for marker in root.glob("*/__init__.py"))]
+    own = root / source.relative_to(root).parts[0]
+    return list(dict.fromkeys([own, *(path for path in near[:_MAX_NEIGHBOURS] if not path.is_symlink())]))

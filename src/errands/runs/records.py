@@ -1,0 +1,122 @@
+"""The run folder's format. `docs/runs.md` describes it."""
+
+import math
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+
+from errands.core.errors import InputError, require_at_least
+from errands.core.ledger import Entry
+from errands.core.verdict import Outcome, Verdict
+from errands.core.version import VERSION
+from errands.models.endpoints import Endpoint
+from errands.models.meter import Caps
+from errands.models.track import Inference
+from errands.models.usage import Usage
+
+FORMAT_VERSION = 1
+MANIFEST = "run.json"
+SUITE = "suite"
+LEDGERS = "ledgers.jsonl"
+VERDICTS = "verdicts.jsonl"
+DEFAULT_TIMEOUT = 600.0
+
+
+class AgentInfo(msgspec.Struct, frozen=True, kw_only=True):
+    """Which agent played, and how to start it again."""
+
+    name: str
+    kind: Literal["builtin", "file", "module", "function", "command", "external"]
+    target: str = ""  # The built-in's name, the file's path, the module's name or the command line.
+    function: str | None = None
+    folder: str | None = None  # The working folder that it runs in.
+    digest: str
+    privileged: bool = False  # It saw the answers.
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True):
+    model: Endpoint | None = None
+    allowed_models: tuple[Endpoint, ...] = ()  # Others that the agent may name to the gateway.
+    shopper: Endpoint | None = None
+    repeats: int = 1
+    jobs: int = 1
+    timeout: float = DEFAULT_TIMEOUT
+    sandbox: bool = False
+    caps: Caps = Caps()
+
+    def __post_init__(self) -> None:
+        require_at_least("--repeats", self.repeats, 1)
+        require_at_least("--jobs", self.jobs, 1)
+        if not (isinstance(self.timeout, int | float) and 0 < self.timeout < math.inf):
+            raise InputError(f"--timeout must be a number of seconds above 0, not {self.timeout!r}")
+
+    @property
+    def agent_models(self) -> tuple[Endpoint, ...]:
+        """The models that the agent may call. `episode.chat` uses the first."""
+        return ((self.model,) if self.model else ()) + self.allowed_models
+
+    @property
+    def endpoints(self) -> tuple[Endpoint, ...]:
+        return self.agent_models + ((self.shopper,) if self.shopper else ())
+
+
+class SuiteInfo(msgspec.Struct, frozen=True):
+    digest: str
+    tasks: int
+    description: str
+
+
+class Manifest(msgspec.Struct, frozen=True, kw_only=True):
+    """The content of `run.json`. It never holds a key."""
+
+    format_version: int = FORMAT_VERSION
+    errands_version: str = VERSION
+    id: str
+    kind: str
+    created: str
+    suite: SuiteInfo
+    agent: AgentInfo
+    settings: Settings
+
+
+class Job(NamedTuple):
+    """One episode of a run. Repeats count from 0."""
+
+    task_id: str
+    repeat: int
+
+
+class Attempt(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A line of `ledgers.jsonl`: all that happened in one try at an episode. It is saved before it is graded."""
+
+    task_id: str
+    repeat: int
+    outcome: Outcome
+    error: str | None = None
+    started: float  # Seconds since 1970.
+    seconds: float
+    ledger: tuple[Entry[Any], ...]
+    inference: tuple[Inference, ...] = ()
+    output: str = ""  # The end of what the agent printed, or its traceback.
+
+
+class Result(msgspec.Struct, frozen=True, kw_only=True):
+    """A line of `verdicts.jsonl`. A later line for the same task and repeat takes the place of an earlier one."""
+
+    task_id: str
+    repeat: int
+    family: str
+    verdict: Verdict
+    error: str | None = None
+    calls: int = 0
+    seconds: float = 0.0
+    usage: Usage | None = None
+    offset: int | None = None  # Where its attempt starts in `ledgers.jsonl`. None if the episode was never begun.
+
+    @property
+    def job(self) -> Job:
+        return Job(self.task_id, self.repeat)
+
+    @property
+    def is_scored(self) -> bool:
+        return self.verdict.outcome != "environment_error"

@@ -1,0 +1,54 @@
+"""Playing a run's recorded calls again, to prove that its observations and verdicts are what they would be now."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+
+import msgspec
+
+from errands.core.codec import JsonObject, plain
+from errands.core.ledger import call_groups
+from errands.core.progress import progress
+from errands.core.verdict import Verdict
+from errands.runs.records import Result
+from errands.runs.run import Run
+
+
+class Difference(msgspec.Struct, frozen=True):
+    task_id: str
+    repeat: int
+    step: int | None  # None when the calls agree and the verdict does not.
+    what: str
+
+
+def replay(run: Run, results: Sequence[Result]) -> JsonObject:
+    """What `errands replay --json` prints. Unscored episodes have no verdict to prove, and are left out."""
+    replayed, differences = 0, []
+    with progress("Replaying", len(results)) as advance:
+        for result in results:
+            replayed += result.is_scored
+            if result.is_scored and (difference := _difference(run, result)):
+                differences.append(difference)
+            advance()
+    return {"run": str(run.path), "episodes": replayed, "ok": not differences, "differences": plain(differences)}
+
+
+def _difference(run: Run, result: Result) -> Difference | None:
+    attempt = run.attempt(result)
+    if attempt is None:
+        return Difference(*result.job, None, "it has a score but no ledger")
+    episode = run.suite.start(result.task_id, recorded=attempt.ledger)
+    for calls in call_groups(attempt.ledger):
+        episode.send(calls)
+    pairs = zip_longest(plain(attempt.ledger), plain(episode.ledger), fillvalue=JsonObject())
+    for step, (recorded, again) in enumerate(pairs, 1):
+        if fields := _unequal(recorded, again):
+            return Difference(*result.job, step, f"the ledger differs in: {fields}")
+    verdict = episode.verdict() if attempt.outcome == "completed" else Verdict.of_error(attempt.outcome)
+    # The wording of a reason may improve from one release to the next.
+    if fields := _unequal(result.verdict.to_dict() | {"reasons": ()}, verdict.to_dict() | {"reasons": ()}):
+        return Difference(*result.job, None, f"the verdict differs in: {fields}")
+    return None
+
+
+def _unequal(one: JsonObject, other: JsonObject) -> str:
+    return ", ".join(name for name in one | other if one.get(name) != other.get(name))

@@ -1,0 +1,153 @@
+"""Starting a run, and finishing one that was interrupted."""
+
+import logging
+import re
+import sys
+from collections.abc import Callable
+from contextlib import closing
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+
+from errands.core.cache import cache_root
+from errands.core.errors import InputError
+from errands.core.progress import progress
+from errands.core.protocols import Agent, Suite
+from errands.core.storage import require_vacant
+from errands.models.meter import Meter
+from errands.models.usage import Usage
+from errands.runs.agents import BUILT_IN, describe_again, describe_agent, module_source
+from errands.runs.executors import on_processes, on_threads
+from errands.runs.external import OpenRun
+from errands.runs.records import SUITE, AgentInfo, Job, Settings
+from errands.runs.run import Run
+from errands.runs.schedule import Schedule
+from errands.runs.secrets import redactor_for
+from errands.runs.worker import Assignment, Worker
+from errands.runs.writer import RunWriter, create_run
+
+log = logging.getLogger(__name__)
+
+
+def start_run(
+    make_suite: Callable[[], Suite], agent: str | Path | Agent, settings: Settings, out: Path | None, *, isolate: bool
+) -> Run:
+    """Check all that can be checked, and only then make the suite and the folder. A function is `isolate`d or not."""
+    info = describe_agent(agent)
+    _check(info, settings)
+    out = out or _default_folder(info)
+    require_vacant(out)
+    suite = make_suite()
+    assignment = _assignment(info, settings, Usage(), out, suite, agent if callable(agent) else None, isolate)
+    with closing(Worker(suite, assignment, log.warning)) as worker:
+        worker.check_agent()
+        with RunWriter(create_run(out, suite, info, settings)) as writer:
+            _play(writer, worker, assignment)
+    return writer.run
+
+
+def resume_run(run: Run, settings: Settings, function: Agent | None, *, isolate: bool) -> Run:
+    """Play every episode that has no score yet."""
+    recorded = run.manifest.agent
+    if recorded.kind == "external":  # Its client plays. All that can be left is an episode whose server was killed.
+        OpenRun(run.suite, run.path, recorded.name).close()
+        return run
+    with RunWriter(run) as writer:
+        suite = run.suite
+        info = describe_agent(function) if function else describe_again(recorded)
+        if info.digest != recorded.digest:
+            raise InputError(
+                f"the agent {recorded.name} has changed since {run.path} began; restore it, or start a new run"
+            )
+        _check(info, settings)
+        spent = sum((result.usage for result in run.history() if result.usage), Usage())
+        assignment = _assignment(info, settings, spent, run.path, suite, function, isolate)
+        with closing(Worker(suite, assignment, log.warning)) as worker:
+            worker.check_agent()
+            if settings != run.manifest.settings:
+                writer.change_settings(settings)
+            _play(writer, worker, assignment)
+    return run
+
+
+def _play(writer: RunWriter, worker: Worker, assignment: Assignment) -> None:
+    run, settings = writer.run, assignment.settings
+    scored = {result.job for result in run.history() if result.is_scored}
+    planned = (Job(task.id, repeat) for repeat in range(settings.repeats) for task in run.suite.tasks)
+    jobs = [job for job in planned if job not in scored]
+    at_once = max(1, min(settings.jobs, len(jobs)))
+    with progress("Running", len(jobs)) as advance:
+        schedule = Schedule(writer, jobs, advance)
+        try:
+            if at_once > 1 and assignment.agent.kind == "builtin":  # A user's agents are processes already.
+                on_processes(run.suite, run.path / SUITE, assignment, schedule, at_once, log.warning)
+            else:
+                on_threads(worker, schedule, at_once)
+        except BaseException as error:
+            schedule.cancel()
+            if isinstance(error, KeyboardInterrupt):
+                log.warning(f"Interrupted. To finish the run: errands resume {run.path}")
+            raise
+    if schedule.stop_reason:
+        schedule.give_up_the_rest()
+        log.error(f"The run has stopped: {schedule.stop_reason}")
+
+
+def _check(agent: AgentInfo, settings: Settings) -> None:
+    if agent.kind == "builtin":
+        needs_model = BUILT_IN[agent.target].needs_model
+        if needs_model and not settings.model:
+            raise InputError(f"the {agent.name} agent needs a model; name one with --model")
+        if settings.agent_models and not needs_model:
+            raise InputError(f"the {agent.name} agent uses no model; leave out --model, or use --agent react")
+    elif settings.sandbox:
+        from errands.sandbox import require_sandbox
+
+        try:
+            require_sandbox()
+        except InputError as error:
+            raise InputError(f"{error}; --no-sandbox runs the agent as trusted code") from error
+    if redactor_for(settings).value(agent.target) != agent.target:
+        raise InputError("the agent's command holds a key, which the run would store; write $VARIABLE in its place")
+
+
+def _assignment(
+    agent: AgentInfo, settings: Settings, spent: Usage, out: Path, suite: Suite, function: Agent | None, isolate: bool
+) -> Assignment:
+    hidden = [path.resolve() for path in (out, cache_root(), suite.folder) if path]
+    meter = Meter(settings.caps, spent)
+    if function and isolate:
+        return Assignment(agent, settings, meter, hidden, pickled=_pickle(function, settings.sandbox))
+    return Assignment(agent, settings, meter, hidden, function=function)
+
+
+def _pickle(function: Agent, is_sandboxed: bool) -> bytes:
+    """The function for its own process, by value unless that process could import it."""
+    import cloudpickle
+
+    module = sys.modules.get(getattr(function, "__module__", None) or "")
+    by_value = module is not None and (is_sandboxed or not _can_be_imported(module.__name__))
+    try:
+        if by_value:
+            cloudpickle.register_pickle_by_value(module)
+        return bytes(cloudpickle.dumps(function))
+    except Exception as error:
+        raise InputError(
+            f"the agent cannot be sent to a worker process ({error}); put it in a file and pass its path"
+        ) from error
+    finally:
+        if by_value:
+            cloudpickle.unregister_pickle_by_value(module)
+
+
+def _can_be_imported(name: str) -> bool:
+    try:
+        return bool(module_source(name, Path.cwd()))
+    except InputError:
+        return False
+
+
+def _default_folder(agent: AgentInfo) -> Path:
+    name = re.sub(r"[^\w]+", "-", agent.name.removesuffix(".py"))[:30].strip("-")
+    stem = f"{datetime.now():%Y%m%d-%H%M%S}-{name}"
+    return next(path for n in count(1) if not (path := Path("runs", stem if n == 1 else f"{stem}-{n}")).exists())

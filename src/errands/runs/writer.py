@@ -1,0 +1,152 @@
+"""Writing a run folder, so that a kill at any moment loses nothing that was finished."""
+
+import os
+import threading
+import uuid
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Self
+
+from msgspec.structs import replace
+
+from errands.core.codec import encode, pretty
+from errands.core.errors import ErrandsError
+from errands.core.protocols import Suite
+from errands.core.storage import new_folder, parse
+from errands.runs.grading import result_of
+from errands.runs.lock import RunLock
+from errands.runs.records import (
+    LEDGERS,
+    MANIFEST,
+    SUITE,
+    VERDICTS,
+    AgentInfo,
+    Attempt,
+    Job,
+    Manifest,
+    Result,
+    Settings,
+    SuiteInfo,
+)
+from errands.runs.run import Run, whole_lines
+from errands.runs.secrets import redactor_for
+
+
+def create_run(out: Path, suite: Suite, agent: AgentInfo, settings: Settings) -> Run:
+    """A new run folder with no episodes yet."""
+    manifest = Manifest(
+        id=str(uuid.uuid4()),
+        kind=suite.kind,
+        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        suite=SuiteInfo(suite.digest, len(suite.tasks), suite.description),
+        agent=agent,
+        settings=settings,
+    )
+    with new_folder(out) as folder:
+        suite.save(folder / SUITE)
+        (folder / LEDGERS).touch()
+        (folder / VERDICTS).touch()
+        (folder / MANIFEST).write_bytes(pretty(manifest))
+    run = Run(out)
+    run.suite = suite
+    return run
+
+
+class RunWriter:
+    """The one writer of a run. Any thread may use it."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.redactor = redactor_for(run.manifest.settings)
+        self._offsets: dict[Job, int] = {}  # Of attempts that await their results.
+        self._guard = threading.Lock()
+        with ExitStack() as stack:
+            stack.callback(RunLock(run.path).release)
+            self._files = {name: stack.enter_context(_Appender(run.path / name)) for name in (LEDGERS, VERDICTS)}
+            self._grade_leftovers()
+            self._stack = stack.pop_all()
+
+    def add_attempt(self, job: Job, line: bytes) -> None:
+        """Save an encoded attempt."""
+        with self._guard, self.writing():
+            self._offsets[job] = self._files[LEDGERS].append(self.redactor.json(line))
+
+    def add_result(self, result: Result) -> None:
+        """Save the result of the attempt last saved for its episode."""
+        with self._guard, self.writing():
+            placed = replace(result, offset=self._offsets.pop(result.job, None))
+            self._files[VERDICTS].append(self.redactor.json(encode(placed)))
+
+    def change_settings(self, settings: Settings) -> None:
+        self.run.manifest = replace(self.run.manifest, settings=settings)
+        scratch = self.run.path / f".{MANIFEST}"
+        with self.writing():
+            scratch.write_bytes(pretty(self.run.manifest))
+            scratch.replace(self.run.path / MANIFEST)
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Turn a full disk into an error that says what to do."""
+        try:
+            yield
+        except OSError as error:
+            path = self.run.path
+            raise ErrandsError(
+                f"cannot write to {path}: {error.strerror}; make room, then run `errands resume {path}`"
+            ) from error
+
+    def close(self) -> None:
+        with self._guard:
+            self._stack.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _grade_leftovers(self) -> None:
+        """An attempt that was saved just before a kill is graded now, not played again."""
+        graded, scored = set(), set()
+        for result in self.run.history():
+            graded.add(result.offset)
+            if result.is_scored:
+                scored.add(result.job)
+        path = self.run.path / LEDGERS
+        for offset, line in whole_lines(path):
+            if offset not in graded:
+                attempt = parse(line, Attempt, f"{path}, byte {offset}")
+                if (job := Job(attempt.task_id, attempt.repeat)) not in scored:
+                    self._offsets[job] = offset
+                    self.add_result(result_of(self.run.suite, attempt))
+
+
+class _Appender:
+    """A JSON Lines file that only ever ends in a whole line, or in the start of one that the next writer drops."""
+
+    def __init__(self, path: Path) -> None:
+        self._size = sum(len(line) for _, line in whole_lines(path))
+        self._file = path.open("r+b", buffering=0)
+        self._file.truncate(self._size)
+
+    def append(self, line: bytes) -> int:
+        """Returns the line's offset."""
+        offset, rest = self._size, memoryview(line + b"\n")
+        self._file.seek(offset)
+        try:
+            while rest:
+                rest = rest[self._file.write(rest) :]
+        except OSError:
+            self._file.truncate(offset)
+            raise
+        self._size += len(line) + 1
+        return offset
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._file, suppress(OSError):
+            os.fsync(self._file.fileno())
