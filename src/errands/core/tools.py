@@ -28,7 +28,9 @@ class Tool(msgspec.Struct, frozen=True):
 
 def _check(value: object, schema: JsonObject, name: str) -> object:
     kind = schema.get("type")
-    return _READERS[kind](value, schema, name) if isinstance(kind, str) else value
+    if isinstance(kind, str):
+        return _READERS[kind](value, schema, name)
+    return _scalar(value, name) if kind and _SCALARS.issuperset(kind) else value
 
 
 def _object(value: object, schema: JsonObject, name: str) -> JsonObject:
@@ -41,13 +43,30 @@ def _object(value: object, schema: JsonObject, name: str) -> JsonObject:
         if item is None:
             continue
         if key in properties:
-            checked[key] = _check(item, properties[key], key)
+            if not _is_left_blank(item, properties[key]):
+                checked[key] = _check(item, properties[key], key)
         elif schema.get("additionalProperties") is False:
             raise ToolError(f"`{name}` has no argument `{key[:50]}`. It takes: {', '.join(properties) or 'nothing'}.")
     for key in schema.get("required", ()):
         if key not in checked:
             raise ToolError(f"`{name}` needs `{key}`.")
     return checked
+
+
+def _is_left_blank(value: object, schema: JsonObject) -> bool:
+    """Some models fill in every argument, and write "" or "null" for those that they do not mean."""
+    return (
+        value in _BLANKS
+        and (schema.get("type") in _NOT_TEXT or "enum" in schema)
+        and value not in schema.get("enum", ())
+    )
+
+
+def _scalar(value: object, name: str) -> object:
+    """A list of plain values stands for the text that lists them."""
+    if any(isinstance(each, dict | list) for each in (value if isinstance(value, list) else [value])):
+        raise ToolError(f"`{name}` must be a single string, number or boolean.")
+    return ", ".join(map(str, value)) if isinstance(value, list) else value
 
 
 def _array(value: object, schema: JsonObject, name: str) -> list[object]:
@@ -110,6 +129,9 @@ def _unquoted(value: object) -> object:
     return value
 
 
+_BLANKS = ("", "null", "None")
+_NOT_TEXT = ("object", "array", "number", "integer", "boolean")
+_SCALARS = frozenset({"string", "number", "integer", "boolean"})
 _TRUTH = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
 _READERS: dict[str, Callable[[object, JsonObject, str], Any]] = {
     "object": _object,
