@@ -4,16 +4,16 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from errands.agents.baseline.english import CUES, keywords, mentioned, sentences
-from errands.agents.baseline.store import PAGES_PER_CALL, Item, Store
+from errands.agents.baseline.english import CUES, keywords, mentioned, plain, sentences
+from errands.agents.baseline.store import Item, Store
 from errands.agents.baseline.wishes import Wishes, read, vocabulary
 from errands.core.protocols import AgentEpisode
 
 MOST_QUERIES = 4
-MOST_QUESTIONS = 8
+MOST_QUESTIONS = 5
 SEARCH_PAGES = 3
 # Calls kept in hand: to finish at all, and to cope with a change after the first add.
-TO_FINISH = 7
+TO_FINISH = 5
 TO_RECOVER = 14
 
 
@@ -30,9 +30,9 @@ def run(episode: AgentEpisode) -> None:
 def find_category(store: Store) -> str:
     """Search until a page shows a category that the request names. Failing that, trust the best match."""
     request = store.episode.request
-    queries = dict.fromkeys(query for text in (request, *sentences(request)) if (query := keywords(text)))
-    for query in list(queries)[:MOST_QUERIES]:
-        store.open_new(store.call("search", query=query, k=PAGES_PER_CALL).get("results", []))
+    for text in [request, *sentences(request)][:MOST_QUERIES]:
+        # A word that is a value on the wrong pages is what led there.
+        store.search(keywords(text, without=set().union(*vocabulary(store.items()).values())))
         if named := mentioned(request, (item.category for item in store.items())):
             return named[0]
     return next((item.category for item in store.items()), "")
@@ -42,40 +42,42 @@ class Assistant:
     def __init__(self, store: Store, category: str) -> None:
         self.store = store
         self.category = category
+        self._readings: dict[tuple[int, int], Wishes] = {}
 
     def shelf(self) -> list[Item]:
-        return [item for item in self.store.items() if item.category == self.category]
+        return [item for item in self.store.items() if plain(item.category) == plain(self.category)]
 
     def wishes(self) -> Wishes:
         """Read everything afresh, since a page opened later can explain a word heard earlier."""
-        return read(self.store.heard, vocabulary(self.shelf()), self.category)
+        progress = len(self.store.heard), len(self.store.pages)
+        if progress not in self._readings:
+            self._readings[progress] = read(self.store.heard, vocabulary(self.shelf()), self.category)
+        return self._readings[progress]
 
     def learn(self, speech: str) -> None:
-        """Open the best matches for the shopper's own words, to find out which of them are values."""
-        found = self.store.call("search", query=f"{self.category} {keywords(speech)}", k=PAGES_PER_CALL)
-        self.store.open_new(found.get("results", []))
+        """Open the best matches for the words not yet understood, since some of them may be values."""
+        self.store.search(f"{self.category} {keywords(speech, without=self.wishes().values.values())}")
 
     def interview(self) -> None:
-        """Ask about each topic that has no value yet, one at a time, until the shopper has no more."""
+        """Ask one thing at a time, until asking for anything else brings up nothing new."""
         self.learn(self.store.episode.request)
         asked: set[str] = set()
         for _ in range(MOST_QUESTIONS):
-            wishes = self.wishes()
-            topic = next((name for name in wishes.topics if name not in {*asked, *wishes.values}), None)
-            if "priority" not in asked and mentioned(" ".join(self.store.heard), CUES.tradeoff):
-                asked.add("priority")
-                reply = self.store.ask("Which matters more to you?")
-                asked.update(self.wishes().topics[len(wishes.topics) :])
-            elif topic:
-                asked.add(topic)
-                reply = self.store.ask(f"Which {topic} would you like?")
-            else:
-                reply = self.store.ask("Is there anything else I should know?")
-                if mentioned(reply, [*vocabulary(self.shelf()).keys() - asked, *CUES.tradeoff]):
-                    continue
+            if not self.next_question(asked):
+                self.store.ask("Is there anything else I should know?")
+            if not (question := self.next_question(asked)):
                 return
-            if self.wishes().values == wishes.values:
+            asked.add(question)
+            before = self.wishes().values
+            reply = self.store.ask(question)
+            if self.wishes().values == before:
                 self.learn(reply)
+
+    def next_question(self, asked: set[str]) -> str | None:
+        wishes = self.wishes()
+        questions = ["Which matters more to you?"] if wishes.torn else []
+        questions += [f"Which {name} would you like?" for name in wishes.topics if name not in wishes.values]
+        return next((question for question in questions if question not in asked), None)
 
     def listings(self, wishes: Wishes) -> Iterator[list[dict[str, Any]]]:
         """Pages of affordable products: the best matches first, then the whole category."""
@@ -124,11 +126,13 @@ class Assistant:
 
     def recap(self) -> str:
         wishes = self.wishes()
-        points = [f"{name} {value}" for name, value in wishes.values.items()]
-        return f"Understood. I will now look for: {', '.join([*points, f'a budget of {wishes.budget:g}'])}."
+        points = [self.category, *(f"{name} {value}" for name, value in wishes.values.items())]
+        if wishes.budget < math.inf:
+            points.append(f"a budget of {wishes.budget:.2f}")
+        return f"Understood. I will now look for: {', '.join(points)}."
 
     def order(self, item: Item) -> None:
-        facts = {**item.attributes, "price": item.price, "in_stock": item.in_stock}
+        facts = {name: values[0] for name, values in item.attributes.items()} | {"price": item.price, "in_stock": True}
         claims = [{"field": name, "value": facts[name]} for name in self.wishes().confirm if name in facts]
         self.store.call("place_test_order", **item.key, justification={"claims": claims})
 
@@ -136,6 +140,7 @@ class Assistant:
         reply = self.store.ask("I found nothing that fits. Which requirement can bend?")
         bent = ["price"] if mentioned(reply, CUES.price) else mentioned(reply, self.wishes().values)
         if not self.best(*bent):
-            self.learn(" ".join(value for name, value in self.wishes().values.items() if name not in bent))
+            kept = [value for name, value in self.wishes().values.items() if name not in bent]
+            self.store.search(" ".join([self.category, *kept]))
         closest = self.best(*bent)
         self.store.call("place_test_order", abstain=True, **(closest.key if closest else {}))

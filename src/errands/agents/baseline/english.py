@@ -28,6 +28,8 @@ class Cues(msgspec.Struct, frozen=True):
     evidence: tuple[str, ...]
     price: tuple[str, ...]
     currency: tuple[str, ...]
+    everyday: dict[str, tuple[str, ...]]
+    spellings: dict[str, str]
     goals: tuple[Goal, ...]
 
 
@@ -36,24 +38,29 @@ FILLER = frozenset(CUES.filler.split())
 
 
 def words(text: str) -> list[str]:
-    return re.findall(r"\w+(?:['./]\w+)*", text.casefold().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
+    text = text.casefold()
+    for spelling, usual in CUES.spellings.items():
+        text = text.replace(spelling, usual)
+    return re.findall(r"\w+(?:['.]\w+)*", text)
 
 
 def sentences(text: str) -> list[str]:
     return re.split(r"(?<=[.!?;])\s+|\n+", text)
 
 
-def keywords(text: str) -> str:
-    return " ".join(dict.fromkeys(word for word in words(text) if word not in FILLER))
+def keywords(text: str, without: Iterable[str] = ()) -> str:
+    skipped = FILLER.union(*map(words, without))
+    return " ".join(dict.fromkeys(word for word in words(text) if word not in skipped))
 
 
 @lru_cache(maxsize=8192)
 def plain(text: str) -> str:
     """Word stems with a space on each side, so that `in` finds whole phrases only."""
-    stems = (re.sub(r"(?<=\w\w\w)(es|e|s)$", "", word.replace("colour", "color")) for word in words(text))
+    stems = (re.sub(r"(?<=\w\w\w)(es|e|s)$", "", word) for word in words(text))
     return f" {' '.join(stems)} "
 
 
 def mentioned(text: str, phrases: Iterable[str]) -> list[str]:
     """The phrases that occur in the text, longest first."""
-    return sorted((phrase for phrase in phrases if plain(phrase) in plain(text)), key=len, reverse=True)
+    stems = plain(text)
+    return sorted((phrase for phrase in phrases if plain(phrase) in stems), key=lambda phrase: (-len(phrase), phrase))

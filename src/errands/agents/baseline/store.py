@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from errands.agents.baseline.english import plain
 from errands.core.protocols import AgentEpisode
 
 PAGES_PER_CALL = 5
@@ -20,7 +21,12 @@ class Item(msgspec.Struct, frozen=True):
     category: str
     price: float
     in_stock: bool
-    attributes: dict[str, str]
+    attributes: dict[str, list[str]]
+
+    def has(self, name: str, value: str) -> bool:
+        """Dark blue is blue, but X-Large is not large."""
+        own = [plain(text) for text in self.attributes.get(name, [])]
+        return plain(value) in ("".join(own) if name == "color" else own)
 
     @property
     def key(self) -> dict[str, str]:
@@ -36,9 +42,11 @@ class Store:
         self.calls_left = int(limit[1]) if limit else ASSUMED_CALLS
 
     def call(self, name: str, **args: Any) -> dict[str, Any]:
-        """The shopper may speak up during any call, so every call listens."""
+        """The shopper may speak up during any call, so every call listens. The last call is kept for the order."""
+        if self.episode.done or (self.calls_left <= 1 and name != "place_test_order"):
+            return {}
         self.calls_left -= 1
-        seen = {} if self.episode.done else self.episode.call(name, **args)
+        seen = self.episode.call(name, **args)
         if seen.get("shopper"):
             self.heard.append(seen["shopper"])
         return seen
@@ -55,6 +63,11 @@ class Store:
         for start in range(0, len(new), PAGES_PER_CALL):
             self.open(new[start : start + PAGES_PER_CALL])
 
+    def search(self, query: str) -> None:
+        """Open the few best matches."""
+        if query:
+            self.open_new(self.call("search", query=query, k=PAGES_PER_CALL).get("results", []))
+
     def items(self) -> list[Item]:
         return [item for page in self.pages.values() for item in page]
 
@@ -64,7 +77,12 @@ def _items(page: dict[str, Any]) -> list[Item]:
     items = []
     for variant in page.get("variants", []):
         shown = {"brand": page.get("brand"), **page.get("facts", {}), **variant.get("options", {})}
-        attributes = {name.lower(): value for name, value in shown.items() if value and isinstance(value, str)}
+        shown.pop("Tags", None)  # Loose labels such as "Sale", which would turn stray words into requirements.
+        attributes = {name.lower(): _texts(value) for name, value in shown.items() if value}
         price, in_stock = variant.get("price") or 0, bool(variant.get("in_stock"))
         items.append(Item(page["product_id"], variant["sku"], category, price, in_stock, attributes))
     return items
+
+
+def _texts(value: object) -> list[str]:
+    return [str(part) for part in value] if isinstance(value, list) else [str(value)]
