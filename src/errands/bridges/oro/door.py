@@ -6,13 +6,14 @@ from functools import partial
 from pathlib import Path
 
 from errands.bridges.line import open_line
-from errands.bridges.listener import Head, Listener, Reply, Routed
 from errands.bridges.origins import why_foreign
 from errands.bridges.oro.session import Session, unknown_binding
 from errands.bridges.oro.wire import Refusal, read_request
 from errands.core.codec import JsonObject
 from errands.core.episode import Episode
-from errands.models.completions import answer_request, parse_request, refusal
+from errands.models.completions import parse_request
+from errands.models.gateway import NO_EPISODE, completion_reply
+from errands.models.listener import Head, Listener, Reply, Routed
 from errands.models.recorder import RecordedChat
 
 _TOOLS = "/environment/call"
@@ -49,9 +50,7 @@ class OroDoor:
             return Reply.json(404, {"error": f"only POST {_TOOLS} and POST {_MODELS} are served"})
         if head.path == _TOOLS:
             return partial(_call, session)
-        if chats is None:
-            return Reply.json(*refusal(403, "no_episode", "no episode is under way, so the model cannot be called"))
-        return partial(_complete, chats)
+        return NO_EPISODE if chats is None else partial(_complete, chats)
 
 
 def _call(session: Session | None, body: bytes) -> Reply:
@@ -69,4 +68,4 @@ def _complete(chats: Sequence[RecordedChat], body: bytes) -> Reply:
     request = parse_request(body)
     if request and all(chat.model != request.get("model") for chat in chats):
         request["model"] = None
-    return Reply.json(*answer_request(request or body, chats))
+    return completion_reply(request, chats)

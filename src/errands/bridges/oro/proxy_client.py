@@ -80,8 +80,8 @@ class _Finder:
             return None
         others = (finder.find_spec(name, path, target) for finder in sys.meta_path if finder is not cls)
         spec = next(filter(None, others), None) or ModuleSpec(name, None, is_package=True)
-        if spec.submodule_search_locations is None:  # `src/agent.py` is a likely name for the agent itself.
-            spec.submodule_search_locations = []
+        if spec.submodule_search_locations is None:  # Nothing is looked for below a plain module like `src/agent.py`.
+            sys.modules[_MODULE] = sys.modules[__name__]
         return spec
 
     @staticmethod

@@ -11,7 +11,7 @@ from errands.bridges.line import Line, LineDown
 from errands.bridges.oro.wire import Refusal, Request, StepRequest, TurnRequest
 from errands.core.codec import JsonObject, decode
 
-SCHEMA_VERSION = "oro.environment_runtime.v1"
+SCHEMA_VERSION = "oro.generated_environment_problem.v1"
 CATEGORY = "generated_environment"  # The same for every task: a family's name would tell the agent what to expect.
 
 

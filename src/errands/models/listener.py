@@ -34,6 +34,10 @@ class Reply(NamedTuple):
     def json(cls, status: int, body: JsonObject) -> Self:
         return cls(status, encode(body))
 
+    @classmethod
+    def refusing(cls, status: int, code: str, message: str) -> Self:
+        return cls.json(*refusal(status, code, message))
+
 
 # A route replies at once, or asks for the body by returning a function of it. So it chooses the episode before the
 # upload begins, and a slow upload cannot end up in the next one.
@@ -115,10 +119,10 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(routed, Reply):
             self._refuse(routed)
         elif not declared.isdecimal() or len(declared) >= 20:
-            self._refuse(Reply.json(*refusal(411, "length_required", "send the body with a Content-Length")))
+            self._refuse(Reply.refusing(411, "length_required", "send the body with a Content-Length"))
         elif int(declared) > MAX_BODY_BYTES:
             too_large = f"the body is larger than {MAX_BODY_BYTES >> 20} MB; send less"
-            self._refuse(Reply.json(*refusal(413, "request_too_large", too_large)))
+            self._refuse(Reply.refusing(413, "request_too_large", too_large))
         else:
             self._send(routed(self.rfile.read(int(declared))))
 
