@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from errands.core.calls import Call
 from errands.core.codec import JsonObject
 from errands.core.episode import Episode
-from errands.core.errors import ErrandsError
+from errands.core.errors import ErrandsError, InfrastructureError
 
 # Above the largest arguments that any episode takes, so that an episode refuses those in its own words.
 MAX_REQUEST_BYTES = 8 * 1024 * 1024
@@ -23,7 +23,6 @@ class Line:
 
     def __init__(self, episode: Episode) -> None:
         self.episode = episode
-        self.fault: Exception | None = None
         self._closed = False
         self._lock = threading.Lock()
 
@@ -47,13 +46,18 @@ class Line:
         with self._lock:
             if self._closed:
                 raise LineDown("the episode has finished")
-            if self.fault:  # The failed call may have been half done, so a retry could do a thing twice.
+            if self.episode.fault:
                 raise LineDown(_FAILED)
             try:
                 yield
-            except Exception as error:
-                self.fault = error
-                raise LineDown(_FAILED) from error
+            except Exception as error:  # Saving a call can fail too, and then the agent never saw its result.
+                self.episode.fault = self.episode.fault or _as_ours(error)
+                self.episode.end()
+                raise LineDown(_FAILED) from self.episode.fault
+
+
+def _as_ours(error: Exception) -> InfrastructureError:
+    return error if isinstance(error, InfrastructureError) else InfrastructureError(f"a call failed: {error}")
 
 
 @contextmanager
@@ -64,5 +68,5 @@ def open_line(episode: Episode) -> Iterator[Line]:
         yield line
     finally:
         line.close()
-        if line.fault:
-            raise line.fault
+        if episode.fault:
+            raise episode.fault

@@ -1,5 +1,7 @@
 """The application: routes, errors and documentation."""
 
+import logging
+
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, RedirectResponse, Response
@@ -10,11 +12,13 @@ from errands.bridges.http.docs import docs_page
 from errands.bridges.http.guard import Guard, problem
 from errands.bridges.http.routes import routes
 from errands.bridges.oro.wire import Refusal
-from errands.core.errors import ErrandsError
+from errands.core.errors import ErrandsError, InfrastructureError
 from errands.core.version import VERSION
 
 _SUMMARY = "Start an episode, call its tools until it is done, then end it to get the verdict."
 _NOTHING_FETCHED = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'"}
+
+log = logging.getLogger(__name__)
 
 
 def create_app(host: EpisodeHost) -> FastAPI:
@@ -37,6 +41,8 @@ def create_app(host: EpisodeHost) -> FastAPI:
 
 
 def _explain(request: Request, error: Exception) -> Response:
+    if isinstance(error.__cause__, InfrastructureError):  # The cause is for whoever runs the server, not the agent.
+        log.warning("An episode was broken off: %s", error.__cause__)
     match error:
         case Refusal():
             return problem(error.status, str(error))

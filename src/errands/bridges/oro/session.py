@@ -103,7 +103,7 @@ class Session:
         try:
             return [decode(observation) for observation in self._line.send(calls)]
         except LineDown as error:
-            raise Refusal(500 if self._line.fault else 409, str(error)) from None
+            raise Refusal(500 if self._episode.fault else 409, str(error)) from error.__cause__
 
 
 def unknown_binding() -> Refusal:

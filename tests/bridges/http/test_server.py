@@ -1,0 +1,31 @@
+import signal
+import socket
+
+import pytest
+
+from errands.bridges.http import serve
+from errands.core.errors import InputError
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_it_listens_by_the_time_it_is_ready_and_returns_on_a_signal(stop):
+    urls = []
+
+    def on_ready(url):
+        urls.append(url)
+        socket.create_connection(("127.0.0.1", int(url.rpartition(":")[2]))).close()
+        signal.raise_signal(stop)
+
+    serve(None, port=0, on_ready=on_ready)
+    assert [url.rpartition(":")[0] for url in urls] == ["http://127.0.0.1"]
+
+
+def test_a_port_in_use_is_one_clear_error():
+    with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(InputError, match="in use; choose another"):
+        serve(None, port=taken.getsockname()[1], on_ready=print)
+
+
+@pytest.mark.parametrize("port", [-1, 65536])
+def test_a_port_that_cannot_exist_is_refused(port):
+    with pytest.raises(InputError, match="65535"):
+        serve(None, port=port, on_ready=print)

@@ -1,0 +1,140 @@
+import asyncio
+import json
+
+import pytest
+from mcp import Client, MCPError
+
+from errands.bridges.mcp import McpDoor
+from errands.core.errors import InfrastructureError
+from tests.support.bridges import break_saving, http_client, observations, played_directly
+
+ACCEPT = {"Accept": "application/json, text/event-stream"}
+
+
+@pytest.fixture(scope="module")
+def door():
+    door = McpDoor()
+    yield door
+    door.close()
+
+
+@pytest.fixture
+def http(door):
+    with http_client(f"http://127.0.0.1:{door.port}") as client:
+        yield client
+
+
+@pytest.fixture
+def path(door, episode):
+    with door.serving(episode) as path:
+        yield path
+
+
+def with_client(door, path, use, mode="auto"):
+    async def session():
+        async with Client(f"http://127.0.0.1:{door.port}{path}", mode=mode) as client:
+            return await use(client)
+
+    return asyncio.run(session())
+
+
+def rpc(http, path, method="tools/call", params=None, headers=None):
+    body = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params or {"name": "inspect_cart"}}
+    return http.post(path, json=body, headers=ACCEPT | (headers or {}))
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+def test_the_official_client_sees_what_a_python_agent_sees(door, path, task, episode, mode):
+    async def play(client):
+        tools = (await client.list_tools()).tools
+        return client.instructions, tools, [await client.call_tool(c["name"], c["args"]) for c in task.solution]
+
+    instructions, tools, results = with_client(door, path, play, mode)
+    assert episode.request in instructions
+    functions = [{"name": t.name, "description": t.description, "parameters": t.input_schema} for t in tools]
+    assert functions == [spec["function"] for spec in episode.tools]
+    expected = observations(played_directly(task))
+    assert [json.loads(result.content[0].text) for result in results] == expected
+    assert [result.structured_content for result in results] == expected
+    assert not any(result.is_error for result in results)
+    assert episode.verdict().reward == 1
+
+
+def test_the_request_is_also_a_prompt(door, path, episode):
+    async def read(client):
+        (prompt,) = (await client.list_prompts()).prompts
+        with pytest.raises(MCPError, match="no such prompt"):
+            await client.get_prompt("other")
+        return await client.get_prompt(prompt.name)
+
+    assert episode.request in with_client(door, path, read).messages[0].content.text
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("search", {}),
+        ("search", {"query": "x", "k": "many"}),
+        ("search", ["jacket"]),
+        ("search", "{oops"),
+        ("search", {"query": "x" * 70_000}),
+        ("checkout", {}),
+    ],
+)
+def test_a_bad_call_gets_the_episodes_own_error_and_is_counted(http, path, episode, name, arguments):
+    result = rpc(http, path, params={"name": name, "arguments": arguments}).json()["result"]
+    assert result["isError"]
+    assert [result["structuredContent"]] == observations(episode)
+    assert not episode.done
+
+
+@pytest.mark.parametrize("version", ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"])
+def test_a_client_of_an_older_revision_shakes_hands_and_needs_no_approvals(http, path, episode, version):
+    hello = {"protocolVersion": version, "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    result = rpc(http, path, "initialize", hello).json()["result"]
+    assert result["protocolVersion"] == version
+    assert episode.request in result["instructions"]
+    headers = {"MCP-Protocol-Version": version}
+    assert http.get(path, headers=ACCEPT | headers).status_code == 405  # How a server says that it has no stream.
+    tools = rpc(http, path, "tools/list", headers=headers).json()["result"]["tools"]
+    assert all(tool["annotations"] == {"destructiveHint": False, "openWorldHint": False} for tool in tools)
+
+
+def test_only_the_path_of_the_episode_under_way_is_served(door, http, suite, task):
+    first, second = suite.start(task.id), suite.start(task.id)
+    with door.serving(first) as old:
+        assert rpc(http, old).status_code == 200
+    with door.serving(second):
+        for path in (old, "/mcp", "/", "/.well-known/oauth-authorization-server"):
+            assert rpc(http, path).status_code == 404
+    assert (len(first.ledger), len(second.ledger)) == (1, 0)
+
+
+@pytest.mark.parametrize("headers", [{"Host": "shop.example"}, {"Origin": "https://shop.example"}])
+def test_a_web_page_is_refused(http, path, episode, headers):
+    assert rpc(http, path, headers=headers).status_code == 403
+    assert not episode.ledger
+
+
+@pytest.mark.parametrize(("body", "status"), [(b"{", 400), (b" " * 9_000_000, 413)], ids=["broken", "huge"])
+def test_a_broken_request_costs_no_call_and_prints_nothing(http, path, episode, capfd, body, status):
+    assert http.post(path, content=body, headers=ACCEPT | {"Content-Type": "application/json"}).status_code == status
+    assert not episode.ledger
+    assert capfd.readouterr().err == ""
+
+
+def test_a_fault_of_ours_is_raised_for_the_runner(door, http, episode):
+    break_saving(episode)
+    with pytest.raises(InfrastructureError, match="no space"), door.serving(episode) as path:
+        reply = rpc(http, path).json()
+    assert "environment failed" in reply["error"]["message"]
+
+
+def test_a_unix_socket_serves_and_is_removed(socket_path, episode):
+    door = McpDoor(socket_path)
+    with door.serving(episode) as path, http_client("http://127.0.0.1:8400", socket_path) as http:
+        assert rpc(http, path).json()["result"]["structuredContent"] == {"cart": []}
+        door.close()
+    door.close()
+    assert door.port is None
+    assert not socket_path.exists()
