@@ -35,6 +35,8 @@ class Jar:
             raise ToolError("Nothing comes out.")
         if args["amount"] == 13:
             raise InfrastructureError("the jar broke")
+        if args["amount"] == 14:
+            raise KeyError("a bug")
         self.coins.append(args["amount"])
         return Result({"coins": self.coins}, events=(args["amount"],))
 
@@ -137,12 +139,14 @@ def test_asking_for_the_verdict_ends_the_episode():
     assert verdict.reward == 2
 
 
-def test_a_fault_of_the_world_is_not_shown_to_the_agent_as_its_own():
+@pytest.mark.parametrize(("amount", "message"), [(13, "the jar broke"), (14, "the tool put failed: KeyError")])
+def test_a_fault_of_the_world_ends_the_episode_and_leaves_it_unscored(amount, message):
     episode = Episode(Jar())
-    with pytest.raises(InfrastructureError):
-        episode.call("put", amount=13)
-    assert episode.ledger == ()
-    assert episode.call("put", amount=1) == {"coins": [1]}
+    with pytest.raises(InfrastructureError, match=message) as error:
+        episode.call("put", amount=amount)
+    assert (episode.fault, episode.done, episode.ledger) == (error.value, True, ())
+    verdict = episode.verdict()
+    assert (verdict.outcome, verdict.reward, verdict.failure) == ("environment_error", None, "infrastructure")
 
 
 def test_an_entry_keeps_the_observation_as_it_was():

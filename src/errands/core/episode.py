@@ -72,9 +72,9 @@ class Episode:
             self.done = True
 
     def verdict(self) -> Verdict:
-        """End the episode and grade it."""
+        """End the episode and grade it. One that the world broke off is not scored."""
         self.end()
-        return self._world.grade(self._entries)
+        return Verdict.of_error("environment_error") if self.fault else self._world.grade(self._entries)
 
     def _carry_out(self, call: Call, group: int) -> bytes:
         step = len(self._entries) + 1
@@ -82,9 +82,11 @@ class Episode:
             result = self._world.act(call.name, self._checked(call), step, group)
         except ToolError as error:
             result = Result({"error": str(error)})
+        except InfrastructureError as error:
+            self.fault, self.done = error, True
+            raise
         except Exception as error:
-            ours = InfrastructureError(f"the tool {call.name} failed: {error!r}")
-            self.fault, self.done = error if isinstance(error, InfrastructureError) else ours, True
+            self.fault, self.done = InfrastructureError(f"the tool {call.name} failed: {error!r}"), True
             raise self.fault from error
         observation = encode(result.observation)
         entry = Entry(step, group, call.name, call.args, msgspec.Raw(observation), result.events, call.fault)
