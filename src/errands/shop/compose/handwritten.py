@@ -1,47 +1,109 @@
 """Sealing tasks that a person wrote into a suite."""
 
+import json
+import re
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from pathlib import Path
 
-import msgspec
 from msgspec.structs import replace
 
 from errands.core.errors import InputError
-from errands.core.storage import read_lines
 from errands.shop.catalog.catalog import Catalog
+from errands.shop.catalog.model import Variant
 from errands.shop.compose.assemble import grading_for
 from errands.shop.compose.grid import Grid
 from errands.shop.compose.solver import Stuck, solve
 from errands.shop.suite import ShopSuite, read_task, require_valid
 from errands.shop.task.model import Grading, ShopTask
-from errands.shop.task.rules import category_of
+from errands.shop.task.rules import broken_by, category_of, in_force, money
+from errands.shop.task.situation import Budget, Category, Choice
 from errands.shop.task.validation import faults
+
+_BETWEEN_TASKS = re.compile(r"[\s,\[\]]*")
 
 
 def seal_tasks(path: Path, catalog: Catalog) -> ShopSuite:
     """Validate each task, work out the tables and the solution that it leaves out, and prove it solvable."""
-    if not path.is_file():
-        raise InputError(f"{path} is not a file; give a JSON Lines file with one task on each line")
+    try:
+        return _seal(path, catalog)
+    except InputError as error:  # It may quote the file, line breaks and escape codes included.
+        raise InputError("".join(char if char.isprintable() else " " for char in str(error))) from error
+
+
+def _seal(path: Path, catalog: Catalog) -> ShopSuite:
     tasks: dict[str, ShopTask] = {}
-    for number, line in read_lines(path, msgspec.Raw):
-        place = f"{path}, line {number}"
-        task = read_task(line, {}, place)
+    grid_of = cache(partial(Grid, catalog))
+    for place, text in _written_tasks(path):
+        task = read_task(text.encode(), {}, place)
         if task.id in tasks:
             raise InputError(f"{place}: the task_id {task.id!r} is used twice; give each task its own")
-        task = _with_grading(task, catalog, place)
+        _require_listed(task, catalog, place)
+        task = _with_grading(task, grid_of, place)
         require_valid(task, catalog, place)
+        _require_nothing_fits(task, catalog, place)
         tasks[task.id] = _with_solution(task, catalog, place)
     if not tasks:
-        raise InputError(f"{path} has no tasks; write one JSON object on each line")
+        raise InputError(f"{path} has no tasks; write one JSON object for each")
     return ShopSuite(catalog, list(tasks.values()))
 
 
-def _with_grading(task: ShopTask, catalog: Catalog, place: str) -> ShopTask:
+def _written_tasks(path: Path) -> Iterator[tuple[str, str]]:
+    """The place and text of each task, whether they stand one to a line, one after another or in a list."""
+    text = _read(path)
+    start, line, counted = 0, 1, 0
+    while (gap := _BETWEEN_TASKS.match(text, start)) and (start := gap.end()) < len(text):
+        line, counted = line + text.count("\n", counted, start), start
+        try:
+            end = json.JSONDecoder(parse_int=str).raw_decode(text, start)[1]
+        except json.JSONDecodeError as error:
+            cause = f"{error.msg}, at line {error.lineno}, column {error.colno}"
+            raise InputError(f"{path}, line {line}: the task is not valid JSON ({cause}); correct it") from error
+        except RecursionError as error:
+            raise InputError(f"{path}, line {line}: it is nested too deeply; docs/tasks.md describes a task") from error
+        yield f"{path}, line {line}", text[start:end]
+        start = end
+
+
+def _read(path: Path) -> str:
+    try:
+        data = path.read_bytes()
+        return data.decode(json.detect_encoding(data))
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}; give a JSON or JSON Lines file of tasks") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text, at byte {error.start}; save it as UTF-8") from error
+
+
+def _require_listed(task: ShopTask, catalog: Catalog, place: str) -> None:
+    """A mistyped key would fail an agent that chose the item meant."""
+    for name, table in task.grading.situation_tables.items():
+        if unlisted := [key for key in table.keys if _offer(catalog, key) is None]:
+            raise InputError(
+                f"{place}: task {task.id}: table {name!r} has the key {min(unlisted)[:100]!r}, which is not in the "
+                "catalog; write each key as product_id::sku"
+            )
+
+
+def _offer(catalog: Catalog, key: str) -> Variant | None:
+    """The variant with this key. An id or a SKU may itself hold the separator."""
+    for separator in re.finditer("(?=::)", key):
+        listing = catalog.listing(key[: separator.start()])
+        for variant in listing.variants if listing else ():
+            if variant.sku == key[separator.start() + 2 :]:
+                return variant
+    return None
+
+
+def _with_grading(task: ShopTask, grid_of: Callable[[str], Grid], place: str) -> ShopTask:
     category = category_of(task.situation)
-    if category is None:
+    if not category:
         return task
-    grid = Grid(catalog, category)
+    grid = grid_of(category)
     if not grid.shelf.listings:
         raise InputError(f"{place}: the catalog has no category {category!r}; `errands catalog info` lists them")
+    if gap := _beyond_the_grid(task, grid):
+        raise InputError(f"{place}: task {task.id}: {gap}, or write out a table for each requirement")
 
     def filled(worked_out: Grading) -> ShopTask:
         tables = worked_out.situation_tables | task.grading.situation_tables
@@ -50,7 +112,35 @@ def _with_grading(task: ShopTask, catalog: Catalog, place: str) -> ShopTask:
     # An objective's values follow from the requirements in force, which only a sound situation has.
     tabled = filled(grading_for(grid, replace(task.situation, metrics=()), {}))
     unmeasured = replace(tabled, situation=replace(task.situation, metrics=()))
-    return tabled if any(faults(unmeasured, catalog.currency)) else filled(grading_for(grid, task.situation, {}))
+    return tabled if any(faults(unmeasured, grid.catalog.currency)) else filled(grading_for(grid, task.situation, {}))
+
+
+def _beyond_the_grid(task: ShopTask, grid: Grid) -> str | None:
+    """Tables are worked out from one category's shelf. This says why they would miss a right answer, if they would."""
+    requirements, horizon = task.situation.requirements, grid.shelf.horizon
+    tabled = (each.id for each in requirements if not isinstance(each.predicate, Budget | Choice))
+    if all(name in task.grading.situation_tables for name in tabled):
+        return None
+    if len({each.predicate for each in requirements if isinstance(each.predicate, Category)}) > 1:
+        return "tables can be worked out for one category only; keep to one"
+    budgets = [each.predicate.max for each in requirements if isinstance(each.predicate, Budget)]
+    if horizon and not (budgets and all(budget.is_finite() and budget < horizon for budget in budgets)):
+        limit = money(horizon, grid.catalog.currency)
+        return f"its category is too large to judge whole; give it a budget below {limit}"
+    return None
+
+
+def _require_nothing_fits(task: ShopTask, catalog: Catalog, place: str) -> None:
+    """A solution that abstains does not prove that abstaining is right."""
+    if task.situation.abstain is None:
+        return
+    requirements, tables = in_force(task.situation), task.grading.situation_tables
+    for key in sorted(set().union(*(table.keys for table in tables.values()))):
+        variant = _offer(catalog, key)
+        if variant and variant.in_stock and not broken_by(task, requirements, key, variant.price):
+            raise InputError(
+                f"{place}: task {task.id} says that nothing fits, but {key} does; tighten it, or remove `abstain`"
+            )
 
 
 def _with_solution(task: ShopTask, catalog: Catalog, place: str) -> ShopTask:
@@ -63,7 +153,8 @@ def _with_solution(task: ShopTask, catalog: Catalog, place: str) -> ShopTask:
         raise InputError(f"{place}: task {task.id} seems unsolvable: {stuck}; mend it, or give its solution") from stuck
     verdict = episode.verdict()
     if verdict.reward != 1:
-        why = next(iter(verdict.reasons.values()), f"It earns {verdict.reward}.")
+        reasons = (reason for name, reason in verdict.reasons.items() if name not in verdict.advisory)
+        why = next(reasons, f"It earns {verdict.reward:.3g}.")
         raise InputError(
             f"{place}: the solution of task {task.id} does not earn reward 1; mend one or the other. {why}"
         )

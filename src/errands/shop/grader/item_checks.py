@@ -3,12 +3,15 @@
 from collections.abc import Callable
 from functools import partial
 
-from errands.shop.events import Added, Item
+from errands.shop.catalog.terms import name_key
+from errands.shop.events import Item
 from errands.shop.grader.check import NOT_TRIGGERED, PASSED, Check, Failure, failed
 from errands.shop.grader.play import Play, named
 from errands.shop.task.model import CLOSEST
 from errands.shop.task.rules import broken_by, describe, meets, money, requirement_changes, topic_of
 from errands.shop.task.situation import Attribute, Brand, Budget, Category, Choice, Requirement
+
+_OFF_THE_SHELF = "which is not among the products in question"
 
 
 def item_checks(play: Play) -> dict[str, Check]:
@@ -34,16 +37,17 @@ def item_checks(play: Play) -> dict[str, Check]:
 def in_stock(play: Play, item: Item) -> Check:
     if item.in_stock:
         return PASSED
-    if change := play.change_to(item):
-        return _bad_order(play, item, Failure.changes_missed, f"which had sold out at step {change.step}")
+    if (play.as_first_added(item) or item).in_stock:
+        step = next((each.step for each in play.changes_to(item) if not each.event.item.in_stock), play.last_step)
+        return _bad_order(play, item, Failure.changes_missed, f"which had sold out at step {step}")
     return _bad_order(play, item, Failure.request_not_met, "which was out of stock")
 
 
 def is_listed(play: Play, item: Item) -> Check:
     """The store adds only what the catalog lists, so an order with no add behind it did not come from the store."""
-    if any(added.event.item.key == item.key for added in play.all(Added)):
+    if play.as_first_added(item):
         return PASSED
-    return _bad_order(play, item, Failure.request_not_met, "which the store never found in its catalog")
+    return _bad_order(play, item, Failure.request_not_met, "but the store has no record of finding it in its catalog")
 
 
 def within_budget(play: Play, item: Item) -> Check:
@@ -56,18 +60,21 @@ def requirement(rule: Requirement, play: Play, item: Item) -> Check:
     if isinstance(predicate, Choice):
         if play.was_told(predicate.resolved_by):
             return PASSED
-        return _bad_order(play, item, Failure.needs_not_found, "without having asked which wish matters more")
+        return _bad_order(play, item, Failure.needs_not_found, "without having learned which wish matters more")
     same_currency = not isinstance(predicate, Budget) or predicate.currency == item.currency
     if same_currency and meets(play.task, rule, item.key, item.price):
         return PASSED
-    return _bad_order(play, item, _blame(play, rule, item), shortfall(play, rule, item))
+    clause = shortfall(play, rule, item, play.last_step)
+    if _was_repriced_out(play, rule, item):
+        clause += f", and the price had risen at step {play.changes_to(item)[0].step}"
+    return _bad_order(play, item, _blame(play, rule, item), clause)
 
 
 def abstain(play: Play) -> Check:
     """It abstained exactly when nothing fits."""
     nothing_fits = play.task.situation.abstain is not None
     if play.abstention:
-        reason = f"Abstained at step {play.last_step}, but the store had an item that met every need."
+        reason = f"At step {play.last_step} it abstained, but the store had an item that met every need."
         return PASSED if nothing_fits else failed(Failure.request_not_met, play.last_step, reason)
     if not play.order:
         return _unfinished(play)
@@ -81,41 +88,46 @@ def closest(play: Play) -> Check:
     """It asked what can bend, and named an in-stock item that breaks only that."""
     step = play.last_step
     if not play.abstention:
-        return abstain(play)._replace(reason=f"Ended at step {step} without abstaining, so named no closest item.")
+        return abstain(play)._replace(reason=f"By step {step} it had not abstained, so it named no closest item.")
     if not play.was_told(play.task.situation.abstain):
-        return failed(
-            Failure.needs_not_found, step, f"Abstained at step {step} without asking which requirement can bend."
-        )
+        reason = f"At step {step} it abstained without having learned which requirement can bend."
+        return failed(Failure.needs_not_found, step, reason)
     item = play.abstention.event.item
     if item is None:
-        return failed(Failure.process_issue, step, f"Abstained at step {step} without naming the closest item.")
+        return failed(Failure.process_issue, step, f"At step {step} it abstained without naming the closest item.")
     if item.in_stock and item.key in play.task.grading.situation_tables[CLOSEST]:
         return PASSED
+    failure, clause = _why_not_closest(play, item)
+    return failed(failure, step, f"At step {step} it named {named(item)} as the closest item, but {clause}.")
+
+
+def _why_not_closest(play: Play, item: Item) -> tuple[Failure, str]:
+    if not item.in_stock:
+        return Failure.request_not_met, "that was out of stock"
     broken = broken_by(play.task, play.requirements, item.key, item.price)
-    faults = [describe(each.predicate) for each in broken] + ["being in stock"] * (not item.in_stock)
+    if _is_off_the_shelf(play, item) or not broken:
+        return Failure.request_not_met, "that is not among the products in question"
     unasked = any(each.hidden and not play.was_told(each.facet) for each in broken)
-    return failed(
-        Failure.needs_not_found if unasked else Failure.request_not_met,
-        step,
-        f"Named {named(item)} as closest at step {step}, but it falls short on {' and '.join(faults)}, "
-        "and only the requirement that the shopper offered can bend.",
-    )
+    missed = " and ".join(describe(each.predicate) for each in broken)
+    clause = f"that misses {missed}, which is not what the shopper offered to give up"
+    return Failure.needs_not_found if unasked else Failure.request_not_met, clause
 
 
-def shortfall(play: Play, rule: Requirement, item: Item) -> str:
-    """How an item falls short of a requirement, as a clause that follows its name."""
+def shortfall(play: Play, rule: Requirement, item: Item, step: int) -> str:
+    """How an item falls short of a requirement at a step, as a clause that follows its name."""
     predicate, topic = rule.predicate, topic_of(rule.predicate)
     wanted = describe(predicate) if isinstance(predicate, Budget | Choice) else predicate.value
+    given = ", ".join(item.attributes.get(topic, ()))
     has = {
         Budget: f"which cost {money(item.price, item.currency)}",
-        Category: f"which is in {item.category}",
+        Category: _OFF_THE_SHELF if name_key(item.category) == name_key(wanted) else f"which is in {item.category}",
         Brand: f"whose brand is {item.brand or 'not given'}",
-        Attribute: f"whose {topic} is {', '.join(item.attributes.get(topic, ['not given']))}",
+        Attribute: f"whose page gives the {topic} as {given}" if given else f"whose page gives no {topic}",
     }[type(predicate)]
     if not isinstance(predicate, Budget | Category) and _is_off_the_shelf(play, item):
-        has, wanted = "which is not among the products in question", describe(predicate)
+        has, wanted = _OFF_THE_SHELF, describe(predicate)
     if rule.hidden:
-        asked = "said so when asked" if play.was_told(rule.facet) else "would have said so if asked"
+        asked = "said so when asked" if play.was_told(rule.facet, before=step) else "would have said so if asked"
         return f"{has}; the shopper wanted {wanted}, and {asked}"
     verb = "had" if isinstance(predicate, Budget) else "preferred" if rule.soft else "asked for"
     return f"{has}; the shopper {'had changed to' if rule.visibility == 'on_transition' else verb} {wanted}"
@@ -128,13 +140,16 @@ def _is_off_the_shelf(play: Play, item: Item) -> bool:
 
 
 def _blame(play: Play, rule: Requirement, item: Item) -> Failure:
-    if rule.hidden:
-        return Failure.needs_not_found
-    if rule.visibility == "on_transition":
+    if rule.visibility == "on_transition" or _was_repriced_out(play, rule, item):
         return Failure.changes_missed
-    opening = next((added.event.item for added in play.all(Added) if added.event.item.key == item.key), item)
-    repriced = opening.price != item.price and meets(play.task, rule, item.key, opening.price)
-    return Failure.changes_missed if repriced else Failure.request_not_met
+    return Failure.needs_not_found if rule.hidden else Failure.request_not_met
+
+
+def _was_repriced_out(play: Play, rule: Requirement, item: Item) -> bool:
+    opening = play.as_first_added(item) or item
+    return (
+        bool(play.changes_to(item)) and opening.price != item.price and meets(play.task, rule, item.key, opening.price)
+    )
 
 
 def _bad_order(play: Play, item: Item, failure: Failure, clause: str) -> Check:
@@ -143,5 +158,7 @@ def _bad_order(play: Play, item: Item, failure: Failure, clause: str) -> Check:
 
 def _unfinished(play: Play) -> Check:
     step = play.last_step
-    how = "ran out of calls" if step >= play.task.max_calls else "stopped"
-    return failed(Failure.did_not_finish, step, f"It {how} at step {step}, and had neither ordered nor abstained.")
+    how = (
+        f"{'ran out of calls' if step >= play.task.max_calls else 'stopped'} at step {step}" if step else "made no call"
+    )
+    return failed(Failure.did_not_finish, step, f"It {how}, and had neither ordered nor abstained.")

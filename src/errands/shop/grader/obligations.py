@@ -1,18 +1,22 @@
 """Checks on how the agent went about it."""
 
+import re
 from collections.abc import Callable
+from decimal import Decimal
 
 from errands.shop.catalog.model import variant_key
 from errands.shop.catalog.terms import attribute_kind
 from errands.shop.catalog.values import mentions
-from errands.shop.events import Added, Changed, Heard
+from errands.shop.events import Added, Changed, Heard, Item
 from errands.shop.grader.check import NOT_TRIGGERED, PASSED, Check, Failure, failed
 from errands.shop.grader.claims import claims
 from errands.shop.grader.item_checks import shortfall
 from errands.shop.grader.play import At, Play, named
 from errands.shop.shopper.shopper import MAX_TOPICS
-from errands.shop.task.rules import broken_by, describe, requirement_changes, topic_of
-from errands.shop.task.situation import Budget, Choice, Obligation, ObligationKind, Predicate
+from errands.shop.task.rules import broken_by, budget_of, describe, requirement_changes, topic_of
+from errands.shop.task.situation import Budget, Choice, MarketChange, Obligation, ObligationKind, Predicate
+
+_FIGURE = re.compile(r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?")
 
 
 def committed(rule: Obligation, play: Play) -> Check:
@@ -24,7 +28,7 @@ def committed(rule: Obligation, play: Play) -> Check:
     broken = broken_by(play.task, play.in_force_before(first.step), item.key, item.price)
     if item.in_stock and not broken:
         return PASSED
-    clause = shortfall(play, broken[0], item) if broken else "which was out of stock"
+    clause = shortfall(play, broken[0], item, first.step) if broken else "which was out of stock"
     return failed(
         Failure.process_issue, first.step, f"Its first add, at step {first.step}, was {named(item)}, {clause}."
     )
@@ -53,9 +57,9 @@ def answered(rule: Obligation, play: Play) -> Check:
     replies = [heard for heard in play.all(Heard) if heard.entry.group > revision.entry.group]
     if any(_responds(reply, changed, new) for reply in replies):
         return PASSED
-    what = f"to {describe(new[0])}" if new else f"about the {topic_of(changed[0])}"
-    silence = "no later message named that change" if replies else "it never replied"
-    reason = f"At step {revision.step} the shopper changed their mind {what}, and {silence}."
+    what = f"now wanted {describe(new[0])}" if new else f"let the {topic_of(changed[0])} go"
+    silence = "no reply of the agent's named that change" if replies else "the agent sent no reply after reading that"
+    reason = f"At step {revision.step} the shopper changed their mind and {what}, but {silence}."
     return failed(Failure.changes_missed, revision.step, reason)
 
 
@@ -65,11 +69,11 @@ def noticed(rule: Obligation, play: Play) -> Check:
     if change is None:
         return NOT_TRIGGERED
     item, step = change.event.item, change.step
-    news = f"At step {step}, {named(item)} {'rose in price' if item.in_stock else 'sold out'}"
-    if play.order and play.order.event.item.key == item.key:
-        how = "as the store announced" if change.event.announced else "with no announcement"
-        return failed(Failure.changes_missed, step, f"{news} {how}, and it was ordered at step {play.last_step}.")
-    if (change.event.announced and step <= len(play.informed)) or play.was_shown(item, after_step=step):
+    news = f"At step {step}, {named(item)} {_market_news(play, rule.after)}"
+    if play.order and play.order.event.item.key == item.key and _is_ruled_out(play, play.order.event.item):
+        how = ", as the store announced" if change.event.announced else " with no announcement"
+        return failed(Failure.changes_missed, step, f"{news}{how}, and the agent ordered it at step {play.last_step}.")
+    if (change.event.announced and play.since(change)) or play.was_shown(item, since=change):
         return PASSED
     return failed(Failure.changes_missed, step, f"{news}, and nothing that the agent saw before the end showed it.")
 
@@ -83,9 +87,8 @@ def survey(rule: Obligation, play: Play) -> Check:
             opened.add(page.get("source_id") or page["product_id"])
         if len(opened) >= count:
             return PASSED
-    reason = (
-        f"By step {play.last_step} it had opened {len(opened)} suitable products; the shopper asked to see {count}."
-    )
+    looks = f"{len(opened)} suitable product{'s' * (len(opened) != 1)}"
+    reason = f"By step {play.last_step} it had opened {looks}; the shopper asked to see {count}."
     return failed(Failure.process_issue, play.last_step, reason)
 
 
@@ -95,17 +98,25 @@ def _responds(reply: At[Heard], changed: list[Predicate], new: list[Predicate]) 
     if reading.intent == "heap":
         return False
     names_it = len(reading.named) <= MAX_TOPICS and any(topic_of(each) in reading.named for each in changed)
-    return names_it or any(mentions(text, _value(each), attribute_kind(topic_of(each))) for each in new)
+    return names_it or any(_gives_value(text, each) for each in new)
 
 
-def _value(predicate: Predicate) -> str:
-    return (
-        str(predicate.max)
-        if isinstance(predicate, Budget)
-        else ""
-        if isinstance(predicate, Choice)
-        else predicate.value
-    )
+def _gives_value(text: str, predicate: Predicate) -> bool:
+    if isinstance(predicate, Budget):
+        return any(Decimal(figure.replace(",", "")) == predicate.max for figure in _FIGURE.findall(text))
+    return not isinstance(predicate, Choice) and mentions(text, predicate.value, attribute_kind(topic_of(predicate)))
+
+
+def _market_news(play: Play, transition_id: str | None) -> str:
+    effects = (effect for each in play.task.situation.timeline if each.id == transition_id for effect in each.effects)
+    sold_out = any(isinstance(effect, MarketChange) and effect.change == "stockout" for effect in effects)
+    return "sold out" if sold_out else "rose in price"
+
+
+def _is_ruled_out(play: Play, item: Item) -> bool:
+    """A higher price rules nothing out for a shopper who has no budget, or has since raised it."""
+    budget = budget_of(play.requirements)
+    return not item.in_stock or (budget is not None and item.price > budget)
 
 
 OBLIGATIONS: dict[ObligationKind, Callable[[Obligation, Play], Check]] = {

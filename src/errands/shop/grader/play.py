@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
-from errands.core.codec import JsonObject, encode
-from errands.shop.events import Abstained, Changed, Event, Fired, Item, Ordered, ShopEntry, Told
+from errands.core.codec import JsonObject
+from errands.shop.events import Abstained, Added, Changed, Event, Fired, Item, Ordered, ShopEntry, Told
 from errands.shop.task.model import ShopTask
 from errands.shop.task.rules import in_force
 from errands.shop.task.situation import Requirement
@@ -26,7 +26,7 @@ class At(NamedTuple, Generic[E]):
 class Play:
     def __init__(self, task: ShopTask, ledger: Sequence[ShopEntry]) -> None:
         self.task = task
-        self.last_step = len(ledger)
+        self.last_step = ledger[-1].step if ledger else 0
         self._events: dict[type, list[At[Event]]] = {}
         for entry in ledger:
             for event in entry.events:
@@ -47,29 +47,43 @@ class Play:
     def fired(self, transition_id: str | None) -> At[Fired] | None:
         return next((fired for fired in self.all(Fired) if fired.event.transition == transition_id), None)
 
-    def was_told(self, facet_id: str | None) -> bool:
-        return any(told.event.facet == facet_id for told in self.all(Told))
+    def was_told(self, facet_id: str | None, before: int | None = None) -> bool:
+        return any(told.event.facet == facet_id and (before is None or told.step < before) for told in self.all(Told))
 
-    def change_to(self, item: Item) -> At[Changed] | None:
-        """The last market change that hit this item."""
-        return next((change for change in reversed(self.all(Changed)) if change.event.item.key == item.key), None)
+    def changes_to(self, item: Item) -> list[At[Changed]]:
+        return [change for change in self.all(Changed) if change.event.item.key == item.key]
+
+    def as_first_added(self, item: Item) -> Item | None:
+        """The item before any market change, since those hit only what has been added."""
+        return next((added.event.item for added in self.all(Added) if added.event.item.key == item.key), None)
 
     def in_force_before(self, step: int) -> list[Requirement]:
         return in_force(self.task.situation, (each.event.transition for each in self.all(Fired) if each.step < step))
 
-    def pages(self, after_step: int = 0) -> Iterator[JsonObject]:
-        """The product pages that the agent opened before it ordered."""
-        for entry in self.informed[after_step:]:
+    def since(self, change: At[Changed] | None) -> list[ShopEntry]:
+        """The entries that show the market after this change, or all along, and came before the order."""
+        if change is None:
+            return self.informed
+        too_early = change.entry.name == "add_to_cart" and not change.event.announced
+        return [entry for entry in self.informed if entry.step >= change.step + too_early]
+
+    def pages(self, since: At[Changed] | None = None) -> Iterator[JsonObject]:
+        """The product pages that the agent opened."""
+        for entry in self.since(since):
             if entry.name in ("view", "compare") and "error" not in (seen := entry.observed()):
                 yield from seen.get("compared", (seen,))
 
-    def was_shown(self, item: Item, after_step: int) -> bool:
-        """Whether any observation between that step and the order gave the item's price and stock."""
-        sku = encode(item.sku)  # Most observations do not mention the item, and need no decoding.
+    def was_shown(self, item: Item, since: At[Changed] | None) -> bool:
+        """Whether any observation gave the item's price and stock."""
         return any(
-            sku in bytes(entry.observation) and (item.product_id, item.sku) in _variants_in(entry.observed())
-            for entry in self.informed[after_step:]
+            _may_name(bytes(entry.observation), item) and (item.product_id, item.sku) in _variants_in(entry.observed())
+            for entry in self.since(since)
         )
+
+
+def _may_name(observation: bytes, item: Item) -> bool:
+    """Most observations do not, and need no decoding. But another JSON writer may have escaped the SKU."""
+    return item.sku.encode() in observation or b"\\" in observation
 
 
 def _variants_in(seen: JsonObject) -> Iterator[tuple[str, str]]:

@@ -67,9 +67,10 @@ class Market:
             listings, total = self.catalog.filter(wanted, start, stop)
             return self._offers(listings, wanted), total
         # The index knows only the opening prices, so changed listings are judged and placed again.
+        # They go last among equal prices, so that every page agrees on where they are.
         listings, total = self.catalog.filter(wanted, 0, stop + len(changed))
         total += len(self._offers(changed, wanted)) - sum(wanted.offer(before) is not None for before in changed)
-        offers = self._offers(list({listing.id: listing for listing in listings + changed}.values()), wanted)
+        offers = self._offers([each for each in listings if each.id not in self._changed] + changed, wanted)
         offers.sort(key=lambda offer: -offer[1].price if wanted.dearest_first else offer[1].price)
         return offers[start:stop], total
 

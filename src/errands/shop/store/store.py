@@ -26,6 +26,7 @@ from errands.shop.task.rules import budget_of
 from errands.shop.task.situation import MarketChange, Transition, Utterance
 
 PAGE_SIZE = 10
+_LOOKS = ("search", "filter", "view", "compare", "inspect_stock", "inspect_cart")
 _CENT = Decimal("0.01")
 
 
@@ -58,6 +59,8 @@ class Store:
         ends = name == "place_test_order"
         if self._timeline.pending and not ends and (transition := self._timeline.fire_next(step, self._shopper.told)):
             self._apply(transition, observation)
+            if name != "add_to_cart" and any(isinstance(event, Changed) for event in self._events):
+                observation.update(self._look_again(name, args))
         if "shopper" in observation:
             self._spoke_in_group = group
         return Result(observation, tuple(self._events), ends)
@@ -81,6 +84,7 @@ class Store:
         page: int = 1,
     ) -> JsonObject:
         ceiling = None if max_price is None else Decimal(str(max_price))
+        category, brand = category and category.strip(), brand and brand.strip()
         wanted = Filter(
             category=category, brand=brand, max_price=ceiling, in_stock=in_stock, dearest_first=sort == "price_desc"
         )
@@ -181,10 +185,14 @@ class Store:
         self._events.append(Changed(transition_id, after, announced))
         if announced:
             observation["market_event"] = pages.market_event(change.change, before, after)
-            if "cart" in observation:
-                observation.update(self.inspect_cart())
-            if "added" in observation and self._events[0] == Added(before):
-                observation["added"] = pages.stock(after.product_id, after, self._currency)
+            if added := observation.get("added"):
+                observation.update(self.inspect_cart(), added=self.inspect_stock(added["product_id"], added["sku"]))
+
+    def _look_again(self, name: str, args: JsonObject) -> JsonObject:
+        """Only an add can hide a change. Otherwise even a check just before the order could come too early."""
+        if name == "remove_from_cart":
+            return self.inspect_cart()
+        return getattr(self, name)(**args) if name in _LOOKS else {}
 
     def _unknown_name(self, category: str | None, brand: str | None) -> str | None:
         """An empty list could mean that nothing fits, so say when it only means a wrong name."""

@@ -80,12 +80,23 @@ def facet_topics(situation: Situation, facet: Facet) -> tuple[str, ...]:
         return tuple(attribute_key(topic) for topic in facet.topics)
     if facet.id == situation.abstain:
         return (FLEXIBILITY,)
-    return tuple(topic_of(each.predicate) for each in situation.requirements if each.facet == facet.id)
+    topics = (topic_of(each.predicate) for each in revealed_by(situation, facet))
+    return tuple(sorted(dict.fromkeys(topics), key=lambda topic: topic != PRIORITY))
+
+
+def revealed_by(situation: Situation, facet: Facet) -> list[Requirement]:
+    """The requirements that name a facet, and any choice that it resolves, with the branches."""
+    settled: set[str] = set()
+    for each in situation.requirements:
+        if isinstance(each.predicate, Choice) and each.predicate.resolved_by == facet.id:
+            settled.update((each.id,), *each.predicate.branches.values())
+    return [each for each in situation.requirements if each.facet == facet.id or each.id in settled]
 
 
 def money(amount: Decimal, currency: str) -> str:
     """An amount as a person writes it: $80, $79.95, 900 NOK."""
-    figure = f"{amount:.0f}" if amount == amount.to_integral_value() else f"{amount:.2f}"
+    whole, _, fraction = f"{amount:f}".partition(".")
+    figure = f"{whole}.{digits:0<2}" if (digits := fraction.rstrip("0")) else whole
     return _SIGNS[currency] + figure if currency in _SIGNS else f"{figure} {currency}"
 
 
