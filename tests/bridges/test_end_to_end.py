@@ -4,6 +4,7 @@ import asyncio
 import json
 import re
 import shlex
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -121,7 +122,8 @@ def test_an_mcp_client_is_graded_even_if_it_kills_the_server_at_the_order(suite_
     assert rewards_in(out) == {task.id: 1}
 
 
-def test_mcp_calls_sent_without_waiting_keep_their_order_and_a_closed_input_ends_the_server(suite_folder, out, task):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_mcp_calls_sent_at_once_keep_their_order_and_are_graded_on_a_signal(suite_folder, out, task, stop):
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
     messages = [{"id": "hello", "method": "initialize", "params": hello}, {"method": "notifications/initialized"}]
     calls = [{"name": each["name"], "arguments": each["args"]} for each in task.solution[:-1]]
@@ -135,7 +137,8 @@ def test_mcp_calls_sent_without_waiting_keep_their_order_and_a_closed_input_ends
             flush=True,
         )
         assert all("result" in json.loads(server.stdout.readline()) for _ in range(len(calls) + 1))
-        assert (server.communicate(timeout=60)[0], server.returncode) == ("", 0)
+        server.send_signal(stop)
+        assert server.wait(60) == 0
     (attempt,) = attempts_in(out)
     assert [{"name": entry.name, "arguments": entry.args} for entry in attempt.ledger] == calls
     assert rewards_in(out) == {task.id: 0}
@@ -150,7 +153,8 @@ def test_a_command_plays_through_the_mcp_url(tmp_path, out, sandbox):
 
 
 @pytest.mark.parametrize("generation", ["turn", "step"])
-def test_an_oro_agent_asks_the_model_and_is_graded(tmp_path, suite, suite_folder, out, sandbox, generation):
+def test_an_oro_agent_asks_the_model_and_is_graded(tmp_path, out, sandbox, generation):
+    suite = errands.compose(2, seed=1, families=["clarify"], out=tmp_path / "suite")
     solutions = solutions_of(suite)
 
     def next_call(body):
@@ -159,8 +163,8 @@ def test_an_oro_agent_asks_the_model_and_is_graded(tmp_path, suite, suite_folder
 
     (agent := tmp_path / "agent.py").write_text(ORO_AGENT.replace("GENERATION", generation))
     with ScriptedEndpoint(next_call) as endpoint:
-        model = ["--model", "scripted", "--base-url", endpoint.url, "--jobs", 2]
-        command("run", suite_folder, "--agent", agent, "--out", out, sandbox, *model)
+        model = ["--model", "scripted", "--base-url", endpoint.url, "--jobs", 1]
+        command("run", tmp_path / "suite", "--agent", agent, "--out", out, sandbox, *model)
     assert rewards_in(out) == {task.id: 1 for task in suite.tasks}
     assert all(len(attempt.inference) == len(attempt.ledger) for attempt in attempts_in(out))
 

@@ -15,15 +15,13 @@ _ORO_EXAMPLE = {"session_id": "...", "step": 1, "action": {"name": "search", "ar
 
 
 def _errors(meanings: dict[int, str]) -> dict[int | str, dict[str, Any]]:
+    meanings = meanings | {422: "The body is malformed. This costs no call."}
     return {status: {"model": shapes.Problem, "description": text} for status, text in meanings.items()}
 
 
 def routes(host: EpisodeHost) -> APIRouter:
     lobby = Lobby(host)
-    router = APIRouter(
-        responses=_errors({422: "The body is malformed. This costs no call."}),
-        generate_unique_id_function=lambda route: route.name,
-    )
+    router = APIRouter(generate_unique_id_function=lambda route: route.name)
     no_episode = _errors({404: "There is no such episode."})
 
     def find(episode_id: str) -> Seat:

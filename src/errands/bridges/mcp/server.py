@@ -9,12 +9,10 @@ import msgspec
 from mcp import MCPError, types
 from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.server.lowlevel import Server
-from mcp.server.stdio import stdio_server
 
-from errands.bridges.line import Line, LineDown, open_line
+from errands.bridges.line import Line, LineDown
 from errands.core.codec import decode
 from errands.core.data import load_data
-from errands.core.episode import Episode
 from errands.core.version import VERSION
 
 _Context: TypeAlias = ServerRequestContext[Any, Any]
@@ -29,20 +27,6 @@ class _Wording(msgspec.Struct, frozen=True):
 
 
 _WORDING = load_data(__file__, "server.toml", _Wording)
-
-
-def serve_stdio(episode: Episode) -> None:
-    """Serve the episode on standard input and output, until the client closes them."""
-
-    async def converse(server: Server[Any]) -> None:
-        async with stdio_server() as (incoming, outgoing):
-            await server.run(incoming, outgoing, server.create_initialization_options())
-
-    with open_line(episode) as line:
-        try:
-            anyio.run(converse, build_server(line))
-        except* BrokenPipeError:
-            pass  # The client left without waiting for a reply.
 
 
 def build_server(line: Line) -> Server[Any]:
