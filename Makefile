@@ -1,4 +1,5 @@
 PYTHON ?= python3
+PEER ?= $(wildcard ../shared/peers/oro_runtime.py)
 BIN := .venv/bin
 READY := .venv/.ready
 
@@ -16,7 +17,7 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(READY)  ## Time reference plays; PEER=path/to/oro_runtime.py times ORO's runtime beside them
+bench: $(READY)  ## Time reference plays, beside ORO's runtime if PEER names the script that times it
 	$(BIN)/python benchmarks/reference_plays.py $(if $(PEER),--peer $(PEER))
 
 install: $(READY)

@@ -41,3 +41,24 @@ def pytest_runtest_makereport(item):
         report.outcome = "failed"
         report.longrepr = f"skipped, which ERRANDS_TEST_NO_SKIPS forbids: {report.longrepr}"
     return report
+
+
+@pytest.fixture(scope="session")
+def small_suite(private_cache, tmp_path_factory):
+    """One task of each family, read back from its folder."""
+    import errands
+
+    folder = tmp_path_factory.mktemp("small") / "suite"
+    errands.compose(n=8, seed=11, out=folder)
+    return errands.load_suite(folder)
+
+
+@pytest.fixture
+def can_sandbox():
+    from errands.core.errors import InputError
+    from errands.sandbox import require_sandbox
+
+    try:
+        require_sandbox()
+    except InputError as error:
+        pytest.skip(str(error))

@@ -38,7 +38,7 @@ def import_(
 @app.command()
 def info(
     catalog: Annotated[
-        Path | None, Argument(metavar="[CATALOG]", help="A catalog folder or an export. Default: the built-in catalog.")
+        Path | None, Argument(metavar="CATALOG", help="A catalog folder or an export. Default: the built-in catalog.")
     ] = None,
     json: options.Json = False,
 ) -> None:

@@ -3,14 +3,21 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
-_COMPOSED_BY_DEFAULT = "A suite folder. Without one, a suite is composed."
+
+def _rate(value: float | None) -> float | None:
+    if value is not None and not 0 <= value <= 1:
+        raise BadParameter(f"{value:g} is not a rate from 0 to 1; write 80% as 0.8")
+    return value
+
 
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 RunFolder = Annotated[Path, Argument(metavar="RUN", help="A run folder.")]
 SuiteFolder = Annotated[Path, Argument(metavar="SUITE", help="A suite folder.")]
-OptionalSuite = Annotated[Path | None, Argument(metavar="[SUITE]", help=_COMPOSED_BY_DEFAULT)]
+OptionalSuite = Annotated[
+    Path | None, Argument(metavar="SUITE", help="A suite folder. Without one, a suite is composed.")
+]
 
 Catalog = Annotated[
     Path | None, Option(metavar="PATH", help="A catalog folder or a store's export. Default: the built-in catalog.")
@@ -31,7 +38,7 @@ MaxCost = Annotated[float | None, Option(metavar="USD", help="Stop the run once 
 MaxTokens = Annotated[int | None, Option(metavar="N", help="Stop the run once its models have used this many tokens.")]
 Rpm = Annotated[float | None, Option(metavar="N", help="Model requests a minute, at most.")]
 MinPassRate = Annotated[
-    float | None, Option(metavar="RATE", min=0, max=1, help="Exit with status 1 below this pass rate, from 0 to 1.")
+    float | None, Option(metavar="RATE", callback=_rate, help="Exit with status 1 below this pass rate, from 0 to 1.")
 ]
 
 

@@ -118,8 +118,7 @@ class _Process:
             message = self._pipe.recv_bytes()
         except (EOFError, OSError):
             self.stop()
-            for job in self._under_way:
-                schedule.lost(job, f"a worker process ended with status {self._process.exitcode}")
+            schedule.lost(self._under_way, f"a worker process ended with status {self._process.exitcode}")
             return False
         kind, body = message[:1], message[1:]
         if kind == _ATTEMPT:

@@ -16,11 +16,9 @@ from errands.core.protocols import Suite
 from errands.core.storage import parse
 from errands.core.verdict import Verdict
 from errands.runs.grading import result_of
-from errands.runs.records import MANIFEST, AgentInfo, Attempt, Job, Settings
+from errands.runs.records import LIVE, MANIFEST, AgentInfo, Attempt, Job, Settings
 from errands.runs.run import Run, whole_lines
 from errands.runs.writer import RunWriter, create_run
-
-LIVE = "live"  # A file for each episode under way: its opening, then an entry a line.
 
 
 class _Opening(msgspec.Struct):

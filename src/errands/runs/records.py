@@ -19,6 +19,7 @@ MANIFEST = "run.json"
 SUITE = "suite"
 LEDGERS = "ledgers.jsonl"
 VERDICTS = "verdicts.jsonl"
+LIVE = "live"  # A file for each episode that an outside client has under way: its opening, then an entry a line.
 DEFAULT_TIMEOUT = 600.0
 
 

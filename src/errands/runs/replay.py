@@ -6,6 +6,7 @@ from itertools import zip_longest
 import msgspec
 
 from errands.core.codec import JsonObject, plain
+from errands.core.errors import InputError
 from errands.core.ledger import call_groups
 from errands.core.progress import progress
 from errands.core.verdict import Verdict
@@ -36,7 +37,10 @@ def _difference(run: Run, result: Result) -> Difference | None:
     attempt = run.attempt(result)
     if attempt is None:
         return Difference(*result.job, None, "it has a score but no ledger")
-    episode = run.suite.start(result.task_id, recorded=attempt.ledger)
+    try:
+        episode = run.suite.start(result.task_id, recorded=attempt.ledger)
+    except InputError as error:
+        return Difference(*result.job, None, str(error))
     for calls in call_groups(attempt.ledger):
         episode.send(calls)
     pairs = zip_longest(plain(attempt.ledger), plain(episode.ledger), fillvalue=JsonObject())

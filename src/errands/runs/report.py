@@ -12,7 +12,8 @@ from errands.runs.statistics import interval, pass_hat_k
 _MAX_ERRORS = 5
 
 
-def build_report(path: str, manifest: Manifest, history: Iterable[Result]) -> JsonObject:
+def build_report(path: str, manifest: Manifest, history: Iterable[Result], under_way: int = 0) -> JsonObject:
+    """`under_way` counts the episodes that an outside client has begun and not ended."""
     tally, usage = _Tally(), Usage()
     unscored: dict[Job, Result] = {}
     for result in history:
@@ -26,7 +27,7 @@ def build_report(path: str, manifest: Manifest, history: Iterable[Result]) -> Js
         tally.add(result)
     episodes, settings = tally.outcomes.total(), manifest.settings
     is_open = manifest.agent.kind == "external"  # Its client chooses which tasks to play.
-    planned = episodes if is_open else manifest.suite.tasks * settings.repeats
+    planned = episodes + under_way if is_open else manifest.suite.tasks * settings.repeats
     return {
         "kind": manifest.kind,
         "run": path,

@@ -9,7 +9,7 @@ from errands.core.errors import InputError
 from errands.core.protocols import Suite
 from errands.core.storage import PathLike, parse, read_manifest
 from errands.core.verdict import Verdict
-from errands.runs.records import FORMAT_VERSION, LEDGERS, SUITE, VERDICTS, Attempt, Job, Manifest, Result
+from errands.runs.records import FORMAT_VERSION, LEDGERS, LIVE, SUITE, VERDICTS, Attempt, Job, Manifest, Result
 from errands.runs.report import build_report
 from errands.runs.suites import load_suite
 
@@ -36,7 +36,8 @@ class Run:
 
     def report(self) -> JsonObject:
         """What `errands report --json` prints."""
-        return build_report(str(self.path), self.manifest, self.history())
+        under_way = len(list(self.path.glob(f"{LIVE}/*.jsonl")))
+        return build_report(str(self.path), self.manifest, self.history(), under_way)
 
     def verdicts(self) -> dict[tuple[str, int], Verdict]:
         """Each episode's verdict, by task id and repeat."""

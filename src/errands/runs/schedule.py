@@ -51,9 +51,13 @@ class Schedule:
             else:
                 self._after_fault(result, is_fatal)
 
-    def lost(self, job: Job, why: str) -> None:
-        """An attempt that ended with the process that was playing it."""
-        self.result(unscored(self._writer.run.suite, job, why), is_fatal=False)
+    def lost(self, jobs: Iterable[Job], why: str) -> None:
+        """Attempts that ended with the process that had them. However many they were, that is one fault."""
+        with self._guard:
+            before = self._faults_in_a_row
+            for job in jobs:
+                self._faults_in_a_row = before
+                self.result(unscored(self._writer.run.suite, job, why), is_fatal=False)
 
     def cancel(self) -> None:
         """Record nothing more. Agents that we are about to kill must not be scored as having crashed."""
