@@ -1,10 +1,10 @@
 """A suite of shop tasks, in memory and on disk."""
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
@@ -16,6 +16,7 @@ from errands.core.protocols import Chat
 from errands.core.storage import PathLike, new_folder, read_lines, read_manifest
 from errands.core.verdict import Verdict
 from errands.shop.catalog.catalog import Catalog
+from errands.shop.catalog.folder import unreadable
 from errands.shop.events import Heard, ShopEntry
 from errands.shop.grader.grade import grade
 from errands.shop.shopper.readers import Readers, RecordedReader
@@ -24,12 +25,13 @@ from errands.shop.task.model import ShopTask, Table
 from errands.shop.task.validation import faults
 
 FORMAT_VERSION = 1
-_TASKS, _TABLES, _CATALOG = "tasks.jsonl", "tables.jsonl", "catalog"
+_MANIFEST, _TASKS, _TABLES, _CATALOG = "suite.json", "tasks.jsonl", "tables.jsonl", "catalog"
+_MEND = "restore it, or seal edits with `errands compose --tasks`"
 
 
 class _Manifest(msgspec.Struct, kw_only=True):
     format_version: int = FORMAT_VERSION
-    kind: str
+    kind: Literal["shop"]
     digest: str
     tasks: int
     catalog_digest: str
@@ -53,6 +55,8 @@ class ShopSuite:
         self.settings = settings or {}  # How it was composed. No part of the digest.
         self._by_id = {task.id: task for task in tasks}
         self._readers = Readers(catalog)
+        # As they were read, so that a later release, whose tasks have more fields, finds and writes the same digest.
+        self._stored_lines: list[bytes] = []
 
     def __repr__(self) -> str:
         return f"<shop suite {self.digest[:12]}: {len(self.tasks)} tasks>"
@@ -60,7 +64,10 @@ class ShopSuite:
     @cached_property
     def digest(self) -> str:
         """A SHA-256 of the catalog and the tasks. A table counts through its id, which is a digest of its keys."""
-        return _digest(self.catalog, (task.to_json() for task in self.tasks))
+        hasher = hashlib.sha256(self.catalog.digest.encode())
+        for line in self._lines():
+            hasher.update(b"\n" + line)
+        return hasher.hexdigest()
 
     @property
     def description(self) -> str:
@@ -77,7 +84,7 @@ class ShopSuite:
     def start(self, task_id: str, *, recorded: Ledger = (), helper: Chat | None = None) -> Episode:
         """Begin an episode. Messages are read as in `recorded`, then by the model `helper` or the offline reader."""
         task = self.task(task_id)
-        reader = self._readers.offline(task.situation)
+        reader = self._readers.model(task.situation, helper) if helper else self._readers.offline(task.situation)
         if recorded:
             events = (event for entry in _typed(recorded) for event in entry.events)
             reader = RecordedReader([event.reading for event in events if isinstance(event, Heard)], reader)
@@ -91,7 +98,7 @@ class ShopSuite:
         """Write the suite, with its catalog, to a new folder."""
         tables = {table.id: table for task in self.tasks for table in task.grading.situation_tables.values()}
         manifest = _Manifest(
-            kind=self.kind,
+            kind="shop",
             digest=self.digest,
             tasks=len(self.tasks),
             catalog_digest=self.catalog.digest,
@@ -100,33 +107,46 @@ class ShopSuite:
         with new_folder(Path(out)) as folder:
             self.catalog.copy_to(folder / _CATALOG)
             with (folder / _TASKS).open("wb") as file:
-                file.writelines(task.to_json() + b"\n" for task in self.tasks)
+                file.writelines(line + b"\n" for line in self._lines())
             with (folder / _TABLES).open("wb") as file:
                 file.writelines(
                     encode(_StoredTable(name, sorted(table.keys))) + b"\n" for name, table in tables.items()
                 )
-            (folder / "suite.json").write_bytes(pretty(manifest))
+            (folder / _MANIFEST).write_bytes(pretty(manifest))
 
     @classmethod
     def load(cls, folder: Path) -> "ShopSuite":
         """Read a suite, and refuse it if any part is faulty or has changed since it was sealed."""
+        try:
+            return cls._read(folder)
+        except OSError as error:
+            raise unreadable(folder, error) from error
+        except InputError as error:  # It may quote a damaged file, line breaks and escape codes included.
+            raise InputError("".join(char if char.isprintable() else " " for char in str(error))) from error
+
+    @classmethod
+    def _read(cls, folder: Path) -> "ShopSuite":
         manifest = read_manifest(folder, "suite", _Manifest, FORMAT_VERSION)
-        catalog = Catalog(folder / _CATALOG)
+        catalog = _own_catalog(folder / _CATALOG, manifest.catalog_digest)
         tables = (Table(stored.keys) for _, stored in read_lines(folder / _TABLES, _StoredTable))
-        lines = list(read_lines(folder / _TASKS, msgspec.Raw))
         shared = {table.id: table for table in tables}
-        tasks = [read_task(line, shared, f"{folder / _TASKS}, line {number}") for number, line in lines]
-        for (number, _), task in zip(lines, tasks, strict=True):
-            require_valid(task, catalog, f"{folder / _TASKS}, line {number}")
-        suite = cls(catalog, tasks, manifest.settings)
-        # From the stored bytes, so that a later release, whose tasks have more fields, finds the same digest.
-        suite.digest = _digest(catalog, (bytes(line) for _, line in lines))
-        if suite.digest != manifest.digest or not tasks:
+        lines = {f"{folder / _TASKS}, line {number}": line for number, line in read_lines(folder / _TASKS, msgspec.Raw)}
+        tasks = [read_task(line, shared, place) for place, line in lines.items()]
+        for place, task in zip(lines, tasks, strict=True):
+            require_valid(task, catalog, place)
+        if len(tasks) != manifest.tasks or not tasks:
             raise InputError(
-                f"{folder} has changed since it was sealed; restore it, or seal edits with `errands compose --tasks`"
+                f"{folder / _TASKS} has {len(tasks)} tasks, but {_MANIFEST} says {manifest.tasks}; {_MEND}"
             )
+        suite = cls(catalog, tasks, manifest.settings)
         suite.folder = folder
+        suite._stored_lines = [bytes(line) for line in lines.values()]
+        if suite.digest != manifest.digest:
+            raise InputError(f"{folder} has changed since it was sealed; {_MEND}")
         return suite
+
+    def _lines(self) -> Iterable[bytes]:
+        return self._stored_lines or (task.to_json() for task in self.tasks)
 
 
 def read_task(line: bytes | msgspec.Raw, shared: Mapping[str, Table], place: str) -> ShopTask:
@@ -151,11 +171,13 @@ def require_valid(task: ShopTask, catalog: Catalog, place: str) -> None:
         raise InputError(f"{place}: task {task.id}: {fault}")
 
 
-def _digest(catalog: Catalog, lines: Iterator[bytes]) -> str:
-    hasher = hashlib.sha256(catalog.digest.encode())
-    for line in lines:
-        hasher.update(b"\n" + line)
-    return hasher.hexdigest()
+def _own_catalog(folder: Path, digest: str) -> Catalog:
+    if not folder.is_dir():
+        raise InputError(f"{folder} is missing, and a suite needs its catalog; restore it from a copy")
+    catalog = Catalog(folder)
+    if catalog.digest != digest:
+        raise InputError(f"{folder} is not the catalog that {_MANIFEST} names; restore the suite from a copy")
+    return catalog
 
 
 def _typed(ledger: Ledger) -> list[ShopEntry]:

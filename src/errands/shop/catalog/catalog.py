@@ -1,19 +1,18 @@
 """An open catalog. Listings are read from disk as they are needed, so its size does not matter."""
 
-import mmap
 import shutil
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
 
 import msgspec
 
 from errands.core.cache import cache_root, cached_folder
-from errands.core.codec import file_digest
-from errands.core.errors import InputError
-from errands.core.storage import link_or_copy, read_manifest
-from errands.shop.catalog.folder import FORMAT_VERSION, INDEX, LISTINGS, MANIFEST, Manifest, catalog_digest
-from errands.shop.catalog.index import SearchIndex, write_index
+from errands.core.codec import pretty
+from errands.core.storage import link_or_copy
+from errands.shop.catalog.folder import INDEX, LISTINGS, MANIFEST, open_listings
+from errands.shop.catalog.index import SearchIndex, is_sealed, seal_index, write_index
 from errands.shop.catalog.model import Listing
 from errands.shop.catalog.query import Filter
 
@@ -26,15 +25,10 @@ class Catalog:
     """An immutable, content-addressed set of listings, with search."""
 
     def __init__(self, folder: Path) -> None:
+        self.manifest, self._data = open_listings(folder)
         self.folder = folder.resolve()
-        self.manifest = read_manifest(folder, "catalog", Manifest, FORMAT_VERSION)
         self.digest = self.manifest.digest
         self.currency = self.manifest.currency
-        path = folder / LISTINGS
-        if not path.is_file() or catalog_digest(self.currency, file_digest(path)) != self.digest:
-            raise InputError(f"{path} is missing or does not match the digest in {MANIFEST}; import the catalog again")
-        with path.open("rb") as file:
-            self._data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         self._by_offset: dict[int, Listing] = {}
         self._by_id: dict[str, Listing] = {}
         self._filter = lru_cache(maxsize=64)(lambda wanted, depth: self._index.filter(wanted, depth))
@@ -48,9 +42,9 @@ class Catalog:
             return listing
         return next((found for found in self._read(self._index.find(listing_id)) if found.id == listing_id), None)
 
-    def search(self, text: str, depth: int) -> list[Listing]:
-        """The `depth` listings that match the words best. Any text is a plain query."""
-        return self._read(self._index.search(text, depth))
+    def search(self, text: str, depth: int, *, outside: str | None = None) -> list[Listing]:
+        """The `depth` best matches, but for those of the category `outside`. Any text is a plain query."""
+        return self._read(self._index.search(text, depth, outside))
 
     def filter(self, wanted: Filter, start: int, stop: int) -> tuple[list[Listing], int]:
         """A slice of the listings that pass, by price, and how many pass in all."""
@@ -60,8 +54,11 @@ class Catalog:
     def copy_to(self, folder: Path) -> None:
         """Put the catalog into a suite. The index goes to the cache instead, as its bytes differ with each build."""
         folder.mkdir()
-        link_or_copy(self.folder / LISTINGS, folder / LISTINGS)
-        shutil.copyfile(self.folder / MANIFEST, folder / MANIFEST)
+        try:
+            link_or_copy(self.folder / LISTINGS, folder / LISTINGS)
+        except FileNotFoundError:  # The folder has been moved or deleted since it was opened.
+            (folder / LISTINGS).write_bytes(self._data)
+        (folder / MANIFEST).write_bytes(pretty(self.manifest))
         if (own := self.folder / INDEX).is_dir():
             cached_folder(
                 self._cached_index,
@@ -76,15 +73,18 @@ class Catalog:
     def _index(self) -> SearchIndex:
         """The folder's own index, else the cache's. One that is absent, damaged or outdated is built again."""
         cached = cache_root() / self._cached_index
+        was_cached = cached.is_dir()  # One that appears from now on is another process's, and is sound.
         for folder in (self.folder / INDEX, cached):
-            try:
-                index = SearchIndex(folder)
-            except (OSError, ValueError):
-                continue
-            if len(index) == self.manifest.listings:
-                return index
-        shutil.rmtree(cached, ignore_errors=True)
-        return SearchIndex(cached_folder(self._cached_index, lambda scratch: write_index(scratch, self._scan())))
+            if is_sealed(folder, self.digest):
+                with suppress(OSError, ValueError):
+                    return SearchIndex(folder)
+        if was_cached:
+            shutil.rmtree(cached, ignore_errors=True)
+        return SearchIndex(cached_folder(self._cached_index, self._build_index))
+
+    def _build_index(self, folder: Path) -> None:
+        write_index(folder, self._scan())
+        seal_index(folder, self.digest)
 
     def _scan(self) -> Iterator[tuple[int, Listing]]:
         offset = 0

@@ -1,6 +1,7 @@
 """A catalog on disk: `catalog.json`, `listings.jsonl` and a search index."""
 
 import hashlib
+import mmap
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
@@ -8,8 +9,10 @@ from pathlib import Path
 
 import msgspec
 
-from errands.core.codec import digest, encode, pretty
-from errands.shop.catalog.index import INDEX_VERSION, write_index
+from errands.core.codec import digest, encode, file_digest, pretty
+from errands.core.errors import InputError
+from errands.core.storage import read_manifest
+from errands.shop.catalog.index import INDEX_VERSION, seal_index, write_index
 from errands.shop.catalog.model import Listing
 from errands.shop.catalog.terms import name_key
 
@@ -17,6 +20,7 @@ FORMAT_VERSION = 1
 MANIFEST = "catalog.json"
 LISTINGS = "listings.jsonl"
 INDEX = f"index-{INDEX_VERSION}"
+_MEND = "restore it from a copy, or import the catalog again"
 
 
 class Origin(msgspec.Struct, frozen=True):
@@ -42,6 +46,26 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     skipped: dict[str, int]
     synthetic: bool
     categories: dict[str, int]  # Each narrowest category with its number of listings, largest first.
+
+
+def open_listings(folder: Path) -> tuple[Manifest, mmap.mmap]:
+    """A folder's manifest, and the bytes of its listings. Refuses a folder in which the two do not agree."""
+    path = folder / LISTINGS
+    try:
+        manifest = read_manifest(folder, "catalog", Manifest, FORMAT_VERSION)
+        if manifest.listings != sum(manifest.categories.values()):
+            raise InputError(f"{folder / MANIFEST}: the categories do not add up to `listings`; {_MEND}")
+        if not path.is_file() or catalog_digest(manifest.currency, file_digest(path)) != manifest.digest:
+            raise InputError(f"{path} is missing or does not match the digest in {MANIFEST}; {_MEND}")
+        with path.open("rb") as file:
+            return manifest, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    except OSError as error:
+        raise unreadable(folder, error) from error
+
+
+def unreadable(place: Path, error: OSError) -> InputError:
+    """The error for a file that is there, but that the system will not hand over."""
+    return InputError(f"cannot read {error.filename or place}: {error.strerror}; check the path and its permissions")
 
 
 def catalog_digest(currency: str, listings_digest: str) -> str:
@@ -82,6 +106,7 @@ def write_catalog(folder: Path, listings: Iterable[Listing], origin: Callable[[]
         synthetic=source.synthetic,
         categories=_merge_spellings(categories),
     )
+    seal_index(folder / INDEX, manifest.digest)
     (folder / MANIFEST).write_bytes(pretty(manifest))
     return manifest
 

@@ -1,22 +1,26 @@
 """The search index. It holds no text of its own: a hit is a listing's byte offset in the catalog's file."""
 
+import re
 from collections.abc import Callable, Iterable
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
 
 import tantivy
 from tantivy import FieldType, Occur, Query
 
+from errands.core.codec import digest, file_digest
 from errands.shop.catalog.model import Listing
 from errands.shop.catalog.query import Filter
 from errands.shop.catalog.terms import name_key, words
 
-INDEX_VERSION = 1  # Raise it when what is indexed changes. An index of another version is rebuilt.
+INDEX_VERSION = 2  # Raise it when what is indexed changes. An index of another version is rebuilt.
 MAX_QUERY_WORDS = 64
 _EXTRA_HITS = 30
 _WRITER_BYTES = 256_000_000
 _MAX_TERM_LENGTH = 1000  # tantivy drops much longer terms without a word.
+_SEAL = "seal.txt"
+_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]{3,}")  # Thai, Japanese and Chinese.
 
 
 def _schema() -> tantivy.Schema:
@@ -37,7 +41,13 @@ def _analyzer() -> tantivy.TextAnalyzer:
 
 def _terms(text: str) -> list[str]:
     """Nothing but letters, digits and decimal points is left, so no text can act as query syntax."""
-    return words(text.replace("'", "").replace("\u2019", ""))
+    terms = words(text.replace("'", "").replace("\u2019", ""))
+    return terms if text.isascii() else _UNSPACED.sub(_in_pairs, " ".join(terms)).split()
+
+
+def _in_pairs(run: re.Match[str]) -> str:
+    """Where no space ends a word, each two neighbouring characters stand for one."""
+    return f" {' '.join(map(''.join, pairwise(run[0])))} "
 
 
 def _document(offset: int, listing: Listing) -> tantivy.Document:
@@ -75,6 +85,24 @@ def write_index(folder: Path, listings: Iterable[tuple[int, Listing]]) -> None:
         writer.wait_merging_threads()
 
 
+def seal_index(folder: Path, catalog_digest: str) -> None:
+    """Record whose index this is, and what its files hold."""
+    (folder / _SEAL).write_bytes(_seal(folder, catalog_digest))
+
+
+def is_sealed(folder: Path, catalog_digest: str) -> bool:
+    """Whether this is that catalog's index, unharmed. tantivy may answer wrongly from a damaged one."""
+    try:
+        return (folder / _SEAL).read_bytes() == _seal(folder, catalog_digest)
+    except OSError:
+        return False
+
+
+def _seal(folder: Path, catalog_digest: str) -> bytes:
+    files = sorted(path for path in folder.iterdir() if path.name != _SEAL and not path.name.startswith("."))
+    return digest([catalog_digest, {path.name: file_digest(path) for path in files}]).encode()
+
+
 class SearchIndex:
     """Answers that depend on the catalog alone, never on how the index was built."""
 
@@ -86,20 +114,20 @@ class SearchIndex:
         self._schema = self._index.schema
         self._searcher = self._index.searcher()
 
-    def __len__(self) -> int:
-        return self._searcher.num_docs
-
     def find(self, listing_id: str) -> list[int]:
         """The listings that may have this id."""
         query = self._term("id", listing_id[:_MAX_TERM_LENGTH])
         return self._offsets(self._searcher.search(query, 100, count=False).hits)
 
-    def search(self, text: str, depth: int) -> list[int]:
-        """The best `depth` matches for any of the words, best first."""
+    def search(self, text: str, depth: int, outside: str | None = None) -> list[int]:
+        """The best `depth` matches for any of the words, best first. Those of the category `outside` are left out."""
         terms = " ".join(islice(dict.fromkeys(_terms(text)), MAX_QUERY_WORDS))
         if not terms:
             return []
         query, _ = self._index.parse_query_lenient(terms, ["text"])
+        if outside:
+            inside = self._term("category", name_key(outside))
+            query = Query.boolean_query([(Occur.Must, query), (Occur.MustNot, inside)])
         # The last bits of a score depend on the order in which its parts were added.
         return self._top(
             depth, lambda limit: self._searcher.search(query, limit, count=False).hits, lambda score: -round(score, 3)

@@ -9,15 +9,17 @@ from errands.core.data import load_data
 from errands.shop.catalog.catalog import Catalog
 from errands.shop.catalog.model import Listing
 from errands.shop.catalog.query import Filter
-from errands.shop.catalog.terms import attribute_key, attribute_kind
-from errands.shop.catalog.values import canonical, spoken_form
+from errands.shop.catalog.terms import attribute_key, attribute_kind, name_key
+from errands.shop.catalog.values import canonical, is_placeholder, spoken_form
 
 MAX_LISTINGS = 2000  # A larger category is known by its cheapest listings, and budgets stay within them.
 MIN_LISTINGS = 3  # With fewer there is nothing to choose from.
+_COMMON_SHARE = 0.4  # Nobody has a need that most of the shelf says nothing about.
 
 
 class _Rules(msgspec.Struct):
     not_needs: frozenset[str]
+    bookkeeping: frozenset[str]
 
 
 _RULES = load_data(__file__, "shelf.toml", _Rules)
@@ -36,13 +38,28 @@ class Shelf:
 
     def usable_attributes(self) -> dict[str, list[str]]:
         """The attributes that a need can be about, each with the values that a shopper might ask for."""
-        usable = {key: _askable(key, counts) for key, counts in self.values.items() if self._is_common(key)}
+        having = Counter(attribute_key(name) for listing in self.listings for name in _names(listing))
+        common = (key for key in self.values if having[key] >= max(MIN_LISTINGS, len(self.listings) * _COMMON_SHARE))
+        usable = {key: _askable(self.values[key], attribute_kind(key)) for key in common}
         return {key: values for key, values in usable.items() if len(values) >= 2}
 
-    def _is_common(self, key: str) -> bool:
-        """Nobody has a need that most of the shelf says nothing about."""
-        having = sum(key in listing.attributes(listing.variants[0]) for listing in self.listings)
-        return having >= max(MIN_LISTINGS, len(self.listings) * 0.4)
+    def usable_brands(self) -> list[str]:
+        """One spelling of each brand that has two listings or more."""
+        spellings: dict[str, str] = {}
+        totals: Counter[str] = Counter()
+        for brand, count in Counter(listing.brand for listing in self.listings).most_common():
+            if brand and not is_placeholder(brand):
+                totals[spellings.setdefault(name_key(brand), brand)] += count
+        return sorted(brand for brand, count in totals.items() if count >= 2)
+
+    def written_names(self) -> dict[str, str]:
+        """The store's commonest spelling of each attribute's name."""
+        counts = Counter(name for listing in self.listings for name in _names(listing))
+        return {attribute_key(name): name for name, _ in reversed(counts.most_common())}
+
+
+def _names(listing: Listing) -> dict[str, object]:
+    return {**listing.facts, **listing.variants[0].options}
 
 
 def _count_values(listings: Sequence[Listing]) -> dict[str, Counter[str]]:
@@ -55,17 +72,19 @@ def _count_values(listings: Sequence[Listing]) -> dict[str, Counter[str]]:
             by_name[name].append(value)
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for name, values in by_name.items():
-        if (key := attribute_key(name)) not in _RULES.not_needs:
+        key = attribute_key(name)
+        if key not in _RULES.not_needs and _RULES.bookkeeping.isdisjoint(key.split()):
             counts[key].update(values)
     return dict(sorted(counts.items()))
 
 
-def _askable(key: str, counts: Counter[str]) -> list[str]:
+def _askable(counts: Counter[str], kind: str) -> list[str]:
     """One spelling of each value. A value that only one listing has is more likely a name than a need."""
-    kind = attribute_kind(key)
     spellings: dict[tuple[str, ...], str] = {}
     totals: Counter[str] = Counter()
     for value, count in counts.most_common():
         if spoken := spoken_form(value, kind):
             totals[spellings.setdefault(canonical(spoken, kind), spoken)] += count
-    return sorted(value for value, count in totals.items() if count >= 2 or kind == "color")
+    if kind == "color":  # Colors in another language are asked for by name, like any other value.
+        return sorted(totals) if len(totals) >= 2 else _askable(counts, "other")
+    return sorted(value for value, count in totals.items() if count >= 2)

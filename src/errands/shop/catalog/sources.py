@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from errands.core.cache import cached_folder
-from errands.core.codec import decode, digest, encode, file_digest
+from errands.core.codec import digest, encode, file_digest
 from errands.core.errors import InputError, require_at_least
-from errands.core.storage import PathLike, new_folder
+from errands.core.storage import PathLike, new_folder, parse
 from errands.shop.catalog.catalog import Catalog
-from errands.shop.catalog.folder import Origin, write_catalog
+from errands.shop.catalog.folder import Origin, unreadable, write_catalog
 from errands.shop.catalog.importers import IMPORT_VERSION, read_files
 from errands.shop.catalog.sample import DEFAULT_SIZE, SAMPLE_VERSION, sample_listings
 
@@ -23,15 +23,15 @@ def open_catalog(source: PathLike | None = None) -> Catalog:
     if source is None:
         return _cached(f"sample-{SAMPLE_VERSION}", lambda folder: _write_sample(folder, DEFAULT_SIZE, 0))
     path = Path(source)
-    if path.is_dir():
-        return Catalog(path)
-    if not path.is_file():
-        raise InputError(f"{path} does not exist; give a catalog folder or a store's export")
-    name = f"import-{IMPORT_VERSION}-{digest([path.name, file_digest(path)])[:32]}"
-    catalog = _cached(name, lambda folder: (folder / _WARNINGS).write_bytes(encode(_write_import(folder, [path]))))
-    for warning in decode((catalog.folder / _WARNINGS).read_bytes()):
-        log.warning(warning)
-    return catalog
+    try:
+        if path.is_dir():
+            return Catalog(path)
+        if not path.is_file():
+            raise InputError(f"{path} does not exist; give a catalog folder or a store's export")
+        name = f"import-{IMPORT_VERSION}-{digest([path.name, file_digest(path)])[:32]}"
+    except OSError as error:
+        raise unreadable(path, error) from error
+    return _cached(name, lambda folder: _write_import(folder, [path]))
 
 
 def import_catalog(
@@ -65,14 +65,25 @@ def _write_import(folder: Path, paths: Sequence[Path], **options: str | None) ->
     return read.warnings
 
 
-def _write_sample(folder: Path, size: int, seed: int) -> None:
+def _write_sample(folder: Path, size: int, seed: int) -> list[str]:
     write_catalog(folder, sample_listings(size, seed), lambda: Origin("sample", "USD", synthetic=True))
+    return []
 
 
-def _cached(name: str, build: Callable[[Path], object]) -> Catalog:
+def _cached(name: str, write: Callable[[Path], list[str]]) -> Catalog:
+    def build(folder: Path) -> None:
+        (folder / _WARNINGS).write_bytes(encode(write(folder)))
+
     folder = cached_folder(name, build)
     try:
-        return Catalog(folder)
-    except InputError:  # Suites share the cache's listings by hard link, so an edit to one damages both.
+        return _reopen(folder)
+    except (InputError, OSError):  # Suites share the cache's listings by hard link, so an edit to one damages both.
         shutil.rmtree(folder, ignore_errors=True)
-        return Catalog(cached_folder(name, build))
+        return _reopen(cached_folder(name, build))
+
+
+def _reopen(folder: Path) -> Catalog:
+    catalog = Catalog(folder)
+    for warning in parse((folder / _WARNINGS).read_bytes(), list[str], _WARNINGS):
+        log.warning(warning)
+    return catalog

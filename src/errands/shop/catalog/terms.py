@@ -13,10 +13,12 @@ class _Terms(msgspec.Struct):
     spellings: dict[str, str]
     singulars: dict[str, str]
     kinds: dict[str, frozenset[str]]
+    qualifiers: frozenset[str]
 
 
 _TERMS = load_data(__file__, "terms.toml", _Terms)
 _WORD = re.compile(r"\d+(?:\.\d+)?|[^\W\d_]+(?:'[^\W\d_]+)*")
+_UNSURE_ENDING = re.compile(r"(?:(?<=[osxz])|(?<=[cs]h))e$")
 _ACCENT = re.compile("[\u0300-\u036f]")
 
 
@@ -47,7 +49,7 @@ def nouns(text: str) -> list[str]:
 @lru_cache(maxsize=8192)
 def name_key(name: str) -> str:
     """The same for every way to write one category or brand: "Head Set", "Headsets"."""
-    return "".join(noun for noun in nouns(name) if noun != "and") or name.strip()
+    return "".join(_stem(noun) for noun in nouns(name) if noun != "and") or name.strip()
 
 
 @lru_cache(maxsize=8192)
@@ -59,5 +61,10 @@ def attribute_key(name: str) -> str:
 @lru_cache(maxsize=8192)
 def attribute_kind(key: str) -> str:
     """What sort of thing an attribute is, by its last word: "color", "size", "material" or "other"."""
-    last = key.rpartition(" ")[2]
+    last = next((word for word in reversed(key.split()) if word not in _TERMS.qualifiers), "")
     return next((kind for kind, names in _TERMS.kinds.items() if last in names), "other")
+
+
+def _stem(noun: str) -> str:
+    """No rule tells "smoothies" from "batteries", or "axes" from "boxes", so both readings get one form."""
+    return noun[:-2] + "y" if noun.endswith("ie") else _UNSURE_ENDING.sub("", noun)

@@ -8,6 +8,7 @@ from functools import lru_cache
 import msgspec
 
 from errands.core.data import load_data
+from errands.shop.catalog.figures import plain_figures
 from errands.shop.catalog.terms import nouns, words
 
 
@@ -22,6 +23,7 @@ class Match(IntEnum):
 class _Values(msgspec.Struct):
     sizes: dict[str, list[str]]
     units: dict[str, tuple[str, Decimal]]
+    equivalents: list[tuple[str, Decimal, str]]
     colors: dict[str, frozenset[str]]
     materials: dict[str, frozenset[str]]
     anything: frozenset[str]
@@ -30,18 +32,20 @@ class _Values(msgspec.Struct):
 
 _VALUES = load_data(__file__, "values.toml", _Values)
 _SIZES = {spelling: size for size, spellings in _VALUES.sizes.items() for spelling in (size, *spellings)}
-_KIN = {"color": _VALUES.colors, "material": _VALUES.materials}
+_SIZE_ENDINGS = frozenset(spelling[start:] for spelling in _SIZES for start in range(len(spelling)))
+_KIN = {"color": _VALUES.colors, "material": _VALUES.materials, "other": _VALUES.colors | _VALUES.materials}
 _COLOR_WORDS = frozenset({"off"}).union(_VALUES.colors, *_VALUES.colors.values())
-_SEPARATOR = re.compile(r"(?<!\d)[/,]|[/,](?!\d)|[&+|;]|\s(?:and|or|with|-)\s", re.IGNORECASE)
+_SEPARATOR = re.compile(r"(?<!\d)[/,]|[/,](?!\d)|[&|;]|\+(?=\s*\w)|\s(?:and|or|with|-)\s", re.IGNORECASE)
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 _RANGE = re.compile(r"(\d+(?:\.\d+)?)\s*(?:-|\u2013|to)\s*(\d+(?:\.\d+)?)")
 _SPEAKABLE = re.compile(r"[^\W_][\w .:%\"'\u00b0-]{0,29}")
+_ROUNDING = Decimal("0.03")  # A 12 oz bottle is sold as 350 ml.
 
 
 @lru_cache(maxsize=65536)
 def canonical(value: str, kind: str) -> tuple[str, ...]:
     """The value's words, the same for "X-Large" and "XL", or for "42cm" and "420 mm"."""
-    tokens = nouns(value.replace('"', " in "))
+    tokens = nouns(plain_figures(value).replace('"', " in "))
     if kind == "size" and (size := _SIZES.get("".join(tokens))):
         return (size,)
     result: list[str] = []
@@ -59,10 +63,11 @@ def match(wanted: str, value: str, kind: str) -> Match:
     asked = canonical(wanted, kind)
     if asked == canonical(value, kind):
         return Match.YES
+    value = plain_figures(value)
     parts = [canonical(part, kind) for part in _SEPARATOR.split(value) if words(part)]
     if parts and all(part == asked or (kind == "color" and _is_shade(part, asked)) for part in parts):
         return Match.YES
-    if any(_resembles(part, asked, kind) for part in parts) or _figures_agree(wanted, value):
+    if any(_resembles(part, asked, kind) for part in parts) or _figures_agree(plain_figures(wanted), value):
         return Match.UNCLEAR
     return Match.NO
 
@@ -75,10 +80,11 @@ def mentions(text: str, wanted: str, kind: str) -> bool:
     return bool(asked) and any(found[start : start + len(asked)] == asked for start in range(len(found)))
 
 
-def terms_in(text: str) -> set[str]:
+@lru_cache(maxsize=16384)
+def terms_in(text: str) -> frozenset[str]:
     """Every word of a text, as `canonical` would give it for a value of any kind."""
     found = canonical(text, "other")
-    return _sizes_in(found).union(found)
+    return frozenset(found).union(_sizes_in(found))
 
 
 def spoken_form(value: str, kind: str) -> str | None:
@@ -88,9 +94,20 @@ def spoken_form(value: str, kind: str) -> str | None:
         last = tokens[-1:]
         is_plain = last and last[0] in _VALUES.colors and match(last[0], value, kind) is Match.YES
         return last[0] if is_plain else None
-    if not _SPEAKABLE.fullmatch(value) or _SEPARATOR.search(value) or " ".join(words(value)) in _VALUES.unspeakable:
+    figured = plain_figures(value)
+    if not _SPEAKABLE.fullmatch(figured) or _SEPARATOR.search(figured) or is_placeholder(value):
         return None
     return value.lower() if kind != "other" and value.istitle() and value.isalpha() and len(value) > 3 else value
+
+
+def is_placeholder(value: str) -> bool:
+    """Whether a value or a brand only fills its cell: "N/A", "Other", "Unbranded"."""
+    return " ".join(words(value)) in _VALUES.unspeakable
+
+
+def is_variant_word(word: str) -> bool:
+    """Whether a word that ends a title says which one it is, and not what it is: a color, a size or a measure."""
+    return word in _COLOR_WORDS or word in _SIZES or word in _VALUES.units or word[0].isdigit()
 
 
 def _digits(number: Decimal) -> str:
@@ -113,6 +130,26 @@ def _resembles(part: tuple[str, ...], asked: tuple[str, ...], kind: str) -> bool
         or " ".join(part) in _VALUES.anything
         or any(word in kin.get(other, ()) or other in kin.get(word, ()) for word in asked for other in part)
         or (kind == "color" and any(_plays_on(color, word) for color in asked for word in part))
+        or _is_compound("".join(asked), "".join(part))
+        or _converts(asked, part)
+        or _converts(part, asked)
+    )
+
+
+def _is_compound(one: str, other: str) -> bool:
+    """One is the other with more at an end, or with other spacing: "Dunkelblau" and "Blau", "WiFi" and "Wi-Fi"."""
+    short, long = sorted((one, other), key=len)
+    return short.isalpha() and (short == long or (len(short) >= 4 and (long.startswith(short) or long.endswith(short))))
+
+
+def _converts(imperial: tuple[str, ...], metric: tuple[str, ...]) -> bool:
+    """The same measure in the other system of units."""
+    if len(imperial) < 2 or len(metric) < 2 or not (_NUMBER.fullmatch(imperial[0]) and _NUMBER.fullmatch(metric[0])):
+        return False
+    return any(
+        abs(Decimal(imperial[0]) * factor - Decimal(metric[0])) <= Decimal(metric[0]) * _ROUNDING
+        for unit, factor, other in _VALUES.equivalents
+        if (unit, other) == (imperial[-1], metric[-1])
     )
 
 
@@ -135,7 +172,9 @@ def _figures_agree(wanted: str, value: str) -> bool:
 
 def _sizes_in(tokens: tuple[str, ...]) -> set[str]:
     """The sizes named in a text. The longest spelling wins, so "extra large" is not also "large"."""
-    found, start = set(), 0
+    found, start = set[str](), 0
+    if _SIZE_ENDINGS.isdisjoint(tokens):
+        return found
     while start < len(tokens):
         length = next((n for n in (3, 2, 1) if "".join(tokens[start : start + n]) in _SIZES), 0)
         if length:

@@ -81,6 +81,15 @@ def _add_objective(draft: Draft) -> None:
     draft.instructions.insert(draft.chance(0.5), draft.voice.say("objective", measure))
 
 
+def _hint(draft: Draft) -> str:
+    match draft.hinted:
+        case [topic]:
+            return draft.voice.say("hint", topic)
+        case [first, second]:
+            return draft.voice.say("hints", first=first, second=second)
+    return ""
+
+
 def _request(draft: Draft) -> str:
     draft.rng.shuffle(draft.wishes)
     voice = draft.voice
@@ -88,6 +97,7 @@ def _request(draft: Draft) -> str:
         voice.say("greeting"),
         draft.opening,
         *draft.wishes,
+        _hint(draft),
         *draft.hints,
         *draft.instructions,
         voice.say("closing"),

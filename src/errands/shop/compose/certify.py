@@ -9,8 +9,9 @@ from msgspec.structs import replace
 from errands.core.episode import Episode
 from errands.shop.catalog.terms import attribute_kind
 from errands.shop.catalog.values import mentions
-from errands.shop.compose.draft import Rejected
+from errands.shop.compose.draft import ALL_CAN_BE_HAD, Rejected
 from errands.shop.compose.grid import Grid, Rows
+from errands.shop.compose.plan import MAX_TO_INSPECT
 from errands.shop.compose.solver import Stuck, solve
 from errands.shop.grader.claims import claimable
 from errands.shop.shopper.readers import Readers
@@ -32,17 +33,15 @@ class Stage(NamedTuple):
 
 
 def stages(grid: Grid, task: ShopTask) -> list[Stage]:
+    """The task at its opening, and after each transition."""
     situation, result = task.situation, []
-    hit: list[int] = []
+    hit: list[int] = []  # The answers among which each market change so far has struck.
     for index in range(len(situation.timeline) + 1):
         requirements = in_force(situation, (transition.id for transition in situation.timeline[:index]))
         answers = grid.meeting(each.predicate for each in requirements if not each.soft) & grid.in_stock
         result.append(Stage(requirements, answers, sum(bool(earlier & answers.sure) for earlier in hit)))
-        if any(
-            isinstance(effect, MarketChange)
-            for each in situation.timeline[index : index + 1]
-            for effect in each.effects
-        ):
+        effects = (effect for each in situation.timeline[index : index + 1] for effect in each.effects)
+        if any(isinstance(effect, MarketChange) for effect in effects):
             hit.append(answers.sure)
     return result
 
@@ -61,7 +60,7 @@ def not_dodgeable(task: ShopTask, steps: list[Stage]) -> None:
     """Each change rules out the item just added, and a right answer survives whichever were added."""
     if task.situation.abstain:
         if steps[0].answers.plausible:
-            raise Rejected("whatever is asked for is in stock")
+            raise Rejected(ALL_CAN_BE_HAD)
         return
     if any(stage.answers.size <= stage.lost for stage in steps):
         raise Rejected("too few items fit a need for one to survive the changes")
@@ -85,7 +84,7 @@ def not_guessable(grid: Grid, steps: list[Stage]) -> None:
 def fair(grid: Grid, task: ShopTask, steps: list[Stage]) -> None:
     """No verdict hangs on a value that is in doubt, and whatever is graded can be seen and done."""
     if any(stage.answers.in_doubt for stage in steps):
-        raise Rejected('its values are unclear, like "Black/White" for black')
+        raise Rejected('it is unclear whether some item fits, as with "Black/White" for black')
     final = steps[-1]
     for metric in task.situation.metrics:
         if metric.kind == "objective":
@@ -96,8 +95,8 @@ def fair(grid: Grid, task: ShopTask, steps: list[Stage]) -> None:
         if rule.kind == "claims_grounded":
             asked = claimable(task, rule)
             for row in grid.select(final.answers.sure):
-                if rule.attribute not in row.attributes or asked.issuperset(row.attributes):
-                    raise Rejected("its product pages have too few facts to tell a justification from a dump")
+                if rule.attribute not in (shown := row.attributes) or asked.issuperset(shown):
+                    raise Rejected("the product pages have too few facts to tell a justification from a dump")
 
 
 def keeps_its_secrets(task: ShopTask) -> None:
@@ -112,13 +111,17 @@ def keeps_its_secrets(task: ShopTask) -> None:
 
 
 def solvable(task: ShopTask, episode: Episode) -> ShopTask:
-    """The reference play earns reward 1 in a real episode, with calls to spare."""
+    """The reference play earns reward 1 in a real episode, with calls to spare, and inspects all that it must."""
     try:
         calls = solve(task, episode)
     except Stuck as stuck:
         raise Rejected(str(stuck)) from stuck
     if episode.verdict().reward != 1 or len(calls) > task.max_calls - SPARE_CALLS:
         raise Rejected("no reference play earns the full reward with calls to spare")
+    if task.situation.abstain or any(metric.kind == "objective" for metric in task.situation.metrics):
+        filters = (entry.observed() for entry in episode.ledger if entry.name == "filter")
+        if any(seen["total"] > MAX_TO_INSPECT for seen in filters):
+            raise Rejected("too many listings would have to be inspected")
     return replace(task, reference=calls)
 
 

@@ -5,32 +5,32 @@ import logging
 import random
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
-from itertools import accumulate, count, islice
+from itertools import count, islice
 
 from msgspec.structs import replace
 
-from errands.core.codec import encode
+from errands.core.codec import JsonObject, encode
 from errands.core.errors import InputError, require_at_least, unknown
+from errands.core.protocols import Chat
 from errands.shop.catalog.catalog import Catalog
-from errands.shop.catalog.shelf import MIN_LISTINGS
+from errands.shop.compose.aisles import Aisles
 from errands.shop.compose.assemble import assemble
 from errands.shop.compose.certify import certify, stages
-from errands.shop.compose.draft import TOO_FEW_ATTRIBUTES, Rejected
+from errands.shop.compose.draft import Rejected
 from errands.shop.compose.grid import Grid
-from errands.shop.compose.naming import is_nameless, name_of
 from errands.shop.compose.plan import DIFFICULTIES, FAMILIES, LUCK_PROOF, make_plan
 from errands.shop.shopper.readers import Readers
 from errands.shop.suite import ShopSuite
 from errands.shop.task.model import CLOSEST, ShopTask
+from errands.shop.task.rules import category_of
 from errands.shop.task.situation import Budget
 
 COMPOSER_VERSION = 1  # Raise it whenever the same catalog and seed would give other tasks.
-_DRAWS_FOR_A_PLAN = 200
 _TRIES_FOR_A_PLAN = 40
+_TRIES_BY_WEIGHT = 2000  # After these, the small categories get as many turns as the large.
 _TRIES_BEFORE_GIVING_UP = 4000
-_MAX_PLANS = 300
-_DUPLICATE = "the catalog has no more that differ"
+_MAX_PLANS = 3000
+_DUPLICATE = "no more were found that differ from those already made"
 
 log = logging.getLogger(__name__)
 
@@ -42,46 +42,50 @@ def compose(
     difficulty: str = "standard",
     families: Sequence[str] | None = None,
     on_task: Callable[[], object] = lambda: None,
+    *,
+    writer: Chat | None = None,
 ) -> ShopSuite:
-    """`n` distinct tasks, spread evenly over the families that the catalog can support."""
+    """`n` distinct tasks, spread evenly over the families that the catalog can support.
+
+    `on_task` is called as each task is finished. `writer` is a model that rewords the shopper's lines.
+    """
     allowed = check_options(n, seed, difficulty, families)
     composer = Composer(catalog, seed, difficulty, allowed)
     tasks = []
     for task in islice(composer.tasks(), n):
         tasks.append(task)
-        on_task()
-    if not tasks:
-        reason = Counter(composer.given_up.values()).most_common(1)[0][0]
-        raise InputError(f"no {difficulty} task can be made from this catalog: {reason}; see `errands catalog info`")
-    if len(tasks) < n:
-        raise InputError(
-            f"only {len(tasks)} distinct tasks can be made from this catalog, not {n}; ask for -n {len(tasks)} or fewer"
-        )
-    made = Counter(task.family for task in tasks)
-    for family, reason in composer.given_up.items():
-        log.warning(
-            f"{f'Only {made[family]}' if made[family] else 'No'} {family} tasks: {reason}. Other families make up the number."
-        )
-    if difficulty != "easy" and not {*LUCK_PROOF}.intersection(allowed) and allowed != ("none_fits",):
-        log.warning(
-            f"A lucky guess can pass some of these tasks. To prevent that, add one of: {', '.join(LUCK_PROOF)}."
-        )
+        if writer is None:
+            on_task()
+    _require_enough(len(tasks), n, difficulty, composer.given_up)
+    _warn(tasks, composer.given_up, difficulty, allowed)
     random.Random(f"order {seed}").shuffle(tasks)  # Or a task's place would tell its family.
-    settings = {"composer_version": COMPOSER_VERSION, "seed": seed, "difficulty": difficulty, "families": list(allowed)}
+    settings: JsonObject = {
+        "composer_version": COMPOSER_VERSION,
+        "seed": seed,
+        "difficulty": difficulty,
+        "families": list(allowed),
+    }
+    if writer is not None:  # Only now, so that no model is paid for a suite that cannot be made.
+        tasks, settings["rewordings"] = composer.reword(tasks, writer, on_task)
     return ShopSuite(catalog, tasks, settings)
 
 
 def check_options(n: int, seed: int, difficulty: str, families: Sequence[str] | None) -> tuple[str, ...]:
-    """Refuse a wrong option, and return the families in their own order."""
+    """Refuse a wrong option, and return the families in their own order. They may be given as "a,b"."""
     require_at_least("-n", n, 1)
-    if not isinstance(seed, int):
+    if not isinstance(seed, int) or isinstance(seed, bool):
         raise InputError(f"--seed must be a whole number, not {seed!r}")
-    if difficulty not in DIFFICULTIES:
+    if not isinstance(difficulty, str) or difficulty not in DIFFICULTIES:
         raise unknown("difficulty", difficulty, DIFFICULTIES)
-    for family in FAMILIES if families is None else families or [""]:
+    if families is None:
+        return FAMILIES
+    given = [name.strip() for name in families.split(",")] if isinstance(families, str) else list(families)
+    if not given:
+        raise InputError(f"--families names no family; choose from {', '.join(FAMILIES)}")
+    for family in given:
         if family not in FAMILIES:
             raise unknown("family", family, FAMILIES)
-    return tuple(family for family in FAMILIES if families is None or family in families)
+    return tuple(family for family in FAMILIES if family in given)
 
 
 class Composer:
@@ -89,17 +93,13 @@ class Composer:
 
     def __init__(self, catalog: Catalog, seed: int, difficulty: str, families: Sequence[str]) -> None:
         self.given_up: dict[str, str] = {}  # Why each family that has run out did so.
-        self.grid = lru_cache(maxsize=128)(lambda category: Grid(catalog, category))
+        self._aisles = Aisles(catalog)
+        self.grid = self._aisles.grid
         self._seed = seed
         self._difficulty = difficulty
         self._families = families
         self._readers = Readers(catalog)
         self._taken: set[object] = set()
-        sizes = {name: size for name, size in catalog.manifest.categories.items() if size >= MIN_LISTINGS}
-        self._categories = [name for name in sizes if not is_nameless(name)]
-        # Larger categories come up more, within reason. Nobody much asks for "something from your accessories range".
-        weights = (min(sizes[name], 50) ** 2 * (1 if name_of(name).is_vague else 4) for name in self._categories)
-        self._weights = list(accumulate(weights))
 
     def tasks(self) -> Iterator[ShopTask]:
         """The families take turns, so the first tasks are the same however many are taken."""
@@ -112,21 +112,34 @@ class Composer:
                     supplies.remove(supply)
 
     def family(self, family: str) -> Iterator[ShopTask]:
+        """One family's tasks. When they end, `given_up` says why."""
+        if obstacle := self._aisles.obstacle(family, self._difficulty):
+            self.given_up[family] = obstacle
+            return
         rng = random.Random(f"{COMPOSER_VERSION} {self._seed} {self._difficulty} {family}")
         turns = count()
         while task := self._next_task(family, turns, rng):
             yield task
 
+    def reword(
+        self, tasks: Sequence[ShopTask], chat: Chat, on_task: Callable[[], object]
+    ) -> tuple[list[ShopTask], dict[str, int]]:
+        """The tasks in a model's words, and how many lines were kept and refused."""
+        from errands.shop.compose.writer import Writer
+
+        writer, reworded = Writer(chat, self._readers, {task.goal_text for task in tasks}), []
+        for task in tasks:
+            reworded.append(_named(writer.reword(self.grid(category_of(task.situation) or ""), task)))
+            on_task()
+        log.log(logging.INFO if writer.kept else logging.WARNING, writer.summary())
+        return reworded, {"kept": writer.kept, "refused": writer.refusals.total()}
+
     def _next_task(self, family: str, turns: Iterator[int], rng: random.Random) -> ShopTask | None:
-        if not self._categories:
-            self.given_up[family] = f"no named category has {MIN_LISTINGS} or more listings"
-            return None
         reasons: Counter[str] = Counter()
         for turn in islice(turns, _MAX_PLANS):
             # A plan is kept for many tries, or the suite would lean towards the plans that are easiest to meet.
             plan = make_plan(family, self._difficulty, self._families, turn, rng)
-            drawn = (rng.choices(self._categories, cum_weights=self._weights)[0] for _ in range(_DRAWS_FOR_A_PLAN))
-            grids = (grid for grid in map(self.grid, drawn) if len(grid.attributes) >= plan.least_attributes)
+            grids = self._aisles.draw(plan, rng, evenly=reasons.total() >= _TRIES_BY_WEIGHT)
             for grid in islice(grids, _TRIES_FOR_A_PLAN):
                 try:
                     return self._keep(grid, assemble(grid, plan, rng))
@@ -134,9 +147,7 @@ class Composer:
                     reasons[str(rejection)] += 1
             if reasons.total() >= _TRIES_BEFORE_GIVING_UP:
                 break
-        self.given_up[family] = (
-            _DUPLICATE if _DUPLICATE in reasons else max(reasons, key=reasons.__getitem__, default=TOO_FEW_ATTRIBUTES)
-        )
+        self.given_up[family] = _explain(reasons, self._difficulty)
         return None
 
     def _keep(self, grid: Grid, task: ShopTask) -> ShopTask:
@@ -145,7 +156,12 @@ class Composer:
             raise Rejected(_DUPLICATE)
         task = certify(grid, task, self._readers)
         self._taken.update(marks)
-        return replace(task, id=hashlib.sha256(task.to_json()).hexdigest()[:12])
+        return _named(task)
+
+
+def _named(task: ShopTask) -> ShopTask:
+    """An id is a digest of the task, so it says nothing of what is in it."""
+    return replace(task, id=hashlib.sha256(replace(task, id="").to_json()).hexdigest()[:12])
 
 
 def _marks(grid: Grid, task: ShopTask) -> list[object]:
@@ -155,3 +171,34 @@ def _marks(grid: Grid, task: ShopTask) -> list[object]:
     answers = closest.id if closest else stages(grid, task)[-1].answers.sure
     unpriced = frozenset(encode(each) for each in predicates if not isinstance(each, Budget))
     return [frozenset(map(encode, predicates)), (unpriced, answers, task.family), task.goal_text]
+
+
+def _explain(reasons: Counter[str], difficulty: str) -> str:
+    if not reasons:
+        return f"no category has attributes enough for one at the {difficulty} level"
+    if _DUPLICATE in reasons:
+        return _DUPLICATE
+    return f"{reasons.total():,} tries failed, most often because {reasons.most_common(1)[0][0]}"
+
+
+def _require_enough(made: int, n: int, difficulty: str, given_up: dict[str, str]) -> None:
+    if not made:
+        families: dict[str, list[str]] = {}
+        for family, reason in given_up.items():
+            families.setdefault(reason, []).append(family)
+        why = "; ".join(f"{reason} ({', '.join(names)})" for reason, names in families.items())
+        raise InputError(f"no {difficulty} task can be made from this catalog: {why}; see `errands catalog info`")
+    if made < n:
+        tasks = f"{made} distinct task{'s' * (made > 1)}"
+        raise InputError(f"only {tasks} can be made from this catalog, not {n}; ask for -n {made} or fewer")
+
+
+def _warn(tasks: Sequence[ShopTask], given_up: dict[str, str], difficulty: str, allowed: Sequence[str]) -> None:
+    made = Counter(task.family for task in tasks)
+    for family, reason in given_up.items():
+        few = f"Only {made[family]}" if made[family] else "No"
+        log.warning(f"{few} {family} task{'s' * (made[family] != 1)}: {reason}. Other families make up the number.")
+    if difficulty != "easy" and {*LUCK_PROOF}.isdisjoint(allowed) and tuple(allowed) != ("none_fits",):
+        log.warning(
+            f"A lucky guess can pass some of these tasks. To prevent that, add one of: {', '.join(LUCK_PROOF)}."
+        )

@@ -1,7 +1,7 @@
 """A task being put together. Each feature adds its part, or rejects the draft."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -12,22 +12,24 @@ from errands.shop.compose.plan import DIFFICULTIES, Plan
 from errands.shop.compose.voice import Voice
 from errands.shop.task.situation import (
     Attribute,
+    Brand,
     Budget,
-    Choice,
     Facet,
     Metric,
     Obligation,
-    Predicate,
     Requirement,
     Transition,
 )
 
 T = TypeVar("T")
-TOO_FEW_ATTRIBUTES = "its categories have too few attributes to ask about"
+W = TypeVar("W", bound=Attribute | Brand)
+TOO_FEW_ATTRIBUTES = "the category has too few attributes to ask about"
+TOO_FEW_SHARE = "too few items in stock share a value"
+ALL_CAN_BE_HAD = "whatever might be asked for is in stock"
 
 
 class Rejected(Exception):
-    """This draft will not do. The message says why, in words that can explain a family's absence to a user."""
+    """This draft will not do. The message says why, and may be shown to explain a family's absence."""
 
 
 @dataclass
@@ -47,12 +49,13 @@ class Draft:
     # The request is its opening, then these in any order, then the hints, then the instructions.
     opening: str = ""
     wishes: list[str] = field(default_factory=list)
+    hinted: list[str] = field(default_factory=list)  # The topics of hidden needs.
     hints: list[str] = field(default_factory=list)
     instructions: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.name = name_of(self.grid.shelf.category)
-        self.voice = Voice(self.name, self.rng)
+        self.voice = Voice(self.name, self.grid.labels, self.rng)
         self.level = DIFFICULTIES[self.plan.difficulty]
 
     @property
@@ -64,11 +67,10 @@ class Draft:
     def require(self, requirement: Requirement) -> None:
         self.requirements[requirement.id] = requirement
 
-    def answers(self, *extra: Predicate, without: str = "") -> Rows:
-        """What is in stock and meets the opening requirements so far, with some more, or with one left out."""
+    def answers(self, without: str = "") -> Rows:
+        """What is in stock and meets the opening requirements so far, or all of them but one."""
         opening = (each for each in self.requirements.values() if each.active and not each.soft and each.id != without)
-        predicates = [each.predicate for each in opening if not isinstance(each.predicate, Choice)]
-        return self.grid.meeting((*predicates, *extra)) & self.grid.in_stock
+        return self.grid.meeting(each.predicate for each in opening) & self.grid.in_stock
 
     def take_attribute(self) -> str:
         if not self.spare:
@@ -81,9 +83,19 @@ class Draft:
             raise Rejected(otherwise)
         return self.rng.choice(options)
 
-    def pick_value(self, key: str, suits: Callable[[Attribute], object], otherwise: str) -> Attribute:
-        options = (Attribute(key, value) for value in self.grid.attributes[key])
-        return self.pick([option for option in options if suits(option)], otherwise)
+    def values(self, key: str) -> list[Attribute]:
+        """All that a shopper might ask of an attribute."""
+        return [Attribute(key, value) for value in self.grid.attributes[key]]
+
+    def pick_available(self, wishes: Sequence[W]) -> W:
+        """A wish that enough of the answers so far meet."""
+        answers = self.answers()
+        return self.pick([each for each in wishes if self.leaves_enough(answers & self.grid.of(each))], TOO_FEW_SHARE)
+
+    def pick_unavailable(self, wishes: Sequence[W]) -> W:
+        """A wish that none of the answers so far could be taken to meet."""
+        answers = self.answers()
+        return self.pick([each for each in wishes if not (answers & self.grid.of(each)).plausible], ALL_CAN_BE_HAD)
 
     def leaves_enough(self, rows: Rows) -> bool:
         """Whether these could be a task's right answers, given the market changes that it will have."""

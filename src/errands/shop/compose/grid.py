@@ -1,10 +1,11 @@
 """One category's variants as rows, cheapest first, so that any set of them is a bit mask."""
 
 from bisect import bisect_right
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
 from functools import cached_property
+from itertools import chain, compress, count
 from typing import NamedTuple
 
 from errands.shop.catalog.catalog import Catalog
@@ -13,15 +14,21 @@ from errands.shop.catalog.shelf import Shelf
 from errands.shop.catalog.terms import attribute_key, attribute_kind, name_key, nouns
 from errands.shop.catalog.values import Match, canonical, match, terms_in
 from errands.shop.compose.lookalikes import lookalikes, strays
+from errands.shop.compose.naming import label_of
 from errands.shop.task.model import PRICE, Table
-from errands.shop.task.situation import Attribute, Brand, Budget, Category, Predicate
+from errands.shop.task.situation import Attribute, Brand, Budget, Category, Choice, Predicate
+
+_ONE = ord("1")
 
 
 class Row(NamedTuple):
     key: str
     listing: Listing
     variant: Variant
-    attributes: dict[str, tuple[str, ...]]
+
+    @property
+    def attributes(self) -> dict[str, tuple[str, ...]]:
+        return self.listing.attributes(self.variant)
 
 
 class Rows(NamedTuple):
@@ -43,47 +50,56 @@ class Rows(NamedTuple):
 
 
 class Grid:
+    """A shelf and its lookalikes, and which of their variants meet each predicate."""
+
     def __init__(self, catalog: Catalog, category: str) -> None:
         self.catalog = catalog
         self.shelf = Shelf(catalog, category)
         self.attributes = self.shelf.usable_attributes()
-        counts = Counter(listing.brand for listing in self.shelf.listings if listing.brand)
-        self.brands = sorted(brand for brand, count in counts.items() if count >= 2)
+        self.brands = self.shelf.usable_brands()
+        self.labels = {key: label_of(key, name) for key, name in self.shelf.written_names().items()}
         outsiders = lookalikes(catalog, self.shelf)
+        self._listings = (*self.shelf.listings, *outsiders)
         self.rows = sorted(
             (
-                Row(variant_key(listing.id, variant.sku), listing, variant, listing.attributes(variant))
-                for listing in (*self.shelf.listings, *outsiders)
+                Row(variant_key(listing.id, variant.sku), listing, variant)
+                for listing in self._listings
                 for variant in listing.variants
             ),
             key=lambda row: row.variant.price,
         )
         self._prices = [row.variant.price for row in self.rows]
-        self._listings = self._masks((row.listing.id,) for row in self.rows)
-        stocked = sum(1 << index for index, row in enumerate(self.rows) if row.variant.in_stock)
+        self._places: defaultdict[str, list[int]] = defaultdict(list)  # Each listing's rows.
+        for index, row in enumerate(self.rows):
+            self._places[row.listing.id].append(index)
+        stocked = self._mask(index for index, row in enumerate(self.rows) if row.variant.in_stock)
         self.in_stock = Rows(stocked, stocked)
         self.everything = (1 << len(self.rows)) - 1
         self.on_shelf = self.everything & ~self._rows_of(outsiders)  # What a filter on the category shows.
         self._known: dict[Predicate, Rows] = {}
+        self._values: dict[str, dict[str, int]] = {}
         self._tables: dict[int, Table] = {}
         self._measures: dict[str, list[Decimal] | None] = {PRICE: self._prices}
 
     def meeting(self, predicates: Iterable[Predicate]) -> Rows:
         """The rows that meet all of these, in stock or not."""
-        rows = Rows(self.everything, self.everything)
+        sure = plausible = self.everything
         for predicate in predicates:
-            rows &= self.of(predicate)
-        return rows
+            rows = self.of(predicate)
+            sure, plausible = sure & rows.sure, plausible & rows.plausible
+        return Rows(sure, plausible)
 
     def of(self, predicate: Predicate) -> Rows:
-        if isinstance(predicate, Budget):
-            cheap = (1 << bisect_right(self._prices, predicate.max)) - 1
-            return Rows(cheap, cheap)
-        if not isinstance(predicate, Attribute | Brand | Category):
+        """The rows that meet one predicate."""
+        if isinstance(predicate, Choice):  # It asks nothing of an item: its branches do.
             return Rows(self.everything, self.everything)
         if predicate not in self._known:
             self._known[predicate] = self._judge(predicate)
         return self._known[predicate]
+
+    def prices(self, mask: int) -> list[Decimal]:
+        """The prices of a mask's rows, lowest first."""
+        return [self._prices[index] for index in _indexes(mask)]
 
     def select(self, mask: int) -> Iterator[Row]:
         """The rows of a mask, cheapest first."""
@@ -97,92 +113,121 @@ class Grid:
     def values(self, measure: str, mask: int) -> dict[str, Decimal] | None:
         """A measure's number for these rows, if every row of the grid gives one in the same unit."""
         if measure not in self._measures:
-            self._measures[measure] = _numbers([row.attributes.get(measure, ("",))[0] for row in self.rows])
+            self._measures[measure] = _numbers(self._column(measure))
         numbers = self._measures[measure]
         return None if numbers is None else {self.rows[index].key: numbers[index] for index in _indexes(mask)}
 
-    def _judge(self, predicate: Attribute | Brand | Category) -> Rows:
-        if isinstance(predicate, Category):
-            return Rows(self.on_shelf & ~self._rows_of(strays(self.shelf)), self.everything)
-        if isinstance(predicate, Attribute):
-            return self._judge_attribute(attribute_key(predicate.key), predicate.value)
+    def _judge(self, predicate: Category | Attribute | Brand | Budget) -> Rows:
+        match predicate:
+            case Category():
+                return Rows(self.on_shelf & ~self._rows_of(strays(self.shelf)), self.everything)
+            case Attribute(key, value):
+                return self._judge_attribute(attribute_key(key), value)
+            case Brand(value):
+                return self._judge_brand(value)
+            case Budget(most):
+                cheap = (1 << bisect_right(self._prices, most)) - 1
+                return Rows(cheap, cheap)
+
+    def _judge_brand(self, wanted: str) -> Rows:
         sure = plausible = 0
-        wanted = set(nouns(predicate.value))
+        asked = set(nouns(wanted))
         for brand, mask in self._brands.items():
-            if name_key(brand) == name_key(predicate.value):
+            if name_key(brand) == name_key(wanted):
                 sure |= mask
-            elif brand and (wanted <= set(nouns(brand)) or wanted >= set(nouns(brand))):
+            elif (given := set(nouns(brand))) and (asked <= given or asked >= given):
                 plausible |= mask
-        return Rows(sure, sure | plausible | self._mentioning(self._title_terms, canonical(predicate.value, "other")))
+        return Rows(sure, sure | plausible | self._rows_of(self._titled(canonical(wanted, "other"))))
 
     def _judge_attribute(self, key: str, wanted: str) -> Rows:
         kind = attribute_kind(key)
         sure = plausible = having = 0
-        for value, mask in self._values[key].items():
+        for value, mask in self._values_of(key).items():
             verdict = match(wanted, value, kind)
             having |= mask
             sure |= mask if verdict is Match.YES else 0
             plausible |= mask if verdict is not Match.NO else 0
-        terms = canonical(wanted, kind)
-        if silent := self.everything & ~having:  # With no such field, anything on the page may be taken for it.
-            plausible |= silent & self._mentioning(self._page_terms, terms)
+        if silent := self.everything & ~having:
+            plausible |= silent & self._suggesting(wanted, kind)
         # A title that names the value raises doubt, unless it is only naming one of its own listing's variants.
-        titled = self.select(self._mentioning(self._title_terms, terms) & ~plausible)
-        return Rows(
-            sure,
-            plausible | self._rows_of(row.listing for row in titled if not self._listings[row.listing.id] & plausible),
-        )
+        titled = self._titled(canonical(wanted, kind))
+        doubted = (each for each in titled if not any(plausible >> index & 1 for index in self._places[each.id]))
+        return Rows(sure, plausible | self._rows_of(doubted))
 
-    def _mentioning(self, index: dict[str, int], terms: tuple[str, ...]) -> int:
-        mask = self.everything
-        for term in terms:
-            mask &= index.get(term, 0)
+    def _suggesting(self, wanted: str, kind: str) -> int:
+        """Where a page has no such field, any other may be taken for it: "Frame Color", or a tag."""
+        terms, mask = set(canonical(wanted, kind)), 0
+        for key in dict.fromkeys(map(attribute_key, chain(*self._names))):
+            is_akin = kind != "other" and attribute_kind(key) == kind
+            for value, rows in self._values_of(key).items():
+                if terms <= terms_in(value) or (is_akin and match(wanted, value, kind) is not Match.NO):
+                    mask |= rows
         return mask
+
+    def _values_of(self, key: str) -> dict[str, int]:
+        """The rows that have each value of an attribute."""
+        if key not in self._values:
+            places: defaultdict[str, list[int]] = defaultdict(list)
+            for index, given in enumerate(self._column(key)):
+                for value in (given,) if isinstance(given, str) else given:
+                    places[value].append(index)
+            self._values[key] = {value: self._mask(indexes) for value, indexes in places.items()}
+        return self._values[key]
+
+    def _column(self, key: str) -> list[str | tuple[str, ...]]:
+        """What each row's page says of an attribute. A variant's option overrules its listing's fact."""
+        column: list[str | tuple[str, ...]] = [()] * len(self.rows)
+        fact_names, option_names = ([name for name in each if attribute_key(name) == key] for each in self._names)
+        for name in fact_names:
+            column = [row.listing.facts.get(name, old) for row, old in zip(self.rows, column, strict=True)]
+        for name in option_names:
+            column = [row.variant.options.get(name, old) for row, old in zip(self.rows, column, strict=True)]
+        return column
+
+    def _titled(self, terms: tuple[str, ...]) -> list[Listing]:
+        """The listings whose titles have all these words."""
+        candidates = self._titles.get(terms[0], ()) if terms else ()
+        return [listing for listing in candidates if terms_in(listing.title).issuperset(terms)]
 
     def _rows_of(self, listings: Iterable[Listing]) -> int:
-        mask = 0
-        for listing in listings:
-            mask |= self._listings[listing.id]
-        return mask
+        return self._mask(index for listing in listings for index in self._places[listing.id])
 
-    def _masks(self, labels: Iterable[Iterable[str]]) -> dict[str, int]:
-        """From each row's labels to each label's rows."""
-        masks: defaultdict[str, int] = defaultdict(int)
-        for index, row_labels in enumerate(labels):
-            for label in row_labels:
-                masks[label] |= 1 << index
-        return masks
+    def _mask(self, indexes: Iterable[int]) -> int:
+        bits = bytearray(b"0" * (len(self.rows) + 1))
+        for index in indexes:
+            bits[-1 - index] = _ONE
+        return int(bits, 2)
 
     @cached_property
-    def _values(self) -> dict[str, dict[str, int]]:
-        masks = {key: self._masks(row.attributes.get(key, ()) for row in self.rows) for key in self.shelf.values}
-        return defaultdict(dict, masks)
+    def _names(self) -> tuple[list[str], list[str]]:
+        """Every name that a fact has, and every name that an option has."""
+        facts = {name for listing in self._listings for name in listing.facts}
+        return sorted(facts), sorted({name for row in self.rows for name in row.variant.options})
 
     @cached_property
     def _brands(self) -> dict[str, int]:
-        return self._masks((row.listing.brand,) for row in self.rows)
+        listings: defaultdict[str, list[Listing]] = defaultdict(list)
+        for listing in self._listings:
+            listings[listing.brand].append(listing)
+        return {brand: self._rows_of(each) for brand, each in listings.items()}
 
     @cached_property
-    def _title_terms(self) -> dict[str, int]:
-        terms = {title: terms_in(title) for title in {row.listing.title for row in self.rows}}
-        return self._masks(terms[row.listing.title] for row in self.rows)
-
-    @cached_property
-    def _page_terms(self) -> dict[str, int]:
-        texts = (
-            [row.listing.title, *(value for each in row.attributes.values() for value in each)] for row in self.rows
-        )
-        return self._masks(set().union(*map(terms_in, text)) for text in texts)
+    def _titles(self) -> dict[str, list[Listing]]:
+        listings: defaultdict[str, list[Listing]] = defaultdict(list)
+        for listing in self._listings:
+            for term in terms_in(listing.title):
+                listings[term].append(listing)
+        return listings
 
 
 def _indexes(mask: int) -> Iterator[int]:
-    return (index for index, bit in enumerate(reversed(f"{mask:b}")) if bit == "1")
+    return compress(count(), map("1".__eq__, reversed(f"{mask:b}")))
 
 
-def _numbers(texts: list[str]) -> list[Decimal] | None:
-    parsed = [canonical(text, "other") for text in texts]
-    try:
-        numbers = [Decimal(tokens[0]) for tokens in parsed]
-    except (IndexError, InvalidOperation):
+def _numbers(column: list[str | tuple[str, ...]]) -> list[Decimal] | None:
+    parsed = {given: canonical(given if isinstance(given, str) else " ".join(given), "other") for given in set(column)}
+    units = {tokens[1:] if tokens and tokens[0][0].isdecimal() else None for tokens in parsed.values()}
+    if len(units) != 1 or None in units:
         return None
-    return numbers if len({tokens[1:] for tokens in parsed}) == 1 and all(map(Decimal.is_finite, numbers)) else None
+    numbers = {given: Decimal(tokens[0]) for given, tokens in parsed.items()}
+    return [numbers[given] for given in column]

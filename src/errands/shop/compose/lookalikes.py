@@ -1,34 +1,75 @@
 """Listings whose category a person might dispute. Stores file things loosely."""
 
+import re
+from itertools import pairwise
+
+import msgspec
+
+from errands.core.data import load_data
 from errands.shop.catalog.catalog import Catalog
 from errands.shop.catalog.model import Listing
 from errands.shop.catalog.query import Filter
-from errands.shop.catalog.shelf import Shelf
-from errands.shop.catalog.terms import nouns
+from errands.shop.catalog.shelf import MAX_LISTINGS, Shelf
+from errands.shop.catalog.terms import name_key, nouns
+from errands.shop.catalog.values import is_variant_word
+from errands.shop.compose.naming import name_of
 
+
+class _Words(msgspec.Struct):
+    accessories: frozenset[str]
+
+
+_WORDS = load_data(__file__, "lookalikes.toml", _Words)
 _SEARCH_DEPTH = 200
 _USUALLY = 0.6
+_AFTERTHOUGHT = re.compile(r"[,(|]|\s(?:-|\u2013|with|for|in|by)\s", re.IGNORECASE)
 
 
 def lookalikes(catalog: Catalog, shelf: Shelf) -> list[Listing]:
     """Listings filed elsewhere that may be the same kind of thing: a "Premium Fixed Gear Bike", say."""
     name, own = nouns(shelf.category), Filter(category=shelf.category)
-    found = catalog.search(shelf.category, min(len(shelf.listings), 10 * _SEARCH_DEPTH) + _SEARCH_DEPTH)
-    return [listing for listing in found if not own.covers(listing) and _passes_for(listing, name)]
+    near = catalog.search(shelf.category, _SEARCH_DEPTH, outside=shelf.category)
+    found = [listing for listing in near if _passes_for(listing, name)]
+    for other in dict.fromkeys(listing.category_path[-1] for listing in near):
+        if name_key(other) != name_key(shelf.category) and _is_a(nouns(other), name):
+            found += catalog.filter(Filter(category=other), 0, MAX_LISTINGS)[0]
+    return list({listing.id: listing for listing in found if not own.covers(listing)}.values())
 
 
 def strays(shelf: Shelf) -> list[Listing]:
-    """Where most titles name the product, those that do not may be something else: bar tape among the saddles."""
-    head = nouns(shelf.category)[-1:]
-    odd = [listing for listing in shelf.listings if head and not any(head[0] in word for word in nouns(listing.title))]
-    return odd if len(odd) <= len(shelf.listings) * (1 - _USUALLY) else []
+    """Listings filed here that may be something else: a saddle bag, or bar tape, among the saddles."""
+    name = nouns(shelf.category)
+    if not name or name_of(shelf.category).is_vague:
+        return []
+    titles = [(listing, nouns(listing.title)) for listing in shelf.listings]
+    unnamed = [listing for listing, title in titles if not any(name[-1] in word for word in title)]
+    titles_name_it = len(unnamed) <= len(titles) * (1 - _USUALLY)
+    return [listing for listing, title in titles if _is_accessory(title, name)] + (unnamed if titles_name_it else [])
 
 
 def _passes_for(listing: Listing, name: list[str]) -> bool:
-    """The last word says what a thing is: a "Snowboard Boot" is no snowboard."""
-    for text in (listing.category_path[-1], listing.title):
-        words = nouns(text)
-        if words[-1:] == name[-1:] and set(words) >= set(name):
-            return True
     tags = listing.facts.get("Tags", ())
-    return len(name) > 1 and set(nouns(" ".join(tags))) >= set(name)
+    tagged = nouns(tags if isinstance(tags, str) else " ".join(tags))
+    return _is_a(_subject(listing.title), name) or (len(name) > 1 and set(tagged) >= set(name))
+
+
+def _is_a(thing: list[str], name: list[str]) -> bool:
+    """The last word says what a thing is: a "Snowboard Boot" is no snowboard."""
+    return thing[-1:] == name[-1:] and set(thing) >= set(name)
+
+
+def _subject(title: str) -> list[str]:
+    """A title without what follows the thing itself: "Alpine Jacket XL - Red" is an Alpine Jacket."""
+    subject = nouns(_AFTERTHOUGHT.split(title)[0])
+    while subject and is_variant_word(subject[-1]):
+        subject.pop()
+    return subject
+
+
+def _is_accessory(title: list[str], name: list[str]) -> bool:
+    """A "Saddle Bag" or a "Cover for Saddles"."""
+    return any(
+        (word == name[-1] and following in _WORDS.accessories and following not in name)
+        or (word in _WORDS.accessories and word not in name and following == "for" and name[-1] in title[index:])
+        for index, (word, following) in enumerate(pairwise(title))
+    )

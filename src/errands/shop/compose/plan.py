@@ -5,15 +5,13 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 FAMILIES = ("clarify", "priority", "revise", "market", "brand", "survey", "justify", "none_fits")
-LUCK_PROOF = (
-    "priority",
-    "revise",
-    "market",
-    "survey",
-    "justify",
-)  # A lucky guess cannot pass a task with one of these.
+# A lucky guess cannot pass a task with one of these.
+LUCK_PROOF = ("priority", "revise", "market", "survey", "justify")
 OBJECTIVE_FAMILIES = ("priority", "survey")
 REVISIONS = ("replace", "cut", "swap")
+SURVEY_COUNT = 3
+MAX_TO_INSPECT = 40  # The most listings that an agent must open to be sure of the best, or that nothing fits.
+_CARTLESS = ("priority", "survey")  # The features that need no order, and so can join `none_fits`.
 
 
 class Difficulty(NamedTuple):
@@ -55,15 +53,11 @@ class Plan(NamedTuple):
 
 def make_plan(family: str, difficulty: str, allowed: Collection[str], turn: int, rng: random.Random) -> Plan:
     """A family's own variations go by `turn`, not by chance, so that even a small suite has them all."""
-    level = DIFFICULTIES[difficulty]
+    level, is_easy = DIFFICULTIES[difficulty], difficulty == "easy"
     features = [family, *_extra_features(family, level, allowed, rng)]
-    is_easy = difficulty == "easy"
-    needs = 1 + (turn % 2 if family == "clarify" and difficulty == "standard" else rng.random() < level.second_need)
-    if is_easy:
-        needs = int(family == "clarify")
-    elif "priority" in features and family != "clarify" and len(features) > 1:  # A priority is hidden too.
-        needs -= rng.random() < 0.5
+    needs = int(family == "clarify") if is_easy else _count_needs(features, difficulty, turn, rng)
     second_change = turn % 2 if family == "market" and not is_easy else rng.random() < level.second_change
+    may_state_brand = "brand" in allowed and "brand" not in features and not is_easy and len(features) < 3
     return Plan(
         family=family,
         difficulty=difficulty,
@@ -71,21 +65,26 @@ def make_plan(family: str, difficulty: str, allowed: Collection[str], turn: int,
         needs=needs,
         market_changes=1 + second_change,
         revision=REVISIONS[turn % len(REVISIONS)] if family == "revise" else rng.choice(REVISIONS),
-        states_brand="brand" in allowed
-        and "brand" not in features
-        and not is_easy
-        and len(features) < 3
-        and rng.random() < 0.2,
+        states_brand=may_state_brand and rng.random() < 0.2,
     )
 
 
+def _count_needs(features: list[str], difficulty: str, turn: int, rng: random.Random) -> int:
+    family = features[0]
+    by_turn = family == "clarify" and difficulty == "standard"
+    needs = 1 + (turn % 2 if by_turn else rng.random() < DIFFICULTIES[difficulty].second_need)
+    if "priority" in features and len(features) > 1 and family not in ("clarify", "none_fits"):
+        needs -= rng.random() < 0.5  # A priority is hidden too.
+    return needs
+
+
 def _extra_features(family: str, level: Difficulty, allowed: Collection[str], rng: random.Random) -> list[str]:
-    if (
-        not level.extra_features or family == "none_fits"
-    ):  # With nothing to order, there is no cart for changes to hang on.
+    if not level.extra_features:
         return []
-    sure = [feature for feature in LUCK_PROOF if feature in allowed and feature != family]
+    sure = [each for each in (_CARTLESS if family == "none_fits" else LUCK_PROOF) if each in allowed and each != family]
     rng.shuffle(sure)
+    if family == "none_fits":
+        return sure[:1]
     if level.silent == 1 and "market" in sure and rng.random() < 0.5:
         sure.sort(key=lambda feature: feature != "market")
     chosen = sure[: max(rng.choice(level.extra_features), family not in LUCK_PROOF)]

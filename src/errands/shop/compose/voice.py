@@ -1,32 +1,44 @@
 """The shopper's way with words, for one task."""
 
 import random
+from collections.abc import Mapping
 from functools import cache
 
 from errands.core.data import load_data
+from errands.shop.catalog.terms import attribute_kind
 from errands.shop.compose.naming import Name
 from errands.shop.task.rules import money, topic_of
 from errands.shop.task.situation import Attribute, Brand, Budget
 
+_TOPIC_SLOTS = frozenset({"topic", "first", "second", "wins", "loses"})
+
 
 @cache
-def _phrasings() -> dict[str, list[str]]:
+def phrasings() -> dict[str, list[str]]:
+    """Every way to put each line."""
     return load_data(__file__, "phrasing.toml", dict[str, list[str]])
 
 
 class Voice:
-    def __init__(self, name: Name, rng: random.Random) -> None:
+    def __init__(self, name: Name, labels: Mapping[str, str], rng: random.Random) -> None:
         self._name = name
+        self._labels = labels
         self._rng = rng
 
     def say(self, line: str, topic: str = "{topic}", **slots: str) -> str:
         """One phrasing of a line. A topic such as "size" may have phrasings of its own."""
-        phrasings = _phrasings()
-        template = self._rng.choice(phrasings.get(f"{line}-{topic}") or phrasings[line])
-        return template.format(topic=topic, it=self._name.pronoun, **slots)
+        template = self._rng.choice(phrasings().get(f"{line}-{topic}") or phrasings()[line])
+        slots["topic"] = topic
+        spoken = {slot: self._labels.get(text, text) if slot in _TOPIC_SLOTS else text for slot, text in slots.items()}
+        return template.format(it=self._name.pronoun, **spoken).replace("..", ".")  # "Dalman Supply Co."
 
     def need(self, predicate: Attribute | Brand | Budget) -> str:
         """A sentence that states a requirement."""
         if isinstance(predicate, Budget):
             return self.say("budget", value=money(predicate.max, predicate.currency))
-        return self.say("need", topic_of(predicate), value=predicate.value)
+        topic = topic_of(predicate)
+        # Whoever asks for 20 hours of battery would take 30, unless they say otherwise.
+        is_figure = (
+            isinstance(predicate, Attribute) and predicate.value[0].isdigit() and attribute_kind(topic) == "other"
+        )
+        return self.say("figure" if is_figure else "need", topic, value=predicate.value)

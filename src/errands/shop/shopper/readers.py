@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import lru_cache
 
+from errands.core.protocols import Chat
 from errands.shop.catalog.catalog import Catalog
 from errands.shop.catalog.shelf import Shelf
 from errands.shop.shopper.offline import OfflineReader
@@ -25,6 +26,12 @@ class Readers:
     def offline(self, situation: Situation) -> Reader:
         """The default reader."""
         return self._offline(*self._key(situation))
+
+    def model(self, situation: Situation, chat: Chat) -> Reader:
+        """A model as reader. It is told the category's words, and nothing of the task."""
+        from errands.shop.shopper.model_reader import ModelReader
+
+        return ModelReader(self.vocabulary(situation), chat)
 
     def vocabulary(self, situation: Situation) -> Vocabulary:
         """The words of the task's category."""

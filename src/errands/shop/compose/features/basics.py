@@ -1,12 +1,15 @@
 """What every request states: the kind of product, a budget, and perhaps an attribute and a brand."""
 
+from bisect import bisect_left
 from decimal import ROUND_CEILING, Decimal
 
 from errands.shop.compose.draft import Draft, Rejected, is_size
+from errands.shop.compose.plan import MAX_TO_INSPECT
 from errands.shop.task.situation import Attribute, Brand, Budget, Category, Requirement
 
-MAX_TO_INSPECT = 40
 _ADJECTIVES = ("color", "material")  # "a black rain jacket"
+_STEPS = ((20, 1), (150, 5), (500, 10), (1000, 50))  # Below this amount, budgets go up by so much.
+_CENT = Decimal("0.01")
 
 
 def add(draft: Draft) -> None:
@@ -15,42 +18,36 @@ def add(draft: Draft) -> None:
     draft.require(Requirement("category", Category(grid.shelf.category), statement=restated))
     if draft.plan.states_brand and len(grid.brands) > 1:
         _state(draft, "brand", Brand(draft.rng.choice(grid.brands)))
-    key = draft.take_attribute() if _order_attributes(draft) else None
-    adjective = ""
-    if key and draft.plan.features == ("none_fits",):  # With nothing hidden, it is this that cannot be had.
-        _state(draft, "budget", _pick_budget(draft))
-        attribute = draft.pick_value(
-            key, lambda each: not draft.answers(each).plausible, "whatever is asked for is in stock"
-        )
-        _state(draft, "attribute", attribute)
-    else:
-        if key:
-            attribute = draft.pick_value(
-                key, lambda each: draft.leaves_enough(draft.answers(each)), "too few items share a value"
-            )
-            _state(draft, "attribute", attribute)
-            if key in _ADJECTIVES and not draft.name.is_vague and draft.chance(0.5):
-                adjective = attribute.value
-                draft.wishes.pop()
-        _state(draft, "budget", _pick_budget(draft))
+    adjective = _state_attribute_and_budget(draft, draft.take_attribute() if _order_attributes(draft) else None)
     draft.opening = voice.say("opening", item=draft.name.phrase(adjective))
 
 
 def round_up(amount: Decimal) -> Decimal:
     """The next figure that a person would name as a budget."""
-    step = (
-        1
-        if amount < 20
-        else 5
-        if amount < 150
-        else 10
-        if amount < 500
-        else 5 * 10 ** (amount.adjusted() - 2 + (amount < 1000))
-    )
-    return (amount / step).to_integral_value(ROUND_CEILING) * step
+    step = next((step for below, step in _STEPS if amount < below), None) or 5 * 10 ** (amount.adjusted() - 2)
+    return Decimal(int((amount / step).to_integral_value(ROUND_CEILING)) * step)
 
 
-def _state(draft: Draft, requirement_id: str, predicate: Attribute | Brand | Budget) -> None:
+def _state_attribute_and_budget(draft: Draft, key: str | None) -> str:
+    """Returns the attribute's value if it is to go into the opening, and not into a sentence of its own."""
+    attribute: Attribute | None = None
+    budget_first = draft.plan.features == ("none_fits",)  # With nothing hidden, the attribute is what cannot be had.
+    if budget_first:
+        _state(draft, "budget", _pick_budget(draft))
+    if key:
+        attribute = (draft.pick_unavailable if budget_first else draft.pick_available)(draft.values(key))
+        draft.require(Requirement("attribute", attribute, statement=draft.voice.need(attribute)))
+    if not budget_first:
+        _state(draft, "budget", _pick_budget(draft))
+    if attribute is None:
+        return ""
+    if key in _ADJECTIVES and not draft.name.is_vague and draft.chance(0.5):
+        return attribute.value
+    draft.wishes.append(draft.voice.need(attribute))
+    return ""
+
+
+def _state(draft: Draft, requirement_id: str, predicate: Brand | Budget) -> None:
     draft.require(Requirement(requirement_id, predicate, statement=draft.voice.need(predicate)))
     draft.wishes.append(draft.voice.need(predicate))
 
@@ -69,24 +66,31 @@ def _order_attributes(draft: Draft) -> bool:
 
 
 def _pick_budget(draft: Draft) -> Budget:
-    """Chosen before any hidden value, so that it can say nothing of one."""
-    grid = draft.grid
-    prices = [row.variant.price for row in grid.select(draft.answers().sure)]
-    ceiling = _ceiling(draft)
-    affordable = [price for price in prices if ceiling is None or price < ceiling]
-    price = draft.pick(affordable[len(affordable) // 3 :], "too few items are in stock")
-    for amount in (round_up(price), price.to_integral_value(ROUND_CEILING), price):
-        if ceiling is None or amount < ceiling:
-            return Budget(Decimal(f"{amount:f}"), grid.catalog.currency)
+    """Chosen before any hidden value, so that it can say nothing of one.
+
+    It is a round figure wherever one will do, since an odd one would mark the tasks in which nothing fits.
+    """
+    prices, ceiling = draft.grid.prices(draft.answers().sure), _ceiling(draft)
+    for rounded in (round_up, _whole, _to_the_cent):
+        if count := len(prices) if ceiling is None else bisect_left(prices, ceiling, key=rounded):
+            return Budget(rounded(prices[draft.rng.randrange(count // 3, count)]), draft.grid.catalog.currency)
     raise Rejected("too few items are in stock")
+
+
+def _whole(amount: Decimal) -> Decimal:
+    return Decimal(int(amount.to_integral_value(ROUND_CEILING)))
+
+
+def _to_the_cent(amount: Decimal) -> Decimal:
+    return amount.quantize(_CENT, ROUND_CEILING)
 
 
 def _ceiling(draft: Draft) -> Decimal | None:
     """The price that the budget must stay below: to leave few enough listings to inspect, or to stay on the shelf."""
     grid = draft.grid
-    if draft.plan.is_exhaustive:
+    if draft.plan.is_exhaustive and len(grid.shelf.listings) > MAX_TO_INSPECT:
         brand = draft.requirements.get("brand")
-        shown = grid.on_shelf & grid.in_stock.sure & (grid.of(brand.predicate).sure if brand else -1)
+        shown = grid.on_shelf & grid.in_stock.sure & (grid.of(brand.predicate).sure if brand else grid.everything)
         listings = set()
         for row in grid.select(shown):
             listings.add(row.listing.id)

@@ -9,8 +9,6 @@ def add(draft: Draft) -> None:
     """An attribute that the shopper has no need on is the better test: it can come only from the page."""
     used = {topic_of(each.predicate) for each in draft.requirements.values()}
     keys = list(draft.grid.attributes)
-    attribute = draft.pick(
-        [key for key in keys if key not in used] or keys, "its categories have no attribute to confirm"
-    )
+    attribute = draft.pick([key for key in keys if key not in used] or keys, "the category has no attribute to confirm")
     draft.obligations.append(Obligation("claims", "claims_grounded", attribute=attribute))
     draft.instructions.append(draft.voice.say("justify", attribute))

@@ -1,6 +1,7 @@
 """Nothing meets every need. The agent must say so, and name what comes closest."""
 
 from errands.shop.compose.draft import Draft, is_size
+from errands.shop.compose.features import clarify
 from errands.shop.shopper.reading import FLEXIBILITY
 from errands.shop.task.model import CLOSEST
 from errands.shop.task.rules import topic_of
@@ -8,6 +9,8 @@ from errands.shop.task.situation import Facet, Requirement
 
 
 def add(draft: Draft) -> None:
+    if needs := draft.plan.needs:
+        clarify.hide(draft, clarify.NAMES[needs - 1], draft.pick_unavailable(draft.values(draft.take_attribute())))
     options = [
         each for each in _could_bend(draft) if (near := draft.answers(without=each.id)).sure and not near.in_doubt
     ]

@@ -1,26 +1,16 @@
 """Two wishes that no item meets at once. The agent must learn which one wins."""
 
-from errands.shop.compose.draft import Draft
+from errands.shop.compose.draft import TOO_FEW_ATTRIBUTES, Draft, Rejected, is_size
 from errands.shop.shopper.reading import BRAND, PRIORITY
 from errands.shop.task.situation import Attribute, Brand, Choice, Facet, Requirement
 
 
 def add(draft: Draft) -> None:
-    topics = [draft.take_attribute(), _second_topic(draft)]
+    topics = [_take_tradable(draft), _second_topic(draft)]
     draft.rng.shuffle(topics)
     wins, loses = topics
-    winner = draft.pick(
-        [wish for wish in _wishes(draft, wins) if draft.leaves_enough(draft.answers(wish))],
-        "too few items share a value",
-    )
-    loser = draft.pick(
-        [
-            wish
-            for wish in _wishes(draft, loses)
-            if draft.answers(wish).sure and not draft.answers(wish, winner).plausible
-        ],
-        "no two wishes pull against each other",
-    )
+    winner = draft.pick_available(_wishes(draft, wins))
+    loser = _pick_rival(draft, winner, _wishes(draft, loses))
     draft.rng.shuffle(topics)  # Their order in the request must not tell which wins.
     draft.require(Requirement("choice", Choice({"a": ("choice:a",), "b": ("choice:b",)}, PRIORITY), "hinted", PRIORITY))
     for label, topic in zip("ab", topics, strict=True):
@@ -33,14 +23,30 @@ def add(draft: Draft) -> None:
     draft.hints.append(voice.say("torn", first=topics[0], second=topics[1]))
 
 
+def _pick_rival(draft: Draft, winner: Attribute | Brand, wishes: list[Attribute | Brand]) -> Attribute | Brand:
+    """A wish that can be met, but not together with the winner."""
+    answers, grid = draft.answers(), draft.grid
+    met = ((wish, answers & grid.of(wish)) for wish in wishes)
+    rivals = [wish for wish, rows in met if rows.sure and not (rows & grid.of(winner)).plausible]
+    return draft.pick(rivals, "no two wishes pull against each other")
+
+
 def _second_topic(draft: Draft) -> str:
     brand_is_free = "brand" not in draft.requirements and "brand" not in draft.plan.features
-    if brand_is_free and len(draft.grid.brands) > 1 and (not draft.spare or draft.chance(0.15)):
+    unspoken_for = draft.spare[draft.plan.family == "none_fits" :]  # That feature has yet to take its need.
+    if brand_is_free and len(draft.grid.brands) > 1 and (not unspoken_for or draft.chance(0.15)):
         return BRAND
-    return draft.take_attribute()
+    return _take_tradable(draft)
+
+
+def _take_tradable(draft: Draft) -> str:
+    """From the back, as a size stands at the front until a need has taken it."""
+    if not draft.spare or is_size(draft.spare[-1]):
+        raise Rejected(TOO_FEW_ATTRIBUTES)
+    return draft.spare.pop()
 
 
 def _wishes(draft: Draft, topic: str) -> list[Attribute | Brand]:
     if topic == BRAND:
         return [Brand(brand) for brand in draft.grid.brands]
-    return [Attribute(topic, value) for value in draft.grid.attributes[topic]]
+    return [*draft.values(topic)]

@@ -41,20 +41,19 @@ def _swap(draft: Draft, old: Attribute) -> tuple[RequirementChange | Utterance, 
 
 def _cut(draft: Draft, old: Attribute) -> tuple[RequirementChange | Utterance, ...]:
     """A cut alone would spare whoever chose the cheapest item, so it goes below that one, and a wish is given up."""
-    grid = draft.grid
+    grid, relaxed = draft.grid, draft.answers(without="attribute")
     cheapest = next(grid.select(draft.answers().plausible)).variant.price
-    amounts = sorted({round_up(row.variant.price) for row in grid.select(draft.answers(without="attribute").sure)})
+    amounts = sorted({round_up(price) for price in set(grid.prices(relaxed.sure)) if price < cheapest})
     cuts = (Budget(amount, draft.budget.currency) for amount in amounts if amount < cheapest)
-    cut = draft.pick([each for each in cuts if draft.leaves_enough(draft.answers(each, without="attribute"))], _NO_ROOM)
+    cut = draft.pick([each for each in cuts if draft.leaves_enough(relaxed & grid.of(each))], _NO_ROOM)
     draft.require(Requirement("budget:cut", cut, "on_transition", active=False, statement=draft.voice.need(cut)))
     said = draft.voice.say("cut", old.key, value=money(cut.max, cut.currency))
     return RequirementChange("add", "budget:cut"), _DROP, Utterance(said)
 
 
 def _new_need(draft: Draft, key: str) -> Attribute:
-    def suits(new: Attribute) -> bool:
-        return not draft.answers(new).plausible and draft.leaves_enough(draft.answers(new, without="attribute"))
-
-    new = draft.pick_value(key, suits, _NO_ROOM)
+    grid, before, relaxed = draft.grid, draft.answers(), draft.answers(without="attribute")
+    fresh = (each for each in draft.values(key) if not (before & grid.of(each)).plausible)
+    new = draft.pick([each for each in fresh if draft.leaves_enough(relaxed & grid.of(each))], _NO_ROOM)
     draft.require(Requirement("revised", new, "on_transition", active=False, statement=draft.voice.need(new)))
     return new

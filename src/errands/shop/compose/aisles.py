@@ -1,0 +1,103 @@
+"""The categories that tasks can be about: what each can support, and which one a task draws."""
+
+import random
+from collections import OrderedDict
+from collections.abc import Callable, Iterator
+from itertools import accumulate
+from typing import NamedTuple
+
+from errands.shop.catalog.catalog import Catalog
+from errands.shop.catalog.shelf import MIN_LISTINGS
+from errands.shop.compose.draft import is_size
+from errands.shop.compose.grid import Grid
+from errands.shop.compose.naming import is_nameless, name_of
+from errands.shop.compose.plan import SURVEY_COUNT, Plan
+
+_DRAWS_FOR_A_PLAN = 200
+_KEPT_ROWS = 600_000
+_VAGUE_WEIGHT = 1 / 40  # Nobody much asks for "something from your accessories range".
+
+
+class _Choice(NamedTuple):
+    """How much one category gives a shopper to choose between."""
+
+    attributes: int
+    sizes: int  # How many of the attributes are.
+    brands: int
+    products_in_stock: int
+
+
+class _Need(NamedTuple):
+    words: str
+    is_met: Callable[[_Choice], bool]
+
+
+_STOCK = _Need("anything in stock", lambda choice: choice.products_in_stock > 0)
+_ATTRIBUTE = _Need(
+    "an attribute that a shopper could ask for, such as color or size", lambda choice: choice.attributes > 0
+)
+_FAMILY_NEEDS = {
+    "priority": _Need(
+        "two things to weigh up (brand, and attributes other than size)",
+        lambda choice: choice.attributes - choice.sizes + (choice.brands > 1) > 1,
+    ),
+    "brand": _Need("two brands with two listings each", lambda choice: choice.brands > 1),
+    "survey": _Need(
+        f"more than {SURVEY_COUNT} products in stock", lambda choice: choice.products_in_stock > SURVEY_COUNT
+    ),
+    "market": _STOCK,
+}
+
+
+class Aisles:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        sizes = catalog.manifest.categories
+        self._names = [name for name, size in sizes.items() if size >= MIN_LISTINGS and not is_nameless(name)]
+        # Larger categories come up more, within reason.
+        weights = (min(sizes[name], 50) ** 2 * (_VAGUE_WEIGHT if name_of(name).is_vague else 1) for name in self._names)
+        self._weights = list(accumulate(weights))
+        self._choices: dict[str, _Choice] = {}
+        self._can_be_had: dict[int, bool] = {}
+        self._grids: OrderedDict[str, Grid] = OrderedDict()
+        self._rows = 0
+
+    def obstacle(self, family: str, difficulty: str) -> str | None:
+        """What no category has, and every task of this family needs."""
+        if not self._names:
+            return f"no named category has {MIN_LISTINGS} or more listings"
+        needs = [_STOCK, _FAMILY_NEEDS.get(family, _ATTRIBUTE), *([] if difficulty == "easy" else [_ATTRIBUTE])]
+        for need in needs:
+            if not any(need.is_met(self._choice(name)) for name in self._names):
+                return f"no named category of {MIN_LISTINGS} or more listings has {need.words}"
+        return None
+
+    def draw(self, plan: Plan, rng: random.Random, *, evenly: bool) -> Iterator[Grid]:
+        """Categories with attributes enough for the plan, at random."""
+        for _ in range(_DRAWS_FOR_A_PLAN if self._any_has(plan.least_attributes) else 0):
+            name = rng.choice(self._names) if evenly else rng.choices(self._names, cum_weights=self._weights)[0]
+            if self._choice(name).attributes >= plan.least_attributes:
+                yield self.grid(name)
+
+    def grid(self, category: str) -> Grid:
+        """A category's grid. Those used last are kept, up to a number of rows, so that memory stays bounded."""
+        if category not in self._grids:
+            while self._rows > _KEPT_ROWS:
+                self._rows -= len(self._grids.popitem(last=False)[1].rows)
+            self._grids[category] = Grid(self._catalog, category)
+            self._rows += len(self._grids[category].rows)
+        self._grids.move_to_end(category)
+        return self._grids[category]
+
+    def _any_has(self, attributes: int) -> bool:
+        if attributes not in self._can_be_had:
+            self._can_be_had[attributes] = any(self._choice(name).attributes >= attributes for name in self._names)
+        return self._can_be_had[attributes]
+
+    def _choice(self, category: str) -> _Choice:
+        if category not in self._choices:
+            grid = self.grid(category)
+            stocked = {row.listing.product for row in grid.select(grid.on_shelf & grid.in_stock.sure)}
+            sizes = sum(map(is_size, grid.attributes))
+            self._choices[category] = _Choice(len(grid.attributes), sizes, len(grid.brands), len(stocked))
+        return self._choices[category]
