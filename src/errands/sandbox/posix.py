@@ -11,6 +11,7 @@ from errands.sandbox.guard import Guard
 from errands.sandbox.launch import Command, Launched
 from errands.sandbox.rules import KB, MB, Limits
 
+# Bun and other JavaScript engines reserve several GB, so the kernel allows twice the limit, and a watchdog holds it.
 # On import, the BLAS of NumPy and that of SciPy each reserve 41 MB a core, for up to 64 cores, and leave it untouched.
 RESERVED_MEMORY = 96 * MB * min(os.cpu_count() or 1, 64)
 
@@ -43,7 +44,7 @@ def ulimits(limits: Limits) -> str:
     """Shell commands that set the limits of one process. Python's own hook for this is unsafe beside threads."""
     commands = ["ulimit -c 0", f"ulimit -f {within(resource.RLIMIT_FSIZE, limits.file_size) // 512}"]
     if sys.platform == "linux":  # The data limit, unlike that on address space, lets Node and Java start.
-        commands.append(f"ulimit -d {within(resource.RLIMIT_DATA, limits.memory + RESERVED_MEMORY) // KB}")
+        commands.append(f"ulimit -d {within(resource.RLIMIT_DATA, 2 * limits.memory + RESERVED_MEMORY) // KB}")
     return " && ".join(commands)
 
 
