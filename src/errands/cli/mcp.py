@@ -28,5 +28,5 @@ def mcp(
     loaded = load_suite(suite)
     if task_id != "next":
         loaded.task(task_id)  # A wrong id must leave no folder behind.
-    with OpenRun(loaded, out, "mcp") as run:
+    with OpenRun(loaded, out, "mcp", may_look=True) as run:
         serve_stdio(run.start(run.next_task() if task_id == "next" else task_id))

@@ -33,9 +33,11 @@ class OpenRun:
     A client starts its server anew for each session, so a run of the same suite and agent is added to.
     """
 
-    def __init__(self, suite: Suite, out: Path, agent: str) -> None:
+    def __init__(self, suite: Suite, out: Path, agent: str, *, may_look: bool = False) -> None:
+        """If the client `may_look`, an episode in which it makes no call is not counted: it was only listing tools."""
         info = AgentInfo(name=agent, kind="external", digest=digest(agent))
         self.suite = suite
+        self._may_look = may_look
         self.run = Run(out) if (out / MANIFEST).is_file() else create_run(out, suite, info, Settings())
         if self.run.manifest.agent != info or self.run.manifest.suite.digest != suite.digest:
             raise InputError(f"{out} already holds another run and is never overwritten; choose another --out")
@@ -80,9 +82,9 @@ class OpenRun:
         return Verdict.of_error("environment_error") if episode.fault else episode.verdict()
 
     def close(self) -> None:
-        """Grade what is under way as it stands. An episode in which no call was made was only a client looking."""
+        """Grade what is under way as it stands."""
         for episode in list(self._open):
-            if episode.ledger:
+            if episode.ledger or not self._may_look:
                 self.finish(episode)
         self._writer.close()
 
