@@ -1,0 +1,1 @@
+"""The desk errand: a long request and its attachments, turned into deliverable files."""

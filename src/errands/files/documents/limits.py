@@ -1,0 +1,29 @@
+"""The bounds on reading one file, with all that it holds. They are counts, so that a file always reads the same."""
+
+MB = 1024 * 1024
+
+FILE_BYTES = 200 * MB
+UNPACKED_BYTES = 1024 * MB
+ARCHIVE_ENTRIES = 50_000
+MEMBERS_READ = 500
+ARCHIVE_DEPTH = 3
+
+TEXT_CHARS = 4_000_000
+NOTES = 50
+
+XML_BYTES = 40 * MB  # One part, held whole as a tree.
+XML_ELEMENTS = 4_000_000
+
+IMAGES = 40
+IMAGE_SIDE = 1568
+IMAGE_BYTES = 1 * MB
+PIXELS = 120_000_000  # Of one picture.
+PIXELS_IN_ALL = 600_000_000
+
+PDF_PAGES = 5000
+RENDERED_PAGES = 20
+CONVERSIONS = 8
+
+# For a library in native code, which cannot be counted or interrupted.
+APART_SECONDS = 60
+APART_BYTES = 2048 * MB

@@ -1,0 +1,50 @@
+"""Reading a file, and checking one."""
+
+import stat
+from pathlib import Path
+
+from errands.core.errors import InputError
+from errands.files.documents import limits
+from errands.files.documents.formats import read_source
+from errands.files.documents.model import Document, DocumentCheck, Office, Source, Unreadable
+from errands.files.documents.reading import Reading, one_line
+
+
+def read_document(path: Path, office: Office | None = None) -> Document:
+    """All that can be read of a file, whatever its format. InputError if nothing can."""
+    reading = Reading(office)
+    try:
+        return reading.document(read_source(_load(path), reading))
+    except Unreadable as error:
+        raise InputError(one_line(f"{path}: {error}")) from error
+
+
+def check_document(path: Path, office: Office | None = None) -> DocumentCheck:
+    """Whether a file is fit to hand over: it is not empty, it opens as its type, and no formula gives an error."""
+    reading = Reading(office, checking=True)
+    try:
+        read_source(_load(path), reading)
+    except Unreadable as error:
+        reading.fault(str(error))
+    name = one_line(path.name)
+    return DocumentCheck(
+        tuple(f"{name}: {fault}" for fault in reading.faults[: limits.NOTES]),
+        tuple(f"{name}: {note}" for note in reading.unchecked[: limits.NOTES]),
+    )
+
+
+def _load(path: Path) -> Source:
+    try:
+        found = path.stat()
+        if stat.S_ISDIR(found.st_mode):
+            raise Unreadable("is a folder, not a file; name a file in it")
+        if not stat.S_ISREG(found.st_mode):
+            raise Unreadable("is a pipe or a device; save it to a file first")
+        if found.st_size > limits.FILE_BYTES:
+            raise Unreadable(f"is over the limit of {limits.FILE_BYTES // limits.MB} MB; split it or shorten it")
+        with path.open("rb") as file:
+            return Source(path.name, file.read(found.st_size))
+    except FileNotFoundError:
+        raise Unreadable("no such file; check the path") from None
+    except OSError as error:
+        raise Unreadable(f"cannot be read ({error.strerror}); check the path and its permissions") from None
