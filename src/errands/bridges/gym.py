@@ -6,15 +6,14 @@ from typing import Any
 from errands.core.calls import unpack_tool_call
 from errands.core.codec import JsonObject, encode
 from errands.core.episode import Episode
-from errands.core.errors import InputError, unknown
+from errands.core.errors import unknown
+from errands.core.extras import needs_extra
 from errands.core.protocols import Suite
 from errands.models.wire import read_json
 
-try:
+with needs_extra("gym", "gym_env"):
     import gymnasium
     from gymnasium.envs.registration import EnvSpec
-except ModuleNotFoundError as error:
-    raise InputError("gym_env needs Gymnasium, which is in the extra `gym`: pip install 'errands[gym]'") from error
 
 _LONGEST_SAMPLE = 256
 _NOT_A_CALL = encode({"error": 'An action is JSON, such as {"name": "TOOL", "args": {}}, or a list of those.'})
