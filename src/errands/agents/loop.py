@@ -8,11 +8,12 @@ from typing import Any, Literal, Protocol, TypeAlias
 
 import msgspec
 
+from errands.agents.images import count_images, image_message, take_images, without_images
 from errands.agents.pruning import prune
 from errands.core.calls import unpack_tool_call
-from errands.core.codec import JsonObject
+from errands.core.codec import JsonObject, digest
 from errands.core.data import load_data
-from errands.models.errors import ContextOverflow
+from errands.models.errors import ContextOverflow, RequestError
 
 MAX_TURNS = 200
 MAX_SETBACKS = 3  # Turns in a row that may go on nudges and warnings.
@@ -35,63 +36,101 @@ class Stage(Protocol):
     def chat(self, messages: Sequence[JsonObject], **options: Any) -> JsonObject: ...
 
 
-class _Prompts(msgspec.Struct, frozen=True):
+class Memory(Protocol):
+    """What keeps a conversation within the model's context."""
+
+    def ask(self, messages: list[JsonObject]) -> JsonObject:
+        """The model's next reply. `messages` may be made shorter in place."""
+
+    def show(self, results: list[JsonObject], images: list[JsonObject]) -> list[JsonObject]:
+        """The messages that put one round's results before the model."""
+
+
+class Wording(msgspec.Struct, frozen=True):
     nudge: str
     repeated: str
     pruned: str
     clipped: str
+    images: str
+    no_vision: str
 
 
 @cache
-def _prompts() -> _Prompts:
-    return load_data(__file__, "loop.toml", _Prompts)
+def wording() -> Wording:
+    return load_data(__file__, "loop.toml", Wording)
 
 
-def run_loop(stage: Stage, messages: list[JsonObject], max_turns: int = MAX_TURNS) -> Stop:
+class _Forgetful:
+    """Shows everything, and prunes when the provider says that it is too much."""
+
+    def __init__(self, stage: Stage, opening: int) -> None:
+        self._stage, self._tools, self._opening = stage, stage.tools, opening
+
+    def ask(self, messages: list[JsonObject]) -> JsonObject:
+        while True:  # Each pruning makes the conversation shorter, so this ends.
+            try:
+                return self._stage.chat(messages, tools=self._tools)
+            except ContextOverflow:
+                shorter = prune(messages[self._opening :], wording().pruned, wording().clipped)
+                if shorter is None:
+                    raise
+                messages[self._opening :] = shorter
+
+    def show(self, results: list[JsonObject], images: list[JsonObject]) -> list[JsonObject]:
+        return [*results, image_message(images, wording().images)] if images else results
+
+
+def run_loop(
+    stage: Stage, messages: list[JsonObject], max_turns: int = MAX_TURNS, memory: Memory | None = None
+) -> Stop:
     """Go on until the stage is done or the model is stuck, and say which.
 
-    `messages` grows in place, and those that it starts with are never pruned. If nothing more can be pruned and the
-    context is still full, ContextOverflow is raised.
+    `messages` grows in place. With no `memory`, those that it starts with are never pruned. If nothing more can be
+    pruned and the context is still full, ContextOverflow is raised.
     """
-    opening, tools = len(messages), stage.tools
-    nudge = _prompts().nudge.format(tools=", ".join(tool["function"]["name"] for tool in tools))
-    seen: Counter[tuple[str, ...]] = Counter()
+    memory = memory or _Forgetful(stage, len(messages))
+    nudge = wording().nudge.format(tools=", ".join(tool["function"]["name"] for tool in stage.tools))
+    seen: Counter[str] = Counter()
     setbacks = 0
     for _ in range(max_turns):
         if stage.done:
             break
-        reply = _ask(stage, messages, opening, tools)
+        reply = _ask(memory, messages)
         calls = reply.get("tool_calls") or []
         results = stage.step(calls) if calls else []
-        messages += [reply, *results]
+        if stage.done:
+            messages += [reply, *results]
+            break
+        taken = [take_images(result) for result in results]
+        messages += [reply, *memory.show([text for text, _ in taken], [each for _, some in taken for each in some])]
         outcomes = set(map(_outcome, calls, results))
         seen.update(outcomes)
-        if stage.done or any(seen[outcome] <= _TIMES_ALLOWED for outcome in outcomes):
+        if any(seen[outcome] <= _TIMES_ALLOWED for outcome in outcomes):
             setbacks = 0
         elif setbacks == MAX_SETBACKS:
             return "repeating" if calls else "no_calls"
         else:
             setbacks += 1
-            messages.append({"role": "user", "content": _prompts().repeated if calls else nudge})
+            messages.append({"role": "user", "content": wording().repeated if calls else nudge})
     return "done" if stage.done else "out_of_turns"
 
 
-def _ask(stage: Stage, messages: list[JsonObject], opening: int, tools: list[JsonObject]) -> JsonObject:
-    while True:  # Each pruning makes the conversation shorter, so this ends.
-        try:
-            return stage.chat(messages, tools=tools)
-        except ContextOverflow:
-            shorter = prune(messages[opening:], _prompts().pruned, _prompts().clipped)
-            if shorter is None:
-                raise
-            messages[opening:] = shorter
+def _ask(memory: Memory, messages: list[JsonObject]) -> JsonObject:
+    """A model without vision refuses a request with a picture in it, and is then asked without."""
+    try:
+        return memory.ask(messages)
+    except RequestError:
+        if not any(map(count_images, messages)):
+            raise
+    messages[:] = without_images(messages, wording().no_vision)
+    return memory.ask(messages)
 
 
-def _outcome(call: JsonObject, result: JsonObject) -> tuple[str, ...]:
+def _outcome(call: JsonObject, result: JsonObject) -> str:
     """A call with its result: the same call is no repeat if it brings news. Spacing and key order do not count."""
     _, name, arguments = unpack_tool_call(call)
     try:
         arguments = json.dumps(json.loads(str(arguments)), sort_keys=True)
     except (ValueError, RecursionError):
         arguments = str(arguments)
-    return str(name), arguments, str(result["content"])
+    return digest([str(name), arguments, str(result["content"])])

@@ -1,19 +1,25 @@
 """Making a conversation shorter without a model."""
 
-from errands.core.codec import JsonObject, encode
+import re
+
+import msgspec
+
+from errands.agents.images import count_images
+from errands.core.codec import JsonObject, decode, encode
 
 _KEPT_SHARE = 0.6
 _SHORTEST_CLIP = 400  # Characters. What a person said is mostly shorter, and so stays whole.
+_CLOSING_TAG = re.compile(r"\n</\w{1,30}>\Z")
 
 
 def prune(turns: list[JsonObject], note: str, mark: str) -> list[JsonObject] | None:
     """The turns at about 60% of their size, or None if they cannot get shorter. A call stays with its result.
 
-    Old results are clipped first, and end with `mark`. Then old rounds go, and `note` takes their place. The last
-    round is clipped only when it is all that is left.
+    Old results, arguments and pictures are clipped first, and marked with `mark`. Then old rounds go, and `note` takes
+    their place. The last round is clipped only when it is all that is left.
     """
     notice = {"role": "user", "content": note}
-    rounds = _rounds([turn for turn in turns if turn != notice])
+    rounds = split_rounds([turn for turn in turns if turn != notice])
     sizes = [_size(round_) for round_ in rounds]
     target = _size(turns) * _KEPT_SHARE
     for index in range(len(rounds) - 1):
@@ -27,12 +33,16 @@ def prune(turns: list[JsonObject], note: str, mark: str) -> list[JsonObject] | N
     pruned = [notice, *kept] if first or notice in turns else kept
     if _size(pruned) < _size(turns):
         return pruned
-    longest = max((len(text) for turn in turns if isinstance(text := turn.get("content"), str)), default=0)
-    clipped = _clipped(turns, max(longest // 2, _SHORTEST_CLIP), mark)
-    return clipped if _size(clipped) < _size(turns) else None
+    length = max((len(text) for turn in turns for text in _texts(turn)), default=0)
+    while True:
+        length = max(length // 2, _SHORTEST_CLIP)
+        if _size(clipped := _clipped(turns, length, mark)) < _size(turns):
+            return clipped
+        if length == _SHORTEST_CLIP:
+            return None
 
 
-def _rounds(turns: list[JsonObject]) -> list[list[JsonObject]]:
+def split_rounds(turns: list[JsonObject]) -> list[list[JsonObject]]:
     """Each assistant message, with all that follows it."""
     rounds: list[list[JsonObject]] = []
     for turn in turns:
@@ -42,13 +52,45 @@ def _rounds(turns: list[JsonObject]) -> list[list[JsonObject]]:
     return rounds
 
 
+def _texts(turn: JsonObject) -> list[str]:
+    arguments = [call["function"]["arguments"] for call in turn.get("tool_calls") or () if "function" in call]
+    return [text for text in (turn.get("content"), *arguments) if isinstance(text, str)]
+
+
 def _clipped(turns: list[JsonObject], length: int, mark: str) -> list[JsonObject]:
-    return [
-        {**turn, "content": text[:length] + mark}
-        if isinstance(text := turn.get("content"), str) and len(text) > length + len(mark)
-        else turn
-        for turn in turns
-    ]
+    return [_clipped_turn(turn, length, mark) for turn in turns]
+
+
+def _clipped_turn(turn: JsonObject, length: int, mark: str) -> JsonObject:
+    clipped = dict(turn)
+    if count_images(turn):
+        clipped["content"] = mark.strip()
+    elif isinstance(turn.get("content"), str):
+        clipped["content"] = _clip(turn["content"], length, mark)
+    if turn.get("tool_calls"):
+        clipped["tool_calls"] = [_clipped_call(call, length, mark) for call in turn["tool_calls"]]
+    return clipped
+
+
+def _clipped_call(call: JsonObject, length: int, mark: str) -> JsonObject:
+    """Each argument is clipped by itself, so that what was JSON still is."""
+    text = call.get("function", {}).get("arguments", "")
+    if len(text) <= length:
+        return call
+    try:
+        args = msgspec.convert(decode(text), dict[str, object])
+    except (msgspec.MsgspecError, RecursionError):
+        text = _clip(text, length, mark)
+    else:
+        short = {name: _clip(value, length, mark) if isinstance(value, str) else value for name, value in args.items()}
+        text = encode(short).decode()
+    return {**call, "function": {**call["function"], "arguments": text}}
+
+
+def _clip(text: str, length: int, mark: str) -> str:
+    """A closing tag on the last line stays, so that what was fenced still is."""
+    ending = mark + (tag.group() if (tag := _CLOSING_TAG.search(text[-40:])) else "")
+    return text[:length] + ending if len(text) > length + len(ending) else text
 
 
 def _size(turns: list[JsonObject]) -> int:

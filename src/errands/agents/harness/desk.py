@@ -1,0 +1,218 @@
+"""The stages of a desk errand, in order."""
+
+import posixpath
+
+import msgspec
+
+from errands.agents.harness.endings import FINISH, SUBMIT_PLAN, SUBMIT_VERDICT, Plan, Report
+from errands.agents.harness.findings import Checks, Findings, why_worse
+from errands.agents.harness.model import Model, OutOfSteps
+from errands.agents.harness.observations import FOLDER, KeptObservations
+from errands.agents.harness.prompting import Brief, bullets, phrase, prompt, said
+from errands.agents.harness.stage import Setting, Stage
+from errands.core.codec import plain
+from errands.core.protocols import AgentEpisode
+from errands.models.errors import RequestError
+
+_FILE_READERS = ("read_file", "list_files", "view_image")
+_WEB_READERS = ("web_search", "search_papers", "fetch_page")
+_NOT_DELIVERED = ("work/", "inputs/", FOLDER)
+_PLANNING_TURNS, _VERIFY_TURNS = 40, 200
+_MOST_FILES_LISTED = 100
+
+
+class Draft(msgspec.Struct, frozen=True):
+    """What the person would get if the work stopped now."""
+
+    answer: str = ""
+    promised: tuple[str, ...] = ()
+
+
+class DeskErrand:
+    def __init__(self, episode: AgentEpisode, model: Model) -> None:
+        self._episode, self._model = episode, model
+        self._setting = Setting(episode, model, KeptObservations(episode))
+        self._all_tools = {tool["function"]["name"] for tool in episode.tools} - {"finish"}
+        self._plan = Plan.whole()
+        self._reports: list[str] = []
+        self._draft = Draft()
+        self._findings: Findings | None = None  # Of the draft as it stands.
+        self._mishaps: list[str] = []
+
+    def run(self, *, plans: bool, verifies: bool, repair_rounds: int) -> None:
+        stopped = None
+        try:
+            if plans:
+                self._make_plan()
+            for index in range(len(self._plan.subtasks)):
+                self._do_subtask(index, alone=not plans)
+            if plans:
+                self._synthesise()
+            if verifies:
+                self._verify_and_repair(repair_rounds)
+        except OutOfSteps as error:
+            stopped = str(error)
+        if (
+            not self._model.steps and self._model.refusal
+        ):  # No request was ever accepted, so there is no work to report.
+            raise self._model.refusal
+        self._finish(verifies, stopped)
+
+    def _begin(self, stage: str, **labels: str) -> None:
+        if self._episode.done:
+            raise OutOfSteps("the episode's tool calls ran out")
+        self._model.require_step()
+        self._episode.call("report_stage", stage=stage, **labels)
+
+    def _note(self, kind: str, detail: object) -> None:
+        self._episode.call("report_note", kind=kind, detail=plain(detail))
+
+    def _make_plan(self) -> None:
+        self._begin("planning")
+        brief = Brief("planning", {"tools": [", ".join(sorted(self._all_tools))]}, {"files": self._files()})
+        stage = Stage(self._setting, _FILE_READERS, SUBMIT_PLAN)
+        self._plan = stage.run(_system("planning_system"), brief, _PLANNING_TURNS) or Plan.whole()
+        self._note("plan", self._plan)
+
+    def _do_subtask(self, index: int, *, alone: bool) -> None:
+        subtask = self._plan.subtasks[index]
+        self._begin("subtask", title=subtask.title)
+        stage = Stage(self._setting, self._all_tools, FINISH)
+        report = stage.run(_system("work_system"), self._direct_brief() if alone else self._subtask_brief(index))
+        if report is None:
+            report = Report(phrase("subtask_failed", title=subtask.title, why=stage.failure))
+            self._mishaps.append(report.summary)
+            self._note("subtask_failed", {"title": subtask.title, "reason": stage.failure})
+        self._reports.append(phrase("report", number=index + 1, title=subtask.title, summary=report.summary))
+        answer = report.summary if len(self._plan.subtasks) == 1 else "\n\n".join(self._reports)
+        self._draft = Draft(answer, _promises(self._draft.promised + report.files))
+
+    def _direct_brief(self) -> Brief:
+        return Brief("direct", {"answer_style": [prompt("answer_style")]}, {"files": self._files()})
+
+    def _subtask_brief(self, index: int) -> Brief:
+        subtasks = self._plan.subtasks
+        outline = [f"{number}. {each.title}" for number, each in enumerate(subtasks, 1)]
+        text = {
+            "requirements": self._plan.listed_requirements(),
+            "outline": outline,
+            "subtask": [outline[index], subtasks[index].goal],
+        }
+        return Brief("subtask", text, {"reports": self._reports, "files": self._files()})
+
+    def _synthesise(self) -> None:
+        """If the model gives no answer, the subtasks' own summaries stand."""
+        self._begin("synthesis")
+        data = {"reports": self._reports, "files": self._files("output/")}
+        brief = Brief("synthesis", {"requirements": self._plan.listed_requirements()}, data)
+        memory = self._setting.memory(prompt("synthesis_system", answer_style=prompt("answer_style")), brief, [])
+        try:
+            answer = said(memory.ask(memory.opening()))
+        except RequestError:
+            return
+        self._draft = Draft(answer or self._draft.answer, self._draft.promised)
+
+    def _verify_and_repair(self, rounds: int) -> None:
+        self._findings = self._verify()
+        undone: list[str] = []
+        for _ in range(rounds):
+            if self._findings.faults:
+                self._try_repair(self._findings, undone)
+
+    def _verify(self) -> Findings:
+        self._begin("verify")
+        checks = self._check()
+        data = {
+            "answer": [self._draft.answer],
+            "files": self._files("output/", "inputs/"),
+            "problems": bullets(checks.problems),
+            "notes": bullets(checks.notes),
+        }
+        brief = Brief("verify", {"requirements": self._plan.listed_requirements()}, data)
+        stage = Stage(self._setting, _FILE_READERS + _WEB_READERS, SUBMIT_VERDICT)
+        findings = Findings(checks, stage.run(_system("verify_system"), brief, _VERIFY_TURNS))
+        self._note(
+            "verification", {"passed": findings.passed, "problems": checks.problems, **plain(findings.review or {})}
+        )
+        return findings
+
+    def _try_repair(self, before: Findings, undone: list[str]) -> None:
+        """Repair and verify again. A repair that the budget cuts short is judged by the mechanical checks alone."""
+        self._begin("repair")
+        draft, snapshot = self._draft, self._episode.call("save_snapshot").get("snapshot")
+        after = None
+        try:
+            self._repair(before, undone)
+            after = self._verify()
+        except OutOfSteps:
+            after = Findings(self._check(), None)
+            raise
+        finally:
+            if after:
+                self._findings = after
+                why = why_worse(before, after)
+                if why and "error" not in self._episode.call("restore_snapshot", snapshot=snapshot):
+                    self._draft, self._findings = draft, before
+                    undone.append(phrase("undone", why=why, faults=" ".join(after.faults)))
+                    self._note("repair_undone", {"reason": why, "faults": after.faults})
+
+    def _repair(self, findings: Findings, undone: list[str]) -> None:
+        text = {
+            "requirements": self._plan.listed_requirements(),
+            "faults": bullets(findings.review_faults),
+            "suggestions": bullets(findings.suggestions),
+            "answer_style": [prompt("answer_style")],
+        }
+        data = {
+            "problems": bullets(findings.checks.problems),
+            "undone": undone,
+            "answer": [self._draft.answer],
+            "files": self._files(),
+        }
+        report = Stage(self._setting, self._all_tools, FINISH).run(_system("work_system"), Brief("repair", text, data))
+        if report:
+            answer = report.summary.strip() or self._draft.answer
+            self._draft = Draft(answer, _promises(report.files) or self._draft.promised)
+
+    def _check(self) -> Checks:
+        """Checks that could not be run have not passed."""
+        seen = self._episode.call("check_files", files=list(self._draft.promised))
+        return Checks((seen["error"],)) if "error" in seen else msgspec.convert(seen, Checks)
+
+    def _files(self, *folders: str) -> list[str]:
+        found = self._episode.call("list_files").get("files", ())
+        files = [each for each in found if each["path"].startswith(folders or "") and FOLDER not in each["path"]]
+        files.sort(key=lambda each: not each["path"].startswith(("inputs/", "output/")))
+        lines = [f"{each['path']} ({each['bytes']:,} bytes)" for each in files[:_MOST_FILES_LISTED]]
+        return [*lines, phrase("more_files", count=len(files) - len(lines))] if len(files) > len(lines) else lines
+
+    def _finish(self, verifies: bool, stopped: str | None) -> None:
+        """The answer says what is known to be wrong, whatever the model wrote."""
+        findings = self._findings or Findings(self._check(), None)
+        verified = findings.passed and not stopped
+        sections = [
+            phrase("stopped", why=stopped) if stopped else "",
+            self._draft.answer,
+            *(mishap for mishap in self._mishaps if not verified and mishap not in self._draft.answer),
+            phrase("no_verdict") if verifies and not stopped and not findings.review else "",
+            _section("faults", findings.faults),
+            _section("check_notes", findings.checks.notes),
+        ]
+        summary = "\n\n".join(filter(None, sections)) or phrase("no_answer")
+        flags = {"verified": verified if verifies else None, "stopped": stopped}
+        given = {name: value for name, value in flags.items() if value is not None}
+        self._episode.call("finish", summary=summary, files=list(findings.checks.files), **given)
+
+
+def _system(name: str) -> str:
+    return prompt(name, ground_rules=prompt("ground_rules"))
+
+
+def _section(heading: str, items: tuple[str, ...]) -> str:
+    return "\n".join([phrase(heading), *bullets(items)]) if items else ""
+
+
+def _promises(files: tuple[str, ...]) -> tuple[str, ...]:
+    """The files that are meant for the person, each once."""
+    paths = (posixpath.normpath(file.strip()) for file in files if file.strip())
+    return tuple(dict.fromkeys(path for path in paths if not path.startswith(_NOT_DELIVERED)))

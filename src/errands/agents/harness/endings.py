@@ -1,0 +1,100 @@
+"""The calls that end a stage, and the values that they carry. They never reach the episode."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Generic, NamedTuple, TypeVar
+
+import msgspec
+
+from errands.agents.harness.prompting import bullets, phrase
+from errands.core.codec import JsonObject
+from errands.core.data import load_data
+from errands.core.tools import Tool
+
+MAX_SUBTASKS = 6
+T = TypeVar("T")
+
+
+class Subtask(msgspec.Struct, frozen=True):
+    title: str = ""
+    goal: str = ""
+
+
+class Plan(msgspec.Struct, frozen=True):
+    requirements: tuple[str, ...]
+    subtasks: tuple[Subtask, ...]
+
+    @classmethod
+    def whole(cls, requirements: tuple[str, ...] = ()) -> "Plan":
+        """The request as one subtask."""
+        return cls(requirements, (Subtask(phrase("whole_title"), phrase("whole_goal")),))
+
+    def listed_requirements(self) -> list[str]:
+        return bullets(self.requirements) or [phrase("no_requirements")]
+
+
+class Report(msgspec.Struct, frozen=True):
+    """What a subtask or a repair says that it did."""
+
+    summary: str = ""
+    files: tuple[str, ...] = ()
+
+
+class Review(msgspec.Struct, frozen=True):
+    """What the verifier found."""
+
+    completed: bool
+    reason: str = ""
+    missing_items: tuple[str, ...] = ()
+    suggestions: tuple[str, ...] = ()
+
+    @property
+    def faults(self) -> tuple[str, ...]:
+        return () if self.completed else self.missing_items or (self.reason or phrase("no_reason"),)
+
+
+class Ending(NamedTuple, Generic[T]):
+    name: str
+    needs: str  # The one argument that it cannot do without. The model is asked for all, and forgiven the others.
+    build: Callable[[JsonObject], T]
+    from_prose: Callable[[str], T] | None = None
+
+    def spec(self) -> JsonObject:
+        return _tools()[self.name].spec()
+
+    def read(self, args: JsonObject) -> T:
+        """Raises ToolError, with a message for the model."""
+        tool = _tools()[self.name]
+        lenient = msgspec.structs.replace(tool, parameters={**tool.parameters, "required": [self.needs]})
+        return self.build(lenient.check(_with_whole_subtasks(args)))
+
+
+def _with_whole_subtasks(args: JsonObject) -> JsonObject:
+    """A subtask may come as a bare sentence, or lack its title or its goal."""
+    if not isinstance(given := args.get("subtasks"), list):
+        return args
+    objects = [item if isinstance(item, dict) else {"goal": item} for item in given]
+    goals = [each.get("goal") or each.get("description") or each.get("title") or "" for each in objects]
+    titles = [each.get("title") or str(goal)[:60] for each, goal in zip(objects, goals, strict=True)]
+    return {**args, "subtasks": [{"title": title, "goal": goal} for title, goal in zip(titles, goals, strict=True)]}
+
+
+def _plan(args: JsonObject) -> Plan:
+    """No subtask means one. Those beyond the limit join the last, so that no work is lost."""
+    requirements = tuple(filter(str.strip, args.get("requirements", ())))
+    subtasks = [each for each in msgspec.convert(args["subtasks"], list[Subtask]) if each.goal.strip()]
+    if len(subtasks) > MAX_SUBTASKS:
+        rest = subtasks[MAX_SUBTASKS - 1 :]
+        joined = Subtask("; ".join(each.title for each in rest), "\n".join(bullets(each.goal for each in rest)))
+        subtasks[MAX_SUBTASKS - 1 :] = [joined]
+    return Plan(requirements, tuple(subtasks)) if subtasks else Plan.whole(requirements)
+
+
+@cache
+def _tools() -> dict[str, Tool]:
+    return {tool.name: tool for tool in load_data(__file__, "endings.toml", dict[str, list[Tool]])["tools"]}
+
+
+SUBMIT_PLAN = Ending("submit_plan", "subtasks", _plan, lambda text: Plan.whole())
+FINISH = Ending("finish", "summary", lambda args: msgspec.convert(args, Report), Report)
+SUBMIT_VERDICT = Ending("submit_verdict", "completed", lambda args: msgspec.convert(args, Review))

@@ -1,0 +1,79 @@
+"""Showing a tool's result to the model: as data, and cut if it is long."""
+
+from errands.agents.harness.prompting import fence, phrase, shorten
+from errands.agents.harness.tokens import count, head
+from errands.core.codec import JsonObject, decode, encode
+from errands.core.protocols import AgentEpisode
+
+FOLDER = ".observations/"
+_MOST_CHARACTERS = 12_000  # Above a page of `read_file`. In a large window, more would still be paid for on every turn.
+_PAGE_CHARACTERS = 8000
+_WRAPPING_TOKENS = 130  # The fence, and the note that says where the rest is.
+
+
+class Observations:
+    """Where there is no workspace. A result stays JSON, whose quoting is its fence."""
+
+    def text(self, content: str) -> str:
+        return content
+
+    def shown(self, text: str, tokens: int, page_tokens: int) -> str:
+        """The text within `tokens`. A page of what is cut must be within `page_tokens`."""
+        if count(text) <= tokens:
+            return text
+        return f"{phrase('cut')}\n{fence(shorten(text, tokens - _WRAPPING_TOKENS))}"
+
+    def page(self, args: JsonObject) -> JsonObject | None:
+        """The answer to a `read_file` with these arguments, if it asks for a result that was kept."""
+        return None
+
+
+class KeptObservations(Observations):
+    """Keeps the whole of a long result in the workspace, where code can search it.
+
+    It pages those files itself, because in a small window a page of `read_file` would be cut in its turn.
+    """
+
+    def __init__(self, episode: AgentEpisode) -> None:
+        self._episode = episode
+        self._pages: dict[str, list[str]] = {}
+
+    def text(self, content: str) -> str:
+        """A field to a line, and text as it is: escaped text is harder to read, and to quote in an edit."""
+        return "\n".join(_field(name, value) for name, value in decode(content).items() if value not in ("", []))
+
+    def shown(self, text: str, tokens: int, page_tokens: int) -> str:
+        if len(text) <= _MOST_CHARACTERS and count(fence(text)) <= tokens:
+            return fence(text)
+        path = f"{FOLDER}{len(self._pages) + 1}.txt"
+        self._pages[path] = _paged(text, page_tokens - _WRAPPING_TOKENS)
+        self._episode.call("write_file", path=path, content=text)
+        note = phrase("kept", characters=f"{len(text):,}", path=path, pages=len(self._pages[path]))
+        return f"{note}\n{fence(shorten(text, min(tokens - _WRAPPING_TOKENS, _MOST_CHARACTERS // 3)))}"
+
+    def page(self, args: JsonObject) -> JsonObject | None:
+        pages = self._pages.get(str(args.get("path")).removeprefix("./"))
+        if pages is None:
+            return None
+        by_number = {str(number): text for number, text in enumerate(pages, 1)}
+        number = str(args.get("page") or 1).removesuffix(".0")
+        if number not in by_number:
+            return {"error": phrase("no_page", pages=len(pages))}
+        return {"page": int(number), "pages": len(pages), "text": by_number[number]}
+
+
+def _field(name: str, value: object) -> str:
+    if isinstance(value, str):
+        return f"{name}:\n{value}" if "\n" in value else f"{name}: {value}"
+    return f"{name}: {encode(value).decode()}"
+
+
+def _paged(text: str, tokens: int) -> list[str]:
+    pages, start = [], 0
+    while start < len(text):
+        page = head(text[start : start + _PAGE_CHARACTERS], max(tokens, _WRAPPING_TOKENS))
+        if start + len(page) < len(text) and (last_line := page.rfind("\n") + 1) > len(page) // 2:
+            page = page[:last_line]
+        pages.append(page)
+        start += len(page)
+    return pages

@@ -1,0 +1,95 @@
+"""The harness's words: templates, short phrases, and the fence around text that is only data."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path
+from string import Template
+
+import msgspec
+
+from errands.agents.harness.tokens import count, cut, fair_share
+from errands.core.codec import JsonObject
+from errands.core.data import load_data
+
+_TAG = "untrusted_data"
+_TAG_NAME = re.compile(r"(untrusted)_(data)", re.IGNORECASE)
+_THINKING = re.compile(r"\A.*</think>", re.DOTALL)
+
+
+def prompt(name: str, /, **values: object) -> str:
+    """Fill the file `prompts/NAME.md`."""
+    return _fill(_template(name), values)
+
+
+def phrase(name: str, /, **values: object) -> str:
+    """Fill an entry of `phrases.toml`."""
+    return _fill(_phrases()[name], values)
+
+
+def fence(text: str) -> str:
+    """Mark text as data. The tag's name cannot occur inside, so the text cannot close its own fence."""
+    return f"<{_TAG}>\n{_defused(text)}\n</{_TAG}>"
+
+
+def shorten(text: str, tokens: int) -> str:
+    return cut(text, tokens, phrase("gap"))
+
+
+def shorten_all(texts: Sequence[str], tokens: int) -> list[str]:
+    """The texts within a total. Only the longest are cut."""
+    limit = fair_share([count(text) + 1 for text in texts], tokens)
+    return [shorten(text, limit - 1) for text in texts]
+
+
+def bullets(items: Iterable[str]) -> list[str]:
+    return [f"- {item}" for item in items]
+
+
+def said(reply: JsonObject) -> str:
+    """What a reply says in plain text, without its reasoning."""
+    content = reply.get("content")
+    if isinstance(content, list):
+        content = "".join(str(part.get("text", "")) for part in content if isinstance(part, dict))
+    return _THINKING.sub("", content or "").strip()
+
+
+class Brief(msgspec.Struct, frozen=True):
+    """What a stage is told after the request: a template and the lines for its blanks. Those in `data` are fenced."""
+
+    template: str
+    text: dict[str, list[str]] = {}
+    data: dict[str, list[str]] = {}
+
+    def render(self, tokens: int) -> str:
+        """The brief, with its blanks cut to this many tokens in all."""
+        blanks = self.text | self.data
+        limit = fair_share([sum(count(line) + 1 for line in lines) for lines in blanks.values()], tokens)
+        filled = {name: "\n".join(shorten_all(lines, limit)) for name, lines in blanks.items()}
+        return prompt(self.template, **{name: self._marked(name, text) for name, text in filled.items()})
+
+    def _marked(self, name: str, text: str) -> str:
+        if not text.strip():
+            return phrase("nothing")
+        return fence(text) if name in self.data else _defused(text)
+
+
+def _defused(text: str) -> str:
+    return _TAG_NAME.sub(r"\1-\2", text)
+
+
+def _fill(template: Template, values: dict[str, object]) -> str:
+    """A blank with no value is an error, and so is a value with no blank."""
+    if unused := values.keys() - template.get_identifiers():
+        raise KeyError(f"the template has no blank for {sorted(unused)}")
+    return template.substitute(values)
+
+
+@cache
+def _template(name: str) -> Template:
+    return Template((Path(__file__).with_name("prompts") / f"{name}.md").read_text(encoding="utf-8").strip())
+
+
+@cache
+def _phrases() -> dict[str, Template]:
+    return {name: Template(text) for name, text in load_data(__file__, "phrases.toml", dict[str, str]).items()}
