@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from statistics import NormalDist
-from typing import TypedDict
+from typing import NamedTuple, Self, TypedDict
 
 _Z = NormalDist().inv_cdf(0.975)
 _Z_POWER = NormalDist().inv_cdf(0.8)
@@ -53,3 +53,58 @@ def detectable_gap(tasks: int, rate: float) -> float:
     """How far from `rate` a true pass rate must be for this many tasks to show it, four times in five."""
     rate = (rate * tasks + 2) / (tasks + 4)  # Agresti and Coull's adjustment, so that 0 and 1 do not look certain.
     return min(1.0, (_Z + _Z_POWER) * math.sqrt(rate * (1 - rate) / max(tasks, 1)))
+
+
+class Differences(NamedTuple):
+    """How far one run's score lies above another's, from -1 to 1, summed up over the tasks that both played.
+
+    The interval holds each true difference that a score test would not reject, and `p` is that test at 0, so the two
+    always agree. For passes and fails the test is McNemar's, and for scores that vary it is close to the paired t test.
+    Either is blind to what a sample happens not to hold. So the variance is never taken to be less than it would be if
+    a few unseen tasks, each differing by `step`, made up the distance from the true difference.
+    """
+
+    tasks: int
+    mean: float
+    variance: float
+    step: float  # The mean size of a difference that is not a tie, with one imagined task of the full size.
+
+    @classmethod
+    def of(cls, differences: Sequence[float]) -> Self:
+        mean = math.fsum(differences) / len(differences)
+        variance = math.fsum((each - mean) ** 2 for each in differences) / len(differences)
+        sizes = [1.0, *(abs(each) for each in differences if each)]
+        return cls(len(differences), without_noise(mean), variance, math.fsum(sizes) / len(sizes))
+
+    def interval(self) -> Interval:
+        low = self.mean - self._reach(_Z, self.step + self.mean)
+        high = self.mean + self._reach(_Z, self.step - self.mean)
+        return Interval(mean=self.mean, low=max(low, -1.0), high=min(high, 1.0))
+
+    def p(self) -> float:
+        """The chance of a mean this far from 0, either way, if the runs are equally good."""
+        return math.erfc(math.sqrt(self.tasks * self._evidence() / 2))
+
+    def tasks_to_settle(self) -> int | None:
+        """How many tasks in all would show this difference four times in five, if it is real. None if it is 0."""
+        return math.ceil((_Z + _Z_POWER) ** 2 / self._evidence()) if self.mean else None
+
+    def detectable_gap(self) -> float:
+        """The smallest true difference that this many tasks, varying as these do, would show four times in five."""
+        return min(1.0, self._reach(_Z + _Z_POWER, self.step))
+
+    def _evidence(self) -> float:
+        """What each task adds to the test's chi-squared."""
+        gap = abs(self.mean)
+        return gap**2 / max(self.variance + gap**2, gap * self.step) if gap else 0.0
+
+    def _reach(self, z: float, to_unseen: float) -> float:
+        """How far from the mean the test's statistic comes to `z`, on the side of unseen tasks that far away."""
+        if self.tasks <= z**2:
+            return math.inf
+        return max(z * math.sqrt(self.variance / (self.tasks - z**2)), to_unseen * z**2 / (self.tasks + z**2))
+
+
+def without_noise(value: float) -> float:
+    """Floating point must not turn a tie into a win, or a margin that is just met into one that is missed."""
+    return round(value, 12) + 0.0  # Adding 0 takes the sign from -0.0.

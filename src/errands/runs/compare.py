@@ -1,0 +1,222 @@
+"""Comparing runs task by task, which takes the tasks' own difficulty out of the difference."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from itertools import combinations
+from statistics import fmean
+from typing import NamedTuple
+
+from errands.core.codec import JsonObject, digest, plain
+from errands.core.errors import InputError
+from errands.runs.records import LIVE, Result
+from errands.runs.run import Run
+from errands.runs.statistics import Differences, Interval, interval, without_noise
+from errands.shop.suite import ShopSuite
+
+
+class Measure(NamedTuple):
+    name: str
+    read: Callable[[Result], float]
+    is_score: bool = True  # From 0 to 1.
+
+
+def _passed(result: Result) -> float:
+    return 1.0 if result.verdict.correct else 0.0
+
+
+def _reward(result: Result) -> float:
+    return result.verdict.reward or 0.0
+
+
+# For each kind of errand, the headline and what is shown beside it.
+MEASURES = {
+    "shop": (Measure("pass_rate", _passed), Measure("reward", _reward)),
+    "desk": (Measure("score", _reward), Measure("latency", lambda result: result.seconds, is_score=False)),
+}
+# Settings that change what a score means, whatever the agent does.
+_CONDITIONS = {"shopper": "shopper models", "judge": "judges", "timeout": "time limits"}
+
+
+class _Side:
+    """One run, with its scored episodes by task."""
+
+    def __init__(self, run: Run) -> None:
+        self.run, self.manifest, self.name = run, run.manifest, str(run.path)
+        results = run.results().values()
+        self.scored: defaultdict[str, list[Result]] = defaultdict(list)
+        for result in results:
+            if result.is_scored and result.verdict.reward is not None:
+                self.scored[result.task_id].append(result)
+        if self.manifest.agent.kind == "external":  # Its client chooses which tasks to play.
+            planned = len(results) + len(list(run.path.glob(f"{LIVE}/*.jsonl")))
+        else:
+            planned = self.manifest.suite.tasks * self.manifest.settings.repeats
+        self.unscored = planned - sum(map(len, self.scored.values()))
+
+    @cached_property
+    def ids_by_content(self) -> dict[tuple[str, int], str]:
+        """Each task's id, by a digest of all else in it. Copies of one task are numbered."""
+        ids, copies = {}, Counter[str]()
+        for task in self.run.suite.tasks:
+            fields = task.to_dict()
+            content = digest({name: fields[name] for name in fields if not _is_id(name, fields[name], task.id)})
+            copies[content] += 1
+            ids[content, copies[content]] = task.id
+        return ids
+
+    def mean(self, measure: Measure, task_id: str) -> float:
+        return fmean(map(measure.read, self.scored[task_id]))
+
+
+def compare_runs(runs: Sequence[Run]) -> JsonObject:
+    """What `errands compare --json` prints. Every two runs make a pair, and those with the first run come first."""
+    headline, beside = _measures(runs)
+    sides = [_Side(run) for run in runs]
+    pairs, warnings = [], [warning for side in sides for warning in _warnings_about(side)]
+    for a, b in combinations(sides, 2):
+        tasks = _paired_tasks(a, b)
+        pairs.append(_pair(a, b, tasks, headline) | {beside.name: _contrast(a, b, tasks, beside)})
+        if a is sides[0]:
+            warnings += _warnings_between(a, b, len(tasks))
+    return {
+        "kind": runs[0].manifest.kind,
+        "measure": headline.name,
+        "beside": beside.name,
+        "runs": [_summary(side, headline, beside) for side in sides],
+        "pairs": pairs,
+        "warnings": list(dict.fromkeys(warnings)),
+    }
+
+
+def gate_failures(comparison: JsonObject, margin: float) -> list[str]:
+    """Why `--fail-if-worse` is missed, if it is. The measured difference decides, not its interval."""
+    failures = [f"{run['run']} has unscored episodes" for run in comparison["runs"] if run["unscored"]]
+    for pair in against_first(comparison):
+        if (gap := pair["difference"]["mean"]) is None:
+            failures.append(f"no task is scored in both {pair['a']} and {pair['b']}")
+        elif without_noise(gap + margin) < 0:
+            failures.append(f"{pair['b']} is worse than {pair['a']} by {-gap:.4g}")
+    return list(dict.fromkeys(failures))
+
+
+def against_first(comparison: JsonObject) -> list[JsonObject]:
+    """The pairs of the first run with each later one."""
+    pairs: list[JsonObject] = comparison["pairs"]
+    return pairs[: len(comparison["runs"]) - 1]
+
+
+def _measures(runs: Sequence[Run]) -> tuple[Measure, Measure]:
+    if len(runs) < 2:
+        raise InputError("there is nothing to compare with; give two or more runs")
+    first, kind = runs[0], runs[0].manifest.kind
+    if other := next((run for run in runs if run.manifest.kind != kind), None):
+        raise InputError(
+            f"{first.path} is a {kind} run and {other.path} a {other.manifest.kind} run; compare runs of one kind"
+        )
+    if kind not in MEASURES:
+        raise InputError(f"{first.path} holds {kind!r} tasks, which this release does not know; upgrade Errands")
+    return MEASURES[kind]
+
+
+def _paired_tasks(a: _Side, b: _Side) -> list[tuple[str, str]]:
+    """The id in each run of every task that both have scored."""
+    if a.manifest.suite.digest == b.manifest.suite.digest:  # No suite need be opened.
+        shared = [(task_id, task_id) for task_id in a.scored]
+    else:
+        ours, theirs = a.ids_by_content, b.ids_by_content
+        shared = sorted((ours[content], theirs[content]) for content in ours.keys() & theirs.keys())
+    paired = [(ours_id, theirs_id) for ours_id, theirs_id in shared if ours_id in a.scored and theirs_id in b.scored]
+    may_yet_pair = (a.unscored or b.unscored) and (shared or a.manifest.suite.digest == b.manifest.suite.digest)
+    if not paired and not may_yet_pair:
+        raise InputError(
+            f"{a.name} and {b.name} share no tasks (a task is matched by its content, not its id); "
+            "run both agents on one suite"
+        )
+    return paired
+
+
+def _pair(a: _Side, b: _Side, tasks: list[tuple[str, str]], measure: Measure) -> JsonObject:
+    gaps = _gaps(a, b, tasks, measure)
+    summed = Differences.of(gaps) if gaps else None
+    is_clear = summed is not None and summed.p() < 0.05
+    return {
+        "a": a.name,
+        "b": b.name,
+        **_contrast(a, b, tasks, measure),
+        "verdict": "unclear" if not (summed and is_clear) else "better" if summed.mean > 0 else "worse",
+        "tasks": len(tasks),
+        "won": [task_id for (_, task_id), gap in zip(tasks, gaps, strict=True) if gap > 0],
+        "lost": [task_id for (_, task_id), gap in zip(tasks, gaps, strict=True) if gap < 0],
+        "tied": gaps.count(0),
+        "tasks_to_settle": summed.tasks_to_settle() if summed and not is_clear else None,
+        "detectable_gap": summed.detectable_gap() if summed else None,
+    }
+
+
+def _contrast(a: _Side, b: _Side, tasks: list[tuple[str, str]], measure: Measure) -> JsonObject:
+    if not tasks:
+        return {"difference": Interval(mean=None, low=None, high=None), "p": None, "mean_a": None, "mean_b": None}
+    ours, theirs = [a.mean(measure, task_id) for task_id, _ in tasks], [b.mean(measure, each) for _, each in tasks]
+    unit = 1.0 if measure.is_score else max(*ours, *theirs) or 1.0  # Seconds count as shares of the longest time.
+    summed = Differences.of([gap / unit for gap in _gaps(a, b, tasks, measure)])
+    difference = {end: value * unit for end, value in plain(summed.interval()).items()}
+    return {"difference": difference, "p": summed.p(), "mean_a": fmean(ours), "mean_b": fmean(theirs)}
+
+
+def _gaps(a: _Side, b: _Side, tasks: list[tuple[str, str]], measure: Measure) -> list[float]:
+    gaps = (b.mean(measure, theirs) - a.mean(measure, ours) for ours, theirs in tasks)
+    return [gap if without_noise(gap) else 0.0 for gap in gaps]
+
+
+def _summary(side: _Side, headline: Measure, beside: Measure) -> JsonObject:
+    model = side.manifest.settings.model
+    return {
+        "run": side.name,
+        "agent": side.manifest.agent.name,
+        "model": model.model if model else None,
+        "privileged": side.manifest.agent.privileged,
+        "tasks": len(side.scored),
+        "unscored": side.unscored,
+        headline.name: interval([headline.read(result) for result in results] for results in side.scored.values()),
+        beside.name: fmean(side.mean(beside, task_id) for task_id in side.scored) if side.scored else None,
+    }
+
+
+def _warnings_about(side: _Side) -> Iterator[str]:
+    if side.manifest.agent.privileged:
+        yield f"{side.name} is privileged: its agent has the answers, so it shows only that the tasks can be solved"
+    if side.unscored:
+        episodes = "1 unscored episode, which is" if side.unscored == 1 else f"{side.unscored:,} unscored episodes, all"
+        yield f"{side.name} has {episodes} left out; `errands report` says how to finish the run"
+
+
+def _warnings_between(a: _Side, b: _Side, paired: int) -> Iterator[str]:
+    if paired < max(len(a.scored), len(b.scored)):
+        yield (
+            f"only tasks that are scored in both runs are compared: {paired:,}, "
+            f"of {len(a.scored):,} in {a.name} and {len(b.scored):,} in {b.name}"
+        )
+    ours, theirs = _conditions(a), _conditions(b)
+    unlike = [f"{what} ({ours[what]} and {theirs[what]})" for what in ours if ours[what] != theirs[what]]
+    if a.manifest.suite.digest != b.manifest.suite.digest and _catalog(a) != _catalog(b):
+        unlike.append("catalogs")
+    if unlike:
+        yield f"the scores of {a.name} and {b.name} are not comparable: they have different {', '.join(unlike)}"
+
+
+def _conditions(side: _Side) -> dict[str, object]:
+    """What a run was scored under. A model is the same at any address."""
+    settings = plain(side.manifest.settings)
+    values = {what: settings.get(name) or "none" for name, what in _CONDITIONS.items()}
+    named = {what: value["model"] if isinstance(value, dict) else value for what, value in values.items()}
+    return named | {"releases of Errands": side.manifest.errands_version}
+
+
+def _catalog(side: _Side) -> str | None:
+    suite = side.run.suite
+    return suite.catalog.digest if isinstance(suite, ShopSuite) else None
+
+
+def _is_id(name: str, value: object, task_id: str) -> bool:
+    return name.endswith("id") and value == task_id
