@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from errands.core.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from errands.api import compose, load_run, load_suite, resume, run
+    from errands.api import compare, compose, load_run, load_suite, resume, run
     from errands.bridges.gym import gym_env
     from errands.core.episode import Episode
     from errands.core.errors import ErrandsError, InputError
@@ -29,6 +29,7 @@ __all__ = [
     "Task",
     "Verdict",
     "__version__",
+    "compare",
     "compose",
     "gym_env",
     "load_run",
@@ -39,7 +40,7 @@ __all__ = [
 
 # Each name is imported on first use, so that `import errands` costs nothing.
 _HOMES = {
-    "api": ("compose", "load_run", "load_suite", "resume", "run"),
+    "api": ("compare", "compose", "load_run", "load_suite", "resume", "run"),
     "bridges.gym": ("gym_env",),
     "core.episode": ("Episode",),
     "core.errors": ("ErrandsError", "InputError"),

@@ -9,6 +9,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from errands.core.codec import JsonObject
 from errands.core.errors import InputError, unknown
 from errands.core.progress import progress
 from errands.core.protocols import Agent, Suite
@@ -16,6 +17,7 @@ from errands.core.storage import PathLike, require_vacant
 from errands.models.client import ModelClient
 from errands.models.endpoints import Endpoint, resolve_endpoint
 from errands.models.meter import Caps
+from errands.runs.compare import compare_runs
 from errands.runs.records import DEFAULT_TIMEOUT, Settings
 from errands.runs.run import Run
 from errands.runs.runner import resume_run, start_run
@@ -24,7 +26,7 @@ from errands.shop.catalog.sources import open_catalog
 from errands.shop.compose import composer
 from errands.shop.compose.handwritten import seal_tasks
 
-__all__ = ["compose", "load_run", "load_suite", "resume", "run"]
+__all__ = ["compare", "compose", "load_run", "load_suite", "resume", "run"]
 JOBS_WITH_A_MODEL = 4
 
 log = logging.getLogger(__name__)
@@ -152,6 +154,11 @@ def resume(
 def load_run(path: PathLike) -> Run:
     """Open a run folder, finished or not."""
     return Run(path)
+
+
+def compare(*runs: Run | PathLike) -> JsonObject:
+    """Compare two or more runs task by task. The result is what `errands compare --json` prints."""
+    return compare_runs([each if isinstance(each, Run) else Run(each) for each in runs])
 
 
 def _given(**options: object) -> dict[str, object]:

@@ -6,7 +6,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from errands.cli import catalog, compose, mcp, play, read, replay, report, resume, run, serve
+from errands.cli import catalog, compare, compose, mcp, play, read, replay, report, resume, run, serve
 from errands.cli.terminal import complain, set_up
 from errands.core.errors import ErrandsError, InputError
 from errands.core.version import VERSION
@@ -22,6 +22,7 @@ app = typer.Typer(
 for command in (run.run, resume.resume, report.report, replay.replay, compose.compose, play.play, mcp.mcp, serve.serve):
     app.command()(command)
 app.command()(read.read)
+app.command()(compare.compare)
 app.add_typer(catalog.app, name="catalog")
 
 
