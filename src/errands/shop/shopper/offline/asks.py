@@ -4,12 +4,14 @@ from itertools import pairwise
 
 import msgspec
 
-from errands.shop.shopper.offline.marks import GUESS, NAME, PART, Mark, mark_at, roles, says
+from errands.shop.shopper.offline.marks import GUESS, HINT, NAME, PART, Mark, mark_at, roles, says
 from errands.shop.shopper.offline.sentences import Sentence, is_list
 
 _BREAKS = roles("edge pause colon")
 _BEFORE_CLAUSE = _BREAKS | roles("lead and or please accept")
-_MAY_OPEN = roles("wh why suggest aux offer request gap doubt need imperative question please wanted any else want")
+_MAY_OPEN = roles(
+    "wh why embedded suggest aux offer request gap doubt need imperative question please wanted any else want"
+)
 _SUBJECTS = roles("you it i your")
 _DETERMINERS = roles("a the your any particular taste")
 _WISHES = roles("taste wishes else particular want")
@@ -48,10 +50,13 @@ def find_asks(sentence: Sentence, number: int) -> list[Ask]:
 
 def _question_leading_in(lead: list[Mark]) -> list[Mark]:
     """The first question of "black or blue, and what size?", if there is one."""
+    if lead and lead[-1].role in ("for", "about"):
+        lead = lead[:-1]
     if not lead or lead[-1].role != "and":
         return []
     listed = lead[_last_clause(lead[:-1]) :]
-    return listed if is_list(listed) and any(mark.role == "or" for mark in listed) else []
+    known = [mark for mark in listed if mark.role not in ("unknown", "glue", "for", "no")]
+    return listed if is_list(known) and any(mark.role == "or" for mark in known) else []
 
 
 def _openings(marks: list[Mark], is_query: bool) -> list[int]:
@@ -63,7 +68,10 @@ def _openings(marks: list[Mark], is_query: bool) -> list[int]:
         role = mark.role
         if role in _MAY_OPEN:
             has_room = (previous in _BEFORE_CLAUSE or not starts) and not retracted
-            if has_room and _opens(marks, at, previous, is_query, planning):
+            continues = bool(starts) and role in ("wh", "embedded") and previous in ("pause", "and")
+            if has_room and (
+                (continues and _is_next_item(marks, at)) or _opens(marks, at, previous, is_query, planning)
+            ):
                 starts.append(at)
         elif role == "plan":
             planning = True
@@ -71,8 +79,14 @@ def _openings(marks: list[Mark], is_query: bool) -> list[int]:
             retracted = not starts
         elif role in _BREAKS:
             retracted = False
-        previous = role
+        if not (role in ("for", "about") and previous in _BEFORE_CLAUSE and mark_at(marks, at + 1).role == "wh"):
+            previous = role  # "And in which colour?" opens as "and which colour?" does.
     return starts
+
+
+def _is_next_item(marks: list[Mark], at: int) -> bool:
+    """As in "tell me how dark, how big and what you'd pay", where ", which" would only add a remark."""
+    return marks[at].phrase != "which" or bool(mark_at(marks, at + 1).strength)
 
 
 def _opens(marks: list[Mark], at: int, previous: str, is_query: bool, planning: bool) -> bool:
@@ -83,6 +97,8 @@ def _opens(marks: list[Mark], at: int, previous: str, is_query: bool, planning: 
             return _opens_wh(marks, at, previous, is_query, planning)
         case "aux":
             return _opens_yes_no(marks, at, previous, is_query)
+        case "embedded":
+            return previous == "aux" and marks[at].phrase == "whether"  # "What's left is whether you want a hood."
         case "request":
             return True
         case "gap":
@@ -91,13 +107,15 @@ def _opens(marks: list[Mark], at: int, previous: str, is_query: bool, planning: 
             doubted = marks[at + 1 : at + 14]
             return is_query or (_only_shopper_can_say(doubted) and not _settles_it_alone(doubted))
         case "wanted":
-            return _is_wanted(marks, at)
+            return _is_wanted(marks, at) or (not at and marks[at].phrase.endswith(("pick", "call", "choice", "choose")))
         case "suggest":
             return starts_clause or is_query
         case "offer":
             return is_query or (starts_clause and marks[at].phrase.endswith((" i", " we", " me to")))
         case "need":
-            return _name_follows(marks, at) or (starts_clause and says(marks[at + 2 : at + 5], ":"))
+            return _name_follows(marks, at) or (
+                says(marks[at + 1 : at + 7], ":") and not says(marks[at + 1 : at + 2], "to")
+            )
         case "want":
             return marks[at].phrase == "need" and previous in _BEFORE_CLAUSE and _name_follows(marks, at)
         case "imperative":
@@ -123,7 +141,7 @@ def _opens_wh(marks: list[Mark], at: int, previous: str, is_query: bool, plannin
     if is_query or mark.role == "why":
         return is_query
     if mark.strength or after.strength:
-        return True
+        return not any(later.phrase.startswith("depend") for later in marks[at + 1 : at + 10])
     return after.role in _AFTER_WH and not (mark.phrase == "what" and says(marks[at + 2 : at + 8], "is"))
 
 
@@ -145,7 +163,7 @@ def _only_shopper_can_say(doubted: list[Mark]) -> bool:
     own = found[: found.index("plan")] if "plan" in found else found
     if "you" in own or "your" in own or "embedded" in own[:1]:
         return "stock" not in own
-    return "stock" not in own and "it" not in own[:2] and any(mark.strength >= PART for mark in doubted[:4])
+    return "stock" not in own and "it" not in own[:2] and any(mark.strength >= HINT for mark in doubted[:4])
 
 
 def _settles_it_alone(marks: list[Mark]) -> bool:

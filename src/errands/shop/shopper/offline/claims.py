@@ -15,11 +15,14 @@ class Reason(IntEnum):
     SYNONYM = auto()
     HEAD = auto()  # "size", or "how big", for "wheel size".
     PART = auto()  # "wheel" for "wheel size".
+    EVERYDAY = auto()  # "wooden" for "Oak", "dim" for "dimmable".
     COMMON_VALUE = auto()
     HINT = auto()
     KIN = auto()
     VALUE_WORD = auto()  # "olive" for "Olive Green".
     GUESS = auto()
+    DEGREE = auto()  # "strong", where "how strong" has a claim.
+    RIVAL = auto()  # "how big" for "bag weight", if it is said of the bag.
 
 
 class Claims:

@@ -2,6 +2,7 @@
 
 from errands.shop.shopper.offline.marks import DOUBTFUL, GUESS, HINT, LOOSE, NAME, PART, VALUE
 from errands.shop.shopper.offline.mentions import Mention
+from errands.shop.shopper.offline.words import MONEY
 
 _NEAR = 12  # Mentions that can settle what a word means. A limit keeps reading linear.
 
@@ -11,6 +12,8 @@ def called(mentions: list[Mention]) -> list[Mention]:
     firm = [mention for mention in mentions if mention.strength >= GUESS]
     if len(firm) < 2:
         return firm
+    if any(mention.strength == HINT and not mention.is_given for mention in firm):  # "Should the screen curve?"
+        firm = [each for each in firm if each.strength != PART or not each.is_given or each.joined_by]
     firmest = max(mention.strength for mention in firm)
     leads = [at for at, mention in enumerate(firm) if mention.strength == firmest]
     if firm[0].strength == GUESS:  # It breaks a tie: "how fast does the screen refresh?"
@@ -41,7 +44,7 @@ def choices(mentions: list[Mention]) -> list[str]:
 def _are_options(first: Mention, second: Mention) -> bool:
     """They are not one value ("dark blue"), nor two everyday words that happen to be values ("yes, fine")."""
     if first.mark.phrase == second.mark.phrase:
-        return False
+        return first.mark.phrase == MONEY and second.joined_by == "or"
     if first.strength == DOUBTFUL or second.strength == DOUBTFUL:
         return second.joined_by in ("or", "slash") and first.mark.phrase not in ("yes", "no")
     return second.item > first.item and (bool(second.joined_by) or second.strength == VALUE)

@@ -4,6 +4,7 @@ from collections import Counter
 from itertools import pairwise
 
 from errands.shop.shopper.offline.marks import DOUBTFUL, NAME, VALUE, Mark, roles
+from errands.shop.shopper.offline.sentences import Sentence
 
 _SEPARATORS = roles("pause slash colon stop query line bullet")
 _NO_GRAMMAR = _SEPARATORS | roles("term unknown title number product kind elsewhere wishes taste rank bend no")
@@ -19,7 +20,14 @@ def is_heap(marks: list[Mark], is_query: bool) -> bool:
     return (len(keywords) > 2 and _piles_up(marks)) or _has_only_keywords(marks, keywords, is_query)
 
 
-def is_stuffed(marks: list[Mark], weighs: bool) -> bool:
+def is_stuffed(marks: list[Mark], sentences: list[Sentence], weighs: bool) -> bool:
+    """A message of several real sentences may recap as much as it likes, so only its questions count."""
+    if sum(any(mark.role == "title" or _is_grammar(mark) for mark in each.marks) for each in sentences) > 1:
+        return any(each.is_query and _is_thin(each.marks, weighs) for each in sentences)
+    return _is_thin(marks, weighs)
+
+
+def _is_thin(marks: list[Mark], weighs: bool) -> bool:
     """A thin question is wrapped around many keywords that no recap would list: "do you want size, red, blue, ...".
 
     A question that `weighs` wishes against each other has a reason to list them.

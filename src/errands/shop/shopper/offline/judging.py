@@ -6,13 +6,14 @@ from errands.shop.shopper.offline.focus import called, choices, every_topic, top
 from errands.shop.shopper.offline.marks import GUESS, HINT, LACKING, LOOSE, NAME, VALUE, Mark, mark_at, roles, says
 from errands.shop.shopper.offline.mentions import Mention, find_mentions
 from errands.shop.shopper.offline.question import APPROVAL, NOTHING, OPEN, OTHER, Question, Want, about
-from errands.shop.shopper.offline.referring import confirmed, count_products, list_after, referred_to
+from errands.shop.shopper.offline.referring import confirmed, count_products, fronted, list_after, referred_to
 from errands.shop.shopper.offline.weighing import weighing
 from errands.shop.shopper.offline.wordlists import VERBS
 from errands.shop.shopper.reading import BUDGET, CATEGORY
 
 _MOST_EXAMPLES = 2
 _WISHING = roles("want taste like accept matter suggest change instead particular offer")
+_OFFERING = roles("or want like taste")
 _STRANGE = roles("unknown title")
 _CHOOSING = roles("wh embedded")
 _FOR_MORE = roles("else other")
@@ -68,10 +69,18 @@ def _is_a_subject(mention: Mention, question: Question) -> bool:
 def _by_choice(question: Question, names: list[Mention], options: list[str]) -> Want:
     """A choice of values outranks a hint, but not a name, unless it is added: "what size, and zip or buckle?"."""
     mentions = question.mentions
-    if any(name.strength == NAME and name.mark.topics and name.mark.role != "kind" for name in names):
-        added = (topic for each in mentions if each.joined_by == "and" for topic in each.mark.topics)
-        return about([*_named_topics(names, mentions), *(topic for topic in added if topic in options)])
+    if any(_outranks_values(name) for name in names):
+        named = _named_topics(names, mentions)
+        others = (each for each in mentions if set(named).isdisjoint(each.mark.topics + each.mark.rivals))
+        added = (topic for each in others if each.joined_by in ("and", "pause") for topic in each.mark.topics)
+        return about([*named, *(topic for topic in added if topic in options)])
     return OTHER if "title" in question.roles and count_products(question.marks) > 1 else about(options)
+
+
+def _outranks_values(name: Mention) -> bool:
+    """It does not just say where they apply: "ebony or maple on the playing surface?"."""
+    is_aside = name.is_given and name.item > 0 and not name.joined_by
+    return name.strength == NAME and bool(name.mark.topics) and name.mark.role != "kind" and not is_aside
 
 
 def _named_topics(names: list[Mention], mentions: list[Mention]) -> list[str]:
@@ -86,9 +95,13 @@ def _not_about_wishes(question: Question, names: list[Mention]) -> Want | None:
             return APPROVAL
         if "errand" in found and "offer" in found and not question.has(_OF_SHOPPER):
             return APPROVAL
-    if "stock" in found and not question.has(_OF_SHOPPER) and not question.has(_WISHING):
+    if "stock" in found and not question.has(_OF_SHOPPER) and not _is_wishing(question):
         return OTHER
     return None
+
+
+def _is_wishing(question: Question) -> bool:
+    return question.has(_WISHING) or says(question.marks, "should")
 
 
 def _wants_to_act(marks: list[Mark]) -> bool:
@@ -106,19 +119,20 @@ def _by_name(question: Question, names: list[Mention]) -> Want | None:
     if "why" in question.roles and question.marks[0].phrase in ("why", "when") and lead.strength != HINT:
         return OTHER
     if lead.strength == LACKING and len(names) == 1:
-        return None if lead.is_given and len(question.mentions) > 1 else OTHER
-    return _by_guess(question, lead.mark, topics) if lead.strength == GUESS else about(topics)
+        return None if (lead.is_given or lead.joined_by == "or") and len(question.mentions) > 1 else OTHER
+    only_guesses = lead.strength == GUESS and all(name.strength <= LACKING for name in names)
+    return _by_guess(question, lead.mark, topics) if only_guesses else about(topics)
 
 
 def _by_guess(question: Question, guess: Mark, topics: list[str]) -> Want | None:
     """A guess stands only when nothing else in the question says otherwise."""
     found, raised = question.roles, question.setting.raised
-    if "why" in found or ("unknown" in found and not question.has(_WISHING)):
+    if "why" in found or ("unknown" in found and not _is_wishing(question)):
         return OTHER  # "How long is your commute?"
     if "wh" not in found and any(mention.strength <= VALUE for mention in question.mentions):
         return None  # "Would a medium fit?"
-    if guess.phrase in VERBS and not question.has(_WISHING | _CHOOSING):
-        return OTHER  # "Did the last one fit?"
+    if (guess.phrase in VERBS or "it" in found) and not (_is_wishing(question) or question.has(_CHOOSING)):
+        return OTHER  # "Did the last one fit?", "Is it raining?"
     if raised and "product" not in found and (topics == [CATEGORY] or raised in guess.rivals):
         return about([raised])  # "What kind?"
     return about(topics)
@@ -131,7 +145,7 @@ def _by_value(question: Question) -> Want | None:
         return APPROVAL if "accept" in found or found.isdisjoint(("wh", "why", "or")) else OTHER
     strange = sum(mark.role in _STRANGE for mark in question.marks)
     offers_value = "accept" in found and mark_at(question.marks, 1).strength == LOOSE  # "Is M OK for hiking?"
-    floor = VALUE if strange and not offers_value else LOOSE
+    floor = VALUE if strange and not offers_value and not _offers_a_loose_value(question) else LOOSE
     values = [mention for mention in question.mentions if floor <= mention.strength <= VALUE]
     if not values:
         return None
@@ -143,7 +157,13 @@ def _by_value(question: Question) -> Want | None:
         return OTHER if strange else APPROVAL
     if 0 < len(new) < len(values) and (len(every_topic(values)) > 2 or topics == [BUDGET]):
         return APPROVAL
-    return about(topics) if strange < 2 or question.has(_WISHING) else OTHER
+    return about(topics) if strange < 2 or question.has(_WISHING | _OFFERING) else OTHER
+
+
+def _offers_a_loose_value(question: Question) -> bool:
+    """As in "do you want it light for commuting?", but not "would you like a free sample?"."""
+    describes = any(first.strength == LOOSE and second.role in _STRANGE for first, second in pairwise(question.marks))
+    return question.has(_OFFERING) and ("or" in question.roles or not describes)
 
 
 def _asks_which_value(question: Question) -> bool:
@@ -156,10 +176,14 @@ def _by_setting(question: Question) -> Want:
     """A question with no topic of its own: "Which would you like?", "Is that OK?", "Where do you live?"."""
     found, marks = question.roles, question.marks
     chooses = question.has(_CHOOSING) and not says(marks, "how")
+    if want := fronted(question):
+        return want
     if "accept" in found and not chooses and not says(marks, "any"):
         return confirmed(question) or APPROVAL
     if found.isdisjoint(("wh", "why", "embedded", "request")) and _points_at_a_product(marks):
         return APPROVAL
+    if says(marks, "where") and question.has(_WISHING) and not question.has(_STRANGE):
+        return referred_to(question) or OTHER  # "They run from $20 to $500. Where would you like to be?"
     if "why" in found or not _is_vague(question):
         return OTHER
     return (referred_to(question) if _invites_an_answer(question) else None) or _unanchored(question, chooses)

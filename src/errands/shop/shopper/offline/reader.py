@@ -27,7 +27,7 @@ class OfflineReader:
         marks = self._scanner.scan(message)
         setting = setting_of(marks, raised)
         want = _by_questions(setting) or _without_a_question(marks, setting)
-        if 0 < len(want.topics) < 3 and is_stuffed(marks, weighs=want.topics in _WEIGHINGS):
+        if 0 < len(want.topics) < 3 and is_stuffed(marks, setting.sentences, weighs=want.topics in _WEIGHINGS):
             want = _HEAP
         return Reading(want.intent, want.topics, _named(marks))
 

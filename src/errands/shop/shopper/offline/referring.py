@@ -3,10 +3,11 @@
 from itertools import pairwise
 
 from errands.shop.shopper.offline.focus import called, choices, every_topic, topics_of
-from errands.shop.shopper.offline.marks import PART, Mark, roles
+from errands.shop.shopper.offline.marks import PART, VALUE, Mark, roles, says
 from errands.shop.shopper.offline.mentions import find_mentions, without_asides
 from errands.shop.shopper.offline.question import Question, Want, about
 from errands.shop.shopper.offline.sentences import is_list
+from errands.shop.shopper.reading import BUDGET
 
 _COMMA = Mark("pause", ",")
 _SETTLED = roles("because except")  # What follows these is not put up for choosing.
@@ -21,6 +22,15 @@ def referred_to(question: Question) -> Want | None:
     return about(topics) if topics else None
 
 
+def fronted(question: Question) -> Want | None:
+    """Alternatives come first, and any words may ask for the choice: "Tan or black, what do you reckon?"."""
+    before = question.ask.before
+    if count_products(before) or any(mark.role in ("plan", "because", "recall", "aux") for mark in before):
+        return None
+    options = choices(find_mentions(before))
+    return about(options) if len(options) == 1 else None
+
+
 def confirmed(question: Question) -> Want | None:
     """A tag asks about the one topic that leads up to it: "You want black, right?"."""
     before = question.ask.before
@@ -33,7 +43,7 @@ def confirmed(question: Question) -> Want | None:
 def count_products(marks: list[Mark]) -> int:
     """How many products it calls by their titles: "the Alpine", "Trail Light"."""
     count, counted = 0, False
-    for previous, mark in pairwise(marks):
+    for previous, mark in pairwise(mark for mark in marks if mark.strength != VALUE):  # "the navy Alpine"
         if mark.role in ("pause", "or", "and"):
             counted = False
         elif mark.role == "title" and previous.role in ("the", "title") and not counted:
@@ -75,6 +85,8 @@ def _subject(marks: list[Mark]) -> list[str]:
     mentions = find_mentions(without_asides(marks, _SETTLED))
     if options := choices(mentions):
         return options if len(options) == 1 else []  # Things that differ in two ways are products.
+    if says(marks, "from") and len(mentions) > 1 and every_topic(mentions) == [BUDGET]:
+        return [BUDGET]  # "They run from $20 to $500."
     names = [name for name in called(mentions) if name.strength >= PART]
     if products or (len(names) > 1 and sum(mark.role == "aux" for mark in marks) > 1):
         return []  # It describes a product, or recaps: "Size is settled, colour is settled."

@@ -14,6 +14,8 @@ _ASKS_EACH = roles("any particular taste")
 
 def weighing(question: Question) -> Want | None:
     """Asked of a single attribute ("are you flexible on colour?"), it is first about that attribute."""
+    if want := _by_condition(question):
+        return want
     if not (question.has(_MAY_WEIGH) or question.setting.nothing_fits or question.setting.cannot_have_both):
         return None
     topics = every_topic([each for each in question.mentions if each.mark.role not in ("bend", "matter")])
@@ -29,6 +31,17 @@ def weighing(question: Question) -> Want | None:
     if (trades and _forces_a_choice(question)) or (not topics and _asks_for_the_must_have(question)):
         return about([PRIORITY])
     return None
+
+
+def _by_condition(question: Question) -> Want | None:
+    """As in "if one thing had to give, what would it be?"."""
+    before = question.ask.before
+    if mark_at(before, 0).role != "if" or question.mentions or "wh" not in question.roles:
+        return None
+    found = {mark.role for mark in before if not mark.topics}
+    if "bend" in found or "change" in found:
+        return about([FLEXIBILITY])
+    return about([PRIORITY]) if "rank" in found else None
 
 
 def _asks_which_wish(question: Question) -> bool:
@@ -48,9 +61,15 @@ def _says_rank(question: Question, topics: list[str]) -> bool:
     found = question.roles
     if len(topics) == 1 and question.marks[0].role in ("wh", "any") and mark_at(question.marks, 1).strength == NAME:
         return False  # "Which brand should I prioritize?"
-    if "rank" in found or {"matter", "most"} <= found:
+    if "rank" in found or {"matter", "most"} <= found or (not topics and _asks_for_the_top_wish(question)):
         return True
     return len(topics) == 2 and (says(question.marks, "vs") or ("matter" in found and says(question.marks, "over")))
+
+
+def _asks_for_the_top_wish(question: Question) -> bool:
+    """As in "which spec is number one?", but not "what more requirements are there?"."""
+    superlative = any(mark.role == "most" and mark.phrase != "more" for mark in question.marks)
+    return superlative and says(question.marks, "which") and ("wishes" in question.roles or question.picks_one())
 
 
 def _asks_for_a_change(question: Question, trades: bool) -> bool:
@@ -60,6 +79,8 @@ def _asks_for_a_change(question: Question, trades: bool) -> bool:
         return False
     if question.setting.nothing_fits:
         return trades or question.has(_OTHERWISE) or _asks_which_wish(question)
+    if "change" in found and question.picks_one() and not question.mentions:
+        return True
     return {"wishes", "change"} <= found or (trades and {"rather", "instead"} <= found)
 
 
@@ -68,7 +89,8 @@ def _forces_a_choice(question: Question) -> bool:
     if sum(mark.phrase in COMPARATIVES for mark in question.marks) > 1:
         return True
     found = question.roles
-    forced = "rather" in found or {"wh", "most"} <= found or question.picks_one() or question.setting.cannot_have_both
+    asks_top = "most" in found and (says(question.marks, "which") or says(question.marks, "what"))
+    forced = "rather" in found or asks_top or question.picks_one() or question.setting.cannot_have_both
     return forced and not question.has(_ASKS_EACH)
 
 

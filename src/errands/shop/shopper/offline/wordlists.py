@@ -6,7 +6,7 @@ import msgspec
 
 from errands.core.data import load_data
 from errands.shop.shopper.offline.marks import NAME, NONE, Mark
-from errands.shop.shopper.offline.words import SIGNS, phrases
+from errands.shop.shopper.offline.words import SIGNS, NearWords, phrases
 
 
 class _Entry(msgspec.Struct, forbid_unknown_fields=True):
@@ -20,6 +20,7 @@ class _Entry(msgspec.Struct, forbid_unknown_fields=True):
 
 class _Attributes(msgspec.Struct, forbid_unknown_fields=True):
     verbs: str
+    parts: str
     empty_heads: str
     ordinary: str
     comparatives: str
@@ -27,6 +28,11 @@ class _Attributes(msgspec.Struct, forbid_unknown_fields=True):
     products: list[str]
     fixed: dict[str, _Entry]
     common: dict[str, _Entry]
+
+
+class _Everyday(msgspec.Struct, forbid_unknown_fields=True):
+    attributes: dict[str, str]
+    values: dict[str, str]
 
 
 class Concept(msgspec.Struct, frozen=True):
@@ -45,11 +51,12 @@ def _concept(entry: _Entry) -> Concept:
     return Concept(names, hints, guesses, values, entry.kin, entry.units)
 
 
-def _by_name(concepts: dict[str, Concept]) -> dict[str, list[str]]:
+def _index(pairs: Iterable[tuple[list[str], list[str]]]) -> dict[str, list[str]]:
+    """For each phrase on the left of a pair, all that stands on its right."""
     found: dict[str, list[str]] = {}
-    for name, concept in concepts.items():
-        for phrase in concept.names:
-            found.setdefault(phrase, []).append(name)
+    for left, right in pairs:
+        for phrase in left:
+            found.setdefault(phrase, []).extend(right)
     return found
 
 
@@ -63,15 +70,21 @@ def beginnings(known: Iterable[str]) -> set[str]:
 
 
 _ATTRIBUTES = load_data(__file__, "attributes.toml", _Attributes)
+_EVERYDAY = load_data(__file__, "everyday.toml", _Everyday)
 
 FIXED = {topic: _concept(entry) for topic, entry in _ATTRIBUTES.fixed.items()}
 COMMON = {name: _concept(entry) for name, entry in _ATTRIBUTES.common.items()}
 VERBS = frozenset(phrases(_ATTRIBUTES.verbs))
+PARTS = frozenset(phrases(_ATTRIBUTES.parts))
 EMPTY_HEADS = frozenset(phrases(_ATTRIBUTES.empty_heads))
 ORDINARY = frozenset(phrases(_ATTRIBUTES.ordinary))
 COMPARATIVES = frozenset(phrases(_ATTRIBUTES.comparatives))
 UNITS = {unit: spellings for spellings in _ATTRIBUTES.units for unit in spellings}
 PRODUCTS = {words[0]: words[1:] for words in map(phrases, _ATTRIBUTES.products)}
+HINTS_BY_KEY = _index((phrases(keys), phrases(hints)) for keys, hints in _EVERYDAY.attributes.items())
+SYNONYMS_BY_KEY = _index((keys, keys) for keys in map(phrases, _EVERYDAY.attributes))
+WORDS_BY_VALUE = _index((phrases(values), phrases(words)) for values, words in _EVERYDAY.values.items())
+CONCEPTS_BY_VALUE = _index((concept.values, [name]) for name, concept in COMMON.items())
 
 # The role of each phrase that has one.
 ROLES = SIGNS | {
@@ -80,8 +93,9 @@ ROLES = SIGNS | {
     for phrase in phrases(word_list)
 }
 
+_INFLECTING_ROLES = ("want", "taste", "bend", "rank", "matter", "wishes")
 _QUESTION_WORDS = ("how ", "what ", "which ", "who ", "where ", "when ")
-_BY_NAME = _by_name(COMMON)
+_BY_NAME = _index((concept.names, [name]) for name, concept in COMMON.items())
 
 
 def concepts_named(phrase: str) -> list[str]:
@@ -96,11 +110,10 @@ def role_of(phrase: str) -> str:
 
 
 # What each phrase means in a category with no attributes: there, every common attribute is one that it lacks.
-MARKS = {phrase: Mark(role_of(phrase), phrase, NAME) for phrase in _BY_NAME} | {
+MARKS = {phrase: Mark(role_of(phrase), phrase, NAME) for phrase in (*_BY_NAME, *PARTS)} | {
     phrase: Mark(role, phrase, NAME if role == "elsewhere" else NONE) for phrase, role in ROLES.items()
 }
-BEGINNINGS = beginnings(MARKS) | beginnings(
-    phrase
-    for concept in (*FIXED.values(), *COMMON.values())
-    for phrase in (*concept.names, *concept.hints, *concept.guesses, *concept.values)
-)
+BEGINNINGS = beginnings(MARKS)
+
+# The cues that keep their role in any form: "sacrificing", "needing".
+INFLECTING = NearWords(phrase for phrase, role in ROLES.items() if role in _INFLECTING_ROLES and phrase.isalpha())
