@@ -36,6 +36,7 @@ _SIZE_ENDINGS = frozenset(spelling[start:] for spelling in _SIZES for start in r
 _KIN = {"color": _VALUES.colors, "material": _VALUES.materials, "other": _VALUES.colors | _VALUES.materials}
 _COLOR_WORDS = frozenset({"off"}).union(_VALUES.colors, *_VALUES.colors.values())
 _SEPARATOR = re.compile(r"(?<!\d)[/,]|[/,](?!\d)|[&|;]|\+(?=\s*\w)|\s(?:and|or|with|-)\s", re.IGNORECASE)
+_RUN_IN = re.compile(r"(?<=[a-z]{3})(?=[A-Z])")  # "GrayYellow"
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 _RANGE = re.compile(r"(\d+(?:\.\d+)?)\s*(?:-|\u2013|to)\s*(\d+(?:\.\d+)?)")
 _SPEAKABLE = re.compile(r"[^\W_][\w .:%\"'\u00b0-]{0,29}")
@@ -63,7 +64,7 @@ def match(wanted: str, value: str, kind: str) -> Match:
     asked = canonical(wanted, kind)
     if asked == canonical(value, kind):
         return Match.YES
-    value = plain_figures(value)
+    value = plain_figures(_RUN_IN.sub("/", value) if kind == "color" else value)
     parts = [canonical(part, kind) for part in _SEPARATOR.split(value) if words(part)]
     if parts and all(part == asked or (kind == "color" and _is_shade(part, asked)) for part in parts):
         return Match.YES

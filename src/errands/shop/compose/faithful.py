@@ -83,12 +83,16 @@ class Facts:
             return Fault("added something", "it is too long")
         if added := list(dict.fromkeys(self._added(line, text))):
             return Fault("added something", f"it brings in {', '.join(map(repr, added[:8]))}")
-        said, says = set(self._gist(line)), set(self._gist(text))
+        said, says = self.gist(line), self.gist(text)
         if lost := sorted({point.about for point in said} - {point.about for point in says}):
             return Fault("lost something", f"it does not keep this as it was: {', '.join(lost)}")
         if changed := sorted({point.about for point in said ^ says}):
             return Fault("changed the meaning", f"it may change what is said of this: {', '.join(changed)}")
         return None
+
+    def gist(self, text: str) -> frozenset[_Point]:
+        """What a text says, without how it says it."""
+        return frozenset(self._points(text))
 
     def _added(self, line: str, text: str) -> Iterator[str]:
         """The signs, words and catalog values that the text has and the line has not."""
@@ -99,7 +103,7 @@ class Facts:
             if mentions(text, value, kind) and not mentions(line, value, kind):
                 yield value
 
-    def _gist(self, text: str) -> Iterator[_Point]:
+    def _points(self, text: str) -> Iterator[_Point]:
         marked = self._marked(text)
         valued = self._topics_in(marked, "value")
         under_way: set[str] = set()  # The topics of the last sentence that had any.
@@ -122,11 +126,13 @@ class Facts:
         facts = self._facts_in(clause)
         against = len(re.findall(_cues().against, clause))
         optional = bool(re.search(_cues().optional, sentence))
+        is_capped = "<limit>" in clause and "<amount" not in clause  # "Size M at most".
         if against and not facts:
             yield _Point('a "no" or a "not"')
         for kind, text, topic in facts:
             if kind == "value":
-                yield _Point(text, (against, optional or (any_brand and topic == BRAND), "<exactly>" in sentence))
+                is_loose = optional or is_capped or (any_brand and topic == BRAND)
+                yield _Point(text, (against, is_loose, "<exactly>" in sentence))
             elif kind == "amount":
                 yield _Point(text, (against, optional, "<limit>" in sentence, "<roughly>" in sentence))
             elif kind == "item":

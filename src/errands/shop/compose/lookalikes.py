@@ -21,7 +21,7 @@ class _Words(msgspec.Struct):
 
 _WORDS = load_data(__file__, "lookalikes.toml", _Words)
 _SEARCH_DEPTH = 200
-_USUALLY = 0.6
+_OFTEN, _USUALLY = 0.4, 0.6  # Shares of the titles that name the product. Where few do, a title tells nothing.
 _AFTERTHOUGHT = re.compile(r"[,(|]|\s(?:-|\u2013|with|for|in|by)\s", re.IGNORECASE)
 
 
@@ -41,10 +41,17 @@ def strays(shelf: Shelf) -> list[Listing]:
     name = nouns(shelf.category)
     if not name or name_of(shelf.category).is_vague:
         return []
-    titles = [(listing, nouns(listing.title)) for listing in shelf.listings]
-    unnamed = [listing for listing, title in titles if not any(name[-1] in word for word in title)]
-    titles_name_it = len(unnamed) <= len(titles) * (1 - _USUALLY)
-    return [listing for listing, title in titles if _is_accessory(title, name)] + (unnamed if titles_name_it else [])
+    titles = {listing.id: nouns(listing.title) for listing in shelf.listings}
+    unnamed = {key for key, title in titles.items() if not any(name[-1] in word for word in title)}
+    named_share = 1 - len(unnamed) / max(len(titles), 1)
+
+    def is_stray(key: str) -> bool:
+        if key not in unnamed:
+            return _is_accessory(titles[key], name)
+        is_another_thing = not _WORDS.accessories.isdisjoint(titles[key][-1:])
+        return named_share >= (_OFTEN if is_another_thing else _USUALLY)
+
+    return [listing for listing in shelf.listings if is_stray(listing.id)]
 
 
 def _passes_for(listing: Listing, name: list[str]) -> bool:

@@ -1,0 +1,41 @@
+from errands.shop.catalog import shelf
+from errands.shop.catalog.shelf import Shelf
+from tests.support.shelves import catalog_of, kettles, listing
+
+
+def shelf_of(tmp_path, listings):
+    return Shelf(catalog_of(tmp_path, listings), "Kettles")
+
+
+def test_an_attribute_is_usable_if_it_is_common_and_offers_a_choice(tmp_path):
+    listings = [
+        listing(
+            f"k{n}",
+            Finish=["Matte", "MATTE", "Glossy"][n % 3],
+            Voltage="230 V",
+            Model=f"K-{n}",
+            Cordless=["Yes", "No"][n % 2],
+            **({"Whistle": ["loud", "soft"][n % 2]} if n < 4 else {}),
+        )
+        for n in range(12)
+    ]
+    assert shelf_of(tmp_path, listings).usable_attributes() == {"finish": ["Glossy", "Matte"]}
+
+
+def test_the_stores_own_books_are_no_need(tmp_path):
+    names = ["Rating", "Review count", "Supplier ID", "stock_status", "Compare at price", "Temperature rating"]
+    listings = [listing(f"k{n}", **dict.fromkeys(names, str(n % 2))) for n in range(6)]
+    assert list(shelf_of(tmp_path, listings).usable_attributes()) == ["temperature rating"]
+
+
+def test_a_brand_is_usable_in_one_spelling_if_it_has_two_listings(tmp_path):
+    brands = ["Acme", "Acme", "ACME", "Borel", "borel", "Corvo", "N/A", "N/A", "", ""]
+    listings = [listing(f"k{n}", brand=brand) for n, brand in enumerate(brands)]
+    assert shelf_of(tmp_path, listings).usable_brands() == ["Acme", "Borel"]
+
+
+def test_a_large_category_is_known_up_to_a_price(tmp_path, monkeypatch):
+    monkeypatch.setattr(shelf, "MAX_LISTINGS", 10)
+    assert shelf_of(tmp_path, kettles(10)).horizon is None
+    cut = shelf_of(tmp_path, kettles(30)[::-1])
+    assert ([each.id for each in cut.listings], cut.horizon) == ([f"k{n}" for n in range(10)], 29)
