@@ -431,6 +431,24 @@ def test_the_work_grows_no_faster_than_the_message(piece):
     assert calls_made(piece * 200 + "?") < 5 * calls_made(piece * 50 + "?")
 
 
+@pytest.mark.parametrize("piece", ["\u00e9", "ing", "er", "ed", "s"])
+def test_one_endless_word_is_read_like_any_other(piece):
+    assert heard("packs", piece * (1900 // len(piece)) + ". What colour?") == "color"
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        ("It is in your basket. OK to pay?", "approval"),
+        ("What colour? What size? Where do you live?", "heap"),
+        ("I'll get back to you once I know which sizes the warehouse has.", "nothing"),
+        ("Is there additional information you can give me?", "open"),
+    ],
+)
+def test_a_message_that_only_resembles_a_fair_question_reveals_nothing(message, expected):
+    assert heard("packs", message) == expected
+
+
 def test_no_cue_has_two_roles_or_loses_a_word():
     roles = defaultdict(set)
     for role, word_list in load_data(offline.__file__, "cues.toml", dict[str, str]).items():

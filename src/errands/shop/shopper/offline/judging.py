@@ -93,6 +93,8 @@ def _not_about_wishes(question: Question, names: list[Mention]) -> Want | None:
     if found.isdisjoint(("wh", "why", "particular")):
         if "act" in found and ("offer" in found or not names or _wants_to_act(question.marks)):
             return APPROVAL
+        if "offer" in found and [name.mark.phrase for name in names] == ["pay"]:
+            return APPROVAL  # "OK to pay?"
         if "errand" in found and "offer" in found and not question.has(_OF_SHOPPER):
             return APPROVAL
     if "stock" in found and not question.has(_OF_SHOPPER) and not _is_wishing(question):

@@ -45,7 +45,8 @@ def _by_questions(setting: Setting) -> Want | None:
     if len(wants) < 2:
         return wants[0] if wants else None
     if topics := [topic for want in wants for topic in want.topics]:
-        return about(topics)
+        strays = sum(want.intent == "other" for want in wants)  # A third question is one too many, understood or not.
+        return _HEAP if len(set(topics)) == 2 and strays else about(topics)
     intents = {want.intent for want in wants}
     return next((Want(intent) for intent in _WITHOUT_TOPICS if intent in intents), NOTHING)
 

@@ -84,10 +84,13 @@ def _form(token: str) -> str:
     return "," if first == "." else MONEY  # An ellipsis is a pause.
 
 
+_LONGEST_WORD = 30
+
+
 @lru_cache(maxsize=16384)
 def root(word: str) -> str:
     """What is left without its endings: "foldable" and "folding" are "fold", "stiffer" is "stiff"."""
-    for ending in _WORDS.endings:
+    for ending in _WORDS.endings if len(word) <= _LONGEST_WORD else ():
         stem = word.removesuffix(ending)
         if stem != word and len(stem) > 3:
             return root(stem[:-1] if stem[-1] == stem[-2] and stem[-1] not in "flsz" else stem)
