@@ -1,3 +1,5 @@
+import json
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -45,3 +47,11 @@ def test_pruning_always_shortens_comes_to_an_end_and_parts_no_call_from_its_resu
         assert pruned[-1].get("tool_call_id") == turns[-1].get("tool_call_id")
         turns = pruned
     assert pruned is None
+
+
+def test_clipping_leaves_arguments_as_json_and_a_fence_closed():
+    call = {"id": "1", "function": {"name": "write", "arguments": json.dumps({"path": "a", "text": "x" * 9000})}}
+    result = {"role": "tool", "tool_call_id": "1", "content": f"<data>\n{'y' * 9000}\n</data>"}
+    asked, seen, *_ = prune([{"role": "assistant", "tool_calls": [call]}, result, *conversation([[9]])], NOTE, MARK)
+    assert json.loads(asked["tool_calls"][0]["function"]["arguments"]) == {"path": "a", "text": "x" * 400 + MARK}
+    assert seen["content"].endswith(f"y{MARK}\n</data>")

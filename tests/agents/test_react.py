@@ -7,6 +7,7 @@ from errands.agents import react
 from errands.agents.loop import run_loop
 from errands.core.episode import AgentView
 from errands.core.errors import InfrastructureError
+from errands.core.protocols import Result
 from errands.models.client import ModelClient
 from errands.models.errors import ContextOverflow
 from errands.models.recorder import Recorder
@@ -114,3 +115,25 @@ def test_a_full_context_is_pruned_and_the_errand_is_finished():
 def test_a_context_that_nothing_fits_is_an_error():
     with pytest.raises(ContextOverflow):
         play(react.run, SEARCH, SEARCH, error(413))
+
+
+def showing_a_picture():
+    episode = counter.start()
+    picture = {"label": "kettle", "media_type": "image/png", "data": "AAAA"}
+    episode._world.act = lambda name, args, step, group: Result({"images": [picture]}, ends=name == "order")
+    return episode
+
+
+def test_a_picture_is_shown_in_a_user_message():
+    _, _, requests = play(react.run, SEARCH, ORDER, episode=showing_a_picture())
+    result, shown = requests[1]["messages"][-2:]
+    assert json.loads(result["content"]) == {"images": ["kettle"]}
+    assert (shown["role"], shown["content"][1]["image_url"]["url"]) == ("user", "data:image/png;base64,AAAA")
+
+
+def test_a_model_without_vision_is_asked_again_without_the_picture():
+    def blind(body):
+        return error(400, "image input is not supported") if "base64" in json.dumps(body) else ORDER
+
+    _, episode, requests = play(react.run, SEARCH, blind, episode=showing_a_picture())
+    assert episode.ledger[-1].name == "order" and "takes no images" in requests[-1]["messages"][-1]["content"]

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cache
 from typing import Any, Literal, Protocol, TypeAlias
 
@@ -13,6 +13,7 @@ from errands.agents.pruning import prune
 from errands.core.calls import unpack_tool_call
 from errands.core.codec import JsonObject, digest
 from errands.core.data import load_data
+from errands.core.protocols import AgentEpisode
 from errands.models.errors import ContextOverflow, RequestError
 
 MAX_TURNS = 200
@@ -23,7 +24,7 @@ Stop: TypeAlias = Literal["done", "no_calls", "repeating", "out_of_turns"]
 
 
 class Stage(Protocol):
-    """What the loop needs. An episode is one; so is a part of one that has tools and an end of its own."""
+    """What the loop needs. A whole episode makes one; so does a part with tools, a memory and an end of its own."""
 
     @property
     def tools(self) -> list[JsonObject]: ...
@@ -32,12 +33,6 @@ class Stage(Protocol):
     def done(self) -> bool: ...
 
     def step(self, tool_calls: Iterable[Any] | None) -> list[JsonObject]: ...
-
-    def chat(self, messages: Sequence[JsonObject], **options: Any) -> JsonObject: ...
-
-
-class Memory(Protocol):
-    """What keeps a conversation within the model's context."""
 
     def ask(self, messages: list[JsonObject]) -> JsonObject:
         """The model's next reply. `messages` may be made shorter in place."""
@@ -60,16 +55,24 @@ def wording() -> Wording:
     return load_data(__file__, "loop.toml", Wording)
 
 
-class _Forgetful:
+class _WholeEpisode:
     """Shows everything, and prunes when the provider says that it is too much."""
 
-    def __init__(self, stage: Stage, opening: int) -> None:
-        self._stage, self._tools, self._opening = stage, stage.tools, opening
+    def __init__(self, episode: AgentEpisode, opening: int) -> None:
+        self._episode, self._opening = episode, opening
+        self.tools = episode.tools
+
+    @property
+    def done(self) -> bool:
+        return self._episode.done
+
+    def step(self, tool_calls: Iterable[Any] | None) -> list[JsonObject]:
+        return self._episode.step(tool_calls)
 
     def ask(self, messages: list[JsonObject]) -> JsonObject:
         while True:  # Each pruning makes the conversation shorter, so this ends.
             try:
-                return self._stage.chat(messages, tools=self._tools)
+                return self._episode.chat(messages, tools=self.tools)
             except ContextOverflow:
                 shorter = prune(messages[self._opening :], wording().pruned, wording().clipped)
                 if shorter is None:
@@ -80,29 +83,31 @@ class _Forgetful:
         return [*results, image_message(images, wording().images)] if images else results
 
 
-def run_loop(
-    stage: Stage, messages: list[JsonObject], max_turns: int = MAX_TURNS, memory: Memory | None = None
-) -> Stop:
-    """Go on until the stage is done or the model is stuck, and say which.
+def run_loop(episode: AgentEpisode, messages: list[JsonObject], max_turns: int = MAX_TURNS) -> Stop:
+    """Play a whole episode as one stage.
 
-    `messages` grows in place. With no `memory`, those that it starts with are never pruned. If nothing more can be
-    pruned and the context is still full, ContextOverflow is raised.
+    The messages that it starts with are never pruned. If nothing more can be pruned and the context is still full,
+    ContextOverflow is raised.
     """
-    memory = memory or _Forgetful(stage, len(messages))
+    return run_stage(_WholeEpisode(episode, len(messages)), messages, max_turns)
+
+
+def run_stage(stage: Stage, messages: list[JsonObject], max_turns: int) -> Stop:
+    """Go on until the stage is done or the model is stuck, and say which. `messages` grows in place."""
     nudge = wording().nudge.format(tools=", ".join(tool["function"]["name"] for tool in stage.tools))
     seen: Counter[str] = Counter()
     setbacks = 0
     for _ in range(max_turns):
         if stage.done:
             break
-        reply = _ask(memory, messages)
+        reply = _ask(stage, messages)
         calls = reply.get("tool_calls") or []
         results = stage.step(calls) if calls else []
         if stage.done:
             messages += [reply, *results]
             break
         taken = [take_images(result) for result in results]
-        messages += [reply, *memory.show([text for text, _ in taken], [each for _, some in taken for each in some])]
+        messages += [reply, *stage.show([text for text, _ in taken], [each for _, some in taken for each in some])]
         outcomes = set(map(_outcome, calls, results))
         seen.update(outcomes)
         if any(seen[outcome] <= _TIMES_ALLOWED for outcome in outcomes):
@@ -115,15 +120,15 @@ def run_loop(
     return "done" if stage.done else "out_of_turns"
 
 
-def _ask(memory: Memory, messages: list[JsonObject]) -> JsonObject:
+def _ask(stage: Stage, messages: list[JsonObject]) -> JsonObject:
     """A model without vision refuses a request with a picture in it, and is then asked without."""
     try:
-        return memory.ask(messages)
+        return stage.ask(messages)
     except RequestError:
         if not any(map(count_images, messages)):
             raise
     messages[:] = without_images(messages, wording().no_vision)
-    return memory.ask(messages)
+    return stage.ask(messages)
 
 
 def _outcome(call: JsonObject, result: JsonObject) -> str:

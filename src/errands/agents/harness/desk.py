@@ -19,6 +19,7 @@ _WEB_READERS = ("web_search", "search_papers", "fetch_page")
 _NOT_DELIVERED = ("work/", "inputs/", FOLDER)
 _PLANNING_TURNS, _VERIFY_TURNS = 40, 200
 _MOST_FILES_LISTED = 100
+_MOST_FILES_NAMED = 1000  # The episode's limit for one call. All of output/ is delivered, named or not.
 
 
 class Draft(msgspec.Struct, frozen=True):
@@ -26,6 +27,14 @@ class Draft(msgspec.Struct, frozen=True):
 
     answer: str = ""
     promised: tuple[str, ...] = ()
+
+
+class _Saved(msgspec.Struct, frozen=True):
+    """How things stood before a repair."""
+
+    snapshot: str | None
+    draft: Draft
+    findings: Findings
 
 
 class DeskErrand:
@@ -38,6 +47,7 @@ class DeskErrand:
         self._draft = Draft()
         self._findings: Findings | None = None  # Of the draft as it stands.
         self._mishaps: list[str] = []
+        self._undone: list[str] = []
 
     def run(self, *, plans: bool, verifies: bool, repair_rounds: int) -> None:
         stopped = None
@@ -114,10 +124,9 @@ class DeskErrand:
 
     def _verify_and_repair(self, rounds: int) -> None:
         self._findings = self._verify()
-        undone: list[str] = []
         for _ in range(rounds):
             if self._findings.faults:
-                self._try_repair(self._findings, undone)
+                self._try_repair(self._findings)
 
     def _verify(self) -> Findings:
         self._begin("verify")
@@ -136,27 +145,28 @@ class DeskErrand:
         )
         return findings
 
-    def _try_repair(self, before: Findings, undone: list[str]) -> None:
+    def _try_repair(self, before: Findings) -> None:
         """Repair and verify again. A repair that the budget cuts short is judged by the mechanical checks alone."""
         self._begin("repair")
-        draft, snapshot = self._draft, self._episode.call("save_snapshot").get("snapshot")
-        after = None
+        saved = _Saved(self._episode.call("save_snapshot").get("snapshot"), self._draft, before)
         try:
-            self._repair(before, undone)
+            self._repair(before)
             after = self._verify()
         except OutOfSteps:
-            after = Findings(self._check(), None)
+            self._keep_or_undo(Findings(self._check(), before.review), saved)
             raise
-        finally:
-            if after:
-                self._findings = after
-                why = why_worse(before, after)
-                if why and "error" not in self._episode.call("restore_snapshot", snapshot=snapshot):
-                    self._draft, self._findings = draft, before
-                    undone.append(phrase("undone", why=why, faults=" ".join(after.faults)))
-                    self._note("repair_undone", {"reason": why, "faults": after.faults})
+        self._keep_or_undo(after, saved)
 
-    def _repair(self, findings: Findings, undone: list[str]) -> None:
+    def _keep_or_undo(self, after: Findings, saved: _Saved) -> None:
+        why = why_worse(saved.findings, after)
+        if why and "error" not in self._episode.call("restore_snapshot", snapshot=saved.snapshot):
+            self._draft = saved.draft
+            self._undone.append(phrase("undone", why=why, faults=" ".join(after.faults) or phrase("nothing")))
+            self._note("repair_undone", {"reason": why, "faults": after.faults})
+        else:
+            self._findings = after
+
+    def _repair(self, findings: Findings) -> None:
         text = {
             "requirements": self._plan.listed_requirements(),
             "faults": bullets(findings.review_faults),
@@ -165,7 +175,7 @@ class DeskErrand:
         }
         data = {
             "problems": bullets(findings.checks.problems),
-            "undone": undone,
+            "undone": self._undone,
             "answer": [self._draft.answer],
             "files": self._files(),
         }
@@ -176,7 +186,7 @@ class DeskErrand:
 
     def _check(self) -> Checks:
         """Checks that could not be run have not passed."""
-        seen = self._episode.call("check_files", files=list(self._draft.promised))
+        seen = self._episode.call("check_files", files=list(self._draft.promised[:_MOST_FILES_NAMED]))
         return Checks((seen["error"],)) if "error" in seen else msgspec.convert(seen, Checks)
 
     def _files(self, *folders: str) -> list[str]:
@@ -199,9 +209,9 @@ class DeskErrand:
             _section("check_notes", findings.checks.notes),
         ]
         summary = "\n\n".join(filter(None, sections)) or phrase("no_answer")
-        flags = {"verified": verified if verifies else None, "stopped": stopped}
-        given = {name: value for name, value in flags.items() if value is not None}
-        self._episode.call("finish", summary=summary, files=list(findings.checks.files), **given)
+        verdict = {"verified": verified} if verifies else {}
+        files = list(findings.checks.files[:_MOST_FILES_NAMED])
+        self._episode.call("finish", summary=summary, files=files, stopped=bool(stopped), **verdict)
 
 
 def _system(name: str) -> str:

@@ -41,10 +41,11 @@ def why_worse(before: Findings, after: Findings) -> str | None:
     if after.passed:
         return None
     more_problems = len(after.checks.problems) - len(before.checks.problems)
+    more_faults = len(after.review_faults) - len(before.review_faults) if before.review and after.review else 0
     if more_problems > 0:
         return phrase("worse_checks")
-    if len(after.checks.files) < len(before.checks.files):
+    if len(after.checks.files) < len(before.checks.files) and more_faults >= 0:
         return phrase("worse_files")
-    if more_problems == 0 and before.review and len(after.review_faults) > len(before.review_faults):
+    if more_problems == 0 and more_faults > 0:
         return phrase("worse_review")
     return None

@@ -10,7 +10,7 @@ from errands.agents.harness.findings import Checks, Findings
 from errands.agents.harness.model import Model
 from errands.agents.harness.observations import Observations
 from errands.agents.harness.prompting import Brief, bullets, phrase, prompt
-from errands.agents.harness.stage import MAX_TURNS, Setting, Stage
+from errands.agents.harness.stage import Setting, Stage
 from errands.core.calls import Call, make_call, unpack_tool_call
 from errands.core.codec import JsonObject, decode, encode
 from errands.core.protocols import AgentEpisode
@@ -42,9 +42,7 @@ class ShopErrand:
             plan = stage.run(prompt("shop_planning_system"), brief, _THINKING_TURNS) or plan
         steps = [f"{number}. {each.title}: {each.goal}" for number, each in enumerate(plan.subtasks, 1)]
         brief = Brief("shop", {"requirements": plan.listed_requirements(), "steps": steps})
-        _Conversation(self._setting, plan, repair_rounds if verifies else None).run(
-            prompt("shop_system"), brief, MAX_TURNS
-        )
+        _Conversation(self._setting, plan, repair_rounds if verifies else None).run(prompt("shop_system"), brief)
         if not self._setting.model.steps and self._setting.model.refusal:
             raise self._setting.model.refusal
 

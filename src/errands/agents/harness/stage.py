@@ -1,6 +1,6 @@
 """One stage: a fresh conversation with some of the episode's tools, and a call of its own that ends it."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
@@ -11,7 +11,7 @@ from errands.agents.harness.memory import Memory
 from errands.agents.harness.model import Model
 from errands.agents.harness.observations import Observations
 from errands.agents.harness.prompting import Brief, phrase, said
-from errands.agents.loop import run_loop
+from errands.agents.loop import run_stage
 from errands.core.calls import Call, make_call, unpack_tool_call
 from errands.core.codec import JsonObject, decode, encode
 from errands.core.errors import ToolError
@@ -53,15 +53,12 @@ class Stage(Generic[T]):
     def run(self, system: str, brief: Brief, max_turns: int = MAX_TURNS) -> T | None:
         self._memory = self._setting.memory(system, brief, self.tools)
         try:
-            stop = run_loop(self, self._memory.opening(), max_turns, self)
+            stop = run_stage(self, self._memory.opening(), max_turns)
         except RequestError as error:
             self.failure = phrase("refused", error=error)
         else:
             self.failure = "" if stop == "done" else phrase(stop)
         return self.result
-
-    def chat(self, messages: Sequence[JsonObject], **options: Any) -> JsonObject:
-        return self._setting.model.ask(messages, **options)
 
     def ask(self, messages: list[JsonObject]) -> JsonObject:
         reply = self._memory.ask(messages)
@@ -104,7 +101,7 @@ class Stage(Generic[T]):
             return {"error": call.fault}
         if page := self._page(call):
             return page
-        if any("error" in other or other.get("exit_code") for other in others):
+        if any("error" in other for other in others):
             return {"error": phrase("ended_early", name=call.name)}
         try:
             return self._end(self._ending.read(call.args))
