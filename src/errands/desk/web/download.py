@@ -53,7 +53,8 @@ def download(url: str, policy: Policy) -> Reply:
             return reply
         if not reply.response.has_redirect_location:
             raise ToolError(f"{target.host} answered HTTP {reply.response.status_code}. {_advice(reply.response)}")
-        cookies.extract_cookies(reply.response)
+        if reply.response.headers.get("set-cookie", "").isascii():  # httpx2 cannot send any other back.
+            cookies.extract_cookies(reply.response)
         target = read_url(reply.response.headers["location"], target)
     raise ToolError(f"The address redirects more than {policy.max_redirects} times. Use another source.")
 

@@ -1,7 +1,9 @@
 """Fetching a page as text, or a file as it is."""
 
+import codecs
 import mimetypes
 import re
+import warnings
 from contextlib import suppress
 from pathlib import PurePosixPath
 
@@ -11,7 +13,8 @@ from errands.desk.web.download import PUBLIC_WEB, Policy, download
 from errands.desk.web.transfer import MEGABYTE, one_line
 from errands.files.encoding import evident_encoding, guess_encoding
 
-MAX_HTML = 2 * MEGABYTE  # Finding the main text takes far longer than downloading it.
+MAX_HTML = 2 * MEGABYTE
+MAX_ELEMENTS = 30_000  # Finding the main text among more takes too long, so such a page is given whole and plain.
 NO_TEXT = "[The page has no text. It may need JavaScript, which is not run.]"
 CUT = "[The page is very long, and only its first part was read.]"
 _HTML = ("text/html", "application/xhtml+xml")
@@ -19,6 +22,7 @@ _UNSTATED = ("", "application/octet-stream", "binary/octet-stream", "application
 _TEXT = re.compile(r"text/.*|application/(.*\+)?(json|xml|javascript|yaml|x-ndjson)")
 _HTML_START = re.compile(rb"\s*<(!doctype html|html|head|body)", re.IGNORECASE)
 _META_CHARSET = re.compile(rb"""<meta[^<>]{1,200}charset=["']?([\w-]+)""", re.IGNORECASE)
+_NOT_FOR_PAGES = ("idna", "punycode", "raw-unicode-escape", "unicode-escape", "utf-7")  # Slow, or not Unicode.
 _HEAD = 4096
 
 
@@ -62,18 +66,21 @@ def _decoded(data: bytes, stated: str | None) -> str:
     """Pages misstate their encoding, so one that the bytes do not fit is passed over."""
     head = data[:_HEAD]
     meta = _META_CHARSET.search(head)
-    for encoding in filter(None, (evident_encoding(head), "utf-8", stated, meta and meta[1].decode())):
+    likely = None if data.isascii() else "utf-8"  # Other encodings seldom make valid UTF-8.
+    for encoding in filter(None, (evident_encoding(head), likely, stated, meta and meta[1].decode())):
         with suppress(LookupError, ValueError):
             return data.decode(_as_browsers_read(encoding))
     return data.decode(guess_encoding([data]), errors="replace")
 
 
 def _as_browsers_read(encoding: str) -> str:
-    return "cp1252" if encoding.lower() in ("iso-8859-1", "latin1", "latin-1") else encoding
+    name = codecs.lookup(encoding).name
+    return "cp1252" if name == "iso8859-1" else "ascii" if name in _NOT_FOR_PAGES else name
 
 
 def _read_html(html: str, url: str) -> tuple[str, str]:
-    import trafilatura
+    with warnings.catch_warnings(action="ignore"):  # It warns of a proxy library that its own downloader lacks.
+        import trafilatura
 
     tree = trafilatura.load_html(html[:MAX_HTML])
     if tree is None:  # A fragment, which trafilatura does not take for HTML.
@@ -81,7 +88,10 @@ def _read_html(html: str, url: str) -> tuple[str, str]:
     if tree is None:
         return "", NO_TEXT
     title = one_line(tree.findtext(".//title"))
-    tree.make_links_absolute(url, handle_failures="discard")
-    text = trafilatura.extract(tree, url=url, output_format="markdown", include_links=True, favor_recall=True)
+    text = None
+    if tree.xpath("count(//*)") <= MAX_ELEMENTS:
+        with suppress(ValueError):  # A broken <base> or link does not spoil the text.
+            tree.make_links_absolute(url, handle_failures="discard")
+        text = trafilatura.extract(tree, url=url, output_format="markdown", include_links=True, favor_recall=True)
     text = text or trafilatura.html2txt(tree) or NO_TEXT
     return title, f"{text}\n\n{CUT}" if len(html) > MAX_HTML else text
