@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING
 from errands.core.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from errands.api import compare, compose, load_run, load_suite, resume, run
+    from errands.api import compare, compose, do, load_run, load_suite, resume, run
     from errands.bridges.gym import gym_env
     from errands.core.episode import Episode
     from errands.core.errors import ErrandsError, InputError
     from errands.core.protocols import AgentEpisode, Suite, Task
     from errands.core.verdict import Verdict
     from errands.models.errors import ContextOverflow
+    from errands.runs.desks import Handover
     from errands.runs.run import Run
 
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "ContextOverflow",
     "Episode",
     "ErrandsError",
+    "Handover",
     "InputError",
     "Run",
     "Suite",
@@ -31,6 +33,7 @@ __all__ = [
     "__version__",
     "compare",
     "compose",
+    "do",
     "gym_env",
     "load_run",
     "load_suite",
@@ -40,13 +43,14 @@ __all__ = [
 
 # Each name is imported on first use, so that `import errands` costs nothing.
 _HOMES = {
-    "api": ("compare", "compose", "load_run", "load_suite", "resume", "run"),
+    "api": ("compare", "compose", "do", "load_run", "load_suite", "resume", "run"),
     "bridges.gym": ("gym_env",),
     "core.episode": ("Episode",),
     "core.errors": ("ErrandsError", "InputError"),
     "core.protocols": ("AgentEpisode", "Suite", "Task"),
     "core.verdict": ("Verdict",),
     "models.errors": ("ContextOverflow",),
+    "runs.desks": ("Handover",),
     "runs.run": ("Run",),
 }
 

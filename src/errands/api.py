@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -14,20 +14,21 @@ from errands.core.errors import InputError, unknown
 from errands.core.progress import progress
 from errands.core.protocols import Agent, Suite
 from errands.core.storage import PathLike, require_vacant
+from errands.desk.request import request_suite
 from errands.models.client import ModelClient
 from errands.models.endpoints import Endpoint, resolve_endpoint
-from errands.models.meter import Caps
+from errands.runs.choices import Choices, default_timeout
 from errands.runs.compare import compare_runs
-from errands.runs.records import DEFAULT_TIMEOUT, Settings
+from errands.runs.desks import Handover, earlier_result, handover_of
+from errands.runs.records import Settings
 from errands.runs.run import Run
 from errands.runs.runner import resume_run, start_run
-from errands.runs.suites import LOADERS, load_suite
+from errands.runs.suites import LOADERS, kind_of, load_suite
 from errands.shop.catalog.sources import open_catalog
 from errands.shop.compose import composer
 from errands.shop.compose.handwritten import seal_tasks
 
-__all__ = ["compare", "compose", "load_run", "load_suite", "resume", "run"]
-JOBS_WITH_A_MODEL = 4
+__all__ = ["compare", "compose", "do", "load_run", "load_suite", "resume", "run"]
 
 log = logging.getLogger(__name__)
 
@@ -52,6 +53,8 @@ def compose(
     """
     if kind not in LOADERS:
         raise unknown("kind", kind, LOADERS)
+    if kind == "desk":
+        raise InputError("this release composes only shop tasks; give one desk task to `errands do`")
     names = [families] if isinstance(families, str) else families
     wanted = None if names is None else [name.strip() for each in names for name in each.split(",")]
     composer.check_options(n, seed, difficulty, wanted)
@@ -88,33 +91,52 @@ def run(
     repeats: int = 1,
     jobs: int | None = None,
     timeout: float | None = None,
-    sandbox: bool = False,
+    sandbox: bool | None = None,
     max_cost: float | None = None,
     max_tokens: int | None = None,
     rpm: float | None = None,
+    mode: str | None = None,
+    context_window: int | None = None,
+    repair_rounds: int | None = None,
+    max_steps: int | None = None,
+    web: bool = False,
+    searxng: str | None = None,
+    image_model: str | None = None,
     **composing: Any,
 ) -> Run:
     """Run an agent on a suite, and write the run to `out` (by default a new folder under `runs/`).
 
-    `agent` is a function of an episode, or anything that `--agent` takes; by default `react` if there is a `model`, and
-    `baseline` if there is none. A function is called in this process, where breakpoints work, unless `jobs`, `timeout`
-    or `sandbox` is given. With no suite, one is composed from the remaining keywords, which are those of `compose`.
+    `agent` is a function of an episode, or anything that `--agent` takes; by default `react` if there is a `model`,
+    `baseline` if there is none, and `harness` for desk tasks. A function is called in this process, where breakpoints
+    work, unless `jobs`, `timeout` or `sandbox=True` is given. With no suite, one is composed from the remaining
+    keywords, which are those of `compose`.
     """
     if suite is not None and composing:
         given = ", ".join("-n" if name == "n" else f"--{name}" for name in composing)
         raise InputError(f"a suite is given, so none is composed; leave out the suite, or {given}")
-    if base_url and not (model or allow_models or shopper or composing.get("writer")):
+    if base_url and not (model or allow_models or shopper or image_model or composing.get("writer")):
         raise InputError("--base-url is given, but no model; name one with --model")
-    isolate = not callable(agent) or jobs is not None or timeout is not None or sandbox
-    settings = Settings(
-        model=resolve_endpoint(model, base_url) if model else None,
-        allowed_models=tuple(resolve_endpoint(name, base_url) for name in allow_models),
-        shopper=resolve_endpoint(shopper, base_url) if shopper else None,
+    choices = Choices(
+        kind=_kind(suite, composing),
+        agent=agent,
+        model=model,
+        base_url=base_url,
+        allow_models=allow_models,
+        shopper=shopper,
         repeats=repeats,
-        jobs=jobs if jobs is not None else JOBS_WITH_A_MODEL if isolate and (model or shopper) else 1,
-        timeout=DEFAULT_TIMEOUT if timeout is None else timeout,
+        jobs=jobs,
+        timeout=timeout,
         sandbox=sandbox,
-        caps=Caps(max_cost=max_cost, max_tokens=max_tokens, rpm=rpm),
+        max_cost=max_cost,
+        max_tokens=max_tokens,
+        rpm=rpm,
+        mode=mode,
+        context_window=context_window,
+        repair_rounds=repair_rounds,
+        max_steps=max_steps,
+        web=web,
+        searxng=searxng,
+        image_model=image_model,
     )
 
     def make_suite() -> Suite:
@@ -122,8 +144,28 @@ def run(
             return compose(base_url=base_url, **composing)
         return load_suite(suite) if isinstance(suite, str | os.PathLike) else suite
 
-    chosen = agent if callable(agent) else os.fspath(agent) if agent is not None else "react" if model else "baseline"
-    return start_run(make_suite, chosen, settings, None if out is None else Path(out), isolate=isolate)
+    return _start(make_suite, choices, choices.settings(), out)
+
+
+def do(
+    request: str,
+    attach: Sequence[PathLike] | PathLike = (),
+    *,
+    from_run: Run | PathLike | None = None,
+    out: PathLike | None = None,
+    **options: Any,
+) -> Handover:
+    """Do one long task, and lay its deliverables out in `output/` under `out`.
+
+    `from_run` is an earlier result to refine. The other keywords are those of `run`: `model`, `mode`, `web` and so on.
+    """
+    if many := sorted(options.keys() & {"repeats", "jobs"}):
+        raise InputError(f"`do` plays one episode; leave out {' and '.join(many)}")
+    choices = Choices(kind="desk", **options)
+    paths = [Path(attach)] if isinstance(attach, str | os.PathLike) else [Path(path) for path in attach]
+    earlier = None if from_run is None else earlier_result(from_run if isinstance(from_run, Run) else Run(from_run))
+    settings = replace(choices.settings(), jobs=1, hands_over=True)
+    return handover_of(_start(lambda: request_suite(request, paths, earlier), choices, settings, out))
 
 
 def resume(
@@ -147,7 +189,8 @@ def resume(
     settings = replace(old, caps=caps, **_given(jobs=jobs, timeout=timeout))
     if base_url:
         settings = _moved(settings, base_url)
-    isolate = timeout is not None or settings.jobs > 1 or settings.sandbox or settings.timeout != DEFAULT_TIMEOUT
+    is_timed = timeout is not None or settings.timeout != default_timeout(stored.manifest.kind)
+    isolate = is_timed or settings.jobs > 1 or bool(settings.sandbox)
     return resume_run(stored, settings, agent, isolate=isolate)
 
 
@@ -159,6 +202,17 @@ def load_run(path: PathLike) -> Run:
 def compare(*runs: Run | PathLike) -> JsonObject:
     """Compare two or more runs task by task. The result is what `errands compare --json` prints."""
     return compare_runs([each if isinstance(each, Run) else Run(each) for each in runs])
+
+
+def _kind(suite: Suite | PathLike | None, composing: dict[str, Any]) -> str:
+    if suite is None:
+        return str(composing.get("kind", "shop"))
+    return kind_of(suite) if isinstance(suite, str | os.PathLike) else suite.kind
+
+
+def _start(make_suite: Callable[[], Suite], choices: Choices, settings: Settings, out: PathLike | None) -> Run:
+    folder = None if out is None else Path(out)
+    return start_run(choices.kind, make_suite, choices.chosen_agent(), settings, folder, isolate=choices.isolates)
 
 
 def _given(**options: object) -> dict[str, object]:
@@ -179,4 +233,5 @@ def _moved(settings: Settings, base_url: str) -> Settings:
         model=settings.model and move(settings.model),
         allowed_models=tuple(map(move, settings.allowed_models)),
         shopper=settings.shopper and move(settings.shopper),
+        image_model=settings.image_model and move(settings.image_model),
     )

@@ -5,6 +5,7 @@ from errands.core.verdict import Verdict
 from errands.models.usage import Usage
 from errands.runs.records import AgentInfo, Manifest, Result, Settings, SuiteInfo
 from errands.runs.report import build_report
+from errands.runs.spending import spent
 
 MANIFEST = Manifest(
     id="r",
@@ -45,7 +46,7 @@ HISTORY = [
 
 @pytest.fixture
 def report():
-    return build_report("here", MANIFEST, HISTORY)
+    return build_report("here", MANIFEST, HISTORY, spent(HISTORY, ()))
 
 
 def test_a_crash_counts_as_zero_and_a_providers_fault_not_at_all(report):
@@ -81,7 +82,7 @@ def test_families_and_examples_point_at_their_episodes(report):
 
 
 def test_the_order_in_which_episodes_finished_changes_nothing(report):
-    assert build_report("here", MANIFEST, [HISTORY[0], *reversed(HISTORY[1:])]) == report
+    assert build_report("here", MANIFEST, [HISTORY[0], *reversed(HISTORY[1:])], spent(HISTORY, ())) == report
 
 
 def test_repeats_are_all_played_and_give_pass_hat_k(small_suite, tmp_path):

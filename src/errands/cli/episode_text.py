@@ -124,10 +124,11 @@ def show_verdict(verdict: Verdict) -> None:
         line(reason, (f" [{', '.join(names)}]", "dim"), indent=2)
 
 
-def show_replay(document: JsonObject) -> None:
+def show_replay(document: JsonObject, kind: str) -> None:
     episodes, differences = count(document["episodes"], "episode"), document["differences"]
     if not differences:
-        line(f"Replayed {episodes}: every observation and verdict is as recorded.")
+        checked = "deliverable" if kind == "desk" else "observation"
+        line(f"Replayed {episodes}: every {checked} and verdict is as recorded.")
         return
     line((f"Replayed {episodes}: {len(differences):,} did not come out as recorded.", "bold red"))
     for each in differences[:_MAX_DIFFERENCES]:

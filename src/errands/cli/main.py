@@ -6,7 +6,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from errands.cli import catalog, compare, compose, mcp, play, read, replay, report, resume, run, serve
+from errands.cli import catalog, compare, compose, do, mcp, play, read, replay, report, resume, run, serve
 from errands.cli.terminal import complain, set_up
 from errands.core.errors import ErrandsError, InputError
 from errands.core.version import VERSION
@@ -21,6 +21,7 @@ app = typer.Typer(
 )
 for command in (run.run, resume.resume, report.report, replay.replay, compose.compose, play.play, mcp.mcp, serve.serve):
     app.command()(command)
+app.command()(do.do)
 app.command()(read.read)
 app.command()(compare.compare)
 app.add_typer(catalog.app, name="catalog")

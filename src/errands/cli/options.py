@@ -33,13 +33,39 @@ Writer = Annotated[str | None, Option(metavar="MODEL", help="A model that reword
 
 BaseUrl = Annotated[str | None, Option(metavar="URL", help="An OpenAI-compatible endpoint. Default: OPENAI_BASE_URL.")]
 Jobs = Annotated[int | None, Option(metavar="N", help="Episodes at once. Default: 1, or 4 with a model.")]
-Timeout = Annotated[float | None, Option(metavar="SECONDS", help="The agent's time for one episode. Default: 600.")]
+Timeout = Annotated[
+    float | None, Option(metavar="SECONDS", help="The agent's time for one episode. Default: 600; at a desk, 21600.")
+]
+Model = Annotated[str | None, Option("--model", metavar="MODEL", help="The agent's model.")]
+NewRun = Annotated[Path | None, Option(metavar="DIR", help="The new run folder. Default: one under runs/.")]
+Sandbox = Annotated[
+    bool | None,
+    Option(
+        "--sandbox/--no-sandbox",
+        show_default=False,
+        help="--sandbox keeps your own agent from the answers, your files and the network. "
+        "Code that is run at a desk is kept so, unless you give --no-sandbox.",
+    ),
+]
 MaxCost = Annotated[float | None, Option(metavar="USD", help="Stop the run once its models have cost this much.")]
 MaxTokens = Annotated[int | None, Option(metavar="N", help="Stop the run once its models have used this many tokens.")]
 Rpm = Annotated[float | None, Option(metavar="N", help="Model requests a minute, at most.")]
 MinPassRate = Annotated[
     float | None, Option(metavar="RATE", callback=_rate, help="Exit with status 1 below this pass rate, from 0 to 1.")
 ]
+
+Mode = Annotated[
+    str | None,
+    Option("--mode", metavar="MODE", help="The harness's stages: direct, decompose, verify or full (default)."),
+]
+ContextWindow = Annotated[
+    int | None, Option(metavar="TOKENS", help="What the harness must fit each request into. Default: 128000.")
+]
+RepairRounds = Annotated[int | None, Option(metavar="N", help="The harness's repairs, at most. Default: 2.")]
+MaxSteps = Annotated[int | None, Option(metavar="N", help="The harness's model calls for one task, at most.")]
+Web = Annotated[bool, Option("--web", help="At a desk, offer web search, paper search and fetch_page.")]
+Searxng = Annotated[str | None, Option(metavar="URL", help="Search with this SearXNG server. Implies --web.")]
+ImageModel = Annotated[str | None, Option(metavar="MODEL", help="At a desk, offer generate_image with this model.")]
 
 
 def given(**flags: object) -> dict[str, Any]:

@@ -14,13 +14,17 @@ def replay(
 ) -> None:
     """Play a run's calls again, and fail on any difference.
 
+    For desk tasks no code is run again: the deliverables are checked against their hashes.
+
     \b
     Examples:
       errands replay runs/mine
       errands replay runs/mine --task 3f9a1c07be42
     """
+    from errands.cli.desk_text import show_desk_episode
     from errands.cli.episode_text import show_episode, show_replay
     from errands.cli.terminal import print_json
+    from errands.desk.task import DeskTask
     from errands.runs.replay import replay as replay_run
     from errands.runs.run import Run
 
@@ -31,6 +35,9 @@ def replay(
         print_json(document)
     else:
         for result in results if task else ():
-            show_episode(stored.suite.task(result.task_id), result, stored.attempt(result))
-        show_replay(document)
+            if isinstance(played := stored.suite.task(result.task_id), DeskTask):
+                show_desk_episode(stored, played, result, stored.attempt(result))
+            else:
+                show_episode(played, result, stored.attempt(result))
+        show_replay(document, stored.manifest.kind)
     raise typer.Exit(0 if document["ok"] else 1)

@@ -6,9 +6,12 @@ from functools import cache
 import msgspec
 import typer
 
+from errands.cli.desk_text import show_desk_report
 from errands.cli.terminal import Styled, count, line, print_json, shell_word, table
+from errands.cli.usage_text import show_usage
 from errands.core.codec import JsonObject
 from errands.core.data import load_data
+from errands.core.errors import InputError
 from errands.runs.statistics import detectable_gap
 
 _BAR_WIDTH = 10
@@ -35,6 +38,12 @@ def failure_meaning(failure: str) -> str:
     return _words().failures[failure].meaning
 
 
+def require_pass_rate(kind: str) -> None:
+    """Refuse `--min-pass-rate` before any work is done, where there will be no such rate."""
+    if kind == "desk":
+        raise InputError("desk tasks have no pass rate; leave out --min-pass-rate")
+
+
 def conclude(report: JsonObject, min_pass_rate: float | None, *, as_json: bool) -> None:
     """Print the report of a run that has just ended, and exit with status 1 if it is incomplete or misses its gate."""
     (print_json if as_json else show_report)(report)
@@ -56,6 +65,9 @@ def conclude(report: JsonObject, min_pass_rate: float | None, *, as_json: bool) 
 
 
 def show_report(report: JsonObject, *, all_checks: bool = False) -> None:
+    if report["kind"] == "desk":
+        show_desk_report(report)
+        return
     _show_score(report)
     _show_trouble(report)
     _show_failures(report)
@@ -65,9 +77,7 @@ def show_report(report: JsonObject, *, all_checks: bool = False) -> None:
         table([_family_row(name, family) for name, family in report["families"].items()], right=(2,))
     _show_checks(report, all_checks)
     line()
-    if (usage := report["usage"])["calls"]:
-        tokens = f"{usage['input_tokens']:,} tokens in, {usage['output_tokens']:,} out"
-        line(f"Models: {count(usage['calls'], 'call')}, {tokens}, {_cost(usage)}.")
+    show_usage(report["usage"])
     line(f"The run is in {report['run']}")
 
 
@@ -173,10 +183,3 @@ def _remark(check: JsonObject) -> str:
 
 def _unscored(report: JsonObject) -> str:
     return f"{count(report['unscored'], 'episode')} unscored, and counted neither for nor against the agent."
-
-
-def _cost(usage: JsonObject) -> str:
-    if usage["cost"] is None:
-        return "at no known price"
-    unpriced = f" and {count(usage['unpriced_calls'], 'call')} at no known price" if usage["unpriced_calls"] else ""
-    return f"${usage['cost']:,.{2 if usage['cost'] >= 0.1 else 4}f}{unpriced}"

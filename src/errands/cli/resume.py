@@ -16,6 +16,7 @@ def resume(
 ) -> None:
     """Finish a run: play each episode that has no score.
 
+    The built-in agents go on in mid-task, and pay for no finished model call again.
     A flag that is left out keeps the value that the run has.
 
     \b
@@ -24,9 +25,15 @@ def resume(
       errands resume runs/mine --max-cost 10
     """
     from errands import api
-    from errands.cli.report_text import conclude
+    from errands.cli.desk_text import conclude_request
+    from errands.cli.report_text import conclude, require_pass_rate
 
+    if min_pass_rate is not None:
+        require_pass_rate(api.load_run(run).manifest.kind)
     finished = api.resume(
         run, base_url=base_url, jobs=jobs, timeout=timeout, max_cost=max_cost, max_tokens=max_tokens, rpm=rpm
     )
-    conclude(finished.report(), min_pass_rate, as_json=json)
+    if finished.manifest.settings.hands_over:
+        conclude_request(finished, as_json=json)
+    else:
+        conclude(finished.report(), min_pass_rate, as_json=json)

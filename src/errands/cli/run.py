@@ -1,25 +1,27 @@
 """`errands run`."""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from errands.cli import options
 
-_AGENT = "baseline, oracle, react, FILE.py, module:function or cmd:COMMAND. Default: baseline, or react with a model."
+_AGENT = (
+    "baseline, oracle, react, harness, FILE.py, module:function or cmd:COMMAND. "
+    "Default: baseline, or react with a model; for desk tasks, harness."
+)
 
 
 def run(
     suite: options.OptionalSuite = None,
     agent: Annotated[str | None, Option("--agent", metavar="AGENT", help=_AGENT)] = None,
-    out: Annotated[Path | None, Option(metavar="DIR", help="The new run folder. Default: one under runs/.")] = None,
+    out: options.NewRun = None,
     catalog: options.Catalog = None,
     n: options.Count = None,
     seed: options.Seed = None,
     difficulty: options.Difficulty = None,
     families: options.Families = None,
-    model: Annotated[str | None, Option("--model", metavar="MODEL", help="The agent's model.")] = None,
+    model: options.Model = None,
     base_url: options.BaseUrl = None,
     allow_model: Annotated[
         list[str] | None, Option(metavar="MODEL", help="Another model that the agent may call. Repeatable.")
@@ -29,10 +31,17 @@ def run(
     repeats: Annotated[int, Option(metavar="N", help="Episodes for each task.")] = 1,
     jobs: options.Jobs = None,
     timeout: options.Timeout = None,
-    sandbox: Annotated[bool, Option(help="Keep your agent from the answers, your files and the network.")] = False,
+    sandbox: options.Sandbox = None,
     max_cost: options.MaxCost = None,
     max_tokens: options.MaxTokens = None,
     rpm: options.Rpm = None,
+    mode: options.Mode = None,
+    context_window: options.ContextWindow = None,
+    repair_rounds: options.RepairRounds = None,
+    max_steps: options.MaxSteps = None,
+    web: options.Web = False,
+    searxng: options.Searxng = None,
+    image_model: options.ImageModel = None,
     min_pass_rate: options.MinPassRate = None,
     json: options.Json = False,
 ) -> None:
@@ -45,8 +54,11 @@ def run(
       errands run suite --model openrouter:qwen/qwen3-32b --jobs 16 --max-cost 5
     """
     from errands import api
-    from errands.cli.report_text import conclude
+    from errands.cli.report_text import conclude, require_pass_rate
+    from errands.runs.suites import kind_of
 
+    if suite and min_pass_rate is not None:
+        require_pass_rate(kind_of(suite))
     composing = options.given(catalog=catalog, n=n, seed=seed, difficulty=difficulty, families=families, writer=writer)
     finished = api.run(
         suite,
@@ -63,6 +75,13 @@ def run(
         max_cost=max_cost,
         max_tokens=max_tokens,
         rpm=rpm,
+        mode=mode,
+        context_window=context_window,
+        repair_rounds=repair_rounds,
+        max_steps=max_steps,
+        web=web,
+        searxng=searxng,
+        image_model=image_model,
         **composing,
     )
     conclude(finished.report(), min_pass_rate, as_json=json)

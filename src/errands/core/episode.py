@@ -9,8 +9,8 @@ import msgspec
 from errands.core.calls import Call, make_call, unpack_tool_call
 from errands.core.codec import JsonObject, decode, encode, plain
 from errands.core.errors import InfrastructureError, InputError, ToolError
-from errands.core.ledger import Entry
-from errands.core.protocols import Chat, Result, World
+from errands.core.ledger import CLOSING, Entry
+from errands.core.protocols import Chat, Premises, Result, World
 from errands.core.verdict import Verdict
 
 _OVER = encode({"error": "The episode is over, so this call was not carried out."})
@@ -19,9 +19,10 @@ _OVER = encode({"error": "The episode is over, so this call was not carried out.
 class Episode:
     """Counts an agent's calls, passes them to the world, and writes the ledger."""
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: World, premises: Premises | None = None) -> None:
         self.request = world.request
         self.max_calls = world.max_calls
+        self.premises = premises  # Until the episode has ended.
         self.done = False
         self.fault: InfrastructureError | None = None  # Set if the world itself broke, which is no fault of the agent.
         self.on_entry: Callable[[Entry[Any]], None] | None = None  # Told of each entry before the agent sees it.
@@ -32,7 +33,7 @@ class Episode:
     @property
     def tools(self) -> list[JsonObject]:
         """The tools, as OpenAI function specs."""
-        specs: list[JsonObject] = plain([tool.spec() for tool in self._world.tools.values()])
+        specs: list[JsonObject] = plain([tool.spec() for tool in self._world.tools.values() if tool.listed])
         return specs
 
     @property
@@ -63,18 +64,34 @@ class Episode:
     def send(self, calls: Sequence[Call]) -> list[bytes]:
         """Carry out calls as one group, and return each observation as JSON."""
         with self._lock:
-            group = self._entries[-1].group + 1 if self._entries else 1
+            group = self._next_group()
             return [_OVER if self.done else self._carry_out(call, group) for call in calls]
 
     def end(self) -> None:
-        """End the episode, if it is still open."""
+        """End the episode, if it is still open, and close its premises."""
+        if premises := self.premises:
+            premises.interrupt()
         with self._lock:
             self.done = True
+            premises, self.premises = self.premises, None
+            if premises:
+                self._close(premises)
 
     def verdict(self) -> Verdict:
         """End the episode and grade it. One that the world broke off is not scored."""
         self.end()
         return Verdict.of_error("environment_error") if self.fault else self._world.grade(self._entries)
+
+    def _next_group(self) -> int:
+        return self._entries[-1].group + 1 if self._entries else 1
+
+    def _close(self, premises: Premises) -> None:
+        try:
+            left = msgspec.Raw(encode(premises.close().observation))
+        except (InfrastructureError, OSError) as error:
+            self.fault = self.fault or InfrastructureError(f"the episode's files could not be kept: {error}")
+        else:
+            self._entries.append(Entry(len(self._entries) + 1, self._next_group(), CLOSING, {}, left))
 
     def _carry_out(self, call: Call, group: int) -> bytes:
         step = len(self._entries) + 1
@@ -93,13 +110,18 @@ class Episode:
         self._entries.append(entry)
         self.done = result.ends or step >= self.max_calls
         if self.on_entry:
-            self.on_entry(entry)
+            try:
+                self.on_entry(entry)
+            except InfrastructureError as error:
+                self.fault, self.done = error, True
+                raise
         return observation
 
     def _checked(self, call: Call) -> JsonObject:
         tool = self._world.tools.get(call.name)
         if tool is None:
-            raise ToolError(f"There is no tool `{call.name}`. The tools are: {', '.join(self._world.tools)}.")
+            listed = ", ".join(name for name, tool in self._world.tools.items() if tool.listed)
+            raise ToolError(f"There is no tool `{call.name}`. The tools are: {listed}.")
         if call.fault:
             raise ToolError(call.fault)
         return tool.check(call.args)

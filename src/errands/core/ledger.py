@@ -10,6 +10,7 @@ from errands.core.calls import Call
 from errands.core.codec import JsonObject, decode
 
 E = TypeVar("E")
+CLOSING = "closing"  # The name of a last entry that is no call of the agent's: it says what was left behind.
 
 
 class Entry(msgspec.Struct, Generic[E], frozen=True, omit_defaults=True):

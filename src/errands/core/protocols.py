@@ -71,6 +71,19 @@ class World(Protocol):
         """Grade from the task and the ledger alone."""
 
 
+class Premises(Protocol):
+    """The files and processes of a world that has any."""
+
+    folder: Path  # Where an agent that is a command works,
+    read_only: list[Path]  # and what it may not change there.
+
+    def interrupt(self) -> None:
+        """Make a call that is under way end soon, with no effect. Any thread may call this."""
+
+    def close(self) -> Result:
+        """Clear up, and say what was left behind."""
+
+
 class Task(Protocol):
     """One errand, with all that is needed to grade it."""
 

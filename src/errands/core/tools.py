@@ -16,10 +16,19 @@ class Tool(msgspec.Struct, frozen=True):
     name: str
     description: str
     parameters: JsonObject
+    listed: bool = True  # If not, it is for a harness's bookkeeping: it works, but no model is offered it.
+    unlisted_arguments: tuple[str, ...] = ()
 
     def spec(self) -> JsonObject:
         """The tool as an OpenAI function spec."""
-        return {"type": "function", "function": msgspec.structs.asdict(self)}
+        parameters = self.parameters
+        if self.unlisted_arguments:
+            shown = {
+                name: each for name, each in parameters["properties"].items() if name not in self.unlisted_arguments
+            }
+            parameters = parameters | {"properties": shown}
+        function = {"name": self.name, "description": self.description, "parameters": parameters}
+        return {"type": "function", "function": function}
 
     def check(self, args: JsonObject) -> JsonObject:
         """The arguments with harmless slips mended and nulls left out. Raises ToolError for any other fault."""

@@ -11,10 +11,11 @@ from errands.core.codec import JsonObject, plain
 from errands.core.errors import ErrandsError, FatalError, InfrastructureError
 from errands.models.client import ModelClient, Progress
 from errands.models.errors import EpisodeClosed, Failure
-from errands.models.pieces import Packer
+from errands.models.pieces import Packer, Piece
+from errands.models.recall import Recall
 from errands.models.redaction import Redactor
 from errands.models.requests import read_request
-from errands.models.track import Inference, total_usage
+from errands.models.track import Inference, Track, rebuild_requests, total_usage
 from errands.models.usage import Usage
 
 _CUT_OFF = "the episode ended before the model answered"
@@ -33,17 +34,28 @@ class _Call:
 class Recorder:
     """Writes one episode's inference track, whoever calls, on whichever model, from however many threads."""
 
-    def __init__(self, on_record: Callable[[Inference], None] | None = None) -> None:
+    def __init__(
+        self,
+        on_record: Callable[[Inference], None] | None = None,
+        *,
+        saved: Track = (),
+        redactor: Redactor | None = None,
+    ) -> None:
+        """The track goes on from `saved`, whose answers are given again and not recorded again."""
         # The first fault that was not the agent's, or a later fatal one. It stays even if the agent swallows it.
         self.failure: InfrastructureError | None = None
         self._on_record = on_record  # Told of each record, in order, before the caller sees the reply.
-        self._records: list[Inference] = []
+        self._records = list(saved)
         self._open: list[_Call] = []
         self._closed = False
         self._delay = 0.0
-        self._redactor = Redactor()
+        self._redactor = redactor or Redactor()
         self._messages, self._tools, self._options = Packer(), Packer(), Packer()
         self._lock = threading.RLock()
+        self._recall = Recall()
+        for record, request in zip(saved, rebuild_requests(saved), strict=True):
+            self._pack(request, [record.reply] if record.reply else [])
+            self._recall.add(record, request)
 
     def chat(self, client: ModelClient, role: str = "agent") -> "RecordedChat":
         """A model whose calls go into this track under `role`."""
@@ -77,7 +89,9 @@ class Recorder:
 
     def complete(self, client: ModelClient, role: str, request: JsonObject) -> JsonObject:
         """Make one call, record it however it ends, and return the whole response."""
-        call = self._begin(_Call(role, client.endpoint.model, read_request(request)))
+        call = _Call(role, client.endpoint.model, read_request(request))
+        if recalled := self._begin(call):
+            return recalled
         try:
             response = client.complete(call.request, call.progress)
         except Exception as error:
@@ -88,14 +102,27 @@ class Recorder:
             self._record(call, response["choices"], None)
         return response
 
-    def _begin(self, call: _Call) -> _Call:
+    def _begin(self, call: _Call) -> JsonObject | None:
+        """The response, if the saved track has it."""
         with self._lock:
             if self._closed:
                 raise EpisodeClosed("the episode is over, so the model cannot be called")
             if self.failure:  # The episode will not be scored, so another call would be money wasted.
                 raise Failure.of(self.failure).error()
+            if self._recall and (
+                saved := self._recall.answer(call.role, call.model, self._redactor.value(call.request))
+            ):
+                return saved
             self._open.append(call)
-        return call
+        return None
+
+    def _pack(self, request: JsonObject, replies: list[JsonObject]) -> list[tuple[Piece, ...]]:
+        options = {name: value for name, value in request.items() if name not in ("model", "messages", "tools")}
+        return [
+            self._messages.pack(request["messages"], replies[:1]),
+            self._tools.pack(request.get("tools", ())),
+            self._options.pack([options] if options else []),
+        ]
 
     def _ours(self, error: Exception) -> ErrandsError:
         """A defect on this side must not be scored as the agent's crash."""
@@ -119,13 +146,13 @@ class Recorder:
         self._delay += call.progress.delay
         hide = self._redactor.value
         request, replies = hide(call.request), hide(plain([choice["message"] for choice in choices]))
-        options = {name: value for name, value in request.items() if name not in ("model", "messages", "tools")}
+        messages, tools, options = self._pack(request, replies)
         record = Inference(
             role=call.role,
             model=call.model,
-            messages=self._messages.pack(request["messages"], replies[:1]),
-            tools=self._tools.pack(request.get("tools", ())),
-            options=self._options.pack([options] if options else []),
+            messages=messages,
+            tools=tools,
+            options=options,
             reply=replies[0] if replies else None,
             other_replies=tuple(replies[1:]),
             finish_reason=choices[0]["finish_reason"] if choices else None,

@@ -17,15 +17,19 @@ from errands.runs.records import AgentInfo
 
 
 class BuiltIn(NamedTuple):
-    module: str | None  # It has `run(episode)`. The oracle has none: it needs the task, which no agent gets.
+    module: (
+        str | None
+    )  # It has `run(episode)`, or is the harness. The oracle has none: it needs the task, which no agent gets.
     needs_model: bool = False
 
 
 BUILT_IN = {
     "baseline": BuiltIn("errands.agents.baseline"),
+    "harness": BuiltIn("errands.agents.harness", needs_model=True),
     "oracle": BuiltIn(None),
     "react": BuiltIn("errands.agents.react", needs_model=True),
 }
+SCRIPTS = (".py", ".sh", ".js", ".mjs", ".ts")
 _IMPORT_PATH = re.compile(r"(?P<module>[^\W\d]\w*(?:\.[^\W\d]\w*)*):(?P<function>[^\W\d][\w.]*)")
 _FILE = re.compile(r"(?P<path>.+\.py)(?::(?P<function>[^\W\d][\w.]*))?", re.DOTALL)
 
@@ -112,9 +116,7 @@ def _command(command: str, folder: Path) -> AgentInfo:
     if not command:
         raise InputError("cmd: names no command; write it like --agent 'cmd:python my_agent.py'")
     # Only scripts count: other files that it names may be logs, which change as it runs.
-    scripts = [
-        path for path in files_in_command(command, folder) if path.suffix in (".py", ".sh", ".js", ".mjs", ".ts")
-    ]
+    scripts = [path for path in files_in_command(command, folder) if path.suffix in SCRIPTS]
     identity = digest([command, *map(file_digest, scripts)])
     return AgentInfo(name=f"cmd:{command}", kind="command", target=command, folder=str(folder), digest=identity)
 

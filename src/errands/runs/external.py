@@ -1,30 +1,23 @@
 """A run whose agent is outside: a person at the terminal, an MCP client or an HTTP client."""
 
 import threading
-import time
 from collections import Counter
 from pathlib import Path
 from typing import Any, Self
 
-import msgspec
+from msgspec.structs import replace
 
 from errands.core.codec import digest, encode
 from errands.core.episode import Episode
 from errands.core.errors import InputError
 from errands.core.ledger import Entry
 from errands.core.protocols import Suite
-from errands.core.storage import parse
 from errands.core.verdict import Verdict
 from errands.runs.grading import result_of
-from errands.runs.records import LIVE, MANIFEST, AgentInfo, Attempt, Job, Settings
-from errands.runs.run import Run, whole_lines
+from errands.runs.journal import Journal, Saved, discard_journal, read_journals
+from errands.runs.records import MANIFEST, AgentInfo, Attempt, Job, Settings
+from errands.runs.run import Run
 from errands.runs.writer import RunWriter, create_run
-
-
-class _Opening(msgspec.Struct):
-    task_id: str
-    repeat: int
-    started: float
 
 
 class OpenRun:
@@ -35,6 +28,11 @@ class OpenRun:
 
     def __init__(self, suite: Suite, out: Path, agent: str, *, may_look: bool = False) -> None:
         """If the client `may_look`, an episode in which it makes no call is not counted: it was only listing tools."""
+        if suite.kind != "shop":
+            raise InputError(
+                f"only shop tasks are served, and these are {suite.kind} tasks; "
+                "run your agent on them with `errands run --agent cmd:COMMAND`, which gives it the tools over MCP"
+            )
         info = AgentInfo(name=agent, kind="external", digest=digest(agent))
         self.suite = suite
         self._may_look = may_look
@@ -42,12 +40,12 @@ class OpenRun:
         if self.run.manifest.agent != info or self.run.manifest.suite.digest != suite.digest:
             raise InputError(f"{out} already holds another run and is never overwritten; choose another --out")
         self._writer = RunWriter(self.run)
-        self._live = out / LIVE
-        self._open: dict[Episode, tuple[_Opening, Path]] = {}
+        self._open: dict[Episode, Journal] = {}
         self._guard = threading.RLock()
-        with self._writer.writing():
-            self._live.mkdir(exist_ok=True)
-        self._recover()
+        recorded = self.run.results()
+        for saved in read_journals(out):  # They were under way when an earlier server was killed.
+            if saved.job not in recorded:
+                self._save(saved)
         self._begun = Counter({job.task_id: job.repeat + 1 for job in self.run.results()})
 
     @property
@@ -69,9 +67,8 @@ class OpenRun:
     def start(self, task_id: str) -> Episode:
         episode = self.suite.start(task_id)
         with self._guard:
-            opening = _Opening(task_id, self._begun[task_id], round(time.time(), 3))
+            self._open[episode] = Journal(self.run.path, Job(task_id, self._begun[task_id]), self._writer.redactor)
             self._begun[task_id] += 1
-            self._open[episode] = opening, self._live / f"{digest(opening)[:16]}.jsonl"
         episode.on_entry = lambda entry: self._note(episode, entry)
         return episode
 
@@ -96,44 +93,27 @@ class OpenRun:
 
     def _note(self, episode: Episode, entry: Entry[Any]) -> None:
         with self._guard:
-            opening, path = self._open[episode]
-            lines = [opening, entry] if entry.step == 1 else [entry]
-            with self._writer.writing(), path.open("ab") as file:
-                file.write(b"".join(self._writer.redactor.json(encode(line)) + b"\n" for line in lines))
+            self._open[episode].add_entry(entry)
             if episode.done:
                 self._close(episode)
 
     def _close(self, episode: Episode) -> None:
         with self._guard:
-            if episode in self._open:
-                opening, path = self._open[episode]
-                self._save(opening, episode.ledger, time.time(), episode.fault)
+            if journal := self._open.get(episode):
+                journal.close()
+                self._save(replace(journal.saved, ledger=list(episode.ledger), seconds=journal.seconds), episode.fault)
                 del self._open[episode]
-                path.unlink(missing_ok=True)
 
-    def _recover(self) -> None:
-        """Grade the episodes that were under way when an earlier server was killed."""
-        saved = self.run.results()
-        for path in sorted(self._live.glob("*.jsonl")):
-            lines = [line for _, line in whole_lines(path)]
-            opening = parse(lines[0], _Opening, str(path)) if lines else None
-            if opening and Job(opening.task_id, opening.repeat) not in saved:
-                self._save(
-                    opening, tuple(parse(line, Entry[Any], str(path)) for line in lines[1:]), path.stat().st_mtime
-                )
-            path.unlink()
-
-    def _save(
-        self, opening: _Opening, ledger: tuple[Entry[Any], ...], ended: float, fault: Exception | None = None
-    ) -> None:
+    def _save(self, saved: Saved, fault: Exception | None = None) -> None:
         attempt = Attempt(
-            task_id=opening.task_id,
-            repeat=opening.repeat,
+            task_id=saved.job.task_id,
+            repeat=saved.job.repeat,
             outcome="environment_error" if fault else "completed",
             error=str(fault) if fault else None,
-            started=opening.started,
-            seconds=round(max(0.0, ended - opening.started), 4),
-            ledger=ledger,
+            started=saved.started,
+            seconds=saved.seconds,
+            ledger=tuple(saved.ledger),
         )
-        self._writer.add_attempt(Job(opening.task_id, opening.repeat), encode(attempt))
+        self._writer.add_attempt(saved.job, encode(attempt))
         self._writer.add_result(result_of(self.suite, attempt))
+        discard_journal(self.run.path, saved.job)  # Nobody can go on with it, even if it is unscored.

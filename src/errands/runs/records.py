@@ -9,6 +9,7 @@ from errands.core.errors import InputError, require_at_least
 from errands.core.ledger import Entry
 from errands.core.verdict import Outcome, Verdict
 from errands.core.version import VERSION
+from errands.desk.delivery import Delivery
 from errands.models.endpoints import Endpoint
 from errands.models.meter import Caps
 from errands.models.track import Inference
@@ -19,8 +20,10 @@ MANIFEST = "run.json"
 SUITE = "suite"
 LEDGERS = "ledgers.jsonl"
 VERDICTS = "verdicts.jsonl"
-LIVE = "live"  # A file for each episode that an outside client has under way: its opening, then an entry a line.
+LIVE = "live"  # The journals of the episodes that are under way.
+FILES = "files"  # Deliverables, by hash.
 DEFAULT_TIMEOUT = 600.0
+DESK_TIMEOUT = 6 * 3600.0
 
 
 class AgentInfo(msgspec.Struct, frozen=True, kw_only=True):
@@ -35,6 +38,13 @@ class AgentInfo(msgspec.Struct, frozen=True, kw_only=True):
     privileged: bool = False  # It saw the answers.
 
 
+class HarnessSettings(msgspec.Struct, frozen=True, kw_only=True):
+    mode: str
+    context_window: int
+    repair_rounds: int
+    max_steps: int | None
+
+
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
     model: Endpoint | None = None
     allowed_models: tuple[Endpoint, ...] = ()  # Others that the agent may name to the gateway.
@@ -42,8 +52,13 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     repeats: int = 1
     jobs: int = 1
     timeout: float = DEFAULT_TIMEOUT
-    sandbox: bool = False
+    sandbox: bool | None = None  # True confines a user's agent and a desk's code, None only the code, False neither.
     caps: Caps = Caps()
+    harness: HarnessSettings | None = None
+    web: bool = False
+    searxng: str | None = None
+    image_model: Endpoint | None = None
+    hands_over: bool = False  # `errands do` made the run: stages are announced, and deliverables laid out in output/.
 
     def __post_init__(self) -> None:
         require_at_least("--repeats", self.repeats, 1)
@@ -59,6 +74,15 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def endpoints(self) -> tuple[Endpoint, ...]:
         return self.agent_models + ((self.shopper,) if self.shopper else ())
+
+    @property
+    def key_variables(self) -> set[str | None]:
+        return {endpoint.key_variable for endpoint in (*self.endpoints, self.image_model) if endpoint}
+
+
+def keeps_journals(agent: AgentInfo, settings: Settings) -> bool:
+    """Built-in agents do the same again when given the same answers, so they can go on from a journal."""
+    return agent.kind == "external" or (agent.kind == "builtin" and bool(settings.endpoints))
 
 
 class SuiteInfo(msgspec.Struct, frozen=True):
@@ -98,6 +122,7 @@ class Attempt(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     seconds: float
     ledger: tuple[Entry[Any], ...]
     inference: tuple[Inference, ...] = ()
+    resumed: bool = False  # It went on from an earlier attempt, whose inference its own begins with.
     output: str = ""  # The end of what the agent printed, or its traceback.
 
 
@@ -112,6 +137,8 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     calls: int = 0
     seconds: float = 0.0
     usage: Usage | None = None
+    resumed: bool = False  # Its usage includes that of the result before it.
+    delivery: Delivery | None = None  # Of a desk task.
     offset: int | None = None  # Where its attempt starts in `ledgers.jsonl`. None if the episode was never begun.
 
     @property

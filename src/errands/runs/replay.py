@@ -10,7 +10,9 @@ from errands.core.errors import InputError
 from errands.core.ledger import call_groups
 from errands.core.progress import progress
 from errands.core.verdict import Verdict
-from errands.runs.records import Result
+from errands.files.workspace import FileStore
+from errands.runs.grading import result_of
+from errands.runs.records import FILES, Attempt, Result
 from errands.runs.run import Run
 
 
@@ -37,6 +39,8 @@ def _difference(run: Run, result: Result) -> Difference | None:
     attempt = run.attempt(result)
     if attempt is None:
         return Difference(*result.job, None, "it has a score but no ledger")
+    if run.manifest.kind == "desk":
+        return _desk_difference(run, result, attempt)
     try:
         episode = run.suite.start(result.task_id, recorded=attempt.ledger)
     except InputError as error:
@@ -48,6 +52,25 @@ def _difference(run: Run, result: Result) -> Difference | None:
         if fields := _unequal(recorded, again):
             return Difference(*result.job, step, f"the ledger differs in: {fields}")
     verdict = episode.verdict() if attempt.outcome == "completed" else Verdict.of_error(attempt.outcome)
+    return _verdict_difference(result, verdict)
+
+
+def _desk_difference(run: Run, result: Result, attempt: Attempt) -> Difference | None:
+    """No code is run again. The files must be those that the ledger names, and the result must follow from it."""
+    try:
+        again = result_of(run.suite, attempt)
+    except InputError as error:
+        return Difference(*result.job, None, str(error))
+    store = FileStore(run.path / FILES)
+    for file in again.delivery.files if again.delivery else ():
+        if fault := store.fault(file):
+            return Difference(*result.job, len(attempt.ledger), f"{file.path}, kept as {FILES}/{file.sha256}, {fault}")
+    if fields := _unequal(plain(result.delivery) or {}, plain(again.delivery)):
+        return Difference(*result.job, None, f"the delivery differs in: {fields}")
+    return _verdict_difference(result, again.verdict)
+
+
+def _verdict_difference(result: Result, verdict: Verdict) -> Difference | None:
     # The wording of a reason may improve from one release to the next.
     if fields := _unequal(result.verdict.to_dict() | {"reasons": ()}, verdict.to_dict() | {"reasons": ()}):
         return Difference(*result.job, None, f"the verdict differs in: {fields}")

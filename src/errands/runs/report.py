@@ -12,12 +12,13 @@ from errands.runs.statistics import interval, pass_hat_k
 _MAX_ERRORS = 5
 
 
-def build_report(path: str, manifest: Manifest, history: Iterable[Result], under_way: int = 0) -> JsonObject:
+def build_report(
+    path: str, manifest: Manifest, history: Iterable[Result], usage: Usage, under_way: int = 0
+) -> JsonObject:
     """`under_way` counts the episodes that an outside client has begun and not ended."""
-    tally, usage = _Tally(), Usage()
+    tally = _Tally()
     unscored: dict[Job, Result] = {}
     for result in history:
-        usage = usage + result.usage if result.usage else usage  # An attempt that was tried again was still paid for.
         if result.is_scored:  # A scored episode is never played again, so this result is final.
             unscored.pop(result.job, None)
             tally.add(result)
@@ -29,12 +30,7 @@ def build_report(path: str, manifest: Manifest, history: Iterable[Result], under
     is_open = manifest.agent.kind == "external"  # Its client chooses which tasks to play.
     planned = episodes + under_way if is_open else manifest.suite.tasks * settings.repeats
     return {
-        "kind": manifest.kind,
-        "run": path,
-        "agent": manifest.agent.name,
-        "privileged": manifest.agent.privileged,
-        "model": settings.model.model if settings.model else None,
-        "suite": plain(manifest.suite),
+        **heading(path, manifest),
         "tasks": len({*tally.scores.passes, *(job.task_id for job in unscored)}) if is_open else manifest.suite.tasks,
         "episodes": episodes,
         "unscored": len(unscored) + planned - episodes,
@@ -49,6 +45,19 @@ def build_report(path: str, manifest: Manifest, history: Iterable[Result], under
         "checks": {name: dict(counts) for name, counts in sorted(tally.checks.items())},
         "examples": {failure: job._asdict() for failure, job in sorted(tally.examples.items())},
         "errors": dict(list(_by_count(tally.errors).items())[:_MAX_ERRORS]),
+    }
+
+
+def heading(path: str, manifest: Manifest) -> JsonObject:
+    """What a report of any kind begins with."""
+    model = manifest.settings.model
+    return {
+        "kind": manifest.kind,
+        "run": path,
+        "agent": manifest.agent.name,
+        "privileged": manifest.agent.privileged,
+        "model": model.model if model else None,
+        "suite": plain(manifest.suite),
     }
 
 

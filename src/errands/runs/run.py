@@ -9,8 +9,13 @@ from errands.core.errors import InputError
 from errands.core.protocols import Suite
 from errands.core.storage import PathLike, parse, read_manifest
 from errands.core.verdict import Verdict
-from errands.runs.records import FORMAT_VERSION, LEDGERS, LIVE, SUITE, VERDICTS, Attempt, Job, Manifest, Result
+from errands.models.usage import Usage
+from errands.runs.desk_report import build_desk_report
+from errands.runs.journal import read_journals
+from errands.runs.lines import whole_lines
+from errands.runs.records import FORMAT_VERSION, LEDGERS, SUITE, VERDICTS, Attempt, Job, Manifest, Result
 from errands.runs.report import build_report
+from errands.runs.spending import spent
 from errands.runs.suites import load_suite
 
 
@@ -36,8 +41,16 @@ class Run:
 
     def report(self) -> JsonObject:
         """What `errands report --json` prints."""
-        under_way = len(list(self.path.glob(f"{LIVE}/*.jsonl")))
-        return build_report(str(self.path), self.manifest, self.history(), under_way)
+        journals = list(read_journals(self.path))
+        if self.manifest.kind == "desk":
+            return build_desk_report(str(self.path), self.manifest, self.results().values(), self.usage())
+        # A run with no model spent nothing, and may be too long to read twice.
+        usage = spent(self.history(), journals) if self.manifest.settings.endpoints else Usage()
+        return build_report(str(self.path), self.manifest, self.history(), usage, len(journals))
+
+    def usage(self) -> Usage:
+        """What its models have used, in episodes that are under way too."""
+        return spent(self.history(), read_journals(self.path))
 
     def verdicts(self) -> dict[tuple[str, int], Verdict]:
         """Each episode's verdict, by task id and repeat."""
@@ -69,15 +82,3 @@ class Run:
         if (attempt.task_id, attempt.repeat) != result.job:
             raise InputError(f"{path} does not match {VERDICTS} at byte {result.offset}; restore the run from a copy")
         return attempt
-
-
-def whole_lines(path: Path, offset: int = 0) -> Iterator[tuple[int, bytes]]:
-    """Each line with its offset. A last line with no end is still being written, or was cut off by a kill."""
-    if not path.is_file():
-        raise InputError(f"{path} is missing; restore the run from a copy")
-    with path.open("rb") as file:
-        file.seek(offset)
-        for line in file:
-            if line.endswith(b"\n"):
-                yield offset, line
-            offset += len(line)

@@ -17,6 +17,7 @@ from errands.core.storage import require_vacant
 from errands.models.meter import Meter
 from errands.models.usage import Usage
 from errands.runs.agents import BUILT_IN, describe_again, describe_agent, module_source
+from errands.runs.desks import check_desk, lay_out
 from errands.runs.executors import on_processes, on_threads
 from errands.runs.external import OpenRun
 from errands.runs.records import SUITE, AgentInfo, Job, Settings
@@ -30,14 +31,22 @@ log = logging.getLogger(__name__)
 
 
 def start_run(
-    make_suite: Callable[[], Suite], agent: str | Path | Agent, settings: Settings, out: Path | None, *, isolate: bool
+    kind: str,
+    make_suite: Callable[[], Suite],
+    agent: str | Path | Agent,
+    settings: Settings,
+    out: Path | None,
+    *,
+    isolate: bool,
 ) -> Run:
     """Check all that can be checked, and only then make the suite and the folder. A function is `isolate`d or not."""
     info = describe_agent(agent)
-    _check(info, settings)
+    _check(kind, info, settings)
     out = out or _default_folder(info)
     require_vacant(out)
     suite = make_suite()
+    if info.privileged and (lacking := next((task for task in suite.tasks if not task.solution), None)):
+        raise InputError(f"task {lacking.id} has no reference solution for the oracle to play; choose another --agent")
     assignment = _assignment(info, settings, Usage(), out, suite, agent if callable(agent) else None, isolate)
     with closing(Worker(suite, assignment, log.warning)) as worker:
         worker.check_agent()
@@ -59,9 +68,8 @@ def resume_run(run: Run, settings: Settings, function: Agent | None, *, isolate:
             raise InputError(
                 f"the agent {recorded.name} has changed since {run.path} began; restore it, or start a new run"
             )
-        _check(info, settings)
-        spent = sum((result.usage for result in run.history() if result.usage), Usage())
-        assignment = _assignment(info, settings, spent, run.path, suite, function, isolate)
+        _check(suite.kind, info, settings)
+        assignment = _assignment(info, settings, run.usage(), run.path, suite, function, isolate)
         with closing(Worker(suite, assignment, log.warning)) as worker:
             worker.check_agent()
             if settings != run.manifest.settings:
@@ -88,12 +96,15 @@ def _play(writer: RunWriter, worker: Worker, assignment: Assignment) -> None:
             if isinstance(error, KeyboardInterrupt):
                 log.warning(f"Interrupted. To finish the run: errands resume {run.path}")
             raise
-    if schedule.stop_reason:
+    if settings.hands_over:
+        with writer.writing():
+            lay_out(run)
+    elif schedule.stop_reason:
         schedule.give_up_the_rest()
         log.error(f"The run has stopped: {schedule.stop_reason}")
 
 
-def _check(agent: AgentInfo, settings: Settings) -> None:
+def _check(kind: str, agent: AgentInfo, settings: Settings) -> None:
     if agent.kind == "builtin":
         needs_model = BUILT_IN[agent.target].needs_model
         if needs_model and not settings.model:
@@ -109,6 +120,10 @@ def _check(agent: AgentInfo, settings: Settings) -> None:
             raise InputError(f"{error}; --no-sandbox runs the agent as trusted code") from error
     if redactor_for(settings).value(agent.target) != agent.target:
         raise InputError("the agent's command holds a key, which the run would store; write $VARIABLE in its place")
+    if kind == "desk":
+        check_desk(agent, settings)
+    elif settings.web or settings.image_model:
+        raise InputError("--web, --searxng and --image-model are for desk tasks; leave them out")
 
 
 def _assignment(
@@ -117,8 +132,10 @@ def _assignment(
     hidden = [path.resolve() for path in (out, cache_root(), suite.folder) if path]
     meter = Meter(settings.caps, spent)
     if function and isolate:
-        return Assignment(agent, settings, meter, hidden, pickled=_pickle(function, settings.sandbox))
-    return Assignment(agent, settings, meter, hidden, function=function)
+        return Assignment(
+            agent, settings, meter, out.resolve(), hidden, pickled=_pickle(function, bool(settings.sandbox))
+        )
+    return Assignment(agent, settings, meter, out.resolve(), hidden, function=function)
 
 
 def _pickle(function: Agent, is_sandboxed: bool) -> bytes:

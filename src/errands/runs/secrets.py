@@ -13,7 +13,7 @@ _SECRET_LENGTH = 16  # A shorter value under such a name may be an ordinary word
 
 def redactor_for(settings: Settings) -> Redactor:
     """Knows the run's own keys, and whatever else in the environment looks like one."""
-    named = {endpoint.key_variable for endpoint in settings.endpoints}
+    named = settings.key_variables
     return Redactor(
         value.strip()
         for name, value in os.environ.items()

@@ -8,10 +8,11 @@ import msgspec
 from errands.core.errors import InputError
 from errands.core.protocols import Suite
 from errands.core.storage import PathLike, read_manifest
+from errands.desk.suite import DeskSuite
 from errands.runs.records import MANIFEST, SUITE
 from errands.shop.suite import FORMAT_VERSION, ShopSuite
 
-LOADERS: dict[str, Callable[[Path], Suite]] = {"shop": ShopSuite.load}
+LOADERS: dict[str, Callable[[Path], Suite]] = {"shop": ShopSuite.load, "desk": DeskSuite.load}
 
 
 class _Kind(msgspec.Struct):
@@ -20,10 +21,17 @@ class _Kind(msgspec.Struct):
 
 def load_suite(path: PathLike) -> Suite:
     """Read the suite in a suite folder, or the one that a run carries."""
-    folder = Path(path)
-    if (folder / MANIFEST).is_file():
-        folder /= SUITE
+    return LOADERS[kind_of(path)](_suite_folder(path))
+
+
+def kind_of(path: PathLike) -> str:
+    """The kind of errand in a suite, found without reading its tasks."""
+    folder = _suite_folder(path)
     kind = read_manifest(folder, "suite", _Kind, FORMAT_VERSION).kind
     if kind not in LOADERS:
         raise InputError(f"{folder} holds {kind!r} tasks, which this release does not know; upgrade Errands")
-    return LOADERS[kind](folder)
+    return kind
+
+
+def _suite_folder(path: PathLike) -> Path:
+    return Path(path, SUITE) if Path(path, MANIFEST).is_file() else Path(path)

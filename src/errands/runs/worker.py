@@ -2,27 +2,34 @@
 
 import importlib
 import threading
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
+
+from msgspec.structs import asdict
 
 from errands.core.codec import encode
 from errands.core.errors import ErrandsError, FatalError, InfrastructureError
+from errands.core.ledger import Entry
 from errands.core.protocols import Agent, Suite
 from errands.core.verdict import Outcome
+from errands.desk.suite import DeskSuite
 from errands.models.client import ModelClient
 from errands.models.meter import Meter
 from errands.models.recorder import Recorder
 from errands.runs.agents import BUILT_IN
+from errands.runs.desks import announce, kit_for
 from errands.runs.grading import result_of
+from errands.runs.journal import Journal
 from errands.runs.players.local import LocalPlayer, Oracle
 from errands.runs.players.player import Ending, Player, Turn
-from errands.runs.records import AgentInfo, Attempt, Job, Result, Settings
+from errands.runs.records import AgentInfo, Attempt, Job, Result, Settings, keeps_journals
+from errands.runs.secrets import redactor_for
 
 _OUTPUT_KEPT = 8000
+_LONGEST_REQUEST = 1800.0  # Seconds.
 
 
 class Sink(Protocol):
@@ -40,6 +47,7 @@ class Assignment:
     agent: AgentInfo
     settings: Settings
     meter: Meter
+    folder: Path  # The run's.
     hidden: Sequence[Path] = ()  # From the sandbox.
     function: Agent | None = None  # A function to call in this process,
     pickled: bytes | None = None  # or to send to a process of its own.
@@ -49,12 +57,12 @@ class Worker:
     def __init__(self, suite: Suite, assignment: Assignment, on_retry: Callable[[str], None]) -> None:
         self._suite, self._assignment = suite, assignment
         settings = assignment.settings
-        # A request that stalls is given up in time to be sent again.
-        connect = partial(ModelClient, meter=assignment.meter, on_retry=on_retry, timeout=settings.timeout / 2)
+        self._has_journals, self._redactor = keeps_journals(assignment.agent, settings), redactor_for(settings)
+        connect = partial(ModelClient, meter=assignment.meter, on_retry=on_retry, timeout=_patience(settings.timeout))
         self._clients = {endpoint: connect(endpoint) for endpoint in settings.endpoints}
         self._idle: list[Player] = []
         self._players: list[Player] = []
-        self._recorders: set[Recorder] = set()
+        self._turns: set[Turn] = set()
         self._closed = False
         self._guard = threading.Lock()
 
@@ -66,17 +74,15 @@ class Worker:
             check()
 
     def play(self, job: Job, sink: Sink) -> None:
-        """Play one attempt, save it, and then grade it."""
-        settings, recorder, started = self._assignment.settings, Recorder(), time.time()
-        helper = recorder.chat(self._clients[settings.shopper], "shopper") if settings.shopper else None
-        chats = [recorder.chat(self._clients[endpoint]) for endpoint in settings.agent_models]
-        episode = self._suite.start(job.task_id, helper=helper)
-        turn = Turn(self._suite.task(job.task_id), job.repeat, episode, recorder, chats, settings.timeout)
-        ending, fault = self._take_turn(turn)
-        finished = episode.done  # What an agent does after it has ended the episode costs it nothing.
-        recorder.close()
-        episode.end()
-        fault = recorder.failure or episode.fault or fault or (None if finished else _stall(turn, ending))
+        """Play one attempt, from where its journal ends if it has one. Save it, and then grade it."""
+        turn = self._begin(job)
+        try:
+            ending, fault = self._take_turn(turn)
+            finished = turn.episode.done  # What an agent does after it has ended the episode costs it nothing.
+        finally:
+            turn.close()
+        episode, saved = turn.episode, turn.journal.saved
+        fault = turn.recorder.failure or episode.fault or fault or (None if finished else _stall(turn, ending))
         outcome: Outcome = (
             "environment_error" if fault else "agent_error" if ending.error and not finished else "completed"
         )
@@ -85,32 +91,54 @@ class Worker:
             repeat=job.repeat,
             outcome=outcome,
             error=str(fault) if fault else f"the agent {ending.error}" if outcome == "agent_error" else None,
-            started=round(started, 3),
-            seconds=round(time.time() - started, 4),
+            started=saved.started,
+            seconds=turn.journal.seconds,
             ledger=episode.ledger,
-            inference=recorder.track,
+            inference=turn.recorder.track,
+            resumed=bool(saved.inference),
             output=ending.output[-_OUTPUT_KEPT:],
         )
         sink.attempt(job, encode(attempt))
         sink.result(result_of(self._suite, attempt, episode.verdict), isinstance(fault, FatalError))
 
     def close(self) -> None:
-        """Stop every agent and model call that is under way."""
+        """Stop every agent, tool call and model call that is under way."""
         with self._guard:
             self._closed = True
-        everything: list[Recorder | Player | ModelClient] = [*self._recorders, *self._players, *self._clients.values()]
+        everything: list[Turn | Player | ModelClient] = [*self._turns, *self._players, *self._clients.values()]
         for running in everything:
             running.close()
 
+    def _begin(self, job: Job) -> Turn:
+        given, settings = self._assignment, self._assignment.settings
+        journal = Journal(given.folder if self._has_journals else None, job, self._redactor)
+        recorder = Recorder(journal.add_inference, saved=journal.saved.inference, redactor=self._redactor)
+        if isinstance(self._suite, DeskSuite):
+            kit = kit_for(given.folder, settings, given.hidden, journal.snapshots, lambda: turn.time_left())
+            episode = self._suite.start(job.task_id, recorded=journal.saved.ledger, kit=kit)
+        else:  # A store works out the same answers again, from the same readings by the shopper's model.
+            helper = recorder.chat(self._clients[settings.shopper], "shopper") if settings.shopper else None
+            episode = self._suite.start(job.task_id, helper=helper)
+
+        def note(entry: Entry[Any]) -> None:
+            journal.add_entry(entry)
+            if settings.hands_over:
+                announce(entry)
+
+        episode.on_entry = note if self._has_journals or settings.hands_over else None
+        chats = [recorder.chat(self._clients[endpoint]) for endpoint in settings.agent_models]
+        turn = Turn(self._suite.task(job.task_id), job.repeat, episode, recorder, journal, chats, settings.timeout)
+        return turn
+
     def _take_turn(self, turn: Turn) -> tuple[Ending, ErrandsError | None]:
         player = self._take_player()
-        self._recorders.add(turn.recorder)
+        self._turns.add(turn)
         try:
             return player.play(turn), None
         except InfrastructureError as fault:
             return Ending(), fault
         finally:
-            self._recorders.discard(turn.recorder)
+            self._turns.discard(turn)
             self._idle.append(player)
 
     def _take_player(self) -> Player:
@@ -123,10 +151,15 @@ class Worker:
             return self._idle.pop()
 
 
+def _patience(timeout: float) -> float:
+    """A request that stalls is given up in time to be sent again."""
+    return min(timeout / 2, _LONGEST_REQUEST)
+
+
 def _stall(turn: Turn, ending: Ending) -> InfrastructureError | None:
     """An episode that ran out of time while one model call hung is the provider's fault."""
     waits = (each.seconds for each in turn.recorder.track if each.failure and each.failure.kind == "closed")
-    if ending.error == turn.out_of_time and max(waits, default=0) > turn.timeout / 4:
+    if ending.error == turn.out_of_time and max(waits, default=0) > _patience(turn.timeout) / 2:
         return InfrastructureError("time ran out while a model call went unanswered; --timeout allows more")
     return None
 
@@ -135,6 +168,10 @@ def _new_player(assignment: Assignment) -> Player:
     agent, settings = assignment.agent, assignment.settings
     if assignment.function:
         return LocalPlayer(assignment.function, may_stall=False)
+    if settings.harness:
+        from errands.agents.harness import Harness
+
+        return LocalPlayer(Harness(**asdict(settings.harness)), may_stall=True)
     if agent.kind == "builtin":
         module, needs_model = BUILT_IN[agent.target]
         return LocalPlayer(importlib.import_module(module).run, may_stall=needs_model) if module else Oracle()

@@ -1,10 +1,9 @@
 """Writing a run folder, so that a kill at any moment loses nothing that was finished."""
 
-import os
 import threading
 import uuid
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
@@ -16,6 +15,8 @@ from errands.core.errors import ErrandsError
 from errands.core.protocols import Suite
 from errands.core.storage import new_folder, parse
 from errands.runs.grading import result_of
+from errands.runs.journal import discard_journal, read_journals
+from errands.runs.lines import Appender, whole_lines
 from errands.runs.lock import RunLock
 from errands.runs.records import (
     LEDGERS,
@@ -29,8 +30,9 @@ from errands.runs.records import (
     Result,
     Settings,
     SuiteInfo,
+    keeps_journals,
 )
-from errands.runs.run import Run, whole_lines
+from errands.runs.run import Run
 from errands.runs.secrets import redactor_for
 
 
@@ -60,11 +62,15 @@ class RunWriter:
     def __init__(self, run: Run) -> None:
         self.run = run
         self.redactor = redactor_for(run.manifest.settings)
+        self._has_journals = keeps_journals(run.manifest.agent, run.manifest.settings)
         self._offsets: dict[Job, int] = {}  # Of attempts that await their results.
         self._guard = threading.Lock()
         with ExitStack() as stack:
             stack.callback(RunLock(run.path).release)
-            self._files = {name: stack.enter_context(_Appender(run.path / name)) for name in (LEDGERS, VERDICTS)}
+            self._files: dict[str, Appender] = {}
+            for name in (LEDGERS, VERDICTS):
+                self._files[name] = stack.enter_context(closing(Appender(run.path / name)))
+                stack.callback(self._files[name].sync)
             self._grade_leftovers()
             self._stack = stack.pop_all()
 
@@ -78,6 +84,8 @@ class RunWriter:
         with self._guard, self.writing():
             placed = replace(result, offset=self._offsets.pop(result.job, None))
             self._files[VERDICTS].append(self.redactor.json(encode(placed)))
+            if self._has_journals and result.is_scored:
+                discard_journal(self.run.path, result.job)
 
     def change_settings(self, settings: Settings) -> None:
         self.run.manifest = replace(self.run.manifest, settings=settings)
@@ -114,6 +122,9 @@ class RunWriter:
             graded.add(result.offset)
             if result.is_scored:
                 scored.add(result.job)
+        for saved in read_journals(self.run.path):
+            if saved.job in scored:  # The kill came between saving its result and clearing up.
+                discard_journal(self.run.path, saved.job)
         path = self.run.path / LEDGERS
         for offset, line in whole_lines(path):
             if offset not in graded:
@@ -121,32 +132,3 @@ class RunWriter:
                 if (job := Job(attempt.task_id, attempt.repeat)) not in scored:
                     self._offsets[job] = offset
                     self.add_result(result_of(self.run.suite, attempt))
-
-
-class _Appender:
-    """A JSON Lines file that only ever ends in a whole line, or in the start of one that the next writer drops."""
-
-    def __init__(self, path: Path) -> None:
-        self._size = sum(len(line) for _, line in whole_lines(path))
-        self._file = path.open("r+b", buffering=0)
-        self._file.truncate(self._size)
-
-    def append(self, line: bytes) -> int:
-        """Returns the line's offset."""
-        offset, rest = self._size, memoryview(line + b"\n")
-        self._file.seek(offset)
-        try:
-            while rest:
-                rest = rest[self._file.write(rest) :]
-        except OSError:
-            self._file.truncate(offset)
-            raise
-        self._size += len(line) + 1
-        return offset
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        with self._file, suppress(OSError):
-            os.fsync(self._file.fileno())

@@ -1,15 +1,19 @@
 """Any program as an agent. It reads the request on standard input, and finds its tools at `ERRANDS_MCP_URL`."""
 
 import os
+import re
+import shlex
 import sys
+import tempfile
 import threading
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from typing import IO
 
 from errands.bridges.mcp import McpDoor
 from errands.core.errors import FatalError, InfrastructureError
-from errands.runs.agents import files_in_command
+from errands.runs.agents import SCRIPTS, files_in_command
 from errands.runs.players.player import Ending, Turn
 from errands.runs.players.surroundings import Surroundings
 from errands.runs.records import AgentInfo, Settings
@@ -17,14 +21,16 @@ from errands.sandbox import Child
 
 _SHELL = [os.environ.get("COMSPEC", "cmd.exe"), "/c"] if sys.platform == "win32" else ["/bin/sh", "-c"]
 _CANNOT_RUN = (126, 127)
+_LONGEST_ANSWER = 256 * 1024
+_WORD = re.compile(r"""(?<![^\s;&|(])(["']?)([^\s;&|()<>"']+)\1(?![^\s;&|)])""")
 
 
 class CommandPlayer:
-    """Each episode is one run of the command."""
+    """Each episode is one run of the command. At a desk it runs in the workspace, and what it prints is its answer."""
 
     def __init__(self, agent: AgentInfo, settings: Settings, hidden: Sequence[Path]) -> None:
         folder = Path(agent.folder or ".")
-        self._command = agent.target
+        self._command, self._folder = agent.target, folder
         self._around = Surroundings(settings, folder, files_in_command(agent.target, folder), hidden)
         self._door, self._url = self._around.open(McpDoor)
         self._child: Child | None = None
@@ -36,16 +42,25 @@ class CommandPlayer:
             if gateway := self._around.gateway:
                 stack.enter_context(gateway.serving(*turn.chats))
             env = {"ERRANDS_MCP_URL": self._url + stack.enter_context(self._door.serving(turn.episode))}
+            premises = turn.episode.premises
+            answer = stack.enter_context(tempfile.TemporaryFile()) if premises and sys.platform != "win32" else None
+            command = _printing_to(answer, _anchored(self._command, self._folder)) if premises else self._command
             with self._guard:
                 if self._closed:
                     raise InfrastructureError("the run is over")
                 child = self._child = self._around.start(
-                    [*_SHELL, self._command], env=env, stdin=turn.episode.request.encode()
+                    [*_SHELL, command],
+                    env=env,
+                    stdin=turn.episode.request.encode(),
+                    pass_fds=[answer.fileno()] if answer else (),
+                    premises=premises,
                 )
             stack.callback(child.kill)
             ended = None
             while ended is None and (left := turn.time_left()) > 0:
                 ended = child.wait(left)
+            if premises and ended and ended.ok:
+                turn.episode.call("finish", summary=_tail(answer) if answer else child.output())
         output = child.output()
         if ended and ended.status in _CANNOT_RUN and not turn.episode.ledger:
             raise FatalError(f"the agent's command cannot be run: {' '.join(output.split())[-200:] or ended.reason}")
@@ -57,3 +72,29 @@ class CommandPlayer:
         if self._child:
             self._child.kill()
         self._around.close()
+
+
+def _anchored(command: str, folder: Path) -> str:
+    """The command, still finding its programs and scripts in `folder` when it runs elsewhere."""
+    named = {path for path in files_in_command(command, folder) if path.suffix in SCRIPTS or os.access(path, os.X_OK)}
+
+    def anchor(word: re.Match[str]) -> str:
+        path = folder / word[2]
+        if path not in named or not (path.suffix in SCRIPTS or "/" in word[2]):
+            return word[0]
+        return f'"{path}"' if sys.platform == "win32" else shlex.quote(str(path))
+
+    return _WORD.sub(anchor, command)
+
+
+def _printing_to(answer: IO[bytes] | None, command: str) -> str:
+    """Standard output is kept apart from standard error, where programs report their progress."""
+    if answer is None:
+        return command
+    os.fchmod(answer.fileno(), 0o666)  # It has no name, and in the sandbox the command may be another user.
+    return f"exec >>/dev/fd/{answer.fileno()}\n{command}"
+
+
+def _tail(answer: IO[bytes]) -> str:
+    answer.seek(max(0, os.fstat(answer.fileno()).st_size - _LONGEST_ANSWER))
+    return answer.read(_LONGEST_ANSWER).decode(errors="replace").strip()

@@ -8,9 +8,10 @@ from typing import NamedTuple, Protocol
 from errands.core.episode import Episode
 from errands.core.protocols import Task
 from errands.models.recorder import RecordedChat, Recorder
+from errands.runs.journal import Journal
 
 
-@dataclass
+@dataclass(eq=False)
 class Turn:
     """One episode, handed to a player."""
 
@@ -18,6 +19,7 @@ class Turn:
     repeat: int
     episode: Episode
     recorder: Recorder
+    journal: Journal
     chats: Sequence[RecordedChat]  # The models that the agent may call.
     timeout: float
     began: float = field(default_factory=time.monotonic)
@@ -29,6 +31,12 @@ class Turn:
     def restart_clock(self) -> None:
         """Starting the agent's process is not the agent's time either."""
         self.began = time.monotonic()
+
+    def close(self) -> None:
+        """Cut off what is under way. The journal closes before the episode, so it keeps no call that was cut off."""
+        self.recorder.close()
+        self.journal.close()
+        self.episode.end()
 
     @property
     def out_of_time(self) -> str:

@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Protocol, TypeVar
 
+from errands.core.protocols import Premises
 from errands.models.gateway import Gateway
 from errands.runs.records import Settings
 from errands.sandbox import Child, Confinement, start
@@ -37,7 +38,7 @@ class Surroundings:
         self._sockets = Path(tempfile.mkdtemp(prefix="errands-")) if settings.sandbox else None
         if self._sockets:
             self._stack.callback(shutil.rmtree, self._sockets, ignore_errors=True)
-        keys = {endpoint.key_variable for endpoint in settings.endpoints}
+        keys = settings.key_variables
         inherited = {} if settings.sandbox else {name: value for name, value in os.environ.items() if name not in keys}
         # A fixed hash seed keeps the order of an agent's sets, and so its results, the same in every process.
         self.env = {"PYTHONHASHSEED": "0", "PYTHONUNBUFFERED": "1", "PYTHONUTF8": "1", **inherited}
@@ -69,15 +70,22 @@ class Surroundings:
         env: dict[str, str] | None = None,
         stdin: bytes = b"",
         pass_fds: Sequence[int] = (),
+        premises: Premises | None = None,
     ) -> Child:
-        confinement = Confinement(read_only=self._shown, hidden=self._hidden, forwards=self._forwards)
+        """Start a process, on the episode's `premises` if it is to work there."""
+        confinement = Confinement(
+            read_only=[*self._shown, *(premises.read_only if premises else ())],
+            writable=[premises.folder] if premises else (),
+            hidden=self._hidden,
+            forwards=self._forwards,
+        )
         return start(
             argv,
             env=self.env | (env or {}),
             confinement=confinement if self._sockets else None,
             pass_fds=pass_fds,
             stdin=stdin,
-            cwd=self._folder,
+            cwd=premises.folder if premises else self._folder,
         )
 
     def close(self) -> None:

@@ -1,0 +1,84 @@
+"""What a desk episode came to, read from its ledger alone."""
+
+import msgspec
+
+from errands.core.errors import InputError
+from errands.core.ledger import CLOSING, Entry, Ledger
+from errands.core.verdict import Verdict
+from errands.desk.task import DeskTask
+from errands.files.workspace import StoredFile
+
+
+class Stage(msgspec.Struct, frozen=True):
+    stage: str
+    title: str = ""
+
+
+class Collected(msgspec.Struct, frozen=True):
+    """The observation of a ledger's closing entry."""
+
+    files: tuple[StoredFile, ...] = ()
+    left_out: tuple[str, ...] = ()  # A sentence for each thing in output/ that could not be kept.
+
+
+class Finished(msgspec.Struct, frozen=True):
+    """The observation of `finish`."""
+
+    answer: str = ""
+    missing: tuple[str, ...] = ()  # Files that were promised, and are not there.
+    verified: bool | None = None
+    stopped: bool = False
+
+
+class Delivery(msgspec.Struct, frozen=True, kw_only=True):
+    answer: str = ""
+    files: tuple[StoredFile, ...] = ()
+    problems: tuple[str, ...] = ()  # Sentences about files that were promised or made, and are not among `files`.
+    finished: bool = False  # The agent said that it was done.
+    verified: bool | None = None  # None if no verification came to a verdict.
+    stopped: bool = False  # A budget cut the work short.
+    stages: tuple[str, ...] = ()
+
+    @property
+    def is_complete(self) -> bool:
+        return self.finished and not self.stopped and not self.problems and self.verified is not False
+
+
+def stage_of(entry: Entry[object]) -> Stage | None:
+    """The stage that an entry begins, if it begins one."""
+    return msgspec.convert(entry.observed(), Stage) if _is_answered(entry, "report_stage") else None
+
+
+def delivery_of(ledger: Ledger) -> Delivery:
+    try:
+        stages = tuple(stage.stage for stage in map(stage_of, ledger) if stage)
+        ends = [msgspec.convert(entry.observed(), Finished) for entry in ledger if _is_answered(entry, "finish")]
+        closings = [msgspec.convert(entry.observed(), Collected) for entry in ledger if _is_answered(entry, CLOSING)]
+    except msgspec.ValidationError as error:
+        raise InputError(f"not a desk ledger: {error}") from error
+    end, collected = ends[-1] if ends else Finished(), closings[-1] if closings else Collected()
+    problems = (*(f"{path} was promised, but is not there." for path in end.missing), *collected.left_out)
+    # An agent's bare word that it has verified its work does not count.
+    verified = end.verified and not problems if "verify" in stages else None
+    return Delivery(
+        answer=end.answer,
+        files=collected.files,
+        problems=problems,
+        finished=bool(ends),
+        verified=verified,
+        stopped=end.stopped,
+        stages=stages,
+    )
+
+
+def grade(task: DeskTask, ledger: Ledger) -> Verdict:
+    """A score needs a rubric and a judge's answers. Without them, the verdict says only how the work ended."""
+    delivery = delivery_of(ledger)
+    checks = {"finished": delivery.finished and not delivery.stopped}
+    if delivery.verified is not None:
+        checks["verified"] = delivery.verified
+    return Verdict(correct=None, reward=None, checks=checks, advisory=tuple(checks))
+
+
+def _is_answered(entry: Entry[object], name: str) -> bool:
+    return entry.name == name and "error" not in entry.observed()

@@ -1,0 +1,112 @@
+"""A desk task: a request, its attachments, and all that scoring it needs."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+
+import msgspec
+
+from errands.core.codec import JsonObject, plain
+from errands.core.data import load_data
+from errands.files.workspace import INPUTS, OUTPUT, Refused, StoredFile, split
+
+MAX_ATTACHMENT_BYTES = 200 * 1024**2
+MAX_UNPACKED_BYTES = 1024**3
+_MAX_LISTED = 50
+_MAX_EARLIER_ANSWER = 4000
+
+
+class Criterion(msgspec.Struct, frozen=True):
+    """One line of a rubric. Criteria can repeat, so each is known by its position."""
+
+    content: str
+    weight: float  # Below 0 it is a penalty, and is satisfied when the fault happened.
+
+
+class Reference(msgspec.Struct, frozen=True):
+    """What a good result looks like. It is for the judge."""
+
+    description: str = ""
+    files: tuple[StoredFile, ...] = ()
+
+
+class Exchange(msgspec.Struct, frozen=True):
+    """An earlier request that this task refines, and the answer that it got."""
+
+    request: str
+    answer: str
+
+
+class DeskTask(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    id: str
+    family: str = "request"
+    title: str = ""
+    request: str  # The user's own words.
+    attachments: tuple[StoredFile, ...] = ()  # Their paths are relative to inputs/.
+    earlier: tuple[Exchange, ...] = ()
+    drafts: tuple[StoredFile, ...] = ()  # Earlier deliverables, which are in output/ from the start.
+    tags: dict[str, tuple[str, ...]] = {}  # A breakdown's name, and the groups that the task is in.
+    criteria: tuple[Criterion, ...] = ()  # With none, the task has no score.
+    reference: Reference = Reference()
+    solution: list[JsonObject] = []  # A reference play, if there is one.
+
+    @property
+    def files(self) -> tuple[StoredFile, ...]:
+        return self.attachments + self.drafts + self.reference.files
+
+    @property
+    def briefing(self) -> str:
+        """All that the agent is told."""
+        words = _words()
+        parts = [self.request]
+        parts += [
+            words["earlier"].format(request=each.request, answer=each.answer[:_MAX_EARLIER_ANSWER])
+            for each in self.earlier
+        ]
+        if self.attachments:
+            parts.append(_listed(words["attachments"], [f"{INPUTS}/{file.path}" for file in self.attachments]))
+        if self.drafts:
+            parts.append(_listed(words["drafts"], [file.path for file in self.drafts]))
+        return "\n\n".join(parts)
+
+    def to_dict(self) -> JsonObject:
+        fields: JsonObject = plain(self)
+        return fields
+
+
+def faults(task: DeskTask) -> Iterator[str]:
+    """Each thing that is wrong with a task, with its fix."""
+    if not task.request.strip():
+        yield "the request is empty; say what is to be done"
+    for file in task.files:
+        if not _is_plain(file.path):
+            yield f"{file.path!r} cannot be a file's name in the workspace; rename the file"
+    for name, times in Counter(file.path.casefold() for file in task.attachments).items():
+        if times > 1:
+            yield f"{times} attachments are named {name}; rename all but one"
+    for file in task.drafts:
+        if not file.path.startswith(f"{OUTPUT}/"):
+            yield f"the draft {file.path} is not under {OUTPUT}/; move it there"
+    if sum(file.bytes for file in task.attachments) > MAX_UNPACKED_BYTES:
+        yield "the attachments come to more than 1 GB; leave some out"
+    if task.criteria and not any(criterion.weight > 0 for criterion in task.criteria):
+        yield "no criterion has a weight above 0, so there is nothing to earn; add one"
+    if not all(isinstance(call.get("name"), str) and isinstance(call.get("args"), dict) for call in task.solution):
+        yield "a call of the solution lacks its `name` or `args`; add them"
+
+
+def _is_plain(path: str) -> bool:
+    try:
+        return bool(path) and "/".join(split(path)) == path
+    except Refused:
+        return False
+
+
+def _listed(heading: str, paths: list[str]) -> str:
+    more = [_words()["more"].format(count=len(paths) - _MAX_LISTED)] if len(paths) > _MAX_LISTED else []
+    return "\n- ".join([heading, *paths[:_MAX_LISTED], *more])
+
+
+@cache
+def _words() -> dict[str, str]:
+    return load_data(__file__, "task.toml", dict[str, str])

@@ -1,0 +1,56 @@
+"""The tools that reach beyond this machine. They run here, since the sandbox has no network."""
+
+import io
+import mimetypes
+import re
+from pathlib import PurePosixPath
+from urllib.parse import unquote, urlsplit
+
+from errands.core.codec import JsonObject, digest
+from errands.desk.tools.bench import Bench
+from errands.desk.tools.reading import PAGE_CHARACTERS
+
+DOWNLOADS = "downloads"
+
+
+def web_search(bench: Bench, query: str) -> JsonObject:
+    from errands.desk import web
+
+    return {"results": web.web_search(query, searxng_url=bench.kit.searxng)}
+
+
+def search_papers(bench: Bench, query: str) -> JsonObject:
+    from errands.desk import web
+
+    return {"results": web.search_papers(query)}
+
+
+def fetch_page(bench: Bench, url: str) -> JsonObject:
+    from errands.desk import web
+
+    fetched = web.fetch_page(url)
+    path = _download_path(fetched.url, fetched.media_type if fetched.data else "text/plain")
+    bench.workspace.write(path, io.BytesIO(fetched.data or fetched.text.encode()))
+    seen = {"url": fetched.url, "title": fetched.title, "path": path}
+    if fetched.data or len(fetched.text) > PAGE_CHARACTERS:
+        seen["note"] = f"All of it is in {path}, which read_file pages through."
+    return seen | {"text": fetched.text[:PAGE_CHARACTERS]}
+
+
+def generate_image(bench: Bench, prompt: str, path: str) -> JsonObject:
+    from errands.desk import web
+
+    assert bench.kit.image_model
+    bench.workspace.write(path, io.BytesIO())  # A wrong path is found before the picture is paid for.
+    data = web.generate_image(bench.kit.image_model, prompt)
+    bench.workspace.write(path, io.BytesIO(data))
+    return {"path": path, "bytes": len(data)}
+
+
+def _download_path(url: str, media_type: str | None) -> str:
+    """The same address always gets the same name, and a stranger has no say in the folder."""
+    parts = urlsplit(url)
+    name = PurePosixPath(re.sub(r"[^\w./]+", "-", unquote(parts.path), flags=re.ASCII))
+    suffix = mimetypes.guess_extension(media_type or "")
+    suffix = name.suffix[:10] if suffix in (None, ".bin") else suffix
+    return f"{DOWNLOADS}/{name.stem[:60].strip('.-') or 'page'}-{digest(url)[:8]}{suffix}"

@@ -1,0 +1,215 @@
+"""A folder whose content a stranger controls, opened so that no path leads out of it.
+
+A path is walked one name at a time from an open folder, and a link is never followed. So it does no harm if a program
+swaps a folder for a link between the check and the use. Windows cannot open a folder, and has the check alone.
+"""
+
+import errno
+import os
+import shutil
+import stat
+import sys
+import uuid
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path, PurePath
+from typing import IO, NamedTuple
+
+MAX_ENTRIES = 20_000
+MAX_BYTES = 2 * 1024**3
+MAX_DEPTH = 32
+
+_HAS_HANDLES = os.open in os.supports_dir_fd
+# Without O_NONBLOCK, opening a named pipe would wait for ever.
+_SAFELY = sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_NOCTTY", "O_BINARY"))
+_SYMBOLIC = "is a symbolic link, which is never followed"
+_SPECIAL = "is not an ordinary file"
+_LINKED = "is a hard link to a file elsewhere"
+
+
+class Refused(Exception):
+    """What was asked of the folder cannot be done. The message is a sentence for whoever asked."""
+
+
+class Listing(NamedTuple):
+    files: dict[str, os.stat_result]
+    folders: list[str]
+    strays: dict[str, str]  # What cannot be kept, with the rest of a sentence that says why.
+
+
+class _Place(NamedTuple):
+    """An open folder."""
+
+    handle: int | None
+    path: Path
+
+    def name(self, name: str) -> str:
+        """What to call an entry, along with `dir_fd=handle`."""
+        return name if _HAS_HANDLES else str(self.path / name)
+
+    def stat(self, name: str) -> os.stat_result:
+        return os.lstat(self.name(name), dir_fd=self.handle)
+
+
+def split(path: str) -> tuple[str, ...]:
+    """The names in a relative path that stays inside."""
+    parsed = PurePath(path)
+    if parsed.anchor or ".." in parsed.parts or (sys.platform == "win32" and ":" in path):
+        raise Refused(f"{path[:200]} may lead out of the workspace. Give a relative path with no `..`.")
+    if not _is_text(path) or len(parsed.parts) > MAX_DEPTH:
+        raise Refused(f"A path must be printable text, and at most {MAX_DEPTH} folders deep.")
+    return parsed.parts
+
+
+class Folder:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    @contextmanager
+    def open(self, path: str) -> Iterator[IO[bytes]]:
+        """An ordinary file, for reading."""
+        *folders, name = split(path) or (".",)
+        with _explained(path), self._descend(folders) as place:
+            _require_file(path, place.stat(name))
+            descriptor = os.open(place.name(name), os.O_RDONLY | _SAFELY, dir_fd=place.handle)
+        with ExitStack() as stack:
+            stack.callback(os.close, descriptor)
+            _require_file(path, found := os.fstat(descriptor))
+            if found.st_nlink > 1 and "/".join([*folders, name]) not in self.scan().files:
+                raise Refused(f"{path} {_LINKED}.")
+            yield stack.enter_context(os.fdopen(descriptor, "rb", closefd=False))
+
+    def write(self, path: str, source: IO[bytes], mode: int = 0o644) -> None:
+        """Put a new file in the place of the old one, whole or not at all. Folders are made as needed."""
+        *folders, name = split(path) or (".",)
+        with _explained(path), self._descend(folders, create=True) as place:
+            with suppress(FileNotFoundError):
+                _require_file(path, place.stat(name))
+            scratch, at = place.name(f".partial-{uuid.uuid4().hex[:12]}"), place.handle
+            try:
+                with os.fdopen(
+                    os.open(scratch, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _SAFELY, mode, dir_fd=at), "wb"
+                ) as file:
+                    shutil.copyfileobj(source, file)
+                os.replace(scratch, place.name(name), src_dir_fd=at, dst_dir_fd=at)
+            finally:
+                with suppress(FileNotFoundError):
+                    os.unlink(scratch, dir_fd=at)
+
+    def make_folder(self, path: str) -> None:
+        with _explained(path), self._descend(split(path), create=True):
+            pass
+
+    def has_file(self, path: str) -> bool:
+        with suppress(Refused), self.open(path):
+            return True
+        return False
+
+    def scan(self, path: str = "", leave_out: str | None = None) -> Listing:
+        """All that lies under a folder, in the order of its paths. Refused if that is beyond the limits."""
+        found = Listing({}, [], {})
+        with _explained(path or "."), self._descend(parts := split(path)) as place:
+            for count, (name, entry) in enumerate(self._walk(place, parts, leave_out), 1):
+                if count > MAX_ENTRIES:
+                    raise Refused(f"The workspace may hold {MAX_ENTRIES:,} files and folders at most.")
+                if isinstance(entry, str):
+                    found.strays[name] = entry
+                elif stat.S_ISDIR(entry.st_mode):
+                    found.folders.append(name)
+                else:
+                    found.files[name] = entry
+        if sum(entry.st_size for entry in found.files.values()) > MAX_BYTES:
+            raise Refused(f"The workspace may hold {MAX_BYTES / 1024**3:g} GB at most.")
+        for name in self._linked_outside(found, is_whole=not parts):
+            del found.files[name]
+            found.strays[name] = _LINKED
+        return found
+
+    def _linked_outside(self, found: Listing, *, is_whole: bool) -> list[str]:
+        """A file with several names is the folder's own only if all of them are in it."""
+        shared = {name: entry for name, entry in found.files.items() if entry.st_nlink > 1}
+        if shared and not is_whole:
+            own = self.scan().files
+            return [name for name in shared if name not in own]
+        names = Counter(entry.st_ino for entry in shared.values())
+        return [name for name, entry in shared.items() if names[entry.st_ino] < entry.st_nlink]
+
+    def _walk(
+        self, place: _Place, parts: Sequence[str], leave_out: str | None
+    ) -> Iterator[tuple[str, os.stat_result | str]]:
+        for name in sorted(os.listdir(place.path if place.handle is None else place.handle)):  # noqa: PTH208
+            path = "/".join([*parts, name])
+            try:
+                entry = place.stat(name)
+                if not _is_text(name):
+                    yield ascii(path), "has a name that is not printable text"
+                elif len(parts) == MAX_DEPTH:
+                    yield path, f"lies more than {MAX_DEPTH} folders deep"
+                elif _is_link(entry):
+                    yield path, _SYMBOLIC
+                elif not stat.S_ISDIR(entry.st_mode):
+                    yield path, entry if stat.S_ISREG(entry.st_mode) else _SPECIAL
+                elif path != leave_out:
+                    with _entered(place, name) as inner:
+                        yield path, entry
+                        yield from self._walk(inner, [*parts, name], leave_out)
+            except OSError:
+                yield path, "cannot be read"
+
+    @contextmanager
+    def _descend(self, folders: Sequence[str], *, create: bool = False) -> Iterator[_Place]:
+        with ExitStack() as stack:
+            place = stack.enter_context(_entered(_Place(None, self.root.parent), str(self.root.resolve())))
+            for depth, name in enumerate(folders, 1):
+                if create:
+                    with suppress(FileExistsError):
+                        os.mkdir(place.name(name), dir_fd=place.handle)
+                if _is_link(place.stat(name)):
+                    raise Refused(f"{'/'.join(folders[:depth])} {_SYMBOLIC}.")
+                place = stack.enter_context(_entered(place, name))
+            yield place
+
+
+@contextmanager
+def _entered(place: _Place, name: str) -> Iterator[_Place]:
+    if not _HAS_HANDLES:
+        yield _Place(None, place.path / name)
+        return
+    handle = os.open(name, os.O_RDONLY | os.O_DIRECTORY | _SAFELY, dir_fd=place.handle)
+    try:
+        yield _Place(handle, place.path / name)
+    finally:
+        os.close(handle)
+
+
+@contextmanager
+def _explained(path: str) -> Iterator[None]:
+    """A full disk is not the asker's doing, and stays an OSError."""
+    try:
+        yield
+    except FileNotFoundError:
+        raise Refused(f"{path} does not exist.") from None
+    except NotADirectoryError:
+        raise Refused(f"{path} treats a file as a folder.") from None
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EIO):
+            raise
+        raise Refused(f"{path[:200]} cannot be used: {error.strerror}.") from None
+
+
+def _require_file(path: str, entry: os.stat_result) -> None:
+    if _is_link(entry):
+        raise Refused(f"{path} {_SYMBOLIC}.")
+    if not stat.S_ISREG(entry.st_mode):
+        raise Refused(f"{path or '.'} {'is a folder' if stat.S_ISDIR(entry.st_mode) else _SPECIAL}.")
+
+
+def _is_link(entry: os.stat_result) -> bool:
+    """Windows' junctions count too."""
+    return stat.S_ISLNK(entry.st_mode) or bool(getattr(entry, "st_reparse_tag", 0))
+
+
+def _is_text(name: str) -> bool:
+    """No control character, and no byte that is not UTF-8."""
+    return not any(char < " " or "\ud800" <= char <= "\udfff" for char in name)

@@ -1,0 +1,123 @@
+"""What a run does for desk tasks alone: equipping them, and handing over the result of `errands do`."""
+
+import logging
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from errands.core.codec import JsonObject, file_digest
+from errands.core.errors import InputError
+from errands.core.ledger import Entry
+from errands.desk.delivery import Delivery, stage_of
+from errands.desk.kit import Kit, require_desk
+from errands.desk.request import Earlier
+from errands.desk.suite import DeskSuite
+from errands.files.workspace import FileStore, Folder, Refused, StoredFile
+from errands.runs.records import FILES, AgentInfo, Result, Settings
+from errands.runs.run import Run
+
+log = logging.getLogger(__name__)
+
+
+class Handover(msgspec.Struct, frozen=True):
+    """What came of `errands.do`."""
+
+    run: Run
+    answer: str
+    files: tuple[Path, ...]
+    verified: bool | None  # None if verification was not run, or came to no verdict.
+    stages: tuple[str, ...]
+    complete: bool
+
+    def to_dict(self) -> JsonObject:
+        """What `errands do --json` prints. Its paths are relative to the run folder."""
+        files = [path.relative_to(self.run.path).as_posix() for path in self.files]
+        return {"answer": self.answer, "files": files, "verified": self.verified, "stages": list(self.stages)}
+
+
+def check_desk(agent: AgentInfo, settings: Settings) -> None:
+    """Raise InputError unless this agent can play desk tasks with these settings, here."""
+    if agent.kind == "builtin" and agent.target == "baseline":
+        raise InputError("the baseline agent only shops; name a model with --model, or your own agent with --agent")
+    if settings.shopper:
+        raise InputError("desk tasks have no shopper; leave out --shopper")
+    require_desk(sandbox=settings.sandbox is not False)
+    if settings.sandbox is False:
+        log.warning("With --no-sandbox, the agent's code runs as you. It can read your files and reach the network.")
+
+
+def kit_for(
+    run: Path, settings: Settings, hidden: Sequence[Path], snapshots: Path | None, time_left: Callable[[], float]
+) -> Kit:
+    return Kit(
+        deliverables=run / FILES,
+        snapshots=snapshots,
+        sandbox=settings.sandbox is not False,
+        hidden=hidden,
+        web=settings.web,
+        searxng=settings.searxng,
+        image_model=settings.image_model,
+        time_left=time_left,
+    )
+
+
+def announce(entry: Entry[Any]) -> None:
+    """Say which stage begins, if one does."""
+    if stage := stage_of(entry):
+        log.info(f"[{stage.stage}] {stage.title[:200]}".rstrip())
+
+
+def last_result(run: Run) -> Result | None:
+    """The result of a run's only episode, as far as it has come."""
+    return next(iter(run.results().values()), None)
+
+
+def handover_of(run: Run) -> Handover:
+    result = last_result(run)
+    delivery = (result and result.delivery) or Delivery()
+    return Handover(
+        run=run,
+        answer=delivery.answer,
+        files=tuple(run.path / file.path for file in delivery.files),
+        verified=delivery.verified,
+        stages=delivery.stages,
+        complete=bool(result and result.verdict.outcome == "completed" and delivery.is_complete),
+    )
+
+
+def earlier_result(run: Run) -> Earlier:
+    """What `--from` refines."""
+    if not isinstance(run.suite, DeskSuite) or run.manifest.suite.tasks * run.manifest.settings.repeats > 1:
+        raise InputError(f"{run.path} is not the run of one request; give --from a folder that `errands do` made")
+    result = last_result(run)
+    if not (result and result.is_scored and result.delivery):
+        raise InputError(f"{run.path} is not finished; first run `errands resume {run.path}`")
+    return Earlier(run.suite, result.delivery, FileStore(run.path / FILES))
+
+
+def lay_out(run: Run) -> None:
+    """Copy the deliverables to `output/`, in place of those from before a resume. A file that was edited stays."""
+    deliveries = [result.delivery.files for result in run.history() if result.delivery]
+    ours = {(file.path, file.sha256) for files in deliveries for file in files}
+    wanted = {file.path: file for file in deliveries[-1]} if deliveries else {}
+    folder, store = Folder(run.path), FileStore(run.path / FILES)
+    for path, sha256 in ours:
+        is_stale = path not in wanted or wanted[path].sha256 != sha256
+        if is_stale and folder.has_file(path) and file_digest(run.path / path) == sha256:
+            (run.path / path).unlink()
+    for file in wanted.values():
+        _place(file, folder, store)
+
+
+def _place(file: StoredFile, folder: Folder, store: FileStore) -> None:
+    if folder.has_file(file.path):
+        if file_digest(folder.root / file.path) != file.sha256:
+            log.warning(f"{folder.root / file.path} was edited, and is left so. The agent's is {store.locate(file)}")
+        return
+    try:
+        with store.locate(file).open("rb") as source:
+            folder.write(file.path, source)
+    except Refused as refusal:
+        log.warning(f"In {folder.root}: {refusal} The agent's file is {store.locate(file)}")

@@ -1,0 +1,134 @@
+"""The journal of an episode that is under way: every step, saved as it is taken."""
+
+import shutil
+import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from errands.core.codec import digest, encode
+from errands.core.errors import FatalError, InputError
+from errands.core.ledger import Entry
+from errands.core.storage import parse
+from errands.models.redaction import Redactor
+from errands.models.track import Inference
+from errands.runs.lines import Appender, whole_lines
+from errands.runs.records import LIVE, Job
+
+
+class _Opening(msgspec.Struct):
+    task_id: str
+    repeat: int
+    started: float
+
+
+class _Step(msgspec.Struct, omit_defaults=True):
+    seconds: float  # That the episode has taken so far.
+    entry: Entry[Any] | None = None  # It takes the place of any earlier one with this step, and of all after that.
+    inference: Inference | None = None
+
+
+class Saved(msgspec.Struct):
+    """What a journal holds."""
+
+    job: Job
+    started: float
+    seconds: float = 0.0
+    ledger: list[Entry[Any]] = []
+    inference: list[Inference] = []
+
+
+class Journal:
+    """Its file appears with the first step. With no `run` it keeps only the time. Any thread may use it."""
+
+    def __init__(self, run: Path | None, job: Job, redactor: Redactor) -> None:
+        self._run, self._path, self._redactor = run, run and _path(run, job), redactor
+        self.saved = (self._path and _read(self._path)) or Saved(job, round(time.time(), 3))
+        self._written = list(self.saved.ledger)
+        self._began = time.monotonic()
+        self._file: Appender | None = None
+        self._closed = False
+        self._guard = threading.Lock()
+
+    @property
+    def seconds(self) -> float:
+        """The time that the episode has taken, before and after any interruption."""
+        return round(self.saved.seconds + time.monotonic() - self._began, 4)
+
+    @property
+    def snapshots(self) -> Path | None:
+        """A folder for whatever else is needed to go on. It goes when the journal does."""
+        return self._path and self._path.with_suffix("")
+
+    def add_entry(self, entry: Entry[Any]) -> None:
+        """One that is there already, because the episode is being played again, is not written twice."""
+        if entry.step > len(self._written) or encode(entry) != encode(self._written[entry.step - 1]):
+            self._written = []
+            self._append(_Step(self.seconds, entry=entry))
+
+    def add_inference(self, inference: Inference) -> None:
+        self._append(_Step(self.seconds, inference=inference))
+
+    def close(self) -> None:
+        """Take no more. A call that is cut off after this was never finished."""
+        with self._guard:
+            self._closed = True
+            if self._file:
+                self._file.close()
+                self._file = None
+
+    def _append(self, step: _Step) -> None:
+        with self._guard:
+            try:
+                if self._path and not self._closed:
+                    self._opened(self._path).append(self._redactor.json(encode(step)))
+            except OSError as error:
+                raise FatalError(
+                    f"cannot write to {self._run}: {error.strerror}; make room, then run `errands resume {self._run}`"
+                ) from error
+
+    def _opened(self, path: Path) -> Appender:
+        if self._file is None:
+            path.parent.mkdir(exist_ok=True)
+            path.touch()
+            self._file = Appender(path)
+        if not self._file.size:
+            self._file.append(encode(_Opening(*self.saved.job, self.saved.started)))
+        return self._file
+
+
+def read_journals(run: Path) -> Iterator[Saved]:
+    """Each episode that is under way, or was when its run stopped."""
+    return filter(None, map(_read, sorted(run.glob(f"{LIVE}/*.jsonl"))))
+
+
+def discard_journal(run: Path, job: Job) -> None:
+    path = _path(run, job)
+    shutil.rmtree(path.with_suffix(""), ignore_errors=True)
+    path.unlink(missing_ok=True)
+
+
+def _path(run: Path, job: Job) -> Path:
+    return run / LIVE / f"{digest(job)[:16]}.jsonl"
+
+
+def _read(path: Path) -> Saved | None:
+    try:
+        lines = [line for _, line in whole_lines(path)]
+    except (InputError, FileNotFoundError):  # There is none, or its episode has just ended.
+        return None
+    if not lines:
+        return None
+    opening = parse(lines[0], _Opening, f"{path}, line 1")
+    saved = Saved(Job(opening.task_id, opening.repeat), opening.started)
+    for number, line in enumerate(lines[1:], 2):
+        step = parse(line, _Step, f"{path}, line {number}")
+        saved.seconds = step.seconds
+        if step.entry:
+            saved.ledger[step.entry.step - 1 :] = [step.entry]
+        if step.inference:
+            saved.inference.append(step.inference)
+    return saved
