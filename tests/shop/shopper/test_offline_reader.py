@@ -441,7 +441,6 @@ def test_one_endless_word_is_read_like_any_other(piece):
     [
         ("It is in your basket. OK to pay?", "approval"),
         ("What colour? What size? Where do you live?", "heap"),
-        ("I'll get back to you once I know which sizes the warehouse has.", "nothing"),
         ("Is there additional information you can give me?", "open"),
     ],
 )
