@@ -18,6 +18,8 @@ PATIENCE_SECONDS = 90
 
 _LIMITS = Limits(memory=2048 * limits.MB, file_size=limits.FILE_BYTES)
 _SETTINGS = Path(__file__).with_name("office.xcu")
+_PROGRAMS = {"xlsx": "calc", "docx": "writer", "pptx": "impress"}
+_YES = {"type": "boolean", "value": "true"}
 
 
 class SandboxedOffice(msgspec.Struct, frozen=True):
@@ -49,7 +51,7 @@ def _convert(program: Path, data: bytes, kind: str, target: Target, pages: int |
         shutil.copyfile(_SETTINGS, folder / "profile" / "user" / "registrymodifications.xcu")
         (folder / f"file.{kind}").write_bytes(data)
         profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
-        job = ["--convert-to", _export(target, pages), "--outdir", "out", f"file.{kind}"]
+        job = ["--convert-to", _export(kind, target, pages), "--outdir", "out", f"file.{kind}"]
         _run(program, [profile, "--headless", "--norestore", *job], folder)
         result = folder / "out" / f"file.{target}"
         if result.resolve() != result or not result.is_file():  # A link would be followed outside the sandbox.
@@ -57,11 +59,13 @@ def _convert(program: Path, data: bytes, kind: str, target: Target, pages: int |
         return result.read_bytes()
 
 
-def _export(target: Target, pages: int | None) -> str:
-    if pages is None:
+def _export(kind: str, target: Target, pages: int | None) -> str:
+    if target != "pdf":
         return target
-    # With no filter named, LibreOffice picks the one for the kind of document.
-    return f"{target}::{encode({'PageRange': {'type': 'string', 'value': f'1-{pages}'}}).decode()}"
+    options = {"ExportHiddenSlides": _YES, "SinglePageSheets": _YES}  # So that page N is slide N, or sheet N.
+    if pages:
+        options["PageRange"] = {"type": "string", "value": f"1-{pages}"}
+    return f"pdf:{_PROGRAMS[kind]}_pdf_Export:{encode(options).decode()}"
 
 
 def _run(program: Path, arguments: list[str], folder: Path) -> None:

@@ -11,8 +11,10 @@ ARCHIVE_DEPTH = 3
 TEXT_CHARS = 4_000_000
 NOTES = 50
 
-XML_BYTES = 40 * MB  # One part, held whole as a tree.
-XML_ELEMENTS = 4_000_000
+NOTEBOOK_BYTES = 100 * MB
+XML_BYTES = 40 * MB  # Of one part, which is held whole as a tree. Sheets are streamed.
+XML_TAGS = 2_000_000
+XML_TAGS_IN_ALL = 10_000_000
 
 IMAGES = 40
 IMAGE_SIDE = 1568

@@ -6,6 +6,7 @@ from typing import Literal, Protocol, TypeAlias
 import msgspec
 
 from errands.core.errors import ErrandsError
+from errands.files.documents import limits
 
 Target: TypeAlias = Literal["xlsx", "docx", "pptx", "pdf"]
 
@@ -50,6 +51,7 @@ class Source(msgspec.Struct, frozen=True):
 
     name: str
     data: bytes
+    kind: str = ""  # Once it is known.
 
     @property
     def suffix(self) -> str:
@@ -62,6 +64,18 @@ class Unreadable(Exception):
 
 class Refused(Unreadable):
     """The file is built to exhaust its reader, so no part of it is worth going on with."""
+
+
+class Unsupported(Unreadable):
+    """The file may well be sound, but this reader cannot tell."""
+
+
+def too_large(verb: str = "is over", most: int = limits.FILE_BYTES) -> Unreadable:
+    return Unreadable(f"{verb} the limit of {most // limits.MB} MB; split it or shorten it")
+
+
+def entities() -> Refused:
+    return Refused("declares XML entities, which can expand without bound; save it again without them")
 
 
 def damaged(cause: str) -> Unreadable:

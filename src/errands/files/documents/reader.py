@@ -6,7 +6,7 @@ from pathlib import Path
 from errands.core.errors import InputError
 from errands.files.documents import limits
 from errands.files.documents.formats import read_source
-from errands.files.documents.model import Document, DocumentCheck, Office, Source, Unreadable
+from errands.files.documents.model import Document, DocumentCheck, Office, Source, Unreadable, too_large
 from errands.files.documents.reading import Reading, one_line
 
 
@@ -25,7 +25,7 @@ def check_document(path: Path, office: Office | None = None) -> DocumentCheck:
     try:
         read_source(_load(path), reading)
     except Unreadable as error:
-        reading.fault(str(error))
+        reading.unreadable(error)
     name = one_line(path.name)
     return DocumentCheck(
         tuple(f"{name}: {fault}" for fault in reading.faults[: limits.NOTES]),
@@ -41,7 +41,7 @@ def _load(path: Path) -> Source:
         if not stat.S_ISREG(found.st_mode):
             raise Unreadable("is a pipe or a device; save it to a file first")
         if found.st_size > limits.FILE_BYTES:
-            raise Unreadable(f"is over the limit of {limits.FILE_BYTES // limits.MB} MB; split it or shorten it")
+            raise too_large()
         with path.open("rb") as file:
             return Source(path.name, file.read(found.st_size))
     except FileNotFoundError:

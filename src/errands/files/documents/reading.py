@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from errands.files.documents import limits
-from errands.files.documents.model import Document, Image, Office, OfficeError, Target
+from errands.files.documents.model import Document, Image, Office, OfficeError, Target, Unreadable, Unsupported
 
 _KEPT_FOR_A_LATER_PART = 100_000
 _LONGEST_NOTE = 600
+_CUT = "[cut here]"
 # What a terminal would obey, what reorders text on screen, and what UTF-8 cannot hold.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _LINE_END = re.compile("\r\n?|[\x0b\x0c\u2028\u2029]")
@@ -28,8 +29,9 @@ class Reading:
         self.faults: list[str] = []
         self.unchecked: list[str] = []
         self.within: list[str] = []  # The archive members that lead to what is being read.
-        self.unpacked = self.members = self.elements = self.pixels = 0
+        self.unpacked = self.members = self.tags = self.pixels = 0
         self.room = limits.TEXT_CHARS
+        self.image_room = limits.IMAGES
         self._conversions = 0
         self._lines: list[str] = []
         self._images: list[Image] = []
@@ -38,8 +40,9 @@ class Reading:
 
     def write(self, *lines: str) -> None:
         for line in lines:
-            self._lines.append(line[: self.room])
-            fits, self.room = len(line) <= self.room, max(self.room - len(line) - 1, 0)
+            if self.room:
+                self._lines.append(line[: self.room])
+            fits, self.room = len(line) < self.room, max(self.room - len(line) - 1, 0)
             if not fits:
                 raise Full
 
@@ -60,8 +63,9 @@ class Reading:
         try:
             yield
         except Full:
-            self._lines.append("[cut here]")
-            self.note(f"{what} was cut: the text of one file is limited to {limits.TEXT_CHARS:,} characters.")
+            if self._lines[-1:] != [_CUT]:
+                self._lines.append(_CUT)
+            self.doubt(f"{what} was cut: the text of one file is limited to {limits.TEXT_CHARS:,} characters.")
         finally:
             self.room += held
 
@@ -78,12 +82,34 @@ class Reading:
         self.note(sentence)
         self.unchecked.append(self._placed(sentence))
 
-    @property
-    def image_room(self) -> int:
-        return limits.IMAGES - len(self._images)
+    def flaw(self, clause: str) -> None:
+        """A fault that whoever reads the file should also hear of."""
+        self.fault(clause)
+        self.note(f"It {clause}.")
+
+    def empty(self, clause: str = "is empty") -> None:
+        if not self.within:  # An archive may well hold an empty file.
+            self.flaw(clause)
+
+    def unreadable(self, error: Unreadable) -> None:
+        """Nothing could be read. That is the file's fault, unless it is only in a format that is not supported."""
+        if isinstance(error, Unsupported):
+            self.doubt(f"It was not opened: it {error}.")
+        else:
+            self.note(f"It {error}.")
+            self.fault(str(error))
+
+    @contextmanager
+    def inside(self, member: str) -> Iterator[None]:
+        self.within.append(member)
+        try:
+            yield
+        finally:
+            self.within.pop()
 
     def show(self, image: Image) -> None:
         if self.image_room:
+            self.image_room -= 1
             self._images.append(Image(self._placed(image.label), image.media_type, image.data))
         else:
             self.leave_out(image.label)

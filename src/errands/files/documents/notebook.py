@@ -1,0 +1,78 @@
+"""Jupyter notebooks: each cell, with what it printed and drew. Nothing is run."""
+
+import re
+from typing import Any, TypeAlias
+
+import msgspec
+
+from errands.files.documents import limits, pictures
+from errands.files.documents.model import Source, damaged, too_large
+from errands.files.documents.reading import Reading
+from errands.files.documents.text import decode
+
+Lines: TypeAlias = str | list[str]
+
+_COLOURS = re.compile(r"\x1b\[[0-9;]*m")
+_TEXT_TYPES = ("text/markdown", "text/plain", "text/latex", "text/html")
+_PICTURE_TYPES = ("image/png", "image/jpeg", "image/gif")
+
+
+class _Output(msgspec.Struct):
+    text: Lines = ""
+    data: dict[str, Any] = {}
+    ename: str = ""
+    evalue: str = ""
+    traceback: list[str] = []
+
+
+class _Cell(msgspec.Struct):
+    cell_type: str
+    source: Lines = ""
+    input: Lines = ""  # Where format 3 kept code.
+    outputs: list[_Output] = []
+    attachments: dict[str, dict[str, Any]] | None = None
+
+
+class _Notebook(msgspec.Struct):
+    cells: list[_Cell] = []
+    worksheets: "list[_Notebook]" = []
+
+
+def read(source: Source, reading: Reading) -> None:
+    if len(source.data) > limits.NOTEBOOK_BYTES:
+        raise too_large(most=limits.NOTEBOOK_BYTES)
+    try:
+        notebook = msgspec.json.decode(decode(source.data)[0], type=_Notebook)
+    except msgspec.DecodeError as error:
+        raise damaged(f"it is not a valid notebook: {error}") from error
+    cells = [cell for sheet in (notebook, *notebook.worksheets) for cell in sheet.cells]
+    if not cells:
+        reading.empty("has no cells")
+    for number, cell in enumerate(cells, 1):
+        code = _joined(cell.source or cell.input)
+        reading.write(f"[cell {number}, {cell.cell_type}]", f"```\n{code}\n```" if cell.cell_type == "code" else code)
+        for name, bundle in (cell.attachments or {}).items():
+            _write_bundle(bundle, f"Cell {number}, {name}", reading)
+        for position, output in enumerate(cell.outputs, 1):
+            reading.write("[output]")
+            if text := _joined(output.text) or "\n".join(output.traceback) or f"{output.ename} {output.evalue}".strip():
+                reading.write(_COLOURS.sub("", text))
+            _write_bundle(output.data, f"Cell {number}, output {position}", reading)
+        reading.write("")
+
+
+def _write_bundle(bundle: dict[str, Any], label: str, reading: Reading) -> None:
+    """One result comes in several forms. The plainest text is enough, and the picture."""
+    text = next((_joined(bundle[kind]) for kind in _TEXT_TYPES if kind in bundle), None)
+    picture = next((_joined(bundle[kind]) for kind in _PICTURE_TYPES if kind in bundle), None)
+    if text:
+        reading.write(_COLOURS.sub("", text))
+    if picture:
+        reading.write(f"[picture: {label}]")
+        pictures.embed_base64(picture, label, reading)
+    elif unread := [kind for kind in bundle if kind not in _TEXT_TYPES]:
+        reading.note(f"{label} is not shown as {unread[0]}.")
+
+
+def _joined(lines: object) -> str:
+    return ("".join(map(str, lines)) if isinstance(lines, list) else str(lines)).rstrip("\n")

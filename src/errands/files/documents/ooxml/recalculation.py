@@ -1,0 +1,75 @@
+"""The results of a workbook's formulas. Those that it saved may be stale, missing, or a library's zeros."""
+
+import math
+import re
+from functools import cached_property
+
+import msgspec
+
+from errands.files.documents import limits
+from errands.files.documents.model import OfficeError, Unreadable
+from errands.files.documents.ooxml.package import Package
+from errands.files.documents.ooxml.workbook import Cell, Grid, Sheet, Workbook
+from errands.files.documents.reading import Reading, some
+
+_LARGEST = 100 * limits.MB
+# Excel marks its newer functions so. LibreOffice writes in lower case the names that it does not know.
+_UNKNOWN = re.compile(r"_xlfn\.(?:_xlws\.)?([a-z][a-z0-9.]*)\(")
+_STRING = re.compile(r'"[^"]*"')
+
+
+class Recalculation:
+    """LibreOffice is started only when the first formula is met."""
+
+    def __init__(self, data: bytes, package: Package) -> None:
+        self._data = data
+        self._package = package
+        self._reading = package.reading
+        self._unknown: set[str] = set()
+
+    def result(self, sheet: Sheet, cell: Cell) -> Cell:
+        """The cell with the value that its formula gives now, as far as that can be known."""
+        fresh = self._cells.get((sheet.name, cell.row, cell.column))
+        if fresh is None:
+            broken = cell.value is None and "#REF!" in _STRING.sub("", cell.formula or "")
+            return msgspec.structs.replace(cell, value="#REF!", is_error=True) if broken else cell
+        # Any result may rest on an unknown function, so a saved one is better, and #NAME? proves nothing.
+        if self._unknown and (cell.value is not None or fresh.value == "#NAME?" or "_xlfn." in (cell.formula or "")):
+            return cell
+        if _same(cell.value, fresh.value):
+            return cell
+        return msgspec.structs.replace(cell, value=fresh.value, is_error=fresh.is_error)
+
+    @cached_property
+    def _cells(self) -> dict[tuple[str, int, int], Cell]:
+        try:
+            cells = self._recalculate()
+        except (OfficeError, Unreadable) as error:
+            cause = error if isinstance(error, OfficeError) else "LibreOffice's copy could not be read"
+            self._reading.doubt(f"Formulas were not recalculated, so only their saved results are known: {cause}.")
+            return {}
+        self._unknown = {name.upper() for cell in cells.values() for name in _UNKNOWN.findall(cell.formula or "")}
+        if self._unknown:
+            self._reading.doubt(
+                f"Not all formulas were recalculated: this LibreOffice lacks {some(sorted(self._unknown))}."
+            )
+        return cells
+
+    def _recalculate(self) -> dict[tuple[str, int, int], Cell]:
+        if self._package.archive.size > _LARGEST:
+            raise OfficeError("the workbook is too large")
+        book = Workbook(Package(self._reading.convert(self._data, "xlsx", "xlsx"), Reading(None)))
+        cells = {}
+        for sheet in book.sheets:
+            grid = Grid(book, sheet)
+            for row, _ in grid.rows():
+                cells.update({(sheet.name, cell.row, cell.column): cell for cell in row if cell.formula is not None})
+            if not grid.stream.complete:
+                raise OfficeError("the workbook is too large")
+        return cells
+
+
+def _same(saved: object, fresh: object) -> bool:
+    if isinstance(saved, float | bool) and isinstance(fresh, float | bool):
+        return math.isclose(saved, fresh, rel_tol=1e-9, abs_tol=1e-12)
+    return saved == fresh

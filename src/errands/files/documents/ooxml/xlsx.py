@@ -1,0 +1,140 @@
+"""Excel workbooks: a line for each row, with each cell's address, its value as shown and its formula."""
+
+import re
+from collections import defaultdict
+
+from errands.files.documents.model import Source, damaged
+from errands.files.documents.ooxml import sheet_features
+from errands.files.documents.ooxml.addresses import Ranges
+from errands.files.documents.ooxml.cell_styles import CellStyles
+from errands.files.documents.ooxml.graphics import Graphics
+from errands.files.documents.ooxml.looks import describe
+from errands.files.documents.ooxml.number_formats import formatted
+from errands.files.documents.ooxml.package import Package, attribute
+from errands.files.documents.ooxml.recalculation import Recalculation
+from errands.files.documents.ooxml.theme import Theme
+from errands.files.documents.ooxml.workbook import Cell, Grid, Sheet, Workbook
+from errands.files.documents.reading import Reading, some
+
+_MOST_LOOKS = 60
+_MOST_RANGES = 100
+_MOST_ROWS_RENDERED = 2000
+_NUMERIC = re.compile(r"\s*-?\d+(\.\d+)?\s*")
+_NEWER = re.compile(r"_xl(fn|ws|pm)\.")
+
+
+def read(source: Source, reading: Reading, *, recalculated: bool = False) -> None:
+    package = Package(source.data, reading)
+    _Reader(Workbook(package), None if recalculated else Recalculation(source.data, package)).read(source)
+
+
+class _Reader:
+    def __init__(self, book: Workbook, recalculation: Recalculation | None) -> None:
+        self._book = book
+        self._package = package = book.package
+        self._reading = package.reading
+        self._recalculation = recalculation
+        theme = Theme(package.first(package.main, "theme"))
+        self._styles = CellStyles(package.first(package.main, "styles"), theme)
+        self._graphics = Graphics(package, theme)
+        self._errors: list[str] = []
+        self._charted: set[str] = set()
+        self._has_content = False
+        self._longest = 0
+
+    def read(self, source: Source) -> None:
+        sheets, reading = self._book.sheets, self._reading
+        if not sheets:
+            raise damaged("it has no sheets")
+        reading.write(f"Sheets: {', '.join(map(_title, sheets))}")
+        if usual := describe(self._styles.usual):
+            reading.write(f"Usual style: {usual}")
+        for name in self._book.root.iterfind("definedNames/definedName"):
+            if not name.get("name", "").startswith("_xl"):
+                reading.write(f"Name {name.get('name')}: ={name.text}")
+        for done, sheet in enumerate(sheets, 1):
+            with reading.part(f"Sheet {sheet.name}", following=len(sheets) - done):
+                self._sheet(sheet)
+        if self._errors:
+            reading.flaw(f"has formula errors: {some(self._errors, 10)}")
+        if not self._has_content:
+            reading.empty("has only empty sheets")
+        self._render(source)
+
+    def _sheet(self, sheet: Sheet) -> None:
+        self._reading.heading(f"Sheet: {_title(sheet)}")
+        grid = Grid(self._book, sheet)
+        looks: defaultdict[str, Ranges] = defaultdict(Ranges)
+        with self._reading.part(f"Sheet {sheet.name}", following=1):
+            for cells, hidden in grid.rows():
+                self._row(sheet, cells, hidden, looks)
+        reached = grid.last_row
+        if not grid.stream.complete:
+            self._reading.doubt(f"Sheet {sheet.name} was read only to row {reached:,}: the workbook is too large.")
+        if grid.skipped_blanks:
+            self._reading.note(f"Sheet {sheet.name} has a great many blank cells, whose fills are not all listed.")
+        root = grid.stream.rest()
+        extent = re.search(r"\d{1,7}$", attribute(root, "dimension", "ref") or "")
+        self._longest = max(self._longest, reached, int(extent[0]) if extent else 0)
+        drawn = list(sheet_features.drawings(sheet.part, self._package, self._graphics))
+        self._has_content |= bool(drawn)
+        if any("[Chart (" in line for line in drawn):
+            self._charted.add(sheet.name)
+        self._reading.write(*sheet_features.comments(sheet.part, self._package), *drawn)
+        self._reading.write(*sheet_features.layout(root, sheet.part, self._package, self._styles))
+        for words, ranges in list(looks.items())[:_MOST_LOOKS]:
+            self._reading.write(f"Style of {some(ranges.spans(), _MOST_RANGES)}: {words}")
+        if len(looks) > _MOST_LOOKS:
+            self._reading.note(f"Only {_MOST_LOOKS} of the {len(looks):,} styles in sheet {sheet.name} are listed.")
+
+    def _row(self, sheet: Sheet, cells: list[Cell], hidden: bool, looks: defaultdict[str, Ranges]) -> None:
+        filled = [(cell, self._current(sheet, cell)) for cell in cells if not cell.blank]
+        self._has_content |= bool(filled)
+        if self._reading.checking:  # A check needs no text, so it is not cut where the text would be.
+            return
+        for cell in cells:
+            if words := self._styles.words(cell.style, blank=cell.blank):
+                looks[words].add(cell.row, cell.column)
+        if filled:
+            self._reading.write(" | ".join(self._cell(*pair) for pair in filled) + (" {hidden row}" if hidden else ""))
+
+    def _current(self, sheet: Sheet, cell: Cell) -> Cell:
+        if cell.formula is not None and self._recalculation:
+            cell = self._recalculation.result(sheet, cell)
+        if cell.is_error:
+            self._errors.append(f"{sheet.name}!{cell.address} is {cell.value}")
+        return cell
+
+    def _cell(self, saved: Cell, current: Cell) -> str:
+        text = f"{current.address}: {self._shown(current)}"
+        if current.formula is None:
+            return text
+        stale = f"; saved as {self._shown(saved)}" if saved.value not in (None, "", current.value) else ""
+        return f"{text} (={_NEWER.sub('', current.formula)}{stale})"
+
+    def _shown(self, cell: Cell) -> str:
+        if cell.value is None:
+            return "not calculated"
+        if isinstance(cell.value, bool):
+            return str(cell.value).upper()
+        if isinstance(cell.value, float):
+            return formatted(cell.value, self._styles.code(cell.style), from_1904=self._book.from_1904)
+        text = cell.value.replace("\r\n", "\n").replace("\r", "\n").replace("\n", "\\n")
+        # Quotes show what trips up a lookup or a sum: spaces at the ends, and numbers stored as text.
+        return f'"{text}"' if not text or text != text.strip() or _NUMERIC.fullmatch(text) else text
+
+    def _render(self, source: Source) -> None:
+        """Only sheets with charts are drawn: the text says all there is to see of the others."""
+        if not self._charted or self._reading.checking:
+            return
+        if self._longest > _MOST_ROWS_RENDERED:
+            self._reading.note(f"Charts were not rendered: a sheet runs past row {_MOST_ROWS_RENDERED:,}.")
+            return
+        from errands.files.documents.pdf import render_sheets
+
+        labels = [f"Sheet {sheet.name}" if sheet.name in self._charted else None for sheet in self._book.sheets]
+        render_sheets(source, self._reading, labels)
+
+
+def _title(sheet: Sheet) -> str:
+    return sheet.name + (" (hidden)" if sheet.hidden else "") + (" (chart sheet)" if "chartsheet" in sheet.part else "")

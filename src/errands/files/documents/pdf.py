@@ -1,0 +1,188 @@
+"""PDF: the text of every page, with comments and form fields. A page that takes eyes to read is also an image."""
+
+import ctypes
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from itertools import islice
+
+import pypdfium2 as pdfium
+from pypdfium2 import raw
+
+from errands.files.documents import limits, pictures
+from errands.files.documents.apart import apart
+from errands.files.documents.model import OfficeError, Source, Unreadable, damaged, encrypted
+from errands.files.documents.reading import Reading, one_line, some
+
+_FEW_CHARS = 20  # A scan may carry a stamp or a page number as text.
+_MANY_PATHS = 20  # More than rules and underlines: a chart, a diagram or a table.
+_LARGE_PICTURE = 0.02  # Of the page; more than a logo.
+_OBJECTS_SEEN = 2000
+_STYLED_PAGES = 10
+_LARGEST_SCALE = 2
+_TALLEST = 8 * limits.IMAGE_SIDE
+_SOFT_HYPHEN = re.compile("[\x02\ufffe]")
+
+
+def read(source: Source, reading: Reading) -> None:
+    apart(_read, reading, source.data)
+
+
+def render(source: Source, reading: Reading, unit: str) -> None:
+    """Show the first pages of an Office file as LibreOffice lays them out."""
+    _render(source, reading, limits.RENDERED_PAGES + 1, _show_first, unit)
+
+
+def render_sheets(source: Source, reading: Reading, labels: list[str | None]) -> None:
+    """Show each sheet that has a label. One sheet is one page."""
+    _render(source, reading, None, _show_sheets, labels)
+
+
+def _render(source: Source, reading: Reading, pages: int | None, show: Callable[..., None], detail: object) -> None:
+    if reading.checking:
+        return
+    try:
+        apart(show, reading, reading.convert(source.data, source.kind, "pdf", pages), detail)
+    except OfficeError as error:
+        reading.note(f"Pages were not rendered: {error}.")
+    except Unreadable:
+        reading.note("Pages were not rendered: LibreOffice's PDF of them could not be drawn.")
+
+
+def _show_first(reading: Reading, data: bytes, unit: str) -> None:
+    document = _open(data)
+    for index in range(min(len(document), limits.RENDERED_PAGES)):
+        _show(document, index, f"{unit} {index + 1}", reading)
+    if len(document) > limits.RENDERED_PAGES:
+        reading.note(f"Only the first {limits.RENDERED_PAGES} {unit.lower()}s were rendered.")
+
+
+def _show_sheets(reading: Reading, data: bytes, labels: list[str | None]) -> None:
+    document = _open(data)
+    if len(document) != len(labels):
+        _show_first(reading, data, "Page")
+        return
+    for index, label in enumerate(labels):
+        if label:
+            _show(document, index, label, reading)
+
+
+def _read(reading: Reading, data: bytes) -> None:
+    document = _open(data)
+    scanned: list[int] = []
+    illustrated: list[int] = []
+    fonts: Counter[str] = Counter()
+    has_text = False
+    with reading.part("The text"):
+        for index in range(min(len(document), limits.PDF_PAGES)):
+            reading.heading(f"Page {index + 1} of {len(document)}")
+            try:
+                with closing(document[index]) as page:
+                    text = _SOFT_HYPHEN.sub("-\n", page.get_textpage().get_text_range()).strip()
+                    has_text = has_text or bool(text)
+                    if _is_scan(page, text):
+                        scanned.append(index)
+                    elif _is_illustrated(page):
+                        illustrated.append(index)
+                    if index < _STYLED_PAGES:
+                        fonts.update(_fonts(page))
+                    reading.write(text or "[no text]", *_annotations(page))
+            except pdfium.PdfiumError:
+                reading.flaw(f"has a damaged page, {index + 1}, which could not be read")
+        reading.section("Fonts, commonest first", [font for font, _ in fonts.most_common(8)], level=1)
+    if not (has_text or scanned or illustrated):
+        reading.empty("has only blank pages")
+    if len(document) > limits.PDF_PAGES:
+        reading.doubt(f"Only the first {limits.PDF_PAGES:,} of {len(document):,} pages were read.")
+    if attached := document.count_attachments():
+        reading.note(f"Files attached to the PDF were not read: {attached}.")
+    if scanned:
+        reading.note(f"Pages with no readable text, which must be read from images: {_numbers(scanned)}.")
+    if not reading.checking:
+        # The first page shows the house style. Scans come before the rest, which have at least their text.
+        for index in dict.fromkeys([*scanned, *sorted({0, *illustrated})]):
+            _show(document, index, f"Page {index + 1}", reading)
+
+
+def _open(data: bytes) -> pdfium.PdfDocument:
+    try:
+        document = pdfium.PdfDocument(data)
+    except pdfium.PdfiumError as error:
+        locked = error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
+        raise (encrypted() if locked else damaged("it does not open as a PDF")) from error
+    document.init_forms()
+    return document
+
+
+def _show(document: pdfium.PdfDocument, index: int, label: str, reading: Reading) -> None:
+    if not reading.image_room:
+        reading.leave_out(label)
+        return
+    try:
+        with closing(document[index]) as page:
+            width, height = (max(side, 1) for side in page.get_size())
+            fitted = width if height > 2.5 * width else max(width, height)
+            scale = min((limits.IMAGE_SIDE - 1) / fitted, _TALLEST / height, _LARGEST_SCALE)
+            pictures.show(page.render(scale=scale).to_pil(), label, reading)
+    except (pdfium.PdfiumError, ValueError):
+        reading.note(f"{label} could not be drawn.")
+
+
+def _is_scan(page: pdfium.PdfPage, text: str) -> bool:
+    """There is something on the page, but its text is missing or in a font that names no letters."""
+    garbled = sum(not (char.isprintable() or char.isspace()) for char in text) > len(text) / 4
+    drawn = any(item.type != raw.FPDF_PAGEOBJ_TEXT or not text for item in _objects(page))
+    return garbled or (len(text) < _FEW_CHARS and drawn)
+
+
+def _is_illustrated(page: pdfium.PdfPage) -> bool:
+    paths, area = 0, 0.0
+    for item in _objects(page):
+        paths += item.type == raw.FPDF_PAGEOBJ_PATH
+        if item.type == raw.FPDF_PAGEOBJ_IMAGE:
+            left, bottom, right, top = item.get_bounds()
+            # Inside a form, a picture's bounds are not in the page's units.
+            area += math.inf if item.level else (right - left) * (top - bottom)
+    return paths >= _MANY_PATHS or area > _LARGE_PICTURE * math.prod(page.get_size())
+
+
+def _objects(page: pdfium.PdfPage) -> Iterator[pdfium.PdfObject]:
+    return islice(page.get_objects(), _OBJECTS_SEEN)
+
+
+def _fonts(page: pdfium.PdfPage) -> Iterator[str]:
+    """The font, size and colour of a sample of the page's letters."""
+    text = page.get_textpage()
+    name, matrix, colour = ctypes.create_string_buffer(128), raw.FS_MATRIX(), [ctypes.c_uint() for _ in "rgba"]
+    for index in range(0, min(text.count_chars(), 10_000), 5):
+        if 1 < raw.FPDFText_GetFontInfo(text, index, name, len(name), None) <= len(name):
+            raw.FPDFText_GetMatrix(text, index, matrix)
+            raw.FPDFText_GetFillColor(text, index, *colour)
+            size = raw.FPDFText_GetFontSize(text, index) * math.hypot(matrix.c, matrix.d)
+            font = name.value.decode(errors="replace").rpartition("+")[2]
+            yield f"{font}, {round(size, 1):g} pt, #{bytes(part.value for part in colour[:3]).hex().upper()}"
+
+
+def _annotations(page: pdfium.PdfPage) -> Iterator[str]:
+    for index in range(min(raw.FPDFPage_GetAnnotCount(page), _OBJECTS_SEEN)):
+        annotation = raw.FPDFPage_GetAnnot(page, index)
+        kind = raw.FPDFAnnot_GetSubtype(annotation)
+        title, contents, value = (_string(annotation, key) for key in (b"T", b"Contents", b"V"))
+        raw.FPDFPage_CloseAnnot(annotation)
+        if kind == raw.FPDF_ANNOT_WIDGET and (title or value):
+            yield f"[form field {title}: {value}]"
+        elif contents and kind not in (raw.FPDF_ANNOT_POPUP, raw.FPDF_ANNOT_LINK):
+            yield f"[comment{f' by {title}' if title else ''}: {contents}]"
+
+
+def _string(annotation: object, key: bytes) -> str:
+    size = raw.FPDFAnnot_GetStringValue(annotation, key, None, 0)
+    buffer = ctypes.create_string_buffer(size)
+    raw.FPDFAnnot_GetStringValue(annotation, key, ctypes.cast(buffer, ctypes.POINTER(raw.FPDF_WCHAR)), size)
+    return one_line(buffer.raw[:-2].decode("utf-16-le", "replace"))
+
+
+def _numbers(indexes: list[int]) -> str:
+    return some([str(index + 1) for index in indexes], 20)

@@ -1,0 +1,84 @@
+"""Telling a file's kind from its content. The suffix only chooses among kinds of text."""
+
+import re
+
+import msgspec
+
+from errands.core.data import load_data
+from errands.core.extras import needs_extra
+from errands.files.documents.archive import Archive
+from errands.files.documents.model import Source, Unreadable, Unsupported
+from errands.files.documents.text import decode, is_table, is_text
+
+_HEAD = 64 * 1024
+_MARKUP_START = r"\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*+"
+_HTML = re.compile(_MARKUP_START + r"<(!doctype\s+html|html|head|body)[\s>]", re.IGNORECASE | re.DOTALL)
+_HTML_TABLE = re.compile(r"\s*<(table|meta|style|div)[\s>]", re.IGNORECASE)
+_MAIN_PART = re.compile(rb'/officeDocument"[^>]*?Target="/?([^"]+)"|Target="/?([^"]+)"[^>]*?/officeDocument"')
+
+
+class _Foreign(msgspec.Struct):
+    signature: str
+    what: str
+    fix: str
+
+
+class _Signs(msgspec.Struct):
+    signatures: dict[str, str]
+    parts: dict[str, str]
+    open_document: dict[str, str]
+    streams: dict[str, str]
+    foreign: list[_Foreign]
+
+
+_SIGNS = load_data(__file__, "formats.toml", _Signs)
+
+
+def binary_kind(source: Source) -> str | None:
+    """The kind of a file that has a signature, or None for text."""
+    head = source.data[:_HEAD].decode("latin-1")
+    kind = next((kind for kind, sign in _SIGNS.signatures.items() if re.match(sign, head, re.DOTALL)), None)
+    if kind == "zip":
+        return _zip_kind(Archive(source.data))
+    if kind == "compound":
+        with needs_extra("desk", "reading an older Office file"):
+            from errands.files.documents.compound import compound_kind
+        return compound_kind(source.data, _SIGNS.streams)
+    if source.suffix == "pdf" and "%PDF-" in head[:1024]:  # Viewers allow litter before the header.
+        return "pdf"
+    for foreign in _SIGNS.foreign:
+        if kind is None and re.match(foreign.signature, head, re.DOTALL):
+            raise Unsupported(f"is {foreign.what}, which cannot be read; {foreign.fix}")
+    if kind is None and not is_text(source.data[:_HEAD]):
+        raise Unsupported("is in a binary format that cannot be read; save it as PDF, xlsx, docx, CSV or text")
+    return kind
+
+
+def text_kind(source: Source, named: str | None) -> str:
+    """The kind of a text file whose suffix names the kind `named`, if any."""
+    head = decode(source.data[:_HEAD])[0]
+    if named in ("markdown", "text", "html"):
+        return named
+    if _HTML.match(head) or (named in ("xls", "xlsx", "doc") and _HTML_TABLE.match(head)):
+        return "html"
+    if head.lstrip().startswith("{") and b'"nbformat"' in source.data and re.search('"(cells|worksheets)"', head):
+        return "notebook"
+    if named in ("csv", "json", "xml", "notebook"):
+        return named
+    if named in (None, "xls", "xlsx") and is_table(head):
+        return "csv"
+    if named:
+        raise Unreadable(f"is not a real .{source.suffix} file: it holds plain text; save it again, or rename it .txt")
+    return "text"
+
+
+def _zip_kind(archive: Archive) -> str:
+    if found := _MAIN_PART.search(_start_of(archive, "_rels/.rels")):
+        main = (found[1] or found[2]).decode("latin-1").lower()
+        return next((kind for start, kind in _SIGNS.parts.items() if main.startswith(start)), "zip")
+    return _SIGNS.open_document.get(_start_of(archive, "mimetype").decode("latin-1").strip(), "zip")
+
+
+def _start_of(archive: Archive, name: str) -> bytes:
+    member = archive.find(name)
+    return next(archive.chunks(member), b"")[:4096] if member else b""
