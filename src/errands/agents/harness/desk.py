@@ -41,13 +41,15 @@ class DeskErrand:
     def __init__(self, episode: AgentEpisode, model: Model) -> None:
         self._episode, self._model = episode, model
         self._setting = Setting(episode, model, KeptObservations(episode))
-        self._all_tools = {tool["function"]["name"] for tool in episode.tools} - {"finish"}
+        functions = [tool["function"] for tool in episode.tools]
+        self._all_tools = {each["name"]: each["description"] for each in functions if each["name"] != "finish"}
         self._plan = Plan.whole()
         self._reports: list[str] = []
         self._draft = Draft()
         self._findings: Findings | None = None  # Of the draft as it stands.
         self._mishaps: list[str] = []
         self._undone: list[str] = []
+        self._ran_out = False  # A subtask reached its limit of turns.
 
     def run(self, *, plans: bool, verifies: bool, repair_rounds: int) -> None:
         stopped = None
@@ -79,7 +81,8 @@ class DeskErrand:
 
     def _make_plan(self) -> None:
         self._begin("planning")
-        brief = Brief("planning", {"tools": [", ".join(sorted(self._all_tools))]}, {"files": self._files()})
+        tools = [f"- `{name}`: {description}" for name, description in self._all_tools.items()]
+        brief = Brief("planning", {"tools": tools}, {"files": self._files()})
         stage = Stage(self._setting, _FILE_READERS, SUBMIT_PLAN)
         self._plan = stage.run(_system("planning_system"), brief, _PLANNING_TURNS) or Plan.whole()
         self._note("plan", self._plan)
@@ -92,6 +95,7 @@ class DeskErrand:
         if report is None:
             report = Report(phrase("subtask_failed", title=subtask.title, why=stage.failure))
             self._mishaps.append(report.summary)
+            self._ran_out |= stage.failure == phrase("out_of_turns")
             self._note("subtask_failed", {"title": subtask.title, "reason": stage.failure})
         self._reports.append(phrase("report", number=index + 1, title=subtask.title, summary=report.summary))
         answer = report.summary if len(self._plan.subtasks) == 1 else "\n\n".join(self._reports)
@@ -133,7 +137,8 @@ class DeskErrand:
         checks = self._check()
         data = {
             "answer": [self._draft.answer],
-            "files": self._files("output/", "inputs/"),
+            "files": self._files("output/", "inputs/", "downloads/"),
+            "earlier": bullets(self._findings.review_faults if self._findings else ()),
             "problems": bullets(checks.problems),
             "notes": bullets(checks.notes),
         }
@@ -176,6 +181,7 @@ class DeskErrand:
         data = {
             "problems": bullets(findings.checks.problems),
             "undone": self._undone,
+            "reports": self._reports,
             "answer": [self._draft.answer],
             "files": self._files(),
         }
@@ -211,7 +217,8 @@ class DeskErrand:
         summary = "\n\n".join(filter(None, sections)) or phrase("no_answer")
         verdict = {"verified": verified} if verifies else {}
         files = list(findings.checks.files[:_MOST_FILES_NAMED])
-        self._episode.call("finish", summary=summary, files=files, stopped=bool(stopped), **verdict)
+        cut_short = bool(stopped) or (self._ran_out and not verified)
+        self._episode.call("finish", summary=summary, files=files, stopped=cut_short, **verdict)
 
 
 def _system(name: str) -> str:

@@ -56,7 +56,7 @@ class Memory:
         free = self._room - count(self._told)
         budget = max(free // _ROUNDS_THAT_FIT, _LEAST_ROOM // 4)
         texts = [self._observations.text(result["content"]) for result in results]
-        sizes = [count(fence(text)) for text in texts]
+        sizes = [count(fence(text[: budget * 3])) for text in texts]  # Any more is over the budget for certain.
         limit = max(fair_share(sizes, budget), _LEAST_ROOM // 6)
         shown = [
             {**result, "content": self._observations.shown(text, limit, budget)}

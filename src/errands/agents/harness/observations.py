@@ -36,7 +36,7 @@ class KeptObservations(Observations):
 
     def __init__(self, episode: AgentEpisode) -> None:
         self._episode = episode
-        self._pages: dict[str, list[str]] = {}
+        self._kept: dict[str, tuple[str, int]] = {}  # By path: the text, and the tokens in a page of it.
 
     def text(self, content: str) -> str:
         """A field to a line, and text as it is: escaped text is harder to read, and to quote in an edit."""
@@ -45,16 +45,17 @@ class KeptObservations(Observations):
     def shown(self, text: str, tokens: int, page_tokens: int) -> str:
         if len(text) <= _MOST_CHARACTERS and count(fence(text)) <= tokens:
             return fence(text)
-        path = f"{FOLDER}{len(self._pages) + 1}.txt"
-        self._pages[path] = _paged(text, page_tokens - _WRAPPING_TOKENS)
+        path = f"{FOLDER}{len(self._kept) + 1}.txt"
+        self._kept[path] = text, page_tokens - _WRAPPING_TOKENS
         self._episode.call("write_file", path=path, content=text)
-        note = phrase("kept", characters=f"{len(text):,}", path=path, pages=len(self._pages[path]))
+        note = phrase("kept", characters=f"{len(text):,}", path=path)
         return f"{note}\n{fence(shorten(text, min(tokens - _WRAPPING_TOKENS, _MOST_CHARACTERS // 3)))}"
 
     def page(self, args: JsonObject) -> JsonObject | None:
-        pages = self._pages.get(str(args.get("path")).removeprefix("./"))
-        if pages is None:
+        kept = self._kept.get(str(args.get("path")).removeprefix("./"))
+        if kept is None:
             return None
+        pages = _paged(*kept)
         by_number = {str(number): text for number, text in enumerate(pages, 1)}
         number = str(args.get("page") or 1).removesuffix(".0")
         if number not in by_number:

@@ -56,6 +56,13 @@ class _Conversation(Stage[Report]):
         self._repairs = repairs  # How many more orders may be sent back. None if orders are not verified.
         self._record: list[Exchange] = []
 
+    def show(self, results: list[JsonObject], images: list[JsonObject]) -> list[JsonObject]:
+        """The last result carries the tally, which a model cannot keep once its old turns are summarised."""
+        if not results:
+            return []
+        tallied = encode({**decode(results[-1]["content"]), "calls_used": len(self._record)}).decode()
+        return super().show([*results[:-1], {**results[-1], "content": tallied}], images)
+
     def _hear(self, text: str) -> None:
         """Nobody reads plain text here, so it ends nothing."""
 
@@ -63,7 +70,7 @@ class _Conversation(Stage[Report]):
         if not self._ahead:
             return {"error": phrase("not_ordered")}
         subtask = self._ahead.pop(0)
-        return {"next": f"{subtask.title}: {subtask.goal}", "calls_used": len(self._record)}
+        return {"next": f"{subtask.title}: {subtask.goal}"}
 
     def _pass_on(self, tool_calls: list[JsonObject]) -> list[JsonObject]:
         results = super()._pass_on(tool_calls)
@@ -82,8 +89,7 @@ class _Conversation(Stage[Report]):
         findings = self._verify(call) if self._repairs else None
         if findings and findings.faults:
             self._repairs -= 1
-            held = phrase("order_held", calls=len(self._record))
-            return {"error": held, "faults": findings.faults, "suggestions": findings.suggestions}
+            return {"error": phrase("order_held"), "faults": findings.faults, "suggestions": findings.suggestions}
         seen = self._setting.episode.call(ORDER, **call.args)
         self._record.append(Exchange(call, seen))
         return seen

@@ -50,7 +50,8 @@ class Stage(Generic[T]):
     def done(self) -> bool:
         return self.result is not None or self._setting.episode.done
 
-    def run(self, system: str, brief: Brief, max_turns: int = MAX_TURNS) -> T | None:
+    def run(self, system: str, brief: Brief, max_turns: int | None = None) -> T | None:
+        max_turns = max_turns or MAX_TURNS + (self._setting.model.max_steps or 0)  # A budget that is set comes first.
         self._memory = self._setting.memory(system, brief, self.tools)
         try:
             stop = run_stage(self, self._memory.opening(), max_turns)

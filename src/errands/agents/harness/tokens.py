@@ -9,7 +9,7 @@ from errands.core.codec import JsonObject, encode
 
 IMAGE_TOKENS = 2000
 _MESSAGE_TOKENS = 8  # What a chat template puts around a message.
-_CHEAP = re.compile(r" ?[a-z]{1,3}| {2,3}")
+_CHEAP = re.compile(r"(?<=[a-z]{6})[a-z]{1,2}| ?[a-z]{1,3}| {2,3}")  # A long word is likelier to be a rare one.
 
 
 def count(text: str) -> int:
