@@ -15,6 +15,7 @@ _LIBRARIES = ("openpyxl", "docx", "pptx", "pypdfium2", "PIL", "pandas", "matplot
 
 @dataclass(frozen=True, kw_only=True)
 class Kit:
+    suite: Path | None = None  # A saved copy of the suite, whose files stay as they are if the user edits theirs.
     deliverables: Path | None = None  # Where they are kept by hash. With no such place they are only named.
     snapshots: Path | None = None  # Where they are kept, if they must outlive the process.
     sandbox: bool = True

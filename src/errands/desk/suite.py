@@ -64,7 +64,8 @@ class DeskSuite:
 
     @property
     def description(self) -> str:
-        return "desk tasks" + ("" if any(task.criteria for task in self.tasks) else " with no rubric")
+        noun = "desk task" if len(self.tasks) == 1 else "desk tasks"
+        return noun + ("" if any(task.criteria for task in self.tasks) else " with no rubric")
 
     def task(self, task_id: str) -> DeskTask:
         if task_id not in self._by_id:
@@ -77,7 +78,9 @@ class DeskSuite:
         """Begin an episode in a new workspace. Calls are answered from `recorded` while they are the same calls."""
         from errands.desk.world import Desk
 
-        desk = Desk(self.task(task_id), self.sources, kit or Kit(), recorded)
+        task, kit = self.task(task_id), kit or Kit()
+        sources = {file.sha256: kit.suite / _FILES / file.sha256 for file in task.files} if kit.suite else self.sources
+        desk = Desk(task, sources, kit, recorded)
         return Episode(desk, premises=desk)
 
     def grade(self, task_id: str, ledger: Ledger) -> Verdict:

@@ -10,6 +10,7 @@ from errands.core.codec import JsonObject
 from errands.core.errors import InfrastructureError, ToolError
 from errands.core.ledger import Entry, Ledger
 from errands.core.protocols import Result
+from errands.core.tools import Tool
 from errands.core.verdict import Verdict
 from errands.desk.delivery import Collected, grade
 from errands.desk.kit import Kit
@@ -32,7 +33,7 @@ class Desk:
 
     def __init__(self, task: DeskTask, sources: Mapping[str, Path], kit: Kit, recorded: Ledger = ()) -> None:
         self.request = task.briefing
-        self.tools = desk_tools(kit)
+        self.tools: Mapping[str, Tool] = desk_tools(kit)
         self._task, self._kit, self._recorded = task, kit, recorded
         self._workspace = Workspace(kit.snapshots)
         self._bench = Bench(self._workspace, kit)
@@ -75,7 +76,8 @@ class Desk:
         before = self._snapshot_before()
         try:
             observation = TOOLS[name].run(self._bench, **args)
-            return Result(observation, (Saved(self._workspace.snapshot()),), ends=name == "finish")
+            events = (Saved(self._workspace.snapshot()),) if before else ()
+            return Result(observation, events, ends=name == "finish")
         except (ToolError, Refused) as error:
             if before and self._snapshot_before() != before:
                 self._workspace.restore(before)
@@ -83,7 +85,10 @@ class Desk:
             raise
 
     def _snapshot_before(self) -> str | None:
-        """It is taken afresh, since an agent that is a command changes files between its calls."""
+        """It is taken afresh, since an agent that is a command changes files between its calls.
+
+        None if such an agent has filled the workspace beyond its limits. It can still finish.
+        """
         try:
             return self._workspace.snapshot()
         except Refused:

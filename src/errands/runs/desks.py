@@ -14,8 +14,8 @@ from errands.desk.delivery import Delivery, stage_of
 from errands.desk.kit import Kit, require_desk
 from errands.desk.request import Earlier
 from errands.desk.suite import DeskSuite
-from errands.files.workspace import FileStore, Folder, Refused, StoredFile
-from errands.runs.records import FILES, AgentInfo, Result, Settings
+from errands.files.workspace import OUTPUT, FileStore, Folder, Refused, StoredFile
+from errands.runs.records import FILES, SUITE, AgentInfo, Result, Settings
 from errands.runs.run import Run
 
 log = logging.getLogger(__name__)
@@ -52,6 +52,7 @@ def kit_for(
     run: Path, settings: Settings, hidden: Sequence[Path], snapshots: Path | None, time_left: Callable[[], float]
 ) -> Kit:
     return Kit(
+        suite=run / SUITE,
         deliverables=run / FILES,
         snapshots=snapshots,
         sandbox=settings.sandbox is not False,
@@ -107,6 +108,7 @@ def lay_out(run: Run) -> None:
         is_stale = path not in wanted or wanted[path].sha256 != sha256
         if is_stale and folder.has_file(path) and file_digest(run.path / path) == sha256:
             (run.path / path).unlink()
+    (run.path / OUTPUT).mkdir(exist_ok=True)
     for file in wanted.values():
         _place(file, folder, store)
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from errands.core.codec import digest, encode
+from errands.core.codec import digest, encode, plain
 from errands.core.errors import FatalError, InputError
 from errands.core.ledger import Entry
 from errands.core.storage import parse
@@ -63,11 +63,13 @@ class Journal:
         """A folder for whatever else is needed to go on. It goes when the journal does."""
         return self._path and self._path.with_suffix("")
 
-    def add_entry(self, entry: Entry[Any]) -> None:
-        """One that is there already, because the episode is being played again, is not written twice."""
-        if entry.step > len(self._written) or encode(entry) != encode(self._written[entry.step - 1]):
-            self._written = []
-            self._append(_Step(self.seconds, entry=entry))
+    def add_entry(self, entry: Entry[Any]) -> bool:
+        """False if it is there already, because the episode is being played again."""
+        if entry.step <= len(self._written) and plain(entry) == plain(self._written[entry.step - 1]):
+            return False
+        self._written = []
+        self._append(_Step(self.seconds, entry=entry))
+        return True
 
     def add_inference(self, inference: Inference) -> None:
         self._append(_Step(self.seconds, inference=inference))

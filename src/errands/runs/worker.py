@@ -1,6 +1,7 @@
 """Playing episodes. A run has one worker in each of its processes, and a worker has a player for each thread."""
 
 import importlib
+import logging
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -30,6 +31,8 @@ from errands.runs.secrets import redactor_for
 
 _OUTPUT_KEPT = 8000
 _LONGEST_REQUEST = 1800.0  # Seconds.
+
+log = logging.getLogger(__name__)
 
 
 class Sink(Protocol):
@@ -120,9 +123,11 @@ class Worker:
             helper = recorder.chat(self._clients[settings.shopper], "shopper") if settings.shopper else None
             episode = self._suite.start(job.task_id, helper=helper)
 
+        if settings.hands_over and journal.saved.ledger:
+            log.info(f"Going on after step {len(journal.saved.ledger)}.")
+
         def note(entry: Entry[Any]) -> None:
-            journal.add_entry(entry)
-            if settings.hands_over:
+            if journal.add_entry(entry) and settings.hands_over:
                 announce(entry)
 
         episode.on_entry = note if self._has_journals or settings.hands_over else None
