@@ -7,13 +7,14 @@ used from two threads.
 import importlib
 import subprocess
 import sys
+import time
 from collections.abc import Callable
 from typing import Any, Concatenate, ParamSpec
 
 import msgspec
 
 from errands.files.documents import limits
-from errands.files.documents.model import Document, Unreadable, damaged
+from errands.files.documents.model import Document, Unreadable, Unsupported, damaged
 from errands.files.documents.reading import Reading
 
 P = ParamSpec("P")
@@ -39,12 +40,13 @@ def apart(read: Callable[Concatenate[Reading, P], None], reading: Reading, *args
     """Call `read` elsewhere, with plain values as arguments, and add what it finds to `reading`."""
     job = _Job(read.__module__, read.__name__, args, reading.checking, reading.room, reading.image_room)
     command = [sys.executable, "-P", "-m", __name__]  # -P: the working folder may be a stranger's.
+    began, patience = time.monotonic(), limits.APART_SECONDS - reading.seconds_apart
     try:
-        done = subprocess.run(
-            command, input=msgspec.msgpack.encode(job), capture_output=True, timeout=limits.APART_SECONDS
-        )
+        done = subprocess.run(command, input=msgspec.msgpack.encode(job), capture_output=True, timeout=patience)
     except subprocess.TimeoutExpired:
-        raise Unreadable(f"takes more than {limits.APART_SECONDS} seconds to read; split it or simplify it") from None
+        raise Unsupported(f"takes more than {limits.APART_SECONDS} seconds to read; split it or simplify it") from None
+    finally:
+        reading.seconds_apart += time.monotonic() - began
     if done.returncode:
         raise damaged("its reader crashed or ran out of memory")
     result = msgspec.msgpack.decode(done.stdout, type=_Result)

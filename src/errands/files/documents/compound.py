@@ -64,7 +64,8 @@ def _open(data: bytes) -> Iterator[Compound]:
         raise damaged("its header does not fit its size")
     try:
         with olefile.OleFileIO(io.BytesIO(data)) as file:
-            if any(file.get_size(name) > len(data) for name in ["root", *file.listdir()]):
+            sizes = [getattr(file, "root").size, *map(file.get_size, file.listdir())]  # noqa: B009 - not in the stubs
+            if max(sizes) > len(data):
                 raise damaged("a stream is longer than the file")
             yield file
     except (OSError, AttributeError) as error:

@@ -4,12 +4,13 @@ import codecs
 import re
 from collections import Counter
 from contextlib import suppress
+from itertools import islice
 
 from lxml import etree
 from lxml.etree import _Element as Element
 
 from errands.files.documents import limits, pictures
-from errands.files.documents.model import Source
+from errands.files.documents.model import Source, Unsupported
 from errands.files.documents.reading import Reading, one_line
 from errands.files.documents.text import text_of
 
@@ -31,6 +32,9 @@ _MOST_TAGS = 1_000_000
 
 def read(source: Source, reading: Reading) -> None:
     data = source.data[: limits.XML_BYTES]
+    reading.tags += min(data.count(b"<"), _MOST_TAGS)
+    if reading.tags > limits.XML_TAGS_IN_ALL:
+        raise Unsupported("is past the amount of markup allowed in one file; send it alone")
     markup = "<".join(_decoded(data, reading).split("<", _MOST_TAGS)[:_MOST_TAGS])
     if len(data) < len(source.data) or data.count(b"<") >= _MOST_TAGS:
         reading.doubt("The page is too large to read whole, so its end was cut.")
@@ -111,6 +115,8 @@ class _Page:
             self._words.append("|" if element.getnext() is None else "")
         elif tag == "a" and (target := element.get("href", "")).startswith(("http", "mailto:")):
             self._links.append(target)
+        if tag == "a" and not element.tail and any(after.tag == "a" for after in islice(element.itersiblings(), 1)):
+            self._words.append(" ")  # A menu, which only its style sheet spaces out.
         self._edge(tag)
         if tag in ("ul", "ol"):
             self._lists.pop()

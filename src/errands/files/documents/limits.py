@@ -27,5 +27,5 @@ RENDERED_PAGES = 20
 CONVERSIONS = 8
 
 # For a library in native code, which cannot be counted or interrupted.
-APART_SECONDS = 60
+APART_SECONDS = 120
 APART_BYTES = 2048 * MB

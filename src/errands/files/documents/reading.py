@@ -30,6 +30,7 @@ class Reading:
         self.unchecked: list[str] = []
         self.within: list[str] = []  # The archive members that lead to what is being read.
         self.unpacked = self.members = self.tags = self.pixels = 0
+        self.seconds_apart = 0.0
         self.room = limits.TEXT_CHARS
         self.image_room = limits.IMAGES
         self._conversions = 0
