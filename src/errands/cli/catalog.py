@@ -14,14 +14,23 @@ Out = Annotated[Path, Option(metavar="DIR", help="The new catalog folder.")]
 
 @app.command("import")
 def import_(
-    files: Annotated[list[Path], Argument(metavar="FILE...", help="A Shopify product export, in one file or several.")],
+    files: Annotated[list[Path], Argument(metavar="FILE...", help="An export or a table, in one file or several.")],
     out: Out,
     currency: Annotated[str | None, Option(metavar="CODE", help="The prices' currency, such as EUR.")] = None,
     category: Annotated[str | None, Option(metavar="NAME", help="The category of listings that have none.")] = None,
     decimal: Annotated[str | None, Option(metavar="point|comma", help="What marks the decimals in a price.")] = None,
+    columns: Annotated[
+        list[str] | None,
+        Option(
+            "--map", metavar="FIELD=COLUMN", help="The column that holds a field, such as price=Retail. Repeatable."
+        ),
+    ] = None,
     json: options.Json = False,
 ) -> None:
     """Read a store's export into a catalog folder.
+
+    It may be from Shopify, WooCommerce, Magento, Google Merchant or ShoppingBench, or any CSV, TSV, xlsx, JSON, JSONL
+    or Parquet table. The fields are id, title, brand, category, price, currency, sku, stock, description and options.
 
     \b
     Example:
@@ -30,9 +39,8 @@ def import_(
     from errands.cli.catalog_text import show_new_catalog
     from errands.shop.catalog.sources import import_catalog
 
-    show_new_catalog(
-        import_catalog(files, out, currency=currency, category=category, decimal=decimal), out, as_json=json
-    )
+    catalog = import_catalog(files, out, currency=currency, category=category, decimal=decimal, columns=columns or ())
+    show_new_catalog(catalog, out, as_json=json)
 
 
 @app.command()

@@ -2,8 +2,10 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
+from functools import lru_cache
 from itertools import islice
 
 import msgspec
@@ -12,6 +14,7 @@ from errands.core.errors import InputError
 from errands.files.text import MAX_LINE_CHARS, LongLineError, TextFile
 
 HEADER_WITHIN_LINES = 100
+MAX_NAME_CHARS = 200
 
 _DELIMITERS = ",;\t|"
 _DECLARATION = re.compile(r'"?sep=(.)', re.IGNORECASE)  # Excel's first line, such as `sep=;`.
@@ -47,9 +50,13 @@ class Table(msgspec.Struct, frozen=True):
                     shape.check(row, ends_line=lines.last.endswith("\n"))
                     yield Row(row.line, row.cells[:width] + [""] * (width - len(row.cells)))
 
+    def place(self, line: int) -> str:
+        """How a message names one line."""
+        return f"{self.file.path}, line {line}"
+
     def error(self, line: int, problem: str) -> InputError:
         """The error for a problem on one line."""
-        return InputError(f"{self.file.path}, line {line}: {problem}")
+        return InputError(f"{self.place(line)}: {problem}")
 
     def _records(self, lines: "_Lines", limit: int) -> Iterator[Row]:
         start = lines.number + 1
@@ -80,7 +87,7 @@ class Table(msgspec.Struct, frozen=True):
 def find_table(file: TextFile, is_header: Callable[[Sequence[str]], bool]) -> Table | None:
     """The table under the first line that, split at some delimiter, is a header. Only the top of the file is read."""
     delimiters = _DELIMITERS
-    with closing(file.lines()) as lines:
+    with closing(file.lines()) as lines, suppress(LongLineError):  # It is reported when the rows are read.
         for number, line in enumerate(islice(lines, HEADER_WITHIN_LINES), 1):
             if declared := _DECLARATION.match(line):
                 delimiters = declared[1].strip('" ') + _DELIMITERS
@@ -97,7 +104,12 @@ def find_table(file: TextFile, is_header: Callable[[Sequence[str]], bool]) -> Ta
 
 def column_key(name: str) -> str:
     """The same for every way to write one column's name: "Option 1 Name", "option1_name"."""
-    return re.sub(r"[\W_]+", "", name.casefold())
+    return _key(name[:MAX_NAME_CHARS])
+
+
+@lru_cache(maxsize=4096)
+def _key(name: str) -> str:
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def _megabytes(size: int) -> str:

@@ -3,7 +3,9 @@
 import gzip
 import io
 import re
+import shutil
 import stat
+import tempfile
 import zlib
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
@@ -17,6 +19,9 @@ from errands.files.encoding import evident_encoding, guess_encoding
 
 MAX_LINE_CHARS = 16 * 1024 * 1024
 
+_MAX_PACKING = 200  # Real exports unpack to between 3 and 50 times their size.
+_FREE_GZIP_BYTES = 128 * 1024 * 1024
+_GZIP = b"\x1f\x8b"
 _CHUNK_BYTES = 64 * 1024
 _CONTAINERS = {
     b"PK\x03\x04": "a zip archive or an Excel workbook; unpack it, or save the sheet as CSV",
@@ -43,12 +48,19 @@ class TextFile(msgspec.Struct, frozen=True):
 
     def lines(self) -> Generator[str, None, None]:
         """Each line, ending in "\\n" unless it is the last and the file does not."""
-        with _open(self.path) as raw, io.TextIOWrapper(raw, self.encoding) as text:
+        return self._read(MAX_LINE_CHARS)
+
+    def pieces(self) -> Generator[str, None, None]:
+        """The text in short pieces, for formats that may be all on one line."""
+        return self._read(_CHUNK_BYTES)
+
+    def _read(self, most: int) -> Generator[str, None, None]:
+        with open_bytes(self.path) as raw, io.TextIOWrapper(raw, self.encoding) as text:
             number = 0
             try:
-                while line := text.readline(MAX_LINE_CHARS):
-                    number += 1
-                    self._check(line, number)
+                while line := text.readline(most):
+                    self._check(line, number + 1)
+                    number += line.endswith("\n")
                     yield line.lstrip("\ufeff")  # Files joined with `cat` have byte order marks in the middle too.
             except UnicodeError as error:
                 if isinstance(error, UnicodeDecodeError):
@@ -67,13 +79,14 @@ class TextFile(msgspec.Struct, frozen=True):
 
 def open_text(path: Path) -> TextFile:
     """Find a file's encoding, and refuse a file that is not text."""
-    with _open(path) as raw:
+    with open_bytes(path) as raw:
         head = raw.read(_CHUNK_BYTES)
     if not head:
         raise InputError(f"{path}: is empty; export it again")
     for magic, what in _CONTAINERS.items():
         if head.startswith(magic):
             raise InputError(f"{path}: is {what}")
+    check_gzip(path)
     if encoding := evident_encoding(head):
         return TextFile(path, encoding)
     if len(_BINARY.findall(head)) > len(head) / 50:
@@ -81,15 +94,47 @@ def open_text(path: Path) -> TextFile:
     return TextFile(path, guess_encoding(_chunks(path)))
 
 
+def check_packing(path: Path, unpacked: int, packed: int, free: int) -> None:
+    """Refuse a compression bomb. Up to `free` bytes do no harm, however tightly they are packed."""
+    if unpacked > max(free, packed * _MAX_PACKING):
+        raise InputError(
+            f"{path}: unpacks to over {_MAX_PACKING} times its size, like a compression bomb; "
+            "if you trust it, save it as a plain, uncompressed file"
+        )
+
+
+def check_gzip(path: Path) -> None:
+    """Refuse a gzip bomb before any slower work starts on it."""
+    with open_bytes(path) as raw:
+        if isinstance(raw, gzip.GzipFile):
+            packed = cast(IO[bytes], raw.fileobj)
+            while raw.read(16 * _CHUNK_BYTES):
+                check_packing(path, raw.tell(), packed.tell(), _FREE_GZIP_BYTES)
+
+
+@contextmanager
+def open_seekable(path: Path) -> Iterator[IO[bytes]]:
+    """A file's bytes, for formats that are read out of order. A gzipped file is unpacked to a temporary one."""
+    check_gzip(path)
+    with open_bytes(path) as raw:
+        if not isinstance(raw, gzip.GzipFile):
+            yield raw
+            return
+        with tempfile.TemporaryFile() as unpacked:
+            shutil.copyfileobj(raw, unpacked)
+            unpacked.seek(0)
+            yield unpacked
+
+
 def _chunks(path: Path) -> Iterator[bytes]:
     """The file in pieces that end with a line, so that no character is cut in two."""
-    with _open(path) as raw:
+    with open_bytes(path) as raw:
         while chunk := raw.read(_CHUNK_BYTES):
             yield chunk + raw.readline(_CHUNK_BYTES)
 
 
 @contextmanager
-def _open(path: Path) -> Iterator[IO[bytes]]:
+def open_bytes(path: Path) -> Iterator[IO[bytes]]:
     """A file's bytes, unpacked if gzipped. A failure to read them, at any point, is an InputError."""
     try:
         mode = path.stat().st_mode
@@ -98,7 +143,7 @@ def _open(path: Path) -> Iterator[IO[bytes]]:
         if not stat.S_ISREG(mode):
             raise InputError(f"{path}: is a pipe or a device, which cannot be read twice; save it to a file first")
         with path.open("rb") as raw:
-            yield cast(IO[bytes], gzip.GzipFile(fileobj=raw)) if raw.peek(2).startswith(b"\x1f\x8b") else raw
+            yield cast(IO[bytes], gzip.GzipFile(fileobj=raw)) if raw.peek(2).startswith(_GZIP) else raw
     except FileNotFoundError:
         raise InputError(f"{path}: no such file; check the path") from None
     except (EOFError, zlib.error, gzip.BadGzipFile):

@@ -11,7 +11,7 @@ from errands.core.errors import InputError, require_at_least
 from errands.core.storage import PathLike, new_folder, parse
 from errands.shop.catalog.catalog import Catalog
 from errands.shop.catalog.folder import Origin, unreadable, write_catalog
-from errands.shop.catalog.importers import IMPORT_VERSION, read_files
+from errands.shop.catalog.importers import IMPORT_VERSION, Import, read_files
 from errands.shop.catalog.sample import DEFAULT_SIZE, SAMPLE_VERSION, sample_listings
 
 log = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ def open_catalog(source: PathLike | None = None) -> Catalog:
         name = f"import-{IMPORT_VERSION}-{digest([path.name, file_digest(path)])[:32]}"
     except OSError as error:
         raise unreadable(path, error) from error
-    return _cached(name, lambda folder: _write_import(folder, [path]))
+    return _cached(name, lambda folder: _write_import(folder, read_files([path])))
 
 
 def import_catalog(
@@ -41,11 +41,13 @@ def import_catalog(
     currency: str | None = None,
     category: str | None = None,
     decimal: str | None = None,
+    columns: Sequence[str] = (),
 ) -> Catalog:
-    """Read a store's export into a new catalog folder."""
+    """Read a store's export into a new catalog folder. Each of `columns` is "FIELD=COLUMN"."""
     with new_folder(Path(out)) as folder:
         paths = [Path(file) for file in files]
-        warnings = _write_import(folder, paths, currency=currency, category=category, decimal=decimal)
+        read = read_files(paths, currency=currency, category=category, decimal=decimal, columns=columns)
+        warnings = _write_import(folder, read)
     for warning in warnings:
         log.warning(warning)
     return Catalog(Path(out))
@@ -59,8 +61,7 @@ def sample_catalog(out: PathLike, *, size: int = DEFAULT_SIZE, seed: int = 0) ->
     return Catalog(Path(out))
 
 
-def _write_import(folder: Path, paths: Sequence[Path], **options: str | None) -> list[str]:
-    read = read_files(paths, **options)
+def _write_import(folder: Path, read: Import) -> list[str]:
     write_catalog(folder, read.listings(), lambda: Origin(read.format, read.currency, dict(read.skipped)))
     return read.warnings
 

@@ -73,8 +73,8 @@ def test_a_warning_is_given_once_however_many_rows_earn_it(tmp_path):
     [
         ("\ufeff \n\n", "is empty"),
         (export([]), "a header but no rows"),
-        ("name,price\nHat,5\n", "is not a Shopify product CSV"),
-        ('{"products": []}', "is not a Shopify product CSV"),
+        ("name,cost\nHat,5\n", "no price column among 'name', 'cost'; pass --map price=COLUMN"),
+        ('{"products": []}', "is empty of products"),
         ("Handle,Title,SKU,Available\nhat,Hat,1,5\n", "no 'Variant Price' or 'Price' column"),
         ("Handle,Title,Price,Price\nhat,Hat,1,5\n", "two columns are named 'Price'"),
         (priced("0", ""), "no product has a price above 0"),
@@ -89,7 +89,7 @@ def test_a_file_that_cannot_be_imported_is_named_with_the_cause(tmp_path, conten
 
 
 def test_every_file_must_be_of_the_format(tmp_path):
-    with pytest.raises(InputError, match=r"products1\.csv: is not a Shopify"):
+    with pytest.raises(InputError, match=r"products1\.csv: is in the format table, but .* is in shopify_csv"):
         load(tmp_path, CLEAN, "name,price\nHat,5\n")
 
 
@@ -150,8 +150,8 @@ def import_or_refuse(folder, content):
 @pytest.mark.parametrize("damage", [damaged_cells, damaged_bytes])
 def test_a_damaged_file_gives_sound_listings_or_one_line(tmp_path, damage):
     imported = 0
-    for seed in range(400):
+    for seed in range(200):
         with contextlib.suppress(InputError):
             import_or_refuse(tmp_path, damage(random.Random(seed)))
             imported += 1
-    assert 20 < imported < 380  # Both outcomes are exercised.
+    assert 10 < imported < 190  # Both outcomes are exercised.

@@ -60,7 +60,7 @@ def test_prices_that_disagree_on_the_decimal_mark_are_refused(tmp_path):
 
 
 def test_each_file_has_its_own_decimal_mark(tmp_path):
-    assert amounts(tmp_path, priced("5.50"), [{"handle": "b", "title": "B", "price": "6,50"}]) == ["5.50", "6.50"]
+    assert amounts(tmp_path, priced("5.50"), [{"handle": "q", "title": "B", "price": "6,50"}]) == ["5.50", "6.50"]
 
 
 @pytest.mark.parametrize(

@@ -50,8 +50,8 @@ def test_rows_of_a_handle_may_be_anywhere_in_any_file(tmp_path):
     new_headers = COLUMNS | {"handle": "URL handle", "price": "Price", "value1": "Option1 value"}
     cap = HAT | {"handle": "cap"}
     listings, _ = load(tmp_path, [second, cap], export([first], columns=new_headers))
-    assert [(listing.id, listing.title) for listing in listings] == [("hat", "Hat"), ("cap", "Hat")]
-    assert [variant.options for variant in listings[0].variants] == [{"Size": "M"}, {"Size": "S"}]
+    assert [(listing.id, listing.title) for listing in listings] == [("cap", "Hat"), ("hat", "Hat")]
+    assert [variant.options for variant in listings[1].variants] == [{"Size": "M"}, {"Size": "S"}]
 
 
 def test_skus_are_kept_where_unique_and_derived_from_options_elsewhere(tmp_path):
@@ -59,7 +59,7 @@ def test_skus_are_kept_where_unique_and_derived_from_options_elsewhere(tmp_path)
     rows = hat(*({"value1": size, "sku": sku} for size, sku in skus.items()), name1="Size")
     listings, _ = load(tmp_path, [*rows, HAT | {"handle": "cap", "sku": "007"}, HAT | {"handle": "bag"}])
     found = [variant.sku for listing in listings for variant in listing.variants]
-    assert found == ["007", "HAT-m", "HAT-l", "9.5-wide", "007", "bag"]
+    assert found == ["bag", "007", "007", "HAT-m", "HAT-l", "9.5-wide"]
 
 
 def test_derived_skus_are_unique_and_do_not_depend_on_row_order(tmp_path):
@@ -186,7 +186,7 @@ def test_the_category_is_the_type_then_the_taxonomy_then_a_default(tmp_path):
 def test_a_missing_handle_or_title_is_made_from_the_other(tmp_path):
     rows = [{"title": "Wool Hat", "price": "5"}, {"handle": "cap", "price": "5"}, {"price": "5"}]
     listings, result = load(tmp_path, rows, currency="USD")
-    assert [(listing.id, listing.title) for listing in listings] == [("wool-hat", "Wool Hat"), ("cap", "cap")]
+    assert [(listing.id, listing.title) for listing in listings] == [("cap", "cap"), ("wool-hat", "Wool Hat")]
     assert (result.skipped, len(result.warnings)) == ({"no_handle": 1}, 2)
 
 

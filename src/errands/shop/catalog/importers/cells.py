@@ -1,8 +1,23 @@
 """Turning what a cell holds into plain text."""
 
 import html
+import json
 import re
 import unicodedata
+
+import msgspec
+
+from errands.core.data import load_data
+from errands.files.record import Value, make_record, number
+
+
+class _Answers(msgspec.Struct):
+    yes: list[str]
+    no: list[str]
+
+
+_ANSWERS = load_data(__file__, "cells.toml", _Answers)
+YES_NO = dict.fromkeys(_ANSWERS.yes, True) | dict.fromkeys(_ANSWERS.no, False)
 
 # Control codes, marks that reorder text, invisible spaces, and the surrogates that stand for bad bytes in file names.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\u200b\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
@@ -12,6 +27,9 @@ _TAG = re.compile(r"""<(?:/?([a-z][\w:-]*+)(?=[\s/>])|[!?])(?:=\s*+"[^"]*+"|[^<>
 _BLOCK = re.compile("p|div|br|hr|li|[uod]l|d[dt]|h[1-6]|tr|table|blockquote|pre|section|article|figure|figcaption")
 _TERMINAL_CODE = re.compile("\x1b\\[[0-9;]*+[A-Za-z]")
 _ENTITY = re.compile(r"&(?:#[0-9]{1,8}|#[xX][0-9a-fA-F]{1,8}|[a-zA-Z][a-zA-Z0-9]{1,31});")
+_STRING = re.compile(r""""(?:[^"\\]|\\.)*+"|'((?:[^'\\]|\\.)*+)'|\b(None|True|False)\b""")
+_WHOLE = re.compile(r"[0-9]+\.0")
+_MAX_STRUCTURED_CHARS = 20_000
 _SHOWN_CHARS = 40
 
 
@@ -33,6 +51,8 @@ def identifier(text: str) -> str:
     """An id or SKU, without the apostrophe or ="..." that stops a spreadsheet from taking it for a number."""
     if text.startswith('="') and text.endswith('"'):
         text = text[2:-1]
+    if _WHOLE.fullmatch(text):  # A column of numbers with a gap in it comes back from pandas as 12.0.
+        text = text.removesuffix(".0")
     return one_line(text.removeprefix("'"))
 
 
@@ -58,6 +78,23 @@ def _spacing(tag: re.Match[str]) -> str:
 def split_list(text: str, separator: str) -> tuple[str, ...]:
     """The items of a list, each once."""
     return tuple(dict.fromkeys(filter(None, (item.strip() for item in label(text).split(separator)))))
+
+
+def structured(value: Value) -> Value:
+    """The list or object that a cell spells out, in JSON or as Python prints it; otherwise the value as it is."""
+    if not isinstance(value, str) or value[:1] + value[-1:] not in ("[]", "{}") or len(value) > _MAX_STRUCTURED_CHARS:
+        return value
+    try:
+        parsed = json.loads(_STRING.sub(_as_json, value), parse_float=number, parse_int=number, strict=False)
+        return make_record("", [("", parsed)], 4 * _MAX_STRUCTURED_CHARS).fields[""]
+    except (ValueError, RecursionError):
+        return value
+
+
+def _as_json(token: re.Match[str]) -> str:
+    if token[1] is not None:
+        return json.dumps(token[1].replace("\\'", "'"))
+    return token[0] if token[2] is None else token[2].lower().replace("none", "null")
 
 
 def category_path(text: str) -> tuple[str, ...]:

@@ -1,37 +1,46 @@
 """What every format's reader works with: the flags, the tally, and the rules that do not depend on the format."""
 
+from collections.abc import Sequence
 from decimal import Decimal
-from pathlib import Path
 
 from errands.core.errors import InputError, unknown
-from errands.shop.catalog.importers.cells import category_path, one_line, shown
+from errands.files.record import Number
+from errands.files.workbook import Sheet
+from errands.shop.catalog.importers.categories import UNCATEGORIZED, named_after
+from errands.shop.catalog.importers.cells import category_path, shown
 from errands.shop.catalog.importers.currency import Currency
 from errands.shop.catalog.importers.options import OptionNames
-from errands.shop.catalog.importers.prices import DECIMALS, Notation, parse_price
+from errands.shop.catalog.importers.prices import DECIMALS, Notation, parse_price, unmistakable
+from errands.shop.catalog.importers.stock import read_stock
 from errands.shop.catalog.importers.tally import Tally
 
-UNCATEGORIZED = "Uncategorized"
+FIELDS = ("id", "title", "brand", "category", "price", "currency", "sku", "stock", "description", "options")
+
+_STORED = "="  # Marks a price that was stored as a number, and so owes nothing to the file's notation.
 
 
 class Job:
     """The state of one import."""
 
-    def __init__(self, *, currency: str | None, category: str | None, decimal: str | None) -> None:
+    def __init__(
+        self, *, currency: str | None, category: str | None, decimal: str | None, columns: Sequence[str] = ()
+    ) -> None:
         if decimal is not None and decimal not in DECIMALS:
             raise unknown("--decimal", decimal, DECIMALS)
         self._category = category_path(category or "")
         if category is not None and not self._category:
             raise InputError("--category is blank; give a name, such as 'Snowboards' or 'Sports > Snowboards'")
         self._decimal = decimal
-        self._notations: dict[Path, Notation] = {}
+        self._notations: dict[str, Notation] = {}
+        self._categorised: set[str] = set()
+        self.columns, self.option_columns = _parse_map(columns)
         self.currency = Currency(currency)
         self.option_names = OptionNames()
         self.tally = Tally()
 
-    def admit_price(self, text: str, currency: str, path: Path, line: int) -> str | None:
+    def admit_price(self, text: str, currency: str, file: str, place: str) -> str | None:
         """A price's digits, for `amount` once its whole file is read; or None, with the row counted as skipped."""
-        place = f"{path}, line {line}"
-        price = parse_price(text)
+        price = parse_price(unmistakable(text) if isinstance(text, Number) else text)
         if not text:
             self.tally.skip("no_price")
         elif price is None:
@@ -41,10 +50,12 @@ class Job:
             self.tally.skip("price_not_above_zero")
         elif not self.currency.admits((price.sign, currency), place):
             self.tally.skip("other_currency")
+        elif isinstance(text, Number):
+            return _STORED + price.digits
         else:
-            if path not in self._notations:
-                self._notations[path] = Notation(path, self._decimal)
-            self._notations[path].observe(price.digits, line)
+            if file not in self._notations:
+                self._notations[file] = Notation(self._decimal)
+            self._notations[file].observe(price.digits, place)
             return price.digits
         return None
 
@@ -53,13 +64,54 @@ class Job:
         for notation in self._notations.values():
             notation.check()
 
-    def amount(self, digits: str, path: Path) -> Decimal:
+    def amount(self, digits: str, file: str) -> Decimal:
         """The value of an admitted price."""
-        return self._notations[path].amount(digits)
+        if digits.startswith(_STORED):
+            return Notation("point").amount(digits.removeprefix(_STORED))
+        return self._notations[file].amount(digits)
 
-    def default_category(self, path: Path, *, others_have_one: bool) -> tuple[str, ...]:
+    def decimal(self, file: str) -> str | None:
+        """The decimal mark that the flag or a file's prices have settled on."""
+        return self._notations[file].decimal if file in self._notations else self._decimal
+
+    def in_stock(self, cell: str, place: str) -> bool:
+        """What a quantity or a word such as "sold out" says. A blank is unknown, which is not the same as none."""
+        answer = read_stock(cell) if cell else True
+        if answer is None:
+            self.tally.warn("the stock is not understood, so the variant is out of stock", f"{place} ({shown(cell)})")
+        return bool(answer)
+
+    def note_category(self, file: str, category: tuple[str, ...]) -> None:
+        """Remember whether a file gives any product a category."""
+        if category:
+            self._categorised.add(file)
+
+    def default_category(self, file: str) -> tuple[str, ...]:
         """The category of a listing that names none."""
-        if self._category:
-            return self._category
-        name = one_line(Path(path.name.removesuffix(".gz")).stem)
-        return (UNCATEGORIZED if others_have_one or not name else name,)
+        return self._category or (UNCATEGORIZED if file in self._categorised else named_after(file),)
+
+    def note_other_sheets(self, sheet: Sheet) -> None:
+        """Warn of products on sheets that are not read."""
+        for name in sheet.others:
+            self.tally.warn(
+                "only the first sheet of products was read; save each of the others as a file, and name them all",
+                f"{sheet.path}, sheet {shown(name)}",
+            )
+
+
+def _parse_map(pairs: Sequence[str]) -> tuple[dict[str, str], list[str]]:
+    """The column of each field but `options`, and the columns of that."""
+    columns: dict[str, str] = {}
+    options: list[str] = []
+    for pair in pairs:
+        field, _, column = (part.strip() for part in pair.partition("="))
+        field = field.lower()
+        if not column:
+            raise InputError(f"--map {shown(pair)} names no column; write FIELD=COLUMN, such as price=Retail")
+        if field not in FIELDS:
+            raise unknown("--map field", field, FIELDS)
+        if field == "options":
+            options += filter(None, map(str.strip, column.split(",")))
+        elif columns.setdefault(field, column) != column:
+            raise InputError(f"--map gives {field} two columns; keep one")
+    return columns, options

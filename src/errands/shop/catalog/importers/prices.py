@@ -4,7 +4,6 @@ import re
 import unicodedata
 from decimal import Decimal
 from functools import lru_cache
-from pathlib import Path
 
 import msgspec
 
@@ -40,16 +39,16 @@ class Price(msgspec.Struct, frozen=True, gc=False):
 
 
 @lru_cache(maxsize=4096)
-def _readings(digits: str) -> dict[str, Decimal]:
+def readings(digits: str) -> dict[str, Decimal]:
     """What digits come to under each decimal mark that makes sense of them."""
-    readings = {}
+    found = {}
     for decimal, grammar in _GRAMMARS.items():
         if match := grammar.fullmatch(digits):
             whole = re.sub("[^0-9]", "", match["whole"])
             fraction = (match["fraction"] or "").rstrip("0").ljust(2, "0")
             if len(whole) <= _MAX_WHOLE_DIGITS:
-                readings[decimal] = Decimal(f"{whole}.{fraction}")
-    return readings
+                found[decimal] = Decimal(f"{whole}.{fraction}")
+    return found
 
 
 def parse_price(text: str) -> Price | None:
@@ -59,7 +58,7 @@ def parse_price(text: str) -> Price | None:
     if _SCIENTIFIC.fullmatch(text):
         text = _written_out(text)
     match = _PRICE.fullmatch(unicodedata.normalize("NFKC", text).translate(_PUNCTUATION).lstrip("'"))
-    if not match or not _readings(match["digits"]):
+    if not match or not readings(match["digits"]):
         return None
     around = f"{match['before']} {match['after']}"
     signs = around.translate(str.maketrans("-+()", "    ")).split()
@@ -67,7 +66,7 @@ def parse_price(text: str) -> Price | None:
     if sign and not currencies_of(sign):
         return None
     negative = "-" in around or "(" in match["before"]
-    return Price(match["digits"], sign, above_zero=not negative and any(_readings(match["digits"]).values()))
+    return Price(match["digits"], sign, above_zero=not negative and any(readings(match["digits"]).values()))
 
 
 def _written_out(scientific: str) -> str:
@@ -76,42 +75,43 @@ def _written_out(scientific: str) -> str:
     return str(int(value)) if value == int(value) else f"{value:.8f}".replace(".", "," if "," in scientific else ".")
 
 
+def unmistakable(digits: str) -> str:
+    """A stored number such as 1.299, written so that its point cannot pass for a mark of thousands."""
+    return digits + "0" * (digits[-4:-3] == ".")
+
+
 class Notation:
     """Works out from all of one file's prices whether it writes decimals with a point or a comma."""
 
-    def __init__(self, path: Path, decimal: str | None) -> None:
-        self._path = path
-        self._decimal = decimal
+    def __init__(self, decimal: str | None) -> None:
+        self.decimal = decimal
         self._because = f"--decimal says {decimal}; correct the price or the flag"
-        self._first_ambiguous: tuple[int, str] | None = None
+        self._first_ambiguous: tuple[str, str] | None = None
 
-    def observe(self, digits: str, line: int) -> None:
+    def observe(self, digits: str, place: str) -> None:
         """Take one price as evidence."""
-        readings = _readings(digits)
-        if len(readings) == 1:
-            (decimal,) = readings
-            if self._decimal is None:
-                self._decimal = decimal
-                self._because = f"{digits!r} on line {line} needs a decimal {decimal}; write all prices one way"
-            elif decimal != self._decimal:
-                raise self._error(line, f"the price {digits!r} needs a decimal {decimal}, but {self._because}")
-        elif readings["point"] != readings["comma"]:
-            self._first_ambiguous = self._first_ambiguous or (line, digits)
+        found = readings(digits)
+        if len(found) == 1:
+            (decimal,) = found
+            if self.decimal is None:
+                self.decimal = decimal
+                where = place.rpartition(", ")[2]
+                self._because = f"{digits!r} on {where} needs a decimal {decimal}; write all prices one way"
+            elif decimal != self.decimal:
+                raise InputError(f"{place}: the price {digits!r} needs a decimal {decimal}, but {self._because}")
+        elif found["point"] != found["comma"]:
+            self._first_ambiguous = self._first_ambiguous or (place, digits)
 
     def check(self) -> None:
         """Refuse to guess at a price such as 1,299 when no other price and no flag settles it."""
-        if self._decimal is None and self._first_ambiguous:
-            line, digits = self._first_ambiguous
-            readings = _readings(digits)
-            raise self._error(
-                line,
-                f"the price {digits!r} is ambiguous; pass --decimal point to read it as {readings['point']}, "
-                f"or --decimal comma for {readings['comma']}",
+        if self.decimal is None and self._first_ambiguous:
+            place, digits = self._first_ambiguous
+            found = readings(digits)
+            raise InputError(
+                f"{place}: the price {digits!r} is ambiguous; pass --decimal point to read it as {found['point']}, "
+                f"or --decimal comma for {found['comma']}"
             )
 
     def amount(self, digits: str) -> Decimal:
         """The value of an observed price, to two places, or more if it has more."""
-        return _readings(digits)[self._decimal or "point"]
-
-    def _error(self, line: int, problem: str) -> InputError:
-        return InputError(f"{self._path}, line {line}: {problem}")
+        return readings(digits)[self.decimal or "point"]

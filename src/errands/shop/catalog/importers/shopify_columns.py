@@ -1,16 +1,18 @@
 """Which column of a Shopify CSV holds what, and what the words in its cells mean."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import msgspec
 
 from errands.core.data import load_data
-from errands.files.table import Row, Table, column_key
-from errands.shop.catalog.importers.cells import label, plain_text, shown, split_list
+from errands.files.source import Grid
+from errands.files.table import Row, column_key
+from errands.shop.catalog.importers.cells import YES_NO, label, plain_text, shown, split_list
+from errands.shop.catalog.importers.fact_names import is_private
+from errands.shop.catalog.importers.facts import Fact
+from errands.shop.catalog.importers.layout import TOTALS
 from errands.shop.catalog.terms import attribute_key
-
-Fact = str | tuple[str, ...]
 
 
 class _Words(msgspec.Struct):
@@ -18,35 +20,34 @@ class _Words(msgspec.Struct):
     placeholder_value: str
     renamed_placeholder: str
     private_metafields: list[str]
-    totals: list[str]
-    yes: list[str]
-    no: list[str]
+    mapped: dict[str, str]
     answers: dict[str, dict[str, bool]]
     columns: dict[str, list[str]]
 
 
 WORDS = load_data(__file__, "shopify.toml", _Words)
 
-_ANSWERS = {
-    field: dict.fromkeys(WORDS.yes, True) | dict.fromkeys(WORDS.no, False) | own for field, own in WORDS.answers.items()
-}
+_ANSWERS = {field: YES_NO | own for field, own in WORDS.answers.items()}
 _KEYS = {field: [column_key(name) for name in names] for field, names in WORDS.columns.items()}
 _METAFIELD = re.compile(r"(?:(?P<name>.*)\(\s*)?product\.metafields\.(?P<path>[^()]+)\)?", re.IGNORECASE)
 _REFERENCE = re.compile(r"\b(?:gid|https?|shopify)://|^www\.|^shopify--", re.IGNORECASE)
 
 
 def is_header(names: Sequence[str]) -> bool:
-    """A handle and any other column of Shopify's: enough to say which column is missing, if one is."""
+    """A handle, and a title or a variant's column: enough to say which column is missing, if one is."""
     keys = set(map(column_key, names))
     fields = {field for field, aliases in _KEYS.items() if keys.intersection(aliases)}
-    return "handle" in fields and len(fields) > 1
+    return "handle" in fields and (
+        "title" in fields or not keys.isdisjoint({"variantprice", "variantsku", "option1value"})
+    )
 
 
 class Columns:
     """Reads the rows of one table by field."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Grid, mapped: Mapping[str, str]) -> None:
         self._table = table
+        self._names = _KEYS | {WORDS.mapped.get(field, field): [column_key(name)] for field, name in mapped.items()}
         self._keys = [column_key(name) for name in table.header.cells]
         self._index = {field: index for field in _KEYS if (index := self._find(field)) is not None}
         self._metafields = [(name, i) for i, column in enumerate(table.header.cells) if (name := _fact_name(column))]
@@ -65,12 +66,12 @@ class Columns:
 
     def repeats_header(self, row: Row) -> bool:
         """Whether the row is the header again, as where two exports were joined."""
-        return all(column_key(row.cells[self._index[field]]) in _KEYS[field] for field in ("handle", "price"))
+        return all(column_key(row.cells[self._index[field]]) in self._names[field] for field in ("handle", "price"))
 
     def is_total(self, row: Row) -> bool:
         """Whether the row is called "Total" and lacks what a product of that name would have."""
         names = (row.cells[self._index[field]] for field in ("handle", "title"))
-        if not any(name.casefold().rstrip(":") in WORDS.totals for name in names):
+        if not any(name.casefold().rstrip(":") in TOTALS for name in names):
             return False
         cells = self.cells(row)
         return not (cells["handle"] and cells["title"]) and not (cells["value1"] or cells["sku"] or cells["image"])
@@ -91,7 +92,7 @@ class Columns:
         }
 
     def _find(self, field: str) -> int | None:
-        for key in _KEYS[field]:
+        for key in self._names[field]:
             if self._keys.count(key) > 1:
                 name = self._table.header.cells[self._keys.index(key)]
                 raise self._table.error(self._table.header.line, f"two columns are named {shown(name)}; remove one")
@@ -108,7 +109,8 @@ def _fact_name(column: str) -> str | None:
     words = f" {attribute_key(column)} "
     if any(f" {private} " in words for private in WORDS.private_metafields):
         return None
-    return (match["name"] or "").strip() or re.sub("[_-]", " ", match["path"].rpartition(".")[2]).strip().capitalize()
+    name = (match["name"] or "").strip() or re.sub("[_-]", " ", match["path"].rpartition(".")[2]).strip()
+    return None if is_private(name) else name
 
 
 def _fact(cell: str) -> Fact:

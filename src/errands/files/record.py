@@ -1,0 +1,98 @@
+"""One record of a file, in the same shape whether it was a row, a JSON object or an XML element."""
+
+import math
+from collections.abc import Iterable
+from decimal import Decimal, InvalidOperation
+from typing import TypeAlias
+
+import msgspec
+
+from errands.core.errors import InputError
+
+MAX_DEPTH = 32
+MAX_RECORD_CHARS = 8 * 1024 * 1024
+
+_MAX_EXPONENT = 30
+
+Value: TypeAlias = "str | list[Value] | dict[str, Value]"
+
+
+class Number(str):
+    """Digits that the file stored as a number, so their point is a decimal point in any country."""
+
+    __slots__ = ()
+
+
+class Record(msgspec.Struct, frozen=True):
+    """Named values, and the file and line that they came from."""
+
+    place: str
+    fields: dict[str, Value]
+
+
+def number(digits: str) -> str:
+    """A stored number in plain digits: "1.50e1" is "15"."""
+    if digits.isdigit():
+        return Number(digits)
+    try:
+        value = Decimal(digits)
+    except InvalidOperation:
+        return digits
+    return Number(f"{value.normalize():f}") if abs(value.adjusted()) <= _MAX_EXPONENT else digits
+
+
+def cell_text(value: object) -> str:
+    """A single value as a CSV file would hold it."""
+    match value:
+        case Number():
+            return value
+        case None:
+            return ""
+        case bool():
+            return "true" if value else "false"
+        case float():  # A spreadsheet keeps 15 digits; the rest is rounding noise.
+            return number(f"{value:.15g}") if math.isfinite(value) else ""
+        case int() | Decimal():
+            return number(str(value))
+        case bytes():
+            return value.decode() if value.isascii() or _is_utf8(value) else ""
+    return str(value).strip()
+
+
+def make_record(place: str, fields: Iterable[tuple[object, object]], max_field_bytes: int) -> Record:
+    """A record whose leaves are all text, none of it too long."""
+
+    def plain(name: str, value: object, depth: int) -> Value:
+        if depth > MAX_DEPTH:
+            raise too_deep(place)
+        if isinstance(value, dict):
+            return {str(key): plain(str(key), item, depth + 1) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [plain(name, item, depth + 1) for item in value]
+        text = cell_text(value)
+        check_size(place, name, text, max_field_bytes)
+        return text
+
+    return Record(place, {str(name): plain(str(name), value, 1) for name, value in fields})
+
+
+def check_size(place: str, name: str, text: str, limit: int) -> None:
+    """Refuse a field that is over the limit."""
+    if len(text) * 4 > limit and len(text.encode(errors="replace")) > limit:
+        raise InputError(f"{place}: the {name[:40]!r} field is over {limit / 2**20:g} MB; shorten it")
+
+
+def too_large(place: str, limit: int) -> InputError:
+    """The error for a record that does not end before it would fill memory."""
+    return InputError(
+        f"{place}: a field is over {limit / 2**20:g} MB, or the record over {MAX_RECORD_CHARS // 2**20} MB; shorten it"
+    )
+
+
+def too_deep(place: str) -> InputError:
+    """The error for a record with too many levels."""
+    return InputError(f"{place}: the record is nested over {MAX_DEPTH} levels deep; flatten it")
+
+
+def _is_utf8(data: bytes) -> bool:
+    return data.decode(errors="ignore").encode() == data

@@ -1,0 +1,113 @@
+"""The table in an Excel workbook, read a row at a time."""
+
+import warnings
+import zipfile
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+import msgspec
+
+from errands.core.errors import InputError
+from errands.files.record import cell_text, check_size
+from errands.files.table import HEADER_WITHIN_LINES, Row
+from errands.files.text import check_packing, open_seekable
+
+_FREE_BYTES = 4 * 1024 * 1024
+_LAST_ROW = 1_048_576  # Excel's own limit.
+
+
+class Sheet(msgspec.Struct, frozen=True):
+    """A worksheet whose header has been found. It is read as a `Table` is."""
+
+    path: Path
+    name: str
+    header: Row
+    others: tuple[str, ...]  # Further sheets that have such a header.
+
+    def rows(self, max_cell_bytes: int) -> Iterator[Row]:
+        """Each row under the header that is not blank."""
+        width = len(self.header.cells)
+        with _workbook(self.path) as book, closing(_rows(book[self.name])) as rows:
+            for row in islice(rows, self.header.line, None):
+                if any(cells := row.cells[:width]):
+                    for name, cell in zip(self.header.cells, cells, strict=False):
+                        check_size(self.place(row.line), name, cell, max_cell_bytes)
+                    yield Row(row.line, cells + [""] * (width - len(cells)))
+
+    def place(self, line: int) -> str:
+        """How a message names one row."""
+        return f"{self.path}, sheet {self.name!r}, row {line}"
+
+    def error(self, line: int, problem: str) -> InputError:
+        """The error for a problem in one row."""
+        return InputError(f"{self.place(line)}: {problem}")
+
+
+class Workbook:
+    """The first rows of each visible sheet, where a header may be."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with _workbook(path) as book:
+            self._tops = {
+                sheet.title: [row for row in islice(_rows(sheet), HEADER_WITHIN_LINES) if any(row.cells)]
+                for sheet in book.worksheets
+                if sheet.sheet_state == "visible"
+            }
+
+    def find_sheet(self, is_header: Callable[[Sequence[str]], bool]) -> Sheet | None:
+        """The first sheet that has a header."""
+        headers = {
+            name: header
+            for name, top in self._tops.items()
+            if (header := next((row for row in top if is_header(row.cells)), None))
+        }
+        if not headers:
+            return None
+        first, *others = headers
+        return Sheet(self._path, first, headers[first], tuple(others))
+
+
+def _rows(sheet: Any) -> Generator[Row, None, None]:
+    sheet.reset_dimensions()  # Many programs write a wrong size, and rows beyond it would be lost.
+    rows = sheet.iter_rows(values_only=True)
+    for line in range(1, _LAST_ROW + 1):
+        with warnings.catch_warnings(action="ignore"):  # They are about styles and extensions.
+            values = next(rows, None)
+        if values is None:
+            return
+        yield Row(line, [cell_text(value) for value in values])
+
+
+@contextmanager
+def _workbook(path: Path) -> Iterator[Any]:
+    import openpyxl
+
+    with open_seekable(path) as file:
+        try:
+            _check_archive(path, file)
+            with warnings.catch_warnings(action="ignore"):
+                book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
+            with closing(book):
+                yield book
+        except InputError:
+            raise
+        except Exception as error:  # A damaged workbook makes openpyxl raise almost anything.
+            cause = (
+                "declares XML entities" if "Forbidden" in repr(error.__cause__ or error) else "is damaged or cut short"
+            )
+            raise InputError(f"{path}: the Excel workbook {cause}; save it again, or save the sheet as CSV") from None
+
+
+def _check_archive(path: Path, file: IO[bytes]) -> None:
+    with zipfile.ZipFile(file) as archive:
+        parts = archive.infolist()
+    if not any(part.filename.startswith("xl/workbook.xml") for part in parts):
+        raise InputError(f"{path}: is a zip archive but not an xlsx workbook; unpack it, or save the sheet as CSV")
+    # A part is never unpacked beyond the size that the archive states for it.
+    check_packing(path, sum(part.file_size for part in parts), file.seek(0, 2), _FREE_BYTES)
+    for part in parts:
+        check_packing(path, part.file_size, part.compress_size, _FREE_BYTES)
