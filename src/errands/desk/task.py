@@ -16,11 +16,12 @@ _MAX_LISTED = 50
 _MAX_EARLIER_ANSWER = 4000
 
 
-class Criterion(msgspec.Struct, frozen=True):
+class Criterion(msgspec.Struct, frozen=True, omit_defaults=True):
     """One line of a rubric. Criteria can repeat, so each is known by its position."""
 
     content: str
     weight: float  # Below 0 it is a penalty, and is satisfied when the fault happened.
+    check: JsonObject | None = None  # The rule by which code decides it. With none, a judge does.
 
 
 class Reference(msgspec.Struct, frozen=True):

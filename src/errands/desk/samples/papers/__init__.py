@@ -1,0 +1,1 @@
+"""Deliverables of any format, opened into one shape, and ways to find things in it."""

@@ -1,0 +1,63 @@
+"""Native charts, whose values can be read, and pictures, which can only be seen to exist."""
+
+import io
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from errands.desk.samples.papers.model import Chart, Grid, Paper
+from errands.desk.samples.papers.values import number
+
+SUFFIXES = (".png", ".jpg", ".jpeg")
+MAX_PICTURES = 8
+
+_C = "{http://schemas.openxmlformats.org/drawingml/2006/chart}"
+_LEAST_SIDE, _MAX_PIXELS, _MAX_SERIES, _MAX_CHARTS = 200, 40_000_000, 20, 20
+
+
+def charts(parts: Mapping[str, bytes], grids: Sequence[Grid]) -> tuple[Chart, ...]:
+    from defusedxml.ElementTree import fromstring
+
+    roots = [fromstring(part) for name, part in parts.items() if re.search(r"/charts/chart[^/]*\.xml$", name)]
+    plots = [plot for root in roots for plot in root.iterfind(f".//{_C}plotArea/*") if plot.tag.endswith("Chart")]
+    return tuple(_chart(plot, grids) for plot in plots[:_MAX_CHARTS])
+
+
+def _chart(plot: Any, grids: Sequence[Grid]) -> Chart:
+    series = [*plot.iter(f"{_C}val"), *plot.iter(f"{_C}yVal")][:_MAX_SERIES]
+    kind = plot.tag.removeprefix(_C).removesuffix("Chart").removesuffix("3D")
+    return Chart(kind, tuple(_values(each, grids) for each in series))
+
+
+def _values(series: Any, grids: Sequence[Grid]) -> tuple[float, ...]:
+    """A workbook's chart shows the cells that it points at. Any other carries its values."""
+    from openpyxl.utils import range_boundaries
+
+    sheet, _, area = series.findtext(f".//{_C}f", "").rpartition("!")
+    cells = [point.text or "" for point in series.iter(f"{_C}v")]
+    for grid in grids:
+        if grid.title == sheet.strip("'").replace("''", "'") and re.fullmatch(r"[$A-Z]+\d+(:[$A-Z]+\d+)?", area):
+            left, top, right, bottom = (edge or 1 for edge in range_boundaries(area))
+            cells = [cell for row in grid.rows[top - 1 : bottom] for cell in row[left - 1 : right]]
+    return tuple(value for value in map(number, cells[:1000]) if value is not None)
+
+
+def pictures(parts: Mapping[str, bytes]) -> int:
+    media = [part for name, part in parts.items() if "/media/" in name and name.lower().endswith(SUFFIXES)]
+    return sum(map(_shows_something, media[:MAX_PICTURES]))
+
+
+def read_picture(data: bytes) -> Paper:
+    return Paper(pictures=int(_shows_something(data)))
+
+
+def _shows_something(data: bytes) -> bool:
+    from PIL import Image
+
+    try:
+        with Image.open(io.BytesIO(data), formats=["PNG", "JPEG"]) as image:
+            if min(image.size) < _LEAST_SIDE or image.width * image.height > _MAX_PIXELS:
+                return False
+            return image.convert("L").entropy() > 0.1
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        return False

@@ -1,0 +1,64 @@
+"""A deliverable as the rules see it, whatever its format."""
+
+from typing import Literal, TypeAlias
+
+import msgspec
+
+# Far beyond any right answer. They are counts, so that a file always reads the same.
+MAX_BYTES = 20 * 1024**2
+MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 2000, 60, 50_000
+MAX_LINES, MAX_LINE_CHARS, MAX_CHARS = 5000, 2000, 500_000
+
+Row: TypeAlias = tuple[str, ...]
+
+
+class Unopened(Exception):
+    """Why a file cannot be checked, worded to follow its name."""
+
+
+class Grid(msgspec.Struct, frozen=True):
+    """A sheet or a table. Every cell is text: numbers as Python writes them, dates in ISO form."""
+
+    title: str
+    rows: tuple[Row, ...]
+    formulas: frozenset[tuple[int, int]] = frozenset()  # Row and column, from 0.
+
+    @classmethod
+    def of(cls, title: str, rows: list[list[str]], formulas: frozenset[tuple[int, int]] = frozenset()) -> "Grid":
+        width = max((index + 1 for row in rows for index, cell in enumerate(row) if cell), default=0)
+        if len(rows) > MAX_ROWS or width > MAX_COLUMNS:
+            raise Unopened(f"has a table of more than {MAX_ROWS:,} rows or {MAX_COLUMNS} columns")
+        padded = ((*(cell.strip()[:MAX_LINE_CHARS] for cell in row), *[""] * width)[:width] for row in rows)
+        return cls(title, tuple(padded), formulas)
+
+    def turned(self) -> "Grid":
+        return Grid(self.title, tuple(zip(*self.rows, strict=True)), frozenset((c, r) for r, c in self.formulas))
+
+
+class Line(msgspec.Struct, frozen=True):
+    """A paragraph, or a table's row with its cells joined by ` | `."""
+
+    text: str
+    section: str = ""  # The heading, slide title or sheet name that it stands under. A heading stands under itself.
+    role: Literal["text", "heading", "row", "note", "margin"] = "text"
+    font: str = ""
+    colour: str = ""
+
+
+class Chart(msgspec.Struct, frozen=True):
+    """A native chart."""
+
+    kind: str  # As the file format names it: bar, line, pie ...
+    series: tuple[tuple[float, ...], ...]
+
+
+class Paper(msgspec.Struct, frozen=True):
+    lines: tuple[Line, ...] = ()
+    grids: tuple[Grid, ...] = ()
+    charts: tuple[Chart, ...] = ()
+    pictures: int = 0  # Those that are large enough to be a chart, and not blank.
+    caveat: str = ""  # What could not be read.
+
+
+def row_lines(grid: Grid) -> list[Line]:
+    return [Line(" | ".join(filter(None, row)), grid.title, "row") for row in grid.rows if any(row)]

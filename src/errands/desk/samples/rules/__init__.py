@@ -1,0 +1,30 @@
+"""The rules that decide criteria. A new one is a class, and its name in `AnyRule`."""
+
+from typing import TypeAlias
+
+from errands.desk.samples.rules.figures import Charted, Figure
+from errands.desk.samples.rules.plans import Rota, Settled, Staffing
+from errands.desk.samples.rules.prose import Once, Ordered, Says, Styled
+from errands.desk.samples.rules.tables import Column, Headed, Kept, Listed, Marked
+
+AnyRule: TypeAlias = (
+    Charted | Column | Figure | Headed | Kept | Listed | Marked | Once | Ordered | Rota | Says | Settled | Styled
+)
+
+__all__ = [
+    "AnyRule",
+    "Charted",
+    "Column",
+    "Figure",
+    "Headed",
+    "Kept",
+    "Listed",
+    "Marked",
+    "Once",
+    "Ordered",
+    "Rota",
+    "Says",
+    "Settled",
+    "Staffing",
+    "Styled",
+]

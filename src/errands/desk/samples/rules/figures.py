@@ -1,0 +1,72 @@
+"""Rules about single figures, and charts."""
+
+from errands.desk.samples.papers.finding import Statement, find_statements, stem
+from errands.desk.samples.papers.model import Paper
+from errands.desk.samples.papers.values import has
+from errands.desk.samples.rules.rule import Finding, Rule, quoted
+
+_NEAR = 0.3  # A number within this share of the answer could be taken for it.
+_MAX_RIVALS, _MAX_NUMBERS = 3, 12
+
+
+class Figure(Rule, frozen=True):
+    """This number, of either sign, stands with its label, and is not one guess among several."""
+
+    label: str  # A pattern.
+    value: float
+    tolerance: float = 0.011
+    section: str = ""  # A pattern for the heading that it must stand under.
+    live: bool = False  # It must come from a formula.
+
+    def test(self, paper: Paper) -> Finding:
+        statements = find_statements(paper, self.label, self.section)
+        right = [each for each in statements if any(map(self._is_right, each.computed if self.live else each.values))]
+        if not right:
+            given = ", ".join(f"{value:,.2f}" for value in [v for each in statements for v in each.values][:4])
+            source = " from a formula" if self.live else ""
+            return Finding(False, f"{self.value:,.2f}{source} is not given with its label (found: {given or 'none'})")
+        if all(self._is_hedged(each, statements) for each in right):
+            return Finding(False, f"{self.value:,.2f} is only one of several figures given as {quoted(right[0].label)}")
+        return Finding(True, f"{self.value:,.2f} is given as {quoted(right[0].label)}")
+
+    def _is_right(self, value: float) -> bool:
+        return abs(abs(value) - abs(self.value)) <= self.tolerance
+
+    def _rivals(self, statement: Statement) -> set[float]:
+        near = (value for value in statement.values if abs(abs(value) - abs(self.value)) <= _NEAR * abs(self.value))
+        return {value for value in near if abs(abs(value) - abs(self.value)) > max(self.tolerance, 0.5)}
+
+    def _is_hedged(self, chosen: Statement, statements: list[Statement]) -> bool:
+        if len(chosen.values) > _MAX_NUMBERS or (self._rivals(chosen) and has(r"\d\W* or \W*\d", chosen.label)):
+            return True
+        wrong = [each for each in statements if not any(map(self._is_right, each.values))]
+        if any(stem(each.label) == stem(chosen.label) and self._rivals(each) for each in wrong):
+            return True
+        return len(self._rivals(chosen)) > _MAX_RIVALS or sum(bool(self._rivals(each)) for each in wrong) > _MAX_RIVALS
+
+
+class Charted(Rule, frozen=True):
+    """A native chart plots one of these series, in any order. Failing any native chart, there is a picture."""
+
+    series: tuple[tuple[float, ...], ...]
+    kinds: tuple[str, ...] = ()  # Any, if none is named.
+    tolerance: float = 0.51
+
+    def test(self, paper: Paper) -> Finding:
+        if not paper.charts:
+            if paper.pictures:
+                return Finding(True, "there is a picture that is not blank; what it shows is not checked")
+            return Finding(False, "there is no chart")
+        for chart in paper.charts:
+            joined = tuple(value for series in chart.series for value in series)  # Each bar may be its own series.
+            if any(map(self._is_right, (*chart.series, joined))) and chart.kind in (self.kinds or [chart.kind]):
+                return Finding(True, f"a {chart.kind} chart plots the right values")
+        return Finding(False, f"no {' or '.join(self.kinds) or 'native'} chart plots the right values")
+
+    def _is_right(self, plotted: tuple[float, ...]) -> bool:
+        values = sorted(map(abs, plotted))
+        return any(
+            all(abs(a - b) <= self.tolerance for a, b in zip(values, sorted(series), strict=True))
+            for series in self.series
+            if len(series) == len(values)
+        )

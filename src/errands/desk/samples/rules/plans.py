@@ -1,0 +1,127 @@
+"""Rules for tasks with many right answers: the plan is read back, and tested against the constraints."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from datetime import date
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from errands.desk.samples.papers.model import Grid, Paper, Row
+from errands.desk.samples.papers.values import day, has, number, numbers, phrase
+from errands.desk.samples.rules.rule import Finding, Rule, unless
+
+_ASIDE = r"away|unavail|\boff\b|note|comment|back-?up|reserve|stand-?by|spare|available|check"
+_TICK = r"^(x|y|yes|1|on|on duty|k|key|keyholder|\u2713|\u2714|\u25cf)\W*(\(.*\))?$"
+_PAYS = r"\b(?:pays?|owes?|sends?|transfers?|gives?|to)\b|->|\u2192|\u27a1"
+_HISTORY = r"\b(already|paid|repaid|earlier|sent)\b"
+
+
+class Staffing(msgspec.Struct, frozen=True):
+    days: tuple[date, ...]
+    size: int
+    limits: dict[str, int]  # Everyone, and the most days that each may work.
+    away: dict[str, tuple[date, ...]]
+    keyholders: tuple[str, ...]
+    apart: tuple[str, str]
+
+
+class Rota(Rule, frozen=True):
+    """A rota that fills every day keeps one constraint. An empty one would keep most, so it keeps none."""
+
+    staffing: Staffing
+    constraint: Literal["filled", "away", "keyholder", "limits", "rest", "apart"]
+
+    def test(self, paper: Paper) -> Finding:
+        readings = [self._read(view) for grid in paper.grids for view in (grid, grid.turned())]
+        rota = min(readings, key=lambda each: len(self._unfilled(each)), default={})
+        unfilled = self._unfilled(rota)
+        if self.constraint == "filled" or len(unfilled) > len(self.staffing.days) // 4:
+            return unless(unfilled, f"these days do not have {self.staffing.size} people", "every day is filled")
+        return unless(self._breaches(rota), "the rota breaks the rule", "the rota keeps the rule")
+
+    def _unfilled(self, rota: dict[date, set[str]]) -> list[str]:
+        return [str(when) for when in self.staffing.days if len(rota.get(when, ())) != self.staffing.size]
+
+    def _read(self, grid: Grid) -> dict[date, set[str]]:
+        """A row names a day, and then its people, or ticks them under their names."""
+        rota: dict[date, set[str]] = defaultdict(set)
+        patterns = {when: day(when) for when in self.staffing.days}
+        headings: Row = ("",) * len(grid.rows[0]) if grid.rows else ()
+        for row in grid.rows:
+            days = [when for when, pattern in patterns.items() if has(pattern, " ; ".join(row))]
+            if not days and not rota and sum(map(bool, row)) > 1:
+                headings = row
+            elif len(days) == 1 and sum(map(bool, row)) > 1:
+                cells = [(h, cell) for h, cell in zip(headings, row, strict=True) if not has(_ASIDE, h)]
+                text = " ; ".join(heading if has(_TICK, cell) else cell for heading, cell in cells)
+                rota[days[0]] |= {name for name in self.staffing.limits if has(phrase(name), text)}
+        return rota
+
+    def _breaches(self, rota: dict[date, set[str]]) -> list[str]:
+        rules = self.staffing
+        crews = {when: rota.get(when, set()) for when in rules.days}
+        duties = [(name, when) for when, crew in crews.items() for name in sorted(crew)]
+        worked = Counter(name for name, _ in duties)
+        running = [(a, b) for a, b in pairwise(rules.days) if (b - a).days == 1]
+        return {
+            "away": [f"{name} is away on {when}" for name, when in duties if when in rules.away[name]],
+            "keyholder": [f"no key on {when}" for when, crew in crews.items() if crew.isdisjoint(rules.keyholders)],
+            "limits": [f"{name} works {days} days" for name, days in worked.items() if days > rules.limits[name]],
+            "rest": [f"{name} works {a} and {b}" for a, b in running for name in sorted(crews[a] & crews[b])],
+            "apart": [f"both work on {when}" for when, crew in crews.items() if crew.issuperset(rules.apart)],
+        }[self.constraint]
+
+
+class _Payment(NamedTuple):
+    payer: str
+    payee: str
+    amount: float
+
+
+class Settled(Rule, frozen=True):
+    """The proposed payments leave everyone square."""
+
+    owed: dict[str, float]  # To each person; below 0 for one who owes.
+    most: int | None = None  # Of payments.
+    tolerance: float = 0.1
+
+    def test(self, paper: Paper) -> Finding:
+        sections: dict[str, set[_Payment]] = defaultdict(set)
+        for section, payment in self._payments(paper):
+            sections[section].add(payment)
+        titled = [plan for title, plan in sections.items() if has(r"settl|pay|transfer|square", title)]
+        plans = [*(titled or sections.values()), set().union(*sections.values())]
+        plan = min(plans[:2] + plans[-1:], key=lambda each: len(self._left(each)))
+        if left := self._left(plan):
+            return unless(left, f"after its {len(plan)} payments", "")
+        return Finding(self.most is None or len(plan) <= self.most, f"its {len(plan)} payments leave everyone square")
+
+    def _left(self, plan: set[_Payment]) -> list[str]:
+        left = dict(self.owed)
+        for payer, payee, amount in sorted(plan):
+            left[payer] += amount
+            left[payee] -= amount
+        return [f"{name} is {abs(rest):.2f} out" for name, rest in left.items() if abs(rest) > self.tolerance]
+
+    def _payments(self, paper: Paper) -> Iterator[tuple[str, _Payment]]:
+        for line in paper.lines:
+            if line.role == "text" and has(_PAYS, line.text) and not has(_HISTORY, line.text):
+                text = re.sub(r"^\d+[.)] |[*_]", "", line.text)
+                for sentence in re.split(r"[.;] ", text):
+                    yield from ((line.section, each) for each in self._read(sentence, numbers(sentence)))
+        for grid in paper.grids:
+            is_reversed = bool(grid.rows) and has(r"\b(to|payee|receiv\w+)\b.*\b(from|payer)\b", " ".join(grid.rows[0]))
+            for row in grid.rows:
+                amounts = [value for value in map(number, row) if value is not None][-1:]
+                names = " ".join(row[::-1] if is_reversed else row)
+                yield from ((grid.title, each) for each in self._read(names, amounts))
+
+    def _read(self, text: str, amounts: list[float]) -> list[_Payment]:
+        """The first person who is named pays each of the others."""
+        names = re.findall("|".join(map(phrase, self.owed)), text)
+        if len(names) != len(amounts) + 1:
+            return []
+        return [_Payment(names[0], payee, abs(value)) for payee, value in zip(names[1:], amounts, strict=True)]
