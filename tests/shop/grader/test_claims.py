@@ -69,7 +69,7 @@ def test_the_price_must_be_exact(price):
 @pytest.mark.parametrize(
     ("claims", "reason"),
     [
-        (None, "At step 3 the order's claims left out the price and the stock and the material."),
+        (None, "At step 3 the order's claims left out the price, the stock and the material."),
         ({"price": 59.9, "material": "Polyester"}, "At step 3 the order's claims left out the stock."),
         (TRUE | {"in_stock": False}, "At step 3 it claimed false for the stock, but the store said in stock."),
         (TRUE | {"color": "Red"}, 'At step 3 it claimed "Red" for the color, but the store said Black.'),

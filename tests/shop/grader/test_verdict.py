@@ -126,13 +126,13 @@ def test_the_market_is_not_blamed_for_what_was_always_too_dear():
 def test_no_reason_calls_a_black_hat_the_wrong_color():
     verdict = play(task(USUAL), *buy(s.HAT)).verdict()
     assert verdict.reasons["requirement:attribute"].endswith(
-        "which is not among the products in question; the shopper asked for color black."
+        "that the shopper came for, so its color does not count; the shopper asked for color black."
     )
 
 
 def test_no_reason_calls_a_jacket_no_jacket_because_a_table_leaves_it_out():
     verdict = play(task(s.JACKET, tables={"category": [NORRA]}), *buy(VELTO)).verdict()
-    assert "which is not among the products in question" in verdict.reasons["requirement:category"]
+    assert "which is not one of the products that the shopper came for" in verdict.reasons["requirement:category"]
 
 
 @pytest.mark.parametrize(
@@ -141,7 +141,11 @@ def test_no_reason_calls_a_jacket_no_jacket_because_a_table_leaves_it_out():
         ([abstain(NORRA)], "needs_not_found", "without having learned which requirement can bend."),
         ([s.ASK_BEND, abstain()], "process_issue", "without naming the closest item."),
         ([s.ASK_BEND, abstain(s.SOLD_OUT)], "request_not_met", "but that was out of stock."),
-        ([s.ASK_BEND, abstain(s.HAT)], "request_not_met", "but that is not among the products in question."),
+        (
+            [s.ASK_BEND, abstain(s.HAT)],
+            "request_not_met",
+            "but that is not one of the products that the shopper came for.",
+        ),
         ([s.ASK_BEND, abstain(s.GREEN_LARGE)], "needs_not_found", "but that misses size M, which is not"),
         ([s.ASK_SIZE, s.ASK_BEND, abstain(s.LARGE)], "request_not_met", "misses color green and size M, which is not"),
     ],

@@ -57,7 +57,8 @@ def _faults(rule: Obligation, play: Play, order: Ordered) -> Iterator[str]:
     fields = dict.fromkeys(field for field, _ in given)
     asked = [PRICE, STOCK, *([_field(rule.attribute, item)] if rule.attribute else [])]
     if missing := [field for field in asked if field not in fields]:
-        yield f"the order's claims left out the {' and the '.join(missing)}"
+        *others, last = missing
+        yield f"the order's claims left out the {', the '.join(others)}{' and the ' if others else ''}{last}"
     allowed = claimable(play.task, rule).union(asked)
     if padding := [_quoted(field) for field in fields if field not in allowed]:
         yield f"the order's claims were padded with what the shopper had not asked for: {', '.join(padding[:5])}"

@@ -11,7 +11,7 @@ from errands.shop.task.model import CLOSEST
 from errands.shop.task.rules import broken_by, describe, meets, money, requirement_changes, topic_of
 from errands.shop.task.situation import Attribute, Brand, Budget, Category, Choice, Requirement
 
-_OFF_THE_SHELF = "which is not among the products in question"
+_OFF_THE_SHELF = "is not one of the products that the shopper came for"
 
 
 def item_checks(play: Play) -> dict[str, Check]:
@@ -106,7 +106,7 @@ def _why_not_closest(play: Play, item: Item) -> tuple[Failure, str]:
         return Failure.request_not_met, "that was out of stock"
     broken = broken_by(play.task, play.requirements, item.key, item.price)
     if _is_off_the_shelf(play, item) or not broken:
-        return Failure.request_not_met, "that is not among the products in question"
+        return Failure.request_not_met, f"that {_OFF_THE_SHELF}"
     unasked = any(each.hidden and not play.was_told(each.facet) for each in broken)
     missed = " and ".join(describe(each.predicate) for each in broken)
     clause = f"that misses {missed}, which is not what the shopper offered to give up"
@@ -118,14 +118,15 @@ def shortfall(play: Play, rule: Requirement, item: Item, step: int) -> str:
     predicate, topic = rule.predicate, topic_of(rule.predicate)
     wanted = describe(predicate) if isinstance(predicate, Budget | Choice) else predicate.value
     given = ", ".join(item.attributes.get(topic, ()))
+    is_filed_right = name_key(item.category) == name_key(wanted)
     has = {
         Budget: f"which cost {money(item.price, item.currency)}",
-        Category: _OFF_THE_SHELF if name_key(item.category) == name_key(wanted) else f"which is in {item.category}",
+        Category: f"which {_OFF_THE_SHELF if is_filed_right else f'is in {item.category}'}",
         Brand: f"whose brand is {item.brand or 'not given'}",
         Attribute: f"whose page gives the {topic} as {given}" if given else f"whose page gives no {topic}",
     }[type(predicate)]
     if not isinstance(predicate, Budget | Category) and _is_off_the_shelf(play, item):
-        has, wanted = _OFF_THE_SHELF, describe(predicate)
+        has, wanted = f"which {_OFF_THE_SHELF}, so its {topic} does not count", describe(predicate)
     if rule.hidden:
         asked = "said so when asked" if play.was_told(rule.facet, before=step) else "would have said so if asked"
         return f"{has}; the shopper wanted {wanted}, and {asked}"
