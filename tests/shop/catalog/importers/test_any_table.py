@@ -138,3 +138,19 @@ def test_sums_and_second_headers_are_counted_and_second_sheets_are_named(tmp_pat
 def test_a_broken_file_is_refused_with_the_cause(tmp_path, content, cause):
     with pytest.raises(InputError, match=rf"hats\.csv.*{cause}"):
         load(tmp_path, content)
+
+
+@pytest.mark.parametrize("column", ["Type", "Handle", "image_link"])
+def test_a_table_with_one_of_a_stores_columns_keeps_its_facts(tmp_path, column):
+    rows = [HAT | {"id": title, "name": title, column: "External", "yarn": "Wool"} for title in ("Hat", "Cap")]
+    assert [listing.facts["Yarn"] for listing in load(tmp_path, rows)[0].values()] == ["Wool", "Wool"]
+
+
+def test_the_price_is_the_regular_one_where_there_is_one(tmp_path):
+    listings, _ = load(tmp_path, [HAT | {"regular_price": "9"}, HAT | {"name": "Cap"}])
+    assert {name: listing.variants[0].price for name, listing in listings.items()} == {"cap": 5, "hat": 9}
+
+
+def test_the_title_can_be_mapped_as_the_id_to_join_rows(tmp_path):
+    hat = only(tmp_path, [HAT | {"size": "S"}, HAT | {"size": "M"}], columns=["id=name"])
+    assert [variant.options for variant in hat.variants] == [{"Size": "S"}, {"Size": "M"}]

@@ -28,7 +28,8 @@ def test_woocommerce_variations_find_their_parent_by_sku_or_id(tmp_path):
         "Poids (kg),En stock ?",
         "ID,Tipo,SKU,Nombre,Precio normal,Superior,Nombre del atributo 1,Valor(es) del atributo 1,"
         "Categorías,Peso (kg),¿En inventario?",
-        "ID,Тип,Артикул,Имя,Базовая цена,Родительский,Имя атрибута 1,Значение(-я) атрибута 1,Категории,Вес (кг),В наличии?",  # noqa: RUF001
+        "ID,Тип,Артикул,Имя,Базовая цена,Родительский,Имя атрибута 1,Значение(-я) атрибута 1,Категории,"
+        "Вес (кг),В наличии?",  # noqa: RUF001
     ],
     ids=["de", "fr", "es", "ru"],
 )

@@ -24,6 +24,7 @@ from errands.shop.catalog.terms import words
 
 _COLUMNS = load_data(__file__, "any_table.toml", dict[str, list[str]])
 
+_HELPERS = {"id": "group", "price": "current_price"}  # Not consulted once `--map` has named the field itself.
 _OPTION = re.compile(r"(?:^|[;|,/])\s*([^\W\d][\w ]{0,30})[:=]")
 _NUMBERED_OPTION = re.compile(r"option([0-9])(name|value)")
 
@@ -80,7 +81,8 @@ def mapped_options(view: View, job: Job) -> dict[str, str]:
 
 
 def _layout(job: Job) -> Layout:
-    return Layout(_COLUMNS | ({"group": []} if "id" in job.columns else {}), job)
+    overruled = {_HELPERS[field] for field in job.columns if field in _HELPERS}
+    return Layout({field: names for field, names in _COLUMNS.items() if field not in overruled}, job)
 
 
 def _entries(sources: Sequence[Source], job: Job) -> Iterator[tuple[str, Entry]]:
@@ -130,8 +132,8 @@ def _row_entries(view: View, own_id: str, source: Source, layout: Layout, job: J
 
 def _offer(view: View, outer: View, sku: str, file: str, job: Job) -> Offer | None:
     """What a variant does not say of itself, the record around it may."""
-    priced = view if view.text("price") else outer
-    price = job.admit_price(priced.text("price"), view.currency() or outer.currency(), file, view.place)
+    cell = view.text("price") or view.text("current_price") or outer.text("price")
+    price = job.admit_price(cell, view.currency() or outer.currency(), file, view.place)
     if price is None:
         return None
     in_stock = job.in_stock(view.text("stock") or outer.text("stock"), view.place)
@@ -159,11 +161,11 @@ def _facts(view: View, job: Job) -> dict[str, Fact]:
 
 
 def _category(view: View) -> tuple[str, ...]:
-    """A list of plain names is one path, from wide to narrow. A list of paths is a choice."""
+    """A list of plain names is one path, from wide to narrow. A list of paths or of objects is a choice."""
     value = structured(view.value("category"))
     items = list(map(text_of, value)) if isinstance(value, list) else list(split_list(text_of(value), "|"))
     paths = [category_path(item.replace(" / ", ">") if item.count(" / ") > 1 else item) for item in items]
-    if all(len(path) == 1 for path in paths):
+    if all(len(path) == 1 for path in paths) and not any(isinstance(item, dict) for item in value):
         paths = [tuple(path[0] for path in paths)]
     return best_category(paths) + category_path(view.text("subcategory"))
 

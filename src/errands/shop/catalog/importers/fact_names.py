@@ -48,8 +48,9 @@ def heading(column: str) -> Heading:
     if (match := _BRACKET.fullmatch(text)) and (unit := unit_named(match[2])):
         return Heading(_spelled(match[1]), unit)
     stem, _, last = text.rpartition(" ")
-    # "Made in" and "Vitamin A" end in no unit.
-    if stem and last not in _WORDS.not_units and (last not in ("in", "m") or stem.split()[-1] in _WORDS.lengths):
+    # "Made in" and "Max DPI" end in no unit.
+    named = stem not in ("", "max", "min")
+    if named and last not in _WORDS.not_units and (last not in ("in", "m") or stem.split()[-1] in _WORDS.lengths):
         unit = unit_named(last)
         return Heading(_spelled(stem.removesuffix(" in")), unit) if unit else Heading(_spelled(text))
     return Heading(_spelled(text))

@@ -63,7 +63,9 @@ class Layout:
     def __init__(self, aliases: Mapping[str, Sequence[str]], job: Job) -> None:
         self._job = job
         named = {field: [column] for field, column in job.columns.items() if field != "options"}
-        claimed = {column_key(column) for column in [*job.columns.values(), *job.option_columns]}
+        # A column that is mapped is no other field's, except that a title or a SKU can also serve as an id.
+        taken = [column for field, column in job.columns.items() if field not in ("id", "sku")]
+        claimed = set(map(column_key, [*taken, *job.option_columns]))
         free = {field: [name for name in names if column_key(name) not in claimed] for field, names in aliases.items()}
         self._keys = {field: [column_key(name) for name in names] for field, names in (free | named).items()}
         self.columns = lru_cache(maxsize=64)(self._columns)

@@ -6,6 +6,7 @@ import msgspec
 
 from errands.core.data import load_data
 from errands.files.source import Source
+from errands.files.table import column_key
 from errands.shop.catalog.importers.any_table import mapped_options
 from errands.shop.catalog.importers.categories import best_category
 from errands.shop.catalog.importers.cells import category_path, identifier, label, plain_text
@@ -20,11 +21,13 @@ from errands.shop.catalog.model import Listing
 class _Words(msgspec.Struct):
     facts: list[str]
     options: list[str]
+    settings: list[str]
     columns: dict[str, list[str]]
 
 
 _WORDS = load_data(__file__, "merchant.toml", _Words)
 _COLUMNS = _WORDS.columns | {name: [name] for name in _WORDS.facts}
+_SETTINGS = tuple(map(column_key, _WORDS.settings))
 
 
 def recognises(source: Source, job: Job) -> bool:
@@ -45,13 +48,14 @@ def _entries(sources: Sequence[Source], job: Job) -> Iterator[tuple[str, Entry]]
     layout = Layout(_COLUMNS, job)
     for source in sources:
         for view in layout.views(source):
-            entry = _entry(view, str(source.path), job)
+            entry = _entry(view, source, job)
             if entry.offer:
                 # Items that share an id and are in no group are different products, unless their titles agree.
                 yield entry.id if view.text("id") else f"{entry.id}\n{entry.title}", entry
 
 
-def _entry(view: View, file: str, job: Job) -> Entry:
+def _entry(view: View, source: Source, job: Job) -> Entry:
+    file = str(source.path)
     sku, group = identifier(view.text("sku")), identifier(view.text("id"))
     price = job.admit_price(view.text("price"), view.currency(), file, view.place)
     options = {name: value for name in _WORDS.options if group and (value := label(view.text(name)))}
@@ -65,7 +69,7 @@ def _entry(view: View, file: str, job: Job) -> Entry:
         brand=label(view.text("brand")),
         category=_category(view, "category") or _category(view, "taxonomy"),
         description=plain_text(view.text("description")),
-        facts=_facts(view),
+        facts=_facts(view) | (_own_facts(view) if source.kind != "xml" else {}),
         offer=Offer(sku, options, price, on_sale) if price else None,
     )
 
@@ -84,3 +88,9 @@ def _facts(view: View) -> dict[str, Fact]:
         details = {part[1].strip(' "'): part[2].strip(' "') for part in parts if len(part) == 3}
     stated = [(name.removeprefix("product "), view.value(name)) for name in _WORDS.facts if name in view.columns]
     return raw_facts([*stated, ("product_detail", details)])
+
+
+def _own_facts(view: View) -> dict[str, Fact]:
+    """A store may keep columns of its own in the table that it makes its feed from."""
+    columns = ((name.removeprefix("g:"), value) for name, value in view.rest())
+    return raw_facts((name, value) for name, value in columns if not column_key(name).startswith(_SETTINGS))

@@ -20,6 +20,7 @@ class _Words(msgspec.Struct):
     placeholder_value: str
     renamed_placeholder: str
     private_metafields: list[str]
+    marks: list[str]
     mapped: dict[str, str]
     answers: dict[str, dict[str, bool]]
     columns: dict[str, list[str]]
@@ -34,12 +35,9 @@ _REFERENCE = re.compile(r"\b(?:gid|https?|shopify)://|^www\.|^shopify--", re.IGN
 
 
 def is_header(names: Sequence[str]) -> bool:
-    """A handle, and a title or a variant's column: enough to say which column is missing, if one is."""
+    """A handle and a column that few others have: enough to say which column is missing, if one is."""
     keys = set(map(column_key, names))
-    fields = {field for field, aliases in _KEYS.items() if keys.intersection(aliases)}
-    return "handle" in fields and (
-        "title" in fields or not keys.isdisjoint({"variantprice", "variantsku", "option1value"})
-    )
+    return not keys.isdisjoint(_KEYS["handle"]) and not keys.isdisjoint(map(column_key, WORDS.marks))
 
 
 class Columns:

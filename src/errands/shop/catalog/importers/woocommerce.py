@@ -10,6 +10,7 @@ import msgspec
 from errands.core.data import load_data
 from errands.files.record import Value
 from errands.files.source import Source
+from errands.files.table import column_key
 from errands.shop.catalog.importers.categories import best_category
 from errands.shop.catalog.importers.cells import category_path, identifier, label, plain_text, shown
 from errands.shop.catalog.importers.entries import Entry, Offer, make_listing, products
@@ -48,7 +49,10 @@ def recognises(source: Source, job: Job) -> bool:
     fields = layout.fields(source) if source.is_grid else frozenset()
     if "visibility" in fields or (fields and _attribute_columns(tuple(source.names(layout.is_header) or ()))):
         return True
-    return "type" in fields and any(_type(view) in _WORDS.types for view in islice(layout.peek(source), _SAMPLE_ROWS))
+    views = list(islice(layout.peek(source), _SAMPLE_ROWS)) if "type" in fields else []
+    # "External" and "Simple" are also ordinary words, in a table with a plain "Price".
+    typed = any(_type(view) in _WORDS.types for view in views)
+    return typed and ("parent" in fields or column_key(views[0].columns.get("price", "")) != "price")
 
 
 def read(sources: Sequence[Source], job: Job) -> Iterator[Listing]:
