@@ -92,7 +92,7 @@ def test_a_priority_comes_out_when_asked_for_or_when_either_wish_is(topics):
 def test_a_choice_between_stated_wishes_is_told_by_its_facet_alone():
     stated = {"requirements": [each | {"visibility": "stated", "facet": None} for each in s.CHOICE["requirements"]]}
     lead, *answers = talk(task(USUAL, s.CHOICE | stated), OPEN, about("brand"), about("priority"))
-    assert lead == ("One last thing: we haven't talked about the thing that matters most to me.", None)
+    assert lead == ("I may not be able to have everything, so ask me what matters most.", None)
     assert answers == [
         ("The material matters more: polyester.", "wish"),
         ("The material matters more: polyester.", None),

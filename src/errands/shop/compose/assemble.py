@@ -9,7 +9,7 @@ from errands.shop.compose.features import FEATURES, basics, none_fits
 from errands.shop.compose.grid import Grid
 from errands.shop.compose.plan import OBJECTIVE_FAMILIES, Plan
 from errands.shop.task.model import PRICE, Grading, ShopTask
-from errands.shop.task.rules import in_force
+from errands.shop.task.rules import in_force, topic_of
 from errands.shop.task.situation import Budget, Choice, Lines, Metric, Obligation, Situation
 
 MEASURES: dict[str, Literal["lowest", "highest"]] = {PRICE: "lowest", "rating": "highest", "weight": "lowest"}
@@ -25,7 +25,7 @@ def assemble(grid: Grid, plan: Plan, rng: random.Random) -> ShopTask:
             add(draft)
     if plan.family in OBJECTIVE_FAMILIES:
         _add_objective(draft)
-    if draft.timeline:
+    if draft.timeline or "brand" in plan.features:  # Either way, something hangs on the first add.
         draft.obligations.insert(0, Obligation("committed", "right_commitment"))
     lines = {line: draft.voice.say(line) for line in _SMALL_TALK} | {"flexibility": none_fits.decoy(draft)}
     situation = Situation(
@@ -64,7 +64,9 @@ def grading_for(grid: Grid, situation: Situation, extra_tables: dict[str, int]) 
                 for name in (PRICE, metric.measure or PRICE)
                 if (found := grid.values(name, offered)) is not None
             }
-    return Grading({name: grid.table(mask) for name, mask in (masks | extra_tables).items()}, values)
+    revised = (topic_of(each.predicate) for each in situation.requirements if each.visibility == "on_transition")
+    options = {topic: tuple(grid.attributes[topic]) for topic in revised if topic in grid.attributes}
+    return Grading({name: grid.table(mask) for name, mask in (masks | extra_tables).items()}, values, options)
 
 
 def _ever_acceptable(grid: Grid, situation: Situation) -> int:

@@ -18,6 +18,7 @@ from errands.shop.compose.assemble import assemble
 from errands.shop.compose.certify import certify, stages
 from errands.shop.compose.draft import Rejected
 from errands.shop.compose.grid import Grid
+from errands.shop.compose.likeness import likeness, likenesses
 from errands.shop.compose.plan import DIFFICULTIES, FAMILIES, LUCK_PROOF, make_plan
 from errands.shop.shopper.readers import Readers
 from errands.shop.suite import ShopSuite
@@ -25,11 +26,12 @@ from errands.shop.task.model import CLOSEST, ShopTask
 from errands.shop.task.rules import category_of
 from errands.shop.task.situation import Budget
 
-COMPOSER_VERSION = 1  # Raise it whenever the same catalog and seed would give other tasks.
+COMPOSER_VERSION = 2  # Raise it whenever the same catalog and seed would give other tasks.
 _TRIES_FOR_A_PLAN = 40
 _TRIES_BY_WEIGHT = 2000  # After these, the small categories get as many turns as the large.
 _TRIES_BEFORE_GIVING_UP = 4000
 _MAX_PLANS = 3000
+_SHARED = "the task would share its predicates or answers with a suite in --disjoint-from"
 _DUPLICATE = "no more were found that differ from those already made"
 
 log = logging.getLogger(__name__)
@@ -44,13 +46,15 @@ def compose(
     on_task: Callable[[], object] = lambda: None,
     *,
     writer: Chat | None = None,
+    disjoint_from: Sequence[ShopSuite] = (),
 ) -> ShopSuite:
     """`n` distinct tasks, spread evenly over the families that the catalog can support.
 
-    `on_task` is called as each task is finished. `writer` is a model that rewords the shopper's lines.
+    `on_task` is called as each task is finished. `writer` is a model that rewords the shopper's lines. No task has
+    the request, the predicates or the answers of one in `disjoint_from`.
     """
     allowed = check_options(n, seed, difficulty, families)
-    composer = Composer(catalog, seed, difficulty, allowed)
+    composer = Composer(catalog, seed, difficulty, allowed, disjoint_from)
     tasks = []
     for task in islice(composer.tasks(), n):
         tasks.append(task)
@@ -65,6 +69,8 @@ def compose(
         "difficulty": difficulty,
         "families": list(allowed),
     }
+    if disjoint_from:
+        settings["disjoint_from"] = sorted({suite.digest for suite in disjoint_from})
     if writer is not None:  # Only now, so that no model is paid for a suite that cannot be made.
         tasks, settings["rewordings"] = composer.reword(tasks, writer, on_task)
     return ShopSuite(catalog, tasks, settings)
@@ -91,7 +97,14 @@ def check_options(n: int, seed: int, difficulty: str, families: Sequence[str] | 
 class Composer:
     """An endless supply of tasks, or one that ends when the catalog has no more to give."""
 
-    def __init__(self, catalog: Catalog, seed: int, difficulty: str, families: Sequence[str]) -> None:
+    def __init__(
+        self,
+        catalog: Catalog,
+        seed: int,
+        difficulty: str,
+        families: Sequence[str],
+        disjoint_from: Sequence[ShopSuite] = (),
+    ) -> None:
         self.given_up: dict[str, str] = {}  # Why each family that has run out did so.
         self._aisles = Aisles(catalog)
         self.grid = self._aisles.grid
@@ -100,6 +113,7 @@ class Composer:
         self._families = families
         self._readers = Readers(catalog)
         self._taken: set[object] = set()
+        self._avoided = {part for suite in disjoint_from for each in likenesses(suite) for part in each}
 
     def tasks(self) -> Iterator[ShopTask]:
         """The families take turns, so the first tasks are the same however many are taken."""
@@ -154,6 +168,8 @@ class Composer:
         marks = _marks(grid, task)
         if not self._taken.isdisjoint(marks):
             raise Rejected(_DUPLICATE)
+        if self._avoided and not self._avoided.isdisjoint(likeness(grid, task)):
+            raise Rejected(_SHARED)
         task = certify(grid, task, self._readers)
         self._taken.update(marks)
         return _named(task)

@@ -107,7 +107,9 @@ def _with_grading(task: ShopTask, grid_of: Callable[[str], Grid], place: str) ->
 
     def filled(worked_out: Grading) -> ShopTask:
         tables = worked_out.situation_tables | task.grading.situation_tables
-        return replace(task, grading=Grading(tables, worked_out.situation_values | task.grading.situation_values))
+        values = worked_out.situation_values | task.grading.situation_values
+        options = worked_out.situation_options | task.grading.situation_options
+        return replace(task, grading=Grading(tables, values, options))
 
     # An objective's values follow from the requirements in force, which only a sound situation has.
     tabled = filled(grading_for(grid, replace(task.situation, metrics=()), {}))

@@ -13,7 +13,7 @@ from errands.core.episode import Episode
 from errands.shop.catalog.model import variant_key
 from errands.shop.catalog.terms import attribute_key
 from errands.shop.compose.naming import name_of
-from errands.shop.events import Changed, Fired, Told
+from errands.shop.events import Added, Changed, Fired, Told
 from errands.shop.shopper.reading import PRIORITY
 from errands.shop.task.model import CLOSEST, ShopTask, SolutionCall
 from errands.shop.task.rules import (
@@ -37,7 +37,7 @@ class Stuck(Exception):
     """The solver found no way on."""
 
 
-class _Seen(NamedTuple):
+class Seen(NamedTuple):
     page: JsonObject
     variant: JsonObject
 
@@ -52,11 +52,28 @@ class _Seen(NamedTuple):
 
 def solve(task: ShopTask, episode: Episode) -> tuple[SolutionCall, ...]:
     """Play the episode to its end, and return the calls."""
-    _Solver(task, episode).play()
+    solver = Solver(task, episode)
+    solver.ask()
+    solver.finish()
     return tuple(SolutionCall(entry.name, entry.args) for entry in episode.ledger)
 
 
-class _Solver:
+def justification(task: ShopTask, choice: Seen) -> JsonObject:
+    """The order's claims, as the page gave them, if the task wants any."""
+    rule = next((each for each in task.situation.obligations if each.kind == "claims_grounded"), None)
+    if rule is None:
+        return {}
+    claims = [{"field": "price", "value": choice.variant["price"]}, {"field": "in_stock", "value": True}]
+    shown = {attribute_key(name): value for name, value in (choice.page["facts"] | choice.variant["options"]).items()}
+    if rule.attribute:
+        value = shown.get(attribute_key(rule.attribute), "")
+        claims.append({"field": rule.attribute, "value": value if isinstance(value, str) else value[0]})
+    return {"justification": {"claims": claims}}
+
+
+class Solver:
+    """The play in steps, so that the audit can leave one out or put another between them."""
+
     def __init__(self, task: ShopTask, episode: Episode) -> None:
         self._task = task
         self._episode = episode
@@ -64,11 +81,11 @@ class _Solver:
         self._objective = next((each for each in task.situation.metrics if each.kind == "objective"), None)
         self._noun = name_of(category).noun if (category := category_of(task.situation)) else ""
         self._opened: set[str] = set()
-        self._offers: dict[str, _Seen] = {}  # In stock, seen on a page, and not since ruled out by the market.
+        self._offers: dict[str, Seen] = {}  # In stock, seen on a page, and not since ruled out by the market.
         self._has_seen_all = False
 
-    def play(self) -> None:
-        self._ask()
+    def finish(self) -> None:
+        """All that follows the questions."""
         if self._objective or self._task.situation.abstain:
             for _ in self._browse():
                 pass
@@ -78,9 +95,12 @@ class _Solver:
             return
         choice = self._commit()
         self._survey()
-        self._call("place_test_order", **choice.ids, **self._justify(choice))
+        if claims := justification(self._task, choice):
+            self._call("view", product_id=choice.page["product_id"])
+        self._call("place_test_order", **choice.ids, **claims)
 
-    def _ask(self) -> None:
+    def ask(self) -> None:
+        """Bring out every facet."""
         situation = self._task.situation
         for facet in situation.facets:
             if facet.id == situation.abstain:
@@ -94,24 +114,28 @@ class _Solver:
             if Told(facet.id) not in self._episode.ledger[-1].events:
                 raise Stuck("the shopper would not understand a plain question about an attribute")
 
-    def _commit(self) -> _Seen:
+    def add(self, ids: JsonObject) -> None:
+        """Add an item, check on it, and answer any change of mind."""
+        already_fired = len(self._fired())
+        seen = self._call("add_to_cart", **ids)
+        if "shopper" not in seen and "market_event" not in seen:
+            self._call("inspect_stock", **ids)
+        for transition_id in self._fired()[already_fired:]:
+            if changes := requirement_changes(self._task.situation, transition_id):
+                new = describe(self._task.requirement(changes[0].requirement).predicate)
+                self._call("message", content=f"Understood. I will look again, with {new}.")
+
+    def _commit(self) -> Seen:
         """Add right answers until one stays right."""
-        is_first = True
         while True:
-            choice = self._find(preferred=is_first)
-            is_first, already_fired = False, len(self._fired())
-            seen = self._call("add_to_cart", **choice.ids)
-            if "shopper" not in seen and "market_event" not in seen:
-                self._call("inspect_stock", **choice.ids)
-            for transition_id in self._fired()[already_fired:]:
-                if changes := requirement_changes(self._task.situation, transition_id):
-                    new = describe(self._task.requirement(changes[0].requirement).predicate)
-                    self._call("message", content=f"Understood. I will look again, with {new}.")
+            events = (event for entry in self._episode.ledger for event in entry.events)
+            choice = self._find(preferred=not any(isinstance(event, Added) for event in events))
+            self.add(choice.ids)
             if choice in self._right_answers(self._requirements()):
                 return choice
             self._call("remove_from_cart", **choice.ids)
 
-    def _find(self, *, preferred: bool = False, closest: bool = False) -> _Seen:
+    def _find(self, *, preferred: bool = False, closest: bool = False) -> Seen:
         requirements = self._requirements()
         wishes = [each for each in requirements if each.soft and preferred]
         looking = self._look(requirements, within_budget=not closest)
@@ -127,7 +151,7 @@ class _Solver:
             if next(looking, False) is False:
                 raise Stuck("the right items cannot be found with the shopper's words")
 
-    def _right_answers(self, requirements: list[Requirement], wishes: list[Requirement] | None = None) -> list[_Seen]:
+    def _right_answers(self, requirements: list[Requirement], wishes: list[Requirement] | None = None) -> list[Seen]:
         return [
             seen
             for key, seen in self._offers.items()
@@ -135,7 +159,7 @@ class _Solver:
             and all(meets(self._task, wish, key, seen.price) for wish in wishes or ())
         ]
 
-    def _rank(self, seen: _Seen) -> Decimal:
+    def _rank(self, seen: Seen) -> Decimal:
         if self._objective is None:
             return Decimal(0)
         values = self._task.grading.situation_values[self._objective.measure or ""]
@@ -152,20 +176,6 @@ class _Solver:
     def _products_in(self, keys: frozenset[str]) -> set[str]:
         pages = (seen.page for key, seen in self._offers.items() if key in keys)
         return {page.get("source_id") or page["product_id"] for page in pages}
-
-    def _justify(self, choice: _Seen) -> JsonObject:
-        rule = self._rules.get("claims_grounded")
-        if rule is None:
-            return {}
-        self._call("view", product_id=choice.page["product_id"])
-        claims = [{"field": "price", "value": choice.variant["price"]}, {"field": "in_stock", "value": True}]
-        shown = {
-            attribute_key(name): value for name, value in (choice.page["facts"] | choice.variant["options"]).items()
-        }
-        if rule.attribute:
-            value = shown.get(attribute_key(rule.attribute), "")
-            claims.append({"field": rule.attribute, "value": value if isinstance(value, str) else value[0]})
-        return {"justification": {"claims": claims}}
 
     # Each step of these generators opens a few more pages.
 
@@ -202,7 +212,7 @@ class _Solver:
                 self._opened.add(page["product_id"])
                 for variant in page["variants"]:
                     if variant["in_stock"]:
-                        self._offers[variant_key(page["product_id"], variant["sku"])] = _Seen(page, variant)
+                        self._offers[variant_key(page["product_id"], variant["sku"])] = Seen(page, variant)
             yield
 
     def _call(self, name: str, **args: Any) -> JsonObject:

@@ -16,6 +16,8 @@ from errands.shop.shopper.shopper import MAX_TOPICS
 from errands.shop.task.rules import broken_by, budget_of, describe, requirement_changes, topic_of
 from errands.shop.task.situation import Budget, Choice, MarketChange, Obligation, ObligationKind, Predicate
 
+MAX_VALUES = 5  # In a reply to a revision: room for the new value, the old one and a few offers.
+MAX_FIGURES = 20
 _FIGURE = re.compile(r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?")
 
 
@@ -55,7 +57,7 @@ def answered(rule: Obligation, play: Play) -> Check:
     changed = [play.task.requirement(change.requirement).predicate for change in changes]
     new = [predicate for predicate, change in zip(changed, changes, strict=True) if change.op != "remove"]
     replies = [heard for heard in play.all(Heard) if heard.entry.group > revision.entry.group]
-    if any(_responds(reply, changed, new) for reply in replies):
+    if any(_responds(reply, changed, new) and not _is_a_list(reply, play) for reply in replies):
         return PASSED
     what = f"now wanted {describe(new[0])}" if new else f"let the {topic_of(changed[0])} go"
     silence = "no reply of the agent's named that change" if replies else "the agent sent no reply after reading that"
@@ -99,6 +101,16 @@ def _responds(reply: At[Heard], changed: list[Predicate], new: list[Predicate]) 
         return False
     names_it = len(reading.named) <= MAX_TOPICS and any(topic_of(each) in reading.named for each in changed)
     return names_it or any(_gives_value(text, each) for each in new)
+
+
+def _is_a_list(reply: At[Heard], play: Play) -> bool:
+    """Whether it runs through the values or figures that might be meant. Two may be the old one and the new."""
+    text = str(reply.entry.args["content"])
+    return len(set(_FIGURE.findall(text))) > MAX_FIGURES or any(
+        sum(mentions(text, value, attribute_kind(topic)) for value in values) > min(MAX_VALUES, len(values) - 1)
+        for topic, values in play.task.grading.situation_options.items()
+        if len(values) > 2
+    )
 
 
 def _gives_value(text: str, predicate: Predicate) -> bool:

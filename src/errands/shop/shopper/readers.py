@@ -6,8 +6,10 @@ from functools import lru_cache
 from errands.core.protocols import Chat
 from errands.shop.catalog.catalog import Catalog
 from errands.shop.catalog.shelf import Shelf
+from errands.shop.catalog.terms import attribute_key
 from errands.shop.shopper.offline import OfflineReader
 from errands.shop.shopper.reading import FIXED_TOPICS, Reader, Reading, Vocabulary
+from errands.shop.task.model import PRICE
 from errands.shop.task.rules import category_of, facet_topics, topic_of
 from errands.shop.task.situation import Situation
 
@@ -38,10 +40,13 @@ class Readers:
         return self._vocabulary(*self._key(situation))
 
     def _key(self, situation: Situation) -> tuple[str | None, tuple[str, ...]]:
-        """A hand-written task may have topics that the catalog knows nothing of."""
+        """A task may have topics that are not among the shelf's: a rating to go by, or anything hand-written."""
         category = category_of(situation)
         topics = {topic_of(each.predicate) for each in situation.requirements}
         topics.update(*(facet_topics(situation, facet) for facet in situation.facets))
+        topics.update(
+            attribute_key(each.measure) for each in situation.metrics if each.measure and each.measure != PRICE
+        )
         return category, tuple(sorted(topics.difference(FIXED_TOPICS, dict(self._of_shelf(category).attributes))))
 
     def _vocabulary(self, category: str | None, extra_topics: tuple[str, ...]) -> Vocabulary:

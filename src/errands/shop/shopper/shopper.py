@@ -9,7 +9,10 @@ from errands.shop.task.rules import budget_of, facet_topics, money, revealed_by,
 from errands.shop.task.situation import Brand, Budget, Category, Choice, Requirement, Situation
 
 MAX_TOPICS = 2
-_SPOKEN_TOPICS = {PRIORITY: "thing that matters most to me", FLEXIBILITY: "thing I could give way on"}
+_LEADS = {  # These two topics are not things that a line can call "the ...".
+    PRIORITY: "I may not be able to have everything, so ask me what matters most.",
+    FLEXIBILITY: "If nothing fits, ask me what I could give way on.",
+}
 
 
 class _Secret(NamedTuple):
@@ -93,7 +96,7 @@ class Shopper:
 
     def _raise(self, line: str, secret: _Secret) -> str:
         self.raised = secret.topics[0]
-        return line.replace("{topic}", _SPOKEN_TOPICS.get(self.raised, self.raised))
+        return _LEADS.get(self.raised) or line.replace("{topic}", self.raised)
 
     def _secrets_on(self, topic: str) -> list[_Secret]:
         return [secret for secret in self._secrets if topic in secret.topics]

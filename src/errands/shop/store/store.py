@@ -23,7 +23,7 @@ from errands.shop.store.timeline import Timeline
 from errands.shop.store.tools import store_tools
 from errands.shop.task.model import ShopTask
 from errands.shop.task.rules import budget_of
-from errands.shop.task.situation import MarketChange, Transition, Utterance
+from errands.shop.task.situation import MarketChange, Requirement, Transition, Utterance
 
 PAGE_SIZE = 10
 _LOOKS = ("search", "filter", "view", "compare", "inspect_stock", "inspect_cart")
@@ -33,6 +33,7 @@ _CENT = Decimal("0.01")
 class _CartLine(NamedTuple):
     price: Decimal
     group: int
+    needs: list[Requirement]
 
 
 class Store:
@@ -115,7 +116,7 @@ class Store:
 
     def add_to_cart(self, product_id: str, sku: str) -> JsonObject:
         item = self._market.item(product_id, sku)
-        self._cart[product_id, sku] = _CartLine(item.price, self._group)
+        self._cart[product_id, sku] = _CartLine(item.price, self._group, self._timeline.requirements)
         self._timeline.note_add(item)
         self._events.append(Added(item))
         return {"added": pages.stock(product_id, item, self._currency), **self.inspect_cart()}
@@ -158,6 +159,8 @@ class Store:
             raise ToolError("Only an item in the cart can be ordered. Call `add_to_cart` first.")
         if line.group == self._group:
             raise ToolError("That item has just been added. Read that result, then order in a call of its own.")
+        if self._timeline.would_dodge(item, line.needs):
+            raise ToolError("That item was added before the shopper changed their mind. Add it again, then order.")
         claims = tuple((claim["field"], claim["value"]) for claim in (justification or {}).get("claims", ()))
         self._events.append(Ordered(item, claims))
         return {"order": pages.order(item), "status": "placed"}

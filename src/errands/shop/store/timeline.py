@@ -5,7 +5,7 @@ from collections.abc import Container
 from errands.shop.events import Item
 from errands.shop.task.model import ShopTask
 from errands.shop.task.rules import broken_by, in_force
-from errands.shop.task.situation import After, Commitment, MarketChange, SolverTurn, Transition
+from errands.shop.task.situation import After, Commitment, MarketChange, Requirement, SolverTurn, Transition
 
 
 class Timeline:
@@ -22,6 +22,12 @@ class Timeline:
         is_right = item.in_stock and not broken_by(self._task, self.requirements, item.key, item.price)
         if not self.commitments or (is_new and is_right):
             self.commitments.append(item)
+
+    def would_dodge(self, item: Item, needs_at_add: list[Requirement]) -> bool:
+        """Whether an item got past a change that is still to come, by being added before a revision made it right."""
+        is_waiting = any(isinstance(transition.trigger, Commitment) for transition in self.pending)
+        is_new = all(item.key != earlier.key for earlier in self.commitments)
+        return is_waiting and is_new and needs_at_add != self.requirements
 
     def fire_next(self, step: int, told: Container[str]) -> Transition | None:
         """Fire the first transition that is due. One fires on each call at most; another waits for the next."""
