@@ -1,0 +1,1 @@
+"""Attacking a suite with shortcuts, and measuring what two suites share."""

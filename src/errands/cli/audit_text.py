@@ -1,0 +1,48 @@
+"""An audit, for a person. The plays come first, so that the table is what stays on the screen."""
+
+from errands.audit.limits import EVERY, NONE, SIGNIFICANCE
+from errands.cli.terminal import Styled, count, line, table
+from errands.core.codec import JsonObject, encode
+
+_LONGEST_VALUE = 80
+
+
+def show_audit(result: JsonObject) -> None:
+    rows = result["strategies"]
+    for name, row in rows.items():
+        _show_plays(name, row)
+    heading: list[Styled] = [(word, "dim") for word in ("Strategy", "Passed", "Played", "Rate", "Limit", "")]
+    table([heading, *(_cells(name, row) for name, row in rows.items())], right=(1, 2, 3, 4), indent=0)
+    line()
+    for name, row in rows.items():
+        if row.get("crashed"):
+            crashes = f"{name} crashed or ran out of time on {count(row['crashed'], 'task')}"
+            line((f"{crashes}, which proves nothing. `errands run --agent` shows why.", "yellow"))
+    tasks = count(result["tasks"], "task")
+    if broken := [name for name, row in rows.items() if not row["ok"]]:
+        line((f"The audit fails on {tasks}: the limit is broken by {', '.join(broken)}.", "bold red"))
+    else:
+        line((f"The audit holds on {tasks}.", "bold green"))
+    line((f"A limit in percent is broken when a one-sided binomial test says so at p < {SIGNIFICANCE}.", "dim"))
+
+
+def _show_plays(name: str, row: JsonObject) -> None:
+    verb = "failed" if row["limit"] == EVERY else "passed"
+    for play in row["plays"]:
+        line((f"{name} {verb} {play['task_id']}", "bold"), f" ({play['family']}, reward {play['reward']:.2g})")
+        line("; ".join(map(_call, play["calls"])) or "no calls", indent=2)
+    if row["plays"]:
+        line()
+
+
+def _call(call: JsonObject) -> str:
+    values = ((name, encode(value).decode()) for name, value in call["args"].items())
+    shown = (f"{name}={text[:_LONGEST_VALUE]}{'...' * (len(text) > _LONGEST_VALUE)}" for name, text in values)
+    return f"{call['name']}({', '.join(shown)})"
+
+
+def _cells(name: str, row: JsonObject) -> list[Styled]:
+    passed, played = row["passed"], row["played"]
+    limit = {EVERY: "all", NONE: "none"}.get(row["limit"], f"{row['limit']:.0%}")
+    status = ("no task tests it", "dim") if not played else ("ok", "green") if row["ok"] else ("BROKEN", "bold red")
+    return [name, f"{passed:,}", f"{played:,}", f"{passed / played:.1%}" if played else "", limit, status]
