@@ -16,7 +16,11 @@ def compose(
     seed: options.Seed = None,
     difficulty: options.Difficulty = None,
     families: options.Families = None,
-    kind: Annotated[str, Option("--kind", metavar="KIND", help="The kind of errand.")] = "shop",
+    disjoint_from: Annotated[
+        list[Path] | None,
+        Option(metavar="SUITE", help="Share no predicate set or answer set with this suite. May be repeated."),
+    ] = None,
+    kind: options.Kind = None,
     tasks: Annotated[Path | None, Option(metavar="FILE", help="Seal hand-written tasks instead of composing.")] = None,
     writer: options.Writer = None,
     base_url: options.BaseUrl = None,
@@ -28,12 +32,15 @@ def compose(
     Examples:
       errands compose -n 300 --seed 7 --out suite
       errands compose --catalog products_export.csv -n 60 --difficulty easy --out suite
+      errands compose --kind desk --out suite
     """
     from errands import api
     from errands.cli.terminal import line, print_json, shell_word
 
-    flags = options.given(n=n, seed=seed, difficulty=difficulty, families=families)
-    suite = api.compose(kind=kind, catalog=catalog, tasks=tasks, writer=writer, base_url=base_url, out=out, **flags)
+    flags = options.given(
+        kind=kind, n=n, seed=seed, difficulty=difficulty, families=families, disjoint_from=disjoint_from
+    )
+    suite = api.compose(catalog=catalog, tasks=tasks, writer=writer, base_url=base_url, out=out, **flags)
     made = dict(sorted(Counter(task.family for task in suite.tasks).items()))
     if json:
         print_json(
@@ -43,4 +50,4 @@ def compose(
     line((f"Wrote {len(suite.tasks):,} {suite.description} to {out}", "bold"))
     line("Families: ", ", ".join(f"{family} {number}" for family, number in made.items()))
     line(f"Digest: {suite.digest}")
-    line("Next: ", (f"errands run {shell_word(out)}", "cyan"))
+    line("Next: ", (f"errands run {shell_word(out)}" + (" --model MODEL" if suite.kind == "desk" else ""), "cyan"))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import typer
 
+from errands.cli.score_text import show_criteria
 from errands.cli.terminal import count, harmless, line, print_json, shell_word, table
 from errands.cli.usage_text import show_usage
 from errands.core.codec import JsonObject, encode
@@ -13,6 +14,7 @@ from errands.desk.delivery import stage_of
 from errands.desk.task import DeskTask
 from errands.runs.desk_report import delivery_row
 from errands.runs.desks import handover_of
+from errands.runs.judgements import Judgements
 from errands.runs.records import FILES, Attempt, Result
 from errands.runs.run import Run
 from errands.sandbox.rules import size_text
@@ -62,7 +64,10 @@ def show_desk_report(report: JsonObject) -> None:
     rows, run = report["deliveries"], report["run"]
     finished = sum(row["finished"] and not row["stopped"] for row in rows)
     planned = report["unscored"] + sum(row["outcome"] != "environment_error" for row in rows)
-    line((f"{agent} finished {finished:,} of {count(planned, 'episode')}.", "bold"), " No judge has given a score.")
+    line(
+        (f"{agent} finished {finished:,} of {count(planned, 'episode')}.", "bold"),
+        " With no rubric, there is no score.",
+    )
     line(f"Suite: {report['suite']['tasks']:,} {report['suite']['description']}.")
     for row in rows:
         line()
@@ -91,12 +96,15 @@ def show_desk_episode(run: Run, task: DeskTask, result: Result, attempt: Attempt
             seen = entry.observed()
             if gist := " ".join([str(seen.get("error", "")), str(seen.get("output", ""))[-_GIST:]]).strip():
                 line((gist[: 2 * _GIST], "red" if "error" in seen else "dim"), indent=4)
-    row = delivery_row(result)
+    row = delivery_row(task, result)
     line()
     _show_text(row["answer"])
     table([[file["path"], (str(run.path / FILES / file["sha256"]), "dim")] for file in row["files"]])
     line((last_line(row, str(run.path)), _style(row)))
     line()
+    judge = run.manifest.settings.judge
+    votes = Judgements(run.path).cast(judge.model, result.job) if judge else []
+    show_criteria(row, list(dict.fromkeys(cut for vote in votes for cut in vote.cuts)))
 
 
 def _show_files(row: JsonObject, folder: Path) -> None:

@@ -6,7 +6,23 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from errands.cli import catalog, compare, compose, do, mcp, play, read, replay, report, resume, run, serve
+from errands.cli import (
+    audit,
+    catalog,
+    compare,
+    compose,
+    do,
+    judge,
+    mcp,
+    overlap,
+    play,
+    read,
+    replay,
+    report,
+    resume,
+    run,
+    serve,
+)
 from errands.cli.terminal import complain, set_up
 from errands.core.errors import ErrandsError, InputError
 from errands.core.version import VERSION
@@ -23,7 +39,10 @@ for command in (run.run, resume.resume, report.report, replay.replay, compose.co
     app.command()(command)
 app.command()(do.do)
 app.command()(read.read)
+app.command()(judge.judge)
 app.command()(compare.compare)
+app.command()(audit.audit)
+app.command()(overlap.overlap)
 app.add_typer(catalog.app, name="catalog")
 
 

@@ -16,18 +16,24 @@ Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 RunFolder = Annotated[Path, Argument(metavar="RUN", help="A run folder.")]
 SuiteFolder = Annotated[Path, Argument(metavar="SUITE", help="A suite folder.")]
 OptionalSuite = Annotated[
-    Path | None, Argument(metavar="SUITE", help="A suite folder. Without one, a suite is composed.")
+    Path | None, Argument(metavar="SUITE", help="A suite or AgentIF-OneDay folder. Without one, a suite is composed.")
 ]
 
 Catalog = Annotated[
     Path | None, Option(metavar="PATH", help="A catalog folder or a store's export. Default: the built-in catalog.")
 ]
-Count = Annotated[int | None, Option("-n", metavar="N", help="How many tasks to compose. Default: 90.")]
+Kind = Annotated[str | None, Option("--kind", metavar="KIND", help="The tasks to compose: shop (default) or desk.")]
+Count = Annotated[
+    int | None, Option("-n", metavar="N", help="How many tasks to compose. Default: 90; desk: 2 a family.")
+]
 Seed = Annotated[int | None, Option("--seed", metavar="SEED", help="The same seed gives the same tasks. Default: 0.")]
 Difficulty = Annotated[str | None, Option(metavar="LEVEL", help="easy, standard or hard. Default: standard.")]
 Families = Annotated[
     list[str] | None,
-    Option(metavar="A,B", help="Any of clarify, priority, revise, market, brand, survey, justify and none_fits."),
+    Option(
+        metavar="A,B",
+        help="Any of clarify, priority, revise, market, brand, survey, justify and none_fits; or desk templates.",
+    ),
 ]
 Writer = Annotated[str | None, Option(metavar="MODEL", help="A model that rewords the shopper's lines.")]
 
@@ -51,7 +57,8 @@ MaxCost = Annotated[float | None, Option(metavar="USD", help="Stop the run once 
 MaxTokens = Annotated[int | None, Option(metavar="N", help="Stop the run once its models have used this many tokens.")]
 Rpm = Annotated[float | None, Option(metavar="N", help="Model requests a minute, at most.")]
 MinPassRate = Annotated[
-    float | None, Option(metavar="RATE", callback=_rate, help="Exit with status 1 below this pass rate, from 0 to 1.")
+    float | None,
+    Option(metavar="RATE", callback=_rate, help="Exit with status 1 below this pass rate (desk: score), from 0 to 1."),
 ]
 
 Mode = Annotated[
@@ -66,6 +73,10 @@ MaxSteps = Annotated[int | None, Option(metavar="N", help="The harness's model c
 Web = Annotated[bool, Option("--web", help="At a desk, offer web search, paper search and fetch_page.")]
 Searxng = Annotated[str | None, Option(metavar="URL", help="Search with this SearXNG server. Implies --web.")]
 ImageModel = Annotated[str | None, Option(metavar="MODEL", help="At a desk, offer generate_image with this model.")]
+Judge = Annotated[
+    str | None, Option("--judge", metavar="MODEL", help="The model that scores desk tasks by their rubric.")
+]
+Votes = Annotated[int | None, Option(metavar="N", help="Ask the judge this often, and take the majority. Default: 1.")]
 
 
 def given(**flags: object) -> dict[str, Any]:

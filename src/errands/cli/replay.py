@@ -14,7 +14,8 @@ def replay(
 ) -> None:
     """Play a run's calls again, and fail on any difference.
 
-    For desk tasks no code is run again: the deliverables are checked against their hashes.
+    For desk tasks no agent's code is run again: the deliverables are checked against their hashes, and scored again
+    by the checks and the stored votes.
 
     \b
     Examples:

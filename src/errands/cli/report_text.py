@@ -7,12 +7,12 @@ import msgspec
 import typer
 
 from errands.cli.desk_text import show_desk_report
-from errands.cli.terminal import Styled, count, line, print_json, shell_word, table
+from errands.cli.score_text import next_steps, show_score_report
+from errands.cli.terminal import Styled, count, harmless, line, print_json, shell_word, table
 from errands.cli.usage_text import show_usage
 from errands.core.codec import JsonObject
 from errands.core.data import load_data
-from errands.core.errors import InputError
-from errands.runs.statistics import detectable_gap
+from errands.runs.statistics import detectable_gap, without_noise
 
 _BAR_WIDTH = 10
 _CHECKS_SHOWN = 5
@@ -38,27 +38,26 @@ def failure_meaning(failure: str) -> str:
     return _words().failures[failure].meaning
 
 
-def require_pass_rate(kind: str) -> None:
-    """Refuse `--min-pass-rate` before any work is done, where there will be no such rate."""
-    if kind == "desk":
-        raise InputError("desk tasks have no pass rate; leave out --min-pass-rate")
-
-
 def conclude(report: JsonObject, min_pass_rate: float | None, *, as_json: bool) -> None:
     """Print the report of a run that has just ended, and exit with status 1 if it is incomplete or misses its gate."""
     (print_json if as_json else show_report)(report)
-    is_ok = not report["unscored"]
-    if as_json and not is_ok:
+    is_ok, is_desk = not report["unscored"], report["kind"] == "desk"
+    if as_json and is_desk:
+        for why, command in next_steps(report):
+            print(harmless(f"{why} To finish: {command}"), file=sys.stderr)
+    elif as_json and not is_ok:
         print(f"{_unscored(report)} To finish them: errands resume {shell_word(report['run'])}", file=sys.stderr)
     if min_pass_rate is not None:
-        rate = report["pass_rate"]["mean"] or 0.0
-        is_ok = is_ok and rate >= min_pass_rate
-        why = "some episodes are unscored" if report["unscored"] else f"{rate:.1%} passed"
+        rate = report["score" if is_desk else "pass_rate"]["mean"] or 0.0
+        is_ok = is_ok and without_noise(rate) >= min_pass_rate
+        measured = f"the score is {rate:.3f}" if is_desk else f"{rate:.1%} passed"
+        why = "some episodes are unscored" if report["unscored"] else measured
         gap = 100 * detectable_gap(report["tasks"], min_pass_rate)
         sys.stdout.flush()
         print(
             f"--min-pass-rate {min_pass_rate:g} is {'met' if is_ok else 'missed'}: {why}. "
-            f"The smallest gap that {count(report['tasks'], 'task')} can detect is about {gap:.0f} points.",
+            f"The smallest gap that {count(report['tasks'], 'task')} can detect is {'at most' if is_desk else 'about'} "
+            f"{gap:.0f} points.",
             file=sys.stderr,
         )
     raise typer.Exit(0 if is_ok else 1)
@@ -66,7 +65,7 @@ def conclude(report: JsonObject, min_pass_rate: float | None, *, as_json: bool) 
 
 def show_report(report: JsonObject, *, all_checks: bool = False) -> None:
     if report["kind"] == "desk":
-        show_desk_report(report)
+        (show_score_report if report["has_rubric"] else show_desk_report)(report)
         return
     _show_score(report)
     _show_trouble(report)

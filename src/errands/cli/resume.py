@@ -14,7 +14,7 @@ def resume(
     min_pass_rate: options.MinPassRate = None,
     json: options.Json = False,
 ) -> None:
-    """Finish a run: play each episode that has no score.
+    """Finish a run: play each episode that was not played to its end, and ask its judge for what is lacking.
 
     The built-in agents go on in mid-task, and pay for no finished model call again.
     A flag that is left out keeps the value that the run has.
@@ -26,10 +26,11 @@ def resume(
     """
     from errands import api
     from errands.cli.desk_text import conclude_request
-    from errands.cli.report_text import conclude, require_pass_rate
+    from errands.cli.report_text import conclude
+    from errands.core.errors import InputError
 
-    if min_pass_rate is not None:
-        require_pass_rate(api.load_run(run).manifest.kind)
+    if min_pass_rate is not None and api.load_run(run).manifest.settings.hands_over:
+        raise InputError("a request has no rubric, and so no score or pass rate; leave out --min-pass-rate")
     finished = api.resume(
         run, base_url=base_url, jobs=jobs, timeout=timeout, max_cost=max_cost, max_tokens=max_tokens, rpm=rpm
     )

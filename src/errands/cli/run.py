@@ -16,6 +16,7 @@ def run(
     suite: options.OptionalSuite = None,
     agent: Annotated[str | None, Option("--agent", metavar="AGENT", help=_AGENT)] = None,
     out: options.NewRun = None,
+    kind: options.Kind = None,
     catalog: options.Catalog = None,
     n: options.Count = None,
     seed: options.Seed = None,
@@ -42,6 +43,8 @@ def run(
     web: options.Web = False,
     searxng: options.Searxng = None,
     image_model: options.ImageModel = None,
+    judge: options.Judge = None,
+    votes: options.Votes = None,
     min_pass_rate: options.MinPassRate = None,
     json: options.Json = False,
 ) -> None:
@@ -52,14 +55,15 @@ def run(
       errands run
       errands run --catalog products_export.csv -n 60 --agent my_agent.py
       errands run suite --model openrouter:qwen/qwen3-32b --jobs 16 --max-cost 5
+      errands run --kind desk --model MODEL
+      errands run AgentIF-OneDay --model MODEL --web --judge MODEL
     """
     from errands import api
-    from errands.cli.report_text import conclude, require_pass_rate
-    from errands.runs.suites import kind_of
+    from errands.cli.report_text import conclude
 
-    if suite and min_pass_rate is not None:
-        require_pass_rate(kind_of(suite))
-    composing = options.given(catalog=catalog, n=n, seed=seed, difficulty=difficulty, families=families, writer=writer)
+    composing = options.given(
+        kind=kind, catalog=catalog, n=n, seed=seed, difficulty=difficulty, families=families, writer=writer
+    )
     finished = api.run(
         suite,
         agent,
@@ -82,6 +86,8 @@ def run(
         web=web,
         searxng=searxng,
         image_model=image_model,
+        judge=judge,
+        votes=votes,
         **composing,
     )
     conclude(finished.report(), min_pass_rate, as_json=json)

@@ -5,6 +5,7 @@ import msgspec
 from errands.core.errors import InputError
 from errands.core.ledger import CLOSING, Entry, Ledger
 from errands.core.verdict import Verdict
+from errands.desk.scoring import Mark, is_loss, task_score
 from errands.desk.task import DeskTask
 from errands.files.workspace import StoredFile
 
@@ -19,6 +20,7 @@ class Collected(msgspec.Struct, frozen=True):
 
     files: tuple[StoredFile, ...] = ()
     left_out: tuple[str, ...] = ()  # A sentence for each thing in output/ that could not be kept.
+    marks: tuple[Mark, ...] = ()  # On the criteria that code checks, made while the files were at hand.
 
 
 class Finished(msgspec.Struct, frozen=True):
@@ -38,6 +40,7 @@ class Delivery(msgspec.Struct, frozen=True, kw_only=True):
     verified: bool | None = None  # None if no verification came to a verdict.
     stopped: bool = False  # A budget cut the work short.
     stages: tuple[str, ...] = ()
+    marks: tuple[Mark, ...] = ()  # On the criteria that are decided so far, in their order.
 
     @property
     def is_complete(self) -> bool:
@@ -68,16 +71,39 @@ def delivery_of(ledger: Ledger) -> Delivery:
         verified=verified,
         stopped=end.stopped,
         stages=stages,
+        marks=collected.marks,
     )
 
 
 def grade(task: DeskTask, ledger: Ledger) -> Verdict:
-    """A score needs a rubric and a judge's answers. Without them, the verdict says only how the work ended."""
-    delivery = delivery_of(ledger)
+    return verdict_of(task, delivery_of(ledger))
+
+
+def verdict_of(task: DeskTask, delivery: Delivery) -> Verdict:
+    """A score needs a mark on every criterion. Until then, the verdict says only how the work ended."""
     checks = {"finished": delivery.finished and not delivery.stopped}
     if delivery.verified is not None:
         checks["verified"] = delivery.verified
-    return Verdict(correct=None, reward=None, checks=checks, advisory=tuple(checks))
+    if not task.criteria or [mark.index for mark in delivery.marks] != list(range(len(task.criteria))):
+        return Verdict(correct=None, reward=None, checks=checks, advisory=tuple(checks))
+    marks = {f"criterion_{mark.index}": mark for mark in delivery.marks}
+    lost = {name: mark for name, mark in marks.items() if is_loss(task.criteria[mark.index], mark)}
+    return Verdict(
+        correct=not lost,
+        reward=task_score(task.criteria, delivery.marks),
+        checks=checks | {name: name not in lost for name in marks},
+        failure=_failure(delivery, list(lost.values())),
+        reasons={name: mark.reasoning for name, mark in lost.items()},
+        advisory=tuple(checks),
+    )
+
+
+def _failure(delivery: Delivery, lost: list[Mark]) -> str | None:
+    if not lost:
+        return None
+    if not delivery.files:
+        return "nothing_delivered"
+    return "penalised" if any(mark.satisfied for mark in lost) else "missed_criteria"
 
 
 def _is_answered(entry: Entry[object], name: str) -> bool:

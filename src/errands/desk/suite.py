@@ -92,7 +92,7 @@ class DeskSuite:
             (store := FileStore(folder / _FILES)).folder.mkdir()
             for file in {file.sha256: file for task in self.tasks for file in task.files}.values():
                 source = self.sources[file.sha256]
-                if self.folder:
+                if self.folder and source.name == file.sha256:
                     link_or_copy(source, store.locate(file))
                     continue
                 with source.open("rb") as content:  # A user's file may change later, so it is never linked.

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import IO
 
 import msgspec
+from msgspec.structs import replace
 
 from errands.core.codec import JsonObject
 from errands.core.errors import InfrastructureError, ToolError
@@ -14,9 +14,10 @@ from errands.core.tools import Tool
 from errands.core.verdict import Verdict
 from errands.desk.delivery import Collected, grade
 from errands.desk.kit import Kit
+from errands.desk.scoring import Mark, checked_marks
 from errands.desk.task import DeskTask
 from errands.desk.tools import TOOLS, Bench, desk_tools
-from errands.files.workspace import INPUTS, OUTPUT, FileStore, Refused, StoredFile, Workspace
+from errands.files.workspace import INPUTS, OUTPUT, FileStore, Refused, Workspace
 
 
 class Saved(msgspec.Struct, frozen=True, tag="saved"):
@@ -68,7 +69,8 @@ class Desk:
         """Keep the deliverables, and remove the workspace."""
         try:
             self._catch_up()
-            return Result(self._collect())
+            collected = self._collect()
+            return Result(replace(collected, marks=self._check(collected)))
         finally:
             self._workspace.close()
 
@@ -130,10 +132,16 @@ class Desk:
         for path in listing.files:
             try:
                 with self._workspace.open(path) as content:
-                    files.append(self._keep(path, content))
+                    files.append(self._store().add(path, content))
             except Refused as refusal:
                 left_out.append(str(refusal))
         return Collected(tuple(files), tuple(left_out))
 
-    def _keep(self, path: str, content: IO[bytes]) -> StoredFile:
-        return FileStore(self._kit.deliverables or self._workspace.private_folder("kept")).add(path, content)
+    def _check(self, collected: Collected) -> tuple[Mark, ...]:
+        try:
+            return checked_marks(self._task, collected.files, self._store())
+        except Exception as error:  # A defect in a check is ours, and must not cost the rest of the run.
+            raise InfrastructureError(f"they could not be checked: {error!r}") from error
+
+    def _store(self) -> FileStore:
+        return FileStore(self._kit.deliverables or self._workspace.private_folder("kept"))

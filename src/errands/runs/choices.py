@@ -41,6 +41,8 @@ class Choices(msgspec.Struct, frozen=True, kw_only=True):
     web: bool = False
     searxng: str | None = None
     image_model: str | None = None
+    judge: str | None = None
+    votes: int | None = None
 
     @property
     def isolates(self) -> bool:
@@ -55,6 +57,8 @@ class Choices(msgspec.Struct, frozen=True, kw_only=True):
         return "react" if self.model else "baseline"
 
     def settings(self) -> Settings:
+        if self.votes is not None and not self.judge:
+            raise InputError("--votes is given, but no judge; name one with --judge")
         waits_on_models = self.isolates and (self.model or self.shopper)
         return Settings(
             model=resolve_endpoint(self.model, self.base_url) if self.model else None,
@@ -69,6 +73,8 @@ class Choices(msgspec.Struct, frozen=True, kw_only=True):
             web=self.web or self.searxng is not None,
             searxng=None if self.searxng is None else _searxng(self.searxng),
             image_model=resolve_endpoint(self.image_model, self.base_url) if self.image_model else None,
+            judge=resolve_endpoint(self.judge, self.base_url) if self.judge else None,
+            votes=1 if self.votes is None else self.votes,
         )
 
     def _harness_options(self) -> dict[str, Any]:

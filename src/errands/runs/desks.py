@@ -6,13 +6,16 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from errands.core.codec import JsonObject, file_digest
 from errands.core.errors import InputError
 from errands.core.ledger import Entry
+from errands.core.protocols import Suite
 from errands.desk.delivery import Delivery, stage_of
 from errands.desk.kit import Kit, require_desk
 from errands.desk.request import Earlier
+from errands.desk.scoring import for_judge
 from errands.desk.suite import DeskSuite
 from errands.files.workspace import OUTPUT, FileStore, Folder, Refused, StoredFile
 from errands.runs.records import FILES, SUITE, AgentInfo, Result, Settings
@@ -46,6 +49,17 @@ def check_desk(agent: AgentInfo, settings: Settings) -> None:
     require_desk(sandbox=settings.sandbox is not False)
     if settings.sandbox is False:
         log.warning("With --no-sandbox, the agent's code runs as you. It can read your files and reach the network.")
+
+
+def with_needed_judge(suite: Suite, settings: Settings) -> Settings:
+    """A run names a judge only if its score rests on one."""
+    is_needed = isinstance(suite, DeskSuite) and any(map(for_judge, suite.tasks))
+    if is_needed and not settings.judge:
+        log.warning("These tasks need a judge, and none is named: they stay unscored until you run `errands judge`.")
+    if settings.judge and not is_needed:
+        log.warning("No criterion of these tasks needs a judge, so it will not be asked.")
+        return replace(settings, judge=None, votes=1)
+    return settings
 
 
 def kit_for(

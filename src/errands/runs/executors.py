@@ -26,11 +26,17 @@ _ATTEMPT, _RESULT, _FATAL_RESULT, _RETRY, _ERROR = b"A", b"R", b"F", b"N", b"E"
 
 
 def on_threads(worker: Worker, schedule: Schedule, threads: int) -> None:
-    """Play the schedule in this process. One job at a time runs in the calling thread, where a debugger expects it."""
+    """Play the schedule in this process."""
 
     def drain() -> None:
         while job := schedule.take():
             worker.play(job, schedule)
+
+    drain_on_threads(drain, threads)
+
+
+def drain_on_threads(drain: Callable[[], None], threads: int) -> None:
+    """One job at a time runs in the calling thread, where a debugger expects it."""
 
     def drain_and_report() -> None:
         try:

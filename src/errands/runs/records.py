@@ -20,10 +20,13 @@ MANIFEST = "run.json"
 SUITE = "suite"
 LEDGERS = "ledgers.jsonl"
 VERDICTS = "verdicts.jsonl"
+JUDGEMENTS = "judgements.jsonl"
+JUDGE_CALLS = "judge_calls.jsonl"
 LIVE = "live"  # The journals of the episodes that are under way.
 FILES = "files"  # Deliverables, by hash.
 DEFAULT_TIMEOUT = 600.0
 DESK_TIMEOUT = 6 * 3600.0
+JUDGE_WINDOW = 128_000
 
 
 class AgentInfo(msgspec.Struct, frozen=True, kw_only=True):
@@ -58,11 +61,16 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     web: bool = False
     searxng: str | None = None
     image_model: Endpoint | None = None
+    judge: Endpoint | None = None  # The one whose scores are shown.
+    votes: int = 1
+    judge_window: int = JUDGE_WINDOW
     hands_over: bool = False  # `errands do` made the run: stages are announced, and deliverables laid out in output/.
 
     def __post_init__(self) -> None:
         require_at_least("--repeats", self.repeats, 1)
         require_at_least("--jobs", self.jobs, 1)
+        require_at_least("--votes", self.votes, 1)
+        require_at_least("--context-window", self.judge_window, 4000)
         if not (isinstance(self.timeout, int | float) and 0 < self.timeout < math.inf):
             raise InputError(f"--timeout must be a number of seconds above 0, not {self.timeout!r}")
 
@@ -77,7 +85,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def key_variables(self) -> set[str | None]:
-        return {endpoint.key_variable for endpoint in (*self.endpoints, self.image_model) if endpoint}
+        return {endpoint.key_variable for endpoint in (*self.endpoints, self.image_model, self.judge) if endpoint}
 
 
 def keeps_journals(agent: AgentInfo, settings: Settings) -> bool:

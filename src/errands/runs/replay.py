@@ -6,12 +6,16 @@ from itertools import zip_longest
 import msgspec
 
 from errands.core.codec import JsonObject, plain
-from errands.core.errors import InputError
+from errands.core.errors import InputError, ToolError
 from errands.core.ledger import call_groups
 from errands.core.progress import progress
 from errands.core.verdict import Verdict
+from errands.desk.judge.answers import read_marks
+from errands.desk.scoring import Mark, checked_marks
+from errands.desk.task import DeskTask
 from errands.files.workspace import FileStore
 from errands.runs.grading import result_of
+from errands.runs.judgements import Judgements, Vote
 from errands.runs.records import FILES, Attempt, Result
 from errands.runs.run import Run
 
@@ -25,22 +29,22 @@ class Difference(msgspec.Struct, frozen=True):
 
 def replay(run: Run, results: Sequence[Result]) -> JsonObject:
     """What `errands replay --json` prints. Unscored episodes have no verdict to prove, and are left out."""
-    replayed, differences = 0, []
+    replayed, differences, votes = 0, [], Judgements(run.path)
     with progress("Replaying", len(results)) as advance:
         for result in results:
             replayed += result.is_scored
-            if result.is_scored and (difference := _difference(run, result)):
+            if result.is_scored and (difference := _difference(run, result, votes)):
                 differences.append(difference)
             advance()
     return {"run": str(run.path), "episodes": replayed, "ok": not differences, "differences": plain(differences)}
 
 
-def _difference(run: Run, result: Result) -> Difference | None:
+def _difference(run: Run, result: Result, votes: Judgements) -> Difference | None:
     attempt = run.attempt(result)
     if attempt is None:
         return Difference(*result.job, None, "it has a score but no ledger")
     if run.manifest.kind == "desk":
-        return _desk_difference(run, result, attempt)
+        return _desk_difference(run, result, attempt, votes)
     try:
         episode = run.suite.start(result.task_id, recorded=attempt.ledger)
     except InputError as error:
@@ -55,8 +59,8 @@ def _difference(run: Run, result: Result) -> Difference | None:
     return _verdict_difference(result, verdict)
 
 
-def _desk_difference(run: Run, result: Result, attempt: Attempt) -> Difference | None:
-    """No code is run again. The files must be those that the ledger names, and the result must follow from it."""
+def _desk_difference(run: Run, result: Result, attempt: Attempt, votes: Judgements) -> Difference | None:
+    """The agent's code is not run again, and no judge is asked. The result must follow from the files and the votes."""
     try:
         again = result_of(run.suite, attempt)
     except InputError as error:
@@ -65,9 +69,34 @@ def _desk_difference(run: Run, result: Result, attempt: Attempt) -> Difference |
     for file in again.delivery.files if again.delivery else ():
         if fault := store.fault(file):
             return Difference(*result.job, len(attempt.ledger), f"{file.path}, kept as {FILES}/{file.sha256}, {fault}")
+    if (
+        isinstance(task := run.suite.task(result.task_id), DeskTask)
+        and again.delivery
+        and attempt.outcome == "completed"
+    ):
+        if _findings(checked_marks(task, again.delivery.files, store)) != _findings(again.delivery.marks):
+            return Difference(*result.job, len(attempt.ledger), "the checks on its files come out otherwise")
+        if judge := run.manifest.settings.judge:
+            if not all(_is_as_answered(vote, votes) for vote in votes.cast(judge.model, result.job)):
+                return Difference(*result.job, None, f"a vote is not what {judge.model} answered")
+            again = votes.judged(judge.model, run.manifest.settings.votes, task, again)
     if fields := _unequal(plain(result.delivery) or {}, plain(again.delivery)):
         return Difference(*result.job, None, f"the delivery differs in: {fields}")
     return _verdict_difference(result, again.verdict)
+
+
+def _is_as_answered(vote: Vote, votes: Judgements) -> bool:
+    track = votes.track(vote)
+    try:
+        return _findings(read_marks((track[-1].reply if track else None) or {}, len(vote.marks))) == _findings(
+            vote.marks
+        )
+    except ToolError:
+        return False
+
+
+def _findings(marks: Sequence[Mark]) -> list[bool]:
+    return [mark.satisfied for mark in marks]
 
 
 def _verdict_difference(result: Result, verdict: Verdict) -> Difference | None:

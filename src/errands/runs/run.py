@@ -9,9 +9,11 @@ from errands.core.errors import InputError
 from errands.core.protocols import Suite
 from errands.core.storage import PathLike, parse, read_manifest
 from errands.core.verdict import Verdict
+from errands.desk.suite import DeskSuite
 from errands.models.usage import Usage
 from errands.runs.desk_report import build_desk_report
 from errands.runs.journal import read_journals
+from errands.runs.judgements import Judgements
 from errands.runs.lines import whole_lines
 from errands.runs.records import FORMAT_VERSION, LEDGERS, SUITE, VERDICTS, Attempt, Job, Manifest, Result
 from errands.runs.report import build_report
@@ -42,22 +44,30 @@ class Run:
     def report(self) -> JsonObject:
         """What `errands report --json` prints."""
         journals = list(read_journals(self.path))
-        if self.manifest.kind == "desk":
-            return build_desk_report(str(self.path), self.manifest, self.results().values(), self.usage())
+        if self.manifest.kind == "desk" and isinstance(suite := self.suite, DeskSuite):
+            played, votes = self._played().values(), Judgements(self.path)
+            return build_desk_report(str(self.path), self.manifest, suite, played, votes, self.usage())
         # A run with no model spent nothing, and may be too long to read twice.
         usage = spent(self.history(), journals) if self.manifest.settings.endpoints else Usage()
         return build_report(str(self.path), self.manifest, self.history(), usage, len(journals))
 
     def usage(self) -> Usage:
         """What its models have used, in episodes that are under way too."""
-        return spent(self.history(), read_journals(self.path))
+        return spent(self.history(), read_journals(self.path)) + Judgements(self.path).usage()
 
     def verdicts(self) -> dict[tuple[str, int], Verdict]:
         """Each episode's verdict, by task id and repeat."""
         return {(job.task_id, job.repeat): result.verdict for job, result in self.results().items()}
 
     def results(self) -> dict[Job, Result]:
-        """The result that stands for each episode."""
+        """The result that stands for each episode, with the scores of the run's judge."""
+        played, settings = self._played(), self.manifest.settings
+        if not (settings.judge and isinstance(suite := self.suite, DeskSuite)):
+            return played
+        votes, judge = Judgements(self.path), settings.judge.model
+        return {job: votes.judged(judge, settings.votes, suite.task(job.task_id), played[job]) for job in played}
+
+    def _played(self) -> dict[Job, Result]:
         return dict(sorted({result.job: result for result in self.history()}.items()))
 
     def results_of(self, task_id: str) -> list[Result]:

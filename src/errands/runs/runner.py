@@ -17,9 +17,10 @@ from errands.core.storage import require_vacant
 from errands.models.meter import Meter
 from errands.models.usage import Usage
 from errands.runs.agents import BUILT_IN, describe_again, describe_agent, module_source
-from errands.runs.desks import check_desk, lay_out
+from errands.runs.desks import check_desk, lay_out, with_needed_judge
 from errands.runs.executors import on_processes, on_threads
 from errands.runs.external import OpenRun
+from errands.runs.judging import judge_episodes
 from errands.runs.records import SUITE, AgentInfo, Job, Settings
 from errands.runs.run import Run
 from errands.runs.schedule import Schedule
@@ -47,6 +48,7 @@ def start_run(
     suite = make_suite()
     if info.privileged and (lacking := next((task for task in suite.tasks if not task.solution), None)):
         raise InputError(f"task {lacking.id} has no reference solution for the oracle to play; choose another --agent")
+    settings = with_needed_judge(suite, settings)
     assignment = _assignment(info, settings, Usage(), out, suite, agent if callable(agent) else None, isolate)
     with closing(Worker(suite, assignment, log.warning)) as worker:
         worker.check_agent()
@@ -56,7 +58,7 @@ def start_run(
 
 
 def resume_run(run: Run, settings: Settings, function: Agent | None, *, isolate: bool) -> Run:
-    """Play every episode that has no score yet."""
+    """Play every episode that was not played to its end, and have those judged that lack a judgement."""
     recorded = run.manifest.agent
     if recorded.kind == "external":  # Its client plays. All that can be left is an episode whose server was killed.
         OpenRun(run.suite, run.path, recorded.name).close()
@@ -102,6 +104,7 @@ def _play(writer: RunWriter, worker: Worker, assignment: Assignment) -> None:
     elif schedule.stop_reason:
         schedule.give_up_the_rest()
         log.error(f"The run has stopped: {schedule.stop_reason}")
+    judge_episodes(writer, assignment.meter, settings.jobs)
 
 
 def _check(kind: str, agent: AgentInfo, settings: Settings) -> None:
@@ -122,6 +125,8 @@ def _check(kind: str, agent: AgentInfo, settings: Settings) -> None:
         raise InputError("the agent's command holds a key, which the run would store; write $VARIABLE in its place")
     if kind == "desk":
         check_desk(agent, settings)
+    elif settings.judge:
+        raise InputError("code grades shop tasks, so they need no judge; leave out --judge")
     elif settings.web or settings.image_model:
         raise InputError("--web, --searxng and --image-model are for desk tasks; leave them out")
 
@@ -131,6 +136,8 @@ def _assignment(
 ) -> Assignment:
     hidden = [path.resolve() for path in (out, cache_root(), suite.folder) if path]
     meter = Meter(settings.caps, spent)
+    if settings.judge:
+        meter.require_price(settings.judge)
     if function and isolate:
         return Assignment(
             agent, settings, meter, out.resolve(), hidden, pickled=_pickle(function, bool(settings.sandbox))

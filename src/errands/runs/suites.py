@@ -8,6 +8,7 @@ import msgspec
 from errands.core.errors import InputError
 from errands.core.protocols import Suite
 from errands.core.storage import PathLike, read_manifest
+from errands.desk.oneday import load_oneday, oneday_data
 from errands.desk.suite import DeskSuite
 from errands.runs.records import MANIFEST, SUITE
 from errands.shop.suite import FORMAT_VERSION, ShopSuite
@@ -20,12 +21,16 @@ class _Kind(msgspec.Struct):
 
 
 def load_suite(path: PathLike) -> Suite:
-    """Read the suite in a suite folder, or the one that a run carries."""
+    """Read the suite in a suite folder, the one that a run carries, or a folder in AgentIF-OneDay's layout."""
+    if data := oneday_data(Path(path)):
+        return load_oneday(data)
     return LOADERS[kind_of(path)](_suite_folder(path))
 
 
 def kind_of(path: PathLike) -> str:
     """The kind of errand in a suite, found without reading its tasks."""
+    if oneday_data(Path(path)):
+        return "desk"
     folder = _suite_folder(path)
     kind = read_manifest(folder, "suite", _Kind, FORMAT_VERSION).kind
     if kind not in LOADERS:

@@ -1,0 +1,92 @@
+"""The judgements that a run holds, and the results that follow from them. `docs/judging.md` has the format."""
+
+from collections import defaultdict
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from errands.core.errors import InputError
+from errands.core.storage import parse
+from errands.desk.delivery import verdict_of
+from errands.desk.judge.votes import Majority, majority
+from errands.desk.scoring import Mark, for_judge
+from errands.desk.task import DeskTask
+from errands.models.track import Inference
+from errands.models.usage import Usage
+from errands.runs.lines import whole_lines
+from errands.runs.records import JUDGE_CALLS, JUDGEMENTS, Job, Result
+
+
+class Vote(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A line of `judgements.jsonl`: one judge's answer on one episode, or why it gave none."""
+
+    task_id: str
+    repeat: int
+    judge: str  # A model is the same at any address.
+    marks: tuple[Mark, ...] = ()  # Indexed as in the task.
+    error: str | None = None
+    cuts: tuple[str, ...] = ()  # What the judge did not see whole.
+    notes: dict[str, tuple[Mark, ...]] = {}  # Its answers on parts of the work, by the digest of their request.
+    usage: Usage = Usage()
+    offset: int | None = None  # Where its inference track starts in `judge_calls.jsonl`.
+
+    @property
+    def job(self) -> Job:
+        return Job(self.task_id, self.repeat)
+
+
+class Judgements:
+    """Every vote, of every judge."""
+
+    def __init__(self, run: Path) -> None:
+        self._run = run
+        self._votes: defaultdict[tuple[str, Job], list[Vote]] = defaultdict(list)
+        if (path := run / JUDGEMENTS).exists():
+            for number, (_, line) in enumerate(whole_lines(path), 1):
+                vote = parse(line, Vote, f"{path}, line {number}")
+                self._votes[vote.judge, vote.job].append(vote)
+
+    @property
+    def judges(self) -> list[str]:
+        return list(dict.fromkeys(judge for judge, _ in self._votes))
+
+    def usage(self, judge: str | None = None) -> Usage:
+        """What one judge has used, or all of them."""
+        votes = (vote for votes in self._votes.values() for vote in votes if judge in (None, vote.judge))
+        return sum((vote.usage for vote in votes), Usage())
+
+    def tries(self, judge: str, job: Job) -> list[Vote]:
+        """Those that failed too."""
+        return self._votes.get((judge, job), [])
+
+    def cast(self, judge: str, job: Job) -> list[Vote]:
+        return [vote for vote in self.tries(judge, job) if not vote.error]
+
+    def majority(self, judge: str, votes: int, task: DeskTask, job: Job) -> Majority | None:
+        cast = [vote.marks for vote in self.cast(judge, job)]
+        if any([mark.index for mark in marks] != for_judge(task) for marks in cast):
+            raise InputError(f"{self._run / JUDGEMENTS} does not fit the rubric of {task.id}; restore it from a copy")
+        return majority(cast, votes)
+
+    def judged(self, judge: str, votes: int, task: DeskTask, result: Result) -> Result:
+        """The result as this judge has it. If the judge has failed, the result stays unscored and says why."""
+        if not (result.delivery and awaits_judge(task, result)):
+            return result
+        if found := self.majority(judge, votes, task, result.job):
+            marks = sorted(result.delivery.marks + found.marks, key=lambda mark: mark.index)
+            delivery = replace(result.delivery, marks=tuple(marks))
+            return replace(result, delivery=delivery, verdict=verdict_of(task, delivery))
+        tries = self.tries(judge, result.job)
+        return replace(result, error=tries[-1].error) if tries else result
+
+    def track(self, vote: Vote) -> tuple[Inference, ...]:
+        if vote.offset is None:
+            return ()
+        _, line = next(whole_lines(path := self._run / JUDGE_CALLS, vote.offset), (0, b""))
+        return parse(line, tuple[Inference, ...], f"{path}, byte {vote.offset}")
+
+
+def awaits_judge(task: DeskTask, result: Result) -> bool:
+    """An agent's error scores 0 with no judge."""
+    return result.verdict.outcome == "completed" and result.verdict.reward is None and bool(for_judge(task))
