@@ -11,7 +11,20 @@ from errands.core.errors import require_at_least, unknown
 from errands.core.extras import needs_extra
 from errands.desk.samples.checking import Check
 from errands.desk.samples.sample import Template
-from errands.desk.samples.templates import reconcile
+from errands.desk.samples.templates import (
+    budget,
+    gradebook,
+    kitchen,
+    members,
+    minutes,
+    reconcile,
+    references,
+    report,
+    review,
+    rota,
+    talk,
+    trip,
+)
 from errands.desk.suite import DeskSuite
 from errands.desk.task import Criterion, DeskTask
 from errands.files.workspace import OUTPUT, FileStore
@@ -21,6 +34,17 @@ _OPEN, _LATENT, _REFINE = "Open Workflow Execution", "Latent Instruction Inferen
 
 TEMPLATES = {
     "reconcile": Template(reconcile.draw, reconcile.solve, _OPEN, "Work", "1-4h"),
+    "rota": Template(rota.draw, rota.solve, _OPEN, "Work", "1-4h"),
+    "gradebook": Template(gradebook.draw, gradebook.solve, _OPEN, "Study", "1-4h"),
+    "budget": Template(budget.draw, budget.solve, _OPEN, "Life", "1-4h"),
+    "trip": Template(trip.draw, trip.solve, _OPEN, "Life", "<1h"),
+    "minutes": Template(minutes.draw, minutes.solve, _LATENT, "Work", "<1h"),
+    "review": Template(review.draw, review.solve, _LATENT, "Work", "1-4h"),
+    "members": Template(members.draw, members.solve, _LATENT, "Life", "1-4h"),
+    "references": Template(references.draw, references.solve, _LATENT, "Study", "<1h"),
+    "report": Template(report.draw, report.solve, _REFINE, "Work", "<1h"),
+    "kitchen": Template(kitchen.draw, kitchen.solve, _REFINE, "Life", "<1h"),
+    "talk": Template(talk.draw, talk.solve, _REFINE, "Study", "<1h"),
 }
 FAMILIES = tuple(TEMPLATES)
 
@@ -44,11 +68,12 @@ def compose_desk(n: int, seed: int, families: Sequence[str] | None = None) -> De
 def _task(family: str, seed: int, number: int, store: FileStore) -> DeskTask:
     template = TEMPLATES[family]
     sample = template.draw(Random(f"{seed} {family} {number}"))
+    request = _unwrapped(sample.request)
     return DeskTask(
         id=f"{family}-{seed}-{number}",
         family=family,
         title=sample.title,
-        request=_unwrapped(sample.request),
+        request=request,
         attachments=tuple(store.add(name, io.BytesIO(data)) for name, data in sample.attachments.items()),
         tags={
             "task_tag": (template.pattern,),
@@ -61,10 +86,15 @@ def _task(family: str, seed: int, number: int, store: FileStore) -> DeskTask:
             for point in sample.rubric
         ),
         solution=[
-            {"name": "run_python", "args": {"code": f"{inspect.getsource(template.solve)}\n\nsolve()\n"}},
+            {"name": "run_python", "args": {"code": _script(template, request)}},
             {"name": "finish", "args": {"summary": sample.title, "files": [f"{OUTPUT}/{sample.deliverable}"]}},
         ],
     )
+
+
+def _script(template: Template, request: str) -> str:
+    argument = repr(request) if inspect.signature(template.solve).parameters else ""
+    return f"{inspect.getsource(template.solve)}\n\nsolve({argument})\n"
 
 
 def _unwrapped(request: str) -> str:

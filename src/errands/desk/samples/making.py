@@ -6,7 +6,7 @@ import re
 import zipfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
-from typing import IO, TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import IO, TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 if TYPE_CHECKING:
     from docx.document import Document
@@ -34,7 +34,7 @@ def as_text(lines: Iterable[str]) -> bytes:
 
 def as_xlsx(sheets: Mapping[str, Rows]) -> bytes:
     """The first full row of each sheet is its heading."""
-    import xlsxwriter
+    import xlsxwriter  # type: ignore[import-untyped]
 
     book = xlsxwriter.Workbook(file := io.BytesIO(), {"in_memory": True})
     bold = book.add_format({"bold": True, "bottom": 1})
@@ -93,7 +93,7 @@ def add_chart(slide: "Slide", name: str, values: Mapping[str, float], kind: str 
     from pptx.enum.chart import XL_CHART_TYPE
     from pptx.util import Inches
 
-    data = CategoryChartData()
+    data: Any = CategoryChartData()  # type: ignore[no-untyped-call]
     data.categories = list(values)
     data.add_series(name, list(values.values()))
     slide.shapes.add_chart(XL_CHART_TYPE[kind], Inches(1), Inches(1.7), Inches(8), Inches(5.2), data)

@@ -37,7 +37,7 @@ class Sample(msgspec.Struct, frozen=True, kw_only=True):
 class Template(NamedTuple):
     draw: Callable[[Random], Sample]
     # Its source is the reference play. It runs in the sandbox, so it imports what it needs and sees only inputs/.
-    solve: Callable[[], None]
+    solve: Callable[[], None] | Callable[[str], None]  # It may take the request.
     pattern: str
     domain: Literal["Work", "Life", "Study"]
     time: Literal["<1h", "1-4h"]

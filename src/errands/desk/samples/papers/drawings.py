@@ -1,6 +1,7 @@
 """Native charts, whose values can be read, and pictures, which can only be seen to exist."""
 
 import io
+import posixpath
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -12,13 +13,14 @@ SUFFIXES = (".png", ".jpg", ".jpeg")
 MAX_PICTURES = 8
 
 _C = "{http://schemas.openxmlformats.org/drawingml/2006/chart}"
+_PAGE_LINKS = re.compile(r"(word|ppt/slides|xl/drawings)/_rels/(.+)\.rels")
 _LEAST_SIDE, _MAX_PIXELS, _MAX_SERIES, _MAX_CHARTS = 200, 40_000_000, 20, 20
 
 
 def charts(parts: Mapping[str, bytes], grids: Sequence[Grid]) -> tuple[Chart, ...]:
     from defusedxml.ElementTree import fromstring
 
-    roots = [fromstring(part) for name, part in parts.items() if re.search(r"/charts/chart[^/]*\.xml$", name)]
+    roots = [fromstring(part) for part in _shown(parts, "chart")]
     plots = [plot for root in roots for plot in root.iterfind(f".//{_C}plotArea/*") if plot.tag.endswith("Chart")]
     return tuple(_chart(plot, grids) for plot in plots[:_MAX_CHARTS])
 
@@ -43,8 +45,21 @@ def _values(series: Any, grids: Sequence[Grid]) -> tuple[float, ...]:
 
 
 def pictures(parts: Mapping[str, bytes]) -> int:
-    media = [part for name, part in parts.items() if "/media/" in name and name.lower().endswith(SUFFIXES)]
-    return sum(map(_shows_something, media[:MAX_PICTURES]))
+    return sum(map(_shows_something, _shown(parts, "image")[:MAX_PICTURES]))
+
+
+def _shown(parts: Mapping[str, bytes], kind: str) -> list[bytes]:
+    """The parts that a page uses. A chart that was taken off its slide may well stay in the package."""
+    from defusedxml.ElementTree import fromstring
+
+    names = set()
+    for name, links in parts.items():
+        if page := _PAGE_LINKS.fullmatch(name):
+            used = set(re.findall(rb':(?:id|embed)="([^"]{1,40})"', parts.get(f"{page[1]}/{page[2]}", b"")))
+            for link in fromstring(links):
+                if link.get("Type", "").endswith(f"/{kind}") and link.get("Id", "").encode() in used:
+                    names.add(posixpath.normpath(posixpath.join("/", page[1], link.get("Target", "")))[1:])
+    return [parts[name] for name in sorted(names) if name in parts]
 
 
 def read_picture(data: bytes) -> Paper:

@@ -41,7 +41,8 @@ def _words(element: Any) -> str:
 def _paragraph(block: Any, styles: dict[str, Any], section: str) -> Line:
     """A short paragraph that is all in bold is a heading to its reader, whatever its style."""
     text, runs = _words(block), [run for run in block.iter(f"{_W}r") if _words(run)]
-    chain, name = [], _setting([block], "pPr", "pStyle")
+    chain: list[Any] = []
+    name = _setting([block], "pPr", "pStyle")
     while name in styles and len(chain) < _MAX_STYLE_DEPTH:
         chain.append(styles[name])
         name = _setting(chain[-1:], "basedOn")

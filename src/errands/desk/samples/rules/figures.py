@@ -51,8 +51,11 @@ class Charted(Rule, frozen=True):
     series: tuple[tuple[float, ...], ...]
     kinds: tuple[str, ...] = ()  # Any, if none is named.
     tolerance: float = 0.51
+    replaced: str = ""  # A kind that must be gone.
 
     def test(self, paper: Paper) -> Finding:
+        if any(chart.kind == self.replaced for chart in paper.charts):
+            return Finding(False, f"the {self.replaced} chart is still there")
         if not paper.charts:
             if paper.pictures:
                 return Finding(True, "there is a picture that is not blank; what it shows is not checked")

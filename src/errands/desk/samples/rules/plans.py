@@ -33,12 +33,13 @@ class Rota(Rule, frozen=True):
 
     staffing: Staffing
     constraint: Literal["filled", "away", "keyholder", "limits", "rest", "apart"]
+    lenient: bool = False  # For a penalty, which an empty rota has not incurred.
 
     def test(self, paper: Paper) -> Finding:
         readings = [self._read(view) for grid in paper.grids for view in (grid, grid.turned())]
         rota = min(readings, key=lambda each: len(self._unfilled(each)), default={})
         unfilled = self._unfilled(rota)
-        if self.constraint == "filled" or len(unfilled) > len(self.staffing.days) // 4:
+        if self.constraint == "filled" or (len(unfilled) > len(self.staffing.days) // 4 and not self.lenient):
             return unless(unfilled, f"these days do not have {self.staffing.size} people", "every day is filled")
         return unless(self._breaches(rota), "the rota breaks the rule", "the rota keeps the rule")
 

@@ -4,6 +4,8 @@ import re
 from itertools import pairwise
 from typing import Literal
 
+from msgspec import field
+
 from errands.desk.samples.papers.model import Paper
 from errands.desk.samples.papers.values import fold, has, tidy
 from errands.desk.samples.rules.rule import Finding, Rule, quoted, unless
@@ -19,8 +21,8 @@ def _texts(paper: Paper, place: Place, section: str = "") -> list[str]:
 class Says(Rule, frozen=True):
     """Each wanted pattern is in some paragraph or row, and no banned one is in any."""
 
-    wanted: dict[str, str] = {}
-    banned: dict[str, str] = {}
+    wanted: dict[str, str] = field(default_factory=dict)
+    banned: dict[str, str] = field(default_factory=dict)
     section: str = ""  # A pattern for the heading that they stand under.
     place: Place = "body"
 
@@ -37,9 +39,10 @@ class Once(Rule, frozen=True):
 
     patterns: dict[str, str]
     section: str = ""
+    place: Place = "body"
 
     def test(self, paper: Paper) -> Finding:
-        texts = _texts(paper, "body", self.section)
+        texts = _texts(paper, self.place, self.section)
         twice = (name for name, pattern in self.patterns.items() if sum(has(pattern, text) for text in texts) > 1)
         return unless(twice, "given more than once", "nothing is given twice")
 

@@ -96,9 +96,10 @@ class Listed(Rule, frozen=True):
 
     things: tuple[str, ...]
     others: tuple[str, ...] = ()
+    among: tuple[str, ...] = ()  # What else it may list, which tells it from a table of changes.
 
     def test(self, paper: Paper) -> Finding:
-        tables = find_tables(paper, (*self.things, *self.others))
+        tables = find_tables(paper, (*self.things, *self.others, *self.among))
         rows = Counter(entry.key for table in tables[:1] for entry in table.entries)
         faults = [f"{key} has {rows[key]} rows" for key in self.things if rows[key] != 1]
         faults += [f"{key} should not be there" for key in self.others if rows[key]]
