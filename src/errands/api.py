@@ -66,8 +66,9 @@ def compose(
     names = [families] if isinstance(families, str) else families
     wanted = None if names is None else [name.strip() for each in names for name in each.split(",")]
     if kind == "desk":
-        if shop_only := _given(catalog=catalog, difficulty=difficulty, tasks=tasks, writer=writer):
-            raise InputError(f"only shop tasks take {', '.join(f'--{name}' for name in shop_only)}; leave that out")
+        shop_only = _given(catalog=catalog, difficulty=difficulty, tasks=tasks, writer=writer)
+        if flags := [f"--{name}" for name in shop_only] + ["--disjoint-from"] * bool(disjoint_from):
+            raise InputError(f"only shop tasks take {', '.join(flags)}; leave that out")
         return _compose_desk(n, seed, wanted, out)
     n, difficulty = 90 if n is None else n, "standard" if difficulty is None else difficulty
     composer.check_options(n, seed, difficulty, wanted)
