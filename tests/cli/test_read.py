@@ -7,7 +7,7 @@ from tests.support.command import errands, errands_json
 def test_read_prints_text_images_and_notes_and_no_escape_code(tmp_path):
     path = tmp_path / "a.zip"
     path.write_bytes(make.zipped({"a.txt": "[bold]red\x1b[31m", "b.png": make.picture(), "c.docx": "no"}))
-    printed = errands("read", path).stdout
+    printed = errands("read", path, PYTHONIOENCODING="ascii").stdout
     assert "[bold]red␛[31m" in printed
     assert "[image: b.png" in printed
     assert "[note: c.docx" in printed

@@ -1,4 +1,5 @@
 import pytest
+from openpyxl.worksheet.formula import ArrayFormula
 
 from errands.desk import office as module
 from errands.files.documents import OfficeError, limits, read_document
@@ -16,9 +17,12 @@ def files(tmp_path):
 
 
 def test_formulas_are_recalculated_even_over_a_saved_result(files, office):
-    data = make.saved(make.workbook([6, "=A1*7", "=1/(A1-6)", "=NOSUCH(1)"]))
+    spread = ArrayFormula("A2:B2", "=A1:B1+1")
+    data = make.saved(make.workbook([6, "=A1*7", "=1/(A1-6)", "=NOSUCH(1)"], [spread, 0]))
     data = make.edited(data, make.SHEET, b"<f>A1*7</f>", b"<f>A1*7</f><v>0</v></c><c r='Z1'>")
-    assert "B1: 42 (=A1*7; saved as 0)" in files.read("a.xlsx", data, office).text
+    text = files.read("a.xlsx", data, office).text
+    assert "B1: 42 (=A1*7; saved as 0)" in text
+    assert "B2: 43 (=A1:B1+1; saved as 0)" in text
     check = files.check("a.xlsx", data, office)
     assert check.problems == ("a.xlsx: has formula errors: Sheet!C1 is #DIV/0!, Sheet!D1 is #NAME?",)
     assert check.notes == ()

@@ -1,5 +1,6 @@
 """`errands read`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -28,4 +29,5 @@ def read(
         return
     remarks = [f"[image: {image.label} ({image.media_type}, {len(image.data):,} bytes)]" for image in document.images]
     remarks += [f"[note: {note}]" for note in document.notes]
-    print("\n\n".join(filter(None, [document.text.rstrip("\n"), "\n".join(remarks)])))
+    text = "\n\n".join(filter(None, [document.text.rstrip("\n"), "\n".join(remarks)]))
+    sys.stdout.buffer.write(f"{text}\n".encode())  # The locale's encoding would turn other scripts into "?".

@@ -21,7 +21,7 @@ def opened(image):
         ("name\tcity\nJosé\t東京\n", "utf-16"),
         ("name,city\nJosé,Köln\n", "utf-16-be"),
         ("姓名,城市\n张伟,北京市朝阳区\n王芳,上海市浦东新区\n", "gb18030"),
-        ("имя,город\nИван,Москва\nОльга,Новосибирск\n", "cp1251"),
+        ("имя,город\nИван,Москва\nОльга,Новосибирск\n", "cp1251"),  # noqa: RUF001
     ],
 )
 def test_a_table_is_given_as_it_stands_in_any_common_encoding(files, text, encoding):
@@ -50,6 +50,10 @@ def test_a_page_keeps_its_structure_and_drops_its_scripts(files):
     ]
     assert len(document.images) == 1
     assert "scripts were not run" in document.notes[0]
+
+
+def test_text_after_the_end_of_a_page_is_read_as_a_browser_would(files):
+    assert files.read("a.html", "<html><body><p>One</p></body></html><p>Two").text == "One\nTwo"
 
 
 def test_a_script_that_draws_the_page_is_shown(files):
@@ -104,7 +108,7 @@ def test_a_long_screenshot_is_cut_into_strips_that_can_be_read(files):
     assert [opened(image).size for image in files.read("a.png", make.picture((300, 4500))).images] == [(300, 1500)] * 3
 
 
-@pytest.mark.parametrize("side", [11_000, 60_000])
+@pytest.mark.parametrize("side", [9000, 60_000])
 def test_an_image_bomb_is_refused_alone_and_left_out_of_a_document(files, side):
     bomb = make.picture_claiming(side, side)
     assert "megapixels" in files.refusal("a.png", bomb)

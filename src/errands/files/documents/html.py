@@ -17,6 +17,7 @@ from errands.files.documents.text import text_of
 _CHARSET = re.compile(rb"""<meta[^>]{0,200}charset=["']?([\w-]+)""", re.IGNORECASE)
 _WIDER = {"gb2312": "gb18030", "gbk": "gb18030", "shift_jis": "cp932", "euc_kr": "cp949", "iso8859-1": "cp1252"}
 _STYLE = re.compile(r"(?<![\w-])(font-family|font-size|color|background(?:-color)?|--[\w-]{1,40})\s*:\s*([^;{}]{1,80})")
+_END = re.compile(r"</(body|html)\s*>", re.IGNORECASE)
 _UNSEEN = {"script", "style", "title"}
 _BLOCKS = {
     *("p", "div", "br", "hr", "section", "article", "aside", "header", "footer", "nav", "main", "blockquote"),
@@ -38,6 +39,7 @@ def read(source: Source, reading: Reading) -> None:
     markup = "<".join(_decoded(data, reading).split("<", _MOST_TAGS)[:_MOST_TAGS])
     if len(data) < len(source.data) or data.count(b"<") >= _MOST_TAGS:
         reading.doubt("The page is too large to read whole, so its end was cut.")
+    markup = _END.sub("", markup)  # Browsers show what follows these, and the parser would drop it.
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     root = etree.fromstring(markup.encode(errors="replace") or b" ", parser)
     if any(error.level_name == "FATAL" for error in parser.error_log):

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import logging
 import math
 import warnings
 
@@ -17,6 +18,8 @@ _FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF", "AVIF", "ICO")
 _TALL = 2.5  # Scaled whole, a picture taller than this many widths could not be read.
 _STRIP = 1.4
 _MOST_STRIPS = 8
+
+logging.getLogger("PIL").addHandler(logging.NullHandler())  # Or it prints its own account of a damaged file.
 
 
 def read(source: Source, reading: Reading) -> None:
@@ -102,8 +105,9 @@ def _encoded(picture: Pillow.Image, label: str) -> Image:
     photo = picture.format == "JPEG"
     if picture.mode.startswith("I;16"):
         picture = picture.convert("I").point(lambda value: value / 256).convert("L")
-    if picture.mode not in ("RGB", "L") or picture.has_transparency_data:
-        picture = picture.convert("RGBA" if picture.has_transparency_data else "L" if picture.mode == "1" else "RGB")
+    mode = "RGBA" if picture.has_transparency_data else "L" if picture.mode in ("1", "L") else "RGB"
+    if picture.mode != mode:
+        picture = picture.convert(mode)
     if max(picture.size) > limits.IMAGE_SIDE:
         scale = limits.IMAGE_SIDE / max(picture.size)
         size = max(round(picture.width * scale), 1), max(round(picture.height * scale), 1)

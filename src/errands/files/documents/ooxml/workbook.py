@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from openpyxl.formula.translate import Translator
 
 _BLANK_CELLS = 10_000  # Their fills may draw a plan or a calendar, but whole columns are often filled too.
+_WIDEST_ARRAY = 256
+_RANGE = re.compile(r"([A-Z]+\d+):([A-Z]+(\d+))")
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
 
 
@@ -71,6 +73,7 @@ class Grid:
     def __init__(self, book: Workbook, sheet: Sheet) -> None:
         self._book = book
         self._shared: dict[str, tuple[str, str]] = {}  # A formula that was filled down, and the cell it was written in.
+        self._arrays: dict[int, tuple[int, str]] = {}  # For a column, the last row and text of an array formula.
         self._blanks = 0
         self.stream = Stream(book.package, sheet.part, "sheetData", "row")
         self.skipped_blanks = False
@@ -106,6 +109,8 @@ class Grid:
                 saved, kind = _string(child), "inlineStr"
             elif tag == "f":
                 formula = self._formula(child, address(self.last_row, column))
+        if formula is None and (array := self._arrays.get(column)) and self.last_row <= array[0]:
+            formula = array[1]
         value = None if saved is None else self._value(saved, kind)
         return Cell(self.last_row, column, element.get("s", "0"), value, kind == "e" and bool(value), formula)
 
@@ -120,6 +125,9 @@ class Grid:
             return saved
 
     def _formula(self, element: Element, here: str) -> str:
+        if element.get("t") == "array" and (covered := _RANGE.fullmatch(element.get("ref", ""))):
+            columns = range(column_of(covered[1]) or 1, (column_of(covered[2]) or 0) + 1)[:_WIDEST_ARRAY]
+            self._arrays |= dict.fromkeys(columns, (int(covered[3]), element.text or ""))
         if element.get("t") != "shared":
             return element.text or ""
         if element.text:
