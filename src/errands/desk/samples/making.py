@@ -88,6 +88,11 @@ def add_slide(deck: "Presentation", title: str, lines: Sequence[str], layout: in
     return slide
 
 
+def add_notes(slide: "Slide", text: str) -> None:
+    if frame := slide.notes_slide.notes_text_frame:
+        frame.text = text
+
+
 def add_chart(slide: "Slide", name: str, values: Mapping[str, float], kind: str = "COLUMN_CLUSTERED") -> None:
     from pptx.chart.data import CategoryChartData
     from pptx.enum.chart import XL_CHART_TYPE

@@ -25,6 +25,9 @@ class Table(NamedTuple):
     headings: Row
     entries: list[Entry]
 
+    def heading(self, index: int) -> str:
+        return self.headings[index] if index < len(self.headings) else ""
+
     def column(self, index: int, key: str) -> list[str]:
         return [entry.cells[index] if index < len(entry.cells) else "" for entry in self.entries if entry.key == key]
 

@@ -9,14 +9,13 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
+from errands.core.data import load_data
 from errands.desk.samples.papers.model import Grid, Paper, Row
-from errands.desk.samples.papers.values import day, has, number, numbers, phrase
+from errands.desk.samples.papers.values import day, has, number, numbers, phrase, tidy
 from errands.desk.samples.rules.rule import Finding, Rule, unless
 
-_ASIDE = r"away|unavail|\boff\b|note|comment|back-?up|reserve|stand-?by|spare|available|check"
-_TICK = r"^(x|y|yes|1|on|on duty|k|key|keyholder|\u2713|\u2714|\u25cf)\W*(\(.*\))?$"
-_PAYS = r"\b(?:pays?|owes?|sends?|transfers?|gives?|to)\b|->|\u2192|\u27a1"
-_HISTORY = r"\b(already|paid|repaid|earlier|sent)\b"
+_WORDS = load_data(__file__, "plans.toml", dict[str, str])
+_MAX_DAY_CHARS = 45  # A longer cell is a remark that happens to mention a day.
 
 
 class Staffing(msgspec.Struct, frozen=True):
@@ -47,19 +46,31 @@ class Rota(Rule, frozen=True):
         return [str(when) for when in self.staffing.days if len(rota.get(when, ())) != self.staffing.size]
 
     def _read(self, grid: Grid) -> dict[date, set[str]]:
-        """A row names a day, and then its people, or ticks them under their names."""
+        """A day is followed by its people, or by ticks under their names."""
         rota: dict[date, set[str]] = defaultdict(set)
-        patterns = {when: day(when) for when in self.staffing.days}
         headings: Row = ("",) * len(grid.rows[0]) if grid.rows else ()
-        for row in grid.rows:
-            days = [when for when, pattern in patterns.items() if has(pattern, " ; ".join(row))]
-            if not days and not rota and sum(map(bool, row)) > 1:
+        for row in (row for row in grid.rows if sum(map(bool, row)) > 1):
+            starts = {index: when for index, cell in enumerate(row) if (when := self._day_in(cell))}
+            if not starts and not rota:
                 headings = row
-            elif len(days) == 1 and sum(map(bool, row)) > 1:
-                cells = [(h, cell) for h, cell in zip(headings, row, strict=True) if not has(_ASIDE, h)]
-                text = " ; ".join(heading if has(_TICK, cell) else cell for heading, cell in cells)
-                rota[days[0]] |= {name for name in self.staffing.limits if has(phrase(name), text)}
+            edges = [0, *list(starts)[1:], len(row)]  # Two weeks may stand side by side.
+            for when, (left, right) in zip(starts.values(), pairwise(edges), strict=False):
+                rota[when] |= self._crew(headings[left:right], row[left:right])
         return rota
+
+    def _day_in(self, cell: str) -> date | None:
+        days = [when for when in self.staffing.days if 0 < len(cell) <= _MAX_DAY_CHARS and has(day(when), cell)]
+        return days[0] if len(days) == 1 else None
+
+    def _crew(self, headings: Row, cells: Row) -> set[str]:
+        """Once a day is full, a further column adds to it only if its heading says so."""
+        crew: set[str] = set()
+        for heading, cell in zip(headings, cells, strict=True):
+            is_tick = has(_WORDS["tick"], cell)
+            is_wanted = is_tick or len(crew) < self.staffing.size or has(_WORDS["crew"], heading)
+            if is_wanted and not has(_WORDS["aside"], heading):
+                crew |= {name for name in self.staffing.limits if has(phrase(name), heading if is_tick else cell)}
+        return crew
 
     def _breaches(self, rota: dict[date, set[str]]) -> list[str]:
         rules = self.staffing
@@ -93,9 +104,9 @@ class Settled(Rule, frozen=True):
         sections: dict[str, set[_Payment]] = defaultdict(set)
         for section, payment in self._payments(paper):
             sections[section].add(payment)
-        titled = [plan for title, plan in sections.items() if has(r"settl|pay|transfer|square", title)]
-        plans = [*(titled or sections.values()), set().union(*sections.values())]
-        plan = min(plans[:2] + plans[-1:], key=lambda each: len(self._left(each)))
+        # The plan is the first section that is titled as one, or else all the payments together.
+        titled = [plan for title, plan in sections.items() if has(_WORDS["plan"], title)]
+        plan = min([*titled[:1], set().union(*sections.values())], key=lambda each: len(self._left(each)))
         if left := self._left(plan):
             return unless(left, f"after its {len(plan)} payments", "")
         return Finding(self.most is None or len(plan) <= self.most, f"its {len(plan)} payments leave everyone square")
@@ -108,17 +119,23 @@ class Settled(Rule, frozen=True):
         return [f"{name} is {abs(rest):.2f} out" for name, rest in left.items() if abs(rest) > self.tolerance]
 
     def _payments(self, paper: Paper) -> Iterator[tuple[str, _Payment]]:
-        for line in paper.lines:
-            if line.role == "text" and has(_PAYS, line.text) and not has(_HISTORY, line.text):
-                text = re.sub(r"^\d+[.)] |[*_]", "", line.text)
-                for sentence in re.split(r"[.;] ", text):
-                    yield from ((line.section, each) for each in self._read(sentence, numbers(sentence)))
+        lead = ""  # "Sam pays:" may head a list.
+        for line in (line for line in paper.lines if line.role != "row"):
+            text = re.sub(_WORDS["remark"], "", re.sub(r"^\d+[.)] |[*_]", "", tidy(line.text)))
+            if has(_WORDS["pays"], text) and not numbers(text):
+                lead = text
+            for sentence in re.split(r"[.;] ", text):
+                amounts = numbers(sentence)
+                whole = sentence if self._read(sentence, amounts) else f"{lead} {sentence}"
+                if amounts and has(_WORDS["pays"], whole) and not has(_WORDS["past"], sentence):
+                    yield from ((line.section, each) for each in self._read(whole, amounts))
         for grid in paper.grids:
-            is_reversed = bool(grid.rows) and has(r"\b(to|payee|receiv\w+)\b.*\b(from|payer)\b", " ".join(grid.rows[0]))
+            is_reversed = bool(grid.rows) and has(_WORDS["payee_first"], " ".join(grid.rows[0]))
             for row in grid.rows:
                 amounts = [value for value in map(number, row) if value is not None][-1:]
                 names = " ".join(row[::-1] if is_reversed else row)
-                yield from ((grid.title, each) for each in self._read(names, amounts))
+                if not has(_WORDS["past"], names):
+                    yield from ((grid.title, each) for each in self._read(names, amounts))
 
     def _read(self, text: str, amounts: list[float]) -> list[_Payment]:
         """The first person who is named pays each of the others."""

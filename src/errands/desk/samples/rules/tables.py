@@ -10,6 +10,7 @@ from errands.desk.samples.rules.rule import Finding, Rule, quoted, unless
 
 _MAX_RIVALS = 2  # Honest working may stand beside an answer, such as the sum before a correction.
 _MAX_MARK_CHARS = 40
+_REMOVED = "remov|delet|dropped|taken out"  # A note that something has gone does not list it.
 
 
 class Column(Rule, frozen=True):
@@ -28,11 +29,14 @@ class Column(Rule, frozen=True):
         table, index = ranked[0]
         if errors := list(self._errors(table, index)):
             return unless(errors, "the nearest column is wrong", "")
-        return unless(self._rivals(table, index), "other answers are offered too", "every value is right")
+        rivals = self._rivals(table, index) or self._versions(table, index, columns)
+        return unless(rivals, "other answers are offered too", "every value is right")
 
     def _errors(self, table: Table, index: int) -> Iterator[str]:
         for key, wanted in self.values.items():
             cells = table.column(index, key)
+            if not isinstance(wanted, str):  # A note beneath the table may name the thing again.
+                cells = [cell for cell in cells if number(cell) is not None] or cells
             if not cells:
                 yield f"{key} is missing"
             elif wrong := [cell for cell in cells if not self._agrees(cell, wanted)]:
@@ -41,16 +45,16 @@ class Column(Rule, frozen=True):
     def _agrees(self, cell: str, wanted: float | str) -> bool:
         if isinstance(wanted, str):
             return tidy(cell) == wanted
-        value = 0.0 if fold(cell) in ("", "-") else number(cell)
+        value = number(cell)
         return value is not None and abs(abs(value) - abs(wanted)) <= self.tolerance
 
     def _is_named(self, table: Table, index: int) -> bool:
-        return index < len(table.headings) and has(self.heading, table.headings[index])
+        return has(self.heading, table.heading(index))
 
     def _rivals(self, table: Table, index: int) -> list[str]:
         """Columns that disagree, and have as good a claim to be the answer."""
         others = [i for i in range(len(table.entries[0].cells)) if any(self._errors(table, i))]
-        names = {i: table.headings[i] if i < len(table.headings) else "" for i in (index, *others)}
+        names = {i: table.heading(i) for i in (index, *others)}
         twins = [i for i in others if names[i] and stem(names[i]) == stem(names[index])]
         alike = [i for i in others if self._is_alike(table, i, index)]
         if self._is_named(table, index):
@@ -58,6 +62,13 @@ class Column(Rule, frozen=True):
         else:
             twins += [i for i in alike if self._is_named(table, i)]
         return [f"the column {quoted(names[i])}" for i in (twins or (alike if len(alike) > _MAX_RIVALS else []))]
+
+    def _versions(self, table: Table, index: int, columns: list[tuple[Table, int]]) -> list[str]:
+        """The same column over again in several other tables, with other values."""
+        name = stem(table.heading(index))
+        again = [(t, i) for t, i in columns if len(t.entries) == len(table.entries) and stem(t.heading(i)) == name]
+        is_hedged = name and sum(any(self._errors(*at)) for at in again) >= _MAX_RIVALS
+        return ["the same column in other tables"] if is_hedged else []
 
     def _is_alike(self, table: Table, one: int, other: int) -> bool:
         same = [table.column(one, key) == table.column(other, key) != [] for key in self.among]
@@ -75,8 +86,10 @@ class Marked(Rule, frozen=True):
     def test(self, paper: Paper) -> Finding:
         given: dict[str, set[str]] = {key: set() for key in self.among}
         for table in find_tables(paper, self.among):
+            settled = {key for key in given if given[key]}  # The fullest table outranks any workings.
             for entry in table.entries:
-                given[entry.key] |= self._marks_of(entry)
+                if entry.key not in settled:
+                    given[entry.key] |= self._marks_of(entry)
         faults = [f"{key} is not marked so, or not only so" for key in self.things if given[key] != {self.mark}]
         faults += [f"{key} is marked so" for key in self.among if self.mark in given[key] and key not in self.things]
         return unless(faults, f"{self.mark!r} is misplaced", f"{self.mark!r} marks exactly the right ones")
@@ -100,7 +113,8 @@ class Listed(Rule, frozen=True):
 
     def test(self, paper: Paper) -> Finding:
         tables = find_tables(paper, (*self.things, *self.others, *self.among))
-        rows = Counter(entry.key for table in tables[:1] for entry in table.entries)
+        entries = tables[0].entries if tables else []
+        rows = Counter(entry.key for entry in entries if not has(_REMOVED, " ".join(entry.cells)))
         faults = [f"{key} has {rows[key]} rows" for key in self.things if rows[key] != 1]
         faults += [f"{key} should not be there" for key in self.others if rows[key]]
         return unless(faults, "the rows are wrong", "each has one row")

@@ -76,8 +76,8 @@ def _syllabus(weights: tuple[int, int, int], penalty: int, cap: int, bounds: dic
     document.add_heading("Field Ecology: assessment", 1)
     add_table(document, [("Part", "Weight (%)"), *zip(("Quizzes", "Essay", "Exam"), weights, strict=True)])
     for heading, text in {
-        "Quizzes": "Each quiz is turned into a percentage, the lowest is dropped, and the rest are averaged. A blank is "
-        "a missed quiz and scores 0. An excused quiz (EX) is set aside first, and the lowest of the others is dropped.",
+        "Quizzes": "Each quiz becomes a percentage, the lowest is dropped, and the rest are averaged. A blank "
+        "is missed, and scores 0. An excused quiz (EX) is set aside first, then the lowest of the rest is dropped.",
         "Essay": f"A late essay loses {penalty} percentage points for each day. Recorded marks are before this.",
         "Exam": f"A resit replaces the first sitting, but counts for at most {cap}%.",
         "Grades": "These are the lowest final marks that earn each grade.",

@@ -14,18 +14,17 @@ subtotal, contingency and grand total as working formulas, because we'll go on f
 
 
 def draw(rng: Random) -> Sample:
-    partner, (added, *items) = pick(rng, "names", 1)[0], pick(rng, "works", 14)
-    counted = ("Base units", "Wall cupboards", "Floor tiles", "Paint", "Pendant lights", "Handles")
-    lines = {
-        item: (rng.randint(3, 9), rng.randint(15, 95)) if item in counted else (1, rng.randrange(120, 900, 5))
-        for item in items
-    }
-    dropped, doubled, *quoted = rng.sample(items[:-2], 5)
+    partner, (added, dropped, *single) = pick(rng, "names", 1)[0], pick(rng, "works", 10)
+    counted, quoted = pick(rng, "pieces", 4), single[:3]
+    prices = {item: (rng.randint(3, 9), rng.randint(15, 95)) for item in counted}
+    prices |= {item: (1, rng.randrange(120, 900, 5)) for item in (dropped, *single)}
+    items, doubled = rng.sample(list(prices), len(prices)), counted[0]
+    lines = {item: prices[item] for item in items}
     rate, price = rng.choice([12, 15, 18]), rng.randrange(90, 400, 5)
     quotes: list[list[object]] = []
     revised = {item: (count * (1 + (item == doubled)), float(each)) for item, (count, each) in lines.items()}
     for item in quoted:
-        best, firms = lines[item][1] + rng.randint(5, 40), pick(rng, "firms", 3)
+        best, firms = lines[item][1] + rng.randint(5, 40), [f"{name} & Co" for name in pick(rng, "surnames", 3)]
         # The lowest figure has lapsed, and the next is dearer once VAT is added.
         quotes += [[item, firms[0], round(best * 0.7), "included", "Expired"]]
         offers = (

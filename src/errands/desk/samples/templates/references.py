@@ -12,7 +12,9 @@ from errands.desk.samples.sample import Sample, pick, point
 _REQUEST = """
 My essay is finished except for the reference list. The department has its own style and no guide to it, only the
 attached list from an essay that got full marks. Could you write references.md in exactly that style, from my library
-export? It should have every source that the essay cites (I put the library keys in square brackets) and nothing else.
+export? It also holds the papers in that list, so you can see how each was written up.
+
+Mine should have every source that the essay cites (I put the library keys in square brackets) and nothing else.
 The export has some papers twice, as a preprint and as published: I want the published one.
 """
 
@@ -56,7 +58,7 @@ def draw(rng: Random) -> Sample:
     ]
     shown, cited, unread = sources[:5], sources[5:14], sources[14:]
     keys = {source.title: f"K{n}" for source, n in zip(sources, rng.sample(range(10, 99), 16), strict=True)}
-    rows = [_exported(rng, keys[source.title], source) for source in cited + unread]
+    rows = [_exported(rng, keys[source.title], source) for source in cited + unread + shown]
     rows += [[*row[:2], str(int(row[2]) - 1), row[3], "Preprint", "", ""] for row in rng.sample(rows[:9], 2)]
     rng.shuffle(rows)
     example = [f"{style.opening(source)} {source.title}. {style.ending(source)}\n" for source in sorted(shown)]

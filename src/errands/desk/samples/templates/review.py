@@ -3,7 +3,7 @@
 from datetime import date, timedelta
 from random import Random
 
-from errands.desk.samples.making import add_chart, add_slide, as_csv, new_deck, saved
+from errands.desk.samples.making import add_chart, add_notes, add_slide, as_csv, new_deck, saved
 from errands.desk.samples.papers.values import phrase
 from errands.desk.samples.rules import Charted, Figure, Once, Ordered, Says
 from errands.desk.samples.sample import Sample, pick, point
@@ -65,7 +65,7 @@ def _example(rng: Random, firm: str, quarter: int, sales: dict[str, int]) -> byt
     deck = new_deck(f"Sales review: Q{quarter} 2026", firm)
     overview = add_slide(deck, "Overview", [f"Total sales: £{sum(ranked.values()):.1f}k", f"Branches: {len(sales)}"])
     note = f"Source: orders dated in Q{quarter} (calendar year), leaving out cancelled ones."
-    overview.notes_slide.placeholders[1].text = note
+    add_notes(overview, note)
     add_chart(add_slide(deck, "Sales by branch", [], layout=5), "Sales (£k)", ranked)
     for rank, (town, value) in enumerate(ranked.items(), 1):
         add_slide(deck, f"{town}: £{value:.1f}k", [f"Orders: {rng.randint(12, 25)}", f"Rank: {rank} of {len(sales)}"])

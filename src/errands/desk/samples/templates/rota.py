@@ -11,7 +11,7 @@ from errands.desk.samples.rules import Rota, Staffing
 from errands.desk.samples.sample import Sample, pick, point
 
 _REQUEST = """
-Could you draw up the rota for our {town} shop, from {first} to {last}? We're closed on Sunday. Every other day needs
+Could you draw up the rota for our {town} shop, from {first} to {last}? We open Monday to Saturday. Each day needs
 exactly two people, and at least one of them must have a key. Nobody works two calendar days running, or more days than
 the staff sheet allows, or on a day when they can't come. The sheet has the regular days off. The messages are newer
 than the sheet, so go by them, and by the latest if someone changed their mind.
