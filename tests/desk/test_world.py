@@ -2,14 +2,18 @@ import base64
 import io
 import os
 import threading
+from functools import partial
 
 import pytest
 from PIL import Image
 
+from errands.desk import web
 from errands.desk.delivery import delivery_of
 from errands.files.workspace import folder
+from errands.models.endpoints import Endpoint
 from tests.support.desk import delivered, start_desk
 from tests.support.sandbox import eventually
+from tests.support.web import Site, page, policy
 
 
 @pytest.fixture
@@ -163,3 +167,19 @@ def test_recorded_calls_are_not_run_again_and_another_call_goes_on_from_its_own_
     again.call("write_file", path="c.txt", content="another second")
     assert names(again) == ["a.txt", "c.txt"]
     assert (tmp_path / "count").read_text() == "ran\n"
+
+
+def test_the_online_tools_use_the_runs_servers_and_save_what_they_get(monkeypatch):
+    Image.new("RGB", (8, 8)).save(jpeg := io.BytesIO(), "JPEG")
+    found = page({"results": [{"title": "Tides", "url": "http://site.test/tides", "content": "Twice a day."}]})
+    drawn = page({"data": [{"b64_json": base64.b64encode(jpeg.getvalue()).decode()}]})
+    monkeypatch.setattr(web, "fetch_page", partial(web.fetch_page, policy=policy()))
+    with Site([found, page(b"ebb " * 3000, content_type="text/plain"), drawn], "127.0.0.1", None) as site:
+        episode = start_desk(web=True, searxng=site.url, image_model=Endpoint("painter", site.url))
+        assert episode.call("web_search", query="tides")["results"][0]["title"] == "Tides"
+        fetched = episode.call("fetch_page", url=f"{site.named}/%2e%2e/tides")
+        assert (len(fetched["text"]), episode.call("read_file", path=fetched["path"])["pages"]) == (8000, 2)
+        assert "error" in episode.call("generate_image", prompt="A wave", path="../wave.png")
+        episode.call("generate_image", prompt="A wave", path="output/wave.png")
+    assert len(site.seen) == 3
+    assert Image.open(episode.premises.folder / "output/wave.png").format == "PNG"

@@ -12,7 +12,7 @@ _AGENT = "harness, react, FILE.py, module:function or cmd:COMMAND. Default: harn
 
 def do(
     request: Annotated[str, Argument(metavar="REQUEST", help="What is to be done, in your own words.")],
-    more: Annotated[list[Path] | None, Argument(metavar="", hidden=True)] = None,
+    more: Annotated[list[Path] | None, Argument(metavar="FILE", hidden=True)] = None,
     attach: Annotated[list[Path] | None, Option(metavar="FILE...", help="Files to work from. Repeatable.")] = None,
     model: options.Model = None,
     base_url: options.BaseUrl = None,

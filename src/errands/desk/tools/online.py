@@ -7,10 +7,12 @@ from pathlib import PurePosixPath
 from urllib.parse import unquote, urlsplit
 
 from errands.core.codec import JsonObject, digest
+from errands.core.errors import ToolError
 from errands.desk.tools.bench import Bench
 from errands.desk.tools.reading import PAGE_CHARACTERS
 
 DOWNLOADS = "downloads"
+_PICTURE_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP", ".gif": "GIF"}
 
 
 def web_search(bench: Bench, query: str) -> JsonObject:
@@ -42,9 +44,24 @@ def generate_image(bench: Bench, prompt: str, path: str) -> JsonObject:
 
     assert bench.kit.image_model
     bench.workspace.write(path, io.BytesIO())  # A wrong path is found before the picture is paid for.
-    data = web.generate_image(bench.kit.image_model, prompt)
+    data = _as_named(web.generate_image(bench.kit.image_model, prompt), path)
     bench.workspace.write(path, io.BytesIO(data))
     return {"path": path, "bytes": len(data)}
+
+
+def _as_named(picture: bytes, path: str) -> bytes:
+    """The model chooses the format, and the agent the file's name."""
+    from PIL import Image
+
+    wanted = _PICTURE_FORMATS.get(PurePosixPath(path).suffix.lower())
+    try:
+        with Image.open(io.BytesIO(picture)) as image:
+            if wanted in (None, image.format):
+                return picture
+            image.convert("RGB" if wanted == "JPEG" else "RGBA").save(converted := io.BytesIO(), wanted)
+    except (OSError, ValueError, Image.DecompressionBombError):
+        raise ToolError("The image model's picture does not open. Try again, or draw it with code.") from None
+    return converted.getvalue()
 
 
 def _download_path(url: str, media_type: str | None) -> str:
