@@ -88,7 +88,7 @@ def _show_score(report: JsonObject) -> None:
         )
     line(f"Suite: {report['suite']['tasks']:,} {report['suite']['description']}.")
     if judge:
-        agreed = "" if judge["agreement"] is None else f", {judge['agreement']:.0%} of which were with the majority"
+        agreed = "" if judge["agreement"] is None else f" and {judge['agreement']:.0%} agreement"
         line(f"Judge: {judge['model']}" + (f", with {judge['votes']} votes{agreed}." if judge["votes"] > 1 else "."))
     for name, other in report["other_judges"].items():
         theirs = "no score" if other["score"]["mean"] is None else f"{other['score']['mean']:.3f}"

@@ -20,7 +20,8 @@ def oneday_data(path: Path) -> Path | None:
     """The file of rows, if the path is such a folder or that file itself."""
     if path.is_file():
         return path if path.suffix.lower() in (".jsonl", ".json") and not _is_sealed(path.parent) else None
-    return data if not _is_sealed(path) and (data := _child(path, _DATA)).is_file() else None
+    data = _child(path, _DATA)
+    return data if not _is_sealed(path) and (data.is_file() or _child(path, "Attachments").is_dir()) else None
 
 
 def load_oneday(data: Path) -> DeskSuite:

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -76,10 +77,11 @@ def _skip(text: str, at: int) -> int:
 
 
 def _row(place: str, fields: dict[str, object]) -> Row:
+    """Labels are tidied. What the agent or the judge will read stays word for word."""
     return Row(
         place=place,
         id=_needed(fields, "question_id").strip(),
-        title=_text(fields.get("title"), "title"),
+        title=" ".join(unicodedata.normalize("NFC", _text(fields.get("title"), "title")).split()),
         description=_needed(fields, "description"),
         attachments=_names(fields, "attachment_filenames"),
         criteria=_criteria(_items(fields, "score_criteria")),

@@ -94,6 +94,11 @@ def test_a_shortened_file_keeps_its_ends_and_what_a_criterion_names_and_says_so(
     assert re.fullmatch(rf"stock\.csv: [\d,]+ of {len(stock.text):,} characters were shown", *heard.cuts)
 
 
+def test_work_that_fits_is_shown_whole_in_one_request_however_large_the_attachments():
+    _, (body,) = hear(GOOD, work=[file(LONG)], background=[file("x" * 900_000, "stock.csv", "attachment", 40)])
+    assert LONG.strip() in text_of(body)
+
+
 def test_the_number_of_requests_is_bounded_however_much_is_delivered():
     heard, bodies = hear(GOOD, work=[file(LONG, f"output/{n}.csv") for n in range(8)], window=8000)
     assert len(bodies) <= MAX_PARTS + 1 and sum("characters were shown" in cut for cut in heard.cuts) == 8

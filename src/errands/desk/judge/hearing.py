@@ -64,9 +64,11 @@ class Hearing:
         return Room(self._tokens - images * IMAGE_TOKENS, images)
 
     def _vote_within(self, room: Room, chat: RecordedChat) -> tuple[tuple[Mark, ...], list[str]]:
-        case = self._case
-        spare, least = room.less(Room.needed_by(case.work)), room.scaled(_BACKGROUND_SHARE)
+        case, needed = self._case, Room.needed_by(self._case.work)
+        spare, least = room.less(needed), room.scaled(_BACKGROUND_SHARE)
         background = fit(case.background, Room(*map(max, spare, least)), self._wording)
+        if spare.holds(Room(*map(min, least, Room.needed_by(case.background)))) and room.holds(needed):
+            return self._ask(chat, messages(case, background.exhibits, case.work)), background.cuts
         room = room.less(Room.needed_by(background.exhibits))
         work = fit(case.work, room.scaled(MAX_PARTS * 0.8), self._wording)  # Parts are never packed full.
         if len(parts := in_parts(work.exhibits, room)) == 1:
