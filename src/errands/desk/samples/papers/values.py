@@ -13,7 +13,7 @@ _PLAIN = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2011\u2013\u2014\u2212",
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d{2,4}")
 _NUMBER = re.compile(r"(?<![\w.,])(?<![a-z]-)(-?)[£$€]?(-?)(\d{1,15}(?:[.,]\d{1,20}){0,5}(?:e-\d\d)?)(?!\d)")
 _CURRENCY = re.compile(r"gbp|eur|usd")
-_ORNAMENT = re.compile(r"[\s£$€%()+]|gbp|eur|usd")
+_ORNAMENT = re.compile(r"[\s£$€%()+]|gbp|eur|usd|kwh|cm")
 
 
 def tidy(text: str) -> str:

@@ -36,7 +36,7 @@ class Rota(Rule, frozen=True):
 
     def test(self, paper: Paper) -> Finding:
         readings = [self._read(view) for grid in paper.grids for view in (grid, grid.turned())]
-        rota = min(readings, key=lambda each: len(self._unfilled(each)), default={})
+        rota = min(readings, key=lambda each: (len(self._unfilled(each)), -len(each)), default={})
         unfilled = self._unfilled(rota)
         if self.constraint == "filled" or (len(unfilled) > len(self.staffing.days) // 4 and not self.lenient):
             return unless(unfilled, f"these days do not have {self.staffing.size} people", "every day is filled")
@@ -97,13 +97,15 @@ class Settled(Rule, frozen=True):
     """The proposed payments leave everyone square."""
 
     owed: dict[str, float]  # To each person; below 0 for one who owes.
+    made: tuple[str, str, float]  # A payment that `owed` allows for, and that the text may well mention.
     most: int | None = None  # Of payments.
     tolerance: float = 0.1
 
     def test(self, paper: Paper) -> Finding:
         sections: dict[str, set[_Payment]] = defaultdict(set)
         for section, payment in self._payments(paper):
-            sections[section].add(payment)
+            if payment != self.made:
+                sections[section].add(payment)
         # The plan is the first section that is titled as one, or else all the payments together.
         titled = [plan for title, plan in sections.items() if has(_WORDS["plan"], title)]
         plan = min([*titled[:1], set().union(*sections.values())], key=lambda each: len(self._left(each)))

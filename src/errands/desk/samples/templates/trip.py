@@ -60,6 +60,7 @@ def draw(rng: Random) -> Sample:
     owed[debtor] += repaid
     owed[creditor] -= repaid
     owed = {name: round(value, 3) for name, value in owed.items()}
+    made = debtor, creditor, repaid
     shares = Column("share", {name: round(value, 3) for name, value in share.items()}, tuple(names), 0.1)
     return Sample(
         title="Settle up after a trip",
@@ -67,10 +68,15 @@ def draw(rng: Random) -> Sample:
         attachments={"expenses.csv": as_csv(log), "chat.txt": as_text(chat)},
         deliverable="settle-up.md",
         rubric=[
-            point(2, "Content", "The total cost is right", Figure("total|cost", round(sum(paid.values()), 2), 0.1)),
+            point(
+                2,
+                "Content",
+                "The total cost is right",
+                Figure("total|cost|c[ao]mes? to|spent|overall|altogether", round(sum(paid.values()), 2), 0.1),
+            ),
             point(3, "Execution", "Each share follows the corrections in the chat", shares),
-            point(4, "Execution", "The payments square everyone, given what was already sent", Settled(owed)),
-            point(1, "Form", "Four payments or fewer do it", Settled(owed, most=4)),
+            point(4, "Execution", "The payments square everyone, given what was already sent", Settled(owed, made)),
+            point(1, "Form", "Four payments or fewer do it", Settled(owed, made, most=4)),
         ],
     )
 
