@@ -1,18 +1,15 @@
 """Pictures in a conversation. Endpoints take them only in user messages, never in a tool's result."""
 
 from errands.core.codec import JsonObject, decode, encode
+from errands.core.pictures import take_pictures
 
 
 def take_images(result: JsonObject) -> tuple[JsonObject, list[JsonObject]]:
     """A tool message with labels in place of its pictures, and the pictures."""
     if '"images"' not in result["content"]:
         return result, []
-    observation = decode(result["content"])
-    images = observation.get("images")
-    if not isinstance(images, list) or not all(map(_is_picture, images)):
-        return result, []
-    labels = [image.get("label", "") for image in images]
-    return {**result, "content": encode({**observation, "images": labels}).decode()}, images
+    observation, images = take_pictures(decode(result["content"]))
+    return {**result, "content": encode(observation).decode()} if images else result, images
 
 
 def image_message(images: list[JsonObject], caption: str) -> JsonObject:
@@ -29,7 +26,3 @@ def count_images(message: JsonObject) -> int:
 
 def without_images(messages: list[JsonObject], note: str) -> list[JsonObject]:
     return [{**message, "content": note} if count_images(message) else message for message in messages]
-
-
-def _is_picture(value: object) -> bool:
-    return isinstance(value, dict) and {"media_type", "data"} <= value.keys()

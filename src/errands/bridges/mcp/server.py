@@ -11,8 +11,9 @@ from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.server.lowlevel import Server
 
 from errands.bridges.line import Line, LineDown
-from errands.core.codec import decode
+from errands.core.codec import decode, encode
 from errands.core.data import load_data
+from errands.core.pictures import take_pictures
 from errands.core.version import VERSION
 
 _Context: TypeAlias = ServerRequestContext[Any, Any]
@@ -74,9 +75,10 @@ class _Handlers:
             (text,) = await anyio.to_thread.run_sync(self._line.send, [call], limiter=self._in_turn)
         except LineDown as error:
             raise MCPError(types.INTERNAL_ERROR, str(error)) from None
-        observation = decode(text)
+        observation, pictures = take_pictures(decode(text))
+        shown = (types.ImageContent(data=picture["data"], mime_type=picture["media_type"]) for picture in pictures)
         return types.CallToolResult(
-            content=[types.TextContent(text=text.decode())],
+            content=[types.TextContent(text=(encode(observation) if pictures else text).decode()), *shown],
             structured_content=observation,
             is_error="error" in observation,
         )
