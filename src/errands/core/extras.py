@@ -16,6 +16,11 @@ def needs_extra(extra: str, what: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise MissingExtraError(
-            f"{what} needs {error.name}, which is in the extra `{extra}`: pip install 'errands[{extra}]'"
-        ) from error
+        raise missing_extra(extra, what, error.name or "a library") from error
+
+
+def missing_extra(extra: str, what: str, libraries: str) -> MissingExtraError:
+    """Errands is installed from its checkout. The name alone, in a package index, could be anybody's."""
+    return MissingExtraError(
+        f"{what} needs {libraries}, from errands[{extra}]; in its checkout, run: pip install '.[{extra}]'"
+    )

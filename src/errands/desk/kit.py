@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from errands.core.errors import InputError
+from errands.core.extras import missing_extra
 from errands.models.endpoints import Endpoint
 
 CODE_SECONDS = 600.0
@@ -30,7 +31,7 @@ class Kit:
 def require_desk(*, sandbox: bool) -> None:
     """Raise InputError unless desk tasks can be played on this machine."""
     if missing := [name for name in _LIBRARIES if find_spec(name) is None]:
-        raise InputError(f"desk tasks need {', '.join(missing)}; install them with: pip install 'errands[desk]'")
+        raise missing_extra("desk", "a desk task", ", ".join(missing))
     if sandbox:
         from errands.sandbox import require_sandbox
 
