@@ -58,7 +58,14 @@ def test_search_matches_titles_brands_categories_options_and_facts_with_stemming
 
 def test_what_a_thing_is_counts_for_more_than_what_it_mentions(store):
     assert ids(store.search("jackets", 10)) == ["jacket", "hanger"]
-    assert ids(store.search("jackets", 10, outside="jacket")) == ["hanger"]
+
+
+def test_listings_elsewhere_have_all_the_words_of_a_category_in_either_number(tmp_path):
+    titles = {"both": "Steak Knife", "plural": "Knives for Steak", "one": "Steak Pan"}
+    others = [listing(name, title=title, category="Sale") for name, title in titles.items()]
+    catalog = catalog_of(tmp_path, [listing("own", title="Steak Knife", category="Steak Knives"), *others])
+    assert sorted(ids(catalog.elsewhere("Steak Knives", 10))) == ["both", "plural"]
+    assert catalog.elsewhere("", 10) == []
 
 
 @pytest.mark.parametrize(

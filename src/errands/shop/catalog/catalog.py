@@ -42,9 +42,13 @@ class Catalog:
             return listing
         return next((found for found in self._read(self._index.find(listing_id)) if found.id == listing_id), None)
 
-    def search(self, text: str, depth: int, *, outside: str | None = None) -> list[Listing]:
-        """The `depth` best matches, but for those of the category `outside`. Any text is a plain query."""
-        return self._read(self._index.search(text, depth, outside))
+    def search(self, text: str, depth: int) -> list[Listing]:
+        """The `depth` listings that match the words best. Any text is a plain query."""
+        return self._read(self._index.search(text, depth))
+
+    def elsewhere(self, category: str, depth: int) -> list[Listing]:
+        """The `depth` listings outside a category that best match all the words of its name."""
+        return self._read(self._index.elsewhere(category, depth))
 
     def filter(self, wanted: Filter, start: int, stop: int) -> tuple[list[Listing], int]:
         """A slice of the listings that pass, by price, and how many pass in all."""

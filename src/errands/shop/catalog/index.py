@@ -12,7 +12,7 @@ from tantivy import FieldType, Occur, Query
 from errands.core.codec import digest, file_digest
 from errands.shop.catalog.model import Listing
 from errands.shop.catalog.query import Filter
-from errands.shop.catalog.terms import name_key, words
+from errands.shop.catalog.terms import name_key, nouns, words
 
 INDEX_VERSION = 2  # Raise it when what is indexed changes. An index of another version is rebuilt.
 MAX_QUERY_WORDS = 64
@@ -119,18 +119,18 @@ class SearchIndex:
         query = self._term("id", listing_id[:_MAX_TERM_LENGTH])
         return self._offsets(self._searcher.search(query, 100, count=False).hits)
 
-    def search(self, text: str, depth: int, outside: str | None = None) -> list[int]:
-        """The best `depth` matches for any of the words, best first. Those of the category `outside` are left out."""
+    def search(self, text: str, depth: int) -> list[int]:
+        """The best `depth` matches for any of the words, best first."""
         terms = " ".join(islice(dict.fromkeys(_terms(text)), MAX_QUERY_WORDS))
-        if not terms:
-            return []
-        query, _ = self._index.parse_query_lenient(terms, ["text"])
-        if outside:
-            inside = self._term("category", name_key(outside))
-            query = Query.boolean_query([(Occur.Must, query), (Occur.MustNot, inside)])
-        # The last bits of a score depend on the order in which its parts were added.
-        return self._top(
-            depth, lambda limit: self._searcher.search(query, limit, count=False).hits, lambda score: -round(score, 3)
+        return self._best(self._index.parse_query_lenient(terms, ["text"])[0], depth) if terms else []
+
+    def elsewhere(self, category: str, depth: int) -> list[int]:
+        """The best `depth` listings outside a category that have all the words of its name, singular or as written."""
+        forms = (" ".join(_terms(name)) for name in (category, " ".join(nouns(category))))
+        named = [self._index.parse_query_lenient(form, ["text"], conjunction_by_default=True)[0] for form in forms]
+        clauses = [(Occur.Should, query) for query in named]
+        return self._best(
+            Query.boolean_query([*clauses, (Occur.MustNot, self._term("category", name_key(category)))]), depth
         )
 
     def filter(self, wanted: Filter, depth: int) -> tuple[list[int], int]:
@@ -152,6 +152,12 @@ class SearchIndex:
             return list(result.hits)
 
         return self._top(depth, fetch, lambda price: sign * price), total
+
+    def _best(self, query: Query, depth: int) -> list[int]:
+        """Scores are rounded, since the last bits of one depend on the order in which its parts were added."""
+        return self._top(
+            depth, lambda limit: self._searcher.search(query, limit, count=False).hits, lambda score: -round(score, 3)
+        )
 
     def _top(
         self, depth: int, fetch: Callable[[int], list[tuple[Any, tantivy.DocAddress]]], rank: Callable[[float], float]

@@ -28,7 +28,7 @@ _AFTERTHOUGHT = re.compile(r"[,(|]|\s(?:-|\u2013|with|for|in|by)\s", re.IGNORECA
 def lookalikes(catalog: Catalog, shelf: Shelf) -> list[Listing]:
     """Listings filed elsewhere that may be the same kind of thing: a "Premium Fixed Gear Bike", say."""
     name, own = nouns(shelf.category), Filter(category=shelf.category)
-    near = catalog.search(shelf.category, _SEARCH_DEPTH, outside=shelf.category)
+    near = catalog.elsewhere(shelf.category, _SEARCH_DEPTH)
     found = [listing for listing in near if _passes_for(listing, name)]
     for other in dict.fromkeys(listing.category_path[-1] for listing in near):
         if name_key(other) != name_key(shelf.category) and _is_a(nouns(other), name):
