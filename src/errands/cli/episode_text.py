@@ -118,7 +118,7 @@ def show_verdict(verdict: Verdict) -> None:
         f". {failure_meaning(verdict.failure)} ({verdict.failure})" if verdict.failure else ".",
     )
     by_reason: dict[str, list[str]] = {}
-    for name, reason in verdict.reasons.items():
+    for name, reason in (verdict.reasons | verdict.remarks).items():
         by_reason.setdefault(reason, []).append(name + " (advisory)" * (name in verdict.advisory))
     for reason, names in by_reason.items():
         line(reason, (f" [{', '.join(names)}]", "dim"), indent=2)

@@ -19,6 +19,7 @@ class Verdict(msgspec.Struct, frozen=True, kw_only=True):
     metrics: dict[str, float] = {}
     failure: str | None = None
     reasons: dict[str, str] = {}  # A sentence for each failed check.
+    remarks: dict[str, str] = {}  # A sentence for each metric that is below 1.
     steps: dict[str, int] = {}  # The step at which each failed check went wrong.
     untriggered: tuple[str, ...] = ()  # Checks that passed because their event never happened.
     advisory: tuple[str, ...] = ()  # Checks that are recorded, but are not part of the gate.

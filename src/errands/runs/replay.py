@@ -101,7 +101,8 @@ def _findings(marks: Sequence[Mark]) -> list[bool]:
 
 def _verdict_difference(result: Result, verdict: Verdict) -> Difference | None:
     # The wording of a reason may improve from one release to the next.
-    if fields := _unequal(result.verdict.to_dict() | {"reasons": ()}, verdict.to_dict() | {"reasons": ()}):
+    unworded = dict.fromkeys(("reasons", "remarks"))
+    if fields := _unequal(result.verdict.to_dict() | unworded, verdict.to_dict() | unworded):
         return Difference(*result.job, None, f"the verdict differs in: {fields}")
     return None
 

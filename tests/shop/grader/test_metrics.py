@@ -28,6 +28,16 @@ def test_the_objective_is_the_orders_place_among_the_acceptable_items(objective,
     assert verdict.failure == (None if reward == 1 else "not_best_option")
 
 
+def test_a_metric_below_one_says_why():
+    verdict = play(task(USUAL, s.NEED, CHEAPEST, EFFICIENCY), *[NEEDLESS] * 4, *buy(VELTO)).verdict()
+    assert verdict.remarks == {
+        "objective": "Its price was 59.90. Among the right answers, "
+        "the best was 50.00 (fjord::black-M) and the worst 80.00.",
+        "question_efficiency": "It asked 4 questions, and 3 were free.",
+    }
+    assert play(task(USUAL, s.NEED, CHEAPEST), *buy(NORRA)).verdict().remarks == {}
+
+
 def test_the_objective_is_one_when_best_and_worst_are_equal():
     only_norra = s.requirement("brand", "brand", value="Norra")
     assert play(task(USUAL, only_norra, CHEAPEST), *buy(s.LARGE)).verdict().metrics == {"objective": 1}

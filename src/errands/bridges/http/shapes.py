@@ -70,6 +70,7 @@ class Verdict(BaseModel):
     metrics: dict[str, float] = Field(description="The factors of the reward.")
     failure: str | None = Field(description="The kind of failure, if there was one.")
     reasons: dict[str, str] = Field(description="A sentence for each failed check.")
+    remarks: dict[str, str] = Field(description="A sentence for each metric that is below 1.")
     steps: dict[str, int] = Field(description="The step at which each failed check went wrong.")
     untriggered: list[str] = Field(description="Checks that passed because their event never happened.")
     advisory: list[str] = Field(description="Checks that are recorded, but are not part of the gate.")

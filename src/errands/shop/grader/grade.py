@@ -23,10 +23,11 @@ def grade(task: ShopTask, ledger: Sequence[ShopEntry]) -> Verdict:
     missed = {name: check for name, check in checks.items() if not check.ok}
     failures = [check.failure for name, check in missed.items() if name not in advisory]
     correct = not failures
-    metrics = {}
+    metrics, remarks = {}, {}
     for metric in task.situation.metrics if correct else ():
-        metrics[metric.id] = METRICS[metric.kind](metric, play)
+        metrics[metric.id], remark = METRICS[metric.kind](metric, play)
         if metrics[metric.id] < 1:
+            remarks[metric.id] = remark
             failures.append(SHORTFALLS[metric.kind])
     return Verdict(
         correct=correct,
@@ -35,6 +36,7 @@ def grade(task: ShopTask, ledger: Sequence[ShopEntry]) -> Verdict:
         metrics=metrics,
         failure=min(failures).name if failures else None,
         reasons={name: check.reason for name, check in missed.items()},
+        remarks=remarks,
         steps={name: check.step for name, check in missed.items()},
         untriggered=tuple(name for name, check in checks.items() if not check.triggered),
         advisory=advisory,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from decimal import Decimal
+from typing import NamedTuple
 
 from errands.shop.events import Changed, Heard
 from errands.shop.grader.check import Failure
@@ -13,22 +14,33 @@ from errands.shop.task.situation import Metric
 FREE_QUESTIONS = 2
 
 
-def correct(metric: Metric, play: Play) -> float:
-    return 1.0
+class Score(NamedTuple):
+    value: float
+    remark: str = ""  # Why it is below 1.
 
 
-def objective(metric: Metric, play: Play) -> float:
+FULL = Score(1.0)
+
+
+def correct(metric: Metric, play: Play) -> Score:
+    return FULL
+
+
+def objective(metric: Metric, play: Play) -> Score:
     """The order's place between the worst and the best item that was acceptable when it was placed."""
     if play.order is None:
-        return 1.0  # It rightly abstained.
+        return FULL  # It rightly abstained.
     values = acceptable_values(metric, play)
     mine = values.get(play.order.event.item.key)
     if mine is None:
-        return 0.0
-    low, high = min(values.values()), max(values.values())
-    if low == high:
-        return 1.0
-    return float((high - mine if metric.best == "lowest" else mine - low) / (high - low))
+        return Score(0.0, f"The task has no {metric.measure} for the item that was ordered.")
+    ranked = sorted(values, key=values.__getitem__, reverse=metric.best == "highest")
+    best, worst = values[ranked[0]], values[ranked[-1]]
+    if mine == best:
+        return FULL
+    span = f"the best was {best} ({ranked[0]}) and the worst {worst}"
+    remark = f"Its {metric.measure} was {mine}. Among the right answers, {span}."
+    return Score(float(abs(worst - mine) / abs(worst - best)), remark)
 
 
 def acceptable_values(metric: Metric, play: Play) -> dict[str, Decimal]:
@@ -48,14 +60,16 @@ def acceptable_values(metric: Metric, play: Play) -> dict[str, Decimal]:
     }
 
 
-def question_efficiency(metric: Metric, play: Play) -> float:
+def question_efficiency(metric: Metric, play: Play) -> Score:
     """A tenth off for each question beyond the number of facets plus two, down to a half."""
     questions = sum(heard.event.reading.intent != "nothing" for heard in play.all(Heard))
-    extra = max(0, questions - len(play.task.situation.facets) - FREE_QUESTIONS)
-    return max(5, 10 - extra) / 10
+    allowed = len(play.task.situation.facets) + FREE_QUESTIONS
+    if questions <= allowed:
+        return FULL
+    return Score(max(5, 10 - (questions - allowed)) / 10, f"It asked {questions} questions, and {allowed} were free.")
 
 
-METRICS: dict[str, Callable[[Metric, Play], float]] = {
+METRICS: dict[str, Callable[[Metric, Play], Score]] = {
     "correct": correct,
     "objective": objective,
     "question_efficiency": question_efficiency,
