@@ -1,13 +1,17 @@
 import random
+import re
 import zipfile
 from datetime import date
 
+import msgspec
 import openpyxl
 import pytest
 from msgspec.structs import replace
 
 from errands.core.errors import InputError
 from errands.desk.samples import FAMILIES, check_criteria
+from errands.desk.samples.checking import Check
+from errands.desk.samples.papers.model import Grid, Line, Paper
 from errands.desk.samples.papers.values import day, has, number, numbers
 from errands.desk.task import Criterion
 from tests.support.samples import lost, solve, task_of
@@ -66,3 +70,20 @@ def test_an_unknown_rule_is_bad_input():
     task = replace(task_of("trip"), criteria=(Criterion("?", 1, {"file": "a.md", "rules": [{"rule": "new"}]}),))
     with pytest.raises(InputError, match="trip-0-1, criterion 0"):
         check_criteria(task, {})
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_no_rule_trips_on_a_jumble_of_a_tasks_own_words(family):
+    rng, checks = random.Random(0), [msgspec.convert(each.check, Check) for each in task_of(family).criteria]
+    words = [
+        *re.findall(r'"([^"]{1,30})"', msgspec.json.encode(checks).decode()),
+        *[""] * 50,
+        "1",
+        "x",
+        "1.2.3",
+        "pays",
+    ]
+    for _ in range(10):
+        grid = Grid.of("", [rng.choices(words, k=rng.randrange(7)) for _ in range(rng.randrange(12))])
+        paper = Paper(tuple(Line(" ".join(row)) for row in grid.rows), (grid, grid.turned()))
+        assert all(rule.test(paper).reason for check in checks for rule in check.rules)

@@ -167,6 +167,15 @@ def kitchen_with_bare_formulas(path):
     write_book(path, Totals=totals, Lines=[["Line total", "What", "Each", "How many"], *rows, *log])
 
 
+def report_with_the_old_figures_alongside(path):
+    document = docx.Document(path)
+    headings, *cells = document.tables[0].add_column(900_000).cells
+    headings.text = "Use (kWh), v1"
+    for cell in cells:
+        cell.text = "40,000"
+    document.save(path)
+
+
 LAYOUTS = [
     *(("reconcile", each) for each in (reconcile_in_sections, reconcile_with_workings)),
     *(("rota", e) for e in (rota_as_ticks, rota_as_a_calendar, rota_with_remarks, rota_with_a_row_for_each_shift)),
@@ -178,6 +187,7 @@ LAYOUTS = [
     ("members", members_quoted_in_utf16),
     ("references", references_as_a_list_with_dashes),
     ("report", report_with_a_totals_row),
+    ("report", report_with_the_old_figures_alongside),
     ("kitchen", kitchen_with_bare_formulas),
     ("talk", slides_in_text_boxes),
 ]

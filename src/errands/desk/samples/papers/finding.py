@@ -9,7 +9,7 @@ from errands.desk.samples.papers.model import Grid, Paper, Row
 from errands.desk.samples.papers.values import fold, has, number, numbers, phrase
 
 _MAX_KEY_CELL = 70  # A longer cell is a remark that happens to mention the key.
-_HEDGES = re.compile(r"\b(\d[\d.,]*|[a-z]|option|alt|alternative|version|variant|candidate|guess|maybe|or|v\d)\b|\W")
+_HEDGES = re.compile(r"\b(\d[\d.,]*|[a-z]|option|alt|alternative|version|variant|candidate|guess|maybe|or)\b|\W")
 _SENTENCE_END = re.compile(r"(?<=[.!?;])\s+")
 
 

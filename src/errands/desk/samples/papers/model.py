@@ -6,7 +6,7 @@ import msgspec
 
 # Far beyond any right answer. They are counts, so that a file always reads the same.
 MAX_BYTES = 20 * 1024**2
-MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 2000, 60, 50_000
+MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 2000, 60, 20_000
 MAX_LINES, MAX_LINE_CHARS, MAX_CHARS = 5000, 2000, 500_000
 
 Row: TypeAlias = tuple[str, ...]
@@ -26,9 +26,9 @@ class Grid(msgspec.Struct, frozen=True):
     @classmethod
     def of(cls, title: str, rows: list[list[str]], formulas: frozenset[tuple[int, int]] = frozenset()) -> "Grid":
         width = max((index + 1 for row in rows for index, cell in enumerate(row) if cell), default=0)
-        if len(rows) > MAX_ROWS or width > MAX_COLUMNS:
-            raise Unopened(f"has a table of more than {MAX_ROWS:,} rows or {MAX_COLUMNS} columns")
-        padded = ((*(cell.strip()[:MAX_LINE_CHARS] for cell in row), *[""] * width)[:width] for row in rows)
+        if len(rows) > MAX_ROWS or width > MAX_COLUMNS or len(rows) * width > MAX_CELLS:
+            raise Unopened("has a table far larger than was asked for")
+        padded = ((*(cell[:MAX_LINE_CHARS].strip() for cell in row), *[""] * width)[:width] for row in rows)
         return cls(title, tuple(padded), formulas)
 
     def turned(self) -> "Grid":

@@ -22,7 +22,8 @@ def read_docx(data: bytes) -> Paper:
     for block in document.element.body.xpath(".//w:p[not(ancestor::w:tbl)] | .//w:tbl[not(ancestor::w:tbl)]"):
         section = lines[-1].section if lines else ""
         if block.tag == f"{_W}tbl":
-            grids.append(Grid.of(section, [list(map(_words, row.findall(f"{_W}tc"))) for row in block.iter(f"{_W}tr")]))
+            rows = [list(map(_words, row.findall(f"{_W}tc"))) for row in block.iter(f"{_W}tr")]
+            grids.append(Grid.of(section, list(filter(any, rows))))
             lines += row_lines(grids[-1])
         elif _words(block):
             lines.append(_paragraph(block, styles, section))
@@ -79,7 +80,7 @@ def read_pptx(data: bytes) -> Paper:
         lines += [Line(text, title) for box in boxes[1:] for text in _texts(box.element)]
         for table in slide.element.iter(f"{_A}tbl"):
             rows = [[" ".join(_texts(cell)) for cell in row.iter(f"{_A}tc")] for row in table.iter(f"{_A}tr")]
-            grids.append(Grid.of(title, rows))
+            grids.append(Grid.of(title, list(filter(any, rows))))
             lines += row_lines(grids[-1])
         if slide.has_notes_slide:
             lines += [Line(text, title, "note") for text in _texts(slide.notes_slide.element)]

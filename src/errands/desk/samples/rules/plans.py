@@ -59,7 +59,9 @@ class Rota(Rule, frozen=True):
         return rota
 
     def _day_in(self, cell: str) -> date | None:
-        days = [when for when in self.staffing.days if 0 < len(cell) <= _MAX_DAY_CHARS and has(day(when), cell)]
+        if len(cell) > _MAX_DAY_CHARS:
+            return None
+        days = [when for when in self.staffing.days if str(when.day) in cell and has(day(when), cell)]
         return days[0] if len(days) == 1 else None
 
     def _crew(self, headings: Row, cells: Row) -> set[str]:

@@ -49,7 +49,7 @@ def draw(rng: Random) -> Sample:
     keys, subtotal = (added, *items), sum(costs.values())
 
     def cost(*which: str) -> Column:
-        return Column("cost|total", {item: costs[item] for item in which}, keys)
+        return Column("^cost|total", {item: costs[item] for item in which}, keys)
 
     labels = {"sub-? ?total": 1, "contingency": rate / 100, "grand total|^total": 1 + rate / 100}
     totals = [Figure(label, round(subtotal * share, 2), 0.02) for label, share in labels.items()]
@@ -98,7 +98,11 @@ def solve() -> None:
     import pandas as pd
 
     notes = Path("inputs/notes.txt").read_text(encoding="utf-8")
-    lines = pd.read_excel("inputs/kitchen-v1.xlsx", header=2, index_col="Item").dropna().drop(columns="Cost")
+    lines = (
+        pd.read_excel("inputs/kitchen-v1.xlsx", engine="openpyxl", header=2, index_col="Item")
+        .dropna()
+        .drop(columns="Cost")
+    )
     quotes = pd.read_csv("inputs/quotes.csv").query("Status == 'Open'")
     gross = quotes["Unit price"] * quotes["VAT"].map({"included": 1, "extra": 1.2})
     lines.update(gross.groupby(quotes["Item"]).min().round(2).rename("Unit price"))

@@ -100,7 +100,7 @@ def draw(rng: Random) -> Sample:
 def solve() -> None:
     import pandas as pd
 
-    invoices = pd.read_excel("inputs/invoices.xlsx", header=2)
+    invoices = pd.read_excel("inputs/invoices.xlsx", engine="openpyxl", header=2)
     invoices = invoices[invoices["Note"].isna()].drop(columns="Note")
     bank = pd.read_csv("inputs/bank.csv", thousands=",").drop_duplicates("Transaction")
     received = bank.groupby("INV-" + bank["Details"].str.extract(r"(\d{4})")[0])["Amount"].sum()

@@ -62,7 +62,7 @@ def draw(rng: Random) -> Sample:
     rows += [[*row[:2], str(int(row[2]) - 1), row[3], "Preprint", "", ""] for row in rng.sample(rows[:9], 2)]
     rng.shuffle(rows)
     example = [f"{style.opening(source)} {source.title}. {style.ending(source)}\n" for source in sorted(shown)]
-    claims = [f"{source.title.replace(' and ', ' has been linked to ')} [{keys[source.title]}]." for source in cited]
+    claims = [f"One study links {s.title.lower().replace(' and ', ' to ')} [{keys[s.title]}]." for s in cited]
 
     def entries(which: list[_Source], pattern: str) -> Says:
         parts = {

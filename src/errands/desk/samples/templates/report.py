@@ -89,7 +89,7 @@ def solve(request: str) -> None:
     import pandas as pd
 
     document: Any = docx.Document("inputs/draft.docx")
-    meters = pd.read_excel("inputs/meters.xlsx")
+    meters = pd.read_excel("inputs/meters.xlsx", engine="openpyxl")
     used = meters[meters["Reading"] == "Actual"].groupby("Location")["kWh used"].sum()
     boss = re.findall(r"(\w+) has the last word", request)[0]
     new, old = re.findall(r'"(\w+)"', " ".join(comment.text for comment in document.comments))

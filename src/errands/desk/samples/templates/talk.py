@@ -70,7 +70,7 @@ def draw(rng: Random) -> Sample:
         deliverable="talk.pptx",
         rubric=[
             point(
-                3,
+                2,
                 "Execution",
                 "A bar chart shows the corrected means",
                 Charted((tuple(means.values()),), ("bar",), 0.051, "pie"),
