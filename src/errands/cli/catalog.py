@@ -7,6 +7,7 @@ import typer
 from typer import Argument, Option
 
 from errands.cli import options
+from errands.core.options import given
 
 app = typer.Typer(help="Bring in a store's catalog, or look at one.", rich_markup_mode=None)
 Out = Annotated[Path, Option(metavar="DIR", help="The new catalog folder.")]
@@ -80,4 +81,4 @@ def sample(
     from errands.cli.catalog_text import show_new_catalog
     from errands.shop.catalog.sources import sample_catalog
 
-    show_new_catalog(sample_catalog(out, seed=seed, **options.given(size=size)), out, as_json=json)
+    show_new_catalog(sample_catalog(out, seed=seed, **given(size=size)), out, as_json=json)

@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from errands.cli import options
+from errands.core.options import given
 
 
 def compose(
@@ -37,9 +38,7 @@ def compose(
     from errands import api
     from errands.cli.terminal import line, print_json, shell_word
 
-    flags = options.given(
-        kind=kind, n=n, seed=seed, difficulty=difficulty, families=families, disjoint_from=disjoint_from
-    )
+    flags = given(kind=kind, n=n, seed=seed, difficulty=difficulty, families=families, disjoint_from=disjoint_from)
     suite = api.compose(catalog=catalog, tasks=tasks, writer=writer, base_url=base_url, out=out, **flags)
     made = dict(sorted(Counter(task.family for task in suite.tasks).items()))
     if json:

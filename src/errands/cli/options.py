@@ -1,7 +1,7 @@
 """Flags that several commands share, so that each is spelt and explained once."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
@@ -77,8 +77,3 @@ Judge = Annotated[
     str | None, Option("--judge", metavar="MODEL", help="The model that scores desk tasks by their rubric.")
 ]
 Votes = Annotated[int | None, Option(metavar="N", help="Ask the judge this often, and take the majority. Default: 1.")]
-
-
-def given(**flags: object) -> dict[str, Any]:
-    """The flags that the user gave. The others keep the defaults of the Python API."""
-    return {name: value for name, value in flags.items() if value is not None}

@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from errands.cli import options
+from errands.core.options import given
 
 
 def play(
@@ -29,7 +30,7 @@ def play(
     from errands.core.errors import InputError
     from errands.shop.compose.plan import FAMILIES
 
-    composing = options.given(catalog=catalog, difficulty=difficulty, families=families)
+    composing = given(catalog=catalog, difficulty=difficulty, families=families)
     if suite and composing:
         raise InputError(f"a suite is given, so none is composed; leave out the suite, or --{', --'.join(composing)}")
     if task and not suite:

@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from errands.cli import options
+from errands.core.options import given
 
 _AGENT = (
     "baseline, oracle, react, harness, FILE.py, module:function or cmd:COMMAND. "
@@ -61,7 +62,7 @@ def run(
     from errands import api
     from errands.cli.report_text import conclude
 
-    composing = options.given(
+    composing = given(
         kind=kind, catalog=catalog, n=n, seed=seed, difficulty=difficulty, families=families, writer=writer
     )
     finished = api.run(

@@ -1,0 +1,98 @@
+"""Making suites."""
+
+import logging
+import os
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from errands.core.errors import InputError, unknown
+from errands.core.extras import needs_extra
+from errands.core.options import given
+from errands.core.progress import progress
+from errands.core.protocols import Suite
+from errands.core.storage import PathLike, require_vacant
+from errands.models.client import ModelClient
+from errands.models.endpoints import resolve_endpoint
+from errands.runs.suites import LOADERS, load_suite
+from errands.shop.catalog.sources import open_catalog
+from errands.shop.compose import composer
+from errands.shop.compose.handwritten import seal_tasks
+from errands.shop.suite import ShopSuite
+
+log = logging.getLogger(__name__)
+
+
+def compose(
+    n: int | None = None,
+    seed: int = 0,
+    *,
+    kind: str = "shop",
+    catalog: PathLike | None = None,
+    difficulty: str | None = None,
+    families: Sequence[str] | str | None = None,
+    disjoint_from: Sequence[Suite | PathLike] | Suite | PathLike = (),
+    tasks: PathLike | None = None,
+    writer: str | None = None,
+    base_url: str | None = None,
+    out: PathLike | None = None,
+) -> Suite:
+    """Make a suite of `n` certified tasks, or seal the hand-written ones in the file `tasks`.
+
+    `catalog` is a catalog folder or a store's export; without it the built-in catalog is used. `writer` is a model that
+    rewords the shopper's lines. No task shares its predicates or its answers with a suite in `disjoint_from`.
+    With `out`, the suite is also saved there. By default there are 90 shop tasks, or two desk tasks from each template.
+    """
+    if kind not in LOADERS:
+        raise unknown("kind", kind, LOADERS)
+    names = [families] if isinstance(families, str) else families
+    wanted = None if names is None else [name.strip() for each in names for name in each.split(",")]
+    if kind == "desk":
+        shop_only = given(catalog=catalog, difficulty=difficulty, tasks=tasks, writer=writer)
+        if flags := [f"--{name}" for name in shop_only] + ["--disjoint-from"] * bool(disjoint_from):
+            raise InputError(f"only shop tasks take {', '.join(flags)}; leave that out")
+        return _compose_desk(n, seed, wanted, out)
+    n, difficulty = 90 if n is None else n, "standard" if difficulty is None else difficulty
+    composer.check_options(n, seed, difficulty, wanted)
+    is_many = isinstance(disjoint_from, Sequence) and not isinstance(disjoint_from, str)
+    others: Any = disjoint_from if is_many else [disjoint_from]
+    avoided = [shop_suite(each, "--disjoint-from") for each in others]
+    if tasks is not None and (writer or wanted or avoided):
+        raise InputError("--tasks seals tasks as they are written; leave out --writer, --families and --disjoint-from")
+    if out is not None:
+        require_vacant(Path(out))
+    with ExitStack() as stack:
+        chat = (
+            stack.enter_context(ModelClient(resolve_endpoint(writer, base_url), on_retry=log.warning))
+            if writer
+            else None
+        )
+        opened = open_catalog(catalog)
+        if tasks is not None:
+            suite = seal_tasks(Path(tasks), opened)
+        else:
+            advance = stack.enter_context(progress("Composing", n))
+            suite = composer.compose(opened, n, seed, difficulty, wanted, advance, writer=chat, disjoint_from=avoided)
+    if out is not None:
+        suite.save(out)
+    return suite
+
+
+def shop_suite(suite: Suite | PathLike, purpose: str) -> ShopSuite:
+    loaded = load_suite(suite) if isinstance(suite, str | os.PathLike) else suite
+    if not isinstance(loaded, ShopSuite):
+        raise InputError(f"{suite} is not a shop suite, and {purpose} takes no other; make one with `errands compose`")
+    return loaded
+
+
+def _compose_desk(n: int | None, seed: int, families: Sequence[str] | None, out: PathLike | None) -> Suite:
+    with needs_extra("desk", "composing desk tasks"):
+        from errands.desk.samples import FAMILIES, compose_desk
+
+        if out is not None:
+            require_vacant(Path(out))
+        suite = compose_desk(2 * len(families or FAMILIES) if n is None else n, seed, families)
+    if out is not None:
+        suite.save(out)
+    return suite
