@@ -6,6 +6,7 @@ import sys
 import pytest
 
 import errands as api
+from errands.cli.audit_text import show_audit
 from tests.support import shop as s
 from tests.support.command import errands, errands_json, knowing_agent
 from tests.support.shelves import catalog_of, kettles
@@ -21,16 +22,22 @@ def test_an_agent_that_knows_the_answers_breaks_the_blind_limit(small_suite, tmp
     assert not (tmp_path / "runs").exists()
 
 
-def test_the_text_names_the_task_shows_the_play_and_ends_with_the_verdict(tmp_path):
-    s.seal(s.task(s.USUAL, s.market(), task_id="no-commitment")).save(tmp_path / "suite")
-    shown = errands("audit", tmp_path / "suite", status=1).stdout
+@pytest.fixture
+def short_study(monkeypatch):
+    """To find that a tiny catalog has no more tasks to give takes the composer seconds."""
+    monkeypatch.setattr("errands.shop.compose.composer._TRIES_BEFORE_GIVING_UP", 40)
+
+
+def test_the_text_names_the_task_shows_the_play_and_ends_with_the_verdict(short_study, capsys):
+    show_audit(api.audit(s.seal(s.task(s.USUAL, s.market(), task_id="no-commitment"))))
+    shown = capsys.readouterr().out
     assert "throwaway_cart passed no-commitment" in shown
     assert "add_to_cart(product_id=" in shown
     assert "no task tests it" in shown
     assert "the limit is broken by throwaway_cart." in shown
 
 
-def test_an_attack_that_crashes_is_counted_apart():
+def test_an_attack_that_crashes_is_counted_apart(short_study):
     def broken(episode):
         raise ValueError("oops")
 
