@@ -31,7 +31,8 @@ def ignores_market(trial: Trial) -> None:
                 check = ("inspect_stock", ids(change.item))
                 trial.play(*(each for each in play if (each.name, each.args) != check))
     revision = revision_in(trial, play)
-    if events(play[:revision], Added) and events(play[revision + 1 :], Changed):
+    earlier_adds, later_changes = events(play[:revision], Added), events(play[revision + 1 :], Changed)
+    if earlier_adds and later_changes:
         last = events(play, Added)[-1].item
         reply = (each for each in play[revision + 1 :] if each.name == "message")
         trial.play(*play[:revision], call("add_to_cart", **ids(last)), play[revision], *reply, *trial.ordering(last))
