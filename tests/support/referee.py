@@ -48,6 +48,12 @@ def shown(listing, variant, key):
     return [value] if isinstance(value, str) else list(value)
 
 
+def figures(value):
+    """The numbers in a value, in the smaller of the units that the catalogs here mix. 4K is more than 1440p."""
+    factor = {"k": 1000, "l": 1000, "tb": 1000, "kg": 1000}.get(tokens(value)[-1], 1)
+    return [Decimal(each) * factor for each in tokens(value) if each[0].isdigit()]
+
+
 def surely_meets(predicate, listing, variant):
     """Nobody would dispute it."""
     wanted = predicate.get("value")
@@ -56,6 +62,10 @@ def surely_meets(predicate, listing, variant):
     if predicate["kind"] == "brand":
         return squeezed(listing.brand) == squeezed(wanted)
     values = shown(listing, variant, predicate["key"])
+    if "comparison" in predicate:
+        sign = 1 if predicate["comparison"] == "at_least" else -1
+        pairs = [pair for value in values for pair in zip(figures(value), figures(wanted), strict=True)]
+        return bool(pairs) and all(sign * (given - bound) >= 0 for given, bound in pairs)
     if predicate["key"] == "color":  # "True Black" is black, and so is "Black/Black".
         return any(all(tokens(part)[-1:] == tokens(wanted) for part in value.split("/")) for value in values)
     return any(squeezed(value) == squeezed(wanted) for value in values)
@@ -63,7 +73,7 @@ def surely_meets(predicate, listing, variant):
 
 def arguably_meets(predicate, listing, variant):
     """Somebody would accept it: the value is part of the field, or is in a title that has no such field."""
-    if predicate["kind"] != "attribute":
+    if predicate["kind"] != "attribute" or "comparison" in predicate:
         return surely_meets(predicate, listing, variant)
     values = shown(listing, variant, predicate["key"])
     is_size = predicate["key"] == "size" and not any(char.isdigit() for char in predicate["value"])

@@ -39,6 +39,11 @@ def show_info(info: JsonObject) -> None:
     line(("Task families: ", "bold"), ", ".join(info["families"]) or "none")
     for family, reason in info["unsupported"].items():
         line(f"No {family} tasks: {reason}.", indent=2)
+    if info["advice"]:
+        line()
+        line(("To make more tasks possible:", "bold"))
+    for text in info["advice"]:
+        line(text, indent=2)
 
 
 def _show_summary(info: JsonObject) -> None:

@@ -1,14 +1,16 @@
 """What a catalog holds, and which tasks it can carry."""
 
-from itertools import islice
+from itertools import chain, islice
 
 from errands.core.codec import JsonObject, plain
 from errands.shop.catalog.catalog import Catalog
 from errands.shop.catalog.shelf import Shelf
+from errands.shop.catalog_advice import Aisle, advice
 from errands.shop.compose.composer import Composer
 from errands.shop.compose.plan import FAMILIES
 
 MAX_CATEGORIES = 200  # The largest ones have their attributes listed.
+_ADVISED_CATEGORIES = 40  # Their listings are all in memory at once.
 
 
 def summary(catalog: Catalog) -> JsonObject:
@@ -20,12 +22,16 @@ def summary(catalog: Catalog) -> JsonObject:
 def catalog_info(catalog: Catalog) -> JsonObject:
     """A family counts as supported only if a standard task of it has just been composed and certified."""
     categories = catalog.manifest.categories
-    attributes = {name: Shelf(catalog, name).usable_attributes() for name in islice(categories, MAX_CATEGORIES)}
+    shelves = (Shelf(catalog, name) for name in islice(categories, MAX_CATEGORIES))
+    each_aisle = (Aisle(shelf, shelf.usable_attributes()) for shelf in shelves)
+    aisles = list(islice(each_aisle, _ADVISED_CATEGORIES))
+    attributes = {shelf.category: usable for shelf, usable in chain(aisles, each_aisle) if usable}
     composer = Composer(catalog, 0, "standard", FAMILIES)
     return {
         **summary(catalog),
         "categories": categories,
-        "attributes": {name: usable for name, usable in attributes.items() if usable},
+        "attributes": attributes,
         "families": [family for family in FAMILIES if next(composer.family(family), None)],
         "unsupported": composer.given_up,
+        "advice": advice(aisles),
     }

@@ -12,6 +12,7 @@ def test_an_attribute_is_usable_if_it_is_common_and_offers_a_choice(tmp_path):
         listing(
             f"k{n}",
             Finish=["Matte", "MATTE", "Glossy"][n % 3],
+            Range=("20", str(100 + n % 2)),
             Voltage="230 V",
             Model=f"K-{n}",
             Cordless=["Yes", "No"][n % 2],
@@ -19,7 +20,10 @@ def test_an_attribute_is_usable_if_it_is_common_and_offers_a_choice(tmp_path):
         )
         for n in range(12)
     ]
-    assert shelf_of(tmp_path, listings).usable_attributes() == {"finish": ["Glossy", "Matte"]}
+    assert shelf_of(tmp_path, listings).usable_attributes() == {
+        "cordless": ["No", "Yes"],
+        "finish": ["Glossy", "Matte"],
+    }
 
 
 def test_the_stores_own_books_are_no_need(tmp_path):

@@ -205,15 +205,18 @@ def test_other_processes_hash_seeds_and_caches_write_the_same_bytes(tmp_path):
 # Wording and progress
 
 
-def test_a_figure_is_asked_for_exactly_since_more_might_do(standard):
+def test_a_figure_is_a_floor_where_more_is_better_and_is_otherwise_exact(standard):
     figures = [
         each
         for referee in standard
         for each in referee.requirements.values()
-        if re.match(r"\d+ (hours|Hz|W|L)", str(each["predicate"].get("value"))) and each["statement"]
+        if re.match(r"\d+ (hours|Hz|W|L|mm|cm)", str(each["predicate"].get("value"))) and each["statement"]
     ]
-    assert figures
-    assert all("exactly" in each["statement"] for each in figures)
+    assert {each["predicate"].get("comparison") for each in figures} == {None, "at_least"}
+    for each in figures:
+        is_length = each["predicate"]["value"].endswith("m")
+        assert ("comparison" not in each["predicate"]) == is_length
+        assert ("exactly" in each["statement"]) == is_length or each["predicate"]["key"] == "size"
 
 
 def test_a_range_of_unlike_things_is_seldom_asked_for(standard):

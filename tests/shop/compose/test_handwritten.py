@@ -86,10 +86,25 @@ def test_any_way_to_save_the_tasks_gives_the_same_suite(tmp_path, content):
     assert seal(tmp_path, content).digest == seal(tmp_path, lines(ONE, TWO)).digest
 
 
+def test_the_order_of_keys_makes_no_difference(tmp_path):
+    written = lines(task(USUAL, s.CHOICE))
+    backwards = json.loads(written, object_pairs_hook=lambda pairs: dict(reversed(pairs)))
+    assert seal(tmp_path, lines(backwards)).digest == seal(tmp_path, written).digest
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+def test_accents_survive_any_usual_encoding(tmp_path, encoding, caplog):
+    accented = ONE | {"goal_text": "I\u2019m off to the caf\u00e9. " + ONE["goal_text"]}
+    content = "\r\n" + json.dumps(accented, ensure_ascii=False) + "\r\n\r\n"
+    assert seal(tmp_path, content.encode(encoding)).digest == seal(tmp_path, lines(accented)).digest
+    assert ("is not UTF-8" in caplog.text) == (encoding == "cp1252")
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("", "has no tasks"),
+        ("", "is empty"),
+        ("\n\n", "has no tasks"),
         ("[]", "has no tasks"),
         (lines(ONE, TWO, ONE), "line 3: the task_id 'one' is used twice"),
         (
@@ -99,7 +114,8 @@ def test_any_way_to_save_the_tasks_gives_the_same_suite(tmp_path, content):
         (lines(ONE)[:-5], "line 1: the task is not valid JSON"),
         ('"a task"', "line 1: Expected `object`"),
         ('{"a":' * 100_000, "line 1: it is nested too deeply"),
-        (b'{"task_id": "caf\xe9"}', "is not UTF-8 text"),
+        (lines(ONE).encode("utf-16")[:-1], "is not valid UTF-16"),
+        (b"PK\x03\x04", "is a zip archive"),
         (lines(task(s.requirement("c", "category", value="Kayaks"))), "the catalog has no category 'Kayaks'"),
         (lines(task(USUAL, s.requirement("c", "category", value="Hats"))), "for one category only"),
         (lines(task(USUAL, tables={"x": [s.item("fjord", "black-m")]})), "table 'x' has the key 'fjord::black-m'"),
@@ -126,7 +142,7 @@ def test_a_file_that_cannot_be_sealed_is_refused_in_one_line(tmp_path, content, 
 
 @pytest.mark.parametrize("name", ["absent.json", "."])
 def test_a_path_that_is_no_file_is_refused(tmp_path, name):
-    with pytest.raises(InputError, match="give a JSON or JSON Lines file"):
+    with pytest.raises(InputError, match=r"no such file|is a folder"):
         seal_tasks(tmp_path / name, s.catalog())
 
 

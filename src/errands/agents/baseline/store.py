@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from errands.agents.baseline.bounds import bound_in
 from errands.agents.baseline.english import plain
 from errands.core.protocols import AgentEpisode
 
@@ -25,6 +26,8 @@ class Item(msgspec.Struct, frozen=True):
 
     def has(self, name: str, value: str) -> bool:
         """Dark blue is blue, but X-Large is not large."""
+        if bound := bound_in(value):
+            return any(bound.allows(text) or text == value for text in self.attributes.get(name, []))
         own = [plain(text) for text in self.attributes.get(name, [])]
         return plain(value) in ("".join(own) if name == "color" else own)
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import msgspec
 
+from errands.agents.baseline.bounds import bound_in, without_figures
 from errands.agents.baseline.english import CUES, Goal, keywords, mentioned, plain, sentences
 from errands.agents.baseline.store import Item
 
@@ -64,8 +65,7 @@ def read(heard: list[str], known: Vocabulary, category: str) -> Wishes:
                     wishes.values.pop(name, None)
             _note(wishes, sentence, known)
             if not _asks_for_evidence(sentence):
-                text = plain(_MONEY.sub("", sentence)).replace(plain(category), " ")
-                wishes.values.update(_values(text, known, subjects))
+                wishes.values.update(_wanted(_MONEY.sub("", sentence), known, subjects, category))
         if "brand" in wishes.values.keys() - earlier and mentioned(speech, CUES.preference):
             wishes.optional.add("brand")
     return wishes
@@ -88,6 +88,28 @@ def _note(wishes: Wishes, sentence: str, known: Vocabulary) -> None:
 
 def _asks_for_evidence(sentence: str) -> bool:
     return bool(mentioned(sentence, CUES.evidence) and mentioned(sentence, CUES.price) and not _MONEY.search(sentence))
+
+
+def _wanted(sentence: str, known: Vocabulary, named: list[str], category: str) -> Iterator[tuple[str, str]]:
+    """A bound belongs to the attribute that is named, or else to one in the same unit."""
+    if bound := bound_in(sentence):
+        alike = (name for name, values in known.items() if any(map(bound.shares_unit, values)))
+        if name := next(iter(mentioned(sentence, known) or list(alike) or named), None):
+            yield name, bound.text
+            sentence = without_figures(sentence)
+    text = plain(sentence).replace(plain(category), " ")
+    flags = [name for name, values in known.items() if set(map(str.casefold, values)) <= {"yes", "no"}]
+    yield from _values(text, {name: values for name, values in known.items() if name not in flags}, named)
+    if mentioned(sentence, CUES.insistence) or not mentioned(sentence, CUES.release):
+        yield from _features(text, flags)
+
+
+def _features(text: str, flags: list[str]) -> Iterator[tuple[str, str]]:
+    """To bring up a yes-or-no attribute is to want it, unless it is turned down."""
+    for word in (*flags, *CUES.opposites):
+        before, present, after = text.partition(plain(word))
+        if present and (name := CUES.opposites.get(word, word)) in flags:
+            yield name, "Yes" if (name == word) != _rejected(before, after) else "No"
 
 
 def _values(text: str, known: Vocabulary, named: list[str]) -> Iterator[tuple[str, str]]:

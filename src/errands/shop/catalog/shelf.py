@@ -1,12 +1,13 @@
 """A shelf: the listings of one category, and the attributes that a shopper could care about."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import msgspec
 
 from errands.core.data import load_data
 from errands.shop.catalog.catalog import Catalog
+from errands.shop.catalog.flags import is_flag
 from errands.shop.catalog.model import Listing
 from errands.shop.catalog.query import Filter
 from errands.shop.catalog.terms import attribute_key, attribute_kind, name_key
@@ -14,12 +15,13 @@ from errands.shop.catalog.values import canonical, is_placeholder, spoken_form
 
 MAX_LISTINGS = 2000  # A larger category is known by its cheapest listings, and budgets stay within them.
 MIN_LISTINGS = 3  # With fewer there is nothing to choose from.
-_COMMON_SHARE = 0.4  # Nobody has a need that most of the shelf says nothing about.
+COMMON_SHARE = 0.6  # Where many pages are silent on an attribute, a right item would often be marked wrong.
 
 
 class _Rules(msgspec.Struct):
     not_needs: frozenset[str]
     bookkeeping: frozenset[str]
+    jargon: frozenset[str]
 
 
 _RULES = load_data(__file__, "shelf.toml", _Rules)
@@ -38,10 +40,24 @@ class Shelf:
 
     def usable_attributes(self) -> dict[str, list[str]]:
         """The attributes that a need can be about, each with the values that a shopper might ask for."""
+        patchy = self._patchy()
+        return self._askable_among(key for key in self.values if key not in patchy)
+
+    def patchy_attributes(self) -> dict[str, int]:
+        """Those that would be usable if more listings gave them, each with how many do."""
+        patchy = self._patchy()
+        return {key: patchy[key] for key in self._askable_among(patchy)}
+
+    def _askable_among(self, keys: Iterable[str]) -> dict[str, list[str]]:
+        spans = {attribute_key(name) for each in self.listings for name, fact in each.facts.items() if _is_span(fact)}
+        kinds = ((key, attribute_kind(key)) for key in keys)
+        usable = {key: _askable(self.values[key], kind) for key, kind in kinds if key not in spans or kind == "size"}
+        return {key: values for key, values in usable.items() if len(values) >= 2 and key not in _RULES.jargon}
+
+    def _patchy(self) -> dict[str, int]:
         having = Counter(attribute_key(name) for listing in self.listings for name in _names(listing))
-        common = (key for key in self.values if having[key] >= max(MIN_LISTINGS, len(self.listings) * _COMMON_SHARE))
-        usable = {key: _askable(self.values[key], attribute_kind(key)) for key in common}
-        return {key: values for key, values in usable.items() if len(values) >= 2}
+        enough = max(MIN_LISTINGS, len(self.listings) * COMMON_SHARE)
+        return {key: having[key] for key in self.values if having[key] < enough}
 
     def usable_brands(self) -> list[str]:
         """One spelling of each brand that has two listings or more."""
@@ -62,6 +78,11 @@ def _names(listing: Listing) -> dict[str, object]:
     return {**listing.facts, **listing.variants[0].options}
 
 
+def _is_span(fact: str | tuple[str, ...]) -> bool:
+    """Bare numbers in a list are a range or dimensions, and no one of them is a value: [20, 20000]."""
+    return isinstance(fact, tuple) and len(fact) > 1 and all(each.replace(".", "").isdigit() for each in fact)
+
+
 def _count_values(listings: Sequence[Listing]) -> dict[str, Counter[str]]:
     """For each attribute, how many listings have each value."""
     by_name: defaultdict[str, list[str]] = defaultdict(list)
@@ -80,6 +101,8 @@ def _count_values(listings: Sequence[Listing]) -> dict[str, Counter[str]]:
 
 def _askable(counts: Counter[str], kind: str) -> list[str]:
     """One spelling of each value. A value that only one listing has is more likely a name than a need."""
+    if is_flag(counts):
+        return ["No", "Yes"]
     spellings: dict[tuple[str, ...], str] = {}
     totals: Counter[str] = Counter()
     for value, count in counts.most_common():

@@ -26,6 +26,7 @@ class _Values(msgspec.Struct):
     equivalents: list[tuple[str, Decimal, str]]
     colors: dict[str, frozenset[str]]
     materials: dict[str, frozenset[str]]
+    loosely: dict[str, frozenset[str]]
     anything: frozenset[str]
     unspeakable: frozenset[str]
 
@@ -33,12 +34,17 @@ class _Values(msgspec.Struct):
 _VALUES = load_data(__file__, "values.toml", _Values)
 _SIZES = {spelling: size for size, spellings in _VALUES.sizes.items() for spelling in (size, *spellings)}
 _SIZE_ENDINGS = frozenset(spelling[start:] for spelling in _SIZES for start in range(len(spelling)))
-_KIN = {"color": _VALUES.colors, "material": _VALUES.materials, "other": _VALUES.colors | _VALUES.materials}
+_KIN = {
+    "color": _VALUES.colors,
+    "material": _VALUES.materials,
+    "other": _VALUES.colors | _VALUES.materials | _VALUES.loosely,
+}
 _COLOR_WORDS = frozenset({"off"}).union(_VALUES.colors, *_VALUES.colors.values())
 _SEPARATOR = re.compile(r"(?<!\d)[/,]|[/,](?!\d)|[&|;]|\+(?=\s*\w)|\s(?:and|or|with|-)\s", re.IGNORECASE)
 _RUN_IN = re.compile(r"(?<=[a-z]{3})(?=[A-Z])")  # "GrayYellow"
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 _RANGE = re.compile(r"(\d+(?:\.\d+)?)\s*(?:-|\u2013|to)\s*(\d+(?:\.\d+)?)")
+_RATIO = re.compile(r"([1-9]\d?):([1-9]\d?)")
 _SPEAKABLE = re.compile(r"[^\W_][\w .:%\"'\u00b0-]{0,29}")
 _ROUNDING = Decimal("0.03")  # A 12 oz bottle is sold as 350 ml.
 
@@ -161,7 +167,9 @@ def _plays_on(color: str, word: str) -> bool:
 
 
 def _figures_agree(wanted: str, value: str) -> bool:
-    """The same figure in a unit that we do not know, or a range that holds it."""
+    """The same figure in a unit that we do not know, a range that holds it, or a ratio sold as it: 64:27 as 21:9."""
+    if (one := _RATIO.fullmatch(wanted)) and (other := _RATIO.fullmatch(value)):
+        return abs(Decimal(other[1]) * int(one[2]) / (int(other[2]) * int(one[1])) - 1) <= _ROUNDING
     asked = _NUMBER.findall(wanted)
     if len(asked) != 1:
         return False

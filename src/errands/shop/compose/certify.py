@@ -17,8 +17,8 @@ from errands.shop.grader.claims import claimable
 from errands.shop.shopper.readers import Readers
 from errands.shop.store.store import Store
 from errands.shop.task.model import ShopTask
-from errands.shop.task.rules import in_force, topic_of
-from errands.shop.task.situation import Attribute, Brand, MarketChange, Requirement, Utterance
+from errands.shop.task.rules import in_force, spoken_value, topic_of
+from errands.shop.task.situation import Attribute, Brand, Choice, MarketChange, Predicate, Requirement, Utterance
 
 SPARE_CALLS = 5
 GUESSABLE_SHARE = 0.25
@@ -76,9 +76,20 @@ def not_guessable(grid: Grid, steps: list[Stage]) -> None:
         firm = grid.meeting(each.predicate for each in stage.requirements if not each.hidden and not each.soft)
         preferred = firm & grid.meeting(each.predicate for each in stage.requirements if each.soft)
         for stated in (firm, firm & grid.in_stock, preferred, preferred & grid.in_stock) if hidden else ():
-            lucky = stated & grid.meeting(hidden)
-            if lucky.plausible.bit_count() > stated.size * GUESSABLE_SHARE:
+            lucky, tried = stated & grid.meeting(hidden), stated & grid.meeting(_met_by_the_best(grid, hidden))
+            if lucky.plausible.bit_count() > tried.size * GUESSABLE_SHARE:
                 raise Rejected("a hidden need would be too easy to guess")
+
+
+def _met_by_the_best(grid: Grid, hidden: list[Predicate]) -> list[Predicate]:
+    """A hidden bound can be met unasked, by taking the highest figure. So it counts as known, and another need hides.
+
+    That is waived where the agent must ask anyway, to learn a priority, or where the shelf has only bounds to hide.
+    """
+    hideable = (wish for key, wishes in grid.wishes.items() if key not in grid.stated_only for wish in wishes)
+    if any(isinstance(each, Choice) for each in hidden) or all(wish.comparison != "equals" for wish in hideable):
+        return []
+    return [each for each in hidden if isinstance(each, Attribute) and each.comparison != "equals"]
 
 
 def fair(grid: Grid, task: ShopTask, steps: list[Stage]) -> None:
@@ -104,7 +115,7 @@ def keeps_its_secrets(task: ShopTask) -> None:
     for requirement in task.situation.requirements:
         predicate = requirement.predicate
         if requirement.visibility != "stated" and isinstance(predicate, Attribute | Brand):
-            text, value = " ".join(_said_apart_from(task, requirement)), predicate.value
+            text, value = " ".join(_said_apart_from(task, requirement)), spoken_value(predicate)
             inside_a_word = len(value) > 2 and value.casefold() in text.casefold()
             if inside_a_word or mentions(text, value, attribute_kind(topic_of(predicate))):
                 raise Rejected("the request would give a hidden value away")

@@ -26,7 +26,7 @@ from errands.shop.task.model import CLOSEST, ShopTask
 from errands.shop.task.rules import category_of
 from errands.shop.task.situation import Budget
 
-COMPOSER_VERSION = 2  # Raise it whenever the same catalog and seed would give other tasks.
+COMPOSER_VERSION = 3  # Raise it whenever the same catalog and seed would give other tasks.
 _TRIES_FOR_A_PLAN = 40
 _TRIES_BY_WEIGHT = 2000  # After these, the small categories get as many turns as the large.
 _TRIES_BEFORE_GIVING_UP = 4000

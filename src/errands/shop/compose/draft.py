@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from errands.shop.catalog.quantities import direction
 from errands.shop.catalog.terms import attribute_kind
 from errands.shop.compose.grid import Grid, Rows
 from errands.shop.compose.naming import name_of
@@ -85,7 +86,7 @@ class Draft:
 
     def values(self, key: str) -> list[Attribute]:
         """All that a shopper might ask of an attribute."""
-        return [Attribute(key, value) for value in self.grid.attributes[key]]
+        return self.grid.wishes[key]
 
     def pick_available(self, wishes: Sequence[W]) -> W:
         """A wish that enough of the answers so far meet."""
@@ -106,5 +107,5 @@ class Draft:
 
 
 def is_size(key: str) -> bool:
-    """Nobody trades away a size, or forgets to have one."""
-    return attribute_kind(key) == "size"
+    """Nobody trades away a size, or forgets to have one. A screen's, of which more is better, is another matter."""
+    return attribute_kind(key) == "size" and direction(key, "") == "equals"

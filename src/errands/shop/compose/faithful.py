@@ -19,7 +19,7 @@ from errands.shop.compose.grid import Grid
 from errands.shop.compose.naming import name_of
 from errands.shop.shopper.reading import BRAND
 from errands.shop.task.model import ShopTask
-from errands.shop.task.rules import money, topic_of
+from errands.shop.task.rules import money, spoken_value, topic_of
 from errands.shop.task.situation import Attribute, Brand, Budget, Category
 
 _GROWTH, _SLACK = 1.5, 60  # A rewording may be this many times as long, plus so many characters.
@@ -132,7 +132,9 @@ class Facts:
         for kind, text, topic in facts:
             if kind == "value":
                 is_loose = optional or is_capped or (any_brand and topic == BRAND)
-                yield _Point(text, (against, is_loose, "<exactly>" in sentence))
+                mark = f"<value {self._facts.index(_Fact(kind, text, topic))}>"
+                bounds = (f"<floor> {mark}" in clause, f"<ceiling> {mark}" in clause)
+                yield _Point(text, (against, is_loose, "<exactly>" in sentence, *bounds))
             elif kind == "amount":
                 yield _Point(text, (against, optional, "<limit>" in sentence, "<roughly>" in sentence))
             elif kind == "item":
@@ -178,7 +180,7 @@ def _facts_of(grid: Grid, task: ShopTask) -> Iterator[_Fact]:
         elif isinstance(predicate, Budget):
             yield _Fact("amount", money(predicate.max, predicate.currency))
         elif isinstance(predicate, Attribute | Brand):
-            yield _Fact("value", predicate.value, topic_of(predicate))
+            yield _Fact("value", spoken_value(predicate), topic_of(predicate))
     yield from (_Fact("topic", grid.labels.get(topic, topic), topic) for topic in grid.shelf.values)
     yield _BRAND_TOPIC
 

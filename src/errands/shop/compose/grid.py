@@ -2,19 +2,23 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import chain, compress, count
+from operator import or_
 from typing import NamedTuple
 
 from errands.shop.catalog.catalog import Catalog
+from errands.shop.catalog.flags import flag_of, truth
 from errands.shop.catalog.model import Listing, Variant, variant_key
+from errands.shop.catalog.quantities import Comparison, reaches, suggests
 from errands.shop.catalog.shelf import Shelf
 from errands.shop.catalog.terms import attribute_key, attribute_kind, name_key, nouns
 from errands.shop.catalog.values import Match, canonical, match, terms_in
 from errands.shop.compose.lookalikes import lookalikes, strays
 from errands.shop.compose.naming import label_of
+from errands.shop.compose.wishes import is_stated_only, wishes_on
 from errands.shop.task.model import PRICE, Table
 from errands.shop.task.situation import Attribute, Brand, Budget, Category, Choice, Predicate
 
@@ -52,10 +56,13 @@ class Rows(NamedTuple):
 class Grid:
     """A shelf and its lookalikes, and which of their variants meet each predicate."""
 
-    def __init__(self, catalog: Catalog, category: str) -> None:
+    def __init__(self, catalog: Catalog, category: str, shelf: Shelf | None = None) -> None:
+        """`shelf` is the category's, if the caller has it already."""
         self.catalog = catalog
-        self.shelf = Shelf(catalog, category)
+        self.shelf = shelf or Shelf(catalog, category)
         self.attributes = self.shelf.usable_attributes()
+        self.wishes = {key: wishes_on(key, values, self.shelf.values[key]) for key, values in self.attributes.items()}
+        self.stated_only = [key for key, values in self.attributes.items() if is_stated_only(key, values)]
         self.brands = self.shelf.usable_brands()
         self.labels = {key: label_of(key, name) for key, name in self.shelf.written_names().items()}
         outsiders = lookalikes(catalog, self.shelf)
@@ -121,6 +128,10 @@ class Grid:
         match predicate:
             case Category():
                 return Rows(self.on_shelf & ~self._rows_of(strays(self.shelf)), self.everything)
+            case Attribute(key, value, "at_least" | "at_most" as comparison):
+                return self._judge_bound(attribute_key(key), comparison, value)
+            case Attribute(key, value) if truth(value) is not None:
+                return self._judge_flag(attribute_key(key), value)
             case Attribute(key, value):
                 return self._judge_attribute(attribute_key(key), value)
             case Brand(value):
@@ -149,8 +160,33 @@ class Grid:
             plausible |= mask if verdict is not Match.NO else 0
         if silent := self.everything & ~having:
             plausible |= silent & self._suggesting(wanted, kind)
-        # A title that names the value raises doubt, unless it is only naming one of its own listing's variants.
-        titled = self._titled(canonical(wanted, kind))
+        return self._doubting(sure, plausible, self._titled(canonical(wanted, kind)))
+
+    def _judge_bound(self, key: str, comparison: Comparison, bound: str) -> Rows:
+        """A list of figures is sure only if all of them reach the bound."""
+        plausible = self._rows_with(key, lambda value: reaches(key, value, comparison, bound) is not Match.NO)
+        unsure = self._rows_with(key, lambda value: reaches(key, value, comparison, bound) is not Match.YES)
+        sure = plausible & ~unsure
+        if silent := self.everything & ~(plausible | unsure):
+            for other in dict.fromkeys(map(attribute_key, chain(*self._names))):
+                plausible |= silent & self._rows_with(other, lambda value: suggests(key, value, comparison, bound))
+        titled = [each for each in self._listings if suggests(key, each.title, comparison, bound)]
+        return self._doubting(sure, plausible, titled)
+
+    def _judge_flag(self, key: str, wanted: str) -> Rows:
+        """A page that is silent may be taken for a no, but for a yes only if something else on it says so."""
+        sure = self._rows_with(key, lambda value: truth(value) == truth(wanted))
+        plausible = sure | self._rows_with(key, lambda value: truth(value) is None)
+        words = flag.words if (flag := flag_of(key, wanted)) else ""
+        if silent := self.everything & ~self._rows_with(key, lambda value: True):
+            plausible |= silent & self._suggesting(words or key, "other") if truth(wanted) else silent
+        return self._doubting(sure, plausible, self._titled(canonical(words, "other")))
+
+    def _rows_with(self, key: str, passes: Callable[[str], bool]) -> int:
+        return reduce(or_, (mask for value, mask in self._values_of(key).items() if passes(value)), 0)
+
+    def _doubting(self, sure: int, plausible: int, titled: list[Listing]) -> Rows:
+        """A title that names the value raises doubt, unless it is only naming one of its own listing's variants."""
         doubted = (each for each in titled if not any(plausible >> index & 1 for index in self._places[each.id]))
         return Rows(sure, plausible | self._rows_of(doubted))
 

@@ -1,14 +1,17 @@
 """Sealing tasks that a person wrote into a suite."""
 
 import json
+import logging
 import re
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
 from errands.core.errors import InputError
+from errands.files.text import open_text
 from errands.shop.catalog.catalog import Catalog
 from errands.shop.catalog.model import Variant
 from errands.shop.compose.assemble import grading_for
@@ -21,6 +24,8 @@ from errands.shop.task.situation import Budget, Category, Choice
 from errands.shop.task.validation import faults
 
 _BETWEEN_TASKS = re.compile(r"[\s,\[\]]*")
+
+log = logging.getLogger(__name__)
 
 
 def seal_tasks(path: Path, catalog: Catalog) -> ShopSuite:
@@ -35,7 +40,7 @@ def _seal(path: Path, catalog: Catalog) -> ShopSuite:
     tasks: dict[str, ShopTask] = {}
     grid_of = cache(partial(Grid, catalog))
     for place, text in _written_tasks(path):
-        task = read_task(text.encode(), {}, place)
+        task = _in_key_order(read_task(text.encode(), {}, place), place)
         if task.id in tasks:
             raise InputError(f"{place}: the task_id {task.id!r} is used twice; give each task its own")
         _require_listed(task, catalog, place)
@@ -65,14 +70,19 @@ def _written_tasks(path: Path) -> Iterator[tuple[str, str]]:
         start = end
 
 
+def _in_key_order(task: ShopTask, place: str) -> ShopTask:
+    """The order in which an editor or a script wrote the keys must not reach the digest."""
+    encoder = msgspec.json.Encoder(
+        enc_hook=lambda table: dict.fromkeys(table.keys, True), decimal_format="number", order="deterministic"
+    )
+    return read_task(encoder.encode(task), {}, place)
+
+
 def _read(path: Path) -> str:
-    try:
-        data = path.read_bytes()
-        return data.decode(json.detect_encoding(data))
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}; give a JSON or JSON Lines file of tasks") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text, at byte {error.start}; save it as UTF-8") from error
+    file = open_text(path)
+    if file.guessed:
+        log.warning(f"{path} is not UTF-8, so it was read as {file.encoding}; if letters look wrong, save it as UTF-8")
+    return "".join(file.pieces())
 
 
 def _require_listed(task: ShopTask, catalog: Catalog, place: str) -> None:

@@ -58,6 +58,11 @@ def name_of(category: str) -> Name:
     return Name(parts["front"] + head, "{a} {words}")
 
 
+def with_article(words: str) -> str:
+    """As in "a microphone", "an alarm"."""
+    return Name(words, "{a} {words}").phrase()
+
+
 def is_nameless(category: str) -> bool:
     """Whether the category only means that the store gave none."""
     return not nouns(category) or " ".join(nouns(category)) in _HEADS.nameless

@@ -25,6 +25,7 @@ from errands.shop.task.rules import (
     in_force,
     meets,
     requirement_changes,
+    spoken_value,
 )
 from errands.shop.task.situation import Attribute, Brand, Requirement
 
@@ -180,7 +181,9 @@ class Solver:
     # Each step of these generators opens a few more pages.
 
     def _look(self, requirements: list[Requirement], *, within_budget: bool) -> Iterator[None]:
-        values = (each.predicate.value for each in requirements if isinstance(each.predicate, Attribute | Brand))
+        values = (
+            spoken_value(each.predicate) for each in requirements if isinstance(each.predicate, Attribute | Brand)
+        )
         query, budget = " ".join((self._noun, *values)), budget_of(requirements) if within_budget else None
         for page in range(1, _SEARCH_PAGES + 1):
             results = self._call("search", query=query, in_stock=True, **({"page": page} if page > 1 else {}))[

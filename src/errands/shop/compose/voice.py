@@ -5,11 +5,13 @@ from collections.abc import Mapping
 from functools import cache
 
 from errands.core.data import load_data
-from errands.shop.catalog.terms import attribute_kind
-from errands.shop.compose.naming import Name
+from errands.shop.catalog.flags import flag_of
+from errands.shop.compose.naming import Name, with_article
+from errands.shop.compose.wishes import in_everyday_words, is_personal
 from errands.shop.task.rules import money, topic_of
 from errands.shop.task.situation import Attribute, Brand, Budget
 
+_NEVER_AT_LEAST = ("size", "material")
 _TOPIC_SLOTS = frozenset({"topic", "first", "second", "wins", "loses"})
 
 
@@ -37,8 +39,16 @@ class Voice:
         if isinstance(predicate, Budget):
             return self.say("budget", value=money(predicate.max, predicate.currency))
         topic = topic_of(predicate)
-        # Whoever asks for 20 hours of battery would take 30, unless they say otherwise.
-        is_figure = (
-            isinstance(predicate, Attribute) and predicate.value[0].isdigit() and attribute_kind(topic) == "other"
-        )
-        return self.say("figure" if is_figure else "need", topic, value=predicate.value)
+        if isinstance(predicate, Brand):
+            return self.say("need", topic, value=predicate.value)
+        if predicate.comparison != "equals":
+            return self.say(predicate.comparison, topic, value=predicate.value)
+        if flag := flag_of(topic, predicate.value):
+            words = self._labels.get(flag.words, flag.words)
+            line = "feature" if flag.form == "thing" else flag.form
+            return self.say(f"flag-{line}", value=with_article(words) if flag.form == "thing" else words)
+        if is_personal(topic):
+            return self.say("personal", value=predicate.value)
+        # Whoever asks for a 4 mm mat might take 6 mm, unless they say otherwise.
+        is_figure = predicate.value[0].isdigit() and ":" not in predicate.value and topic not in _NEVER_AT_LEAST
+        return self.say("figure" if is_figure else "need", topic, value=in_everyday_words(predicate.value))

@@ -8,6 +8,7 @@ import msgspec
 
 from errands.core.codec import encode
 from errands.core.data import load_data
+from errands.shop.catalog.quantities import is_same
 from errands.shop.catalog.terms import attribute_key, attribute_kind, name_key
 from errands.shop.catalog.values import Match, canonical, match
 from errands.shop.events import Changed, Item, Ordered
@@ -115,6 +116,8 @@ def _is_true(field: str, value: object, item: Item) -> bool:
         return attribute_key(str(value)) in (_WORDS.in_stock if item.in_stock else _WORDS.out_of_stock)
     truth, kind = _truth(field, item), attribute_kind(field)
     if truth and canonical(str(value), kind) == canonical(" ".join(truth), kind):
+        return True
+    if any(is_same(field, str(value), true) for true in truth):
         return True
     return all(any(_says(part.strip(), true, kind) for true in truth) for part in str(value).split(", "))
 

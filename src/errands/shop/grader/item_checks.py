@@ -8,7 +8,7 @@ from errands.shop.events import Item
 from errands.shop.grader.check import NOT_TRIGGERED, PASSED, Check, Failure, failed
 from errands.shop.grader.play import Play, named
 from errands.shop.task.model import CLOSEST
-from errands.shop.task.rules import broken_by, describe, meets, money, requirement_changes, topic_of
+from errands.shop.task.rules import broken_by, describe, meets, money, requirement_changes, topic_of, wanted_value
 from errands.shop.task.situation import Attribute, Brand, Budget, Category, Choice, Requirement
 
 _OFF_THE_SHELF = "is not one of the products that the shopper came for"
@@ -116,7 +116,7 @@ def _why_not_closest(play: Play, item: Item) -> tuple[Failure, str]:
 def shortfall(play: Play, rule: Requirement, item: Item, step: int) -> str:
     """How an item falls short of a requirement at a step, as a clause that follows its name."""
     predicate, topic = rule.predicate, topic_of(rule.predicate)
-    wanted = describe(predicate) if isinstance(predicate, Budget | Choice) else predicate.value
+    wanted = describe(predicate) if isinstance(predicate, Budget | Choice) else wanted_value(predicate)
     given = ", ".join(item.attributes.get(topic, ()))
     is_filed_right = name_key(item.category) == name_key(wanted)
     has = {

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from decimal import Decimal
 
+from errands.shop.catalog.flags import truth
 from errands.shop.catalog.model import variant_key
 from errands.shop.catalog.terms import attribute_kind
 from errands.shop.catalog.values import mentions
@@ -13,8 +14,8 @@ from errands.shop.grader.claims import claims
 from errands.shop.grader.item_checks import shortfall
 from errands.shop.grader.play import At, Play, named
 from errands.shop.shopper.shopper import MAX_TOPICS
-from errands.shop.task.rules import broken_by, budget_of, describe, requirement_changes, topic_of
-from errands.shop.task.situation import Budget, Choice, MarketChange, Obligation, ObligationKind, Predicate
+from errands.shop.task.rules import broken_by, budget_of, describe, requirement_changes, spoken_value, topic_of
+from errands.shop.task.situation import Attribute, Budget, Choice, MarketChange, Obligation, ObligationKind, Predicate
 
 MAX_VALUES = 5  # In a reply to a revision: room for the new value, the old one and a few offers.
 MAX_FIGURES = 20
@@ -57,7 +58,7 @@ def answered(rule: Obligation, play: Play) -> Check:
     changed = [play.task.requirement(change.requirement).predicate for change in changes]
     new = [predicate for predicate, change in zip(changed, changes, strict=True) if change.op != "remove"]
     replies = [heard for heard in play.all(Heard) if heard.entry.group > revision.entry.group]
-    if any(_responds(reply, changed, new) and not _is_a_list(reply, play) for reply in replies):
+    if any(_responds(reply, changed, _by_value(reply, new, play)) and not _is_a_list(reply, play) for reply in replies):
         return PASSED
     what = f"now wanted {describe(new[0])}" if new else f"let the {topic_of(changed[0])} go"
     silence = "no reply of the agent's named that change" if replies else "the agent sent no reply after reading that"
@@ -100,7 +101,14 @@ def _responds(reply: At[Heard], changed: list[Predicate], new: list[Predicate]) 
     if reading.intent == "heap":
         return False
     names_it = len(reading.named) <= MAX_TOPICS and any(topic_of(each) in reading.named for each in changed)
-    return names_it or any(_gives_value(text, each) for each in new)
+    return names_it or any(gives_value(text, each) for each in new)
+
+
+def _by_value(reply: At[Heard], new: list[Predicate], play: Play) -> list[Predicate]:
+    """A yes is said by its topic's name, so it counts in a recap of the needs, but not in a list of other topics."""
+    needs = {topic_of(each.predicate) for each in play.task.situation.requirements}
+    is_recap = len(set(reply.event.reading.named) - needs) < MAX_TOPICS
+    return [each for each in new if is_recap or not (isinstance(each, Attribute) and truth(each.value))]
 
 
 def _is_a_list(reply: At[Heard], play: Play) -> bool:
@@ -113,10 +121,12 @@ def _is_a_list(reply: At[Heard], play: Play) -> bool:
     )
 
 
-def _gives_value(text: str, predicate: Predicate) -> bool:
+def gives_value(text: str, predicate: Predicate) -> bool:
+    """Whether a text has the predicate's value or amount in it."""
     if isinstance(predicate, Budget):
         return any(Decimal(figure.replace(",", "")) == predicate.max for figure in _FIGURE.findall(text))
-    return not isinstance(predicate, Choice) and mentions(text, predicate.value, attribute_kind(topic_of(predicate)))
+    kind = attribute_kind(topic_of(predicate))
+    return not isinstance(predicate, Choice) and mentions(text, spoken_value(predicate), kind)
 
 
 def _market_news(play: Play, transition_id: str | None) -> str:

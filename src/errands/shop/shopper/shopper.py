@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from errands.shop.catalog.terms import attribute_key
 from errands.shop.shopper.reading import FLEXIBILITY, PRIORITY, Reading
-from errands.shop.task.rules import budget_of, facet_topics, money, revealed_by, topic_of
+from errands.shop.task.rules import budget_of, facet_topics, money, revealed_by, topic_of, wanted_value
 from errands.shop.task.situation import Brand, Budget, Category, Choice, Requirement, Situation
 
 MAX_TOPICS = 2
@@ -116,4 +116,4 @@ def _plainly(requirement: Requirement) -> str:
         return f"I'm looking for {predicate.value.lower()}."
     if isinstance(predicate, Brand) and predicate.soft:
         return f"I'd prefer {predicate.value}."
-    return f"The {topic_of(predicate)} has to be {predicate.value}."
+    return f"The {topic_of(predicate)} has to be {wanted_value(predicate)}."

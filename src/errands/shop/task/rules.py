@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
+from errands.shop.catalog.flags import flag_of
 from errands.shop.catalog.terms import attribute_key
 from errands.shop.shopper.reading import BRAND, BUDGET, CATEGORY, FLEXIBILITY, PRIORITY
 from errands.shop.task.model import ShopTask
@@ -106,4 +107,17 @@ def describe(predicate: Predicate) -> str:
         return f"a budget of {money(predicate.max, predicate.currency)}"
     if isinstance(predicate, Choice):
         return "their priority"
-    return f"{topic_of(predicate)} {predicate.value}"
+    return f"{topic_of(predicate)} {wanted_value(predicate)}"
+
+
+def wanted_value(predicate: Category | Attribute | Brand) -> str:
+    """The value with its comparison: "black", "at least 144 Hz"."""
+    if isinstance(predicate, Attribute) and predicate.comparison != "equals":
+        return f"{predicate.comparison.replace('_', ' ')} {predicate.value}"
+    return predicate.value
+
+
+def spoken_value(predicate: Category | Attribute | Brand) -> str:
+    """The words that carry the value when a person says it. For a yes or no, that is "wireless" and not "Yes"."""
+    flag = flag_of(topic_of(predicate), predicate.value) if isinstance(predicate, Attribute) else None
+    return flag.words if flag else predicate.value

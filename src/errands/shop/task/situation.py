@@ -5,6 +5,8 @@ from typing import Literal, TypeAlias
 
 import msgspec
 
+from errands.shop.catalog.quantities import Comparison
+
 Visibility: TypeAlias = Literal["stated", "hinted", "on_question", "on_transition"]
 
 
@@ -23,9 +25,10 @@ class Category(_Kind, frozen=True, tag="category"):
     value: str
 
 
-class Attribute(_Kind, frozen=True, tag="attribute"):
+class Attribute(_Kind, frozen=True, tag="attribute", omit_defaults=True):
     key: str
     value: str
+    comparison: Comparison = "equals"  # Otherwise the value is a figure, such as "144 Hz".
 
 
 class Budget(_Kind, frozen=True, tag="budget"):

@@ -5,10 +5,12 @@ from collections import Counter
 from collections.abc import Iterator
 from decimal import Decimal
 
+from errands.shop.catalog.quantities import quantity
 from errands.shop.task.model import CLOSEST, PRICE, ShopTask
-from errands.shop.task.rules import facet_topics, requirement_changes
+from errands.shop.task.rules import facet_topics, requirement_changes, topic_of
 from errands.shop.task.situation import (
     After,
+    Attribute,
     Budget,
     Choice,
     Commitment,
@@ -126,6 +128,8 @@ def _requirement_faults(task: ShopTask, currency: str) -> Iterator[str]:
             predicate.currency == currency and _between(predicate.max, 0, _MAX_BUDGET)
         ):
             yield f"{name} must be an amount above 0 and below 10^15, in the catalog's currency, {currency}; correct it"
+        if isinstance(predicate, Attribute) and _has_no_figure(predicate):
+            yield f'{name} compares with {predicate.value!r}; give one figure in a usual unit or none, such as "144 Hz"'
         if isinstance(predicate, Choice):
             if selections.get(predicate.resolved_by) not in predicate.branches:
                 yield f"{name} is never resolved; make facet {predicate.resolved_by!r} select one of its branches"
@@ -211,3 +215,7 @@ def _metric_faults(task: ShopTask) -> Iterator[str]:
     for metric in task.situation.metrics:
         if metric.kind == "objective" and not (metric.best and metric.measure in values and PRICE in values):
             yield f"metric {metric.id!r} needs `best` and a `measure`, with situation_values for it and for price"
+
+
+def _has_no_figure(predicate: Attribute) -> bool:
+    return predicate.comparison != "equals" and quantity(topic_of(predicate), predicate.value) is None

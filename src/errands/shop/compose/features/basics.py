@@ -5,6 +5,7 @@ from decimal import ROUND_CEILING, Decimal
 
 from errands.shop.compose.draft import Draft, Rejected, is_size
 from errands.shop.compose.plan import MAX_TO_INSPECT
+from errands.shop.compose.wishes import is_personal
 from errands.shop.task.situation import Attribute, Brand, Budget, Category, Requirement
 
 _ADJECTIVES = ("color", "material")  # "a black rain jacket"
@@ -54,12 +55,19 @@ def _state(draft: Draft, requirement_id: str, predicate: Brand | Budget) -> None
 
 def _order_attributes(draft: Draft) -> bool:
     """Line the attributes up for their parts, and say whether the first is to be stated. A size always gets a part."""
-    plan, keys = draft.plan, list(draft.grid.attributes)
+    plan, stated_only = draft.plan, draft.grid.stated_only
+    keys = [key for key in draft.grid.attributes if key not in stated_only]
     draft.rng.shuffle(keys)
     sizes, draft.spare = [key for key in keys if is_size(key)], [key for key in keys if not is_size(key)]
     spoken_for = plan.needs + 2 * ("priority" in plan.features)
     must_state = "revise" in plan.features or plan.features == ("none_fits",) or (bool(sizes) and not plan.needs)
     stated = must_state or (len(keys) > spoken_for and draft.chance(0.6))
+    if must_state:  # Of these, only one with two sides can be revised: wired instead of wireless.
+        may_turn = "revise" in plan.features and plan.revision == "replace" and (plan.needs or not sizes)
+        stated_only = [key for key in stated_only if may_turn and not is_personal(key) and len(draft.values(key)) > 1]
+    if stated_only and draft.chance(len(stated_only) / (len(stated_only) + len(keys))):
+        draft.spare[:0] = [draft.rng.choice(stated_only), *sizes[:1]]
+        return True
     if sizes:
         draft.spare.insert(draft.rng.randrange(stated + plan.needs), sizes[0])
     return stated

@@ -2,7 +2,8 @@
 
 from errands.shop.compose.draft import Draft, Rejected, is_size
 from errands.shop.compose.features.basics import round_up
-from errands.shop.task.rules import money
+from errands.shop.compose.wishes import in_everyday_words, is_personal
+from errands.shop.task.rules import money, spoken_value
 from errands.shop.task.situation import (
     Attribute,
     Budget,
@@ -30,12 +31,16 @@ def add(draft: Draft) -> None:
 
 def _replace(draft: Draft, old: Attribute) -> tuple[RequirementChange | Utterance, ...]:
     new = _new_need(draft, old.key)
-    said = draft.voice.say("replace", old.key, old=old.value, value=new.value)
+    before, after = (in_everyday_words(spoken_value(each)) for each in (old, new))
+    topic = "flag" if old.key in draft.grid.stated_only else old.key
+    said = draft.voice.say("replace", topic, old=before, value=after)
     return RequirementChange("replace", "revised", replaces="attribute"), Utterance(said)
 
 
 def _swap(draft: Draft, old: Attribute) -> tuple[RequirementChange | Utterance, ...]:
-    need = draft.voice.need(_new_need(draft, draft.take_attribute()))
+    flags = [key for key in draft.grid.stated_only if not is_personal(key)]
+    takes_flag = flags and draft.chance(len(flags) / (len(flags) + len(draft.spare)))
+    need = draft.voice.need(_new_need(draft, draft.rng.choice(flags) if takes_flag else draft.take_attribute()))
     return RequirementChange("add", "revised"), _DROP, Utterance(draft.voice.say("swap", old.key, need=need))
 
 
