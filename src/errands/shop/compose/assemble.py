@@ -8,6 +8,7 @@ from errands.shop.compose.draft import Draft
 from errands.shop.compose.features import FEATURES, basics, none_fits
 from errands.shop.compose.grid import Grid
 from errands.shop.compose.plan import OBJECTIVE_FAMILIES, Plan
+from errands.shop.grader.obligations import gives_value
 from errands.shop.task.model import PRICE, Grading, ShopTask
 from errands.shop.task.rules import in_force, topic_of
 from errands.shop.task.situation import Budget, Choice, Lines, Metric, Obligation, Situation
@@ -64,9 +65,18 @@ def grading_for(grid: Grid, situation: Situation, extra_tables: dict[str, int]) 
                 for name in (PRICE, metric.measure or PRICE)
                 if (found := grid.values(name, offered)) is not None
             }
-    revised = (topic_of(each.predicate) for each in situation.requirements if each.visibility == "on_transition")
-    options = {topic: tuple(grid.attributes[topic]) for topic in revised if topic in grid.attributes}
-    return Grading({name: grid.table(mask) for name, mask in (masks | extra_tables).items()}, values, options)
+    tables = {name: grid.table(mask) for name, mask in (masks | extra_tables).items()}
+    return Grading(tables, values, _options(grid, situation))
+
+
+def _options(grid: Grid, situation: Situation) -> dict[str, tuple[str, ...]]:
+    """Each attribute whose values, listed, would hit on a revision: its own, or one with "40 oz" for a cut to $40."""
+    revised = [each.predicate for each in situation.requirements if each.visibility == "on_transition"]
+    return {
+        key: tuple(values)
+        for key, values in grid.attributes.items()
+        if any(topic_of(each) == key or gives_value(", ".join(values), each) for each in revised)
+    }
 
 
 def _ever_acceptable(grid: Grid, situation: Situation) -> int:
