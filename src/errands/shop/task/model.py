@@ -31,7 +31,7 @@ class Table:
 class Grading(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     situation_tables: dict[str, Table] = {}  # By a requirement's id, or by a table's own name.
     situation_values: dict[str, dict[str, Decimal]] = {}  # By measure, then by variant key.
-    situation_options: dict[str, tuple[str, ...]] = {}  # By a revised attribute: all that might be asked of it.
+    situation_options: dict[str, tuple[str, ...]] = {}  # The values that a reply to a revision may not just list.
 
 
 class SolutionCall(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
