@@ -3,6 +3,7 @@
 import json
 import shlex
 import shutil
+import socket
 import subprocess
 import sys
 
@@ -31,6 +32,18 @@ def test_the_report_says_what_to_fix_first_and_its_example_command_works(small_s
     assert shown.index("passed 0 of 8") < shown.index("What to fix first")
     example = shlex.split(shown.partition("See it happen: ")[2].splitlines()[0])
     assert "abstained" in errands(*example[1:], cwd=tmp_path).stdout.partition("Failed, reward 0.00")[2].lower()
+
+
+def test_the_report_on_an_agent_that_crashes_points_at_the_crash(small_suite, tmp_path):
+    api.run(small_suite, lambda episode: {}["lost"], out=tmp_path)
+    shown = errands("report", tmp_path).stdout
+    assert shown.index("KeyError: 'lost'") < shown.index("Mend the agent's error")
+
+
+def test_serving_on_a_busy_port_leaves_no_run(small_suite, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        errands("serve", small_suite.folder, "--port", taken.getsockname()[1], "--out", tmp_path / "run", status=2)
+    assert not (tmp_path / "run").exists()
 
 
 @pytest.mark.parametrize("name", ["snowdevil", "bicycles"])
@@ -82,7 +95,7 @@ def test_a_person_can_play_a_task_by_typing(small_suite):
 
 
 def test_play_takes_short_commands_and_row_numbers(small_suite):
-    commands = "nonsense;rules;say Hi;filter mugs max_price=30;view 1;compare 2 3;add 1;cart;filter ';order 1;"
+    commands = "nonsense;rules;say Hi;filter mugs max_price=30;view 1;compare 2, 3;add 1;cart;filter {;order 1;"
     typed = commands.replace(";", "\n")
     shown = errands("play", small_suite.folder, "--task", small_suite.tasks[0].id, stdin=typed).stdout
     for expected in (
@@ -118,6 +131,7 @@ BAD = {
     "run --out full": "never overwritten",
     "run --out junk.csv/run": "is a file",
     "run empty": "not a suite folder",
+    "run junk.csv": "--catalog",
     "run broken": "tasks.jsonl, line 1",
     "run broken -n 5": "a suite is given",
     "compose": "--out",

@@ -153,6 +153,19 @@ def test_resume_refuses_a_changed_agent_or_suite(small_suite, tmp_path):
         api.resume(run)
 
 
+def test_an_agent_that_has_moved_is_taken_if_it_is_the_same(small_suite, tmp_path):
+    agent = knowing_agent(tmp_path, small_suite)
+    out = api.run(small_suite, agent, out=tmp_path / "run").path
+    for name in ("ledgers.jsonl", "verdicts.jsonl"):
+        (out / name).write_bytes(b"")
+    moved = agent.rename(tmp_path / "moved.py")
+    with pytest.raises(api.InputError, match="--agent"):
+        api.resume(out)
+    with pytest.raises(api.InputError, match="has changed"):
+        api.resume(out, "oracle")
+    assert errands_json("resume", out, "--agent", moved)["gate"]["passed"] == 8
+
+
 def test_a_run_can_be_moved_and_outlives_its_suite_and_the_cache(small_suite, tmp_path):
     suite = shutil.copytree(small_suite.folder, tmp_path / "suite")
     run = api.run(suite, out=tmp_path / "run")

@@ -1,5 +1,6 @@
 """Running agents, and reading their runs."""
 
+import inspect
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -60,8 +61,10 @@ def run(
     work, unless `jobs`, `timeout` or `sandbox=True` is given. With no suite, one is composed from the remaining
     keywords, which are those of `compose`.
     """
+    if stray := sorted(composing.keys() - inspect.signature(compose).parameters):
+        raise TypeError(f"run() got an unexpected keyword argument {stray[0]!r}")
     if suite is not None and composing:
-        flags = ", ".join("-n" if name == "n" else f"--{name}" for name in composing)
+        flags = ", ".join("-n" if name == "n" else f"--{name.replace('_', '-')}" for name in composing)
         raise InputError(f"a suite is given, so none is composed; leave out the suite, or {flags}")
     if base_url and not (model or allow_models or shopper or image_model or judge or composing.get("writer")):
         raise InputError("--base-url is given, but no model; name one with --model")
@@ -121,7 +124,7 @@ def do(
 
 def resume(
     run: Run | PathLike,
-    agent: Agent | None = None,
+    agent: Agent | PathLike | None = None,
     *,
     base_url: str | None = None,
     jobs: int | None = None,
@@ -132,7 +135,7 @@ def resume(
 ) -> Run:
     """Play the episodes of a run that have no score yet. What is given here replaces the run's own setting.
 
-    `agent` is needed only if the run's agent was a function.
+    `agent` is needed only if the run's agent was a function, or has moved.
     """
     stored = Run(run.path if isinstance(run, Run) else run)
     old = stored.manifest.settings
@@ -142,7 +145,9 @@ def resume(
         settings = _moved(settings, base_url)
     is_timed = timeout is not None or settings.timeout != default_timeout(stored.manifest.kind)
     isolate = is_timed or settings.jobs > 1 or bool(settings.sandbox)
-    return resume_run(stored, settings, agent, isolate=isolate)
+    return resume_run(
+        stored, settings, agent if agent is None or callable(agent) else os.fspath(agent), isolate=isolate
+    )
 
 
 def judge(

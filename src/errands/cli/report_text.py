@@ -129,7 +129,8 @@ def _show_failures(report: JsonObject) -> None:
     line()
     line(("What to fix first", "bold"))
     table([[f"{number:,}", failure_meaning(name), (name, "dim")] for name, number in failures.items()], right=(0,))
-    line(_words().failures[first].advice, indent=2)
+    is_crash = first == "did_not_finish" and 2 * report["outcomes"].get("agent_error", 0) >= failures[first]
+    line("Mend the agent's error, shown above." if is_crash else _words().failures[first].advice, indent=2)
     example = f"errands replay {shell_word(report['run'])} --task {shell_word(report['examples'][first]['task_id'])}"
     line("See it happen: ", (example, "cyan"), indent=2)
 

@@ -22,12 +22,11 @@ def serve(
     """
     import logging
 
+    from errands.bridges.http import listen
     from errands.bridges.http import serve as serve_http
     from errands.runs.external import OpenRun
     from errands.runs.suites import load_suite
 
     log = logging.getLogger(__name__)
-    with OpenRun(load_suite(suite), out, "http") as run:
-        serve_http(
-            run, address=host, port=port, on_ready=lambda url: log.info(f"Serving {url}; its routes are at {url}/docs")
-        )
+    with listen(host, port) as listener, OpenRun(load_suite(suite), out, "http") as run:  # A busy port leaves no run.
+        serve_http(run, listener, lambda url: log.info(f"Serving {url}; its routes are at {url}/docs"))

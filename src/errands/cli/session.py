@@ -1,7 +1,6 @@
 """A person plays an episode at the terminal."""
 
 import re
-import shlex
 from contextlib import suppress
 
 import msgspec
@@ -22,6 +21,7 @@ _SHORT_NAMES = {
     "order": "place_test_order",
     "abstain": "place_test_order",
 }
+_WORD = re.compile(r'(?:"[^"]*"|\S)+')  # Only double quotes group words, since names have apostrophes.
 _HELP = [
     ["say What size do you need?", "write to the shopper"],
     ["search rain jacket", "search; add page=2 for more"],
@@ -66,11 +66,13 @@ def _obey(episode: Episode, word: str, rest: str, rows: Rows) -> None:
         for tool in tools.values():
             line((f"{tool['name']}: ", "cyan"), tool["description"])
     elif name not in tools:
+        if word not in ("", "help"):
+            line((f"`{word}` is no command. To write to the shopper, start with `say`.", "red"))
         table([[(command, "cyan"), meaning] for command, meaning in _HELP])
     else:
         try:
             args = _arguments(name, rest, list(tools[name]["parameters"]["properties"]), rows)
-        except (ValueError, msgspec.DecodeError) as error:
+        except msgspec.DecodeError as error:
             line((f"That cannot be read: {error}", "red"))
             return
         show_observation(episode.call(name, **args, **({"abstain": True} if word == "abstain" else {})), rows)
@@ -82,14 +84,14 @@ def _arguments(name: str, rest: str, parameters: list[str], rows: Rows) -> JsonO
         return whole
     if name == "message":
         return {"content": rest}
-    words = rest.split() if name == "search" else shlex.split(rest)
+    words = [word.replace('"', "") for word in _WORD.findall(rest)]
     pairs = [pair for word in words if (pair := re.fullmatch(r"([\w ]+)=(.*)", word))]
     named: JsonObject = {pair[1]: pair[2] for pair in pairs}
     bare = [word for word in words if word not in (pair[0] for pair in pairs)]
     if name in ("search", "filter"):
         return ({parameters[0]: " ".join(bare)} if bare else {}) | named
     if name == "compare":
-        return {"product_ids": [rows.ids(word)[0] for word in bare]}
+        return {"product_ids": [rows.ids(word)[0] for word in " ".join(bare).replace(",", " ").split()]}
     ids = rows.ids(bare[0]) if len(bare) == 1 else bare
     args: JsonObject = dict(zip(parameters, ids, strict=False))
     claims = [

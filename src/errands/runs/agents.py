@@ -68,7 +68,10 @@ def describe_again(info: AgentInfo) -> AgentInfo:
             f"this run's agent is the Python function {info.name}; pass it to errands.resume(run, agent=...)"
         )
     text = "cmd:" * (info.kind == "command") + info.target + (f":{info.function}" if info.function else "")
-    return describe_agent(text, Path(info.folder) if info.folder else None)
+    try:
+        return describe_agent(text, Path(info.folder) if info.folder and Path(info.folder).is_dir() else None)
+    except InputError as error:
+        raise InputError(f"the run's agent, {text}, is no longer there; say where it is now with --agent") from error
 
 
 def module_source(name: str, folder: Path) -> Path:

@@ -18,7 +18,10 @@ class RunLock:
         with _guard:
             if self._path in _held:
                 raise busy
-            self._descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o666)
+            try:
+                self._descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o666)
+            except OSError as error:
+                raise InputError(f"cannot write to {folder}: {error.strerror}; work on a copy of it") from error
             try:
                 _take(self._descriptor)
             except (BlockingIOError, PermissionError):

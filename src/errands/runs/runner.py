@@ -57,21 +57,26 @@ def start_run(
     return writer.run
 
 
-def resume_run(run: Run, settings: Settings, function: Agent | None, *, isolate: bool) -> Run:
-    """Play every episode that was not played to its end, and have those judged that lack a judgement."""
+def resume_run(run: Run, settings: Settings, agent: str | Agent | None, *, isolate: bool) -> Run:
+    """Play every episode that was not played to its end, and have those judged that lack a judgement.
+
+    `agent` is the run's own agent, if it is a function or has moved.
+    """
     recorded = run.manifest.agent
     if recorded.kind == "external":  # Its client plays. All that can be left is an episode whose server was killed.
         OpenRun(run.suite, run.path, recorded.name).close()
         return run
     with RunWriter(run) as writer:
         suite = run.suite
-        info = describe_agent(function) if function else describe_again(recorded)
+        info = describe_agent(agent) if agent else describe_again(recorded)
         if info.digest != recorded.digest:
             raise InputError(
                 f"the agent {recorded.name} has changed since {run.path} began; restore it, or start a new run"
             )
         _check(suite.kind, info, settings)
-        assignment = _assignment(info, settings, run.usage(), run.path, suite, function, isolate)
+        assignment = _assignment(
+            info, settings, run.usage(), run.path, suite, agent if callable(agent) else None, isolate
+        )
         with closing(Worker(suite, assignment, log.warning)) as worker:
             worker.check_agent()
             if settings != run.manifest.settings:

@@ -11,6 +11,7 @@ from errands.core.storage import PathLike, read_manifest
 from errands.desk.oneday import load_oneday, oneday_data
 from errands.desk.suite import DeskSuite
 from errands.runs.records import MANIFEST, SUITE
+from errands.shop.catalog.folder import MANIFEST as CATALOG_MANIFEST
 from errands.shop.suite import FORMAT_VERSION, ShopSuite
 
 LOADERS: dict[str, Callable[[Path], Suite]] = {"shop": ShopSuite.load, "desk": DeskSuite.load}
@@ -32,6 +33,8 @@ def kind_of(path: PathLike) -> str:
     if oneday_data(Path(path)):
         return "desk"
     folder = _suite_folder(path)
+    if folder.is_file() or (folder / CATALOG_MANIFEST).is_file():
+        raise InputError(f"{folder} is not a suite folder; if it is a catalog, pass it with --catalog")
     kind = read_manifest(folder, "suite", _Kind, FORMAT_VERSION).kind
     if kind not in LOADERS:
         raise InputError(f"{folder} holds {kind!r} tasks, which this release does not know; upgrade Errands")

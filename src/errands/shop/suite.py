@@ -77,6 +77,8 @@ class ShopSuite:
         return f"{level or ''} shop tasks on {source} of {manifest.listings:,} listings".lstrip()
 
     def task(self, task_id: str) -> ShopTask:
+        if not isinstance(task_id, str):
+            raise InputError(f"a task is named by its id, not by a {type(task_id).__name__}; pass task.id")
         if task_id not in self._by_id:
             raise InputError(f"the suite has no task {task_id!r}; its first task is {self.tasks[0].id}")
         return self._by_id[task_id]

@@ -3,7 +3,7 @@ import socket
 
 import pytest
 
-from errands.bridges.http import serve
+from errands.bridges.http import listen, serve
 from errands.core.errors import InputError
 
 
@@ -16,16 +16,17 @@ def test_it_listens_by_the_time_it_is_ready_and_returns_on_a_signal(stop):
         socket.create_connection(("127.0.0.1", int(url.rpartition(":")[2]))).close()
         signal.raise_signal(stop)
 
-    serve(None, port=0, on_ready=on_ready)
+    with listen("127.0.0.1", 0) as listener:
+        serve(None, listener, on_ready)
     assert [url.rpartition(":")[0] for url in urls] == ["http://127.0.0.1"]
 
 
 def test_a_port_in_use_is_one_clear_error():
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(InputError, match="in use; choose another"):
-        serve(None, port=taken.getsockname()[1], on_ready=print)
+        listen("127.0.0.1", taken.getsockname()[1])
 
 
 @pytest.mark.parametrize("port", [-1, 65536])
 def test_a_port_that_cannot_exist_is_refused(port):
     with pytest.raises(InputError, match="65535"):
-        serve(None, port=port, on_ready=print)
+        listen("127.0.0.1", port)

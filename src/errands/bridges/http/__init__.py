@@ -2,6 +2,6 @@
 
 from errands.bridges.host import EpisodeHost
 from errands.bridges.http.app import create_app
-from errands.bridges.http.server import serve
+from errands.bridges.http.server import listen, serve
 
-__all__ = ["EpisodeHost", "create_app", "serve"]
+__all__ = ["EpisodeHost", "create_app", "listen", "serve"]

@@ -11,8 +11,8 @@ from errands.bridges.http.app import create_app
 from errands.core.errors import InputError
 
 
-def serve(host: EpisodeHost, *, address: str = "127.0.0.1", port: int, on_ready: Callable[[str], None]) -> None:
-    """Serve episodes, and return on Ctrl-C or SIGTERM. `on_ready` gets the URL. Port 0 picks a free one."""
+def serve(host: EpisodeHost, listener: socket.socket, on_ready: Callable[[str], None]) -> None:
+    """Serve episodes, and return on Ctrl-C or SIGTERM. `on_ready` gets the URL."""
     config = uvicorn.Config(
         create_app(host),
         ws="none",
@@ -21,8 +21,7 @@ def serve(host: EpisodeHost, *, address: str = "127.0.0.1", port: int, on_ready:
         timeout_keep_alive=600,  # A model may think for minutes between two calls.
         timeout_graceful_shutdown=5,
     )
-    with _listen(address, port) as listener:
-        _Server(config, lambda: on_ready(_url(listener))).run([listener])
+    _Server(config, lambda: on_ready(_url(listener))).run([listener])
 
 
 class _Server(uvicorn.Server):
@@ -40,7 +39,8 @@ class _Server(uvicorn.Server):
         self.should_exit = True
 
 
-def _listen(address: str, port: int) -> socket.socket:
+def listen(address: str, port: int) -> socket.socket:
+    """Port 0 picks a free one."""
     if not 0 <= port <= 65535:
         raise InputError(f"--port must be from 0 to 65535, not {port}")
     family = socket.AF_INET6 if ":" in address else socket.AF_INET
