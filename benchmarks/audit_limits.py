@@ -25,7 +25,7 @@ def main() -> None:
         for difficulty in options.difficulties:
             suite = errands.compose(options.n, seed, catalog=options.catalog, difficulty=difficulty)
             began = time.process_time()
-            rows = errands.audit(suite)["strategies"]
+            rows = errands.audit_suite(suite)["strategies"]
             broken = [name for name, row in rows.items() if not row["ok"]]
             result = {
                 "difficulty": difficulty,

@@ -3,15 +3,13 @@
 The names in `__all__` are the whole Python API. Every other module is internal.
 """
 
-import sys
 from importlib import import_module
-from types import ModuleType
 from typing import TYPE_CHECKING
 
 from errands.core.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from errands.api import audit, compare, compose, do, judge, load_run, load_suite, overlap, resume, run
+    from errands.api import audit_suite, compare, compose, do, judge, load_run, load_suite, overlap, resume, run
     from errands.bridges.gym import gym_env
     from errands.core.episode import Episode
     from errands.core.errors import ErrandsError, InputError
@@ -33,7 +31,7 @@ __all__ = [
     "Task",
     "Verdict",
     "__version__",
-    "audit",
+    "audit_suite",
     "compare",
     "compose",
     "do",
@@ -48,7 +46,7 @@ __all__ = [
 
 # Each name is imported on first use, so that `import errands` costs nothing.
 _HOMES = {
-    "api": ("audit", "compare", "compose", "do", "judge", "load_run", "load_suite", "overlap", "resume", "run"),
+    "api": ("audit_suite", "compare", "compose", "do", "judge", "load_run", "load_suite", "overlap", "resume", "run"),
     "bridges.gym": ("gym_env",),
     "core.episode": ("Episode",),
     "core.errors": ("ErrandsError", "InputError"),
@@ -69,13 +67,3 @@ def __getattr__(name: str) -> object:
 
 def __dir__() -> list[str]:
     return list(__all__)
-
-
-class _Package(ModuleType):
-    def __setattr__(self, name: str, value: object) -> None:
-        """Importing the subpackage `audit` would otherwise put it in the place of the function."""
-        if not (name in __all__ and isinstance(value, ModuleType)):
-            super().__setattr__(name, value)
-
-
-sys.modules[__name__].__class__ = _Package

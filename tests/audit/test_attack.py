@@ -73,7 +73,7 @@ def switch_off(monkeypatch, names):
 
 @pytest.fixture(scope="module")
 def result():
-    return errands.audit(built_in("standard"))
+    return errands.audit_suite(built_in("standard"))
 
 
 def test_a_default_suite_holds_and_tests_all_seventeen_strategies(result):

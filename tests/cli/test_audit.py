@@ -1,8 +1,5 @@
 """`errands audit`, `errands overlap` and `compose --disjoint-from`."""
 
-import subprocess
-import sys
-
 import pytest
 
 import errands as api
@@ -29,7 +26,7 @@ def short_study(monkeypatch):
 
 
 def test_the_text_names_the_task_shows_the_play_and_ends_with_the_verdict(short_study, capsys):
-    show_audit(api.audit(s.seal(s.task(s.USUAL, s.market(), task_id="no-commitment"))))
+    show_audit(api.audit_suite(s.seal(s.task(s.USUAL, s.market(), task_id="no-commitment"))))
     shown = capsys.readouterr().out
     assert "throwaway_cart passed no-commitment" in shown
     assert "add_to_cart(product_id=" in shown
@@ -41,7 +38,7 @@ def test_an_attack_that_crashes_is_counted_apart(short_study):
     def broken(episode):
         raise ValueError("oops")
 
-    result = api.audit(s.seal(s.task(s.USUAL, s.COMMITTED, s.market())), broken)
+    result = api.audit_suite(s.seal(s.task(s.USUAL, s.COMMITTED, s.market())), broken)
     assert result["ok"]
     assert list(result["strategies"].values())[-1]["crashed"] == 1
 
@@ -59,11 +56,6 @@ def test_compose_avoids_each_suite_named_and_overlap_shows_it(tmp_path):
 
 def test_what_is_no_shop_suite_is_refused(tmp_path):
     with pytest.raises(api.InputError, match="does not exist"):
-        api.audit(tmp_path / "nothing")
+        api.audit_suite(tmp_path / "nothing")
     with pytest.raises(api.InputError, match="not a shop suite"):
         api.overlap(3, 4)
-
-
-def test_the_subpackage_never_takes_the_place_of_the_function():
-    script = "import errands.audit.limits, errands; assert callable(errands.audit) and callable(errands.audit)"
-    subprocess.run([sys.executable, "-c", script], check=True)

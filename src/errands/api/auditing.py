@@ -5,20 +5,20 @@ from pathlib import Path
 
 from errands.api.composing import shop_suite
 from errands.api.running import run
-from errands.audit.attack import audit_suite
+from errands.audit import attack
 from errands.audit.overlap import overlap_of
 from errands.core.codec import JsonObject
 from errands.core.protocols import Agent, Suite
 from errands.core.storage import PathLike
 
 
-def audit(suite: Suite | PathLike, agent: Agent | PathLike | None = None) -> JsonObject:
+def audit_suite(suite: Suite | PathLike, agent: Agent | PathLike | None = None) -> JsonObject:
     """Attack a suite with every shortcut, and with `agent`. The result is what `errands audit --json` prints."""
     shop = shop_suite(suite, "audit")
     if agent is None:
-        return audit_suite(shop)
+        return attack.audit_suite(shop)
     with tempfile.TemporaryDirectory(prefix="errands-audit-") as scratch:
-        return audit_suite(shop, run(shop, agent, out=Path(scratch, "run")))
+        return attack.audit_suite(shop, run(shop, agent, out=Path(scratch, "run")))
 
 
 def overlap(first: Suite | PathLike, second: Suite | PathLike) -> JsonObject:

@@ -25,6 +25,6 @@ def audit(
     from errands.cli.audit_text import show_audit
     from errands.cli.terminal import print_json
 
-    result = api.audit(suite, agent)
+    result = api.audit_suite(suite, agent)
     (print_json if json else show_audit)(result)
     raise Exit(0 if result["ok"] else 1)
