@@ -37,7 +37,8 @@ def test_the_verifier_sees_the_whole_record_before_the_order_is_placed(small_sui
     script = Script(work=moves(task), verify=[lambda body: verdict("Too late.") if episode.done else verdict()])
     play(script, episode)
     assert len(script.sent("verify")) == 1 and tool_names(script.bodies[-1]) == ["submit_verdict"]
-    assert all(bytes(entry.observation).decode() in script.briefs("verify")[0] for entry in episode.ledger[:-1])
+    for entry in episode.ledger[:-1]:  # The ledger's 60.00 is the agent's 60.0.
+        assert json.dumps(entry.observed(), separators=(",", ":"), ensure_ascii=False) in script.briefs("verify")[0]
 
 
 def test_an_order_that_is_sent_back_is_mended_in_the_same_conversation(small_suite, task):
