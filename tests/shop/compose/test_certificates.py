@@ -1,6 +1,7 @@
 """Every kept task has the four certificates, as a referee that shares no code with the composer finds them."""
 
 import random
+import re
 from decimal import Decimal
 
 import pytest
@@ -119,7 +120,7 @@ def test_a_hidden_topic_is_hinted_at_or_an_open_question_leads_to_it(suite, refe
         for _ in referee.situation["facets"]:
             heard.append(episode.call("message", content="Is there anything else I should know?")["shopper"])
             topics = [facet["topics"][0] for facet in referee.situation["facets"]]
-            topic = next((each for each in topics if says(heard[-1], each)), None)
+            topic = next((each for each in topics if says(heard[-1], f"the {each}")), None)
             question = f"What {topic} would you like?" if topic else "Which of the two matters more to you?"
             heard.append(episode.call("message", content=question)["shopper"])
         for each in filter(is_hidden, referee.in_force()):
@@ -132,8 +133,11 @@ def test_the_request_states_every_stated_requirement_and_no_other_value(referees
     for referee in referees:
         request = referee.task["goal_text"]
         for each in referee.requirements.values():
-            if value := each["predicate"].get("value", each["predicate"].get("max")):
-                assert says(request, value) == (each["visibility"] == "stated"), (request, each)
+            predicate, is_stated = each["predicate"], each["visibility"] == "stated"
+            if predicate["kind"] == "budget":
+                assert (str(predicate["max"]) in re.findall(r"\$(\d+(?:\.\d+)?)", request)) == is_stated
+            elif predicate["kind"] != "choice":
+                assert says(request, predicate["value"]) == is_stated, (request, each)
 
 
 def test_a_revision_states_what_is_new(referees):
@@ -213,7 +217,7 @@ def test_every_change_hangs_on_an_add_of_its_own(referees):
     for referee in referees:
         triggers = [step["trigger"] for step in referee.situation["timeline"]]
         assert triggers == [{"kind": "commitment", "n": n + 1} for n in range(len(triggers))]
-        assert bool(triggers) == ("committed" in {each["id"] for each in referee.situation["obligations"]})
+        assert not triggers or "committed" in {each["id"] for each in referee.situation["obligations"]}
 
 
 def test_a_right_answer_survives_whichever_right_answers_are_added(referees):

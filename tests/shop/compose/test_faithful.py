@@ -93,6 +93,7 @@ def test_a_rewording_that_says_the_same_is_kept(facts, line, text):
         (REQUEST, "lid must be cork. I'm particular about the fit", "fit must be cork. I'm particular about the lid"),
         (REQUEST, "must be cork", "should ideally be cork"),
         (REQUEST, "must be cork", "must be cork or so"),
+        (REQUEST, "I'm particular about the fit", "Let me know what fit you're thinking of"),
         (EXACT, "1.5 L", "1.5 L at most"),
         (CHEAPEST, "cheapest", "most expensive"),
         (CHEAPEST, "cheapest", "highest rated"),

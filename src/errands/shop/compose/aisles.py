@@ -3,11 +3,12 @@
 import random
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
 from itertools import accumulate
 from typing import NamedTuple
 
 from errands.shop.catalog.catalog import Catalog
-from errands.shop.catalog.shelf import MIN_LISTINGS
+from errands.shop.catalog.shelf import MIN_LISTINGS, Shelf
 from errands.shop.compose.draft import is_size
 from errands.shop.compose.grid import Grid
 from errands.shop.compose.naming import is_nameless, name_of
@@ -57,6 +58,7 @@ class Aisles:
         # Larger categories come up more, within reason.
         weights = (min(sizes[name], 50) ** 2 * (_VAGUE_WEIGHT if name_of(name).is_vague else 1) for name in self._names)
         self._weights = list(accumulate(weights))
+        self._shelf = lru_cache(maxsize=1)(partial(Shelf, catalog))  # A grid often follows a look at its shelf.
         self._choices: dict[str, _Choice] = {}
         self._can_be_had: dict[int, bool] = {}
         self._grids: OrderedDict[str, Grid] = OrderedDict()
@@ -84,7 +86,7 @@ class Aisles:
         if category not in self._grids:
             while self._rows > _KEPT_ROWS:
                 self._rows -= len(self._grids.popitem(last=False)[1].rows)
-            self._grids[category] = Grid(self._catalog, category)
+            self._grids[category] = Grid(self._catalog, category, self._shelf(category))
             self._rows += len(self._grids[category].rows)
         self._grids.move_to_end(category)
         return self._grids[category]
@@ -96,8 +98,9 @@ class Aisles:
 
     def _choice(self, category: str) -> _Choice:
         if category not in self._choices:
-            grid = self.grid(category)
-            stocked = {row.listing.product for row in grid.select(grid.on_shelf & grid.in_stock.sure)}
-            sizes = sum(map(is_size, grid.attributes))
-            self._choices[category] = _Choice(len(grid.attributes), sizes, len(grid.brands), len(stocked))
+            shelf = self._shelf(category)
+            keys = shelf.usable_attributes()
+            stocked = {each.product for each in shelf.listings if any(variant.in_stock for variant in each.variants)}
+            brands = len(shelf.usable_brands())
+            self._choices[category] = _Choice(len(keys), sum(map(is_size, keys)), brands, len(stocked))
         return self._choices[category]
