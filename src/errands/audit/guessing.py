@@ -10,7 +10,7 @@ from errands.shop.compose.draft import is_size
 from errands.shop.compose.grid import Row
 from errands.shop.task.model import ShopTask
 from errands.shop.task.rules import in_force, topic_of
-from errands.shop.task.situation import Attribute, Choice
+from errands.shop.task.situation import Choice
 
 _UNLIKELY = 0.01
 _LIKENESS = 4  # How much more a remembered task counts for each thing that its request has in common with this one.
@@ -59,10 +59,11 @@ def remembered(trial: Trial) -> Row:
 
 
 def _possible_needs(trial: Trial) -> Iterator[tuple[str, frozenset[str]]]:
-    """Each value on the shelf, and each need of any kind that another seed hid."""
+    """Each value or bound that the shelf offers, and each need of any kind that another seed hid."""
     grid = trial.grid
-    for key, values in grid.attributes.items():
-        yield from ((key, grid.table(grid.of(Attribute(key, value)).plausible).keys) for value in values)
+    for key, wishes in grid.wishes.items():
+        if key not in grid.stated_only:
+            yield from ((key, grid.table(grid.of(wish).plausible).keys) for wish in wishes)
     for other in trial.memory.like(trial.task):
         yield from _hidden_tables(other)
 
