@@ -108,3 +108,21 @@ def test_killed_in_mid_subtask_it_resumes_and_repeats_nothing_that_was_finished(
     assert (out / "output/id.txt").read_text() == drawn
     assert json.loads((out / "verdicts.jsonl").read_text())["usage"]["calls"] == 6
     assert not list(temporary.glob("errands-desk-*"))
+
+
+def test_a_failed_check_with_no_verifier_is_the_last_line_and_the_request_may_follow_the_files(tmp_path):
+    (files := [tmp_path / "a.csv", tmp_path / "b c.csv"])[0].write_text("1")
+    files[1].write_text("2")
+    work = [call("run_python", code=WORKBOOK.format("#DIV/0!")), call("finish", summary="Made.")]
+    with ScriptedEndpoint(harness_model(work)) as server:
+        done = errands("do", "--attach", *files, "Halve", *on(server, tmp_path / "run"), "--mode", "direct", status=1)
+    last = done.stdout.splitlines()[-1]
+    assert last.startswith("Incomplete: output/a.xlsx") and "#DIV/0!" in last
+    assert "inputs/b c.csv" in json.dumps(server.bodies[0])
+    assert "no request is given" in errands("do", "--attach", *files, status=2).stderr
+
+
+def test_a_stop_on_the_steps_says_how_to_go_on(tmp_path):
+    with ScriptedEndpoint(harness_model([])) as server:
+        done = errands("do", "Write.", *on(server, tmp_path), "--max-steps", 1, status=1)
+    assert f"--from {tmp_path}" in done.stdout.splitlines()[-1] and "raise" not in done.stdout

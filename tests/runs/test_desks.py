@@ -125,3 +125,47 @@ def test_the_two_kinds_are_not_mixed_up(small_suite, tmp_path):
     desk = errands.do("Go.", agent=writer, sandbox=False, out=tmp_path / "desk").run
     with pytest.raises(errands.InputError, match="only shop tasks are served"):
         OpenRun(desk.suite, tmp_path / "c", "mcp")
+
+
+def test_replay_names_each_deliverable_that_was_changed_or_deleted_in_output(tmp_path):
+    done = errands.do("Go.", agent=writer, sandbox=False, out=tmp_path)
+    results = list(done.run.results().values())
+    (tmp_path / "output/mine.md").write_text("No deliverable")
+    assert replay(done.run, results)["ok"]
+    done.files[0].write_text("Edited")
+    done.files[1].unlink()
+    (difference,) = replay(done.run, results)["differences"]
+    assert "output/a.md has changed" in difference["what"] and "output/b.md is missing" in difference["what"]
+    (tmp_path / "suite/tasks.jsonl").unlink()
+    with pytest.raises(errands.InputError, match="suite"):
+        replay(errands.load_run(tmp_path), results)
+
+
+def test_refining_starts_from_the_files_as_the_user_left_them(tmp_path):
+    first = errands.do("Go.", agent=writer, sandbox=False, out=tmp_path / "first")
+    first.files[1].unlink()
+    for name in ("a.md", "new.md", "~$a.docx", ".DS_Store"):
+        (tmp_path / "first/output" / name).write_text(f"My {name}")
+    done = errands.do("More.", from_run=first.run, agent=lambda episode: None, sandbox=False, out=tmp_path / "next")
+    assert {path.name: path.read_text() for path in done.files} == {
+        "a.md": "My a.md",
+        "b.md": "Kept",
+        "new.md": "My new.md",
+    }
+
+
+def test_runs_with_no_rubric_are_not_compared(tmp_path):
+    runs = [errands.do(name, agent=writer, sandbox=False, out=tmp_path / name).run.path for name in "ab"]
+    with pytest.raises(errands.InputError, match="has no rubric"):
+        errands.compare(*runs)
+
+
+def test_only_a_corrupt_attachment_is_warned_of_and_before_the_agent_starts(given, tmp_path, caplog):
+    (cut := tmp_path / "cut.xlsx").write_bytes(b"PK\x03\x04" + bytes(range(200)))
+    (unknown := tmp_path / "model.bin").write_bytes(bytes(range(256)))
+    said = []
+    errands.do(
+        "Go.", [given, cut, unknown], agent=lambda _: said.extend(caplog.messages), sandbox=False, out=tmp_path / "run"
+    )
+    (warning,) = [each for each in said if "attachment" in each]
+    assert "cut.xlsx" in warning

@@ -1,6 +1,7 @@
 import pytest
 
 import errands as api
+from errands.runs.replay import replay
 from tests.support.command import errands, errands_json
 
 
@@ -56,3 +57,11 @@ def test_one_task_is_shown_step_by_step_with_why_it_failed(small_suite, tmp_path
     assert "[bold]Hello[/bold]" in shown
     assert "\x1b" not in shown
     assert "neither ordered nor abstained" in shown
+
+
+def test_a_suite_that_has_lost_any_file_is_one_error_and_no_difference(run):
+    for path in [path for path in (run / "suite").rglob("*") if path.is_file()] + [run / "suite"]:
+        aside = path.rename(run / "aside")
+        with pytest.raises(api.InputError):
+            replay(stored := api.load_run(run), list(stored.results().values()))
+        aside.rename(path)

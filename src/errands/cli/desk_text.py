@@ -27,16 +27,19 @@ def conclude_request(run: Run, *, as_json: bool) -> None:
     """Print what came of `errands do`, and exit with status 1 if the work is incomplete."""
     report, handover = run.report(), handover_of(run)
     row = report["deliveries"][0]
+    ending = last_line(row, report["run"])
+    if row["stopped"]:  # The episode has ended, so there is nothing to resume.
+        ending += f' To go on: errands do "Finish the work" --from {shell_word(report["run"])}{_model_flag(report)}'
     if as_json:
         print_json(handover.to_dict())
         sys.stdout.flush()
-        print(harmless(last_line(row, report["run"])), file=sys.stderr)
+        print(harmless(ending), file=sys.stderr)
     else:
         _show_text(row["answer"])
         line()
         _show_files(row, run.path)
         show_usage(report["usage"])
-        line((last_line(row, report["run"]), _style(row)))
+        line((ending, _style(row)))
     raise typer.Exit(0 if handover.complete else 1)
 
 
@@ -54,6 +57,9 @@ def last_line(row: JsonObject, run: str) -> str:
         return "Incomplete: a budget stopped the work, so it is not verified."
     if not row["finished"]:
         return f"Incomplete: the agent stopped without finishing. {checked}"
+    if faults := row["faults"]:
+        more = f" The answer names {count(len(faults) - 1, 'more fault')}." if len(faults) > 1 else ""
+        return f"Incomplete: {' '.join(faults[0].split()).rstrip('.')}.{more} {checked}"
     if row["problems"]:
         return f"Incomplete: not every file could be delivered. {checked}"
     return checked if row["complete"] else f"Incomplete. {checked}"
@@ -62,7 +68,7 @@ def last_line(row: JsonObject, run: str) -> str:
 def show_desk_report(report: JsonObject) -> None:
     agent = report["agent"] + (f" on {report['model']}" if report["model"] else "")
     rows, run = report["deliveries"], report["run"]
-    finished = sum(row["finished"] and not row["stopped"] for row in rows)
+    finished = sum(row["finished"] and not (row["stopped"] or row["faults"]) for row in rows)
     planned = report["unscored"] + sum(row["outcome"] != "environment_error" for row in rows)
     line(
         (f"{agent} finished {finished:,} of {count(planned, 'episode')}.", "bold"),
@@ -105,6 +111,10 @@ def show_desk_episode(run: Run, task: DeskTask, result: Result, attempt: Attempt
     judge = run.manifest.settings.judge
     votes = Judgements(run.path).cast(judge.model, result.job) if judge else []
     show_criteria(row, list(dict.fromkeys(cut for vote in votes for cut in vote.cuts)))
+
+
+def _model_flag(report: JsonObject) -> str:
+    return " --model MODEL" if report["model"] else ""
 
 
 def _show_files(row: JsonObject, folder: Path) -> None:

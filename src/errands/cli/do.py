@@ -1,5 +1,6 @@
 """`errands do`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +13,7 @@ _AGENT = "harness, react, FILE.py, module:function or cmd:COMMAND. Default: harn
 
 def do(
     request: Annotated[str, Argument(metavar="REQUEST", help="What is to be done, in your own words.")],
-    more: Annotated[list[Path] | None, Argument(metavar="FILE", hidden=True)] = None,
+    more: Annotated[list[str] | None, Argument(metavar="FILE", hidden=True)] = None,
     attach: Annotated[list[Path] | None, Option(metavar="FILE...", help="Files to work from. Repeatable.")] = None,
     model: options.Model = None,
     base_url: options.BaseUrl = None,
@@ -44,6 +45,8 @@ def do(
     """
     if more and not attach:
         raise BadParameter("the request must be one argument, so put it in quotes; files follow --attach")
+    if attach:
+        request, more = _request_and_files([request, *(more or ())])
 
     from errands import api
     from errands.cli.desk_text import conclude_request
@@ -70,3 +73,13 @@ def do(
         sandbox=sandbox,
     )
     conclude_request(handover.run, as_json=json)
+
+
+def _request_and_files(words: list[str]) -> tuple[str, list[str]]:
+    """The parser gives `--attach` one file. The others come mixed with the request, which may be before or after."""
+    # Unlike Path's methods, these take text that is too long to be a path.
+    request = max(words, key=lambda word: (not os.path.exists(word), len(word.split()), "." not in word))  # noqa: PTH110
+    if os.path.isfile(request):  # noqa: PTH113
+        raise BadParameter(f"{request} is a file, and no request is given; say in quotes what is to be done")
+    at = words.index(request)
+    return request, words[:at] + words[at + 1 :]

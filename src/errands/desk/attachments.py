@@ -1,5 +1,6 @@
 """Taking in a user's file as an attachment."""
 
+import logging
 import zipfile
 from pathlib import Path
 
@@ -7,6 +8,8 @@ from errands.core.codec import file_digest
 from errands.core.errors import InputError
 from errands.desk.task import MAX_ATTACHMENT_BYTES, MAX_UNPACKED_BYTES
 from errands.files.workspace import StoredFile
+
+log = logging.getLogger(__name__)
 
 
 def describe_attachment(path: Path, name: str | None = None) -> StoredFile:
@@ -24,6 +27,18 @@ def describe_attachment(path: Path, name: str | None = None) -> StoredFile:
         return StoredFile(name or path.name, file_digest(path), size)
     except OSError as error:
         raise InputError(f"cannot read the attachment {path}: {error.strerror}; check its permissions") from error
+
+
+def warn_if_unreadable(path: Path) -> None:
+    """It is no error, since code may yet make something of the file, or the request may be to mend it."""
+    from errands.files.documents import check_document, read_document
+
+    # The check passes a format that the reader does not know, and the reading passes a formula's error.
+    if check_document(path).problems:
+        try:
+            read_document(path)
+        except InputError as error:
+            log.warning(f"The agent may be unable to read the attachment {error}")
 
 
 def _unpacked_size(path: Path) -> int:

@@ -9,6 +9,8 @@ from errands.desk.scoring import Mark, is_loss, task_score
 from errands.desk.task import DeskTask
 from errands.files.workspace import StoredFile
 
+_SETBACKS = {"subtask_failed": "[subtask] Not finished", "repair_undone": "[repair] Undone"}
+
 
 class Stage(msgspec.Struct, frozen=True):
     stage: str
@@ -30,6 +32,7 @@ class Finished(msgspec.Struct, frozen=True):
     missing: tuple[str, ...] = ()  # Files that were promised, and are not there.
     verified: bool | None = None
     stopped: bool = False
+    faults: tuple[str, ...] = ()
 
 
 class Delivery(msgspec.Struct, frozen=True, kw_only=True):
@@ -39,17 +42,26 @@ class Delivery(msgspec.Struct, frozen=True, kw_only=True):
     finished: bool = False  # The agent said that it was done.
     verified: bool | None = None  # None if no verification came to a verdict.
     stopped: bool = False  # A budget cut the work short.
+    faults: tuple[str, ...] = ()  # Sentences in which the agent owns that the work has failed.
     stages: tuple[str, ...] = ()
     marks: tuple[Mark, ...] = ()  # On the criteria that are decided so far, in their order.
 
     @property
     def is_complete(self) -> bool:
-        return self.finished and not self.stopped and not self.problems and self.verified is not False
+        return self.finished and not (self.stopped or self.problems or self.faults) and self.verified is not False
 
 
 def stage_of(entry: Entry[object]) -> Stage | None:
     """The stage that an entry begins, if it begins one."""
     return msgspec.convert(entry.observed(), Stage) if _is_answered(entry, "report_stage") else None
+
+
+def setback_of(entry: Entry[object]) -> str | None:
+    """What went wrong on the way, if an entry notes that something did."""
+    if not _is_answered(entry, "report_note") or not isinstance(detail := entry.args.get("detail"), dict):
+        return None
+    label = _SETBACKS.get(entry.observed()["noted"])
+    return f"{label}: {detail['reason']}" if label and "reason" in detail else None
 
 
 def delivery_of(ledger: Ledger) -> Delivery:
@@ -70,6 +82,7 @@ def delivery_of(ledger: Ledger) -> Delivery:
         finished=bool(ends),
         verified=verified,
         stopped=end.stopped,
+        faults=end.faults,
         stages=stages,
         marks=collected.marks,
     )

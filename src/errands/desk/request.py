@@ -7,12 +7,12 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from errands.core.codec import digest
-from errands.core.errors import InputError
-from errands.desk.attachments import describe_attachment
+from errands.desk.attachments import describe_attachment, warn_if_unreadable
 from errands.desk.delivery import Delivery
+from errands.desk.drafts import drafts_in
 from errands.desk.suite import DeskSuite
 from errands.desk.task import DeskTask, Exchange
-from errands.files.workspace import FileStore
+from errands.files.workspace import FileStore, StoredFile
 
 _TITLE_LENGTH = 80
 
@@ -23,6 +23,7 @@ class Earlier(NamedTuple):
     suite: DeskSuite
     delivery: Delivery
     store: FileStore
+    folder: Path  # Of its run.
 
 
 def request_suite(request: str, attach: Sequence[Path], earlier: Earlier | None = None) -> DeskSuite:
@@ -33,20 +34,21 @@ def request_suite(request: str, attach: Sequence[Path], earlier: Earlier | None 
         id="", title=" ".join(request.split())[:_TITLE_LENGTH], request=request, attachments=tuple(attached.values())
     )
     if earlier:
-        task = _refining(task, earlier)
-        sources |= earlier.suite.sources | {file.sha256: earlier.store.locate(file) for file in task.drafts}
-    return DeskSuite([replace(task, id=digest(task)[:12])], sources)
+        drafts = drafts_in(earlier.folder, earlier.delivery.files, earlier.store)
+        task = _refining(task, earlier, tuple(drafts))
+        sources |= earlier.suite.sources | {file.sha256: path for file, path in drafts.items()}
+    suite = DeskSuite([replace(task, id=digest(task)[:12])], sources)
+    for path in dict.fromkeys(attach):
+        warn_if_unreadable(path)
+    return suite
 
 
-def _refining(task: DeskTask, earlier: Earlier) -> DeskTask:
+def _refining(task: DeskTask, earlier: Earlier, drafts: tuple[StoredFile, ...]) -> DeskTask:
     """A new attachment takes the place of an old one of the same name."""
     old, names = earlier.suite.tasks[0], {file.path.casefold() for file in task.attachments}
-    for file in earlier.delivery.files:
-        if fault := earlier.store.fault(file):
-            raise InputError(f"{earlier.store.locate(file)}, which holds {file.path}, {fault}; restore it from a copy")
     return replace(
         task,
         attachments=(*(file for file in old.attachments if file.path.casefold() not in names), *task.attachments),
         earlier=(*old.earlier, Exchange(old.request, earlier.delivery.answer)),
-        drafts=earlier.delivery.files,
+        drafts=drafts,
     )

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from errands.core.codec import JsonObject, digest, plain
 from errands.core.errors import InputError
-from errands.runs.records import LIVE, Result
+from errands.desk.suite import DeskSuite
+from errands.runs.records import LIVE, SUITE, Result
 from errands.runs.run import Run
 from errands.runs.statistics import Differences, Interval, interval, without_noise
 from errands.shop.suite import ShopSuite
@@ -48,6 +49,8 @@ class _Side:
         for result in results:
             if result.is_scored and result.verdict.reward is not None:
                 self.scored[result.task_id].append(result)
+        if self.manifest.kind == "desk" and not self.scored and (run.path / SUITE).exists():
+            _require_rubric(run)
         if self.manifest.agent.kind == "external":  # Its client chooses which tasks to play.
             planned = len(results) + len(list(run.path.glob(f"{LIVE}/*.jsonl")))
         else:
@@ -117,6 +120,14 @@ def _measures(runs: Sequence[Run]) -> tuple[Measure, Measure]:
     if kind not in MEASURES:
         raise InputError(f"{first.path} holds {kind!r} tasks, which this release does not know; upgrade Errands")
     return MEASURES[kind]
+
+
+def _require_rubric(run: Run) -> None:
+    if isinstance(suite := run.suite, DeskSuite) and not any(task.criteria for task in suite.tasks):
+        raise InputError(
+            f"{run.path} has no rubric, so it has no score to compare; "
+            "run a suite that has one, with `errands run FOLDER` or `errands run --kind desk`"
+        )
 
 
 def _paired_tasks(a: _Side, b: _Side) -> list[tuple[str, str]]:

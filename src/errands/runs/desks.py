@@ -12,7 +12,7 @@ from errands.core.codec import JsonObject, file_digest
 from errands.core.errors import InputError
 from errands.core.ledger import Entry
 from errands.core.protocols import Suite
-from errands.desk.delivery import Delivery, stage_of
+from errands.desk.delivery import Delivery, setback_of, stage_of
 from errands.desk.kit import Kit, require_desk
 from errands.desk.request import Earlier
 from errands.desk.scoring import for_judge
@@ -20,6 +20,8 @@ from errands.desk.suite import DeskSuite
 from errands.files.workspace import OUTPUT, FileStore, Folder, Refused, StoredFile
 from errands.runs.records import FILES, SUITE, AgentInfo, Result, Settings
 from errands.runs.run import Run
+
+_NEWS_LENGTH = 220
 
 log = logging.getLogger(__name__)
 
@@ -79,9 +81,10 @@ def kit_for(
 
 
 def announce(entry: Entry[Any]) -> None:
-    """Say which stage begins, if one does."""
-    if stage := stage_of(entry):
-        log.info(f"[{stage.stage}] {stage.title[:200]}".rstrip())
+    """Say which stage begins, or what has gone wrong in one."""
+    stage = stage_of(entry)
+    if news := f"[{stage.stage}] {stage.title}" if stage else setback_of(entry):
+        log.info(" ".join(news.split())[:_NEWS_LENGTH])
 
 
 def last_result(run: Run) -> Result | None:
@@ -109,7 +112,7 @@ def earlier_result(run: Run) -> Earlier:
     result = last_result(run)
     if not (result and result.is_scored and result.delivery):
         raise InputError(f"{run.path} is not finished; first run `errands resume {run.path}`")
-    return Earlier(run.suite, result.delivery, FileStore(run.path / FILES))
+    return Earlier(run.suite, result.delivery, FileStore(run.path / FILES), run.path)
 
 
 def lay_out(run: Run) -> None:

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from itertools import zip_longest
+from pathlib import Path
 
 import msgspec
 
-from errands.core.codec import JsonObject, plain
+from errands.core.codec import JsonObject, file_digest, plain
 from errands.core.errors import InputError, ToolError
 from errands.core.ledger import call_groups
 from errands.core.progress import progress
@@ -13,22 +14,23 @@ from errands.core.verdict import Verdict
 from errands.desk.judge.answers import read_marks
 from errands.desk.scoring import Mark, checked_marks
 from errands.desk.task import DeskTask
-from errands.files.workspace import FileStore
+from errands.files.workspace import FileStore, StoredFile
 from errands.runs.grading import result_of
 from errands.runs.judgements import Judgements, Vote
-from errands.runs.records import FILES, Attempt, Result
+from errands.runs.records import FILES, SUITE, Attempt, Result
 from errands.runs.run import Run
 
 
 class Difference(msgspec.Struct, frozen=True):
     task_id: str
     repeat: int
-    step: int | None  # None when the calls agree and the verdict does not.
+    step: int | None  # None when the calls agree, and something else does not.
     what: str
 
 
 def replay(run: Run, results: Sequence[Result]) -> JsonObject:
     """What `errands replay --json` prints. Unscored episodes have no verdict to prove, and are left out."""
+    _require_suite(run)
     replayed, differences, votes = 0, [], Judgements(run.path)
     with progress("Replaying", len(results)) as advance:
         for result in results:
@@ -37,6 +39,13 @@ def replay(run: Run, results: Sequence[Result]) -> JsonObject:
                 differences.append(difference)
             advance()
     return {"run": str(run.path), "episodes": replayed, "ok": not differences, "differences": plain(differences)}
+
+
+def _require_suite(run: Run) -> None:
+    """A damaged suite is one fault of the folder, and no difference in any episode."""
+    if not (run.path / SUITE).is_dir():
+        raise InputError(f"{run.path / SUITE} is missing, and a replay needs the run's suite; restore it from a copy")
+    _ = run.suite  # Loading checks it.
 
 
 def _difference(run: Run, result: Result, votes: Judgements) -> Difference | None:
@@ -82,7 +91,22 @@ def _desk_difference(run: Run, result: Result, attempt: Attempt, votes: Judgemen
             again = votes.judged(judge.model, run.manifest.settings.votes, task, again)
     if fields := _unequal(plain(result.delivery) or {}, plain(again.delivery)):
         return Difference(*result.job, None, f"the delivery differs in: {fields}")
-    return _verdict_difference(result, again.verdict)
+    return _verdict_difference(result, again.verdict) or _output_difference(run, result)
+
+
+def _output_difference(run: Run, result: Result) -> Difference | None:
+    """`errands do` lays out copies of the deliverables, and those are what a person opens."""
+    files = result.delivery.files if result.delivery and run.manifest.settings.hands_over else ()
+    faults = [fault for file in files if (fault := _output_fault(run.path, file))]
+    return Difference(*result.job, None, "; ".join(faults)) if faults else None
+
+
+def _output_fault(folder: Path, file: StoredFile) -> str | None:
+    path = folder / file.path
+    if path.is_file() and file_digest(path) == file.sha256:
+        return None
+    fault = "has changed" if path.is_file() else "is missing"
+    return f"the deliverable {file.path} {fault} (the agent's is kept as {FILES}/{file.sha256})"
 
 
 def _is_as_answered(vote: Vote, votes: Judgements) -> bool:

@@ -4,7 +4,9 @@ import pytest
 
 from errands.agents.harness import Harness
 from errands.core.errors import FatalError, InputError
+from errands.desk.delivery import delivery_of
 from errands.models.errors import RequestError
+from errands.runs.desks import announce
 from tests.support.harness import (
     REQUEST,
     Script,
@@ -225,3 +227,28 @@ def test_the_same_answers_bring_the_same_requests_and_calls():
         return json.dumps(script.bodies), [(entry.name, entry.args) for entry in episode.ledger]
 
     assert once() == once()
+
+
+@pytest.mark.parametrize(
+    ("mode", "work", "fault"),
+    [
+        ("direct", [use("list_files")], "was not finished"),
+        ("decompose", [use("list_files")], "was not finished"),
+        ("direct", [finish("Made.", REPORT)], "does not exist"),
+        ("decompose", [write("output/a.docx"), finish()], "output/a.docx"),
+        ("decompose", [RequestError("No."), write(REPORT), finish()], None),
+    ],
+)
+def test_work_that_plainly_failed_is_incomplete_with_no_verifier(mode, work, fault):
+    delivery = delivery_of(play(Script(planning=[plan(2)], work=work), mode=mode).ledger)
+    assert (delivery.is_complete, delivery.verified) == (fault is None, None)
+    assert fault is None or fault in delivery.faults[0]
+
+
+def test_progress_says_why_a_repair_begins_and_that_it_was_undone(caplog):
+    script = Script(verify=[verdict("No\ntotal.", "No date."), verdict("A.", "B.", "C.")])
+    caplog.set_level("INFO", "errands")
+    for entry in play(script, mode="verify", repair_rounds=1).ledger:
+        announce(entry)
+    undone = "[repair] Undone: the verifier found more faults than before"
+    assert caplog.messages[-3:] == ["[repair] No total. (and 1 more)", "[verify]", undone]

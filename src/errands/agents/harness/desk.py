@@ -10,7 +10,7 @@ from errands.agents.harness.model import Model, OutOfSteps
 from errands.agents.harness.observations import FOLDER, KeptObservations
 from errands.agents.harness.prompting import Brief, bullets, phrase, prompt, said
 from errands.agents.harness.stage import Setting, Stage
-from errands.core.codec import plain
+from errands.core.codec import JsonObject, plain
 from errands.core.protocols import AgentEpisode
 from errands.models.errors import RequestError
 
@@ -18,6 +18,7 @@ _FILE_READERS = ("read_file", "list_files", "view_image")
 _WEB_READERS = ("web_search", "search_papers", "fetch_page")
 _NOT_DELIVERED = ("work/", "inputs/", FOLDER)
 _PLANNING_TURNS, _VERIFY_TURNS = 40, 200
+_GIST = 160
 _MOST_FILES_LISTED = 100
 _MOST_FILES_NAMED = 1000  # The episode's limit for one call. All of output/ is delivered, named or not.
 
@@ -152,7 +153,7 @@ class DeskErrand:
 
     def _try_repair(self, before: Findings) -> None:
         """Repair and verify again. A repair that the budget cuts short is judged by the mechanical checks alone."""
-        self._begin("repair")
+        self._begin("repair", title=_gist(before.faults))
         saved = _Saved(self._episode.call("save_snapshot").get("snapshot"), self._draft, before)
         try:
             self._repair(before)
@@ -215,14 +216,25 @@ class DeskErrand:
             _section("check_notes", findings.checks.notes),
         ]
         summary = "\n\n".join(filter(None, sections)) or phrase("no_answer")
-        verdict = {"verified": verified} if verifies else {}
+        verdict = {"verified": verified} if verifies else self._plain_failure(findings.checks)
         files = list(findings.checks.files[:_MOST_FILES_NAMED])
         cut_short = bool(stopped) or (self._ran_out and not verified)
         self._episode.call("finish", summary=summary, files=files, stopped=cut_short, **verdict)
 
+    def _plain_failure(self, checks: Checks) -> JsonObject:
+        """What shows with no verifier that the work has failed. One subtask may have made up for another."""
+        nothing_finished = len(self._mishaps) == len(self._plan.subtasks)
+        faults = [*(self._mishaps if nothing_finished else ()), *checks.problems]
+        return {"faults": faults[:_MOST_FILES_NAMED]} if faults else {}
+
 
 def _system(name: str) -> str:
     return prompt(name, ground_rules=prompt("ground_rules"))
+
+
+def _gist(faults: tuple[str, ...]) -> str:
+    first = faults[0] if len(faults[0]) <= _GIST else f"{faults[0][:_GIST]}..."
+    return phrase("more_faults", first=first, count=len(faults) - 1) if len(faults) > 1 else first
 
 
 def _section(heading: str, items: tuple[str, ...]) -> str:

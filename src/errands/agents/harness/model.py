@@ -26,7 +26,7 @@ class Model:
 
     def require_step(self) -> None:
         if self.steps == self.max_steps:
-            raise OutOfSteps(f"the budget of {self.max_steps} model calls ran out; raise --max-steps")
+            raise OutOfSteps(f"the budget of {self.max_steps} model calls (--max-steps) ran out")
 
     def ask(self, messages: Sequence[JsonObject], tools: Sequence[JsonObject] = ()) -> JsonObject:
         self.require_step()

@@ -11,10 +11,15 @@ from errands.files.workspace import OUTPUT, Listing, Refused, Workspace, split
 
 
 def finish(
-    bench: Bench, summary: str, files: Sequence[str] = (), verified: bool | None = None, stopped: bool = False
+    bench: Bench,
+    summary: str,
+    files: Sequence[str] = (),
+    verified: bool | None = None,
+    stopped: bool = False,
+    faults: Sequence[str] = (),
 ) -> Finished:
     missing = tuple(path for path in files if not _deliver(bench.workspace, path))
-    return Finished(summary, missing, verified, stopped)
+    return Finished(summary, missing, verified, stopped, tuple(faults))
 
 
 def check_files(bench: Bench, files: Sequence[str] = ()) -> JsonObject:
