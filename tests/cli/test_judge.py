@@ -1,9 +1,12 @@
+import json
+
 import pytest
 
 import errands as api
+from errands.runs.judging import NothingJudged
 from tests.support.command import errands, errands_json
 from tests.support.endpoint import ScriptedEndpoint, say
-from tests.support.judge import oneday_folder, row, scores, task_in
+from tests.support.judge import delivering, oneday_folder, row, scores, task_in
 
 
 def test_a_rubric_run_is_unscored_until_judged_and_then_says_what_to_fix(tmp_path):
@@ -37,3 +40,16 @@ def test_options_that_do_not_apply_are_refused(small_suite, tmp_path):
         api.compose(kind="desk", difficulty="hard")
     with pytest.raises(api.InputError, match="is a shop run"):
         api.judge(api.run(small_suite, "oracle", out=tmp_path / "a"), judge)
+
+
+def test_a_judge_that_scores_nothing_does_not_replace_the_one_shown(tmp_path):
+    tasks, run = oneday_folder(tmp_path / "tasks", [row()]), tmp_path / "run"
+    with ScriptedEndpoint(scores(True, False, False)) as server:
+        api.run(tasks, delivering(a_txt="42"), judge=f"stern@{server.url}", sandbox=False, out=run)
+        server.play(say("No."))
+        done = errands("judge", run, "--judge", f"mute@{server.url}", "--json", status=1)
+        with pytest.raises(NothingJudged, match="too few votes"):
+            api.judge(run, votes=3)
+    assert "mute cast no vote" in done.stderr.splitlines()[-1]
+    for report in (json.loads(done.stdout), api.load_run(run).report()):
+        assert (report["judge"]["model"], report["score"]["mean"]) == ("stern", 0.5)

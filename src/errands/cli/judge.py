@@ -1,5 +1,6 @@
 """`errands judge`."""
 
+import sys
 from typing import Annotated
 
 from typer import Option
@@ -26,7 +27,8 @@ def judge(
 ) -> None:
     """Score a desk run by its rubric, without running the agent again.
 
-    Nothing is asked twice. Another judge's scores are kept, and the report shows the one named last.
+    Nothing is asked twice. Another judge's scores are kept, and the report shows the one named last,
+    unless it has scored nothing.
 
     \b
     Examples:
@@ -34,17 +36,24 @@ def judge(
       errands judge runs/mine --votes 3
     """
     from errands import api
-    from errands.cli.report_text import conclude
+    from errands.cli.report_text import conclude, show_report
+    from errands.cli.terminal import print_json
+    from errands.runs.judging import NothingJudged
 
-    judged = api.judge(
-        run,
-        judge,
-        base_url=base_url,
-        votes=votes,
-        context_window=context_window,
-        jobs=jobs,
-        max_cost=max_cost,
-        max_tokens=max_tokens,
-        rpm=rpm,
-    )
+    try:
+        judged = api.judge(
+            run,
+            judge,
+            base_url=base_url,
+            votes=votes,
+            context_window=context_window,
+            jobs=jobs,
+            max_cost=max_cost,
+            max_tokens=max_tokens,
+            rpm=rpm,
+        )
+    except NothingJudged:
+        (print_json if json else show_report)(api.load_run(run).report())
+        sys.stdout.flush()
+        raise
     conclude(judged.report(), min_pass_rate, as_json=json)

@@ -37,8 +37,12 @@ _PATIENCE = 1800.0  # Seconds for one reply, which may be 65,536 tokens long.
 log = logging.getLogger(__name__)
 
 
+class NothingJudged(ErrandsError):
+    """The judge scored no episode, so the run shows the scores that it had."""
+
+
 def judge_run(run: Run, settings: Settings, meter: Meter, jobs: int) -> Run:
-    """`errands judge`. The judge in `settings` becomes the one that the report shows."""
+    """`errands judge`. The judge in `settings` becomes the one that the report shows, unless that hides every score."""
     suite = run.suite
     if not isinstance(suite, DeskSuite):
         raise InputError(f"{run.path} is a {suite.kind} run, which code has graded; a judge scores desk runs")
@@ -51,9 +55,37 @@ def judge_run(run: Run, settings: Settings, meter: Meter, jobs: int) -> Run:
         raise InputError(f"{run.path} has no judge yet; name one with --judge MODEL")
     meter.require_price(settings.judge)
     with RunWriter(run) as writer:
+        shown = run.manifest.settings if _shows_judged_score(run, suite) else None
         writer.change_settings(settings)
-        judge_episodes(writer, meter, jobs)
+        try:
+            judge_episodes(writer, meter, jobs)
+        except BaseException:
+            if news := _go_back(writer, suite, shown):
+                log.warning(news)
+            raise
+        if news := _go_back(writer, suite, shown):
+            raise NothingJudged(news)
     return run
+
+
+def _go_back(writer: RunWriter, suite: DeskSuite, shown: Settings | None) -> str | None:
+    """Show the earlier judge's scores again if the new one has none, and say so."""
+    run, tried = writer.run, writer.run.manifest.settings
+    if not (shown and shown.judge and tried.judge) or _shows_judged_score(run, suite):
+        return None
+    writer.change_settings(shown)
+    return (
+        f"{tried.judge.model} cast {'no vote' if tried.votes == 1 else 'too few votes'}, so {run.path} still shows "
+        f"the earlier scores from {shown.judge.model}; give the same command to try again"
+    )
+
+
+def _shows_judged_score(run: Run, suite: DeskSuite) -> bool:
+    return any(
+        result.verdict.outcome == "completed" and result.verdict.reward is not None
+        for result in run.results().values()
+        if for_judge(suite.task(result.task_id))
+    )
 
 
 def judge_episodes(writer: RunWriter, meter: Meter, jobs: int) -> None:
