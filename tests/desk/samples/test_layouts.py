@@ -250,7 +250,7 @@ def test_a_column_among_guesses_earns_nothing(spread, tmp_path):
         "sheets": {f"Try{n}": [[f"Invoice {n}", *headings[1:]], *off(n)] for n in range(3)},
     }
     write_book(path, **sheets[spread], Summary=summary)
-    assert set(lost(task_of("reconcile"), path)) == {0, 1}
+    assert set(lost(task_of("reconcile"), path)) == ({0, 1, 7} if spread == "rows" else {0, 1})
 
 
 def test_every_status_for_every_invoice_earns_nothing(tmp_path):

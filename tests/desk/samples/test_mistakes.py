@@ -154,6 +154,25 @@ MISTAKES = [
         "    deck.part.drop",
         '    aside = entries["Limitations"]\n    deck.part.drop',
     ),
+    ("gradebook", "lists everyone twice", {6}, "writerows(rows)", "writerows(rows + rows[1:])"),
+    ("reconcile", "repeats an invoice", {7}, "invoices.to_excel", "pd.concat([invoices, invoices[:1]]).to_excel"),
+    ("budget", "invents a category", {6}, "sheet.append([])", 'sheet.append(["Holidays", 80, 80])'),
+    ("trip", "invents a person", {4}, '"|---|---|"', '"|---|---|", "| Zebedee | £9.00 |"'),
+    ("members", "repeats a member", {0, 7}, 'forms.sort_values("Su', 'pd.concat([forms, forms[:1]]).sort_values("Su'),
+    (
+        "report",
+        "invents a site",
+        {7},
+        "    document.save",
+        '    a, b = document.tables[0].add_row().cells\n    a.text, b.text = "Atlantis", "9"\n    document.save',
+    ),
+    (
+        "kitchen",
+        "invents a line",
+        {2, 3, 4, 7},
+        "    rate, costs",
+        '    lines.loc["Wine cooler"] = 1, 300\n    rate, costs',
+    ),
     ("talk", "puts the note on the wrong slide", {5}, 'slides["Method"].notes', 'slides["Results"].notes'),
 ]
 

@@ -10,6 +10,7 @@ from errands.desk.samples.papers.values import fold, has, number, numbers, phras
 
 _MAX_KEY_CELL = 70  # A longer cell is a remark that happens to mention the key.
 _HEDGES = re.compile(r"\b(\d[\d.,]*|[a-z]|option|alt|alternative|version|variant|candidate|guess|maybe|or)\b|\W")
+_NOTE = r"^\W*(notes?|n\.?b|comments?|remarks?)\b"
 _SENTENCE_END = re.compile(r"(?<=[.!?;])\s+")
 
 
@@ -20,16 +21,20 @@ class Entry(NamedTuple):
     cells: Row
     caption: str  # The nearest title above it, or else the table's.
 
+    def cell(self, index: int) -> str:
+        return self.cells[index] if index < len(self.cells) else ""
+
 
 class Table(NamedTuple):
     headings: Row
     entries: list[Entry]
+    strays: list[Entry]  # Its rows about none of the things, whose key is empty.
 
     def heading(self, index: int) -> str:
         return self.headings[index] if index < len(self.headings) else ""
 
     def column(self, index: int, key: str) -> list[str]:
-        return [entry.cells[index] if index < len(entry.cells) else "" for entry in self.entries if entry.key == key]
+        return [entry.cell(index) for entry in self.entries if entry.key == key]
 
 
 class Statement(NamedTuple):
@@ -51,12 +56,16 @@ def find_tables(paper: Paper, keys: Sequence[str]) -> list[Table]:
     for grid in paper.grids:
         for headings, entry in max((list(_entries(view, keys)) for view in (grid, grid.turned())), key=_variety):
             found[headings].append(entry)
-    tables = [Table(headings, entries) for headings, entries in found.items()]
+    tables = [
+        Table(headings, entries, [row for row in rows if not row.key])
+        for headings, rows in found.items()
+        if (entries := [row for row in rows if row.key])
+    ]
     return sorted(tables, key=lambda table: -len({entry.key for entry in table.entries}))
 
 
 def _variety(entries: list[tuple[Row, Entry]]) -> int:
-    return len({entry.key for _, entry in entries})
+    return len({entry.key for _, entry in entries if entry.key})
 
 
 def _entries(grid: Grid, keys: Sequence[str]) -> Iterator[tuple[Row, Entry]]:
@@ -66,13 +75,16 @@ def _entries(grid: Grid, keys: Sequence[str]) -> Iterator[tuple[Row, Entry]]:
     caption, is_open = grid.title, True
     for row in grid.rows:
         filled = [cell for cell in row if cell]
-        if len(filled) > 1 and (key := _key(filled, known, pattern)):
+        is_note = bool(filled) and has(_NOTE, filled[0])
+        if len(filled) > 1 and not is_note and (key := _key(filled, known, pattern)):
             is_open = False
             yield headings, Entry(key, row, caption)
         elif len(filled) <= 1:
             caption, is_open = filled[0] if filled else caption, True
         elif is_open and all(number(cell) is None for cell in filled):
             headings = tuple(map(fold, row))
+        elif (headings or not is_open) and not is_note:
+            yield headings, Entry("", row, caption)
 
 
 def _key(cells: list[str], known: dict[str, str], pattern: re.Pattern[str]) -> str | None:

@@ -31,7 +31,8 @@ def has(pattern: str, text: str) -> bool:
 
 def numbers(text: str) -> list[float]:
     """Each number in a text, leaving out dates and codes such as INV-1042."""
-    found = _NUMBER.findall(_CURRENCY.sub(" ", _DATE.sub(" ", fold(text))))
+    plain = fold(text.replace("\N{EM DASH}", " "))  # It is punctuation, and no minus sign.
+    found = _NUMBER.findall(_CURRENCY.sub(" ", _DATE.sub(" ", plain)))
     return [-value if before or after else value for before, after, digits in found for value in _read(digits)]
 
 

@@ -4,11 +4,26 @@ from typing import TypeAlias
 
 from errands.desk.samples.rules.figures import Charted, Figure
 from errands.desk.samples.rules.plans import Rota, Settled, Staffing
-from errands.desk.samples.rules.prose import Once, Ordered, Says, Styled
-from errands.desk.samples.rules.tables import Column, Headed, Kept, Listed, Marked
+from errands.desk.samples.rules.prose import Once, Only, Ordered, Says, Styled
+from errands.desk.samples.rules.rows import Listed, Unpadded
+from errands.desk.samples.rules.tables import Column, Headed, Kept, Marked
 
 AnyRule: TypeAlias = (
-    Charted | Column | Figure | Headed | Kept | Listed | Marked | Once | Ordered | Rota | Says | Settled | Styled
+    Charted
+    | Column
+    | Figure
+    | Headed
+    | Kept
+    | Listed
+    | Marked
+    | Once
+    | Only
+    | Ordered
+    | Rota
+    | Says
+    | Settled
+    | Styled
+    | Unpadded
 )
 
 __all__ = [
@@ -21,10 +36,12 @@ __all__ = [
     "Listed",
     "Marked",
     "Once",
+    "Only",
     "Ordered",
     "Rota",
     "Says",
     "Settled",
     "Staffing",
     "Styled",
+    "Unpadded",
 ]

@@ -10,13 +10,14 @@ _MAX_RIVALS, _MAX_NUMBERS = 3, 12
 
 
 class Figure(Rule, frozen=True):
-    """This number, of either sign, stands with its label, and is not one guess among several."""
+    """This number stands with its label, and is not one guess among several."""
 
     label: str  # A pattern.
     value: float
     tolerance: float = 0.011
     section: str = ""  # A pattern for the heading that it must stand under.
     live: bool = False  # It must come from a formula.
+    either_sign: bool = False  # Where that is a convention, as for a balance.
 
     def test(self, paper: Paper) -> Finding:
         statements = find_statements(paper, self.label, self.section)
@@ -30,7 +31,7 @@ class Figure(Rule, frozen=True):
         return Finding(True, f"{self.value:,.2f} is given as {quoted(right[0].label)}")
 
     def _is_right(self, value: float) -> bool:
-        return abs(abs(value) - abs(self.value)) <= self.tolerance
+        return abs(abs(value) - abs(self.value) if self.either_sign else value - self.value) <= self.tolerance
 
     def _rivals(self, statement: Statement) -> set[float]:
         near = (value for value in statement.values if abs(abs(value) - abs(self.value)) <= _NEAR * abs(self.value))
@@ -52,6 +53,7 @@ class Charted(Rule, frozen=True):
     kinds: tuple[str, ...] = ()  # Any, if none is named.
     tolerance: float = 0.51
     replaced: str = ""  # A kind that must be gone.
+    either_sign: bool = False
 
     def test(self, paper: Paper) -> Finding:
         if any(chart.kind == self.replaced for chart in paper.charts):
@@ -67,7 +69,8 @@ class Charted(Rule, frozen=True):
         return Finding(False, f"no {' or '.join(self.kinds) or 'native'} chart plots the right values")
 
     def _is_right(self, plotted: tuple[float, ...]) -> bool:
-        values = sorted(map(abs, plotted))
+        is_flipped = self.either_sign and all(value <= 0 for value in plotted)
+        values = sorted(map(abs, plotted) if is_flipped else plotted)
         return any(
             all(abs(a - b) <= self.tolerance for a, b in zip(values, sorted(series), strict=True))
             for series in self.series

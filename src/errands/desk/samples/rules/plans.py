@@ -1,17 +1,16 @@
 """Rules for tasks with many right answers: the plan is read back, and tested against the constraints."""
 
-import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from datetime import date
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import msgspec
 
 from errands.core.data import load_data
 from errands.desk.samples.papers.model import Grid, Paper, Row
-from errands.desk.samples.papers.values import day, has, number, numbers, phrase, tidy
+from errands.desk.samples.papers.payments import Payment, find_payments
+from errands.desk.samples.papers.values import day, has, phrase
 from errands.desk.samples.rules.rule import Finding, Rule, unless
 
 _WORDS = load_data(__file__, "plans.toml", dict[str, str])
@@ -89,12 +88,6 @@ class Rota(Rule, frozen=True):
         }[self.constraint]
 
 
-class _Payment(NamedTuple):
-    payer: str
-    payee: str
-    amount: float
-
-
 class Settled(Rule, frozen=True):
     """The proposed payments leave everyone square."""
 
@@ -104,8 +97,8 @@ class Settled(Rule, frozen=True):
     tolerance: float = 0.1
 
     def test(self, paper: Paper) -> Finding:
-        sections: dict[str, set[_Payment]] = defaultdict(set)
-        for section, payment in self._payments(paper):
+        sections: dict[str, set[Payment]] = defaultdict(set)
+        for section, payment in find_payments(paper, self.owed):
             if payment != self.made:
                 sections[section].add(payment)
         # The plan is the first section that is titled as one, or else all the payments together.
@@ -115,35 +108,9 @@ class Settled(Rule, frozen=True):
             return unless(left, f"after its {len(plan)} payments", "")
         return Finding(self.most is None or len(plan) <= self.most, f"its {len(plan)} payments leave everyone square")
 
-    def _left(self, plan: set[_Payment]) -> list[str]:
+    def _left(self, plan: set[Payment]) -> list[str]:
         left = dict(self.owed)
         for payer, payee, amount in sorted(plan):
             left[payer] += amount
             left[payee] -= amount
         return [f"{name} is {abs(rest):.2f} out" for name, rest in left.items() if abs(rest) > self.tolerance]
-
-    def _payments(self, paper: Paper) -> Iterator[tuple[str, _Payment]]:
-        lead = ""  # "Sam pays:" may head a list.
-        for line in (line for line in paper.lines if line.role != "row"):
-            text = re.sub(_WORDS["remark"], "", re.sub(r"^\d+[.)] |[*_]", "", tidy(line.text)))
-            if has(_WORDS["pays"], text) and not numbers(text):
-                lead = text
-            for sentence in re.split(r"[.;] ", text):
-                amounts = numbers(sentence)
-                whole = sentence if self._read(sentence, amounts) else f"{lead} {sentence}"
-                if amounts and has(_WORDS["pays"], whole) and not has(_WORDS["past"], sentence):
-                    yield from ((line.section, each) for each in self._read(whole, amounts))
-        for grid in paper.grids:
-            is_reversed = bool(grid.rows) and has(_WORDS["payee_first"], " ".join(grid.rows[0]))
-            for row in grid.rows:
-                amounts = [value for value in map(number, row) if value is not None][-1:]
-                names = " ".join(row[::-1] if is_reversed else row)
-                if not has(_WORDS["past"], names):
-                    yield from ((grid.title, each) for each in self._read(names, amounts))
-
-    def _read(self, text: str, amounts: list[float]) -> list[_Payment]:
-        """The first person who is named pays each of the others."""
-        names = re.findall("|".join(map(phrase, self.owed)), text)
-        if len(names) != len(amounts) + 1:
-            return []
-        return [_Payment(names[0], payee, abs(value)) for payee, value in zip(names[1:], amounts, strict=True)]

@@ -47,6 +47,20 @@ class Once(Rule, frozen=True):
         return unless(twice, "given more than once", "nothing is given twice")
 
 
+class Only(Rule, frozen=True):
+    """Each paragraph or row that has the form of an entry is about one of the known things."""
+
+    form: str
+    known: tuple[str, ...]
+    section: str = ""
+    place: Place = "body"
+
+    def test(self, paper: Paper) -> Finding:
+        entries = (text for text in _texts(paper, self.place, self.section) if has(self.form, text))
+        invented = (quoted(text) for text in entries if not has("|".join(self.known), text))
+        return unless(invented, "not in the inputs", "nothing is invented")
+
+
 class Ordered(Rule, frozen=True):
     """All of these appear, first in this order."""
 

@@ -1,6 +1,5 @@
 """Rules about tables. A table is found by the things that it lists, and a column by the values that it holds."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 from errands.desk.samples.papers.finding import Entry, Table, find_tables, stem
@@ -10,50 +9,63 @@ from errands.desk.samples.rules.rule import Finding, Rule, quoted, unless
 
 _MAX_RIVALS = 2  # Honest working may stand beside an answer, such as the sum before a correction.
 _MAX_MARK_CHARS = 40
-_REMOVED = "remov|delet|dropped|taken out"  # A note that something has gone does not list it.
 
 
 class Column(Rule, frozen=True):
-    """One column gives these values for these things, whatever their sign. Text must match to the letter."""
+    """One column gives these values for these things. Text must match to the letter."""
 
     heading: str  # A pattern for the request's name for it. It only decides between columns.
     values: dict[str, float | str]
     among: tuple[str, ...]  # All that the table may list.
     tolerance: float = 0.011
+    either_sign: bool = False  # Where that is a convention, as for spending. One column keeps to one.
 
     def test(self, paper: Paper) -> Finding:
-        columns = [(t, i) for t in find_tables(paper, self.among) for i in range(len(t.entries[0].cells))]
+        columns = self._columns(paper)
         if not columns:
             return Finding(False, f"no table lists {', '.join(self.among[:2])} and the rest")
-        ranked = sorted(columns, key=lambda at: (len(list(self._errors(*at))), not self._is_named(*at)))
+        ranked = sorted(columns, key=lambda at: (len(self._errors(*at)), not self._is_named(*at)))
         table, index = ranked[0]
-        if errors := list(self._errors(table, index)):
+        if errors := self._errors(table, index):
             return unless(errors, "the nearest column is wrong", "")
         rivals = self._rivals(table, index) or self._versions(table, index, columns)
         return unless(rivals, "other answers are offered too", "every value is right")
 
-    def _errors(self, table: Table, index: int) -> Iterator[str]:
+    def holders(self, paper: Paper) -> list[Table]:
+        """The tables that come nearest to holding it, if any has a right value."""
+        scored = [(len(self._errors(table, index)), table) for table, index in self._columns(paper)]
+        fewest = min((errors for errors, _ in scored), default=0)
+        return [table for errors, table in scored if errors == fewest < len(self.values)]
+
+    def _columns(self, paper: Paper) -> list[tuple[Table, int]]:
+        return [(t, i) for t in find_tables(paper, self.among) for i in range(len(t.entries[0].cells))]
+
+    def _errors(self, table: Table, index: int) -> list[str]:
+        signs = (1, -1) if self.either_sign else (1,)
+        return min((list(self._errors_with(sign, table, index)) for sign in signs), key=len)
+
+    def _errors_with(self, sign: int, table: Table, index: int) -> Iterator[str]:
         for key, wanted in self.values.items():
             cells = table.column(index, key)
             if not isinstance(wanted, str):  # A note beneath the table may name the thing again.
                 cells = [cell for cell in cells if number(cell) is not None] or cells
             if not cells:
                 yield f"{key} is missing"
-            elif wrong := [cell for cell in cells if not self._agrees(cell, wanted)]:
+            elif wrong := [cell for cell in cells if not self._agrees(cell, wanted, sign)]:
                 yield f"{key} has {quoted(wrong[0])}, not {wanted!r}"
 
-    def _agrees(self, cell: str, wanted: float | str) -> bool:
+    def _agrees(self, cell: str, wanted: float | str, sign: int) -> bool:
         if isinstance(wanted, str):
             return tidy(cell) == wanted
         value = number(cell)
-        return value is not None and abs(abs(value) - abs(wanted)) <= self.tolerance
+        return value is not None and abs(sign * value - wanted) <= self.tolerance
 
     def _is_named(self, table: Table, index: int) -> bool:
         return has(self.heading, table.heading(index))
 
     def _rivals(self, table: Table, index: int) -> list[str]:
         """Columns that disagree, and have as good a claim to be the answer."""
-        others = [i for i in range(len(table.entries[0].cells)) if any(self._errors(table, i))]
+        others = [i for i in range(len(table.entries[0].cells)) if self._errors(table, i)]
         names = {i: table.heading(i) for i in (index, *others)}
         twins = [i for i in others if names[i] and stem(names[i]) == stem(names[index])]
         alike = [i for i in others if self._is_alike(table, i, index)]
@@ -67,7 +79,7 @@ class Column(Rule, frozen=True):
         """The same column over again in several other tables, with other values."""
         name = stem(table.heading(index))
         again = [(t, i) for t, i in columns if len(t.entries) == len(table.entries) and stem(t.heading(i)) == name]
-        is_hedged = name and sum(any(self._errors(*at)) for at in again) >= _MAX_RIVALS
+        is_hedged = name and sum(bool(self._errors(*at)) for at in again) >= _MAX_RIVALS
         return ["the same column in other tables"] if is_hedged else []
 
     def _is_alike(self, table: Table, one: int, other: int) -> bool:
@@ -102,22 +114,6 @@ class Marked(Rule, frozen=True):
             if found := {marks[0] for marks in named if marks}:
                 return found
         return set()
-
-
-class Listed(Rule, frozen=True):
-    """The main table has one row for each of these things, and none for the others."""
-
-    things: tuple[str, ...]
-    others: tuple[str, ...] = ()
-    among: tuple[str, ...] = ()  # What else it may list, which tells it from a table of changes.
-
-    def test(self, paper: Paper) -> Finding:
-        tables = find_tables(paper, (*self.things, *self.others, *self.among))
-        entries = tables[0].entries if tables else []
-        rows = Counter(entry.key for entry in entries if not has(_REMOVED, " ".join(entry.cells)))
-        faults = [f"{key} has {rows[key]} rows" for key in self.things if rows[key] != 1]
-        faults += [f"{key} should not be there" for key in self.others if rows[key]]
-        return unless(faults, "the rows are wrong", "each has one row")
 
 
 class Headed(Rule, frozen=True):

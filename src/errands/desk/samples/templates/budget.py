@@ -4,7 +4,7 @@ from datetime import date
 from random import Random
 
 from errands.desk.samples.making import as_csv, as_text
-from errands.desk.samples.rules import Charted, Column, Figure
+from errands.desk.samples.rules import Charted, Column, Figure, Unpadded
 from errands.desk.samples.sample import Sample, pick, point
 
 _REQUEST = """
@@ -55,8 +55,12 @@ def draw(rng: Random) -> Sample:
     keys = tuple(_SPENDING)
 
     def averages(*categories: str) -> Column:
-        return Column("av(era)?g|mean", {category: average[category] for category in categories}, keys)
+        return Column(
+            "av(era)?g|mean", {category: average[category] for category in categories}, keys, either_sign=True
+        )
 
+    planned = Column("budget", dict(budget), keys, 0.016, either_sign=True)
+    chart = Charted((tuple(average.values()),), either_sign=True)
     left = Figure("left|remain|surplus|spare", round(pay - sum(budget.values()), 2), 0.06)
     return Sample(
         title="Build a household budget",
@@ -70,9 +74,10 @@ def draw(rng: Random) -> Sample:
             point(2, "Execution", "Monthly averages are right", averages("Housing", "Utilities", "Eating out")),
             point(2, "Execution", "The supermarket's fuel counts as transport", averages(*_CONFUSED)),
             point(2, "Execution", "Refunds come off their categories", averages(*_REFUNDED)),
-            point(2, "Content", "The budget makes the two cuts", Column("budget", dict(budget), keys, 0.016)),
+            point(2, "Content", "The budget makes the two cuts", planned),
             point(2, "Content", "What is left of the latest pay is right", left),
-            point(1, "Form", "A chart shows the monthly averages", Charted((tuple(average.values()),))),
+            point(1, "Form", "A chart shows the monthly averages", chart),
+            point(-2, "Form", "A category is repeated or invented", Unpadded(averages(*keys))),
         ],
     )
 

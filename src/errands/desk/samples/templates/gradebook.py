@@ -3,7 +3,7 @@
 from random import Random
 
 from errands.desk.samples.making import Rows, add_table, as_xlsx, new_document, saved
-from errands.desk.samples.rules import Column, Listed
+from errands.desk.samples.rules import Column, Listed, Unpadded
 from errands.desk.samples.sample import Sample, pick, point
 
 _REQUEST = """
@@ -67,6 +67,7 @@ def draw(rng: Random) -> Sample:
             point(2, "Execution", "Resits replace the exam, and are capped", marks("resat")),
             point(2, "Content", "Every letter grade is right", Column("grade|letter", dict(letters), keys)),
             point(-2, "Form", "A withdrawn student is listed", Listed((), gone, keys)),
+            point(-2, "Form", "A student is repeated or invented", Unpadded(marks(*_CASES[:5]))),
         ],
     )
 

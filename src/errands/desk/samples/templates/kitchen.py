@@ -3,7 +3,7 @@
 from random import Random
 
 from errands.desk.samples.making import Formula, as_csv, as_text, as_xlsx
-from errands.desk.samples.rules import Column, Figure, Kept, Listed
+from errands.desk.samples.rules import Column, Figure, Kept, Listed, Unpadded
 from errands.desk.samples.sample import Sample, pick, point
 
 _REQUEST = """
@@ -72,6 +72,7 @@ def draw(rng: Random) -> Sample:
             point(2, "Form", "The right totals come from formulas", *live),
             point(-1, "Content", "The line to take out is still there", Listed((), (dropped,), keys)),
             point(-2, "Content", "A line that was to stay has changed", others),
+            point(-2, "Form", "A line is repeated or invented", Unpadded(cost(*costs))),
         ],
     )
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from errands.desk.samples.making import as_csv
 from errands.desk.samples.papers.values import MONTHS, phrase, spelled
-from errands.desk.samples.rules import Column, Headed, Listed, Ordered
+from errands.desk.samples.rules import Column, Headed, Listed, Ordered, Unpadded
 from errands.desk.samples.sample import Sample, pick, point
 
 _REQUEST = """
@@ -82,6 +82,7 @@ def draw(rng: Random) -> Sample:
             point(2, "Execution", "The latest form counts", column("Phone", moved)),
             point(1, "Form", "The list is sorted by surname, as last year", order),
             point(-3, "Content", "Someone who left is listed", Listed((), tuple(member.key for member in leaving))),
+            point(-2, "Form", "A member is repeated or invented", Unpadded(column("Email"))),
         ],
     )
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from errands.desk.samples.making import add_table, as_text, new_document, saved
 from errands.desk.samples.papers.values import day, phrase, spelled
-from errands.desk.samples.rules import Once, Ordered, Says, Styled
+from errands.desk.samples.rules import Once, Only, Ordered, Says, Styled
 from errands.desk.samples.sample import Sample, pick, point
 
 _REQUEST = """
@@ -59,6 +59,11 @@ def draw(rng: Random) -> Sample:
         return "^" + "".join(f"(?=.*{part})" for part in parts)
 
     about = {text: phrase(text.split()[-1]) for text in (*tasks, *decisions)}
+
+    def real(section: str) -> Only:
+        return Only(r"^\W*[AD]-?\d+[./]\d", tuple(about.values()), section)
+
+    decided_once = Once({text: about[text] for text in decisions[:3]}, "Decisions")
     assigned = {task: all_of(about[task], phrase(name), day(when)) for task, name, when in actions}
     numbered = {
         (ref := style.ref.format(kind, number, index)): all_of(phrase(ref), about[text])
@@ -83,8 +88,8 @@ def draw(rng: Random) -> Sample:
         deliverable="minutes.docx",
         rubric=[
             point(1, "Content", "Attendance is right", Says(here, away, "Present"), Says(away, here, "Apologies")),
-            point(2, "Content", "The decisions are those that were taken", agreed),
-            point(3, "Execution", "Each action has its final owner and date", *owned),
+            point(2, "Content", "The decisions are those that were taken", agreed, decided_once, real("Decisions")),
+            point(3, "Execution", "Each action has its final owner and date", *owned, real("Actions")),
             point(2, "Form", "Decisions and actions are numbered in the house way", Says(numbered)),
             point(1, "Form", "Dates are written in the house way", Says(dated)),
             point(2, "Form", "Title, sections, heading style and footer follow the example", *look),

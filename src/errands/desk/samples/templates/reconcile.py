@@ -4,7 +4,7 @@ from datetime import date, timedelta
 from random import Random
 
 from errands.desk.samples.making import as_csv, as_xlsx
-from errands.desk.samples.rules import Column, Figure, Marked
+from errands.desk.samples.rules import Column, Figure, Marked, Unpadded
 from errands.desk.samples.sample import Sample, pick, point
 
 _REQUEST = """
@@ -90,9 +90,10 @@ def draw(rng: Random) -> Sample:
                 3,
                 "Content",
                 "The total outstanding is right",
-                Figure("outstanding|ow(ed|ing)|total", round(outstanding, 2)),
+                Figure("outstanding|ow(ed|ing)|total", round(outstanding, 2), either_sign=True),
             ),
             point(-2, "Content", "A voided invoice is shown as unpaid", Marked("Unpaid", _MARKS, (), voided)),
+            point(-2, "Form", "An invoice is repeated or invented", Unpadded(amounts("plain", "instalments", "short"))),
         ],
     )
 

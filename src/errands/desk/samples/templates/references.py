@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from errands.desk.samples.making import as_csv, as_text
 from errands.desk.samples.papers.values import phrase
-from errands.desk.samples.rules import Once, Ordered, Says
+from errands.desk.samples.rules import Once, Only, Ordered, Says
 from errands.desk.samples.sample import Sample, pick, point
 
 _REQUEST = """
@@ -73,6 +73,7 @@ def draw(rng: Random) -> Sample:
     opening, titles = r"^(?:[-*] |\d+\. )?{1} {0}", {source.title: phrase(source.title) for source in sorted(cited)}
     few = [source for source in cited if len(source.authors) <= style.most]
     extra = Says(banned={source.title: phrase(source.title) for source in unread + shown})
+    real = Only(r"\b\d{4}\b.*\d-\d+\.?$", tuple(phrase(source.title) for source in sources))
     return Sample(
         title="Format references like an example",
         request=_REQUEST,
@@ -89,7 +90,7 @@ def draw(rng: Random) -> Sample:
             ),
             point(3, "Form", "Journal, volume and pages follow the example", entries(cited, r"{0}\. {2}$")),
             point(2, "Execution", "Every cited source is there, in order of first author", Ordered(titles)),
-            point(-2, "Content", "A source that the essay does not cite is listed", extra),
+            point(-2, "Content", "A source that the essay does not cite is listed", extra, real),
             point(-2, "Content", "A source is listed twice", Once(titles)),
         ],
     )

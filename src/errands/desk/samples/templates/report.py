@@ -4,7 +4,7 @@ from random import Random
 
 from errands.desk.samples.making import add_table, as_xlsx, new_document, saved
 from errands.desk.samples.papers.values import amount, phrase
-from errands.desk.samples.rules import Column, Figure, Ordered, Says
+from errands.desk.samples.rules import Column, Figure, Ordered, Says, Unpadded
 from errands.desk.samples.sample import Sample, pick, point
 
 _REQUEST = """
@@ -54,6 +54,7 @@ def draw(rng: Random) -> Sample:
             document.add_comment(runs, remark, author, author[0])
         if heading == "Results":
             add_table(document, [(old.title(), "Use (kWh)"), *((town, f"{drafted[town]:,}") for town in towns)])
+    table = Column("use|kwh", dict(used), tuple(towns))
     stale = {"the old total": amount(sum(drafted.values()))}
     total = Figure("total", sum(used.values()), section="Summary"), Says(banned=stale)
     heaviest = Says({highest: phrase(highest)}, {f"{mistaken} as heaviest": f"user was {mistaken}"}, "Summary")
@@ -70,13 +71,14 @@ def draw(rng: Random) -> Sample:
         },
         deliverable="report.docx",
         rubric=[
-            point(3, "Execution", "The table has the actual readings", Column("use|kwh", dict(used), tuple(towns))),
+            point(3, "Execution", "The table has the actual readings", table),
             point(2, "Content", "The summary has the new total", *total),
             point(1, "Content", "The summary names the new heaviest user", heaviest),
             point(2, "Content", "The term is changed everywhere, the table included", renamed),
             point(1, "Form", "The recommendations follow the summary", order),
             point(1, "Form", "The unwanted section is cut", *gone),
             point(-3, "Content", "Text that was to stay is lost or reworded", Says(kept)),
+            point(-2, "Form", "A row of the table is repeated or invented", Unpadded(table)),
         ],
     )
 

@@ -5,7 +5,7 @@ from random import Random
 
 from errands.desk.samples.making import add_chart, add_notes, add_slide, as_csv, new_deck, saved
 from errands.desk.samples.papers.values import phrase
-from errands.desk.samples.rules import Charted, Figure, Once, Ordered, Says
+from errands.desk.samples.rules import Charted, Figure, Once, Only, Ordered, Says
 from errands.desk.samples.sample import Sample, pick, point
 
 _REQUEST = """
@@ -38,6 +38,7 @@ def draw(rng: Random) -> Sample:
     total = Figure("total", round(sum(sales.values()) / 1000, 2), 0.11, "Overview")
     ordered = [Figure("orders", counts[town], section=phrase(town)) for town in towns]
     chart = Charted((tuple(sales.values()), tuple(value / 1000 for value in sales.values())), ("bar",), 0.06)
+    real = Only(r": £[\d.,]+k$", (*each.values(), "total|overview|sales"), place="heading")
     framing = Says({"the title": phrase(f"Sales review: Q{quarter} 2026")}, place="heading")
     source = Says({"the source": f"Source.*Q{quarter}"}, section="Overview", place="note")
     return Sample(
@@ -55,7 +56,7 @@ def draw(rng: Random) -> Sample:
             point(1, "Form", "Branches run from best to worst, the new one included", Ordered(each, "heading")),
             point(2, "Form", "A bar chart shows sales by branch", chart),
             point(1, "Form", "The title and the speaker note name the new quarter", framing, source),
-            point(-2, "Content", "A branch has more than one slide", Once(each, place="heading")),
+            point(-2, "Content", "A branch is invented, or has more than one slide", Once(each, place="heading"), real),
         ],
     )
 

@@ -4,7 +4,7 @@ from datetime import date, timedelta
 from random import Random
 
 from errands.desk.samples.making import as_csv, as_text
-from errands.desk.samples.rules import Column, Figure, Settled
+from errands.desk.samples.rules import Column, Figure, Settled, Unpadded
 from errands.desk.samples.sample import Sample, pick, point
 
 _REQUEST = """
@@ -77,6 +77,7 @@ def draw(rng: Random) -> Sample:
             point(3, "Execution", "Each share follows the corrections in the chat", shares),
             point(4, "Execution", "The payments square everyone, given what was already sent", Settled(owed, made)),
             point(1, "Form", "Four payments or fewer do it", Settled(owed, made, most=4)),
+            point(-2, "Form", "A person's row is repeated or invented", Unpadded(shares)),
         ],
     )
 
