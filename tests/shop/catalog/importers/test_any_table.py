@@ -116,7 +116,7 @@ def test_a_files_name_is_a_readable_category(tmp_path, name, category):
 def test_sums_and_second_headers_are_counted_and_second_sheets_are_named(tmp_path):
     _, result = load(tmp_path, table([HAT]) + table([{"name": "Total", "price": "5"}]))
     assert result.skipped == {"repeated_header": 1, "total_row": 1}
-    assert "only the first sheet" in load(tmp_path, xlsx([HAT], [HAT]))[1].warnings[0]
+    assert "only the first sheet" in load(tmp_path, xlsx([HAT | {"stock": 1}], [HAT]))[1].warnings[0]
 
 
 @pytest.mark.parametrize(

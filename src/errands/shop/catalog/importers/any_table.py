@@ -19,6 +19,7 @@ from errands.shop.catalog.importers.facts import TAGS, Fact, named_values, raw_f
 from errands.shop.catalog.importers.job import Job
 from errands.shop.catalog.importers.layout import Layout, View, listed, require_mapped, text_of
 from errands.shop.catalog.importers.stock import is_unpublished
+from errands.shop.catalog.importers.stock_columns import StockColumns, find_stock
 from errands.shop.catalog.model import Listing
 from errands.shop.catalog.terms import words
 
@@ -88,6 +89,8 @@ def _layout(job: Job) -> Layout:
 def _entries(sources: Sequence[Source], job: Job) -> Iterator[tuple[str, Entry]]:
     layout, rows = _layout(job), count()
     for number, source in enumerate(sources):
+        records = (each for view in layout.peek(source) for each in (view, *_variants(view, layout)))
+        stock = find_stock(records, str(source.path), job)
         for view in layout.views(source):
             group = identifier(view.text("group"))
             own_id = group if group not in ("", "0") else identifier(view.text("id"))
@@ -97,14 +100,15 @@ def _entries(sources: Sequence[Source], job: Job) -> Iterator[tuple[str, Entry]]
                 continue
             # Two files may each count their rows from 1.
             key = f"{number} {own_id}" if own_id else str(next(rows))
-            for entry in _row_entries(view, own_id, source, layout, job):
+            for entry in _row_entries(view, own_id, source, layout, stock, job):
                 yield key, entry
 
 
-def _row_entries(view: View, own_id: str, source: Source, layout: Layout, job: Job) -> Iterator[Entry]:
+def _row_entries(
+    view: View, own_id: str, source: Source, layout: Layout, stock: StockColumns, job: Job
+) -> Iterator[Entry]:
     """One entry; or, for a record with a list of variants inside it, its own and theirs."""
-    listed_variants = structured(view.value("variants"))
-    variants = [each for each in listed_variants if isinstance(each, dict)] if isinstance(listed_variants, list) else []
+    variants = _variants(view, layout)
     entry = Entry(
         file=str(source.path),
         place=view.place,
@@ -113,31 +117,38 @@ def _row_entries(view: View, own_id: str, source: Source, layout: Layout, job: J
         brand=label(view.text("brand")),
         category=_category(view),
         description=plain_text(view.text("description")),
-        facts=_facts(view, job) | tags_in(view.value("tags")),
+        facts=_facts(view, stock, job) | tags_in(view.value("tags")),
     )
     if not variants:
         sku = view.text("sku") or (view.text("id") if identifier(view.text("id")) != own_id else "")
-        yield msgspec.structs.replace(entry, offer=_offer(view, view, sku, entry.file, job))
+        yield msgspec.structs.replace(entry, offer=_offer(view, view, sku, entry.file, stock, job))
         return
     yield entry
-    for fields in variants:
-        inner = layout.view(Record(view.place, fields))
-        offer = _offer(inner, view, inner.text("sku") or inner.text("id"), entry.file, job)
-        facts = _facts(inner, job)
+    for inner in variants:
+        offer = _offer(inner, view, inner.text("sku") or inner.text("id"), entry.file, stock, job)
+        facts = _facts(inner, stock, job)
         if offer and not offer.options and not facts and len(variants) > 1:
             offer = msgspec.structs.replace(offer, options=options_in(inner.text("title"), "Option"))
         if offer:
             yield Entry(file=entry.file, place=view.place, id=entry.id, title=entry.title, facts=facts, offer=offer)
 
 
-def _offer(view: View, outer: View, sku: str, file: str, job: Job) -> Offer | None:
+def _variants(view: View, layout: Layout) -> list[View]:
+    items = structured(view.value("variants"))
+    records = [each for each in items if isinstance(each, dict)] if isinstance(items, list) else []
+    return [layout.view(Record(view.place, fields)) for fields in records]
+
+
+def _offer(view: View, outer: View, sku: str, file: str, stock: StockColumns, job: Job) -> Offer | None:
     """What a variant does not say of itself, the record around it may."""
     cell = view.text("price") or view.text("current_price") or outer.text("price")
     price = job.admit_price(cell, view.currency() or outer.currency(), file, view.place)
     if price is None:
         return None
-    in_stock = job.in_stock(view.text("stock") or outer.text("stock"), view.place)
-    on_sale = not any(is_unpublished(each.text("status")) for each in (view, outer))
+    in_stock = (view if view.text("stock") else outer).in_stock(job)
+    on_sale = all(
+        not is_unpublished(each.text("status")) and stock.allow(each, job) for each in dict.fromkeys((view, outer))
+    )
     return Offer(identifier(sku), _options(view, job), price, in_stock and on_sale)
 
 
@@ -151,12 +162,14 @@ def _options(view: View, job: Job) -> dict[str, str]:
     return options
 
 
-def _facts(view: View, job: Job) -> dict[str, Fact]:
+def _facts(view: View, stock: StockColumns, job: Job) -> dict[str, Fact]:
     options = set(map(column_key, job.option_columns))
     return raw_facts(
         (name, value)
         for name, value in view.rest()
-        if column_key(name) not in options and not _NUMBERED_OPTION.fullmatch(column_key(name))
+        if name not in stock.worded
+        and column_key(name) not in options
+        and not _NUMBERED_OPTION.fullmatch(column_key(name))
     )
 
 

@@ -47,8 +47,13 @@ def products(entries: Iterable[tuple[str, Entry]], job: Job) -> Iterator[list[En
     """The entries of each key that has something to sell, wherever in the files they were."""
 
     def noted() -> Iterator[tuple[str, Entry]]:
+        product: dict[str, dict[str, Fact]] = {}  # The last product's own facts, for the variants that follow it.
         for key, entry in entries:
             job.note_category(entry.file, entry.category)
+            if entry.offer:
+                job.note_facts(product.get(key, {}) | entry.facts, entry.offer.price, entry.file)
+            else:
+                product = {key: entry.facts}
             yield key, entry
         job.check_prices()
 
@@ -60,11 +65,11 @@ def make_listing(entries: Sequence[Entry], job: Job) -> Listing:
     own = [entry for entry in entries if not entry.offer]
     sold = [entry for entry in entries if entry.offer]
     ranked = own + sold
-    shared, apart = _split_facts([tidy_facts(entry.facts, job.decimal(entry.file)) for entry in sold])
+    shared, apart = _split_facts([tidy_facts(job.public(entry.facts), job.decimal(entry.file)) for entry in sold])
     offers = _with_options(sold, apart, job)
     facts = shared
     for entry in reversed(own):
-        facts |= tidy_facts(entry.facts, job.decimal(entry.file))
+        facts |= tidy_facts(job.public(entry.facts), job.decimal(entry.file))
     title = _first(entry.title for entry in own) or _shared_title(sold, offers)
     listing_id = _first(entry.id for entry in ranked) or slug(title)[:_MAX_ID_CHARS].rstrip("-.") or "listing"
     if not title:
@@ -73,7 +78,7 @@ def make_listing(entries: Sequence[Entry], job: Job) -> Listing:
     category = next((entry.category for entry in ranked if entry.category), ())
     description = _first(entry.description for entry in ranked)
     chosen = set.intersection(*({attribute_key(name) for name in variant.options} for variant in variants))
-    stated = listing_facts(facts, description, category)
+    stated = job.public(listing_facts(facts, description, category))
     return Listing(
         id=listing_id,
         title=title or listing_id,

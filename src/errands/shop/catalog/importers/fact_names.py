@@ -7,7 +7,9 @@ import msgspec
 
 from errands.core.data import load_data
 from errands.shop.catalog.importers.cells import label
+from errands.shop.catalog.importers.currency import currencies_of
 from errands.shop.catalog.importers.measures import unit_named
+from errands.shop.catalog.importers.stock import is_inverted
 from errands.shop.catalog.terms import attribute_key
 
 
@@ -16,12 +18,15 @@ class _Private(msgspec.Struct):
     first: frozenset[str]
     last: frozenset[str]
     whole: frozenset[str]
+    money: frozenset[str]
+    beside_money: frozenset[str]
     never: frozenset[str]
 
 
 class _Words(msgspec.Struct):
     capitals: frozenset[str]
     lengths: frozenset[str]
+    measures: frozenset[str]
     not_units: frozenset[str]
     renamed: dict[str, str]
     private: _Private
@@ -70,8 +75,25 @@ def is_private(column: str) -> bool:
         bare.removeprefix("is ") in rules.whole
         or (named[0] in rules.first and len(named) > 1)
         or named[-1] in rules.last
+        or _is_money(named)
+        or is_inverted(column)
         or any(f" {run} " in f" {bare} " for run in rules.anywhere)
     )
+
+
+@lru_cache(maxsize=4096)
+def is_measure(column: str) -> bool:
+    """Whether a column's name says that its numbers are no money, however they move with the price."""
+    head = heading(column)
+    named = set(attribute_key(head.name).split())
+    return bool(head.unit or named & _WORDS.lengths or named & _WORDS.measures)
+
+
+def _is_money(named: list[str]) -> bool:
+    """True of "Net" and "Unit net (EUR)", but not of "Net weight" or "Fair trade"."""
+    rules = _WORDS.private
+    others = [word for word in named if word not in rules.money]
+    return len(others) < len(named) and all(word in rules.beside_money or currencies_of(word) for word in others)
 
 
 def _spaced(column: str) -> str:

@@ -21,7 +21,7 @@ from errands.shop.catalog.importers.spellings import Spellings
 from errands.shop.catalog.importers.spool import uniquely_keyed
 from errands.shop.catalog.model import MAX_FIELD_BYTES, Listing
 
-IMPORT_VERSION = 4  # Raise it whenever the same files and flags would give other listings.
+IMPORT_VERSION = 5  # Raise it whenever the same files and flags would give other listings.
 
 
 class Format(msgspec.Struct, frozen=True):
@@ -66,6 +66,7 @@ class Import:
         self.skipped = job.tally.skipped()
         if not kept:
             raise self._nothing_kept(files, job)
+        job.ignored.check(", ".join(str(file.path) for file in files))
         self.currency = job.currency.settle(job.tally)
         self.warnings = job.tally.warnings()
 

@@ -1,20 +1,25 @@
 """What every format's reader works with: the flags, the tally, and the rules that do not depend on the format."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
+from functools import cached_property
 
 from errands.core.errors import InputError, unknown
 from errands.files.record import Number
+from errands.files.table import column_key
 from errands.files.workbook import Sheet
 from errands.shop.catalog.importers.categories import UNCATEGORIZED, named_after
 from errands.shop.catalog.importers.cells import category_path, shown
+from errands.shop.catalog.importers.costs import Costs, likeliest
 from errands.shop.catalog.importers.currency import Currency
+from errands.shop.catalog.importers.facts import Fact
+from errands.shop.catalog.importers.ignored import Ignored
 from errands.shop.catalog.importers.options import OptionNames
 from errands.shop.catalog.importers.prices import DECIMALS, Notation, parse_price, unmistakable
 from errands.shop.catalog.importers.stock import read_stock
 from errands.shop.catalog.importers.tally import Tally
 
-FIELDS = ("id", "title", "brand", "category", "price", "currency", "sku", "stock", "description", "options")
+FIELDS = ("id", "title", "brand", "category", "price", "currency", "sku", "stock", "description", "options", "ignore")
 
 _STORED = "="  # Marks a price that was stored as a number, and so owes nothing to the file's notation.
 
@@ -33,7 +38,9 @@ class Job:
         self._decimal = decimal
         self._notations: dict[str, Notation] = {}
         self._categorised: set[str] = set()
-        self.columns, self.option_columns = _parse_map(columns)
+        self._costs = Costs()
+        self.columns, self.option_columns, ignored = _parse_map(columns)
+        self.ignored = Ignored(ignored)
         self.currency = Currency(currency)
         self.option_names = OptionNames()
         self.tally = Tally()
@@ -74,12 +81,32 @@ class Job:
         """The decimal mark that the flag or a file's prices have settled on."""
         return self._notations[file].decimal if file in self._notations else self._decimal
 
-    def in_stock(self, cell: str, place: str) -> bool:
+    def in_stock(self, cell: str, place: str, column: str = "") -> bool:
         """What a quantity or a word such as "sold out" says. A blank is unknown, which is not the same as none."""
-        answer = read_stock(cell) if cell else True
+        answer = read_stock(cell, column) if cell else True
         if answer is None:
             self.tally.warn("the stock is not understood, so the variant is out of stock", f"{place} ({shown(cell)})")
         return bool(answer)
+
+    def note_facts(self, facts: Mapping[str, Fact], digits: str, file: str) -> None:
+        """Remember how a row's facts stand to its admitted price."""
+        decimal = self.decimal(file)
+        price = self.amount(digits, file) if digits.startswith(_STORED) else likeliest(digits, decimal)
+        self._costs.observe(facts, price, decimal)
+
+    def public(self, facts: Mapping[str, Fact]) -> dict[str, Fact]:
+        """The facts that are neither ignored nor costs. Every row must have been noted first."""
+        return {name: fact for name, fact in facts.items() if not (self.ignored.fact(name) or name in self._cost_names)}
+
+    @cached_property
+    def _cost_names(self) -> frozenset[str]:
+        names = [name for name in self._costs.names() if not self.ignored.fact(name)]
+        if names:
+            self.tally.warn(
+                f"left out {', '.join(map(shown, names))}, whose values look like costs or other prices; "
+                "if one is a measure, put its unit in its heading"
+            )
+        return frozenset(names)
 
     def note_category(self, file: str, category: tuple[str, ...]) -> None:
         """Remember whether a file gives any product a category."""
@@ -99,10 +126,11 @@ class Job:
             )
 
 
-def _parse_map(pairs: Sequence[str]) -> tuple[dict[str, str], list[str]]:
-    """The column of each field but `options`, and the columns of that."""
+def _parse_map(pairs: Sequence[str]) -> tuple[dict[str, str], list[str], list[str]]:
+    """The column of each field that has one, the columns of `options`, and those to ignore."""
     columns: dict[str, str] = {}
     options: list[str] = []
+    ignored: list[str] = []
     for pair in pairs:
         field, _, column = (part.strip() for part in pair.partition("="))
         field = field.lower()
@@ -112,6 +140,11 @@ def _parse_map(pairs: Sequence[str]) -> tuple[dict[str, str], list[str]]:
             raise unknown("--map field", field, FIELDS)
         if field == "options":
             options += filter(None, map(str.strip, column.split(",")))
+        elif field == "ignore":
+            ignored.append(column)
         elif columns.setdefault(field, column) != column:
             raise InputError(f"--map gives {field} two columns; keep one")
-    return columns, options
+    used = set(map(column_key, [*columns.values(), *options]))
+    if both := next((column for column in ignored if column_key(column) in used), None):
+        raise InputError(f"--map both uses and ignores {shown(both)}; keep one")
+    return columns, options, ignored

@@ -47,6 +47,10 @@ class View:
         """The field's one value."""
         return text_of(self.value(field))
 
+    def in_stock(self, job: Job) -> bool:
+        """What the stock column says."""
+        return job.in_stock(self.text("stock"), self.place, self.columns.get("stock", ""))
+
     def rest(self) -> Iterator[tuple[str, Value]]:
         """The columns that are no field's."""
         used = set(self.columns.values())
@@ -80,6 +84,8 @@ class Layout:
 
     def view(self, record: Record) -> View:
         """Read one record by field. A nested value is also the column "outer.inner"."""
+        if self._job.ignored:
+            record = Record(record.place, self._job.ignored.without(record.fields))
         flat = dict(_flat(record.fields)) if dict in map(type, record.fields.values()) else record.fields
         return View(record, flat, self.columns(tuple(flat)))
 
@@ -108,7 +114,8 @@ class Layout:
         """For each field, the columns with the best claim to it. An exact name beats one with a note in brackets."""
         exact: dict[str, list[str]] = {}
         noted: dict[str, list[str]] = {}
-        for name in sorted(names, key=lambda name: self._job.currency.chosen not in currencies_of(_heading(name)[1])):
+        kept = (name for name in names if not self._job.ignored.column(name))
+        for name in sorted(kept, key=lambda name: self._job.currency.chosen not in currencies_of(_heading(name)[1])):
             exact.setdefault(column_key(name.strip().lower().removeprefix("g:")), []).append(name)
             noted.setdefault(_heading(name)[0], []).append(name)
         found = {}

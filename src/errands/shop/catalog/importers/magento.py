@@ -108,7 +108,7 @@ def _entry(view: View, source: Source) -> Entry:
 
 
 def _in_stock(view: View, job: Job) -> bool:
-    if not job.in_stock(view.text("stock"), view.place):
+    if not view.in_stock(job):
         return False
     untracked = read_stock(view.text("tracked")) is False and not read_stock(view.text("tracked_by_default"))
     return untracked or bool(read_stock(view.text("backorders"))) or job.in_stock(view.text("quantity"), view.place)

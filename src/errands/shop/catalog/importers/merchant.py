@@ -60,7 +60,7 @@ def _entry(view: View, source: Source, job: Job) -> Entry:
     price = job.admit_price(view.text("price"), view.currency(), file, view.place)
     options = {name: value for name in _WORDS.options if group and (value := label(view.text(name)))}
     options |= {name.lower(): value for name, value in mapped_options(view, job).items()}
-    on_sale = bool(price) and job.in_stock(view.text("stock"), view.place) and not is_unpublished(view.text("status"))
+    on_sale = bool(price) and view.in_stock(job) and not is_unpublished(view.text("status"))
     return Entry(
         file=file,
         place=view.place,

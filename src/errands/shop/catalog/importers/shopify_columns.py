@@ -11,6 +11,7 @@ from errands.files.table import Row, column_key
 from errands.shop.catalog.importers.cells import YES_NO, label, plain_text, shown, split_list
 from errands.shop.catalog.importers.fact_names import is_private
 from errands.shop.catalog.importers.facts import Fact
+from errands.shop.catalog.importers.ignored import Ignored
 from errands.shop.catalog.importers.layout import TOTALS
 from errands.shop.catalog.terms import attribute_key
 
@@ -43,12 +44,13 @@ def is_header(names: Sequence[str]) -> bool:
 class Columns:
     """Reads the rows of one table by field."""
 
-    def __init__(self, table: Grid, mapped: Mapping[str, str]) -> None:
+    def __init__(self, table: Grid, mapped: Mapping[str, str], ignored: Ignored) -> None:
         self._table = table
         self._names = _KEYS | {WORDS.mapped.get(field, field): [column_key(name)] for field, name in mapped.items()}
-        self._keys = [column_key(name) for name in table.header.cells]
+        header = ["" if ignored.column(name) else name for name in table.header.cells]
+        self._keys = [column_key(name) for name in header]
         self._index = {field: index for field in _KEYS if (index := self._find(field)) is not None}
-        self._metafields = [(name, i) for i, column in enumerate(table.header.cells) if (name := _fact_name(column))]
+        self._metafields = [(name, i) for i, column in enumerate(header) if (name := _fact_name(column))]
         for field in ("title", "price"):
             if field not in self._index:
                 names = " or ".join(map(repr, WORDS.columns[field]))

@@ -51,7 +51,7 @@ def _rows(sources: Sequence[Source], job: Job) -> Iterator[tuple[str, _Row]]:
         require_mapped(source, table.header.cells, job)
         if isinstance(table, Sheet):
             job.note_other_sheets(table)
-        columns = Columns(table, job.columns)
+        columns = Columns(table, job.columns, job.ignored)
         for row in table.rows(MAX_FIELD_BYTES):
             if columns.repeats_header(row):
                 job.tally.skip("repeated_header")
@@ -59,6 +59,8 @@ def _rows(sources: Sequence[Source], job: Job) -> Iterator[tuple[str, _Row]]:
                 job.tally.skip("total_row")
             elif found := _row(str(source.path), table.place(row.line), row, columns, job):
                 job.note_category(found.entry.file, found.entry.category)
+                if found.entry.offer:
+                    job.note_facts(found.entry.facts, found.entry.offer.price, found.entry.file)
                 yield found.entry.id, found
     job.check_prices()
 
@@ -79,8 +81,9 @@ def _row(file: str, place: str, row: Row, columns: Columns, job: Job) -> _Row | 
     elif price := job.admit_price(cells["price"], cells["currency"], file, place):
         # An absent quantity is not 0: Shopify leaves it out of the export of a store with several locations.
         untracked = columns.has("tracker") and not cells["tracker"]
+        stock = job.columns.get("stock", "")
         offer = Offer(
-            sku, {}, price, columns.answer(row, "policy") or untracked or job.in_stock(cells["quantity"], place)
+            sku, {}, price, columns.answer(row, "policy") or untracked or job.in_stock(cells["quantity"], place, stock)
         )
     entry = Entry(
         file=file,

@@ -80,7 +80,7 @@ def _document(view: View, document_id: str, file: str, job: Job) -> Iterator[tup
     )
     key = product_id or view.place
     yield key, entry
-    in_stock = job.in_stock(view.text("stock"), view.place)
+    in_stock = view.in_stock(job)
     for sku, options in _variants(view.value("variants")):
         offer = Offer(identifier(sku), options_in(options, "Option"), price, in_stock)
         yield key, Entry(file=file, place=view.place, id=document_id or product_id, title=entry.title, offer=offer)

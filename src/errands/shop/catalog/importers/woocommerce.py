@@ -114,7 +114,7 @@ def _offer(view: View, options: dict[str, str], file: str, job: Job) -> Offer | 
         return None
     backorders = view.text("backorders")
     in_stock = (
-        job.in_stock(view.text("stock"), view.place)
+        view.in_stock(job)
         if view.text("stock")
         else read_stock(view.text("quantity")) is not False or backorders == "notify" or bool(read_stock(backorders))
     )
