@@ -30,6 +30,10 @@ def compose(
     *,
     kind: str = "shop",
     catalog: PathLike | None = None,
+    currency: str | None = None,
+    category: str | None = None,
+    decimal: str | None = None,
+    map: Sequence[str] | str | None = None,
     difficulty: str | None = None,
     families: Sequence[str] | str | None = None,
     disjoint_from: Sequence[Suite | PathLike] | Suite | PathLike = (),
@@ -43,13 +47,16 @@ def compose(
     `catalog` is a catalog folder or a store's export; without it the built-in catalog is used. `writer` is a model that
     rewords the shopper's lines. No task shares its predicates or its answers with a suite in `disjoint_from`.
     With `out`, the suite is also saved there. By default there are 90 shop tasks, or two desk tasks from each template.
+    `currency`, `category`, `decimal` and `map` (each "FIELD=COLUMN") say how to read an export.
     """
     if kind not in LOADERS:
         raise unknown("kind", kind, LOADERS)
     names = [families] if isinstance(families, str) else families
     wanted = None if names is None else [name.strip() for each in names for name in each.split(",")]
+    reading = given(currency=currency, category=category, decimal=decimal)
+    columns = [map] if isinstance(map, str) else map or ()
     if kind == "desk":
-        shop_only = given(catalog=catalog, difficulty=difficulty, tasks=tasks, writer=writer)
+        shop_only = given(catalog=catalog, **reading, map=map, difficulty=difficulty, tasks=tasks, writer=writer)
         if flags := [f"--{name}" for name in shop_only] + ["--disjoint-from"] * bool(disjoint_from):
             raise InputError(f"only shop tasks take {', '.join(flags)}; leave that out")
         return _compose_desk(n, seed, wanted, out)
@@ -68,7 +75,7 @@ def compose(
             if writer
             else None
         )
-        opened = open_catalog(catalog)
+        opened = open_catalog(catalog, columns=columns, **reading)
         if tasks is not None:
             suite = seal_tasks(Path(tasks), opened)
         else:

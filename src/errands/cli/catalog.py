@@ -17,15 +17,10 @@ Out = Annotated[Path, Option(metavar="DIR", help="The new catalog folder.")]
 def import_(
     files: Annotated[list[Path], Argument(metavar="FILE...", help="An export or a table, in one file or several.")],
     out: Out,
-    currency: Annotated[str | None, Option(metavar="CODE", help="The prices' currency, such as EUR.")] = None,
-    category: Annotated[str | None, Option(metavar="NAME", help="The category of listings that have none.")] = None,
-    decimal: Annotated[str | None, Option(metavar="point|comma", help="What marks the decimals in a price.")] = None,
-    columns: Annotated[
-        list[str] | None,
-        Option(
-            "--map", metavar="FIELD=COLUMN", help="The column that holds a field, such as price=Retail. Repeatable."
-        ),
-    ] = None,
+    currency: options.Currency = None,
+    category: options.Category = None,
+    decimal: options.DecimalMark = None,
+    columns: options.Map = None,
     json: options.Json = False,
 ) -> None:
     """Read a store's export into a catalog folder.
@@ -49,6 +44,10 @@ def info(
     catalog: Annotated[
         Path | None, Argument(metavar="CATALOG", help="A catalog folder or an export. Default: the built-in catalog.")
     ] = None,
+    currency: options.Currency = None,
+    category: options.Category = None,
+    decimal: options.DecimalMark = None,
+    columns: options.Map = None,
     json: options.Json = False,
 ) -> None:
     """Show a catalog's categories, attributes and task families.
@@ -62,7 +61,8 @@ def info(
     from errands.shop.catalog.sources import open_catalog
     from errands.shop.catalog_info import catalog_info
 
-    (print_json if json else show_info)(catalog_info(open_catalog(catalog)))
+    opened = open_catalog(catalog, currency=currency, category=category, decimal=decimal, columns=columns or ())
+    (print_json if json else show_info)(catalog_info(opened))
 
 
 @app.command()

@@ -13,6 +13,10 @@ from errands.core.options import given
 def compose(
     out: Annotated[Path, Option(metavar="DIR", help="The new suite folder.")],
     catalog: options.Catalog = None,
+    currency: options.Currency = None,
+    category: options.Category = None,
+    decimal: options.DecimalMark = None,
+    columns: options.Map = None,
     n: options.Count = None,
     seed: options.Seed = None,
     difficulty: options.Difficulty = None,
@@ -39,6 +43,7 @@ def compose(
     from errands.cli.terminal import line, print_json, shell_word
 
     flags = given(kind=kind, n=n, seed=seed, difficulty=difficulty, families=families, disjoint_from=disjoint_from)
+    flags |= given(currency=currency, category=category, decimal=decimal, map=columns or None)
     suite = api.compose(catalog=catalog, tasks=tasks, writer=writer, base_url=base_url, out=out, **flags)
     made = dict(sorted(Counter(task.family for task in suite.tasks).items()))
     if json:

@@ -22,6 +22,19 @@ OptionalSuite = Annotated[
 Catalog = Annotated[
     Path | None, Option(metavar="PATH", help="A catalog folder or a store's export. Default: the built-in catalog.")
 ]
+Currency = Annotated[str | None, Option(metavar="CODE", help="The currency of an export's prices, such as EUR.")]
+Category = Annotated[str | None, Option(metavar="NAME", help="The category of an export's listings that have none.")]
+DecimalMark = Annotated[
+    str | None, Option(metavar="point|comma", help="What marks the decimals in an export's prices.")
+]
+Map = Annotated[
+    list[str] | None,
+    Option(
+        "--map",
+        metavar="FIELD=COLUMN",
+        help="An export's column for a field, such as price=Retail; ignore=COLUMN leaves one out. Repeatable.",
+    ),
+]
 Kind = Annotated[str | None, Option("--kind", metavar="KIND", help="The tasks to compose: shop (default) or desk.")]
 Count = Annotated[
     int | None, Option("-n", metavar="N", help="How many tasks to compose. Default: 90; desk: 2 a family.")

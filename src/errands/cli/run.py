@@ -19,6 +19,10 @@ def run(
     out: options.NewRun = None,
     kind: options.Kind = None,
     catalog: options.Catalog = None,
+    currency: options.Currency = None,
+    category: options.Category = None,
+    decimal: options.DecimalMark = None,
+    columns: options.Map = None,
     n: options.Count = None,
     seed: options.Seed = None,
     difficulty: options.Difficulty = None,
@@ -65,6 +69,7 @@ def run(
     composing = given(
         kind=kind, catalog=catalog, n=n, seed=seed, difficulty=difficulty, families=families, writer=writer
     )
+    composing |= given(currency=currency, category=category, decimal=decimal, map=columns or None)
     finished = api.run(
         suite,
         agent,

@@ -2,12 +2,14 @@
 
 import logging
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from pathlib import Path
 
 from errands.core.cache import cached_folder
 from errands.core.codec import digest, encode, file_digest
 from errands.core.errors import InputError, require_at_least
+from errands.core.options import given
 from errands.core.storage import PathLike, new_folder, parse
 from errands.shop.catalog.catalog import Catalog
 from errands.shop.catalog.folder import Origin, unreadable, write_catalog
@@ -18,20 +20,34 @@ log = logging.getLogger(__name__)
 _WARNINGS = "warnings.json"  # Kept beside a cached import, so that the second run warns as the first did.
 
 
-def open_catalog(source: PathLike | None = None) -> Catalog:
-    """Open a catalog folder, a store's export, or the built-in catalog. The last two are built once and cached."""
+def open_catalog(
+    source: PathLike | None = None,
+    *,
+    currency: str | None = None,
+    category: str | None = None,
+    decimal: str | None = None,
+    columns: Sequence[str] = (),
+) -> Catalog:
+    """Open a catalog folder, a store's export, or the built-in catalog. The last two are built once and cached.
+
+    The keywords are those of `import_catalog`, and only an export takes them.
+    """
+    flags = given(currency=currency, category=category, decimal=decimal, map=list(columns) or None)
     if source is None:
+        _refuse(flags, "the built-in catalog is not imported", "name an export")
         return _cached(f"sample-{SAMPLE_VERSION}", lambda folder: _write_sample(folder, DEFAULT_SIZE, 0))
     path = Path(source)
     try:
         if path.is_dir():
+            _refuse(flags, f"{path} is a folder, which is not imported again", "name the export itself")
             return Catalog(path)
         if not path.is_file():
             raise InputError(f"{path} does not exist; give a catalog folder or a store's export")
-        name = f"import-{IMPORT_VERSION}-{digest([path.name, file_digest(path)])[:32]}"
+        name = f"import-{IMPORT_VERSION}-{digest([path.name, file_digest(path), flags])[:32]}"
     except OSError as error:
         raise unreadable(path, error) from error
-    return _cached(name, lambda folder: _write_import(folder, read_files([path])))
+    read = partial(read_files, [path], currency=currency, category=category, decimal=decimal, columns=columns)
+    return _cached(name, lambda folder: _write_import(folder, read()))
 
 
 def import_catalog(
@@ -59,6 +75,11 @@ def sample_catalog(out: PathLike, *, size: int = DEFAULT_SIZE, seed: int = 0) ->
     with new_folder(Path(out)) as folder:
         _write_sample(folder, size, seed)
     return Catalog(Path(out))
+
+
+def _refuse(flags: Collection[str], cause: str, fix: str) -> None:
+    if flags:
+        raise InputError(f"{cause}; leave out {', '.join(f'--{name}' for name in flags)}, or {fix}")
 
 
 def _write_import(folder: Path, read: Import) -> list[str]:
