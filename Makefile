@@ -9,7 +9,7 @@ run: $(READY)  ## Compose 90 tasks, run the baseline on them and print the repor
 	@$(BIN)/errands run
 
 test: $(READY)
-	$(BIN)/pytest -n auto -q
+	$(BIN)/pytest -n auto --dist worksteal -q
 
 lint: $(READY)
 	$(BIN)/ruff check .

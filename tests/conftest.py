@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -30,6 +31,8 @@ def private_cache(tmp_path_factory):
 
 
 def pytest_configure(config):
+    # A shell starts a background job with Ctrl-C ignored, and the commands under test would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     config.addinivalue_line("markers", "opt_in: runs only when asked for, so it may skip even in CI")
 
 
