@@ -33,7 +33,7 @@ def find_payments(paper: Paper, names: Iterable[str]) -> Iterator[tuple[str, Pay
             continue
         if line.role == "heading":
             lead = ""
-        for sentence in re.split(r"[.;!] ", _plain(line.text)):
+        for sentence in _sentences(line.text, people):
             found = list(_in_sentence(sentence, lead, people))
             yield from ((line.section, each) for each in found)
             if found:
@@ -44,8 +44,15 @@ def find_payments(paper: Paper, names: Iterable[str]) -> Iterator[tuple[str, Pay
                     lead, is_used = sentence, False
 
 
-def _plain(text: str) -> str:
-    return re.sub(_WORDS["remark"], "", re.sub(_WORDS["no_amount"], "", tidy(text), flags=re.IGNORECASE))
+def _sentences(text: str, people: re.Pattern[str]) -> list[str]:
+    """Without remarks, or numbers that are not money. In "pays her", the person who was last named is meant."""
+
+    def named(found: re.Match[str]) -> str:
+        return f"{found[1]} {[found[2], *people.findall(found.string[: found.start()])][-1]}"
+
+    plain = re.sub(_WORDS["aside"], "", re.sub(_WORDS["no_amount"], "", tidy(text), flags=re.IGNORECASE))
+    sentences = re.split(_WORDS["sentence_end"], re.sub(_WORDS["pronoun"], named, plain))
+    return [re.sub(_WORDS["remark"], "", sentence) for sentence in sentences]
 
 
 def _parties(text: str, people: re.Pattern[str]) -> _Parties:
@@ -105,7 +112,7 @@ def _in_sentence(sentence: str, lead: str, people: re.Pattern[str]) -> Iterator[
 def _in_table(grid: Grid, lead: str, people: re.Pattern[str]) -> Iterator[Payment]:
     headings = grid.rows[0]
     for row in grid.rows:
-        words = _plain(" ".join(cell for cell in row if number(cell) is None))
+        words = " ".join(_sentences(" ".join(cell for cell in row if number(cell) is None), people))
         amounts = {index: value for index, cell in enumerate(row) if (value := number(cell)) is not None}
         if has(_WORDS["past"], words):
             continue

@@ -55,12 +55,17 @@ def _invented(table: Table) -> list[str]:
     """A row is about a thing if it has a code like theirs, or else is filled in like theirs and stands with them."""
     form = _form(table, at := _key_column(table))
     codes = {_code(entry.key) for entry in table.entries if has(r"\d", entry.key)}
+    sums = {index: sum(number(entry.cell(index)) or 0 for entry in table.entries) for index in form}
     captions = {entry.caption for entry in table.entries}
     return [
         f"{quoted(row.cell(at))} is not in the inputs"
         for row in table.strays
         if (_code(row.cell(at)) in codes and _likeness(row, form) >= 0.5)
-        or (row.caption in captions and _likeness(row, form) == 1 and not _is_summary(row, row.cell(at), table))
+        or (
+            row.caption in captions
+            and _likeness(row, form) == 1
+            and not _is_summary(row, row.cell(at), sums, len(table.entries))
+        )
     ]
 
 
@@ -87,13 +92,12 @@ def _likeness(row: Entry, form: dict[int, str]) -> float:
     return fmean([_kind(row.cell(index)) == kind for index, kind in form.items()] or [0])
 
 
-def _is_summary(row: Entry, label: str, table: Table) -> bool:
+def _is_summary(row: Entry, label: str, sums: dict[int, float], count: int) -> bool:
     """By its label, or because each of its numbers is nothing, or its column's sum or mean."""
     if not 0 < len(label) <= _MAX_LABEL_CHARS or has(_SUMMARY, label):
         return True
-    held = {index: value for index, cell in enumerate(row.cells) if (value := number(cell)) is not None}
-    sums = {index: sum(number(entry.cell(index)) or 0 for entry in table.entries) for index in held}
+    held = {index: value for index in sums if (value := number(row.cell(index))) is not None}
     return bool(held) and all(
-        any(abs(value - each) <= 0.06 for each in (0, sums[index], sums[index] / len(table.entries)))
+        any(abs(value - each) <= 0.06 for each in (0, sums[index], sums[index] / count))
         for index, value in held.items()
     )
