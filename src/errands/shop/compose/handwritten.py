@@ -72,9 +72,7 @@ def _written_tasks(path: Path) -> Iterator[tuple[str, str]]:
 
 def _in_key_order(task: ShopTask, place: str) -> ShopTask:
     """The order in which an editor or a script wrote the keys must not reach the digest."""
-    encoder = msgspec.json.Encoder(
-        enc_hook=lambda table: dict.fromkeys(table.keys, True), decimal_format="number", order="deterministic"
-    )
+    encoder = msgspec.json.Encoder(enc_hook=lambda table: dict.fromkeys(table.keys, True), order="deterministic")
     return read_task(encoder.encode(task), {}, place)
 
 
