@@ -145,6 +145,7 @@ def test_a_key_in_a_command_is_refused(small_suite, tmp_path, monkeypatch):
 
 
 @pytest.mark.opt_in
+@pytest.mark.timeout(3000)
 def test_react_completes_episodes_against_a_real_llama_cpp_server(tmp_path):
     url = os.environ.get("ERRANDS_TEST_LLAMA_URL") or pytest.skip("set ERRANDS_TEST_LLAMA_URL to a llama.cpp server")
     run = api.run(n=2, difficulty="easy", model="local", base_url=url, jobs=1, timeout=1500, out=tmp_path)
