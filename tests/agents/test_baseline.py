@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import errands
 from errands.agents import baseline
+from errands.agents.baseline.english import words
 from errands.agents.baseline.store import Item
 from errands.agents.baseline.wishes import read
 
@@ -147,6 +148,10 @@ def test_reads_values(heard, values):
 @pytest.mark.parametrize(("text", "budget"), [("Up to $1,200.50.", 1200.5), ("80 euros or so", 80), ("£15 max", 15)])
 def test_the_latest_amount_is_the_budget(text, budget):
     assert wishes("I have $5000", text).budget == budget
+
+
+def test_british_and_american_spellings_are_one_word():
+    assert words("Flavour, Colour, Tyre width") == words("flavor, color, tire width")
 
 
 def test_a_preferred_brand_is_optional():
