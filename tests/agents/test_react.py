@@ -73,6 +73,13 @@ def test_a_model_that_only_talks_is_stopped():
     assert (stop, len(requests), episode.ledger) == ("no_calls", 4, ())
 
 
+def test_a_model_that_never_calls_a_tool_is_tried_once_more_with_the_request_alone():
+    _, episode, _ = play(react.run, lambda body: say("Sure!") if body["messages"][0]["role"] == "system" else ORDER)
+    assert episode.verdict().correct
+    assert len(play(react.run, say("Sure!"))[2]) == 8
+    assert len(play(react.run, SEARCH, say("Found one."))[2]) == 5
+
+
 def test_a_repeated_call_is_warned_about_however_it_is_spelled():
     spelled = [calls(tool_call("search", text)) for text in ('{"query":"a"}', '{"query": "a"}', '{ "query":"a" }')]
     stop, _, requests = play(loop, *spelled, ORDER)

@@ -7,4 +7,7 @@ from errands.core.protocols import AgentEpisode
 
 def run(episode: AgentEpisode) -> None:
     system = load_data(__file__, "react.toml", dict[str, str])["system"].strip()
-    run_loop(episode, [{"role": "system", "content": system}, {"role": "user", "content": episode.request}])
+    request = {"role": "user", "content": episode.request}
+    messages = [{"role": "system", "content": system}, request]
+    if run_loop(episode, messages) == "no_calls" and all(message["role"] != "tool" for message in messages):
+        run_loop(episode, [request])  # A system message can distract a small model from its template's tools.
