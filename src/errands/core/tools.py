@@ -37,6 +37,8 @@ class Tool(msgspec.Struct, frozen=True):
 
 def _check(value: object, schema: JsonObject, name: str) -> object:
     kind = schema.get("type")
+    if kind == "string" and len(schema) == 1 and isinstance(value, str):  # An id: by far the commonest argument.
+        return value
     if isinstance(kind, str):
         return _READERS[kind](value, schema, name)
     return _scalar(value, name) if kind and _SCALARS.issuperset(kind) else value

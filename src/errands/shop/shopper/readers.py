@@ -23,7 +23,7 @@ class Readers:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         self._of_shelf = lru_cache(maxsize=256)(self._shelf_vocabulary)
-        self._offline = lru_cache(maxsize=256)(lambda *key: OfflineReader(self._vocabulary(*key)))
+        self._offline = lru_cache(maxsize=256)(lambda *key: _Remembering(OfflineReader(self._vocabulary(*key))))
 
     def offline(self, situation: Situation) -> Reader:
         """The default reader."""
@@ -62,6 +62,16 @@ class Readers:
         )
         titles = tuple(listing.title for listing in shelf.listings[:_MAX_TITLES])
         return Vocabulary(shelf.category, attributes, shelf.brands, titles)
+
+
+class _Remembering:
+    """Agents put the same few questions in every episode, and the offline reader always reads them alike."""
+
+    def __init__(self, reader: OfflineReader) -> None:
+        self._read = lru_cache(maxsize=64)(reader.read)
+
+    def read(self, message: str, raised: str | None = None) -> Reading:
+        return self._read(message, raised)
 
 
 class RecordedReader:
