@@ -6,7 +6,6 @@ from errands.runs.statistics import detectable_gap, interval, pass_hat_k
 
 
 def test_single_tries_get_wilsons_interval():
-    # Newcombe (1998), table II, gives 0.2553 to 0.3662 for 81 of 263.
     found = interval([[1.0]] * 81 + [[0.0]] * 182)
     assert (found["low"], found["high"]) == pytest.approx((0.2553, 0.3662), abs=1e-4)
 
