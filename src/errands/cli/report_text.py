@@ -8,13 +8,12 @@ import typer
 
 from errands.cli.desk_text import show_desk_report
 from errands.cli.score_text import next_steps, show_score_report
-from errands.cli.terminal import Styled, count, harmless, line, print_json, shell_word, table
+from errands.cli.terminal import Styled, count, harmless, line, print_json, share_bar, shell_word, table
 from errands.cli.usage_text import show_usage
 from errands.core.codec import JsonObject
 from errands.core.data import load_data
 from errands.runs.statistics import detectable_gap, without_noise
 
-_BAR_WIDTH = 10
 _CHECKS_SHOWN = 5
 _TWINS = ("final_in_stock",)  # Another name for `in_stock`.
 
@@ -136,11 +135,9 @@ def _show_failures(report: JsonObject) -> None:
 
 
 def _family_row(name: str, family: JsonObject) -> list[Styled]:
-    filled = round(family["pass_rate"]["mean"] * _BAR_WIDTH)
-    bar = "\u2588" * filled + "\u00b7" * (_BAR_WIDTH - filled)
     return [
         name,
-        (bar, "green"),
+        share_bar(family["pass_rate"]["mean"]),
         f"{family['passed']:,}/{family['episodes']:,}",
         (_words().families.get(name, ""), "dim"),
     ]

@@ -4,12 +4,11 @@ from functools import cache
 
 import msgspec
 
-from errands.cli.terminal import Styled, count, line, shell_word, table
+from errands.cli.terminal import Styled, count, line, share_bar, shell_word, table
 from errands.cli.usage_text import show_usage
 from errands.core.codec import JsonObject
 from errands.core.data import load_data
 
-_BAR_WIDTH = 10
 _ROWS_SHOWN = 5
 _GIST = 110
 
@@ -153,10 +152,9 @@ def _group_row(value: str, score: JsonObject, size: JsonObject) -> list[Styled]:
 
 
 def _score_row(value: str, score: JsonObject) -> list[Styled]:
-    filled = round(score["mean"] * _BAR_WIDTH)
     return [
         value,
-        ("\u2588" * filled + "\u00b7" * (_BAR_WIDTH - filled), "green"),
+        share_bar(score["mean"]),
         f"{score['mean']:.3f}",
         (_span(score), "dim"),
     ]

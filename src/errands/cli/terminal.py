@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 Styled: TypeAlias = str | tuple[str, str]  # Text, or text and a Rich style.
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]+")
+_BAR_WIDTH = 10
 _REFRESH_SECONDS = 0.1
 
 
@@ -74,6 +75,12 @@ def table(rows: list[list[Styled]], *, right: tuple[int, ...] = (), indent: int 
 def shell_word(path: object) -> str:
     """A path as it must be typed in a command that we suggest."""
     return shlex.quote(str(path))
+
+
+def share_bar(share: float) -> Styled:
+    """A share from 0 to 1, drawn for a table."""
+    filled = round(share * _BAR_WIDTH)
+    return "\u2588" * filled + "\u00b7" * (_BAR_WIDTH - filled), "green"
 
 
 def count(number: int, noun: str) -> str:
