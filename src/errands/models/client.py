@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from errands.core.codec import JsonObject
 from errands.core.errors import ErrandsError, FatalError, InfrastructureError
+from errands.core.text import defused
 from errands.models.billing import bill
 from errands.models.endpoints import Endpoint
 from errands.models.errors import ContextOverflow, EpisodeClosed, RequestError
@@ -157,7 +158,7 @@ class ModelClient:
 
     def _shown(self, fault: Fault) -> str:
         """One short line with no key, and no escape code for a terminal to obey."""
-        text = "".join(char if char.isprintable() else " " for char in self.redactor.error(fault.text))
+        text = defused(self.redactor.error(fault.text))
         return " ".join(text.split())[:_MAX_SHOWN].rstrip(".")
 
     def _give_up(self, fault: Fault, attempts: int) -> ErrandsError:

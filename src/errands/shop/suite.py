@@ -14,6 +14,7 @@ from errands.core.errors import InputError
 from errands.core.ledger import Ledger
 from errands.core.protocols import Chat
 from errands.core.storage import PathLike, new_folder, read_lines, read_manifest
+from errands.core.text import defused
 from errands.core.verdict import Verdict
 from errands.shop.catalog.catalog import Catalog
 from errands.shop.catalog.folder import unreadable
@@ -124,7 +125,7 @@ class ShopSuite:
         except OSError as error:
             raise unreadable(folder, error) from error
         except InputError as error:  # It may quote a damaged file, line breaks and escape codes included.
-            raise InputError("".join(char if char.isprintable() else " " for char in str(error))) from error
+            raise InputError(defused(str(error))) from error
 
     @classmethod
     def _read(cls, folder: Path) -> "ShopSuite":

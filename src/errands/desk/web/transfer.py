@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import httpx2
 
 from errands.core.errors import ToolError
+from errands.core.text import defused
 from errands.core.version import VERSION
 
 MEGABYTE = 1024 * 1024
@@ -81,5 +82,5 @@ def ask_service(request: httpx2.Request, *, seconds: float, max_bytes: int) -> R
 
 def one_line(text: object, length: int = _MAX_SHOWN) -> str:
     """A stranger's words, short and with no escape code for a terminal to obey."""
-    line = " ".join("".join(char if char.isprintable() else " " for char in str(text or "")).split())
+    line = " ".join(defused(str(text or "")).split())
     return line if len(line) <= length else f"{line[: length - 1]}…"

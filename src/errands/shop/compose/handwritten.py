@@ -11,6 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from errands.core.errors import InputError
+from errands.core.text import defused
 from errands.files.text import open_text
 from errands.shop.catalog.catalog import Catalog
 from errands.shop.catalog.model import Variant
@@ -33,7 +34,7 @@ def seal_tasks(path: Path, catalog: Catalog) -> ShopSuite:
     try:
         return _seal(path, catalog)
     except InputError as error:  # It may quote the file, line breaks and escape codes included.
-        raise InputError("".join(char if char.isprintable() else " " for char in str(error))) from error
+        raise InputError(defused(str(error))) from error
 
 
 def _seal(path: Path, catalog: Catalog) -> ShopSuite:
