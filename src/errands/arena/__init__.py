@@ -1,0 +1,1 @@
+"""The arena: an open competition that anyone can host."""

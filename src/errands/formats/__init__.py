@@ -1,0 +1,1 @@
+"""Other tools' formats: writing runs in them, and reading them as runs."""

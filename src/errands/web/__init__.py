@@ -1,0 +1,1 @@
+"""The viewer, and the look that the arena's pages share with it."""
