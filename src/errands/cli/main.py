@@ -7,6 +7,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from errands.cli import (
+    arena,
     audit,
     catalog,
     compare,
@@ -44,6 +45,7 @@ app.command()(compare.compare)
 app.command()(audit.audit)
 app.command()(overlap.overlap)
 app.add_typer(catalog.app, name="catalog")
+app.add_typer(arena.app, name="arena")
 
 
 @app.callback(invoke_without_command=True)

@@ -1,0 +1,5 @@
+"""`errands arena`: an open competition that anyone can host."""
+
+import typer
+
+app = typer.Typer(help="Host an open competition, enter one, or run agents for one.", rich_markup_mode=None)
