@@ -30,4 +30,6 @@ $(READY): pyproject.toml constraints.txt
 	@echo "Building the environment in .venv ..." >&2
 	@test -x $(BIN)/uv || { $(PYTHON) -m venv .venv && $(BIN)/python -m pip install -q uv; }
 	@$(BIN)/uv pip install -q --compile-bytecode --python $(BIN)/python -c constraints.txt -e ".[all]" --group dev
+	@# An editable install compiles nothing of ours, and where Python may not write bytecode every start would pay.
+	@$(BIN)/python -m compileall -q src
 	@touch $@
