@@ -6,14 +6,13 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from errands.core.codec import encode
 from errands.core.errors import ErrandsError, FatalError, InfrastructureError, InputError
 from errands.core.progress import progress
-from errands.desk.judge.exhibits import open_case
-from errands.desk.judge.hearing import Hearing
 from errands.desk.judge.votes import majority
 from errands.desk.scoring import Mark, for_judge
 from errands.desk.suite import DeskSuite
@@ -31,6 +30,9 @@ from errands.runs.run import Run
 from errands.runs.schedule import MAX_FAULTS_IN_A_ROW
 from errands.runs.secrets import redactor_for
 from errands.runs.writer import RunWriter
+
+if TYPE_CHECKING:  # Every run imports this module, and few need the judge and its readers.
+    from errands.desk.judge.hearing import Hearing
 
 _PATIENCE = 1800.0  # Seconds for one reply, which may be 65,536 tokens long.
 
@@ -158,14 +160,17 @@ class _Sitting:
         while not majority(cast, self._settings.votes):
             cast.append(self._vote(task, hearing, blank))
 
-    def _open(self, task: DeskTask, result: Result) -> Hearing:
+    def _open(self, task: DeskTask, result: Result) -> "Hearing":
+        from errands.desk.judge.exhibits import open_case
+        from errands.desk.judge.hearing import Hearing
+
         assert result.delivery
         given, delivered = FileStore(self._path / SUITE / FILES), FileStore(self._path / FILES)
         case = open_case(task, result.delivery, given.locate, delivered.locate)
         tries = self._earlier.tries(self._judge, result.job)
         return Hearing(case, self._settings.judge_window, {k: v for vote in tries for k, v in vote.notes.items()})
 
-    def _vote(self, task: DeskTask, hearing: Hearing, vote: Vote) -> tuple[Mark, ...]:
+    def _vote(self, task: DeskTask, hearing: "Hearing", vote: Vote) -> tuple[Mark, ...]:
         recorder, known = Recorder(redactor=self._redactor), set(hearing.notes)
         try:
             heard = hearing.vote(recorder.chat(self._client, "judge"))

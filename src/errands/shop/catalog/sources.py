@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from errands.core.cache import cached_folder
 from errands.core.codec import digest, encode, file_digest
@@ -13,8 +14,10 @@ from errands.core.options import given
 from errands.core.storage import PathLike, new_folder, parse
 from errands.shop.catalog.catalog import Catalog
 from errands.shop.catalog.folder import Origin, unreadable, write_catalog
-from errands.shop.catalog.importers import IMPORT_VERSION, Import, read_files
 from errands.shop.catalog.sample import DEFAULT_SIZE, SAMPLE_VERSION, sample_listings
+
+if TYPE_CHECKING:  # The importers are slow to load, and only an export needs them.
+    from errands.shop.catalog.importers import Import
 
 log = logging.getLogger(__name__)
 _WARNINGS = "warnings.json"  # Kept beside a cached import, so that the second run warns as the first did.
@@ -43,6 +46,8 @@ def open_catalog(
             return Catalog(path)
         if not path.is_file():
             raise InputError(f"{path} does not exist; give a catalog folder or a store's export")
+        from errands.shop.catalog.importers import IMPORT_VERSION, read_files
+
         name = f"import-{IMPORT_VERSION}-{digest([path.name, file_digest(path), flags])[:32]}"
     except OSError as error:
         raise unreadable(path, error) from error
@@ -60,6 +65,8 @@ def import_catalog(
     columns: Sequence[str] = (),
 ) -> Catalog:
     """Read a store's export into a new catalog folder. Each of `columns` is "FIELD=COLUMN"."""
+    from errands.shop.catalog.importers import read_files
+
     with new_folder(Path(out)) as folder:
         paths = [Path(file) for file in files]
         read = read_files(paths, currency=currency, category=category, decimal=decimal, columns=columns)
@@ -82,7 +89,7 @@ def _refuse(flags: Collection[str], cause: str, fix: str) -> None:
         raise InputError(f"{cause}; leave out {', '.join(f'--{name}' for name in flags)}, or {fix}")
 
 
-def _write_import(folder: Path, read: Import) -> list[str]:
+def _write_import(folder: Path, read: "Import") -> list[str]:
     write_catalog(folder, read.listings(), lambda: Origin(read.format, read.currency, dict(read.skipped)))
     return read.warnings
 

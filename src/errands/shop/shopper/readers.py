@@ -7,7 +7,6 @@ from errands.core.protocols import Chat
 from errands.shop.catalog.catalog import Catalog
 from errands.shop.catalog.shelf import Shelf
 from errands.shop.catalog.terms import attribute_key
-from errands.shop.shopper.offline import OfflineReader
 from errands.shop.shopper.reading import FIXED_TOPICS, Reader, Reading, Vocabulary
 from errands.shop.task.model import PRICE
 from errands.shop.task.rules import category_of, facet_topics, topic_of
@@ -23,7 +22,7 @@ class Readers:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         self._of_shelf = lru_cache(maxsize=256)(self._shelf_vocabulary)
-        self._offline = lru_cache(maxsize=256)(lambda *key: _Remembering(OfflineReader(self._vocabulary(*key))))
+        self._offline = lru_cache(maxsize=256)(self._offline_reader)
 
     def offline(self, situation: Situation) -> Reader:
         """The default reader."""
@@ -38,6 +37,11 @@ class Readers:
     def vocabulary(self, situation: Situation) -> Vocabulary:
         """The words of the task's category."""
         return self._vocabulary(*self._key(situation))
+
+    def _offline_reader(self, category: str | None, topics: tuple[str, ...]) -> Reader:
+        from errands.shop.shopper.offline import OfflineReader  # Slow to load, and reading a run needs none of it.
+
+        return _Remembering(OfflineReader(self._vocabulary(category, topics)))
 
     def _key(self, situation: Situation) -> tuple[str | None, tuple[str, ...]]:
         """A task may have topics that are not among the shelf's: a rating to go by, or anything hand-written."""
@@ -67,7 +71,7 @@ class Readers:
 class _Remembering:
     """Agents put the same few questions in every episode, and the offline reader always reads them alike."""
 
-    def __init__(self, reader: OfflineReader) -> None:
+    def __init__(self, reader: Reader) -> None:
         self._read = lru_cache(maxsize=64)(reader.read)
 
     def read(self, message: str, raised: str | None = None) -> Reading:
