@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.browser import _chromium, page  # noqa: F401
+
 settings.register_profile(
     "errands", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
 )

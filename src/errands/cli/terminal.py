@@ -12,6 +12,7 @@ from functools import cache
 from typing import TYPE_CHECKING, TypeAlias
 
 from errands.core.progress import Advance, display
+from errands.core.text import count as count
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -81,10 +82,6 @@ def share_bar(share: float) -> Styled:
     """A share from 0 to 1, drawn for a table."""
     filled = round(share * _BAR_WIDTH)
     return "\u2588" * filled + "\u00b7" * (_BAR_WIDTH - filled), "green"
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 @cache
