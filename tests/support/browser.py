@@ -68,7 +68,7 @@ def _chromium():
 
 @pytest.fixture
 def page(_chromium):
-    """A tab. The test fails if anything is left in `page.complaints`: a console error, a dialog or an outside request."""
+    """A tab. Its test fails if `page.complaints` is left with a console error, a dialog or an outside request."""
     browser, loop = _chromium
     with _running(loop), browser.new_context() as context:
         context.set_default_timeout(20_000)
