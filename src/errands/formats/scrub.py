@@ -1,0 +1,181 @@
+"""Taking credentials, storage addresses and local paths out of what is published. The rules are in `scrub.toml`."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cache, partial
+from typing import Any, NamedTuple, TypeVar
+
+import msgspec
+
+from errands.core.codec import JsonObject, decode, encode
+from errands.core.data import load_data
+from errands.models.redaction import HIDDEN, Redactor
+
+T = TypeVar("T")
+CREDENTIALS, LOCAL_PATHS = "credentials", "local_paths"
+_MARKS = {CREDENTIALS: HIDDEN, "url_passwords": "[password]", "storage_addresses": "[storage]", LOCAL_PATHS: "[path]"}
+_PARTS = {
+    "{start}": r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[23][0-9A-F]))",
+    "{root}": r"(?:(?<![\w./\]}>)*~+%-])|(?<=\\[nrt])|(?<=[^/]>))",
+    "{tail}": r"""[^\s"'`<>()\[\]{}\\,;]""",
+    "{step}": r"""[^\s"'`<>()\[\]{}\\,;:|&]""",
+}
+_FILE_NAME = re.compile(r"(?:[\\/]+[^\\/]+){2}[\\/]+([^\\/]+\.\w{1,8}\.?)$")
+_SHORTEST = 6  # No rule matches less.
+
+
+class _Written(msgspec.Struct):
+    kind: str
+    hints: list[str]
+    pattern: str
+
+
+class _Book(msgspec.Struct):
+    scope: str
+    limits: list[str]
+    fields: dict[str, int]
+    rules: list[_Written]
+
+
+class _Rule(NamedTuple):
+    kind: str
+    hints: tuple[re.Pattern[str], ...]
+    pattern: re.Pattern[str]
+
+    def may_match(self, lowered: str) -> bool:
+        return any(hint.search(lowered) for hint in self.hints)
+
+
+class Scrubber:
+    """Removes what must not be published, and counts it. What holds nothing of the kind comes back as it is."""
+
+    def __init__(self, keys: Redactor | None = None, folders: Iterable[str] = ()) -> None:
+        """`keys` and `folders` are known to be private, whatever they look like."""
+        self.removed = Counter(dict.fromkeys(_MARKS, 0))
+        self._keys = keys or Redactor()
+        known = sorted({folder.rstrip("/\\") for folder in folders if len(folder) > 3}, key=len, reverse=True)
+        self._rules = [*map(_folder_rule, known), *_rules()]
+
+    def text(self, text: str) -> str:
+        """Plain text, which may be JSON."""
+        return self._string(self._without_keys(text), self._rules)
+
+    def value(self, value: Any) -> Any:
+        """A value in JSON's own types."""
+        rules = self._suspected(encode(value))
+        return value if rules is None else self._walk(self._without_keys(value), rules)
+
+    def record(self, record: T) -> T:
+        """A Struct."""
+        text = encode(record)
+        if (rules := self._suspected(text)) is None:
+            return record
+        before = self.removed.total()
+        clean = self._walk(self._without_keys(decode(text)), rules)
+        return record if self.removed.total() == before else msgspec.json.decode(encode(clean), type=type(record))
+
+    def review(self) -> JsonObject:
+        """What was looked at, what was removed, and what such a search cannot find."""
+        return {"scope": _book().scope, "removed": dict(self.removed), "marks": _MARKS, "limits": _book().limits}
+
+    def _suspected(self, json: bytes) -> list[_Rule] | None:
+        """The rules that are worth trying on the texts of a document. None if it needs no closer look."""
+        lowered = json.decode().lower()
+        rules = [rule for rule in self._rules if rule.may_match(lowered)]
+        is_clean = not rules and self._keys.json(json) == json and not any(word in lowered for word in _FIELD_HINTS)
+        return None if is_clean else rules
+
+    def _without_keys(self, value: T) -> T:
+        clean: T = self._keys.value(value)
+        if clean is not value:
+            self.removed[CREDENTIALS] += encode(clean).count(HIDDEN.encode()) - encode(value).count(HIDDEN.encode())
+        return clean
+
+    def _walk(self, value: Any, rules: Sequence[_Rule]) -> Any:
+        if isinstance(value, str):
+            return self._string(value, rules)
+        if isinstance(value, list | tuple):
+            return [self._walk(item, rules) for item in value]
+        if not isinstance(value, dict):
+            return value
+        clean: JsonObject = {}
+        for name, item in value.items():
+            key = self._string(name, rules)
+            while key != name and (key in clean or key in value):  # Two names may leave the same mark.
+                key += "'"
+            clean[key] = self._field(name, self._walk(item, rules))
+        return clean
+
+    def _field(self, name: str, value: Any) -> Any:
+        if isinstance(value, str) and len(value) >= _least_length(name) > 0 and not value.endswith(HIDDEN):
+            self.removed[CREDENTIALS] += 1
+            return HIDDEN
+        return value
+
+    def _string(self, text: str, rules: Sequence[_Rule]) -> str:
+        if len(text) < _SHORTEST:
+            return text
+        if text[0] in "{[" and (nested := self._nested(text, rules)) is not None:
+            return nested
+        lowered = text.lower()
+        for rule in rules:
+            if rule.may_match(lowered):
+                text = rule.pattern.sub(partial(self._replace, rule.kind), text)
+        return text
+
+    def _nested(self, text: str, rules: Sequence[_Rule]) -> str | None:
+        """JSON inside a string stays JSON, and keeps its spelling unless something is removed."""
+        before = self.removed.total()
+        try:
+            clean = self._walk(decode(text), rules)
+        except (msgspec.DecodeError, UnicodeError, RecursionError):
+            return None
+        return text if self.removed.total() == before else encode(clean).decode()
+
+    def _replace(self, kind: str, match: re.Match[str]) -> str:
+        start, end = match.span("it" if "it" in match.re.groupindex else 0)
+        found = match.string[start:end]
+        if found in _MARKS.values():
+            return match[0]
+        self.removed[kind] += 1
+        # A traceback is of no use without the names of its files.
+        name = _FILE_NAME.search(found[-600:]) if kind == LOCAL_PATHS else None
+        mark = f"{_MARKS[kind]}/{name[1]}" if name else _MARKS[kind]
+        return match.string[match.start() : start] + mark + match.string[end : match.end()]
+
+
+_FIELD_HINTS = ("cookie", "credential", "authorization")  # The other names of fields are hints of some rule.
+
+
+@cache
+def _book() -> _Book:
+    return load_data(__file__, "scrub.toml", _Book)
+
+
+@cache
+def _rules() -> list[_Rule]:
+    return [_Rule(rule.kind, tuple(map(re.compile, rule.hints)), _compiled(rule.pattern)) for rule in _book().rules]
+
+
+def _folder_rule(folder: str) -> _Rule:
+    steps = re.split(r"[\\/]", folder)
+    spelled = r"\\*[\\/]".join(map(re.escape, steps)).removeprefix(r"\\*")
+    hint = re.compile(re.escape(max(re.findall(r"[\w.-]+", folder.lower()) or [""], key=len)))
+    return _Rule(LOCAL_PATHS, (hint,), _compiled(f"{{root}}{spelled}(?![\\w-])(?:(?:/|\\\\+(?=\\w\\w)){{step}}*)*"))
+
+
+def _compiled(pattern: str) -> re.Pattern[str]:
+    for name, part in _PARTS.items():
+        pattern = pattern.replace(name, part)
+    return re.compile(pattern)
+
+
+def _least_length(name: str) -> int:
+    """How long a field of this name must be to count as a credential, or 0 if it never does."""
+    return next((least for ending, least in _fields() if ending.search(name[-30:])), 0)
+
+
+@cache
+def _fields() -> list[tuple[re.Pattern[str], int]]:
+    return [(re.compile(f"(?i)(?:{ending})$"), least) for ending, least in _book().fields.items()]
