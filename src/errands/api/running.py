@@ -21,6 +21,7 @@ from errands.runs.choices import JOBS_WITH_A_MODEL, Choices, default_timeout
 from errands.runs.compare import compare_runs
 from errands.runs.desks import Handover, earlier_result, handover_of
 from errands.runs.judging import judge_run
+from errands.runs.recorded import require_playable
 from errands.runs.records import JUDGE_WINDOW, Settings
 from errands.runs.run import Run
 from errands.runs.runner import resume_run, start_run
@@ -191,6 +192,7 @@ def compare(*runs: Run | PathLike) -> JsonObject:
 def _kind(suite: Suite | PathLike | None, composing: dict[str, Any]) -> str:
     if suite is None:
         return str(composing.get("kind", "shop"))
+    require_playable(suite)
     return kind_of(suite) if isinstance(suite, str | os.PathLike) else suite.kind
 
 

@@ -41,7 +41,7 @@ def build_desk_report(
         "unjudged": unjudged,
         "outcomes": _counted(result.verdict.outcome for result in results),
         "usage": plain(usage),
-        "has_rubric": any(task.criteria for task in suite.tasks),
+        "has_rubric": bool(scored) or any(task.criteria for task in suite.tasks),
         "score": _score(scored),
         "latency": _latency([result for result in results if result.is_scored]),
         "by": {name: {value: _score(group) for value, group in each.items()} for name, each in groups.items()},

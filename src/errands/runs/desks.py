@@ -107,6 +107,7 @@ def handover_of(run: Run) -> Handover:
 
 def earlier_result(run: Run) -> Earlier:
     """What `--from` refines."""
+    run.require_own("refined")
     if not isinstance(run.suite, DeskSuite) or run.manifest.suite.tasks * run.manifest.settings.repeats > 1:
         raise InputError(f"{run.path} is not the run of one request; give --from a folder that `errands do` made")
     result = last_result(run)

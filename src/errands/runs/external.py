@@ -15,6 +15,7 @@ from errands.core.protocols import Suite
 from errands.core.verdict import Verdict
 from errands.runs.grading import result_of
 from errands.runs.journal import Journal, Saved, discard_journal, read_journals
+from errands.runs.recorded import require_playable
 from errands.runs.records import MANIFEST, AgentInfo, Attempt, Job, Settings
 from errands.runs.run import Run
 from errands.runs.writer import RunWriter, create_run
@@ -28,6 +29,7 @@ class OpenRun:
 
     def __init__(self, suite: Suite, out: Path, agent: str, *, may_look: bool = False) -> None:
         """If the client `may_look`, an episode in which it makes no call is not counted: it was only listing tools."""
+        require_playable(suite)
         if suite.kind != "shop":
             raise InputError(
                 f"only shop tasks are served, and these are {suite.kind} tasks; "

@@ -45,6 +45,7 @@ class NothingJudged(ErrandsError):
 
 def judge_run(run: Run, settings: Settings, meter: Meter, jobs: int) -> Run:
     """`errands judge`. The judge in `settings` becomes the one that the report shows, unless that hides every score."""
+    run.require_own("judged")
     suite = run.suite
     if not isinstance(suite, DeskSuite):
         raise InputError(f"{run.path} is a {suite.kind} run, which code has graded; a judge scores desk runs")

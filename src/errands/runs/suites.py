@@ -10,6 +10,7 @@ from errands.core.protocols import Suite
 from errands.core.storage import PathLike, read_manifest
 from errands.desk.oneday import load_oneday, oneday_data
 from errands.desk.suite import DeskSuite
+from errands.runs.recorded import load_recorded, only_recorded
 from errands.runs.records import MANIFEST, SUITE
 from errands.shop.catalog.folder import MANIFEST as CATALOG_MANIFEST
 from errands.shop.suite import FORMAT_VERSION, ShopSuite
@@ -19,26 +20,34 @@ LOADERS: dict[str, Callable[[Path], Suite]] = {"shop": ShopSuite.load, "desk": D
 
 class _Kind(msgspec.Struct):
     kind: str
+    recorded: bool = False
 
 
 def load_suite(path: PathLike) -> Suite:
     """Read the suite in a suite folder, the one that a run carries, or a folder in AgentIF-OneDay's layout."""
     if data := oneday_data(Path(path)):
         return load_oneday(data)
-    return LOADERS[kind_of(path)](_suite_folder(path))
+    stamp, folder = _stamp(path), _suite_folder(path)
+    return load_recorded(folder) if stamp.recorded else LOADERS[stamp.kind](folder)
 
 
 def kind_of(path: PathLike) -> str:
-    """The kind of errand in a suite, found without reading its tasks."""
+    """The kind of errand in a suite that is to be played, found without reading its tasks."""
     if oneday_data(Path(path)):
         return "desk"
+    if (stamp := _stamp(path)).recorded:
+        raise only_recorded(Path(path))
+    return stamp.kind
+
+
+def _stamp(path: PathLike) -> _Kind:
     folder = _suite_folder(path)
     if folder.is_file() or (folder / CATALOG_MANIFEST).is_file():
         raise InputError(f"{folder} is not a suite folder; if it is a catalog, pass it with --catalog")
-    kind = read_manifest(folder, "suite", _Kind, FORMAT_VERSION).kind
-    if kind not in LOADERS:
-        raise InputError(f"{folder} holds {kind!r} tasks, which this release does not know; upgrade Errands")
-    return kind
+    stamp = read_manifest(folder, "suite", _Kind, FORMAT_VERSION)
+    if stamp.kind not in LOADERS and not stamp.recorded:
+        raise InputError(f"{folder} holds {stamp.kind!r} tasks, which this release does not know; upgrade Errands")
+    return stamp
 
 
 def _suite_folder(path: PathLike) -> Path:
