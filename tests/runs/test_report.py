@@ -1,11 +1,14 @@
 import pytest
+from msgspec.structs import replace
 
 import errands
+from errands.core.codec import encode
 from errands.core.verdict import Verdict
 from errands.models.usage import Usage
 from errands.runs.records import AgentInfo, Manifest, Result, Settings, SuiteInfo
 from errands.runs.report import build_report
 from errands.runs.spending import spent
+from errands.runs.standing import Standing
 
 MANIFEST = Manifest(
     id="r",
@@ -44,9 +47,21 @@ HISTORY = [
 ]
 
 
+def standing(folder, history):
+    (folder / "verdicts.jsonl").write_bytes(b"".join(encode(each) + b"\n" for each in history))
+    return Standing(folder / "verdicts.jsonl")
+
+
 @pytest.fixture
-def report():
-    return build_report("here", MANIFEST, HISTORY, spent(HISTORY, ()))
+def report(tmp_path):
+    return build_report("here", MANIFEST, standing(tmp_path, HISTORY), spent(HISTORY, ()))
+
+
+def test_each_episodes_last_result_stands_in_the_order_of_task_and_repeat(tmp_path):
+    later = replace(HISTORY[2], repeat=7)
+    found = standing(tmp_path, [later, HISTORY[0], *reversed(HISTORY[1:])])
+    assert list(found) == list(found) == [*HISTORY[1:3], later, *HISTORY[3:]]
+    assert (len(found), found.of_task("b"), found.of_task("z")) == (6, [HISTORY[2], later], [])
 
 
 def test_a_crash_counts_as_zero_and_a_providers_fault_not_at_all(report):
@@ -81,8 +96,9 @@ def test_families_and_examples_point_at_their_episodes(report):
     assert report["examples"]["changes_missed"] == {"task_id": "c", "repeat": 0}
 
 
-def test_the_order_in_which_episodes_finished_changes_nothing(report):
-    assert build_report("here", MANIFEST, [HISTORY[0], *reversed(HISTORY[1:])], spent(HISTORY, ())) == report
+def test_the_order_in_which_episodes_finished_changes_nothing(report, tmp_path):
+    shuffled = standing(tmp_path, [HISTORY[0], *reversed(HISTORY[1:])])
+    assert build_report("here", MANIFEST, shuffled, spent(HISTORY, ())) == report
 
 
 def test_repeats_are_all_played_and_give_pass_hat_k(small_suite, tmp_path):

@@ -35,7 +35,7 @@ def test_the_interval_covers_the_true_mean_about_95_times_in_100(tasks, repeats,
 
 
 def test_pass_hat_k_is_the_chance_that_k_tries_all_pass():
-    assert pass_hat_k([[1, 1, 1], [1, 1, 0], [0, 0, 0]]) == pytest.approx({"1": 5 / 9, "2": 4 / 9, "3": 1 / 3})
+    assert pass_hat_k([(3, 3), (2, 3), (0, 3)]) == pytest.approx({"1": 5 / 9, "2": 4 / 9, "3": 1 / 3})
 
 
 def test_ninety_tasks_detect_a_gap_of_about_fifteen_points():

@@ -30,7 +30,7 @@ def replay(
     from errands.runs.run import Run
 
     stored = Run(run)
-    results = stored.results_of(task) if task else list(stored.results().values())
+    results = stored.results_of(task) if task else stored.standing()
     document = replay_run(stored, results)
     if json:
         print_json(document)

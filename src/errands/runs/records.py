@@ -1,11 +1,11 @@
 """The run folder's format. `docs/runs.md` describes it."""
 
 import math
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
 
-from errands.core.errors import InputError, require_at_least
+from errands.core.errors import InputError, require_at_least, unknown
 from errands.core.ledger import Entry
 from errands.core.verdict import Outcome, Verdict
 from errands.core.version import VERSION
@@ -24,6 +24,7 @@ JUDGEMENTS = "judgements.jsonl"
 JUDGE_CALLS = "judge_calls.jsonl"
 LIVE = "live"  # The journals of the episodes that are under way.
 FILES = "files"  # Deliverables, by hash.
+EXECUTORS = ("local", "ray")
 DEFAULT_TIMEOUT = 600.0
 DESK_TIMEOUT = 6 * 3600.0
 JUDGE_WINDOW = 128_000
@@ -54,6 +55,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     shopper: Endpoint | None = None
     repeats: int = 1
     jobs: int = 1
+    executor: str = "local"
+    address: str | None = None  # Of the Ray cluster.
     timeout: float = DEFAULT_TIMEOUT
     sandbox: bool | None = None  # True confines a user's agent and a desk's code, None only the code, False neither.
     caps: Caps = Caps()
@@ -69,6 +72,10 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         require_at_least("--repeats", self.repeats, 1)
         require_at_least("--jobs", self.jobs, 1)
+        if self.executor not in EXECUTORS:
+            raise unknown("--executor", self.executor, EXECUTORS)
+        if self.address and self.executor != "ray":
+            raise InputError("--address names a Ray cluster; add --executor ray")
         require_at_least("--votes", self.votes, 1)
         require_at_least("--context-window", self.judge_window, 4000)
         if not (isinstance(self.timeout, int | float) and 0 < self.timeout < math.inf):
@@ -99,6 +106,16 @@ class SuiteInfo(msgspec.Struct, frozen=True):
     description: str
 
 
+class Origin(msgspec.Struct, frozen=True, kw_only=True):
+    """The archive that a run was imported from."""
+
+    format: str
+    name: str
+    digest: str
+    run_id: str | None = None  # As the archive has them.
+    agent_version_id: str | None = None
+
+
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     """The content of `run.json`. It never holds a key."""
 
@@ -110,6 +127,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     suite: SuiteInfo
     agent: AgentInfo
     settings: Settings
+    origin: Origin | None = None  # None unless it was imported.
 
 
 class Job(NamedTuple):
@@ -133,12 +151,16 @@ class Attempt(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     resumed: bool = False  # It went on from an earlier attempt, whose inference its own begins with.
     output: str = ""  # The end of what the agent printed, or its traceback.
 
+    @property
+    def job(self) -> Job:
+        return Job(self.task_id, self.repeat)
+
 
 class Result(msgspec.Struct, frozen=True, kw_only=True):
     """A line of `verdicts.jsonl`. A later line for the same task and repeat takes the place of an earlier one."""
 
     task_id: str
-    repeat: int
+    repeat: Annotated[int, msgspec.Meta(ge=0, lt=2**62)]
     family: str
     verdict: Verdict
     error: str | None = None
@@ -156,3 +178,8 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def is_scored(self) -> bool:
         return self.verdict.outcome != "environment_error"
+
+    @property
+    def has_verdict(self) -> bool:
+        """An archive may record an episode that went well enough, and no verdict on it."""
+        return self.verdict.correct is not None or self.verdict.reward is not None

@@ -19,6 +19,7 @@ from errands.runs.grading import result_of
 from errands.runs.judgements import Judgements, Vote
 from errands.runs.records import FILES, SUITE, Attempt, Result
 from errands.runs.run import Run
+from errands.runs.standing import Standing
 
 
 class Difference(msgspec.Struct, frozen=True):
@@ -28,8 +29,9 @@ class Difference(msgspec.Struct, frozen=True):
     what: str
 
 
-def replay(run: Run, results: Sequence[Result]) -> JsonObject:
+def replay(run: Run, results: Standing | Sequence[Result]) -> JsonObject:
     """What `errands replay --json` prints. Unscored episodes have no verdict to prove, and are left out."""
+    run.require_own("replayed")
     _require_suite(run)
     replayed, differences, votes = 0, [], Judgements(run.path)
     with progress("Replaying", len(results)) as advance:

@@ -1,45 +1,40 @@
 """A run's results, summed up. The same results give the same report, in whatever order they were written."""
 
+import math
+from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
 from errands.core.codec import JsonObject, plain
-from errands.core.verdict import Verdict
 from errands.models.usage import Usage
 from errands.runs.records import Job, Manifest, Result
-from errands.runs.statistics import interval, pass_hat_k
+from errands.runs.statistics import Interval, interval, pass_hat_k
 
 _MAX_ERRORS = 5
 
 
 def build_report(
-    path: str, manifest: Manifest, history: Iterable[Result], usage: Usage, under_way: int = 0
+    path: str, manifest: Manifest, standing: Iterable[Result], usage: Usage, under_way: int = 0
 ) -> JsonObject:
-    """`under_way` counts the episodes that an outside client has begun and not ended."""
+    """`standing` has a task's results together. `under_way` counts those that an outside client has not ended."""
     tally = _Tally()
-    unscored: dict[Job, Result] = {}
-    for result in history:
-        if result.is_scored:  # A scored episode is never played again, so this result is final.
-            unscored.pop(result.job, None)
-            tally.add(result)
-        else:
-            unscored[result.job] = result
-    for result in unscored.values():
-        tally.add(result)
+    for _, results in groupby(standing, lambda result: result.task_id):
+        tally.add_task(results)
     episodes, settings = tally.outcomes.total(), manifest.settings
     is_open = manifest.agent.kind == "external"  # Its client chooses which tasks to play.
     planned = episodes + under_way if is_open else manifest.suite.tasks * settings.repeats
     return {
         **heading(path, manifest),
-        "tasks": len({*tally.scores.passes, *(job.task_id for job in unscored)}) if is_open else manifest.suite.tasks,
+        "tasks": tally.tasks if is_open else manifest.suite.tasks,
         "episodes": episodes,
-        "unscored": len(unscored) + planned - episodes,
+        "unscored": planned - tally.scores.episodes,
         "outcomes": _by_count(tally.outcomes),
         "usage": plain(usage),
-        "gate": {"passed": tally.scores.passed, "graded": tally.outcomes["completed"]},
-        "pass_rate": interval(tally.scores.passes.values()),
-        "reward": interval(tally.scores.rewards.values()),
-        "pass_hat_k": pass_hat_k(list(tally.scores.passes.values())),
+        "gate": {"passed": tally.scores.passed, "graded": tally.graded},
+        "pass_rate": tally.scores.pass_rate(),
+        "reward": tally.scores.reward(),
+        "pass_hat_k": pass_hat_k(tally.scores.counts()),
         "failures": _by_count(tally.failures),
         "families": {name: scores.summary() for name, scores in sorted(tally.families.items())},
         "checks": {name: dict(counts) for name, counts in sorted(tally.checks.items())},
@@ -62,31 +57,46 @@ def heading(path: str, manifest: Manifest) -> JsonObject:
 
 
 class _Scores:
-    """Passes and rewards, by task."""
+    """The passes, tries and mean reward of each task that has a score."""
 
     def __init__(self) -> None:
-        self.passes: defaultdict[str, list[float]] = defaultdict(list)
-        self.rewards: defaultdict[str, list[float]] = defaultdict(list)
+        self._passes, self._tries, self._rewards = array("q"), array("q"), array("d")
 
-    def add(self, task_id: str, verdict: Verdict) -> None:
-        self.passes[task_id].append(1.0 if verdict.correct else 0.0)
-        self.rewards[task_id].append(verdict.reward or 0.0)
+    def add(self, passes: int, tries: int, rewards: Sequence[float]) -> None:
+        self._passes.append(passes)
+        self._tries.append(tries)
+        if rewards:  # An archive may record a pass, and not what it earned.
+            self._rewards.append(math.fsum(rewards) / len(rewards))
+
+    @property
+    def episodes(self) -> int:
+        return sum(self._tries)
 
     @property
     def passed(self) -> int:
-        return int(sum(map(sum, self.passes.values())))
+        return sum(self._passes)
+
+    def counts(self) -> Iterator[tuple[int, int]]:
+        return zip(self._passes, self._tries, strict=True)
+
+    def pass_rate(self) -> Interval:
+        return interval([passes / tries] for passes, tries in self.counts())
+
+    def reward(self) -> Interval:
+        return interval([reward] for reward in self._rewards)
 
     def summary(self) -> JsonObject:
         return {
-            "episodes": sum(map(len, self.passes.values())),
+            "episodes": self.episodes,
             "passed": self.passed,
-            "pass_rate": interval(self.passes.values()),
-            "reward": interval(self.rewards.values()),
+            "pass_rate": self.pass_rate(),
+            "reward": self.reward(),
         }
 
 
 class _Tally:
     def __init__(self) -> None:
+        self.tasks = self.graded = 0
         self.scores = _Scores()
         self.families: defaultdict[str, _Scores] = defaultdict(_Scores)
         self.outcomes: Counter[str] = Counter()
@@ -95,7 +105,22 @@ class _Tally:
         self.checks: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self.examples: dict[str, Job] = {}
 
-    def add(self, result: Result) -> None:
+    def add_task(self, results: Iterable[Result]) -> None:
+        self.tasks += 1
+        family, passes, tries, rewards = "", 0, 0, array("d")
+        for result in results:
+            self._count(result)
+            if result.has_verdict:
+                family, tries = result.family, tries + 1
+                self.graded += result.verdict.outcome == "completed"
+                passes += bool(result.verdict.correct)
+            if result.verdict.reward is not None:
+                rewards.append(result.verdict.reward)
+        if tries:
+            self.scores.add(passes, tries, rewards)
+            self.families[family].add(passes, tries, rewards)
+
+    def _count(self, result: Result) -> None:
         verdict = result.verdict
         self.outcomes[verdict.outcome] += 1
         if result.error:
@@ -103,9 +128,6 @@ class _Tally:
         if verdict.failure:
             self.failures[verdict.failure] += 1
             self.examples[verdict.failure] = min(result.job, self.examples.get(verdict.failure, result.job))
-        if result.is_scored:
-            self.scores.add(result.task_id, verdict)
-            self.families[result.family].add(result.task_id, verdict)
         for name, passed in verdict.checks.items():
             counts, triggered = self.checks[name], name not in verdict.untriggered
             counts["passed"] += passed

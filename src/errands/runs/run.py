@@ -18,6 +18,7 @@ from errands.runs.lines import whole_lines
 from errands.runs.records import FORMAT_VERSION, LEDGERS, SUITE, VERDICTS, Attempt, Job, Manifest, Result
 from errands.runs.report import build_report
 from errands.runs.spending import spent
+from errands.runs.standing import Standing, written
 from errands.runs.suites import load_suite
 
 
@@ -26,10 +27,11 @@ class Run:
 
     def __init__(self, path: PathLike) -> None:
         self.path = Path(path)
+        self.label = str(self.path)  # What a reader is shown: for an archive, not the place of its copy in the cache.
         self.manifest = read_manifest(self.path, "run", Manifest, FORMAT_VERSION)
 
     def __repr__(self) -> str:
-        return f"<run of {self.manifest.agent.name} in {self.path}>"
+        return f"<run of {self.manifest.agent.name} in {self.label}>"
 
     @cached_property
     def suite(self) -> Suite:
@@ -45,11 +47,20 @@ class Run:
         """What `errands report --json` prints."""
         journals = list(read_journals(self.path))
         if self.manifest.kind == "desk" and isinstance(suite := self.suite, DeskSuite):
-            played, votes = self._played().values(), Judgements(self.path)
-            return build_desk_report(str(self.path), self.manifest, suite, played, votes, self.usage())
+            played, votes = list(Standing(self.path / VERDICTS)), Judgements(self.path)
+            return build_desk_report(self.label, self.manifest, suite, played, votes, self.usage())
         # A run with no model spent nothing, and may be too long to read twice.
-        usage = spent(self.history(), journals) if self.manifest.settings.endpoints else Usage()
-        return build_report(str(self.path), self.manifest, self.history(), usage, len(journals))
+        may_have_spent = self.manifest.settings.endpoints or self.manifest.origin
+        usage = spent(self.history(), journals) if may_have_spent else Usage()
+        return build_report(self.label, self.manifest, self.standing(), usage, len(journals))
+
+    def require_own(self, done: str) -> None:
+        """Refuse what only a run that was played here can have `done` to it."""
+        if origin := self.manifest.origin:
+            raise InputError(
+                f"{self.label} was imported from {origin.name}, and is only a record, so it cannot be {done}; "
+                "read it with `errands report` or `errands view`"
+            )
 
     def usage(self) -> Usage:
         """What its models have used, in episodes that are under way too."""
@@ -57,38 +68,42 @@ class Run:
 
     def verdicts(self) -> dict[tuple[str, int], Verdict]:
         """Each episode's verdict, by task id and repeat."""
-        return {(job.task_id, job.repeat): result.verdict for job, result in self.results().items()}
+        return {(result.task_id, result.repeat): result.verdict for result in self.standing()}
+
+    def standing(self) -> Standing:
+        """The result that stands for each episode, with the scores of the run's judge, read as it is wanted."""
+        path, settings = self.path / VERDICTS, self.manifest.settings
+        if not (settings.judge and isinstance(suite := self.suite, DeskSuite)):
+            return Standing(path)
+        votes, judge = Judgements(self.path), settings.judge.model
+        return Standing(path, lambda result: votes.judged(judge, settings.votes, suite.task(result.task_id), result))
 
     def results(self) -> dict[Job, Result]:
-        """The result that stands for each episode, with the scores of the run's judge."""
-        played, settings = self._played(), self.manifest.settings
-        if not (settings.judge and isinstance(suite := self.suite, DeskSuite)):
-            return played
-        votes, judge = Judgements(self.path), settings.judge.model
-        return {job: votes.judged(judge, settings.votes, suite.task(job.task_id), played[job]) for job in played}
-
-    def _played(self) -> dict[Job, Result]:
-        return dict(sorted({result.job: result for result in self.history()}.items()))
+        """The same, all in memory."""
+        return {result.job: result for result in self.standing()}
 
     def results_of(self, task_id: str) -> list[Result]:
         """The results that stand for one task's episodes."""
-        if found := [result for result in self.results().values() if result.task_id == task_id]:
+        if found := self.standing().of_task(task_id):
             return found
         raise InputError(f"{self.path} has no episode of a task {task_id!r}; {VERDICTS} lists those that it has")
 
     def history(self) -> Iterator[Result]:
         """Every result in the order written, those of attempts that were tried again included."""
-        path = self.path / VERDICTS
-        for number, (_, line) in enumerate(whole_lines(path), 1):
-            yield parse(line, Result, f"{path}, line {number}")
+        return (result for _, result in written(self.path / VERDICTS))
 
     def attempt(self, result: Result) -> Attempt | None:
         """The ledger and inference track behind a result."""
         if result.offset is None:
             return None
-        path = self.path / LEDGERS
-        _, line = next(whole_lines(path, result.offset), (0, b""))
-        attempt = parse(line, Attempt, f"{path}, byte {result.offset}")
-        if (attempt.task_id, attempt.repeat) != result.job:
-            raise InputError(f"{path} does not match {VERDICTS} at byte {result.offset}; restore the run from a copy")
+        attempt = self.attempt_at(result.offset)
+        if attempt.job != result.job:
+            raise InputError(
+                f"{self.path / LEDGERS} does not match {VERDICTS} at byte {result.offset}; restore the run from a copy"
+            )
         return attempt
+
+    def attempt_at(self, offset: int) -> Attempt:
+        path = self.path / LEDGERS
+        _, line = next(whole_lines(path, offset), (0, b""))
+        return parse(line, Attempt, f"{path}, byte {offset}")

@@ -17,13 +17,14 @@ from errands.core.storage import require_vacant
 from errands.models.meter import Meter
 from errands.models.usage import Usage
 from errands.runs.agents import BUILT_IN, describe_again, describe_agent, module_source
+from errands.runs.cluster import Cluster
 from errands.runs.desks import check_desk, lay_out, with_needed_judge
 from errands.runs.executors import on_processes, on_threads
 from errands.runs.external import OpenRun
 from errands.runs.judging import judge_episodes
-from errands.runs.records import SUITE, AgentInfo, Job, Settings
+from errands.runs.records import SUITE, AgentInfo, Settings
 from errands.runs.run import Run
-from errands.runs.schedule import Schedule
+from errands.runs.schedule import Backlog, Schedule
 from errands.runs.secrets import redactor_for
 from errands.runs.worker import Assignment, Worker
 from errands.runs.writer import RunWriter, create_run
@@ -39,6 +40,7 @@ def start_run(
     out: Path | None,
     *,
     isolate: bool,
+    cluster: Cluster | None = None,
 ) -> Run:
     """Check all that can be checked, and only then make the suite and the folder. A function is `isolate`d or not."""
     info = describe_agent(agent)
@@ -53,15 +55,18 @@ def start_run(
     with closing(Worker(suite, assignment, log.warning)) as worker:
         worker.check_agent()
         with RunWriter(create_run(out, suite, info, settings)) as writer:
-            _play(writer, worker, assignment)
+            _play(writer, worker, assignment, cluster)
     return writer.run
 
 
-def resume_run(run: Run, settings: Settings, agent: str | Agent | None, *, isolate: bool) -> Run:
+def resume_run(
+    run: Run, settings: Settings, agent: str | Agent | None, *, isolate: bool, cluster: Cluster | None = None
+) -> Run:
     """Play every episode that was not played to its end, and have those judged that lack a judgement.
 
     `agent` is the run's own agent, if it is a function or has moved.
     """
+    run.require_own("resumed")
     recorded = run.manifest.agent
     if recorded.kind == "external":  # Its client plays. All that can be left is an episode whose server was killed.
         OpenRun(run.suite, run.path, recorded.name).close()
@@ -81,20 +86,22 @@ def resume_run(run: Run, settings: Settings, agent: str | Agent | None, *, isola
             worker.check_agent()
             if settings != run.manifest.settings:
                 writer.change_settings(settings)
-            _play(writer, worker, assignment)
+            _play(writer, worker, assignment, cluster)
     return run
 
 
-def _play(writer: RunWriter, worker: Worker, assignment: Assignment) -> None:
+def _play(writer: RunWriter, worker: Worker, assignment: Assignment, cluster: Cluster | None) -> None:
     run, settings = writer.run, assignment.settings
-    scored = {result.job for result in run.history() if result.is_scored}
-    planned = (Job(task.id, repeat) for repeat in range(settings.repeats) for task in run.suite.tasks)
-    jobs = [job for job in planned if job not in scored]
+    jobs = Backlog(run)
     at_once = max(1, min(settings.jobs, len(jobs)))
     with progress("Running", len(jobs)) as advance:
         schedule = Schedule(writer, jobs, advance)
         try:
-            if at_once > 1 and assignment.agent.kind == "builtin":  # A user's agents are processes already.
+            if cluster:
+                from errands.runs.cluster.dispatch import on_ray
+
+                on_ray(cluster, writer, assignment, schedule, at_once)
+            elif at_once > 1 and assignment.agent.kind == "builtin":  # A user's agents are processes already.
                 on_processes(run.suite, run.path / SUITE, assignment, schedule, at_once, log.warning)
             else:
                 on_threads(worker, schedule, at_once)
@@ -144,18 +151,17 @@ def _assignment(
     if settings.judge:
         meter.require_price(settings.judge)
     if function and isolate:
-        return Assignment(
-            agent, settings, meter, out.resolve(), hidden, pickled=_pickle(function, bool(settings.sandbox))
-        )
+        pickled = _pickle(function, is_far=bool(settings.sandbox) or settings.executor != "local")
+        return Assignment(agent, settings, meter, out.resolve(), hidden, pickled=pickled)
     return Assignment(agent, settings, meter, out.resolve(), hidden, function=function)
 
 
-def _pickle(function: Agent, is_sandboxed: bool) -> bytes:
+def _pickle(function: Agent, *, is_far: bool) -> bytes:
     """The function for its own process, by value unless that process could import it."""
     import cloudpickle
 
     module = sys.modules.get(getattr(function, "__module__", None) or "")
-    by_value = module is not None and (is_sandboxed or not _can_be_imported(module.__name__))
+    by_value = module is not None and (is_far or not _can_be_imported(module.__name__))
     try:
         if by_value:
             cloudpickle.register_pickle_by_value(module)

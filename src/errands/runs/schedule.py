@@ -4,9 +4,11 @@ import logging
 import threading
 from collections import Counter, deque
 from collections.abc import Callable, Iterable
+from itertools import compress
 
 from errands.runs.grading import unscored
 from errands.runs.records import Job, Result
+from errands.runs.run import Run
 from errands.runs.writer import RunWriter
 
 MAX_ATTEMPTS = 3
@@ -15,13 +17,39 @@ MAX_FAULTS_IN_A_ROW = 8
 log = logging.getLogger(__name__)
 
 
+class Backlog:
+    """A queue of the episodes of a run that have no score. Until its turn comes, an episode takes up one byte."""
+
+    def __init__(self, run: Run) -> None:
+        repeats = range(run.manifest.settings.repeats)
+        places = {task.id: place for place, task in enumerate(run.suite.tasks)}
+        is_due = bytearray([True]) * (len(repeats) * len(places))
+        for result in run.history():
+            if result.is_scored and result.repeat in repeats and result.task_id in places:
+                is_due[result.repeat * len(places) + places[result.task_id]] = False
+        self._planned = compress((Job(task_id, repeat) for repeat in repeats for task_id in places), is_due)
+        self._put_back: deque[Job] = deque()
+        self._length = is_due.count(True)
+
+    def __len__(self) -> int:
+        return self._length
+
+    def take(self) -> Job:
+        self._length -= 1
+        return next(self._planned, None) or self._put_back.popleft()
+
+    def put_back(self, job: Job) -> None:
+        self._length += 1
+        self._put_back.append(job)
+
+
 class Schedule:
     """Hands out jobs, and is the sink of their results. Any thread may use it."""
 
-    def __init__(self, writer: RunWriter, jobs: Iterable[Job], on_episode: Callable[[], object]) -> None:
+    def __init__(self, writer: RunWriter, jobs: Backlog, on_episode: Callable[[], object]) -> None:
         self.stop_reason: str | None = None
         self._writer = writer
-        self._waiting = deque(jobs)
+        self._waiting = jobs
         self._attempts: Counter[Job] = Counter()
         self._faults_in_a_row = 0
         self._on_episode = on_episode
@@ -33,7 +61,7 @@ class Schedule:
 
     def take(self) -> Job | None:
         with self._guard:
-            return self._waiting.popleft() if len(self) else None
+            return self._waiting.take() if len(self) else None
 
     def attempt(self, job: Job, line: bytes) -> None:
         with self._guard:
@@ -67,8 +95,8 @@ class Schedule:
 
     def give_up_the_rest(self) -> None:
         """After a stop, mark what was never begun as unscored, so that it is never silently left out."""
-        for job in self._waiting:
-            if job not in self._attempts:
+        while self._waiting:
+            if (job := self._waiting.take()) not in self._attempts:
                 self._writer.add_result(unscored(self._writer.run.suite, job, self.stop_reason or ""))
 
     def _after_fault(self, result: Result, is_fatal: bool) -> None:
@@ -82,4 +110,4 @@ class Schedule:
             self._on_episode()
         elif not self.stop_reason:
             log.warning(f"Task {result.task_id} will be tried again: {error}")
-            self._waiting.append(result.job)
+            self._waiting.put_back(result.job)

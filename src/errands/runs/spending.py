@@ -10,11 +10,14 @@ from errands.runs.records import Job, Result
 
 def spent(history: Iterable[Result], journals: Iterable[Saved]) -> Usage:
     """An attempt that was begun again from the start was still paid for. One that was resumed is part of the next."""
+    under_way = {saved.job: total_usage(saved.inference) for saved in journals if saved.inference}
     settled, latest = Usage(), dict[Job, Usage]()
     for result in history:
         if result.usage:
             if not result.resumed and result.job in latest:
                 settled += latest[result.job]
             latest[result.job] = result.usage
-    latest |= {saved.job: total_usage(saved.inference) for saved in journals if saved.inference}
-    return sum(latest.values(), settled)
+        if result.is_scored and result.job in latest:  # It is never played again, so it need not be remembered.
+            settled += latest.pop(result.job)
+            under_way.pop(result.job, None)
+    return sum((latest | under_way).values(), settled)

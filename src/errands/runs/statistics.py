@@ -1,7 +1,9 @@
 """Means with honest intervals. A task is the unit: its repeats are not independent of each other."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from fractions import Fraction
 from statistics import NormalDist
 from typing import NamedTuple, Self, TypedDict
 
@@ -28,6 +30,11 @@ def interval(scores_by_task: Iterable[Sequence[float]]) -> Interval:
     means = [math.fsum(scores) / len(scores) for scores in scores_by_task]
     if not means:
         return Interval(mean=None, low=None, high=None)
+    if (least := min(0.0, min(means))) < 0 or max(means) > 1:  # An archive's rewards may be on any scale.
+        span = max(1.0, max(means)) - least
+        scaled = interval([(each - least) / span] for each in means)
+        low, high = (least + span * (end or 0.0) for end in (scaled["low"], scaled["high"]))
+        return Interval(mean=math.fsum(means) / len(means), low=low, high=high)
     mean = math.fsum(means) / len(means)
     most = mean * (1 - mean)
     spread = math.fsum((each - mean) ** 2 for each in means)
@@ -39,14 +46,29 @@ def interval(scores_by_task: Iterable[Sequence[float]]) -> Interval:
     return Interval(mean=mean, low=0.0 if mean == 0 else min(low, mean), high=1.0 if mean == 1 else max(high, mean))
 
 
-def pass_hat_k(passes_by_task: Sequence[Sequence[float]]) -> dict[str, float]:
-    """For each k, the chance that k tries at a task all pass, over the tasks that were tried that often."""
-    counts = [(int(sum(passes)), len(passes)) for passes in passes_by_task]
+def pass_hat_k(counts: Iterable[tuple[int, int]]) -> dict[str, float]:
+    """For each k, the chance that k tries at a task all pass, over the tasks that were tried that often.
+
+    `counts` has each task's passes and tries.
+    """
+    tasks = Counter(counts)
+    curves = [(_all_pass(*count), alike) for count, alike in tasks.items()]
     chances = {}
-    for k in range(1, max((tries for _, tries in counts), default=0) + 1):
-        each = [math.comb(passed, k) / math.comb(tries, k) for passed, tries in counts if tries >= k]
+    for k in range(1, max((tries for _, tries in tasks), default=0) + 1):
+        each = [curve[k - 1] for curve, alike in curves if len(curve) >= k for _ in range(alike)]
         chances[str(k)] = math.fsum(each) / len(each)
     return chances
+
+
+def _all_pass(passed: int, tries: int) -> list[float]:
+    """The chance that one, two, three and so on of a task's tries, drawn without replacement, are all passes."""
+    curve, chance = [0.0] * tries, Fraction(1)
+    for drawn in range(passed):
+        chance *= Fraction(passed - drawn, tries - drawn)
+        curve[drawn] = float(chance)
+        if not curve[drawn]:  # Too small for a float, as are the rest, whose fractions would grow very long.
+            break
+    return curve
 
 
 def detectable_gap(tasks: int, rate: float) -> float:

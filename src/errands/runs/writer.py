@@ -2,9 +2,12 @@
 
 import threading
 import uuid
+from array import array
+from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime
+from itertools import compress
 from pathlib import Path
 from typing import Self
 
@@ -13,7 +16,7 @@ from msgspec.structs import replace
 from errands.core.codec import encode, pretty
 from errands.core.errors import ErrandsError
 from errands.core.protocols import Suite
-from errands.core.storage import new_folder, parse
+from errands.core.storage import new_folder
 from errands.runs.grading import result_of
 from errands.runs.journal import discard_journal, read_journals
 from errands.runs.lines import Appender, whole_lines
@@ -24,7 +27,6 @@ from errands.runs.records import (
     SUITE,
     VERDICTS,
     AgentInfo,
-    Attempt,
     Job,
     Manifest,
     Result,
@@ -117,18 +119,23 @@ class RunWriter:
 
     def _grade_leftovers(self) -> None:
         """An attempt that was saved just before a kill is graded now, not played again."""
-        graded, scored = set(), set()
-        for result in self.run.history():
-            graded.add(result.offset)
-            if result.is_scored:
-                scored.add(result.job)
-        for saved in read_journals(self.run.path):
-            if saved.job in scored:  # The kill came between saving its result and clearing up.
-                discard_journal(self.run.path, saved.job)
-        path = self.run.path / LEDGERS
-        for offset, line in whole_lines(path):
-            if offset not in graded:
-                attempt = parse(line, Attempt, f"{path}, byte {offset}")
-                if (job := Job(attempt.task_id, attempt.repeat)) not in scored:
-                    self._offsets[job] = offset
-                    self.add_result(result_of(self.run.suite, attempt))
+        ungraded = {offset: self.run.attempt_at(offset).job for offset in self._ungraded()}
+        journalled = {saved.job for saved in read_journals(self.run.path)}
+        if not (in_doubt := journalled.union(ungraded.values())):
+            return
+        scored = {result.job for result in self.run.history() if result.is_scored and result.job in in_doubt}
+        for job in journalled & scored:  # The kill came between saving its result and clearing up.
+            discard_journal(self.run.path, job)
+        for offset, job in ungraded.items():
+            if job not in scored:
+                self._offsets[job] = offset
+                self.add_result(result_of(self.run.suite, self.run.attempt_at(offset)))
+
+    def _ungraded(self) -> Iterator[int]:
+        """The offsets of the attempts that no result points to."""
+        offsets = array("q", (offset for offset, _ in whole_lines(self.run.path / LEDGERS)))
+        lacks_result = bytearray([True]) * len(offsets)
+        for offset in (result.offset for result in self.run.history() if result.offset is not None):
+            if (index := bisect_left(offsets, offset)) < len(offsets) and offsets[index] == offset:
+                lacks_result[index] = False
+        return compress(offsets, lacks_result)
