@@ -18,6 +18,7 @@ from errands.desk.request import request_suite
 from errands.models.endpoints import Endpoint, resolve_endpoint
 from errands.models.meter import Caps, Meter
 from errands.runs.choices import JOBS_WITH_A_MODEL, Choices, default_timeout
+from errands.runs.cluster import cluster_for
 from errands.runs.compare import compare_runs
 from errands.runs.desks import Handover, earlier_result, handover_of
 from errands.runs.judging import judge_run
@@ -39,6 +40,8 @@ def run(
     shopper: str | None = None,
     repeats: int = 1,
     jobs: int | None = None,
+    executor: str = "local",
+    address: str | None = None,
     timeout: float | None = None,
     sandbox: bool | None = None,
     max_cost: float | None = None,
@@ -78,6 +81,8 @@ def run(
         shopper=shopper,
         repeats=repeats,
         jobs=jobs,
+        executor=executor,
+        address=address,
         timeout=timeout,
         sandbox=sandbox,
         max_cost=max_cost,
@@ -114,8 +119,8 @@ def do(
 
     `from_run` is an earlier result to refine. The other keywords are those of `run`: `model`, `mode`, `web` and so on.
     """
-    if many := sorted(options.keys() & {"repeats", "jobs"}):
-        raise InputError(f"`do` plays one episode; leave out {' and '.join(many)}")
+    if many := sorted(options.keys() & {"repeats", "jobs", "executor", "address"}):
+        raise InputError(f"`do` plays one episode, here; leave out {' and '.join(many)}")
     choices = Choices(kind="desk", **options)
     paths = [Path(attach)] if isinstance(attach, str | os.PathLike) else [Path(path) for path in attach]
     earlier = None if from_run is None else earlier_result(from_run if isinstance(from_run, Run) else Run(from_run))
@@ -129,6 +134,8 @@ def resume(
     *,
     base_url: str | None = None,
     jobs: int | None = None,
+    executor: str | None = None,
+    address: str | None = None,
     timeout: float | None = None,
     max_cost: float | None = None,
     max_tokens: int | None = None,
@@ -141,14 +148,15 @@ def resume(
     stored = Run(run.path if isinstance(run, Run) else run)
     old = stored.manifest.settings
     caps = replace(old.caps, **given(max_cost=max_cost, max_tokens=max_tokens, rpm=rpm))
-    settings = replace(old, caps=caps, **given(jobs=jobs, timeout=timeout))
+    address = address or (None if executor == "local" else old.address)
+    settings = replace(old, caps=caps, address=address, **given(jobs=jobs, timeout=timeout, executor=executor))
     if base_url:
         settings = _moved(settings, base_url)
     is_timed = timeout is not None or settings.timeout != default_timeout(stored.manifest.kind)
-    isolate = is_timed or settings.jobs > 1 or bool(settings.sandbox)
-    return resume_run(
-        stored, settings, agent if agent is None or callable(agent) else os.fspath(agent), isolate=isolate
-    )
+    isolate = is_timed or settings.jobs > 1 or bool(settings.sandbox) or settings.executor != "local"
+    named = agent if agent is None or callable(agent) else os.fspath(agent)
+    with cluster_for(settings) as cluster:
+        return resume_run(stored, settings, named, isolate=isolate, cluster=cluster)
 
 
 def judge(
@@ -198,7 +206,11 @@ def _kind(suite: Suite | PathLike | None, composing: dict[str, Any]) -> str:
 
 def _start(make_suite: Callable[[], Suite], choices: Choices, settings: Settings, out: PathLike | None) -> Run:
     folder = None if out is None else Path(out)
-    return start_run(choices.kind, make_suite, choices.chosen_agent(), settings, folder, isolate=choices.isolates)
+    agent, isolate = choices.chosen_agent(), choices.isolates
+    with cluster_for(settings) as cluster:
+        if cluster and choices.jobs is None:
+            settings = replace(settings, jobs=settings.jobs * cluster.cores)
+        return start_run(choices.kind, make_suite, agent, settings, folder, isolate=isolate, cluster=cluster)
 
 
 def _moved(settings: Settings, base_url: str) -> Settings:

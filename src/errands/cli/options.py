@@ -52,6 +52,13 @@ Writer = Annotated[str | None, Option(metavar="MODEL", help="A model that reword
 
 BaseUrl = Annotated[str | None, Option(metavar="URL", help="An OpenAI-compatible endpoint. Default: OPENAI_BASE_URL.")]
 Jobs = Annotated[int | None, Option(metavar="N", help="Episodes at once. Default: 1, or 4 with a model.")]
+Executor = Annotated[
+    str | None,
+    Option(metavar="local|ray", help="Where episodes are played. With ray, the default --jobs is for each core."),
+]
+Address = Annotated[
+    str | None, Option(metavar="HOST:PORT", help="The Ray cluster. Default: RAY_ADDRESS, or a private one here.")
+]
 Timeout = Annotated[
     float | None, Option(metavar="SECONDS", help="The agent's time for one episode. Default: 600; at a desk, 21600.")
 ]

@@ -12,6 +12,8 @@ def resume(
     agent: Annotated[str | None, Option("--agent", metavar="AGENT", help="The same agent, if it has moved.")] = None,
     base_url: options.BaseUrl = None,
     jobs: options.Jobs = None,
+    executor: options.Executor = None,
+    address: options.Address = None,
     timeout: options.Timeout = None,
     max_cost: options.MaxCost = None,
     max_tokens: options.MaxTokens = None,
@@ -37,7 +39,16 @@ def resume(
     if min_pass_rate is not None and api.load_run(run).manifest.settings.hands_over:
         raise InputError("a request has no rubric, and so no score or pass rate; leave out --min-pass-rate")
     finished = api.resume(
-        run, agent, base_url=base_url, jobs=jobs, timeout=timeout, max_cost=max_cost, max_tokens=max_tokens, rpm=rpm
+        run,
+        agent,
+        base_url=base_url,
+        jobs=jobs,
+        executor=executor,
+        address=address,
+        timeout=timeout,
+        max_cost=max_cost,
+        max_tokens=max_tokens,
+        rpm=rpm,
     )
     if finished.manifest.settings.hands_over:
         conclude_request(finished, as_json=json)

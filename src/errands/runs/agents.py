@@ -30,6 +30,7 @@ BUILT_IN = {
     "react": BuiltIn("errands.agents.react", needs_model=True),
 }
 SCRIPTS = (".py", ".sh", ".js", ".mjs", ".ts")
+_MAX_NEIGHBOURS = 100
 _IMPORT_PATH = re.compile(r"(?P<module>[^\W\d]\w*(?:\.[^\W\d]\w*)*):(?P<function>[^\W\d][\w.]*)")
 _FILE = re.compile(r"(?P<path>.+\.py)(?::(?P<function>[^\W\d][\w.]*))?", re.DOTALL)
 
@@ -89,6 +90,29 @@ def module_source(name: str, folder: Path) -> Path:
     if spec is None or not spec.origin or not Path(spec.origin).is_file():
         raise InputError(f"cannot find the module {name}; install it, or run from the folder that holds it")
     return Path(spec.origin)
+
+
+def locate(agent: AgentInfo) -> tuple[Path | None, Path]:
+    """The agent's source file, and the folder that its imports start from."""
+    folder = Path(agent.folder or ".")
+    if agent.kind == "file":
+        return Path(agent.target), Path(agent.target).parent
+    if agent.kind == "module":
+        source = module_source(agent.target, folder)
+        return source, source.parents[agent.target.count(".") + (source.stem == "__init__")]
+    return None, folder
+
+
+def code_of(agent: AgentInfo) -> list[Path]:
+    """What a sandbox or another machine gets: the agent, and the code beside it. Not the folder, with its .env."""
+    source, root = locate(agent)
+    if agent.kind == "command":
+        return files_in_command(agent.target, root)
+    if source is None or root.name in ("site-packages", "dist-packages"):
+        return []
+    near = [*sorted(root.glob("*.py")), *sorted(marker.parent for marker in root.glob("*/__init__.py"))]
+    own = root / source.relative_to(root).parts[0]
+    return list(dict.fromkeys([own, *(path for path in near[:_MAX_NEIGHBOURS] if not path.is_symlink())]))
 
 
 def files_in_command(command: str, folder: Path) -> list[Path]:

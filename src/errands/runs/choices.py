@@ -29,6 +29,8 @@ class Choices(msgspec.Struct, frozen=True, kw_only=True):
     shopper: str | None = None
     repeats: int = 1
     jobs: int | None = None
+    executor: str = "local"
+    address: str | None = None
     timeout: float | None = None
     sandbox: bool | None = None
     max_cost: float | None = None
@@ -46,8 +48,9 @@ class Choices(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def isolates(self) -> bool:
-        """Whether the agent gets a process of its own. A function needs none, unless it is to be limited."""
-        return not callable(self.agent) or self.jobs is not None or self.timeout is not None or bool(self.sandbox)
+        """Whether the agent gets a process of its own. A function needs none, unless it is limited or sent away."""
+        is_limited = self.jobs is not None or self.timeout is not None or bool(self.sandbox)
+        return not callable(self.agent) or is_limited or self.executor != "local"
 
     def chosen_agent(self) -> Agent | str:
         if self.agent is not None:
@@ -66,6 +69,8 @@ class Choices(msgspec.Struct, frozen=True, kw_only=True):
             shopper=resolve_endpoint(self.shopper, self.base_url) if self.shopper else None,
             repeats=self.repeats,
             jobs=self.jobs if self.jobs is not None else JOBS_WITH_A_MODEL if waits_on_models else 1,
+            executor=self.executor,
+            address=self.address,
             timeout=default_timeout(self.kind) if self.timeout is None else self.timeout,
             sandbox=self.sandbox,
             caps=Caps(max_cost=self.max_cost, max_tokens=self.max_tokens, rpm=self.rpm),

@@ -107,9 +107,15 @@ def read_journals(run: Path) -> Iterator[Saved]:
     return filter(None, map(_read, sorted(run.glob(f"{LIVE}/*.jsonl"))))
 
 
-def discard_journal(run: Path, job: Job) -> None:
+def journal_files(run: Path, job: Job) -> list[Path]:
+    """Where an episode's journal and its snapshots are, if it has any."""
     path = _path(run, job)
-    shutil.rmtree(path.with_suffix(""), ignore_errors=True)
+    return [path, path.with_suffix("")]
+
+
+def discard_journal(run: Path, job: Job) -> None:
+    path, snapshots = journal_files(run, job)
+    shutil.rmtree(snapshots, ignore_errors=True)
     path.unlink(missing_ok=True)
 
 

@@ -11,13 +11,12 @@ from errands.bridges.remote.host import Broken, Host, OutOfTime
 from errands.bridges.remote.messages import Load
 from errands.core.codec import digest
 from errands.core.errors import InfrastructureError, InputError
-from errands.runs.agents import module_source
+from errands.runs.agents import code_of, locate
 from errands.runs.players.player import Ending, Turn
 from errands.runs.players.surroundings import Surroundings
 from errands.runs.records import AgentInfo, Settings
 from errands.sandbox import Child
 
-_MAX_NEIGHBOURS = 100
 _EXIT_PATIENCE = 2.0
 _LEAST_LOAD_TIME = 30.0  # Imports can be slow, and are no part of an episode.
 
@@ -27,7 +26,7 @@ class PythonPlayer:
 
     def __init__(self, agent: AgentInfo, settings: Settings, hidden: Sequence[Path], pickled: bytes | None) -> None:
         folder = Path(agent.folder or ".")
-        source, root = _locate(agent, folder)
+        source, root = locate(agent)
         self._name, self._settings = agent.name, settings
         self._load = Load(
             file=agent.target if agent.kind == "file" else None,
@@ -37,7 +36,7 @@ class PythonPlayer:
             path=[str(root), *([] if settings.sandbox else sys.path)],
             oro=_may_be_oro(agent, source),
         )
-        self._around = Surroundings(settings, folder, _code_near(source, root), hidden)
+        self._around = Surroundings(settings, folder, code_of(agent), hidden)
         self._oro = None
         if self._load.oro:
             from errands.bridges.oro import OroDoor
@@ -110,27 +109,8 @@ class PythonPlayer:
         return Ending(ended.reason if ended else str(cause), child.output())
 
 
-def _locate(agent: AgentInfo, folder: Path) -> tuple[Path | None, Path]:
-    """The agent's source file, and the folder that its imports start from."""
-    if agent.kind == "file":
-        return Path(agent.target), Path(agent.target).parent
-    if agent.kind == "module":
-        source = module_source(agent.target, folder)
-        return source, source.parents[agent.target.count(".") + (source.stem == "__init__")]
-    return None, folder
-
-
 def _may_be_oro(agent: AgentInfo, source: Path | None) -> bool:
     """An ORO agent reads its addresses as it is imported, so this must be known before it is."""
     if agent.function or source is None:
         return agent.function == "agent_main"
     return b"agent_main" in source.read_bytes()
-
-
-def _code_near(source: Path | None, root: Path) -> list[Path]:
-    """What the sandbox shows: the agent, and the modules and packages beside it. Not the folder, with its .env."""
-    if source is None or root.name in ("site-packages", "dist-packages"):
-        return []
-    near = [*sorted(root.glob("*.py")), *sorted(marker.parent for marker in root.glob("*/__init__.py"))]
-    own = root / source.relative_to(root).parts[0]
-    return list(dict.fromkeys([own, *(path for path in near[:_MAX_NEIGHBOURS] if not path.is_symlink())]))
