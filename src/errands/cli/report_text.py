@@ -1,9 +1,7 @@
 """A report, for a person to read: the score, then what to fix first."""
 
 import sys
-from functools import cache
 
-import msgspec
 import typer
 
 from errands.cli.desk_text import show_desk_report
@@ -11,30 +9,15 @@ from errands.cli.score_text import next_steps, show_score_report
 from errands.cli.terminal import Styled, count, harmless, line, print_json, share_bar, shell_word, table
 from errands.cli.usage_text import show_usage
 from errands.core.codec import JsonObject
-from errands.core.data import load_data
+from errands.runs.explanations import explanations
 from errands.runs.statistics import detectable_gap, without_noise
 
 _CHECKS_SHOWN = 5
 _TWINS = ("final_in_stock",)  # Another name for `in_stock`.
 
 
-class _Failure(msgspec.Struct):
-    meaning: str
-    advice: str
-
-
-class _Words(msgspec.Struct):
-    families: dict[str, str]
-    failures: dict[str, _Failure]
-
-
-@cache
-def _words() -> _Words:
-    return load_data(__file__, "report_text.toml", _Words)
-
-
 def failure_meaning(failure: str) -> str:
-    return _words().failures[failure].meaning
+    return explanations().failures[failure].meaning
 
 
 def conclude(report: JsonObject, min_pass_rate: float | None, *, as_json: bool) -> None:
@@ -129,7 +112,7 @@ def _show_failures(report: JsonObject) -> None:
     line(("What to fix first", "bold"))
     table([[f"{number:,}", failure_meaning(name), (name, "dim")] for name, number in failures.items()], right=(0,))
     is_crash = first == "did_not_finish" and 2 * report["outcomes"].get("agent_error", 0) >= failures[first]
-    line("Mend the agent's error, shown above." if is_crash else _words().failures[first].advice, indent=2)
+    line("Mend the agent's error, shown above." if is_crash else explanations().failures[first].advice, indent=2)
     example = f"errands replay {shell_word(report['run'])} --task {shell_word(report['examples'][first]['task_id'])}"
     line("See it happen: ", (example, "cyan"), indent=2)
 
@@ -139,7 +122,7 @@ def _family_row(name: str, family: JsonObject) -> list[Styled]:
         name,
         share_bar(family["pass_rate"]["mean"]),
         f"{family['passed']:,}/{family['episodes']:,}",
-        (_words().families.get(name, ""), "dim"),
+        (explanations().families.get(name, ""), "dim"),
     ]
 
 

@@ -1,31 +1,12 @@
 """A desk run's score, for a person to read: the score, then what to fix first."""
 
-from functools import cache
-
-import msgspec
-
 from errands.cli.terminal import Styled, count, line, share_bar, shell_word, table
 from errands.cli.usage_text import show_usage
 from errands.core.codec import JsonObject
-from errands.core.data import load_data
+from errands.runs.explanations import explanations
 
 _ROWS_SHOWN = 5
 _GIST = 110
-
-
-class _Loss(msgspec.Struct):
-    meaning: str
-    advice: str
-
-
-class _Words(msgspec.Struct):
-    breakdowns: dict[str, str]
-    losses: dict[str, _Loss]
-
-
-@cache
-def _words() -> _Words:
-    return load_data(__file__, "score_text.toml", _Words)
 
 
 def next_steps(report: JsonObject) -> list[tuple[str, str]]:
@@ -47,12 +28,12 @@ def show_score_report(report: JsonObject) -> None:
     for name, groups in report["by"].items():
         if len(groups) > 1:
             line()
-            line((_words().breakdowns[name], "bold"))
+            line((explanations().breakdowns[name], "bold"))
             sizes = report["groups"][name]
             table([_group_row(value, score, sizes[value]) for value, score in groups.items()], right=(4, 5))
     if len(families := report["families"]) > 1:
         line()
-        line((_words().breakdowns["family"], "bold"))
+        line((explanations().breakdowns["family"], "bold"))
         table([_score_row(name, score) for name, score in families.items()])
     line()
     if (latency := report["latency"])["mean"] is not None:
@@ -112,7 +93,7 @@ def _show_trouble(report: JsonObject) -> None:
 def _show_losses(report: JsonObject) -> None:
     if not (losses := report["losses"]):
         return
-    words, (first, worst) = _words().losses, next(iter(losses.items()))
+    words, (first, worst) = explanations().losses, next(iter(losses.items()))
     line()
     line(("What to fix first", "bold"))
     rows: list[list[Styled]] = [

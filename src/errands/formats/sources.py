@@ -83,6 +83,11 @@ def open_runs(path: PathLike) -> list[Run]:
     return [run for each in _survey(source) for run in _open(each)]
 
 
+def find_sources(path: Path) -> list[Path]:
+    """The runs and archives that a path holds, none of them opened yet."""
+    return [each.path for each in find(path, _format_of)]
+
+
 def _within_archive(path: Path) -> list[Run]:
     archive = next((parent for parent in path.parents if parent.exists()), None)
     if archive is None or _format_of(archive) in (None, _RUN):

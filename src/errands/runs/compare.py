@@ -92,6 +92,12 @@ def compare_runs(runs: Sequence[Run]) -> JsonObject:
     }
 
 
+def paired_results(a: Run, b: Run) -> Iterator[tuple[list[Result], list[Result]]]:
+    """Each run's scored episodes of every task that both have scored."""
+    ours, theirs = _Side(a), _Side(b)
+    return ((ours.scored[one], theirs.scored[other]) for one, other in _paired_tasks(ours, theirs))
+
+
 def gate_failures(comparison: JsonObject, margin: float) -> list[str]:
     """Why `--fail-if-worse` is missed, if it is. The measured difference decides, not its interval."""
     failures = [f"{run['run']} has unscored episodes" for run in comparison["runs"] if run["unscored"]]

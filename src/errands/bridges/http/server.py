@@ -5,6 +5,7 @@ from collections.abc import Callable
 from types import FrameType
 
 import uvicorn
+from starlette.types import ASGIApp
 
 from errands.bridges.host import EpisodeHost
 from errands.bridges.http.app import create_app
@@ -13,8 +14,12 @@ from errands.core.errors import InputError
 
 def serve(host: EpisodeHost, listener: socket.socket, on_ready: Callable[[str], None]) -> None:
     """Serve episodes, and return on Ctrl-C or SIGTERM. `on_ready` gets the URL."""
+    serve_app(create_app(host), listener, on_ready)
+
+
+def serve_app(app: ASGIApp, listener: socket.socket, on_ready: Callable[[str], None]) -> None:
     config = uvicorn.Config(
-        create_app(host),
+        app,
         ws="none",
         log_config=None,
         log_level="error",

@@ -30,6 +30,11 @@ def read(source: Source, reading: Reading) -> None:
     apart(_read, reading, source.data)
 
 
+def show_pages(source: Source, reading: Reading) -> None:
+    """Show the first pages of a PDF, whatever is on them."""
+    apart(_show_first, reading, source.data, "Page")
+
+
 def render(source: Source, reading: Reading, unit: str) -> None:
     """Show the first pages of an Office file as LibreOffice lays them out."""
     _render(source, reading, limits.RENDERED_PAGES + 1, _show_first, unit)
