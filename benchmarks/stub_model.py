@@ -1,0 +1,98 @@
+"""A model on loopback that plays each task's reference solution, so that observations have their real size.
+
+It runs in a process of its own, and spends little, because it shares the cores with what is measured.
+"""
+
+import asyncio
+import json
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import msgspec
+from harness import ERRANDS, Cost, cost_of
+
+import errands
+from errands.shop.suite import ShopSuite
+
+CALLS = 12  # In each episode, to the model and to the store alike.
+TASKS = 64
+
+
+class Message(msgspec.Struct):
+    role: str
+    content: msgspec.Raw
+
+
+class Request(msgspec.Struct):
+    messages: list[Message]
+
+
+def save_short_tasks(folder: Path) -> Path:
+    """A suite of tasks whose solutions take no more than `CALLS` calls."""
+    composed = errands.compose(2 * TASKS, seed=0)
+    short = [task for task in composed.tasks if len(task.solution) <= CALLS]
+    ShopSuite(composed.catalog, short[:TASKS]).save(folder)
+    return folder
+
+
+def run_react(suite: Path, url: str, repeats: int, *flags: object) -> Cost:
+    """The whole command, from its start to its report. Each episode must make all its calls and be graded."""
+    out = suite.with_name(f"run-{len(list(suite.parent.iterdir()))}")
+    model = ("--agent", "react", "--model", "stub", "--base-url", url)
+    cost = cost_of(ERRANDS, "run", suite, *model, "--repeats", repeats, "--out", out, "--json", *flags)
+    run, episodes = errands.load_run(out), TASKS * repeats
+    if run.usage().calls != episodes * CALLS or not all(each.verdict.correct for each in run.results().values()):
+        sys.exit(f"the {episodes} episodes did not each make {CALLS} calls and pass")
+    return cost
+
+
+@contextmanager
+def stub_model(suite: Path, latency: float) -> Iterator[str]:
+    """The address of a model that takes `latency` seconds a call."""
+    with subprocess.Popen([sys.executable, __file__, suite, str(latency)], stdout=subprocess.PIPE) as server:
+        try:
+            yield f"http://127.0.0.1:{int(server.stdout.readline())}/v1"
+        finally:
+            server.kill()
+
+
+def _responses(request: str, solution: list[dict]) -> list[bytes]:
+    """A solution that is too short begins with searches."""
+    pages = range(1, CALLS - len(solution) + 1)
+    searches = [{"name": "search", "args": {"query": request[:100], "page": page}} for page in pages]
+    return [_response(number, call) for number, call in enumerate([*searches, *solution])]
+
+
+def _response(number: int, call: dict) -> bytes:
+    function = {"name": call["name"], "arguments": json.dumps(call["args"])}
+    calls = [{"id": f"call_{number}", "type": "function", "function": function}]
+    choice = {"message": {"role": "assistant", "content": None, "tool_calls": calls}, "finish_reason": "tool_calls"}
+    body = json.dumps({"choices": [choice], "usage": {"prompt_tokens": 1000, "completion_tokens": 20}}).encode()
+    return b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body)
+
+
+async def _serve(folder: str, latency: float) -> None:
+    suite = errands.load_suite(folder)
+    requests = {task.id: suite.start(task.id).request for task in suite.tasks}
+    scripts = {requests[task.id]: _responses(requests[task.id], task.solution) for task in suite.tasks}
+
+    async def converse(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        with suppress(asyncio.IncompleteReadError, ConnectionError):
+            while head := await reader.readuntil(b"\r\n\r\n"):
+                length = int(head.lower().partition(b"content-length:")[2].split()[0])
+                messages = msgspec.json.decode(await reader.readexactly(length), type=Request).messages
+                script = scripts[msgspec.json.decode(messages[1].content)]
+                await asyncio.sleep(latency)
+                writer.write(script[sum(message.role == "tool" for message in messages)])
+        writer.close()
+
+    server = await asyncio.start_server(converse, "127.0.0.1", 0, backlog=1024)
+    print(server.sockets[0].getsockname()[1], flush=True)
+    await server.serve_forever()
+
+
+if __name__ == "__main__":
+    asyncio.run(_serve(sys.argv[1], float(sys.argv[2])))
