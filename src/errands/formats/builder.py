@@ -10,6 +10,7 @@ Each line goes to the disk at once and no file stays open, so any number of runs
 import re
 import unicodedata
 import uuid
+from collections import Counter
 from collections.abc import Container, Sequence
 from datetime import UTC, datetime
 from itertools import count
@@ -19,6 +20,7 @@ import msgspec
 from msgspec.structs import replace
 
 from errands.core.codec import digest, encode, file_digest, pretty
+from errands.core.verdict import Verdict
 from errands.files.workspace import FileStore
 from errands.models.endpoints import Endpoint
 from errands.models.track import Inference
@@ -41,7 +43,9 @@ from errands.runs.records import (
     SuiteInfo,
 )
 
+NO_VERDICT = Verdict(correct=None, reward=None)
 _NAME_LENGTH = 100
+_MAX_WARNINGS = 20
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)  # Windows has no such files.
 
 
@@ -52,6 +56,7 @@ class Heading(msgspec.Struct, frozen=True, kw_only=True):
     kind: str  # "shop", "desk" or "generic".
     agent: str = "unknown"
     model: str | None = None
+    judge: str | None = None  # The one whose votes count.
     run_id: str | None = None
     agent_version_id: str | None = None
     created: str | None = None  # ISO 8601. By default, when its first episode started.
@@ -64,6 +69,7 @@ class Draft:
     def __init__(self, folder: Path, heading: Heading, origin: Origin) -> None:
         self.folder, self.heading, self._origin = folder, heading, origin
         self.files = FileStore(folder / FILES)  # For deliverables.
+        self.steps = 0  # Of the ATIF trajectories read so far.
         self._tasks: dict[str, int] = {}  # The number of episodes begun at each.
         self._described: set[str] = set()
         self._fingerprint = 0  # Of the tasks, in any order.
@@ -87,10 +93,7 @@ class Draft:
         return self._tasks.get(task_id, 0)
 
     def add(self, result: Result, attempt: Attempt | None = None) -> None:
-        """As in any run, a later result for the same task and repeat may only take the place of an unscored one.
-
-        An episode with no recorded verdict has `Verdict(correct=None, reward=None)`.
-        """
+        """As in any run, a later result for the same task and repeat may only take the place of an unscored one."""
         self.add_task(RecordedTask(id=result.task_id, family=result.family))
         self._tasks[result.task_id] = max(self.next_repeat(result.task_id), result.repeat + 1)
         offset = None
@@ -122,6 +125,7 @@ class Draft:
             self._origin,
             run_id=heading.run_id or (original.id if original else None),
             agent_version_id=heading.agent_version_id,
+            steps=self.steps,
         )
         if original:
             return replace(original, id=run_id, origin=origin)
@@ -137,6 +141,7 @@ class Draft:
             ),
             settings=Settings(
                 model=Endpoint(heading.model, "") if heading.model else None,
+                judge=Endpoint(heading.judge, "") if heading.judge else None,
                 repeats=max(self._tasks.values(), default=1),
             ),
             origin=origin,
@@ -156,7 +161,8 @@ class Builder:
 
     def __init__(self, root: Path) -> None:
         self.names: list[str] = []
-        self.warnings: list[str] = []
+        self._warnings: Counter[str] = Counter()
+        self._examples: dict[str, str] = {}
         self._root = root
         self._taken: set[str] = set()
         self._drafts: list[Draft] = []
@@ -171,9 +177,17 @@ class Builder:
         self._taken.add(self.names[-1].casefold())
         return self._root / self.names[-1]
 
-    def warn(self, message: str) -> None:
-        """Tell the user, now and whenever the same source is opened again."""
-        self.warnings.append(message)
+    def warn(self, place: object, fault: str) -> None:
+        """Tell the user, now and whenever the same source is opened again. Of like faults, the first is named."""
+        kind = re.sub(r"\d+", "", fault) if len(self._warnings) < _MAX_WARNINGS else ""
+        self._warnings[kind] += 1
+        self._examples.setdefault(kind, f"{place} {fault}")
+
+    def take_warnings(self) -> list[str]:
+        more = {kind: f" (and {times - 1:,} more such)" * (times > 1) for kind, times in self._warnings.items()}
+        warnings = [example + more[kind] for kind, example in self._examples.items()]
+        self._warnings, self._examples = Counter(), {}
+        return warnings
 
     def finish(self) -> None:
         """Complete the runs that have been begun."""

@@ -75,6 +75,10 @@ class Scrubber:
         clean = self._walk(self._without_keys(decode(text)), rules)
         return record if self.removed.total() == before else msgspec.json.decode(encode(clean), type=type(record))
 
+    def records(self, records: Sequence[T]) -> Sequence[T]:
+        """Structs, most of which one look at them all clears."""
+        return records if self._suspected(encode(records)) is None else [self.record(each) for each in records]
+
     def review(self) -> JsonObject:
         """What was looked at, what was removed, and what such a search cannot find."""
         return {"scope": _book().scope, "removed": dict(self.removed), "marks": _MARKS, "limits": _book().limits}

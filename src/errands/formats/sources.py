@@ -30,7 +30,7 @@ from errands.formats.unzip import unzip
 from errands.runs.records import MANIFEST, Origin
 from errands.runs.run import Run
 
-SOURCES: dict[str, str] = {}
+SOURCES = {"parquet": "parquet.reading", "harbor": "harbor.reading", "oneday": "oneday.reading", "atif": "atif.reading"}
 _RUN, _ZIP = "run", "zip"
 _INDEX = ".imported.json"
 _HERE = "\0"  # Stands for the source's path in a stored warning.
@@ -147,7 +147,6 @@ def _source(name: str) -> Source:
 
 def _convert(found: Found, content: str, builder: Builder) -> _Converted:
     places: dict[str, str] = {}
-    builder.warnings.clear()
     with _laid_out(found) as (root, parts):
         name = defused(_absolute(found.path).name)
         for part in parts:
@@ -155,7 +154,7 @@ def _convert(found: Found, content: str, builder: Builder) -> _Converted:
             _read(part, Origin(format=part.format, name=name, digest=content), builder)
             new, place = builder.names[begun:], part.path.relative_to(root)
             places |= {each: defused(str(place / each if len(new) > 1 else place)) for each in new}
-        return _Converted(places, [defused(each).replace(str(root), _HERE) for each in builder.warnings])
+        return _Converted(places, [defused(each).replace(str(root), _HERE) for each in builder.take_warnings()])
 
 
 def _read(part: Found, origin: Origin, builder: Builder) -> None:

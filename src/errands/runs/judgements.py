@@ -1,6 +1,7 @@
 """The judgements that a run holds, and the results that follow from them. `docs/judging.md` has the format."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import msgspec
@@ -39,17 +40,17 @@ class Vote(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 class Judgements:
     """Every vote, of every judge."""
 
-    def __init__(self, run: Path) -> None:
+    def __init__(self, run: Path, votes: Iterable[Vote] | None = None) -> None:
+        """By default the votes are those in the run's folder."""
         self._run = run
         self._votes: defaultdict[tuple[str, Job], list[Vote]] = defaultdict(list)
-        if (path := run / JUDGEMENTS).exists():
-            for number, (_, line) in enumerate(whole_lines(path), 1):
-                vote = parse(line, Vote, f"{path}, line {number}")
-                self._votes[vote.judge, vote.job].append(vote)
+        for vote in _stored(run / JUDGEMENTS) if votes is None else votes:
+            self._votes[vote.judge, vote.job].append(vote)
+        self.judges = list(dict.fromkeys(judge for judge, _ in self._votes))
 
-    @property
-    def judges(self) -> list[str]:
-        return list(dict.fromkeys(judge for judge, _ in self._votes))
+    def on(self, job: Job) -> list[Vote]:
+        """Every judge's tries at one episode."""
+        return [vote for judge in self.judges for vote in self.tries(judge, job)]
 
     def usage(self, judge: str | None = None) -> Usage:
         """What one judge has used, or all of them."""
@@ -85,6 +86,11 @@ class Judgements:
             return ()
         _, line = next(whole_lines(path := self._run / JUDGE_CALLS, vote.offset), (0, b""))
         return parse(line, tuple[Inference, ...], f"{path}, byte {vote.offset}")
+
+
+def _stored(path: Path) -> Iterator[Vote]:
+    for number, (_, line) in enumerate(whole_lines(path) if path.exists() else (), 1):
+        yield parse(line, Vote, f"{path}, line {number}")
 
 
 def awaits_judge(task: DeskTask, result: Result) -> bool:

@@ -28,6 +28,7 @@ class RecordedTask(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True
     family: str = NO_FAMILY
     request: str = ""
     document: JsonObject = {}  # The source's own. In a desk suite it has the fields of a desk task.
+    tools: list[JsonObject] = []
 
     @property
     def solution(self) -> list[JsonObject]:

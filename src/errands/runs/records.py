@@ -114,6 +114,7 @@ class Origin(msgspec.Struct, frozen=True, kw_only=True):
     digest: str
     run_id: str | None = None  # As the archive has them.
     agent_version_id: str | None = None
+    steps: int = 0  # In its ATIF trajectories of the environment.
 
 
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):

@@ -3,7 +3,10 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
+from typing import IO
 
 from errands.core.storage import parse
 from errands.runs.lines import whole_lines
@@ -32,17 +35,33 @@ class Standing:
         return sum(len(set(places[::2])) for places in self._places.values())
 
     def __iter__(self) -> Iterator[Result]:
-        return self._read(sorted(self._places))
+        return self._read(self.task_ids)
+
+    @property
+    def task_ids(self) -> list[str]:
+        return sorted(self._places)
 
     def of_task(self, task_id: str) -> list[Result]:
         return list(self._read([task_id])) if task_id in self._places else []
 
+    def attempts(self) -> Iterator[list[Result]]:
+        """For each episode, all its results as they were written. The last is the one that stands."""
+        with self._path.open("rb") as file:
+            for offsets in self._offsets(self.task_ids):
+                yield [self._at(file, offset) for offset in offsets]
+
     def _read(self, task_ids: list[str]) -> Iterator[Result]:
         with self._path.open("rb") as file:
-            for task_id in task_ids:
-                places = self._places[task_id]
-                last = dict(zip(places[::2], places[1::2], strict=True))
-                for repeat in sorted(last):
-                    file.seek(last[repeat])
-                    result = parse(file.readline(), Result, f"{self._path}, byte {last[repeat]}")
-                    yield self._amend(result) if self._amend else result
+            for offsets in self._offsets(task_ids):
+                result = self._at(file, offsets[-1])
+                yield self._amend(result) if self._amend else result
+
+    def _offsets(self, task_ids: list[str]) -> Iterator[list[int]]:
+        for task_id in task_ids:
+            places = self._places[task_id]
+            for _, lines in groupby(sorted(zip(places[::2], places[1::2], strict=True)), itemgetter(0)):
+                yield [offset for _, offset in lines]
+
+    def _at(self, file: IO[bytes], offset: int) -> Result:
+        file.seek(offset)
+        return parse(file.readline(), Result, f"{self._path}, byte {offset}")

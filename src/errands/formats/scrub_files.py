@@ -1,0 +1,50 @@
+"""Scrubbing a deliverable: plain text, and the text inside zips, which Office files are."""
+
+import codecs
+import io
+import zipfile
+import zlib
+
+from errands.desk.task import MAX_UNPACKED_BYTES
+from errands.formats.scrub import Scrubber
+
+_NESTING = 3
+_BROKEN = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError)
+
+
+def scrub_file(data: bytes, scrubber: Scrubber, depth: int = 0) -> bytes:
+    """The same object if there is nothing to remove, or nothing that can be read."""
+    if data.startswith(b"PK\x03\x04"):
+        return _scrub_zip(data, scrubber, depth) if depth < _NESTING else data
+    if not (encoding := _encoding(data)):
+        return data
+    text = data.decode(encoding)
+    clean = scrubber.text(text)
+    return data if clean == text else clean.encode(encoding, errors="replace")
+
+
+def _encoding(data: bytes) -> str | None:
+    """Latin-1 stands for any code page: keys are ASCII, and every other byte comes back as it was."""
+    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    if not is_wide and (b"\0" in data[:8192] or data.startswith(b"%PDF-")):
+        return None
+    try:
+        data.decode(encoding := "utf-16" if is_wide else "utf-8")
+    except UnicodeError:
+        return None if is_wide else "latin-1"
+    return encoding
+
+
+def _scrub_zip(data: bytes, scrubber: Scrubber, depth: int) -> bytes:
+    before, packed = scrubber.removed.total(), io.BytesIO()
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(packed, "w") as new:
+            if sum(member.file_size for member in old.infolist()) > MAX_UNPACKED_BYTES:
+                return data
+            for member in old.infolist():
+                clean = zipfile.ZipInfo(scrubber.text(member.filename), member.date_time)
+                clean.compress_type, clean.external_attr = member.compress_type, member.external_attr
+                new.writestr(clean, scrub_file(old.read(member), scrubber, depth + 1))
+    except _BROKEN:
+        return data
+    return data if scrubber.removed.total() == before else packed.getvalue()
