@@ -5,8 +5,10 @@ import codecs
 import re
 import threading
 import warnings
+from pathlib import Path
 
 from errands.arena.admission.findings import Hit
+from errands.core.errors import InputError
 
 MAX_SOURCE_BYTES = 1024 * 1024
 _MAX_TOKENS = 150_000  # Some 15,000 lines of code. It bounds the time and memory of all that follows.
@@ -27,6 +29,15 @@ _WARNING_FILTERS = threading.Lock()  # They belong to the whole process.
 class Unreadable(Exception):
     def __init__(self, rule: str, line: int, what: str) -> None:
         self.hit = Hit(rule, line, what)
+
+
+def read_submission(path: Path) -> bytes:
+    """A file's bytes, or just enough of them to show that there are too many."""
+    if not path.is_file():
+        problem = "is not a file" if path.exists() else "does not exist"
+        raise InputError(f"{path} {problem}; give the path of the agent's one Python file")
+    with path.open("rb") as file:
+        return file.read(MAX_SOURCE_BYTES + 1)
 
 
 def parse(source: bytes) -> ast.Module:

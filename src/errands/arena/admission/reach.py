@@ -1,0 +1,119 @@
+"""Reaching for answers, and tampering: what a file imports, names and changes."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from errands.arena.admission.findings import Hit
+from errands.arena.admission.names import EPISODE, LISTS, MEMBERS, is_private, is_within, rule_for, shown
+from errands.arena.admission.program import Program, imported
+from errands.arena.admission.reflection import leads_on, namespace
+from errands.arena.admission.scopes import Variable
+
+_MANGLED = re.compile(r"_[A-Z]\w*?__\w+")
+_NAMED_IN_TEXT = re.compile(r"\A[\w.]+\Z|\{\w*[.\[][^{}\s]*\}")  # As attrgetter takes names, and as str.format does.
+_URL = re.compile(r"https?://(?P<host>\[[^\]]*\]|[^/:]*)[^/]*(?P<path>.*)", re.IGNORECASE | re.DOTALL)
+_DOORS = re.compile(r"/?$|/(v1|inference|environment/call|chat)\b")
+_FILE_URL = re.compile(r"file:/\S*|/proc/\S+", re.IGNORECASE)
+
+
+def entry(program: Program) -> Iterator[Hit]:
+    """The runner calls `run` or `agent_main`."""
+    for name in LISTS["entries"]:
+        sources = program.flow.sources.get(Variable(program.scopes.top, name), ())
+        if any(not isinstance(source, ast.Constant) for source in sources):
+            return
+    yield Hit("no_entry", 1)
+
+
+def imports(program: Program) -> Iterator[Hit]:
+    """A module that is mostly forbidden may be imported for its harmless members: `socket.timeout`."""
+    used = {path.partition(".")[0] for _, path in program.uses if "." in path}
+    for alias in program.all(ast.alias):
+        path = imported(alias, program.parent[alias]).removesuffix(".*")
+        rule = rule_for(path)
+        judged_by_use = path in LISTS["importers"] or path.startswith("pathlib.")
+        if rule and not judged_by_use and not (path in LISTS["guarded"] and path in used):
+            yield Hit(rule, alias.lineno, path)
+
+
+def forbidden_names(program: Program) -> Iterator[Hit]:
+    """Naming one is enough, so it makes no difference how it is passed on or called."""
+    for node, path in program.uses:
+        if path.startswith(EPISODE) or leads_on(program, node, path):
+            continue
+        call = program.call_of(node)
+        if path in LISTS["importers"] and call and call.args and program.is_constant(call.args[0]):
+            continue  # The call is judged as the module that it gives.
+        rule = rule_for(path)
+        judged_at_import = rule == "unknown_import" or (rule == "internals" and isinstance(node, ast.Name))
+        if rule and (isinstance(node, ast.Call) or not judged_at_import):
+            yield Hit(rule, node.lineno, shown(path))
+
+
+def forbidden_members(program: Program) -> Iterator[Hit]:
+    """The ways from any object to frames, modules and files. Text can name them too."""
+    for access in program.accesses:
+        name = access.name or ""
+        if (rule := MEMBERS.get(name)) and (rule == "introspection" or name not in program.own_members):
+            yield Hit(rule, access.node.lineno, name)
+        elif _MANGLED.fullmatch(name):
+            yield Hit("introspection", access.node.lineno, name)
+    for text in program.texts:
+        for name in re.findall(r"\w+", " ".join(_NAMED_IN_TEXT.findall(text.text))):
+            if MEMBERS.get(name) in ("introspection", "dynamic_code") or _MANGLED.fullmatch(name):
+                yield Hit(MEMBERS.get(name, "introspection"), text.line, name)
+    for pattern in program.all(ast.MatchClass):
+        yield from (Hit(MEMBERS[name], pattern.lineno, name) for name in pattern.kwd_attrs if name in MEMBERS)
+
+
+def prying(program: Program) -> Iterator[Hit]:
+    """An agent has six members of its episode, and the public ones of a library."""
+    for access in program.accesses:
+        name = access.name or ""
+        for path in program.paths(access.holder):
+            hidden = is_private(name) and name not in program.own_members
+            if path == EPISODE and (hidden or name in LISTS["answers"] or name in ("__dict__", "__slots__")):
+                yield Hit("internals", access.node.lineno, f"episode.{name}")
+            elif not path.startswith(EPISODE) and (hidden or name == "__dict__"):
+                yield Hit("reflection", access.node.lineno, shown(f"{path}.{name}"))
+
+
+def patching(program: Program) -> Iterator[Hit]:
+    for access in program.accesses:
+        for path in program.paths(access.holder) if access.writes else ():
+            if (target := f"{path}.{access.name or '...'}") not in LISTS["settings"]:
+                yield Hit("patching", access.node.lineno, shown(target))
+    for node, path in program.uses:
+        match namespace(program, node):
+            case ast.expr() as members if _is_changed(program, members):
+                yield Hit("patching", node.lineno, shown(path))
+
+
+def addresses(program: Program) -> Iterator[Hit]:
+    """An HTTP client is for the gateway, whose address is in the environment."""
+    for text in program.texts:
+        if _FILE_URL.fullmatch(text.text):
+            yield Hit("files", text.line, text.text)
+    for node, path in program.uses:
+        if (call := program.call_of(node)) and is_within(path, "http"):
+            for argument in [*call.args[:2], *(each.value for each in call.keywords if each.arg == "url")]:
+                for address in _beginnings(program, argument):
+                    bare_host = path.endswith("Connection") and argument is call.args[0] if call.args else False
+                    url = _URL.match(f"http://{address}" if bare_host else address)
+                    if url and not (url["host"] in ("127.0.0.1", "localhost", "[::1]") and _DOORS.match(url["path"])):
+                        yield Hit("fixed_address", call.lineno, address)
+
+
+def _beginnings(program: Program, node: ast.expr) -> list[str]:
+    """What a string is, or else how it starts."""
+    while not (found := program.strings(node)) and isinstance(node, ast.BinOp | ast.JoinedStr):
+        node = node.left if isinstance(node, ast.BinOp) else node.values[0]
+    return [text for text in found if not text.endswith("://")]
+
+
+def _is_changed(program: Program, mapping: ast.expr) -> bool:
+    match program.parent[mapping]:
+        case ast.Subscript(ctx=ast.Store() | ast.Del()) | ast.Attribute(attr="update" | "pop" | "__setitem__"):
+            return True
+    return False
