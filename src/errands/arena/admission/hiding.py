@@ -15,6 +15,7 @@ _MAX_BINARY = 64
 _MAX_BYTE_LIST = 300
 _MAX_NUMBER_BITS = 512
 _SPELT_OUT = 4
+_VARIED = 12
 
 _RUN = re.compile(r"[!-~]{32,}")
 _ONE_ALPHABET = re.compile(r"[0-9a-fA-F]{72,}|[A-Z2-7]{72,}|[A-Za-z0-9+/]{200,}")
@@ -29,6 +30,8 @@ def blobs(program: Program) -> Iterator[Hit]:
     for built in (False, True):
         scrambled = unseen = 0
         for text in {each.text: each for each in program.texts if each.built == built}.values():
+            if built and len(set(text.text)) < _VARIED:
+                continue  # Padding, as in `"0" * 200`.
             scrambled += sum(map(_scrambled_length, _RUN.findall(text.text)))
             unseen += len(_UNSEEN.findall(text.text))
             if scrambled > _MAX_SCRAMBLED or unseen > _MAX_BINARY:
@@ -89,4 +92,4 @@ def _scrambled_length(run: str) -> int:
         return len(run)
     if _HEX_LINE.fullmatch(run) and len(set(run)) > 4:
         return len(run)
-    return sum(len(part) for part in _ONE_ALPHABET.findall(run) if len(set(part)) > 1)
+    return sum(map(len, _ONE_ALPHABET.findall(run)))

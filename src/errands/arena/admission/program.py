@@ -15,7 +15,7 @@ N = TypeVar("N", bound=ast.AST)
 
 _BUILTINS = frozenset({*dir(builtins), "__builtins__", "__file__", "help"})
 _ACCESSORS = ("getattr", "setattr", "delattr")
-_MAX_PATH_PARTS = 6
+_LONGEST_ALIAS, _LONGEST_PATH = 3, 8
 
 
 class Text(NamedTuple):
@@ -139,7 +139,9 @@ class Program:
 
     def _members(self, node: ast.AST, path: str) -> Iterator[tuple[Place, str]]:
         parent = self.parent[node]
-        if path.count(".") < (1 if path.startswith(EPISODE) else _MAX_PATH_PARTS):
+        # Paths that are not written out are kept short, or `node = node.left` in a loop would make them without end.
+        is_written_out = isinstance(node, ast.Attribute) and path.endswith(node.attr)
+        if path.count(".") < (1 if path.startswith(EPISODE) else _LONGEST_PATH if is_written_out else _LONGEST_ALIAS):
             for access in self._accesses(parent):
                 if access.holder is node and access.name and not access.writes:
                     yield parent, path if access.name == "__class__" else member_of(path, access.name)
