@@ -10,7 +10,7 @@ from typing import IO
 
 from errands.core.storage import parse
 from errands.runs.lines import whole_lines
-from errands.runs.records import Result
+from errands.runs.records import Job, Result
 
 
 def written(path: Path) -> Iterator[tuple[int, Result]]:
@@ -50,7 +50,10 @@ class Standing:
             for offsets in self._offsets(self.task_ids):
                 yield [self._at(file, offset) for offset in offsets]
 
-    def _read(self, task_ids: list[str]) -> Iterator[Result]:
+    def of_job(self, job: Job) -> Result | None:
+        return next(self._read([job.task_id], job.repeat), None) if job.task_id in self._places else None
+
+    def _read(self, task_ids: list[str], only: int | None = None) -> Iterator[Result]:
         with self._path.open("rb") as file:
             for offsets in self._offsets(task_ids):
                 result = self._at(file, offsets[-1])

@@ -1,0 +1,44 @@
+"""Where each view is. A task's id and a file's name may hold anything, so they only ever go in the query."""
+
+import hashlib
+import os
+import re
+from collections.abc import Sequence
+from pathlib import PurePath
+from typing import Generic, NamedTuple, Self, TypeVar
+from urllib.parse import quote, urlencode
+
+from errands.formats.builder import safe_name
+
+T = TypeVar("T")
+_PLAIN = re.compile(r"[\w+=@-][\w.+=@-]*")
+
+
+def address(path: str, /, **query: object) -> str:
+    given = {name: value for name, value in query.items() if value is not None}
+    return quote(path) + (f"?{urlencode(given, doseq=True, safe=':/')}" if given else "")
+
+
+def key_of(name: PurePath) -> str:
+    """A run's name as one step of an address. No other run affects it, so a bookmark keeps working."""
+    if all(_PLAIN.fullmatch(part) for part in name.parts):
+        return "~".join(name.parts)
+    return f"{safe_name(name.as_posix())}~{hashlib.sha256(os.fsencode(name)).hexdigest()[:8]}"
+
+
+class Page(NamedTuple, Generic[T]):
+    """One page of a long list."""
+
+    items: Sequence[T]
+    number: int
+    pages: int
+    start: int  # The place of its first item in the list.
+    total: int
+
+    @classmethod
+    def of(cls, items: Sequence[T], number: int, size: int) -> Self:
+        """A number past either end gives the page at that end, since a list may have changed since it was linked to."""
+        pages = max(1, -(-len(items) // size))
+        number = min(max(number, 1), pages)
+        start = (number - 1) * size
+        return cls(items[start : start + size], number, pages, start, len(items))

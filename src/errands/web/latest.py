@@ -1,0 +1,57 @@
+"""Values that are slow to work out, from files that may still be growing."""
+
+import threading
+import time
+from collections.abc import Callable, Hashable
+from concurrent.futures import Future, wait
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+
+_QUICK = 0.25  # Seconds of work that a page waits for, rather than show what it had before.
+_REST = 3  # After slower work, how many times as long to leave the processor to the run itself.
+
+
+class Latest(Generic[T]):
+    """What `make` gives or raises, made again in the background when `stamp` changes. Any thread may ask."""
+
+    def __init__(self, make: Callable[[], T], stamp: Callable[[], Hashable] = lambda: None) -> None:
+        self._make, self._stamp = make, stamp
+        self._guard = threading.Lock()
+        self._newest: Future[T] | None = None
+        self._finished: Future[T] | None = None
+        self._made_from: Hashable = None
+        self._rest_until: float | None = None  # None while the work is quick.
+
+    def get(self) -> T:
+        """Up to date, unless that is slow and there is an earlier value."""
+        return self._best().result()
+
+    def is_ready(self, patience: float = 0.0) -> bool:
+        """Whether `get` has an answer within so many seconds. The work goes on either way."""
+        return not wait([self._best()], max(patience, 0.0)).not_done
+
+    def fresh(self) -> T:
+        """Up to date, however long that takes."""
+        wait([self._begun(resting=False)])  # Work that is under way may have begun before the change.
+        return self._begun(resting=False).result()
+
+    def _best(self) -> Future[T]:
+        newest = self._begun(resting=self._rest_until is not None and time.monotonic() < self._rest_until)
+        return self._finished if self._finished and self._rest_until is not None else newest
+
+    def _begun(self, *, resting: bool) -> Future[T]:
+        stamp = self._stamp()
+        with self._guard:
+            if self._newest is None or (self._newest.done() and stamp != self._made_from and not resting):
+                self._newest, self._made_from = Future(), stamp
+                threading.Thread(target=self._work, args=(self._newest,), daemon=True).start()
+            return self._newest
+
+    def _work(self, future: Future[T]) -> None:
+        try:
+            future.set_result(self._make())
+        except Exception as error:
+            future.set_exception(error)
+        cost = time.thread_time()
+        self._finished, self._rest_until = future, time.monotonic() + _REST * cost if cost > _QUICK else None

@@ -1,0 +1,184 @@
+"""The runs under one path, each read when a page first needs it and again when it has grown."""
+
+import time
+from collections.abc import Hashable
+from contextlib import suppress
+from functools import cached_property, lru_cache, partial
+from pathlib import Path
+from typing import NamedTuple
+
+from errands.core.codec import JsonObject
+from errands.core.errors import ErrandsError, InputError
+from errands.core.protocols import Task
+from errands.desk.task import DeskTask
+from errands.formats.sources import find_sources, open_runs
+from errands.runs.journal import Saved, read_journals
+from errands.runs.recorded import RecordedTask
+from errands.runs.records import JUDGEMENTS, LIVE, MANIFEST, VERDICTS, Job
+from errands.runs.run import Run
+from errands.shop.task.model import ShopTask
+from errands.web.addresses import address, key_of
+from errands.web.episodes import Episodes
+from errands.web.latest import Latest
+
+_LATELY = 60  # Seconds since its last line, within which an unfinished run is taken to be running.
+
+
+class NotFound(InputError):
+    """An address names something that is not there."""
+
+
+class UnderWay(NamedTuple):
+    job: Job
+    calls: int
+    seconds: float
+
+
+class OpenedRun:
+    """A run, and what has been read of it."""
+
+    def __init__(self, run: Run, name: Path) -> None:
+        self.run, self.manifest, self.name, self.key = run, run.manifest, name.as_posix(), key_of(name)
+        self.report: Latest[JsonObject] = Latest(run.report, self.stamp)
+        self.episodes = Latest(lambda: Episodes(run, lambda: self._searchable), self.results_stamp)
+        self.under_way = Latest(lambda: [_under_way(each) for each in read_journals(run.path)], self.stamp)
+        self.suite = Latest(lambda: run.suite)
+        self.attempt = lru_cache(maxsize=8)(run.attempt_at)  # A long episode is paged through.
+
+    def at(self, view: str = "", /, **query: object) -> str:
+        """The address of one of its views."""
+        return address(f"/runs/{self.key}/{view}".rstrip("/"), **query)
+
+    def results_stamp(self) -> Hashable:
+        return tuple(_stamp(self.run.path / name) for name in (VERDICTS, JUDGEMENTS))
+
+    def stamp(self) -> tuple[tuple[int, int], ...]:
+        journals = sorted(self.run.path.glob(f"{LIVE}/*.jsonl"))
+        return tuple(map(_stamp, (self.run.path / VERDICTS, self.run.path / JUDGEMENTS, *journals)))
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether it was written to just now. To try its lock would turn away a writer that came at that moment."""
+        return not self.manifest.origin and time.time() - max(self.stamp())[0] / 1e9 < _LATELY
+
+    def task(self, task_id: str) -> Task | None:
+        """None if the suite cannot be read. The episodes are worth seeing without it."""
+        with suppress(ErrandsError, OSError):
+            return self.suite.get().task(task_id)
+        return None
+
+    @property
+    def suite_fault(self) -> str | None:
+        try:
+            self.suite.get()
+        except (ErrandsError, OSError) as error:
+            return str(error)
+        return None
+
+    def journal(self, job: Job) -> Saved | None:
+        return next((saved for saved in read_journals(self.run.path) if saved.job == job), None)
+
+    @cached_property
+    def _searchable(self) -> dict[str, str]:
+        with suppress(ErrandsError, OSError):
+            return {
+                task.id: f"{task.id} {title_of(task)} {request_of(task)}".casefold() for task in self.suite.get().tasks
+            }
+        return {}
+
+
+class Unread(NamedTuple):
+    """A run or an archive that has no figures to show."""
+
+    name: str
+    error: str | None  # None while it is being read.
+
+
+class Library:
+    def __init__(self, root: Path) -> None:
+        """Refuses a path that holds nothing to show, unless it is an empty folder, which a run may yet go into."""
+        self.root = root
+        self._sources = Latest(self._find, time.monotonic)
+        self._opened: dict[Path, Latest[list[OpenedRun]]] = {}
+        self._by_key: dict[str, Path] = {}
+        sources = self._sources.get()
+        if sources == [root]:
+            self._open(root).get()
+        elif not sources and not (root.is_dir() and all(child.name.startswith(".") for child in root.iterdir())):
+            open_runs(root)  # It says what is wrong.
+
+    def everything(self, patience: float) -> tuple[list[OpenedRun], list[Unread]]:
+        """The runs whose reports are ready within so many seconds, and all the others."""
+        deadline = time.monotonic() + patience
+        ready, unread = list[OpenedRun](), list[Unread]()
+
+        def is_read(name: str, work: Latest[JsonObject] | Latest[list[OpenedRun]]) -> bool:
+            try:
+                if work.is_ready(deadline - time.monotonic()):
+                    return bool(work.get())
+                unread.append(Unread(name, None))
+            except (ErrandsError, OSError) as error:
+                unread.append(Unread(name, str(error)))
+            return False
+
+        sources = {source: self._open(source) for source in self._sources.get()}
+        for source, opening in sources.items():
+            if is_read(self._name(source).as_posix(), opening):
+                ready += (opened for opened in opening.get() if is_read(opened.name, opened.report))
+        return ready, unread
+
+    def find(self, key: str) -> OpenedRun:
+        """A key is only ever looked up among the runs that were found, and never made into a path."""
+        if source := self._by_key.get(key):
+            sources = [source] if source.exists() or source == self.root else []
+        else:
+            sources = sorted(self._sources.fresh(), key=lambda each: not key.startswith(key_of(self._name(each))))
+        for source in sources:
+            try:
+                runs = self._open(source).get()
+            except (ErrandsError, OSError):
+                if key == key_of(self._name(source)):
+                    raise
+                continue
+            if found := next((opened for opened in runs if opened.key == key), None):
+                self._by_key[key] = source
+                return found
+        raise NotFound(f"{self.root} holds no run named {key}; it may have been moved")
+
+    def _find(self) -> list[Path]:
+        return find_sources(self.root) if self.root.exists() else [self.root]  # It may be one run of an archive.
+
+    def _open(self, source: Path) -> Latest[list[OpenedRun]]:
+        def read() -> list[OpenedRun]:
+            return [OpenedRun(run, self._name(Path(run.label))) for run in open_runs(source)]
+
+        return self._opened.setdefault(source, Latest(read, partial(_source_stamp, source)))
+
+    def _name(self, path: Path) -> Path:
+        return Path(path.resolve().name or "run") if path == self.root else path.relative_to(self.root)
+
+
+def request_of(task: Task | None) -> str:
+    if isinstance(task, ShopTask):
+        return task.goal_text
+    return task.request if isinstance(task, DeskTask | RecordedTask) else ""
+
+
+def title_of(task: Task | None) -> str:
+    return task.title if isinstance(task, DeskTask) else ""
+
+
+def _under_way(saved: Saved) -> UnderWay:
+    return UnderWay(saved.job, len(saved.ledger), saved.seconds)
+
+
+def _source_stamp(source: Path) -> Hashable:
+    return _stamp(source / MANIFEST if (source / MANIFEST).is_file() else source)
+
+
+def _stamp(path: Path) -> tuple[int, int]:
+    try:
+        found = path.stat()
+    except OSError:
+        return 0, 0
+    return found.st_mtime_ns, found.st_size

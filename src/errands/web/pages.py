@@ -1,0 +1,27 @@
+"""What the viewer's templates can call, beyond what every page of Errands can."""
+
+import shlex
+
+from errands.web.addresses import address
+from errands.web.library import request_of, title_of
+from errands.web.look import Pages
+from errands.web.prose import brief, clip, prose
+from errands.web.shop.scenes import claims_in, price_text
+from errands.web.timeline import fields_of, gist_of
+from errands.web.words import check_meaning, explain_failure, words
+
+
+def equip(pages: Pages) -> Pages:
+    pages.environment.filters.update(
+        brief=brief, clip=clip, fields=fields_of, gist=gist_of, price=price_text, prose=prose, shell=shlex.quote
+    )
+    pages.environment.globals.update(
+        claims_in=claims_in,
+        request_of=request_of,
+        title_of=title_of,
+        address=address,
+        check_meaning=check_meaning,
+        explain_failure=explain_failure,
+        statuses=words().statuses,
+    )
+    return pages

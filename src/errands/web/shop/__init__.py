@@ -1,0 +1,1 @@
+"""What the viewer understands of a shop episode."""

@@ -1,0 +1,184 @@
+"""A run's report, arranged for drawing. The figures are the report's own, so a page and the terminal never differ."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from errands.core.codec import JsonObject
+from errands.core.errors import unknown
+from errands.core.protocols import Task
+from errands.runs.explanations import explanations
+from errands.runs.records import Result
+from errands.runs.statistics import Interval
+from errands.web.episodes import Episodes, Row, status_of
+from errands.web.library import OpenedRun, request_of, title_of
+from errands.web.words import check_meaning, explain_failure
+
+_TWIN = "final_in_stock"  # Another name for `in_stock`.
+
+
+class Headline(NamedTuple):
+    label: str
+    value: Interval
+    digits: int | None = None  # None for a share.
+
+
+class Failing(NamedTuple):
+    name: str
+    meaning: str
+    advice: str
+    episodes: int
+    share: float  # Of the longest bar.
+    cost: float | None  # What it took from a desk's score.
+
+
+class CheckCount(NamedTuple):
+    name: str
+    meaning: str
+    failed: int
+    recorded: int
+    triggered: int
+    advisory: int
+
+
+class Group(NamedTuple):
+    name: str
+    note: str
+    size: str
+    score: Interval
+    query: dict[str, str]  # Selects its episodes.
+
+
+class Summary:
+    def __init__(self, opened: OpenedRun) -> None:
+        self.opened, self.report = opened, opened.report.get()
+        self.is_desk = "score" in self.report
+
+    @property
+    def measures(self) -> list[Headline]:
+        """The headline first. An archive may record passes, rewards, both or neither."""
+        report = self.report
+        if self.is_desk:
+            return [Headline("Score", report["score"], 3)] if report["has_rubric"] else []
+        both = [Headline("Pass rate", report["pass_rate"]), Headline("Mean reward", report["reward"], 2)]
+        if report["kind"] != "shop":
+            both = both[::-1] if report["gate"]["passed"] or report["reward"]["mean"] is None else both[1:]
+        return [each for each in both if each.value["mean"] is not None]
+
+    @property
+    def planned(self) -> int:
+        manifest = self.opened.manifest
+        is_open = manifest.agent.kind == "external" or manifest.origin
+        return int(self.report["episodes"] if is_open else manifest.suite.tasks * manifest.settings.repeats)
+
+    @property
+    def state(self) -> str:
+        """One of "running", "unfinished" and ""."""
+        if not self.report["unscored"] or self.opened.manifest.origin:
+            return ""
+        is_to_come = self.report["episodes"] < self.planned or self.opened.under_way.get()
+        return "running" if is_to_come and self.opened.is_busy else "unfinished"
+
+    @property
+    def failures(self) -> list[Failing]:
+        """The costliest first."""
+        if self.is_desk:
+            found = [(name, loss["episodes"], loss["cost"]) for name, loss in self.report["losses"].items()]
+        else:
+            found = [(name, count, None) for name, count in self.report["failures"].items() if name != "infrastructure"]
+        longest = max((episodes if cost is None else cost for _, episodes, cost in found), default=0) or 1
+        return [
+            Failing(name, words.meaning, words.advice, episodes, (episodes if cost is None else cost) / longest, cost)
+            for name, episodes, cost in found
+            for words in [explain_failure(name, self.report["kind"])]
+        ]
+
+    @property
+    def checks(self) -> list[CheckCount]:
+        """The most often failed first."""
+        counts = [
+            CheckCount(
+                name,
+                check_meaning(name),
+                each["recorded"] - each["passed"],
+                each["recorded"],
+                each["triggered"],
+                each.get("advisory", 0),
+            )
+            for name, each in self.report.get("checks", {}).items()
+            if name != _TWIN or each != self.report["checks"].get("in_stock")
+        ]
+        return sorted(counts, key=lambda each: -each.failed)
+
+    @property
+    def breakdowns(self) -> dict[str, list[Group]]:
+        """By heading. One with a single group would only repeat the headline."""
+        found = self._desk_breakdowns() if self.is_desk else {"By family": self._families()}
+        return {heading: groups for heading, groups in found.items() if len(groups) > 1}
+
+    @property
+    def has_charts(self) -> bool:
+        return bool(self.failures or self.breakdowns or self.checks or self.report["errors"])
+
+    def _families(self) -> list[Group]:
+        measure = "reward" if self.measures and self.measures[0].digits else "pass_rate"
+        return [
+            Group(name, explanations().families.get(name, ""), _passes(each, measure), each[measure], {"family": name})
+            for name, each in self.report["families"].items()
+        ]
+
+    def _desk_breakdowns(self) -> dict[str, list[Group]]:
+        headings, sizes = explanations().breakdowns, self.report["groups"]
+        tags = {
+            headings.get(name, name): [
+                Group(value, "", f"{sizes[name][value]['tasks']:,}", score, {"group": f"{name}:{value}"})
+                for value, score in groups.items()
+            ]
+            for name, groups in self.report["by"].items()
+        }
+        families = [Group(name, "", "", score, {"family": name}) for name, score in self.report["families"].items()]
+        return tags | {headings["family"]: families}
+
+
+def _passes(family: JsonObject, measure: str) -> str:
+    return f"{family['passed']:,}/{family['episodes']:,}" if measure == "pass_rate" else f"{family['episodes']:,}"
+
+
+_ORDERS = {
+    "created": lambda each: each.opened.manifest.created,
+    "name": lambda each: each.opened.name.casefold(),
+    "agent": lambda each: (each.report["agent"].casefold(), each.report["model"] or ""),
+    "score": lambda each: [measure.value["mean"] for measure in each.measures],
+    "episodes": lambda each: each.report["episodes"],
+    "cost": lambda each: each.report["usage"]["cost"] or 0,
+}
+
+
+def sorted_runs(runs: Sequence[OpenedRun], sort: str) -> list[Summary]:
+    """`sort` is a column's name, with a minus for the highest first."""
+    if (column := sort.removeprefix("-")) not in _ORDERS:
+        raise unknown("order", sort, _ORDERS)
+    return sorted(map(Summary, runs), key=_ORDERS[column], reverse=sort.startswith("-"))
+
+
+class Line(NamedTuple):
+    """An episode in a list."""
+
+    result: Result
+    status: str
+    request: str
+    reason: str
+    step: int | None  # At which it went wrong.
+
+
+def lines_of(opened: OpenedRun, episodes: Episodes, rows: Sequence[Row], check: str | None = None) -> list[Line]:
+    """Each with the reason for `check`, or else for what went wrong first."""
+    results = filter(None, (episodes.standing.of_job(row.job) for row in rows))
+    return [_line(result, opened.task(result.task_id), check) for result in results]
+
+
+def _line(result: Result, task: Task | None, check: str | None) -> Line:
+    verdict = result.verdict
+    faults = [name for name in verdict.reasons if name not in verdict.advisory]
+    name = check or min(faults, key=lambda name: verdict.steps.get(name, 0), default="")
+    reason = verdict.reasons.get(name) or result.error or next(iter(verdict.remarks.values()), "")
+    return Line(result, status_of(result, task), title_of(task) or request_of(task), reason, verdict.steps.get(name))
