@@ -8,7 +8,7 @@ import msgspec
 
 from errands.core.codec import JsonObject, file_digest, plain
 from errands.core.errors import InputError, ToolError
-from errands.core.ledger import call_groups
+from errands.core.ledger import Ledger, call_groups
 from errands.core.progress import progress
 from errands.core.verdict import Verdict
 from errands.desk.judge.answers import read_marks
@@ -62,12 +62,18 @@ def _difference(run: Run, result: Result, votes: Judgements) -> Difference | Non
         return Difference(*result.job, None, str(error))
     for calls in call_groups(attempt.ledger):
         episode.send(calls)
-    pairs = zip_longest(plain(attempt.ledger), plain(episode.ledger), fillvalue=JsonObject())
+    if difference := ledger_difference(attempt, episode.ledger):
+        return difference
+    verdict = episode.verdict() if attempt.outcome == "completed" else Verdict.of_error(attempt.outcome)
+    return verdict_difference(result, verdict)
+
+
+def ledger_difference(attempt: Attempt, replayed: Ledger) -> Difference | None:
+    pairs = zip_longest(plain(attempt.ledger), plain(replayed), fillvalue=JsonObject())
     for step, (recorded, again) in enumerate(pairs, 1):
         if fields := _unequal(recorded, again):
-            return Difference(*result.job, step, f"the ledger differs in: {fields}")
-    verdict = episode.verdict() if attempt.outcome == "completed" else Verdict.of_error(attempt.outcome)
-    return _verdict_difference(result, verdict)
+            return Difference(*attempt.job, step, f"the ledger differs in: {fields}")
+    return None
 
 
 def _desk_difference(run: Run, result: Result, attempt: Attempt, votes: Judgements) -> Difference | None:
@@ -93,7 +99,7 @@ def _desk_difference(run: Run, result: Result, attempt: Attempt, votes: Judgemen
             again = votes.judged(judge.model, run.manifest.settings.votes, task, again)
     if fields := _unequal(plain(result.delivery) or {}, plain(again.delivery)):
         return Difference(*result.job, None, f"the delivery differs in: {fields}")
-    return _verdict_difference(result, again.verdict) or _output_difference(run, result)
+    return verdict_difference(result, again.verdict) or _output_difference(run, result)
 
 
 def _output_difference(run: Run, result: Result) -> Difference | None:
@@ -125,7 +131,7 @@ def _findings(marks: Sequence[Mark]) -> list[bool]:
     return [mark.satisfied for mark in marks]
 
 
-def _verdict_difference(result: Result, verdict: Verdict) -> Difference | None:
+def verdict_difference(result: Result, verdict: Verdict) -> Difference | None:
     # The wording of a reason may improve from one release to the next.
     unworded = dict.fromkeys(("reasons", "remarks"))
     if fields := _unequal(result.verdict.to_dict() | unworded, verdict.to_dict() | unworded):

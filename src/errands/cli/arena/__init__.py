@@ -2,7 +2,17 @@
 
 import typer
 
-from errands.cli.arena import check
+from errands.cli.arena import check, entering, init, race, review, serve, status, user, validator
 
 app = typer.Typer(help="Host an open competition, enter one, or run agents for one.", rich_markup_mode=None)
+app.command()(init.init)
+app.command()(serve.serve)
 app.command()(check.check)
+app.command()(entering.submit)
+app.command()(status.status)
+app.command()(entering.choose)
+app.command()(entering.suite)
+app.command()(validator.validator)
+app.add_typer(user.app, name="user")
+app.add_typer(review.app, name="review")
+app.add_typer(race.app, name="race")

@@ -21,6 +21,10 @@ _EXIT_PATIENCE = 2.0
 _LEAST_LOAD_TIME = 30.0  # Imports can be slow, and are no part of an episode.
 
 
+class UnloadableAgent(InputError):
+    """The fault lies in the agent's own code."""
+
+
 class PythonPlayer:
     """Outside the sandbox one process plays many episodes, until it fails. Inside, each episode gets a new one."""
 
@@ -52,7 +56,8 @@ class PythonPlayer:
         try:
             self._ready()
         except Broken as error:
-            raise InputError(f"the agent {self._name} cannot be loaded: it {self._stop(error).error}") from None
+            cause = self._stop(error).error
+            raise UnloadableAgent(f"the agent {self._name} cannot be loaded: it {cause}") from None
 
     def play(self, turn: Turn) -> Ending:
         try:

@@ -1,0 +1,115 @@
+"""The arena's folder. `docs/arena-operators.md` describes it."""
+
+import os
+import shutil
+import tempfile
+import threading
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import msgspec
+
+from errands.arena.rules import Rules
+from errands.core.errors import InputError
+from errands.core.storage import read_manifest
+from errands.formats.checksums import files_under
+from errands.shop.suite import ShopSuite
+
+FORMAT_VERSION = 1
+MANIFEST, SQLITE, SUITES, RUNS, SCRATCH = "arena.json", "arena.db", "suites", "runs", "scratch"
+
+
+class Manifest(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """The content of `arena.json`. It never holds a password."""
+
+    format_version: int = FORMAT_VERSION
+    id: str
+    name: str
+    database: str | None  # PostgreSQL's address. None means the SQLite file in the folder.
+    public_suite: str
+    rules: Rules
+
+
+class Folder:
+    """What is too large for the database. A thing is on disk before any row names it, and never changes after."""
+
+    def __init__(self, path: Path) -> None:
+        if path.is_dir() and not (path / MANIFEST).is_file():
+            raise InputError(f"{path} is not an arena's folder: it has no {MANIFEST}; `errands arena init` makes one")
+        if not path.is_dir():
+            raise InputError(f"{path} is not a folder; `errands arena init` makes an arena's")
+        self.path = path
+        self.manifest = read_manifest(path, "arena", Manifest, FORMAT_VERSION)
+        self._suites: dict[str, ShopSuite] = {}
+        self._guard = threading.Lock()
+
+    def suite_path(self, digest: str) -> Path:
+        return self.path / SUITES / digest
+
+    def run_path(self, run_id: str) -> Path:
+        return self.path / RUNS / run_id
+
+    def suite(self, digest: str) -> ShopSuite:
+        with self._guard:
+            if digest not in self._suites:
+                self._suites[digest] = ShopSuite.load(self.suite_path(digest))
+            return self._suites[digest]
+
+    def add_suite(self, suite: ShopSuite) -> None:
+        with self._guard, self.scratch() as scratch:
+            if not self.suite_path(suite.digest).exists():
+                suite.save(scratch / "suite")
+                keep(scratch / "suite", self.suite_path(suite.digest))
+
+    def packed_suite(self, digest: str) -> Path:
+        archive = self.path / SCRATCH / f"{digest}.zip"
+        if not archive.exists():
+            with self.scratch() as scratch:
+                pack(self.suite_path(digest), scratch / "suite.zip").replace(archive)
+        return archive
+
+    def new_scratch(self) -> Path:
+        """An empty folder, on the same file system as the rest, for the caller to remove."""
+        (self.path / SCRATCH).mkdir(exist_ok=True)
+        return Path(tempfile.mkdtemp(dir=self.path / SCRATCH))
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        folder = self.new_scratch()
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def clear_scratch(self) -> None:
+        """Remove what a killed server left."""
+        shutil.rmtree(self.path / SCRATCH, ignore_errors=True)
+
+
+def keep(made: Path, target: Path) -> None:
+    """Move a finished folder into place, where it outlasts a power cut. One that no row names yet is replaced."""
+    for path in (*made.rglob("*"), made):
+        _sync(path)
+    shutil.rmtree(target, ignore_errors=True)
+    target.parent.mkdir(exist_ok=True)
+    made.rename(target)
+    _sync(target.parent)
+
+
+def pack(folder: Path, archive: Path) -> Path:
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as packed:
+        for name in files_under(folder):
+            if not name.startswith("."):
+                packed.write(folder / name, name)
+    return archive
+
+
+def _sync(path: Path) -> None:
+    with suppress(OSError):  # Windows cannot open a folder.
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,159 @@
+"""Handing out work. There is no queue to keep in step: what is due follows from the leases given so far."""
+
+import secrets
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from errands.arena.db.tables import LeaseRow, SourceRow, VersionRow
+from errands.arena.host import queries
+from errands.arena.host.arena import Arena, one_line
+from errands.arena.rules import Conditions
+from errands.arena.shapes import Delivery, Lease, LeaseState, Refusal
+from errands.core.version import VERSION
+
+_MOST_DOUBLINGS = 12
+
+
+class _Work(NamedTuple):
+    race_id: int | None
+    version_id: int
+    suite: str
+    conditions: Conditions
+    wanted: int  # Runs, each by a different validator.
+    leases: Sequence[LeaseRow]
+
+
+def claim(arena: Arena, validator: str, release: str) -> Lease | None:
+    """A validator holds one lease at a time. If it asks again, after a kill or a lost reply, it gets the same one."""
+    if release != VERSION:
+        raise Refusal(409, f"the arena runs Errands {VERSION}, and you run {one_line(release)}; install the same")
+    with arena.db.writing() as session:
+        now = arena.clock()
+        queries.withdraw_leases(session, now, LeaseRow.until <= now)
+        lease = session.scalar(select(LeaseRow).where(LeaseRow.validator == validator, LeaseRow.state == "held"))
+        if not lease:
+            due = [work for work in _work(arena, session) if _is_due(work, validator, now, arena.rules.lease_seconds)]
+            if not (work := min(due, key=lambda work: _priority(work, validator), default=None)):
+                return None
+            lease = LeaseRow(
+                id=secrets.token_hex(8),
+                race_id=work.race_id,
+                version_id=work.version_id,
+                validator=validator,
+                suite=work.suite,
+                conditions=work.conditions,
+                state="held",
+                claimed=now,
+            )
+            session.add(lease)
+        return _extend(arena, session, lease)
+
+
+def heartbeat(arena: Arena, validator: str, lease_id: str) -> Lease:
+    with arena.db.writing() as session:
+        return _extend(arena, session, held_lease(arena, session, validator, lease_id))
+
+
+def give_up(arena: Arena, validator: str, lease_id: str, reason: str) -> Delivery:
+    with arena.db.writing() as session:
+        if done := delivered(session, validator, lease_id):
+            return done
+        return end_lease(arena, session, held_lease(arena, session, validator, lease_id), "void", reason)
+
+
+def leased_source(arena: Arena, validator: str, lease_id: str) -> bytes:
+    with arena.db.reading() as session:
+        return session.get_one(SourceRow, held_lease(arena, session, validator, lease_id).version.digest).content
+
+
+def leased_suite(arena: Arena, validator: str, lease_id: str) -> str:
+    """Its digest."""
+    with arena.db.reading() as session:
+        return held_lease(arena, session, validator, lease_id).suite
+
+
+def extend_all(arena: Arena) -> None:
+    """No heartbeat could arrive while the server was down, which is no fault of the validators."""
+    with arena.db.writing() as session:
+        for lease in session.scalars(select(LeaseRow).where(LeaseRow.state == "held")):
+            lease.until = arena.clock() + arena.rules.lease_seconds
+
+
+def held_lease(arena: Arena, session: Session, validator: str, lease_id: str) -> LeaseRow:
+    lease = _own(session, validator, lease_id)
+    if lease.state != "held" or lease.until <= arena.clock():
+        raise Refusal(409, f"the lease {lease_id} has ended, so nothing was changed; claim another")
+    return lease
+
+
+def delivered(session: Session, validator: str, lease_id: str) -> Delivery | None:
+    """What came of the lease, if its validator has already had its say."""
+    lease = _own(session, validator, lease_id)
+    return None if lease.state in ("held", "expired") else Delivery(lease.id, validator, lease.state, lease.reason)
+
+
+def end_lease(arena: Arena, session: Session, lease: LeaseRow, state: LeaseState, reason: str | None) -> Delivery:
+    lease.state, lease.until, lease.reason = state, arena.clock(), reason and one_line(reason)
+    if state != "accepted":
+        where = f"race {lease.race_id}" if lease.race_id else "qualifying"
+        subject = f"{lease.validator}'s run of version {lease.version_id} in {where}"
+        arena.log(session, "server", "void" if state == "void" else "refuse", subject, reason)
+    if state == "void" and lease.race_id is None:
+        lease.version.note = f"a run was voided, and will be tried again: {lease.reason}"
+    return Delivery(lease.id, lease.validator, state, lease.reason)
+
+
+def runs_due(arena: Arena, session: Session) -> int:
+    return sum(work.wanted - sum(each.state == "accepted" for each in work.leases) for work in _work(arena, session))
+
+
+def _own(session: Session, validator: str, lease_id: str) -> LeaseRow:
+    lease = session.get(LeaseRow, lease_id)
+    if not lease or lease.validator != validator:
+        raise Refusal(404, f"you have had no lease {lease_id}; claim one")
+    return lease
+
+
+def _extend(arena: Arena, session: Session, lease: LeaseRow) -> Lease:
+    lease.until = arena.clock() + arena.rules.lease_seconds
+    return Lease(
+        id=lease.id,
+        race=lease.race_id,
+        version=lease.version_id,
+        agent=session.get_one(VersionRow, lease.version_id).digest,
+        suite=lease.suite,
+        conditions=lease.conditions,
+        seconds=arena.rules.lease_seconds,
+    )
+
+
+def _work(arena: Arena, session: Session) -> Iterator[_Work]:
+    race = queries.race_under_way(session)
+    if race and race.cohort:
+        terms, leases = race.terms, queries.leases_by_version(session, LeaseRow.race_id == race.id)
+        for version_id in (entry.version_id for entry in race.entries if not entry.dropped):
+            yield _Work(race.id, version_id, race.cohort, terms.conditions, terms.validators, leases[version_id])
+    waiting = select(VersionRow.id).where(VersionRow.status == "qualifying")
+    leases = queries.leases_by_version(session, LeaseRow.race_id.is_(None), LeaseRow.version_id.in_(waiting))
+    for version_id in session.scalars(waiting).all():
+        yield _Work(None, version_id, arena.manifest.public_suite, arena.rules.conditions, 1, leases[version_id])
+
+
+def _is_due(work: _Work, validator: str, now: float, pause: float) -> bool:
+    """A validator may try again at once after one voided run. After more, it waits twice as long each time."""
+    own = [lease for lease in work.leases if lease.validator == validator]
+    if any(lease.state in ("accepted", "refused") for lease in own):
+        return False
+    voided = [lease.until for lease in own if lease.state == "void"]
+    if len(voided) > 1 and now < max(voided) + pause * 2 ** min(len(voided) - 2, _MOST_DOUBLINGS):
+        return False
+    return sum(lease.state in ("held", "accepted") for lease in work.leases) < work.wanted
+
+
+def _priority(work: _Work, validator: str) -> tuple[int, bool, bool, int]:
+    """What it has voided comes last. Otherwise the race comes first, and in it the run that it had already begun."""
+    own = [lease.state for lease in work.leases if lease.validator == validator]
+    return own.count("void"), work.race_id is None, "expired" not in own, work.version_id

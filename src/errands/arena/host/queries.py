@@ -1,0 +1,63 @@
+"""Questions that several parts of the host put to the database."""
+
+from collections import defaultdict
+
+from sqlalchemy import ColumnElement, select
+from sqlalchemy.orm import Session
+
+from errands.arena.db.tables import LeaseRow, RaceRow, UserRow, VersionRow
+from errands.arena.host.arena import Arena
+from errands.arena.shapes import Refusal
+from errands.arena.standings import Title
+
+
+def race_numbered(session: Session, number: int) -> RaceRow:
+    if not (race := session.get(RaceRow, number)):
+        raise Refusal(404, f"there is no race {number}; `errands arena race list` shows those that there are")
+    return race
+
+
+def race_under_way(session: Session) -> RaceRow | None:
+    """There is at most one."""
+    return session.scalar(select(RaceRow).where(RaceRow.ended.is_(None)))
+
+
+def last_closed_race(session: Session) -> RaceRow | None:
+    return session.scalar(select(RaceRow).where(RaceRow.phase == "closed").order_by(RaceRow.id.desc()).limit(1))
+
+
+def champion(session: Session) -> Title | None:
+    """A version that an operator rejects loses its title."""
+    race = last_closed_race(session)
+    title = race.standings.title if race and race.standings else None
+    return title if title and session.get_one(VersionRow, title.version).status != "rejected" else None
+
+
+def disclosed_suites(arena: Arena, session: Session) -> list[str]:
+    """The digests of the public suite and of every cohort whose seed has been revealed."""
+    cohorts = session.scalars(select(RaceRow.cohort).where(RaceRow.ended.is_not(None)).order_by(RaceRow.id))
+    return [arena.manifest.public_suite, *filter(None, cohorts)]
+
+
+def chosen_versions(session: Session) -> dict[str, VersionRow]:
+    """What each participant would race with: the version that they chose, or else their newest that has qualified."""
+    chosen: dict[str, VersionRow] = {}
+    qualified = select(VersionRow, UserRow.choice).join(UserRow).where(VersionRow.status == "qualified")
+    for version, choice in session.execute(qualified.order_by(VersionRow.id)):
+        if version.owner not in chosen or chosen[version.owner].id != choice:
+            chosen[version.owner] = version
+    return chosen
+
+
+def leases_by_version(session: Session, *where: ColumnElement[bool]) -> defaultdict[int, list[LeaseRow]]:
+    found: defaultdict[int, list[LeaseRow]] = defaultdict(list)
+    for lease in session.scalars(select(LeaseRow).where(*where).order_by(LeaseRow.claimed, LeaseRow.id)):
+        found[lease.version_id].append(lease)
+    return found
+
+
+def withdraw_leases(session: Session, now: float, *where: ColumnElement[bool]) -> None:
+    """End leases on work that is no longer wanted. Their validators learn of it at the next heartbeat."""
+    for lease in session.scalars(select(LeaseRow).where(LeaseRow.state == "held", *where)).all():
+        lease.state, lease.until = "expired", min(now, lease.until)
+    session.flush()

@@ -1,0 +1,153 @@
+"""A race's life: open, frozen, running, and then closed or cancelled."""
+
+import secrets
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from errands.arena.cohort import SEED_BYTES, commitment, compose_cohort
+from errands.arena.db.tables import EntryRow, LeaseRow, RaceRow, VersionRow
+from errands.arena.host import queries
+from errands.arena.host.arena import Arena, one_line
+from errands.arena.host.race_views import lacking_runs, view_of
+from errands.arena.rules import Terms
+from errands.arena.shapes import NewRace, Phase, Race, Refusal
+from errands.arena.standings import Entrant, standings
+from errands.core.errors import InputError
+from errands.core.text import count
+from errands.shop.compose.composer import COMPOSER_VERSION
+from errands.shop.suite import ShopSuite
+
+
+def open_race(arena: Arena, by: str, new: NewRace) -> Race:
+    public = arena.folder.suite(arena.manifest.public_suite)
+    with arena.db.reading() as session:
+        excluded = _to_exclude(arena, session)
+    terms = Terms(
+        tasks=new.tasks,
+        difficulty=new.difficulty or public.tasks[0].difficulty or "hard",
+        validators=new.validators,
+        catalog=public.catalog.digest,
+        composer_version=COMPOSER_VERSION,
+        excluded=excluded,
+        conditions=arena.rules.conditions,
+    )
+    _compose(arena, secrets.token_hex(SEED_BYTES), terms, [])  # A trial, on a seed that is thrown away.
+    seed = secrets.token_hex(SEED_BYTES)
+    with arena.db.writing() as session:
+        if _to_exclude(arena, session) != excluded:
+            raise Refusal(409, "another race was held while this one was being opened; open it again")
+        race = RaceRow(phase="open", seed=seed, commitment=commitment(seed, terms), terms=terms, opened=arena.clock())
+        session.add(race)
+        session.flush()
+        arena.log(session, by, "open", f"race {race.id}", f"commitment {race.commitment}")
+        return view_of(session, race, is_operator=True)
+
+
+def freeze(arena: Arena, by: str, number: int, force: str | None = None) -> Race:
+    """The entries are fixed before the cohort exists. A server that is killed in between goes on when it starts."""
+    with arena.db.writing() as session:
+        race = _race_in(session, number, "frozen", "open", "frozen")
+        if race.phase == "open":
+            _fix_entries(arena, session, race, force)
+            arena.log(session, by, "freeze", f"race {number}", force)
+    return start_frozen(arena, number)
+
+
+def start_frozen(arena: Arena, number: int) -> Race:
+    with arena.db.reading() as session:
+        race = queries.race_numbered(session, number)
+        seed, terms, frozen = race.seed, race.terms, [entry.version.digest for entry in race.entries]
+    cohort = _compose(arena, seed, terms, frozen)
+    arena.folder.add_suite(cohort)
+    with arena.db.writing() as session:
+        race = queries.race_numbered(session, number)
+        race.cohort = cohort.digest  # Even if it was cancelled meanwhile: its seed is out, so its tasks are.
+        if race.phase == "frozen":
+            race.phase = "running"
+        return view_of(session, race, is_operator=True)
+
+
+def drop(arena: Arena, by: str, number: int, version_id: int, reason: str) -> Race:
+    """Take a version out of the standings. It still counts as frozen, so the cohort stays as it is."""
+    with arena.db.writing() as session:
+        race = _race_in(session, number, "changed", "running")
+        if not (entry := session.get(EntryRow, (number, version_id))):
+            raise Refusal(404, f"version {version_id} is not in race {number}; `errands arena race show` lists those")
+        entry.dropped = one_line(reason)
+        queries.withdraw_leases(session, arena.clock(), LeaseRow.race_id == number, LeaseRow.version_id == version_id)
+        arena.log(session, by, "drop", f"version {version_id} from race {number}", reason)
+        return view_of(session, race, is_operator=True)
+
+
+def close(arena: Arena, by: str, number: int, force: str | None = None) -> Race:
+    """With `force`, each version is ranked on the runs that it has."""
+    with arena.db.writing() as session:
+        race = _race_in(session, number, "closed", "running")
+        runs = queries.leases_by_version(session, LeaseRow.race_id == number, LeaseRow.state == "accepted")
+        if lacking := lacking_runs(race, runs):
+            if not force:
+                raise Refusal(409, f"race {number} lacks {count(lacking, 'run')}; wait, or give --force REASON")
+            _add_note(race, f"Closed {count(lacking, 'run')} short: {force}")
+        entrants = [
+            Entrant(each.owner, each.id, each.public, {run.validator: run.scores for run in runs[each.id]})
+            for each in (entry.version for entry in race.entries if not entry.dropped)
+        ]
+        race.standings = standings(entrants, race.champion)
+        return _end(arena, session, by, race, "closed", force)
+
+
+def cancel(arena: Arena, by: str, number: int, reason: str) -> Race:
+    """The seed is revealed all the same, so that an operator cannot quietly draw again."""
+    with arena.db.writing() as session:
+        race = _race_in(session, number, "cancelled", "open", "frozen", "running")
+        _add_note(race, f"Cancelled: {reason}")
+        return _end(arena, session, by, race, "cancelled", reason)
+
+
+def _to_exclude(arena: Arena, session: Session) -> tuple[str, ...]:
+    if race := queries.race_under_way(session):
+        raise Refusal(409, f"race {race.id} is still {race.phase}; close or cancel it first")
+    return tuple(sorted(queries.disclosed_suites(arena, session)))
+
+
+def _compose(arena: Arena, seed: str, terms: Terms, frozen: list[str]) -> ShopSuite:
+    catalog = arena.folder.suite(arena.manifest.public_suite).catalog
+    excluded = [arena.folder.suite(digest) for digest in terms.excluded]
+    try:
+        return compose_cohort(seed, terms, frozen, catalog, excluded)
+    except InputError as error:
+        raise Refusal(409, f"no fresh cohort can be composed: {error}") from error
+
+
+def _race_in(session: Session, number: int, done: str, *phases: Phase) -> RaceRow:
+    race = queries.race_numbered(session, number)
+    if race.phase not in phases:
+        raise Refusal(409, f"race {number} is {race.phase}, and only one that is {phases[0]} can be {done}")
+    return race
+
+
+def _fix_entries(arena: Arena, session: Session, race: RaceRow, force: str | None) -> None:
+    if unsettled := session.scalar(select(func.count()).where(VersionRow.status.in_(("review", "qualifying")))):
+        waiting = f"{count(unsettled, 'version')} still in review or qualifying"
+        if not force:
+            raise Refusal(409, f"the race would leave out {waiting}; wait, or give --force REASON")
+        _add_note(race, f"Frozen with {waiting}: {force}")
+    title = queries.champion(session)
+    entered = {version.id for version in queries.chosen_versions(session).values()}
+    entered |= {title.version} if title else set()  # The title is defended by the very file that won it.
+    if not entered:
+        raise Refusal(409, "no version has qualified, so there is nobody to race; `errands arena status` shows why")
+    race.entries = [EntryRow(version_id=version_id) for version_id in sorted(entered)]
+    race.phase, race.frozen, race.champion = "frozen", arena.clock(), title.version if title else None
+
+
+def _add_note(race: RaceRow, note: str) -> None:
+    race.note = "; ".join(filter(None, (race.note, one_line(note))))
+
+
+def _end(arena: Arena, session: Session, by: str, race: RaceRow, phase: Phase, reason: str | None) -> Race:
+    race.phase, race.ended = phase, arena.clock()
+    queries.withdraw_leases(session, arena.clock(), LeaseRow.race_id == race.id)
+    arena.log(session, by, "close" if phase == "closed" else "cancel", f"race {race.id}", reason)
+    return view_of(session, race, is_operator=True)

@@ -1,0 +1,189 @@
+"""Submissions: admitting them, reviewing them, and showing them to those who may see them."""
+
+import hashlib
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from errands.arena.admission import Decision, admit
+from errands.arena.db.tables import EntryRow, LeaseRow, RaceRow, SourceRow, UserRow, VersionRow
+from errands.arena.host.arena import Arena, moment, one_line
+from errands.arena.host.queries import chosen_versions, disclosed_suites, leases_by_version, withdraw_leases
+from errands.arena.host.users import Caller
+from errands.arena.shapes import Appearance, Feedback, Refusal, Review, Status, Version
+from errands.core.text import count
+from errands.runs.run import Run
+
+_STATUS: dict[Decision, Status] = {"accept": "qualifying", "review": "review", "reject": "rejected"}
+_COOLDOWN_AFTER_REJECTION = 60.0  # No validator has worked for it, and it may have been a slip.
+
+
+def submit(arena: Arena, owner: str, source: bytes) -> Version:
+    """Sending the same file again gives the same version, so it is safe to repeat after a lost reply."""
+    digest = hashlib.sha256(source).hexdigest()
+    with arena.admitting:  # Or two copies that arrive together would each miss the other.
+        with arena.db.reading() as session:
+            if same := session.scalar(select(VersionRow).where(VersionRow.owner == owner, VersionRow.digest == digest)):
+                return _shown(session, [same])[0]
+            _require_cooled_down(arena, session, owner)
+            disclosed, others = disclosed_suites(arena, session), _others_sources(session, owner)
+        # A running race's cohort is left out, since a finding would tell what is in it.
+        admission = admit(source, [arena.folder.suite(each) for each in disclosed], others)
+        with arena.db.writing() as session:
+            session.merge(SourceRow(digest=digest, content=source))
+            session.flush()
+            version = VersionRow(
+                owner=owner,
+                digest=digest,
+                submitted=arena.clock(),
+                status=_STATUS[admission.decision],
+                findings=admission.findings,
+            )
+            session.add(version)
+            session.flush()
+            rules = ", ".join(sorted({finding.rule for finding in admission.findings}))
+            arena.log(session, "admission", admission.decision, _label(version), rules or None)
+            return _shown(session, [version])[0]
+
+
+def review(arena: Arena, by: Caller, version_id: int, verdict: Review) -> Version:
+    """An operator may also overrule admission, or an earlier review. A frozen race is not affected."""
+    with arena.db.writing() as session:
+        version = _visible(session, by, version_id)
+        if verdict.decision == "accept" and version.status not in ("review", "rejected"):
+            raise Refusal(409, f"version {version_id} has been admitted already, and is {version.status}")
+        version.status, version.note = _STATUS[verdict.decision], one_line(verdict.reason)
+        if verdict.decision == "reject":
+            withdraw_leases(session, arena.clock(), LeaseRow.version_id == version_id, LeaseRow.race_id.is_(None))
+        elif played := _public_run(_runs(session, [version])[version_id]):
+            judge_qualifying(arena, version, played)
+        arena.log(session, by.name, verdict.decision, _label(version), verdict.reason)
+        return _shown(session, [version])[0]
+
+
+def judge_qualifying(arena: Arena, version: VersionRow, played: LeaseRow) -> None:
+    """Settle a version's status by its accepted run on the public suite."""
+    version.public = played.scores.score
+    report = Run(arena.folder.run_path(played.id)).report()
+    score, needed = version.public["mean"] or 0.0, arena.rules.qualifying_score
+    if not report["outcomes"].get("completed"):
+        fault = f"it completed no episode: {next(iter(report['errors']), 'no cause is known')}"
+    else:
+        fault = f"it scored {score:.3f}, and {needed:g} is needed" if score < needed else ""
+    version.status, version.note = ("failed", one_line(fault)) if fault else ("qualified", None)
+
+
+def choose(arena: Arena, caller: Caller, version_id: int | None) -> list[Version]:
+    with arena.db.writing() as session:
+        if version_id and (status := _visible(session, caller, version_id).status) != "qualified":
+            raise Refusal(409, f"version {version_id} has the status {status}; choose one that has qualified")
+        session.get_one(UserRow, caller.name).choice = version_id
+    return list_versions(arena, caller)
+
+
+def list_versions(arena: Arena, caller: Caller, status: Status | None = None) -> list[Version]:
+    """A participant's own, or all for an operator, oldest first."""
+    wanted = select(VersionRow).order_by(VersionRow.id)
+    if caller.role != "operator":
+        wanted = wanted.where(VersionRow.owner == caller.name)
+    with arena.db.reading() as session:
+        return _shown(session, session.scalars(wanted.where(VersionRow.status == status) if status else wanted).all())
+
+
+def show_version(arena: Arena, caller: Caller, version_id: int) -> Version:
+    with arena.db.reading() as session:
+        return _shown(session, [_visible(session, caller, version_id)])[0]
+
+
+def source_of(arena: Arena, caller: Caller, version_id: int) -> bytes:
+    with arena.db.reading() as session:
+        return session.get_one(SourceRow, _visible(session, caller, version_id).digest).content
+
+
+def open_run(arena: Arena, caller: Caller, run_id: str) -> Run:
+    """A run holds its suite, so not even an operator's token fetches one from a race that is under way."""
+    with arena.db.reading() as session:
+        lease = session.get(LeaseRow, run_id)
+        is_over = lease and (lease.race_id is None or session.get_one(RaceRow, lease.race_id).is_over)
+        if not (lease and is_over and lease.state == "accepted" and _may_see(caller, lease.version)):
+            raise Refusal(404, f"there is no run {run_id} that you may see; `errands arena status VERSION` lists them")
+    return Run(arena.folder.run_path(run_id))
+
+
+def _require_cooled_down(arena: Arena, session: Session, owner: str) -> None:
+    cooldown = arena.rules.cooldown
+    earlier = session.execute(select(VersionRow.submitted, VersionRow.status).where(VersionRow.owner == owner))
+    ends = (
+        when + (min(cooldown, _COOLDOWN_AFTER_REJECTION) if status == "rejected" else cooldown)
+        for when, status in earlier
+    )
+    if (wait := max(ends, default=-math.inf) - arena.clock()) > 0:
+        left = count(math.ceil(wait / 60), "minute") if wait > 120 else count(math.ceil(wait), "second")
+        raise Refusal(429, f"your last submission is too recent; submit again in {left}", wait)
+
+
+def _others_sources(session: Session, owner: str) -> dict[str, bytes]:
+    others = select(VersionRow, SourceRow.content).join(SourceRow)
+    admitted = others.where(VersionRow.owner != owner, VersionRow.status != "rejected").order_by(VersionRow.id)
+    return {_label(version): content for version, content in session.execute(admitted)}
+
+
+def _label(version: VersionRow) -> str:
+    return f"version {version.id} of {version.owner}"
+
+
+def _may_see(caller: Caller, version: VersionRow) -> bool:
+    return caller.role == "operator" or version.owner == caller.name
+
+
+def _visible(session: Session, caller: Caller, version_id: int) -> VersionRow:
+    version = session.get(VersionRow, version_id)
+    if not (version and _may_see(caller, version)):
+        raise Refusal(404, f"there is no version {version_id} that you may see; `errands arena status` lists them")
+    return version
+
+
+def _runs(session: Session, versions: Sequence[VersionRow]) -> dict[int, list[LeaseRow]]:
+    owners = select(VersionRow.id).where(VersionRow.owner.in_({version.owner for version in versions}))
+    return leases_by_version(session, LeaseRow.version_id.in_(owners), LeaseRow.state == "accepted")
+
+
+def _public_run(leases: Sequence[LeaseRow]) -> LeaseRow | None:
+    return next((lease for lease in leases if lease.race_id is None), None)
+
+
+def _shown(session: Session, versions: Sequence[VersionRow]) -> list[Version]:
+    chosen, leases = {version.id for version in chosen_versions(session).values()}, _runs(session, versions)
+    entered = select(EntryRow.version_id, RaceRow.id, RaceRow.ended).join(RaceRow).order_by(RaceRow.id)
+    races: dict[int, list[Appearance]] = {version.id: [] for version in versions}
+    for version_id, race_id, ended in session.execute(entered).all():
+        if version_id in races:
+            races[version_id].append(_appearance(race_id, ended is not None, leases[version_id]))
+    return [
+        Version(
+            id=version.id,
+            name=version.owner,
+            digest=version.digest,
+            submitted=moment(version.submitted),
+            status=version.status,
+            note=version.note,
+            chosen=version.id in chosen,
+            findings=version.findings,
+            public=_feedback(_public_run(leases[version.id])),
+            races=tuple(races[version.id]),
+        )
+        for version in versions
+    ]
+
+
+def _feedback(played: LeaseRow | None) -> Feedback | None:
+    return Feedback(played.id, played.scores.score, played.scores.pass_rate, played.scores.failures) if played else None
+
+
+def _appearance(race_id: int, is_over: bool, leases: Sequence[LeaseRow]) -> Appearance:
+    runs = [lease for lease in leases if lease.race_id == race_id]
+    failures = sum((Counter(run.scores.failures) for run in runs), Counter[str]())
+    return Appearance(race_id, len(runs), dict(failures.most_common()), tuple(run.id for run in runs if is_over))

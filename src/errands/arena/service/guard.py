@@ -1,0 +1,71 @@
+"""What every request goes through, a page's too: who is calling, how often, and with how large a body."""
+
+import math
+import re
+
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from errands.arena.admission import MAX_SOURCE_BYTES
+from errands.arena.host.arena import Arena
+from errands.arena.host.users import Caller, identify
+from errands.arena.service.limits import RateLimit
+from errands.arena.shapes import API, Problem, Refusal
+from errands.core.codec import encode
+from errands.sandbox.rules import size_text
+
+_SMALL_BODY = 64 * 1024
+_UPLOAD = re.compile(rf"{API}/leases/\w+/run")
+
+
+def problem(refusal: Refusal) -> Response:
+    headers = {"WWW-Authenticate": "Bearer"} if refusal.status == 401 else {}
+    headers |= {"Retry-After": str(math.ceil(refusal.wait))} if refusal.wait else {}
+    message = str(refusal).encode(errors="replace").decode()
+    return Response(encode(Problem(message)), refusal.status, headers, "application/json")
+
+
+def caller_of(request: Request) -> Caller | None:
+    """Whose bearer token came with the request, if it is one that works."""
+    caller: Caller | None = request.state.caller
+    return caller
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, arena: Arena) -> None:
+        self._app, self._arena = app, arena
+        self._rate = RateLimit(arena.rules.requests_per_minute, arena.rules.burst, arena.clock)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        request = Request(scope)
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        caller = await run_in_threadpool(identify, self._arena, token.strip()) if scheme.lower() == "bearer" else None
+        request.state.caller = caller
+        # A user has an allowance of their own, so strangers at the same address cannot starve a validator.
+        if wait := self._rate.wait(caller.name if caller else f"@{request.client.host if request.client else ''}"):
+            refusal = Refusal(429, "too many requests; slow down, and see Retry-After", wait)
+            return await problem(refusal)(scope, receive, send)
+        limit = self._largest_body(scope["path"])
+        too_large = f"the body is larger than {size_text(limit)}; send less"
+        if (declared := request.headers.get("content-length", "")).isdecimal() and float(declared) > limit:
+            return await problem(Refusal(413, too_large))(scope, receive, send)
+        received = 0
+
+        async def counted() -> Message:
+            nonlocal received
+            message = await receive()
+            if (received := received + len(message.get("body", b""))) > limit:
+                raise HTTPException(413, too_large)  # FastAPI would take any other error for a malformed body.
+            return message
+
+        return await self._app(scope, counted, send)
+
+    def _largest_body(self, path: str) -> int:
+        if _UPLOAD.fullmatch(path):
+            return self._arena.rules.max_upload_mb * 1024**2
+        return MAX_SOURCE_BYTES if path == f"{API}/versions" else _SMALL_BODY

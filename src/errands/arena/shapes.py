@@ -1,0 +1,210 @@
+"""What the service and its clients send each other. A class's docstring is its description in the API's docs."""
+
+from datetime import datetime
+from typing import Annotated, Literal, TypeAlias
+
+import msgspec
+
+from errands.arena.admission.findings import Finding
+from errands.arena.rules import Conditions, Rules, Terms
+from errands.arena.standings import Standings, Title
+from errands.core.errors import InputError
+from errands.runs.statistics import Interval
+
+API = "/api/v1"
+LARGEST_ID = 2**31 - 1
+
+Role: TypeAlias = Literal["operator", "participant", "validator"]
+Status: TypeAlias = Literal["review", "rejected", "qualifying", "qualified", "failed"]
+Phase: TypeAlias = Literal["open", "frozen", "running", "closed", "cancelled"]
+LeaseState: TypeAlias = Literal["held", "expired", "accepted", "void", "refused"]
+Reason: TypeAlias = Annotated[str, msgspec.Meta(min_length=1, max_length=2000)]
+VersionId: TypeAlias = Annotated[int, msgspec.Meta(ge=1, le=LARGEST_ID)]
+
+
+class Refusal(InputError):
+    """The arena will not do what was asked. `status` is HTTP's, and `wait` the seconds until it might."""
+
+    def __init__(self, status: int, message: str, wait: float | None = None) -> None:
+        super().__init__(message)
+        self.status, self.wait = status, wait
+
+
+class Problem(msgspec.Struct, frozen=True):
+    """Every error: its cause and its fix, in one line."""
+
+    error: str
+
+
+class About(msgspec.Struct, frozen=True, kw_only=True):
+    """An arena. `public_suite` is a digest, and `race` the number of the newest race."""
+
+    id: str
+    name: str
+    errands_version: str
+    public_suite: str
+    rules: Rules
+    champion: Title | None
+    race: int | None
+
+
+class User(msgspec.Struct, frozen=True):
+    """Someone with a role, who is `active` until their token is revoked."""
+
+    name: str
+    role: Role
+    active: bool
+
+
+class Credentials(msgspec.Struct, frozen=True):
+    """A new token. Only its hash is kept, so it is shown this once."""
+
+    name: str
+    role: Role
+    token: str
+
+
+class Feedback(msgspec.Struct, frozen=True):
+    """How a version did on the public suite. `run` is the id of its whole run."""
+
+    run: str
+    score: Interval
+    pass_rate: Interval
+    failures: dict[str, int]
+
+
+class Appearance(msgspec.Struct, frozen=True):
+    """A version in one race: the kinds of failure over its `runs`, whose ids are given once the race is over."""
+
+    race: int
+    runs: int
+    failures: dict[str, int]
+    run_ids: tuple[str, ...]
+
+
+class Version(msgspec.Struct, frozen=True, kw_only=True):
+    """A submission. `digest` is its SHA-256, `note` explains its status, and `chosen` is what a freeze would take."""
+
+    id: int
+    name: str
+    digest: str
+    submitted: datetime
+    status: Status
+    note: str | None
+    chosen: bool
+    findings: tuple[Finding, ...]
+    public: Feedback | None
+    races: tuple[Appearance, ...]
+
+
+class Delivery(msgspec.Struct, frozen=True):
+    """What a validator made of a lease. If it was `accepted`, `id` names a run."""
+
+    id: str
+    validator: str
+    state: LeaseState
+    reason: str | None
+
+
+class Entry(msgspec.Struct, frozen=True, kw_only=True):
+    """A frozen version. Only an operator is shown its `deliveries` while the race is under way."""
+
+    name: str
+    version: int
+    digest: str
+    public: Interval | None
+    runs: int
+    voided: int
+    dropped: str | None
+    deliveries: tuple[Delivery, ...]
+
+
+class Race(msgspec.Struct, frozen=True, kw_only=True):
+    """A race. `champion` is the version that defends the title. `seed` and `cohort` are null until it is over."""
+
+    id: int
+    phase: Phase
+    commitment: str
+    terms: Terms
+    opened: datetime
+    frozen: datetime | None
+    ended: datetime | None
+    champion: int | None
+    entries: tuple[Entry, ...]
+    waiting_for: str | None
+    note: str | None
+    seed: str | None
+    cohort: str | None
+    standings: Standings | None
+
+
+class Event(msgspec.Struct, frozen=True):
+    """A line of the arena's log."""
+
+    when: datetime
+    who: str
+    action: str
+    subject: str
+    reason: str | None
+
+
+class Lease(msgspec.Struct, frozen=True, kw_only=True):
+    """One run to play, given by the digests of the agent and the suite. It lapses `seconds` after a heartbeat."""
+
+    id: str
+    race: int | None
+    version: int
+    agent: str
+    suite: str
+    conditions: Conditions
+    seconds: float
+
+
+class Request(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class NewUser(Request, frozen=True):
+    """A name has up to 40 lower-case letters, digits, dots, hyphens and underscores."""
+
+    name: str
+    role: Role
+
+
+class Choice(Request, frozen=True):
+    """The version to race with. Null means whichever is the newest that has qualified."""
+
+    version: VersionId | None
+
+
+class Review(Request, frozen=True):
+    """An operator's decision on a version."""
+
+    decision: Literal["accept", "reject"]
+    reason: Reason
+
+
+class NewRace(Request, frozen=True):
+    """The size of the cohort, and how many validators run each version. The difficulty defaults to the arena's."""
+
+    tasks: Annotated[int, msgspec.Meta(ge=1, le=100_000)] = 300
+    validators: Annotated[int, msgspec.Meta(ge=1, le=99)] = 3
+    difficulty: str | None = None
+
+
+class Override(Request, frozen=True):
+    """`force` is a reason to go ahead without waiting. It is logged, and shown with the race."""
+
+    force: Reason | None = None
+
+
+class Because(Request, frozen=True):
+    """Why."""
+
+    reason: Reason
+
+
+class Claim(Request, frozen=True):
+    """A validator must run the server's release, or its ledgers might not replay."""
+
+    errands_version: Annotated[str, msgspec.Meta(max_length=100)]

@@ -1,0 +1,6 @@
+"""A validator: it claims work from an arena, plays it in the sandbox, and uploads the ledgers."""
+
+from errands.arena.validator.loop import validate
+from errands.arena.validator.playing import Equipment
+
+__all__ = ["Equipment", "validate"]

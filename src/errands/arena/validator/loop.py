@@ -1,0 +1,98 @@
+"""Claim, play, upload, and again."""
+
+import logging
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
+
+from errands.arena.client import TOKEN_VARIABLE, Client, Unreachable
+from errands.arena.rules import LONGEST_WAIT
+from errands.arena.shapes import Delivery, Lease, Refusal
+from errands.arena.validator.heartbeat import keeping
+from errands.arena.validator.playing import Bench, Equipment
+from errands.core.cache import cache_root
+from errands.core.codec import digest
+from errands.core.errors import ErrandsError, InputError
+from errands.runs.lock import RunLock
+from errands.sandbox import require_sandbox
+
+T = TypeVar("T")
+_LONGEST_PAUSE = 30.0
+
+log = logging.getLogger(__name__)
+
+
+def validate(client: Client, equipment: Equipment, *, poll: float = 5.0, until_idle: bool = False) -> list[Delivery]:
+    """Work until interrupted, or with `until_idle` until the arena has nothing for this validator."""
+    if not 0 < poll <= LONGEST_WAIT:
+        raise InputError(f"--poll must be a number of seconds above 0, not {poll!r}")
+    require_sandbox()
+    about, me = client.about(), client.me()
+    if not me or me.role != "validator":
+        raise InputError(f"this takes a validator's token; put the one from the arena's operator in {TOKEN_VARIABLE}")
+    equipment.settings(about.rules.conditions, 1)  # If a model is lacking, say so before any work is claimed.
+    folder = cache_root() / "validator" / digest([about.id, me.name])[:16]
+    folder.mkdir(parents=True, exist_ok=True)
+    folder.parent.chmod(0o700)  # It holds other people's code, and a race's answers.
+    try:
+        lock = RunLock(folder)
+    except InputError as error:
+        raise InputError(f"the validator {me.name} is running here already; give that one more --jobs") from error
+    log.info(f"Validating for {about.name} as {me.name}.")
+    bench, delivered = Bench(folder, client, equipment), []
+    try:
+        while (lease := _patiently(client.claim, poll)) or not until_idle:
+            if not lease:
+                time.sleep(poll)
+            elif delivery := _work(client, bench, lease, poll):
+                delivered.append(delivery)
+    finally:
+        lock.release()
+    return delivered
+
+
+def _work(client: Client, bench: Bench, lease: Lease, poll: float) -> Delivery | None:
+    """None if the lease ended first. What was played is kept, in case the same work comes back."""
+    label = f"Version {lease.version}, {f'race {lease.race}' if lease.race else 'qualifying'}"
+    log.info(f"{label}: playing.")
+    delivery: Delivery | None
+    try:
+        with keeping(client, lease):
+            lines = _patiently(lambda: bench.play(lease), poll)
+            delivery = _patiently(lambda: client.upload(lease.id, lines), poll)
+    except Refusal as refusal:
+        if refusal.status in (404, 409):
+            log.warning(f"{label}: {refusal}")
+            return None
+        if refusal.status != 413:
+            raise
+        if not (delivery := _give_up(client, lease, f"the run is too large to upload: {refusal}")):
+            return None
+    except Exception as error:  # The fault is this machine's, so the next run would meet it too.
+        _give_up(client, lease, f"the validator stopped: {error}")
+        bench.discard(lease)
+        raise
+    bench.discard(lease)
+    level = logging.INFO if delivery.state == "accepted" else logging.WARNING
+    log.log(level, f"{label}: {delivery.state}" + (f": {delivery.reason}" if delivery.reason else "."))
+    return delivery
+
+
+def _give_up(client: Client, lease: Lease, reason: str) -> Delivery | None:
+    with suppress(ErrandsError):  # Then the lease lapses by itself.
+        return client.give_up(lease.id, reason)
+    return None
+
+
+def _patiently(call: Callable[[], T], pause: float) -> T:
+    """Each call of a validator's is safe to repeat, so it is repeated for as long as the arena is away."""
+    while True:
+        try:
+            return call()
+        except (Unreachable, Refusal) as error:
+            if isinstance(error, Refusal) and error.status != 429:
+                raise
+            log.warning(f"{error}. Trying again in {pause:g} s.")
+        time.sleep(pause)
+        pause = max(pause, min(2 * pause, _LONGEST_PAUSE))

@@ -1,0 +1,118 @@
+"""Playing one lease, with the runner that `errands run` uses."""
+
+import hashlib
+import shutil
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from errands.arena.client import Client
+from errands.arena.regrading import Played, lost_attempt, upload_lines
+from errands.arena.rules import Conditions
+from errands.arena.shapes import Lease
+from errands.core.codec import digest, encode
+from errands.core.errors import InputError
+from errands.core.verdict import Verdict
+from errands.models.endpoints import Endpoint
+from errands.models.meter import Meter
+from errands.runs.choices import JOBS_WITH_A_MODEL
+from errands.runs.players.python import UnloadableAgent
+from errands.runs.records import Settings
+from errands.runs.run import Run
+from errands.runs.runner import resume_run, start_run
+from errands.shop.suite import ShopSuite
+
+_KEPT_SECONDS = 7 * 86_400
+
+
+class Equipment(NamedTuple):
+    """What a validator brings. An arena names a model, never its address or key: it could name any variable."""
+
+    models: Sequence[Endpoint] = ()
+    jobs: int | None = None
+    rpm: float | None = None
+
+    def settings(self, conditions: Conditions, tasks: int) -> Settings:
+        offered = {endpoint.model: endpoint for endpoint in self.models}
+        if missing := [name for name in conditions.models if name not in offered]:
+            flags = " ".join(f"--model {name}" for name in missing)
+            raise InputError(f"the arena lets agents call models, at your cost; say where each is served with {flags}")
+        models, caps = [offered[name] for name in conditions.models], replace(conditions.caps(tasks), rpm=self.rpm)
+        for endpoint in models:
+            Meter(caps).require_price(endpoint)
+        return Settings(
+            model=models[0] if models else None,
+            allowed_models=tuple(models[1:]),
+            jobs=self.jobs if self.jobs is not None else JOBS_WITH_A_MODEL if models else 1,
+            timeout=conditions.timeout,
+            sandbox=True,
+            caps=caps,
+        )
+
+
+class Bench:
+    """A validator's folder. It lies in the cache, all of which is hidden from the sandbox."""
+
+    def __init__(self, folder: Path, client: Client, equipment: Equipment) -> None:
+        self._folder, self._client, self._equipment = folder, client, equipment
+        self._suite: ShopSuite | None = None
+
+    def play(self, lease: Lease) -> Callable[[], Iterator[bytes]]:
+        """Play the run, or what is left of it after a kill or a lapsed lease. Returns what gives its upload."""
+        self._forget_the_old()
+        suite, work = self._fetch_suite(lease), self._work_folder(lease)
+        settings = self._equipment.settings(lease.conditions, len(suite.tasks))
+        agent, out = self._fetch_agent(lease, work / "agent"), work / "run"
+        try:
+            if out.exists():
+                run = resume_run(Run(out), settings, str(agent), isolate=True)
+            else:
+                run = start_run("shop", lambda: suite, agent, settings, out, isolate=True)
+        except UnloadableAgent as error:
+            return partial(_all_lost, suite, str(error))
+        return partial(upload_lines, run)
+
+    def discard(self, lease: Lease) -> None:
+        shutil.rmtree(self._work_folder(lease), ignore_errors=True)
+
+    def _work_folder(self, lease: Lease) -> Path:
+        """An agent can see its own path, so that must not tell a race from qualifying."""
+        return self._folder / f"run-{digest([lease.version, lease.agent, lease.suite, lease.conditions])[:32]}"
+
+    def _fetch_agent(self, lease: Lease, folder: Path) -> Path:
+        """In a folder of its own, since the sandbox shows an agent the code beside it."""
+        source = self._client.leased_source(lease.id)
+        if hashlib.sha256(source).hexdigest() != lease.agent:
+            raise InputError(f"the file of version {lease.version} does not match its digest; tell the operator")
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "agent.py").write_bytes(source)
+        return folder / "agent.py"
+
+    def _fetch_suite(self, lease: Lease) -> ShopSuite:
+        folder = self._folder / f"suite-{digest(lease.suite)[:32]}"
+        if not folder.exists():
+            self._client.leased_suite(lease.id, folder)
+        folder.touch()
+        if not (self._suite and self._suite.digest == lease.suite):
+            try:
+                self._suite = ShopSuite.load(folder)
+                if self._suite.digest != lease.suite:
+                    raise InputError("the suite that the arena sent does not match its digest; tell the operator")
+            except InputError:
+                shutil.rmtree(folder, ignore_errors=True)
+                raise
+        return self._suite
+
+    def _forget_the_old(self) -> None:
+        for path in self._folder.iterdir():
+            if path.is_dir() and path.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                shutil.rmtree(path, ignore_errors=True)
+
+
+def _all_lost(suite: ShopSuite, error: str) -> Iterator[bytes]:
+    for task in suite.tasks:
+        yield encode(Played(lost_attempt(task.id, error, time.time()), Verdict.of_error("agent_error"))) + b"\n"

@@ -1,0 +1,21 @@
+"""Flags that the arena's commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Server = Annotated[str | None, Option(metavar="URL", help="The arena's address. Default: ERRANDS_ARENA_URL.")]
+Token = Annotated[
+    str | None,
+    Option("--token", metavar="TOKEN", help="Your token. Default: ERRANDS_ARENA_TOKEN, which other users cannot see."),
+]
+Folder = Annotated[Path, Argument(metavar="ARENA", help="The arena's folder.")]
+Db = Annotated[
+    str | None,
+    Option(
+        metavar="URL", help="PostgreSQL, as postgresql://USER@HOST/DATABASE. Default: what init was given, or SQLite."
+    ),
+]
+VersionNumber = Annotated[int, Argument(metavar="VERSION", min=1, help="A version's number.")]
+Reason = Annotated[str, Option(metavar="TEXT", help="Why. It is logged, and shown to those concerned.")]

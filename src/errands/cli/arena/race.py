@@ -1,0 +1,144 @@
+"""`errands arena race`."""
+
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from errands.cli.arena.options import Reason, Server, Token, VersionNumber
+from errands.cli.options import Json
+
+app = typer.Typer(help="Hold a race, or look at one.", rich_markup_mode=None)
+Number = Annotated[int | None, Argument(metavar="RACE", min=1, help="The race's number. Default: the newest.")]
+
+
+@app.command("open")
+def open_(
+    n: Annotated[int, Option("-n", metavar="N", min=1, max=100_000, help="Tasks in the cohort.")] = 300,
+    validators: Annotated[int, Option(metavar="K", min=1, max=99, help="How many run each version.")] = 3,
+    difficulty: Annotated[
+        str | None, Option(metavar="LEVEL", help="easy, standard or hard. Default: that of the public suite.")
+    ] = None,
+    server: Server = None,
+    token: Token = None,
+    json: Json = False,
+) -> None:
+    """Open a race, and publish the commitment to its secret seed.
+
+    \b
+    Example:
+      errands arena race open -n 300 --validators 3
+    """
+    from errands.arena.client import Client
+    from errands.arena.shapes import NewRace
+    from errands.cli.arena.race_text import show_race
+
+    with Client(server, token) as client:
+        show_race(client.open_race(NewRace(n, validators, difficulty)), as_json=json)
+
+
+@app.command()
+def freeze(
+    race: Number = None,
+    force: Annotated[
+        str | None, Option(metavar="REASON", help="Leave out the versions that are in review or qualifying.")
+    ] = None,
+    server: Server = None,
+    token: Token = None,
+    json: Json = False,
+) -> None:
+    """Fix each participant's version, compose the cohort, and hand out the runs.
+
+    \b
+    Example:
+      errands arena race freeze
+    """
+    from errands.arena.client import Client
+    from errands.cli.arena.race_text import show_race
+
+    with Client(server, token) as client:
+        show_race(client.freeze(race, force), as_json=json)
+
+
+@app.command()
+def close(
+    race: Number = None,
+    force: Annotated[str | None, Option(metavar="REASON", help="Rank each version on the runs that it has.")] = None,
+    server: Server = None,
+    token: Token = None,
+    json: Json = False,
+) -> None:
+    """Work out the standings, and reveal the seed.
+
+    \b
+    Examples:
+      errands arena race close
+      errands arena race close --force "One of the three validators has left."
+    """
+    from errands.arena.client import Client
+    from errands.cli.arena.race_text import show_race
+
+    with Client(server, token) as client:
+        show_race(client.close_race(race, force), as_json=json)
+
+
+@app.command()
+def drop(
+    version: VersionNumber, reason: Reason, server: Server = None, token: Token = None, json: Json = False
+) -> None:
+    """Take a version out of the running race.
+
+    \b
+    Example:
+      errands arena race drop 12 --reason "Every run of it is voided."
+    """
+    from errands.arena.client import Client
+    from errands.cli.arena.race_text import show_race
+
+    with Client(server, token) as client:
+        show_race(client.drop(version, reason), as_json=json)
+
+
+@app.command()
+def cancel(reason: Reason, race: Number = None, server: Server = None, token: Token = None, json: Json = False) -> None:
+    """End a race with no standings. Its seed is revealed, and its cohort is never used again.
+
+    \b
+    Example:
+      errands arena race cancel --reason "The cohort has leaked."
+    """
+    from errands.arena.client import Client
+    from errands.cli.arena.race_text import show_race
+
+    with Client(server, token) as client:
+        show_race(client.cancel(reason, race), as_json=json)
+
+
+@app.command()
+def show(race: Number = None, server: Server = None, token: Token = None, json: Json = False) -> None:
+    """Show how far a race has come, or its leaderboard.
+
+    \b
+    Example:
+      errands arena race show 3
+    """
+    from errands.arena.client import Client
+    from errands.cli.arena.race_text import show_race
+
+    with Client(server, token) as client:
+        show_race(client.race(race), as_json=json)
+
+
+@app.command("list")
+def list_(server: Server = None, token: Token = None, json: Json = False) -> None:
+    """List the races.
+
+    \b
+    Example:
+      errands arena race list
+    """
+    from errands.arena.client import Client
+    from errands.cli.arena.race_text import show_races
+
+    with Client(server, token) as client:
+        show_races(client.races(), as_json=json)

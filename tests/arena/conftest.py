@@ -1,0 +1,42 @@
+"""Every test that takes `db`, `venue` or `new_venue` runs on SQLite and on PostgreSQL."""
+
+from contextlib import ExitStack
+
+import pytest
+
+import errands
+from tests.support.arena import Venue
+from tests.support.postgres import postgres_server
+
+
+@pytest.fixture(scope="session")
+def new_database():
+    with postgres_server() as make:
+        yield make
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def db(request):
+    """What `--db` is given."""
+    return request.getfixturevalue("new_database")() if request.param == "postgresql" else None
+
+
+@pytest.fixture(scope="session")
+def public_suite(private_cache, tmp_path_factory):
+    """Few tasks, on a catalog that is quick to open."""
+    from errands.shop.catalog.sources import sample_catalog
+
+    catalog = sample_catalog(tmp_path_factory.mktemp("arena") / "catalog", size=600)
+    return errands.compose(n=4, seed=5, catalog=catalog.folder)
+
+
+@pytest.fixture
+def new_venue(tmp_path, public_suite, db):
+    """Takes the arena's rules."""
+    with ExitStack() as stack:
+        yield lambda **rules: stack.enter_context(Venue(tmp_path / "arena", public_suite, db, **rules))
+
+
+@pytest.fixture
+def venue(new_venue):
+    return new_venue()
