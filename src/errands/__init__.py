@@ -9,7 +9,10 @@ from typing import TYPE_CHECKING
 from errands.core.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from errands.api import audit_suite, compare, compose, do, judge, load_run, load_suite, overlap, resume, run
+    from errands.api.archives import compare, export_runs, import_runs, load_run, report
+    from errands.api.auditing import audit_suite, overlap
+    from errands.api.composing import compose
+    from errands.api.running import do, judge, resume, run
     from errands.bridges.gym import gym_env
     from errands.core.episode import Episode
     from errands.core.errors import ErrandsError, InputError
@@ -18,6 +21,7 @@ if TYPE_CHECKING:
     from errands.models.errors import ContextOverflow
     from errands.runs.desks import Handover
     from errands.runs.run import Run
+    from errands.runs.suites import load_suite
 
 __all__ = [
     "AgentEpisode",
@@ -35,18 +39,24 @@ __all__ = [
     "compare",
     "compose",
     "do",
+    "export_runs",
     "gym_env",
+    "import_runs",
     "judge",
     "load_run",
     "load_suite",
     "overlap",
+    "report",
     "resume",
     "run",
 ]
 
 # Each name is imported on first use, so that `import errands` costs nothing.
 _HOMES = {
-    "api": ("audit_suite", "compare", "compose", "do", "judge", "load_run", "load_suite", "overlap", "resume", "run"),
+    "api.archives": ("compare", "export_runs", "import_runs", "load_run", "report"),
+    "api.auditing": ("audit_suite", "overlap"),
+    "api.composing": ("compose",),
+    "api.running": ("do", "judge", "resume", "run"),
     "bridges.gym": ("gym_env",),
     "core.episode": ("Episode",),
     "core.errors": ("ErrandsError", "InputError"),
@@ -55,6 +65,7 @@ _HOMES = {
     "models.errors": ("ContextOverflow",),
     "runs.desks": ("Handover",),
     "runs.run": ("Run",),
+    "runs.suites": ("load_suite",),
 }
 
 

@@ -9,7 +9,6 @@ from typing import Any
 from msgspec.structs import replace
 
 from errands.api.composing import compose
-from errands.core.codec import JsonObject
 from errands.core.errors import InputError, require_at_least
 from errands.core.options import given
 from errands.core.protocols import Agent, Suite
@@ -19,7 +18,6 @@ from errands.models.endpoints import Endpoint, resolve_endpoint
 from errands.models.meter import Caps, Meter
 from errands.runs.choices import JOBS_WITH_A_MODEL, Choices, default_timeout
 from errands.runs.cluster import cluster_for
-from errands.runs.compare import compare_runs
 from errands.runs.desks import Handover, earlier_result, handover_of
 from errands.runs.judging import judge_run
 from errands.runs.recorded import require_playable
@@ -185,16 +183,6 @@ def judge(
     settings = replace(kept, judge=endpoint, **given(votes=votes, judge_window=context_window))
     require_at_least("--jobs", jobs := JOBS_WITH_A_MODEL if jobs is None else jobs, 1)
     return judge_run(stored, settings, Meter(Caps(max_cost=max_cost, max_tokens=max_tokens, rpm=rpm)), jobs)
-
-
-def load_run(path: PathLike) -> Run:
-    """Open a run folder, finished or not."""
-    return Run(path)
-
-
-def compare(*runs: Run | PathLike) -> JsonObject:
-    """Compare two or more runs task by task. The result is what `errands compare --json` prints."""
-    return compare_runs([each if isinstance(each, Run) else Run(each) for each in runs])
 
 
 def _kind(suite: Suite | PathLike | None, composing: dict[str, Any]) -> str:

@@ -17,7 +17,9 @@ def _margin(value: float | None) -> float | None:
 
 
 def compare(
-    runs: Annotated[list[Path], Argument(metavar="A B [C...]", help="Run folders. The first is the baseline.")],
+    runs: Annotated[
+        list[Path], Argument(metavar="A B [C...]", help="Runs, or paths that hold some. The first is the baseline.")
+    ],
     fail_if_worse: Annotated[float | None, Option(metavar="MARGIN", callback=_margin, help=_GATE)] = None,
     json: options.Json = False,
 ) -> None:
@@ -29,12 +31,12 @@ def compare(
       errands compare runs/main runs/branch --fail-if-worse 0.05
       errands compare runs/direct runs/decompose runs/verify runs/full
     """
+    import errands
     from errands.cli.compare_text import show_comparison, show_gate, show_warnings
     from errands.cli.terminal import print_json
-    from errands.runs.compare import compare_runs, gate_failures
-    from errands.runs.run import Run
+    from errands.runs.compare import gate_failures
 
-    comparison = compare_runs([Run(path) for path in runs])
+    comparison = errands.compare(*runs)
     (print_json if json else show_comparison)(comparison)
     show_warnings(comparison)
     if fail_if_worse is not None:

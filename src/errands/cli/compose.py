@@ -39,12 +39,12 @@ def compose(
       errands compose --catalog products_export.csv -n 60 --difficulty easy --out suite
       errands compose --kind desk --out suite
     """
-    from errands import api
+    import errands
     from errands.cli.terminal import line, print_json, shell_word
 
     flags = given(kind=kind, n=n, seed=seed, difficulty=difficulty, families=families, disjoint_from=disjoint_from)
     flags |= given(currency=currency, category=category, decimal=decimal, map=columns or None)
-    suite = api.compose(catalog=catalog, tasks=tasks, writer=writer, base_url=base_url, out=out, **flags)
+    suite = errands.compose(catalog=catalog, tasks=tasks, writer=writer, base_url=base_url, out=out, **flags)
     made = dict(sorted(Counter(task.family for task in suite.tasks).items()))
     if json:
         print_json(

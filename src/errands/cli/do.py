@@ -48,10 +48,10 @@ def do(
     if attach:
         request, more = _request_and_files([request, *(more or ())])
 
-    from errands import api
+    import errands
     from errands.cli.desk_text import conclude_request
 
-    handover = api.do(
+    handover = errands.do(
         request,
         attach=[*(attach or ()), *(more or ())],
         model=model,

@@ -35,13 +35,13 @@ def judge(
       errands judge runs/mine --judge gemini:gemini-2.5-pro
       errands judge runs/mine --votes 3
     """
-    from errands import api
+    import errands
     from errands.cli.report_text import conclude, show_report
     from errands.cli.terminal import print_json
     from errands.runs.judging import NothingJudged
 
     try:
-        judged = api.judge(
+        judged = errands.judge(
             run,
             judge,
             base_url=base_url,
@@ -53,7 +53,7 @@ def judge(
             rpm=rpm,
         )
     except NothingJudged:
-        (print_json if json else show_report)(api.load_run(run).report())
+        (print_json if json else show_report)(errands.load_run(run).report())
         sys.stdout.flush()
         raise
     conclude(judged.report(), min_pass_rate, as_json=json)

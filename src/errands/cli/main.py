@@ -13,6 +13,8 @@ from errands.cli import (
     compare,
     compose,
     do,
+    export,
+    import_,
     judge,
     mcp,
     overlap,
@@ -23,6 +25,7 @@ from errands.cli import (
     resume,
     run,
     serve,
+    view,
 )
 from errands.cli.terminal import complain, set_up
 from errands.core.errors import ErrandsError, InputError
@@ -42,6 +45,9 @@ app.command()(do.do)
 app.command()(read.read)
 app.command()(judge.judge)
 app.command()(compare.compare)
+app.command()(view.view)
+app.command()(export.export)
+app.command("import")(import_.import_)
 app.command()(audit.audit)
 app.command()(overlap.overlap)
 app.add_typer(catalog.app, name="catalog")

@@ -19,11 +19,11 @@ def overlap(
     Example:
       errands overlap train test
     """
-    from errands import api
+    import errands
     from errands.cli.overlap_text import show_overlap
     from errands.cli.terminal import print_json
 
-    shares = api.overlap(first, second)
+    shares = errands.overlap(first, second)
     if json:
         print_json(shares)
     else:

@@ -25,7 +25,7 @@ def play(
     """
     import random
 
-    from errands import api
+    import errands
     from errands.cli.session import play_at_terminal
     from errands.core.errors import InputError
     from errands.shop.compose.plan import FAMILIES
@@ -36,7 +36,7 @@ def play(
     if task and not suite:
         raise InputError("--task names a task of a suite; give the suite too")
     seed = random.randrange(1_000_000) if seed is None else seed
-    tasks = api.load_suite(suite) if suite else api.compose(len(FAMILIES), seed, **composing)
+    tasks = errands.load_suite(suite) if suite else errands.compose(len(FAMILIES), seed, **composing)
     if tasks.kind != "shop":
         raise InputError(f"{suite} holds {tasks.kind} tasks, and only shop tasks can be played here; use `errands run`")
     chosen = tasks.task(task) if task else random.Random(seed).choice(tasks.tasks)

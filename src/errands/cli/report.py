@@ -1,29 +1,32 @@
 """`errands report`."""
 
+from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from errands.cli import options
 
 
 def report(
-    run: options.RunFolder,
+    run: Annotated[Path, Argument(metavar="RUN", help="A run folder, a folder of runs, or an archive.")],
     checks: Annotated[bool, Option("--checks", help="List every check, not only the most failed.")] = False,
     json: options.Json = False,
 ) -> None:
     """Show a run's score, and what to fix first.
 
     \b
-    Example:
+    Examples:
       errands report runs/mine
+      errands report dataset
     """
     from errands.cli.report_text import show_report
     from errands.cli.terminal import print_json
-    from errands.runs.run import Run
+    from errands.formats.sources import open_runs
+    from errands.runs.pooled import report_on
 
-    document = Run(run).report()
+    document = report_on(str(run), runs := open_runs(run))
     if json:
         print_json(document)
     else:
-        show_report(document, all_checks=checks)
+        show_report(document, all_checks=checks, is_record=len(runs) > 1 or bool(runs[0].manifest.origin))

@@ -5,11 +5,13 @@ import sys
 import typer
 
 from errands.cli.desk_text import show_desk_report
+from errands.cli.record_text import IS_RECORD, example_command, show_ending
 from errands.cli.score_text import next_steps, show_score_report
 from errands.cli.terminal import Styled, count, harmless, line, print_json, share_bar, shell_word, table
-from errands.cli.usage_text import show_usage
 from errands.core.codec import JsonObject
 from errands.runs.explanations import explanations
+from errands.runs.pooled import MIXED
+from errands.runs.recorded import NO_FAMILY
 from errands.runs.statistics import detectable_gap, without_noise
 
 _CHECKS_SHOWN = 5
@@ -17,7 +19,7 @@ _TWINS = ("final_in_stock",)  # Another name for `in_stock`.
 
 
 def failure_meaning(failure: str) -> str:
-    return explanations().failures[failure].meaning
+    return explanations().of_failure(failure).meaning
 
 
 def conclude(report: JsonObject, min_pass_rate: float | None, *, as_json: bool) -> None:
@@ -45,37 +47,48 @@ def conclude(report: JsonObject, min_pass_rate: float | None, *, as_json: bool) 
     raise typer.Exit(0 if is_ok else 1)
 
 
-def show_report(report: JsonObject, *, all_checks: bool = False) -> None:
+def show_report(report: JsonObject, *, all_checks: bool = False, is_record: bool = False) -> None:
+    """A record is an imported run, or several runs as a whole. It can be viewed, but not resumed or replayed."""
+    report = {**report, IS_RECORD: is_record}
     if report["kind"] == "desk":
-        (show_score_report if report["has_rubric"] else show_desk_report)(report)
-        return
+        (show_score_report if report["has_rubric"] or is_record else show_desk_report)(report)
+    elif report["kind"] == MIXED:
+        line((f"{count(len(report['runs']), 'run')} of different kinds, which have no common score.", "bold"))
+        show_ending(report)
+    else:
+        _show_gate_report(report, all_checks)
+
+
+def _show_gate_report(report: JsonObject, all_checks: bool) -> None:
     _show_score(report)
     _show_trouble(report)
     _show_failures(report)
-    if report["families"]:
+    if report["families"].keys() - {NO_FAMILY}:
         line()
         line(("Passed, by what the task is mainly about", "bold"))
         table([_family_row(name, family) for name, family in report["families"].items()], right=(2,))
     _show_checks(report, all_checks)
     line()
-    show_usage(report["usage"])
-    line(f"The run is in {report['run']}")
+    show_ending(report)
 
 
 def _show_score(report: JsonObject) -> None:
     rate, reward = report["pass_rate"], report["reward"]
     agent = report["agent"] + (f" on {report['model']}" if report["model"] else "")
-    scored = report["episodes"] - report["outcomes"].get("environment_error", 0)
+    scored = sum(family["episodes"] for family in report["families"].values())
     if rate["mean"] is None:
-        line((f"{agent} has no score yet.", "bold"))
+        line((f"{agent} has no {'recorded verdict' if report[IS_RECORD] else 'score yet'}.", "bold"))
     else:
         line(
             (f"{agent} passed {report['gate']['passed']:,} of {count(scored, 'episode')}: {rate['mean']:.0%}", "bold"),
             f" (95% interval {rate['low']:.0%} to {rate['high']:.0%})",
         )
+    if (gate := report["gate"])["graded"] < scored:
+        line(f"Of those that it completed, {gate['passed']:,} of {gate['graded']:,} passed the gate.")
+    if reward["mean"] is not None:
         line(
             f"Mean reward {reward['mean']:.2f} ({reward['low']:.2f} to {reward['high']:.2f}). ",
-            "A fail earns 0, and a pass up to 1.",
+            "A fail earns 0, and a pass up to 1." if report["kind"] == "shop" else "A reward of 1 counts as a pass.",
         )
     if len(chances := report["pass_hat_k"]) > 1:
         line(f"It passes all {len(chances)} tries at {chances[str(len(chances))]:.0%} of tasks.")
@@ -93,11 +106,8 @@ def _show_trouble(report: JsonObject) -> None:
     if report["unscored"] or report["errors"]:
         line()
     if report["unscored"]:
-        line(
-            (_unscored(report), "bold yellow"),
-            " To finish them: ",
-            (f"errands resume {shell_word(report['run'])}", "cyan"),
-        )
+        finish: list[Styled] = [" To finish them: ", (f"errands resume {shell_word(report['run'])}", "cyan")]
+        line((_unscored(report), "bold yellow"), *([] if report[IS_RECORD] else finish))
     if crashed := report["outcomes"].get("agent_error"):
         line((f"The agent crashed or ran out of time in {count(crashed, 'episode')}, which scored 0.", "bold red"))
     table([[f"{number:,}", error] for error, number in report["errors"].items()], right=(0,))
@@ -112,9 +122,9 @@ def _show_failures(report: JsonObject) -> None:
     line(("What to fix first", "bold"))
     table([[f"{number:,}", failure_meaning(name), (name, "dim")] for name, number in failures.items()], right=(0,))
     is_crash = first == "did_not_finish" and 2 * report["outcomes"].get("agent_error", 0) >= failures[first]
-    line("Mend the agent's error, shown above." if is_crash else explanations().failures[first].advice, indent=2)
-    example = f"errands replay {shell_word(report['run'])} --task {shell_word(report['examples'][first]['task_id'])}"
-    line("See it happen: ", (example, "cyan"), indent=2)
+    if advice := "Mend the agent's error." if is_crash else explanations().of_failure(first).advice:
+        line(advice, indent=2)
+    line("See it happen: ", (example_command(report, report["examples"][first]), "cyan"), indent=2)
 
 
 def _family_row(name: str, family: JsonObject) -> list[Styled]:

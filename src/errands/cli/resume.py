@@ -31,14 +31,14 @@ def resume(
       errands resume runs/mine
       errands resume runs/mine --max-cost 10
     """
-    from errands import api
+    import errands
     from errands.cli.desk_text import conclude_request
     from errands.cli.report_text import conclude
     from errands.core.errors import InputError
 
-    if min_pass_rate is not None and api.load_run(run).manifest.settings.hands_over:
+    if min_pass_rate is not None and errands.load_run(run).manifest.settings.hands_over:
         raise InputError("a request has no rubric, and so no score or pass rate; leave out --min-pass-rate")
-    finished = api.resume(
+    finished = errands.resume(
         run,
         agent,
         base_url=base_url,

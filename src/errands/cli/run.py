@@ -65,14 +65,14 @@ def run(
       errands run --kind desk --model MODEL
       errands run AgentIF-OneDay --model MODEL --web --judge MODEL
     """
-    from errands import api
+    import errands
     from errands.cli.report_text import conclude
 
     composing = given(
         kind=kind, catalog=catalog, n=n, seed=seed, difficulty=difficulty, families=families, writer=writer
     )
     composing |= given(currency=currency, category=category, decimal=decimal, map=columns or None)
-    finished = api.run(
+    finished = errands.run(
         suite,
         agent,
         out=out,

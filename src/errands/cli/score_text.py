@@ -1,7 +1,7 @@
 """A desk run's score, for a person to read: the score, then what to fix first."""
 
+from errands.cli.record_text import IS_RECORD, example_command, show_ending
 from errands.cli.terminal import Styled, count, line, share_bar, shell_word, table
-from errands.cli.usage_text import show_usage
 from errands.core.codec import JsonObject
 from errands.runs.explanations import explanations
 
@@ -39,8 +39,7 @@ def show_score_report(report: JsonObject) -> None:
     if (latency := report["latency"])["mean"] is not None:
         times = ", ".join(f"{name} {_duration(latency[name])}" for name in ("mean", "median"))
         line(f"Time for an episode: {times}, nine in ten within {_duration(latency['p90'])}.")
-    show_usage(report["usage"])
-    line(f"The run is in {report['run']}")
+    show_ending(report)
 
 
 def show_criteria(row: JsonObject, cuts: list[str]) -> None:
@@ -82,27 +81,29 @@ def _show_trouble(report: JsonObject) -> None:
     cuts = report["judge"]["cuts"] if report["judge"] else []
     if report["unscored"] or report["errors"] or cuts:
         line()
-    for why, command in next_steps(report):
+    if report[IS_RECORD] and report["unscored"]:
+        line((f"{count(report['unscored'], 'episode')} unscored, and counted neither for nor against.", "bold yellow"))
+    for why, command in [] if report[IS_RECORD] else next_steps(report):
         line((why, "bold yellow"), " They count neither for nor against the agent. To finish: ", (command, "cyan"))
     table([[f"{number:,}", error] for error, number in list(report["errors"].items())[:_ROWS_SHOWN]], right=(0,))
     if cuts:
         said = f"In {count(len(cuts), 'episode')} the judge did not see every file whole."
-        line((said, "yellow"), " See what was cut: ", (_replay(report, cuts[0]), "cyan"))
+        line((said, "yellow"), " See what was cut: ", (example_command(report, cuts[0]), "cyan"))
 
 
 def _show_losses(report: JsonObject) -> None:
     if not (losses := report["losses"]):
         return
-    words, (first, worst) = explanations().losses, next(iter(losses.items()))
+    explain, (first, worst) = explanations().of_loss, next(iter(losses.items()))
     line()
     line(("What to fix first", "bold"))
     rows: list[list[Styled]] = [
-        [f"-{loss['cost']:.3f}", count(loss["episodes"], "episode"), words[name].meaning, (name, "dim")]
+        [f"-{loss['cost']:.3f}", count(loss["episodes"], "episode"), explain(name).meaning, (name, "dim")]
         for name, loss in losses.items()
     ]
     table(rows, right=(0, 1))
-    line(words[first].advice, indent=2)
-    line("See it happen: ", (_replay(report, worst["example"]), "cyan"), indent=2)
+    line(explain(first).advice, indent=2)
+    line("See it happen: ", (example_command(report, worst["example"]), "cyan"), indent=2)
     lost = [row for row in report["deliveries"] if row["score"] is not None and any(map(_is_lost, row["criteria"]))]
     if lowest := sorted(lost, key=lambda row: row["score"])[:_ROWS_SHOWN]:
         line()
@@ -139,10 +140,6 @@ def _score_row(value: str, score: JsonObject) -> list[Styled]:
         f"{score['mean']:.3f}",
         (_span(score), "dim"),
     ]
-
-
-def _replay(report: JsonObject, episode: JsonObject) -> str:
-    return f"errands replay {shell_word(report['run'])} --task {shell_word(episode['task_id'])}"
 
 
 def _span(score: JsonObject) -> str:

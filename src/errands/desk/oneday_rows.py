@@ -40,16 +40,20 @@ class _Unusable(Exception):
 
 def read_rows(path: Path) -> list[Row]:
     """A row a line, or one JSON array of them."""
-    rows = []
-    for line, value in _values(path, "".join(open_text(path).pieces())):
-        place = f"{path}, line {line}"
-        try:
-            rows.append(_row(place, _fields(value, "a row")))
-        except _Unusable as fault:
-            raise InputError(f"{place}: {fault}") from None
+    rows = [row_at(f"{path}, line {line}", value) for line, value in _values(path, "".join(open_text(path).pieces()))]
     if not rows:
         raise InputError(f"{path}: has no rows; add a line for each task")
     return rows
+
+
+def row_at(place: str, value: object, *, needs_rubric: bool = True) -> Row:
+    try:
+        row = _row(place, _fields(value, "a row"))
+        if needs_rubric and not row.criteria:
+            raise _Unusable('`score_criteria` is missing or empty; add a list like [{"content": "...", "score": 1}]')
+    except _Unusable as fault:
+        raise InputError(f"{place}: {fault}") from None
+    return row
 
 
 def _values(path: Path, text: str) -> Iterator[tuple[int, object]]:
@@ -139,8 +143,6 @@ def _squeezed(tag: str) -> str:
 
 
 def _criteria(items: list[object]) -> tuple[Criterion, ...]:
-    if not items:
-        raise _Unusable('`score_criteria` is missing or empty; add a list like [{"content": "...", "score": 1}]')
     criteria = []
     for index, item in enumerate(items):
         fields, of = _fields(item, f"score_criteria[{index}]"), f" of score_criteria[{index}]"

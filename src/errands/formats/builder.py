@@ -20,6 +20,7 @@ import msgspec
 from msgspec.structs import replace
 
 from errands.core.codec import digest, encode, file_digest, pretty
+from errands.core.errors import InputError
 from errands.core.verdict import Verdict
 from errands.files.workspace import FileStore
 from errands.models.endpoints import Endpoint
@@ -182,6 +183,10 @@ class Builder:
         kind = re.sub(r"\d+", "", fault) if len(self._warnings) < _MAX_WARNINGS else ""
         self._warnings[kind] += 1
         self._examples.setdefault(kind, f"{place} {fault}")
+
+    def pass_over(self, place: object, error: InputError) -> None:
+        """Warn of a trajectory that cannot be read. Its episode's verdict does not hang on it."""
+        self.warn(place, f"is left out:{str(error).removeprefix(str(place)).removeprefix(':').rpartition(';')[0]}")
 
     def take_warnings(self) -> list[str]:
         more = {kind: f" (and {times - 1:,} more such)" * (times > 1) for kind, times in self._warnings.items()}

@@ -9,7 +9,7 @@ import logging
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
@@ -18,7 +18,7 @@ from typing import Protocol, cast
 import msgspec
 
 from errands.core.cache import cached_folder
-from errands.core.codec import digest, pretty
+from errands.core.codec import JsonObject, digest, pretty
 from errands.core.errors import InputError
 from errands.core.storage import PathLike, new_folder, parse
 from errands.core.text import defused
@@ -70,6 +70,25 @@ def import_runs(path: PathLike, out: PathLike) -> list[Run]:
                 child.rename(folder / child.name)
             only.rmdir()
     return [Run(target)] if len(builder.names) == 1 else [Run(target / name) for name in builder.names]
+
+
+def describe_import(runs: Sequence[Run], out: PathLike) -> JsonObject:
+    """What `errands import --json` prints."""
+    rows: list[JsonObject] = []
+    for run in runs:
+        manifest, calls = run.manifest, [result.calls for result in run.standing()]
+        rows.append(
+            {
+                "run": run.label,
+                "format": manifest.origin.format if manifest.origin else _RUN,
+                "kind": manifest.kind,
+                "agent": manifest.agent.name,
+                "episodes": len(calls),
+                "steps": manifest.origin.steps if manifest.origin else 0,
+                "tool_calls": sum(calls),
+            }
+        )
+    return {"out": str(out), "episodes": sum(row["episodes"] for row in rows), "runs": rows}
 
 
 def open_runs(path: PathLike) -> list[Run]:

@@ -9,11 +9,14 @@ from typing import NamedTuple
 
 from errands.core.codec import JsonObject, digest, plain
 from errands.core.errors import InputError
+from errands.core.protocols import Task
 from errands.desk.suite import DeskSuite
+from errands.runs.recorded import GENERIC
 from errands.runs.records import LIVE, SUITE, Result
 from errands.runs.run import Run
 from errands.runs.statistics import Differences, Interval, interval, without_noise
 from errands.shop.suite import ShopSuite
+from errands.shop.task.model import ShopTask
 
 
 class Measure(NamedTuple):
@@ -35,6 +38,7 @@ MEASURES = {
     "shop": (Measure("pass_rate", _passed), Measure("reward", _reward)),
     "desk": (Measure("score", _reward), Measure("latency", lambda result: result.seconds, is_score=False)),
 }
+MEASURES[GENERIC] = MEASURES["shop"]
 # Settings that change what a score means, whatever the agent does.
 _CONDITIONS = {"shopper": "shopper models", "judge": "judges", "timeout": "time limits"}
 
@@ -43,11 +47,11 @@ class _Side:
     """One run, with its scored episodes by task."""
 
     def __init__(self, run: Run) -> None:
-        self.run, self.manifest, self.name = run, run.manifest, str(run.path)
+        self.run, self.manifest, self.name = run, run.manifest, run.label
         results = run.results().values()
         self.scored: defaultdict[str, list[Result]] = defaultdict(list)
         for result in results:
-            if result.is_scored and result.verdict.reward is not None:
+            if result.is_scored and result.has_verdict:
                 self.scored[result.task_id].append(result)
         if self.manifest.kind == "desk" and not self.scored and (run.path / SUITE).exists():
             _require_rubric(run)
@@ -67,6 +71,11 @@ class _Side:
             copies[content] += 1
             ids[content, copies[content]] = task.id
         return ids
+
+    @cached_property
+    def requests(self) -> dict[str, str]:
+        """By task id. It is empty where an archive does not give it."""
+        return {task.id: _request(task) for task in self.run.suite.tasks}
 
     def mean(self, measure: Measure, task_id: str) -> float:
         return fmean(map(measure.read, self.scored[task_id]))
@@ -121,7 +130,7 @@ def _measures(runs: Sequence[Run]) -> tuple[Measure, Measure]:
     first, kind = runs[0], runs[0].manifest.kind
     if other := next((run for run in runs if run.manifest.kind != kind), None):
         raise InputError(
-            f"{first.path} is a {kind} run and {other.path} a {other.manifest.kind} run; compare runs of one kind"
+            f"{first.label} is a {kind} run and {other.label} a {other.manifest.kind} run; compare runs of one kind"
         )
     if kind not in MEASURES:
         raise InputError(f"{first.path} holds {kind!r} tasks, which this release does not know; upgrade Errands")
@@ -131,7 +140,7 @@ def _measures(runs: Sequence[Run]) -> tuple[Measure, Measure]:
 def _require_rubric(run: Run) -> None:
     if isinstance(suite := run.suite, DeskSuite) and not any(task.criteria for task in suite.tasks):
         raise InputError(
-            f"{run.path} has no rubric, so it has no score to compare; "
+            f"{run.label} has no rubric, so it has no score to compare; "
             "run a suite that has one, with `errands run FOLDER` or `errands run --kind desk`"
         )
 
@@ -140,6 +149,10 @@ def _paired_tasks(a: _Side, b: _Side) -> list[tuple[str, str]]:
     """The id in each run of every task that both have scored."""
     if a.manifest.suite.digest == b.manifest.suite.digest:  # No suite need be opened.
         shared = [(task_id, task_id) for task_id in a.scored]
+    elif a.manifest.origin or b.manifest.origin:  # An archive may say nothing of a task but its id.
+        shared = [
+            (task_id, task_id) for task_id in sorted(a.requests.keys() & b.requests.keys()) if _is_one(a, b, task_id)
+        ]
     else:
         ours, theirs = a.ids_by_content, b.ids_by_content
         shared = sorted((ours[content], theirs[content]) for content in ours.keys() & theirs.keys())
@@ -151,6 +164,16 @@ def _paired_tasks(a: _Side, b: _Side) -> list[tuple[str, str]]:
             "run both agents on one suite"
         )
     return paired
+
+
+def _is_one(a: _Side, b: _Side, task_id: str) -> bool:
+    """A generic task's request is the first message of a trajectory, which each agent words in its own way."""
+    ours, theirs = a.requests[task_id], b.requests[task_id]
+    return a.manifest.kind == GENERIC or not (ours and theirs) or ours.split() == theirs.split()
+
+
+def _request(task: Task) -> str:
+    return task.goal_text if isinstance(task, ShopTask) else str(getattr(task, "request", ""))
 
 
 def _pair(a: _Side, b: _Side, tasks: list[tuple[str, str]], measure: Measure) -> JsonObject:
@@ -175,7 +198,9 @@ def _contrast(a: _Side, b: _Side, tasks: list[tuple[str, str]], measure: Measure
     if not tasks:
         return {"difference": Interval(mean=None, low=None, high=None), "p": None, "mean_a": None, "mean_b": None}
     ours, theirs = [a.mean(measure, task_id) for task_id, _ in tasks], [b.mean(measure, each) for _, each in tasks]
-    unit = 1.0 if measure.is_score else max(*ours, *theirs) or 1.0  # Seconds count as shares of the longest time.
+    # Seconds count as shares of the longest time, and an archive's rewards may be on any scale.
+    span = max(*ours, *theirs) - min(0.0, *ours, *theirs)
+    unit = max(span, 1.0) if measure.is_score else span or 1.0
     summed = Differences.of([gap / unit for gap in _gaps(a, b, tasks, measure)])
     difference = {end: value * unit for end, value in plain(summed.interval()).items()}
     return {"difference": difference, "p": summed.p(), "mean_a": fmean(ours), "mean_b": fmean(theirs)}
@@ -205,7 +230,9 @@ def _warnings_about(side: _Side) -> Iterator[str]:
         yield f"{side.name} is privileged: its agent has the answers, so it shows only that the tasks can be solved"
     if side.unscored:
         episodes = "1 unscored episode, which is" if side.unscored == 1 else f"{side.unscored:,} unscored episodes, all"
-        yield f"{side.name} has {episodes} left out; `errands report` says how to finish the run"
+        yield f"{side.name} has {episodes} left out" + (
+            "" if side.manifest.origin else "; `errands report` says how to finish the run"
+        )
 
 
 def _warnings_between(a: _Side, b: _Side, paired: int) -> Iterator[str]:
@@ -216,7 +243,7 @@ def _warnings_between(a: _Side, b: _Side, paired: int) -> Iterator[str]:
         )
     ours, theirs = _conditions(a), _conditions(b)
     unlike = [f"{what} ({ours[what]} and {theirs[what]})" for what in ours if ours[what] != theirs[what]]
-    if a.manifest.suite.digest != b.manifest.suite.digest and _catalog(a) != _catalog(b):
+    if a.manifest.suite.digest != b.manifest.suite.digest and len({_catalog(a), _catalog(b)} - {None}) > 1:
         unlike.append("catalogs")
     if unlike:
         yield f"the scores of {a.name} and {b.name} are not comparable: they have different {', '.join(unlike)}"

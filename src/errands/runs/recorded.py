@@ -83,7 +83,7 @@ class RecordedDeskSuite(DeskSuite):
 
     def __init__(self, record: RecordedSuite) -> None:
         self.record, self.folder, self.digest, self.sources = record, record.folder, record.digest, {}
-        self.tasks = tuple(_desk_task(task, record.folder) for task in record.tasks)
+        self.tasks = tuple(desk_task(task, record.folder) for task in record.tasks)
         self._by_id = {task.id: task for task in self.tasks}
 
     @property
@@ -123,7 +123,7 @@ def only_recorded(folder: Path | None) -> InputError:
     )
 
 
-def _desk_task(task: RecordedTask, folder: Path) -> DeskTask:
+def desk_task(task: RecordedTask, folder: Path) -> DeskTask:
     try:
         return msgspec.convert(
             {"family": task.family, "request": task.request, **task.document, "id": task.id}, DeskTask

@@ -56,6 +56,12 @@ def heading(path: str, manifest: Manifest) -> JsonObject:
     }
 
 
+def headline(report: JsonObject) -> Interval:
+    """The pass rate, or at a desk the score."""
+    score: Interval = report["score" if report["kind"] == "desk" else "pass_rate"]
+    return score
+
+
 class _Scores:
     """The passes, tries and mean reward of each task that has a score."""
 

@@ -150,7 +150,11 @@ def _message(step: Step) -> JsonObject:
 
 def openai_call(call: ToolCall) -> JsonObject:
     arguments = text_of(ours(call).get("arguments")) or encode(call.arguments).decode()
-    return {"id": call.tool_call_id, "type": "function", "function": {"name": call.function_name, "arguments": arguments}}
+    return {
+        "id": call.tool_call_id,
+        "type": "function",
+        "function": {"name": call.function_name, "arguments": arguments},
+    }
 
 
 def _results(step: Step) -> list[JsonObject]:

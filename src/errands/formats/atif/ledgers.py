@@ -23,7 +23,9 @@ def ledger_steps(ledger: Ledger) -> Iterator[Step]:
             yield Step(source="system", message=_CLOSED, observation=left, extra={OURS: {CLOSING: True}})
             continue
         calls = [_call(entry) for entry in entries]
-        results = [CallResult(source_call_id=call.tool_call_id, content=text) for call, text in zip(calls, seen, strict=True)]
+        results = [
+            CallResult(source_call_id=call.tool_call_id, content=text) for call, text in zip(calls, seen, strict=True)
+        ]
         yield Step(source="agent", message="", tool_calls=calls, observation=Observation(results))
 
 

@@ -62,7 +62,8 @@ def parse_trajectory(document: object, place: str, warn: Callable[[str], None]) 
         ),
         continued_trajectory_ref=name_of(document.get("continued_trajectory_ref")),
         subagent_trajectories=[
-            parse_trajectory(each, f"{place}, a subagent", warn) for each in _objects(document.get("subagent_trajectories"))
+            parse_trajectory(each, f"{place}, a subagent", warn)
+            for each in _objects(document.get("subagent_trajectories"))
         ],
         extra=fields_of(document.get("extra")),
     )

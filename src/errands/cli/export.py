@@ -1,0 +1,48 @@
+"""`errands export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from errands.cli import options
+
+
+def export(
+    runs: Annotated[list[Path], Argument(metavar="RUN...", help="Run folders, folders of runs, or archives.")],
+    format: Annotated[str, Option("--format", metavar="FORMAT", help="harbor, parquet, chat or oneday.")],
+    out: Annotated[Path, Option(metavar="DIR", help="The new folder.")],
+    no_answers: Annotated[bool, Option("--no-answers", help="Leave out the grading material.")] = False,
+    with_harbor: Annotated[bool, Option("--with-harbor", help="Add a zip of Harbor jobs to a parquet export.")] = False,
+    min_reward: Annotated[float | None, Option(metavar="R", help="Keep only the chats that earned this much.")] = None,
+    sample_agents: Annotated[
+        int | None, Option(metavar="K", help="Keep K agent versions, chosen by hash, with all their complete runs.")
+    ] = None,
+    seed: Annotated[int, Option("--seed", metavar="SEED", help="The seed of that choice.")] = 0,
+    json: options.Json = False,
+) -> None:
+    """Publish runs for Harbor, Hugging Face, OneDayAgent or fine-tuning.
+
+    Keys, URL passwords, storage addresses and local paths are taken out.
+
+    \b
+    Examples:
+      errands export runs/mine --format harbor --out jobs
+      errands export runs/* --format parquet --with-harbor --sample-agents 5 --seed 1 --out dataset
+      errands export runs/oracle --format chat --min-reward 1 --out training
+    """
+    import errands
+    from errands.cli.archive_text import show_export
+    from errands.cli.terminal import print_json
+
+    document = errands.export_runs(
+        runs,
+        out,
+        format=format,
+        answers=not no_answers,
+        with_harbor=with_harbor,
+        min_reward=min_reward,
+        sample_agents=sample_agents,
+        seed=seed,
+    )
+    (print_json if json else show_export)(document)

@@ -1,0 +1,192 @@
+"""Publishing runs: sampled, scrubbed, described and checksummed. `docs/exporting.md` describes the formats."""
+
+import logging
+import math
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from importlib import import_module
+from pathlib import Path
+from typing import cast
+
+from errands.core.codec import JsonObject, file_digest
+from errands.core.errors import InputError, require_at_least, unknown
+from errands.core.progress import progress
+from errands.core.storage import PathLike, new_folder
+from errands.core.text import count
+from errands.formats.card import write_card, write_provenance
+from errands.formats.checksums import write_checksums
+from errands.formats.evidence import PublishedRun
+from errands.formats.finding import content_digest, files_under
+from errands.formats.publisher import Publisher, published_id
+from errands.formats.sampling import sample
+from errands.formats.writer import Format, Options, Writer
+from errands.runs.records import JUDGEMENTS, LEDGERS, MANIFEST, VERDICTS
+from errands.runs.report import headline
+from errands.runs.run import Run
+
+FORMATS = {"harbor": "harbor.writing", "parquet": "parquet.writing", "chat": "chat", "oneday": "oneday.writing"}
+_ZIP = "harbor/recorded-jobs.zip"
+
+log = logging.getLogger(__name__)
+
+
+def export_runs(
+    runs: Sequence[Run],
+    out: PathLike,
+    *,
+    format: str,
+    answers: bool = True,
+    with_harbor: bool = False,
+    min_reward: float | None = None,
+    sample_agents: int | None = None,
+    seed: int = 0,
+    source_split: str = "local",
+    extra: Callable[[Path], object] | None = None,
+) -> JsonObject:
+    """Returns what `errands export --json` prints. `extra` adds files to the folder before it is checksummed."""
+    _check(format, with_harbor, min_reward, sample_agents)
+    kept, sampling = sample(_exportable(runs, format, Path(out)), sample_agents, seed)
+    options = Options(runs=len(kept), min_reward=min_reward, source_split=source_split)
+    with new_folder(Path(out)) as folder:
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".") as scratch, ExitStack() as stack:
+            publisher, jobs = Publisher(kept, Path(scratch, "files"), answers=answers), Path(scratch, "jobs")
+            places = {format: folder, **({"harbor": jobs} if with_harbor else {})}
+            writers = [stack.enter_context(_format(name).writing(place, options)) for name, place in places.items()]
+            rows = [_publish(run, publisher, writers) for run in kept]
+            counts, *_ = [writer.finish() for writer in writers]
+            if with_harbor:
+                _zip(jobs, folder / _ZIP)
+        review, episodes = publisher.scrubber.review(), sum(row["episodes"] for row in rows)
+        write_card(
+            folder,
+            format=format,
+            summary=f"{count(episodes, 'episode')} of {count(len(rows), 'run')}",
+            runs=rows,
+            counts=counts,
+            content_digest=content_digest(folder / "data") if format == "parquet" else None,
+            answers=answers,
+            with_harbor=with_harbor,
+            min_reward=min_reward,
+            sampling=sampling,
+            review=review,
+        )
+        provenance = {
+            "source_hashes": {row["run_id"]: row.pop("sha256") for row in rows},
+            "sampling": sampling,
+            "validation": {"written": counts, "read_back": _READ_BACK if format == "parquet" else []},
+            "security_review": {**review, "answers": answers},
+        }
+        write_provenance(folder, provenance, as_folder=format == "parquet")
+        if extra:
+            extra(folder)
+        files = write_checksums(folder)
+    return {
+        "format": format,
+        "out": str(out),
+        "runs": rows,
+        "episodes": episodes,
+        "written": counts,
+        "files": files,
+        "answers": answers,
+        "removed": review["removed"],
+        "sampling": sampling,
+    }
+
+
+_READ_BACK = ["Each file has the rows that were written.", "Each episode joins a task, a run and an agent version."]
+
+
+def _format(name: str) -> Format:
+    return cast(Format, import_module(f"errands.formats.{FORMATS[name]}"))
+
+
+def _check(format: str, with_harbor: bool, min_reward: float | None, sample_agents: int | None) -> None:
+    if format not in FORMATS:
+        raise unknown("--format", format, FORMATS)
+    if with_harbor and format != "parquet":
+        raise InputError("--with-harbor adds Harbor jobs to a dataset; give it with --format parquet")
+    if min_reward is not None and format != "chat":
+        raise InputError("--min-reward chooses training data; give it with --format chat. Other formats keep failures")
+    if min_reward is not None and not math.isfinite(min_reward):
+        raise InputError(f"--min-reward must be a number, not {min_reward}")
+    if sample_agents is not None:
+        require_at_least("--sample-agents", sample_agents, 1)
+
+
+def _exportable(runs: Sequence[Run], format: str, out: Path) -> list[Run]:
+    """Each run once."""
+    kinds, distinct = _format(format).KINDS, dict[str, Run]()
+    if not runs:
+        raise InputError("there is nothing to export; give a run")
+    for run in runs:
+        if kinds and run.manifest.kind not in kinds:
+            raise InputError(
+                f"{run.label} is a {run.manifest.kind} run, and --format {format} holds {' or '.join(kinds)} runs; "
+                "choose harbor or parquet"
+            )
+        if out.resolve().is_relative_to((run.path / "suite").resolve()):
+            raise InputError(f"{out} lies inside the suite of {run.label}, which is sealed; choose another --out")
+        first = distinct.setdefault(published_id(run.manifest), run)
+        if first.path.resolve() != run.path.resolve():
+            raise InputError(f"{first.label} and {run.label} are copies of one run; give only one")
+    played = [run for run in distinct.values() if next(run.history(), None)]
+    for run in distinct.values():
+        if not played:
+            raise InputError(f"{run.label} has no episode yet; play some with `errands resume`")
+        if run not in played:
+            log.warning(f"{run.label} has no episode yet, and is left out")
+    return played
+
+
+def _publish(run: Run, publisher: Publisher, writers: list[Writer]) -> JsonObject:
+    heading, report = publisher.heading(run), run.report()
+    if report["unscored"]:
+        log.warning(f"{run.label} has {count(report['unscored'], 'unscored episode')}; the card says so")
+    if run.manifest.agent.privileged and not publisher.answers:
+        log.warning(f"{run.label} was played from the answers, so its calls show them in spite of --no-answers")
+    row, episodes = _row(run, heading, report), 0
+    with progress(f"Exporting {heading.name}", report["episodes"]) as advance:
+        del report  # That of a desk run is as long as the run.
+        for episode in publisher.episodes(run, heading):
+            for writer in writers:
+                writer.add(episode)
+            episodes += 1
+            advance()
+    for writer in writers:
+        writer.end_run()
+    return row | {"episodes": episodes}
+
+
+def _row(run: Run, heading: PublishedRun, report: JsonObject) -> JsonObject:
+    manifest = heading.manifest
+    sources = (run.path / name for name in (MANIFEST, LEDGERS, VERDICTS, JUDGEMENTS))
+    return {
+        "name": heading.name,
+        "run_id": heading.id,
+        "agent_version_id": heading.agent_version_id,
+        "kind": manifest.kind,
+        "agent": manifest.agent.name,
+        "model": manifest.settings.model.model if manifest.settings.model else None,
+        "privileged": manifest.agent.privileged,
+        "unscored": report["unscored"],
+        "score": headline(report),
+        "sha256": {
+            "suite": manifest.suite.digest,
+            "agent": manifest.agent.digest,
+            **{path.name: file_digest(path) for path in sources if path.is_file()},
+        },
+    }
+
+
+def _zip(folder: Path, target: Path) -> None:
+    """With no dates, so that the same runs give the same bytes."""
+    target.parent.mkdir()
+    with zipfile.ZipFile(target, "w") as packed:
+        for path in files_under(folder):
+            member = zipfile.ZipInfo(path.relative_to(folder).as_posix())
+            member.compress_type, member.external_attr = zipfile.ZIP_DEFLATED, 0o100644 << 16
+            with path.open("rb") as source, packed.open(member, "w") as sink:
+                shutil.copyfileobj(source, sink)

@@ -1,0 +1,174 @@
+"""A Harbor job, read as a run for each of its agents and models."""
+
+import os
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from errands.core.codec import JsonObject
+from errands.core.errors import InputError
+from errands.core.progress import progress
+from errands.core.verdict import Verdict
+from errands.formats.atif.conversations import usage_of
+from errands.formats.atif.model import Metrics, Trajectory
+from errands.formats.atif.reading import read_trajectory
+from errands.formats.atif.tracks import tracks_of
+from errands.formats.builder import NO_VERDICT, Builder, Draft, Heading
+from errands.formats.evidence import Evidence, read_own
+from errands.formats.foreign import (
+    count_of,
+    fields_of,
+    load_json,
+    moment_of,
+    name_of,
+    number_of,
+    seconds_between,
+)
+from errands.formats.harbor.layout import ARTIFACTS, CONFIG, EVIDENCE, RESULT, TRAJECTORY
+from errands.models.usage import Usage
+from errands.runs.recorded import GENERIC, NO_FAMILY, RecordedTask
+from errands.runs.records import Result
+
+_AGENTS_FAULT = re.compile(r"Agent(?!Setup)|ContextLength|OutputLength")
+_GLANCE = 20  # Subfolders to look at. A job's are nearly all trials.
+_MAX_PARTS = 100  # Of a trajectory that goes on in other files.
+
+
+def recognises(path: Path) -> bool:
+    return path.is_dir() and (_is_trial(path) or any(map(_is_trial, islice(_subfolders(path), _GLANCE))))
+
+
+def read(path: Path, into: Builder) -> None:
+    names = sorted(each.name for each in _subfolders(path))
+    job, drafts = path.name, dict[object, Draft]()
+    with progress(f"Reading {path.name}", len(names)) as advance:
+        for trial in [path] if _is_trial(path) else (path / name for name in names):
+            if (trial / RESULT).is_file() or (trial / CONFIG).is_file():
+                _Trial(trial, into).add_to(drafts, job)
+            advance()
+
+
+def _subfolders(path: Path) -> Iterator[Path]:
+    with os.scandir(path) as entries:
+        yield from (Path(entry) for entry in entries if entry.is_dir() and not entry.name.startswith("."))
+
+
+def _is_trial(folder: Path) -> bool:
+    """A job has files of the same names as a trial's, and its result may list its trials."""
+    if not os.access(folder / RESULT, os.R_OK) or not (folder / RESULT).is_file():
+        return False
+    with (folder / RESULT).open("rb") as file:
+        start = file.read(64 * 1024).replace(b"\0", b"")
+    is_job = b'"n_total_trials"' in start or b'"trial_results"' in start
+    return not is_job and (b'"task_name"' in start or b'"trial_name"' in start or (folder / TRAJECTORY).is_file())
+
+
+class _Trial:
+    def __init__(self, folder: Path, into: Builder) -> None:
+        self._folder, self._into = folder, into
+        self._result = self._json(RESULT)
+        self._config = fields_of(self._result.get("config")) or self._json(CONFIG)
+        self._environment = self._trajectory()
+        others = sorted((folder / "agent").glob("*inference*.json"))
+        self._tracks = tracks_of(self._environment, self._read(others[0]) if others else None)
+
+    def add_to(self, drafts: dict[object, Draft], job: str) -> None:
+        own = read_own(self._json(EVIDENCE), Evidence, str(self._folder / EVIDENCE))
+        heading = own.run.heading if own and own.run else self._heading(job)
+        key = (heading.run_id, heading.agent, heading.model, heading.agent_version_id)
+        draft = drafts[key] = drafts.get(key) or self._into.begin(heading)
+        draft.add_task(task := (own and own.task) or self._task())
+        draft.steps += len(self._environment.steps) if self._environment else 0
+        verdict, error = self._verdict()
+        if own and own.run and own.verdict.reward == verdict.reward:
+            ledger, track, _ = self._tracks
+            own.restore(draft, ledger, track, lambda file: self._folder / ARTIFACTS / file.path)
+            return
+        timing = fields_of(self._result.get("agent_execution")) or self._result
+        result = Result(
+            task_id=task.id,
+            repeat=own.result.repeat if own else draft.next_repeat(task.id),
+            family=task.family,
+            verdict=verdict,
+            error=error,
+            seconds=seconds_between(timing.get("started_at"), timing.get("finished_at")),
+            usage=self._usage(),
+        )
+        output = name_of(fields_of(self._result.get("exception_info")).get("exception_traceback")) or ""
+        draft.add(*self._tracks.behind(result, moment_of(timing.get("started_at")), output))
+
+    def _heading(self, job: str) -> Heading:
+        info, configured = fields_of(self._result.get("agent_info")), fields_of(self._config.get("agent"))
+        agent = name_of(configured.get("name") or info.get("name") or configured.get("import_path"))
+        model = name_of(configured.get("model_name") or fields_of(info.get("model_info")).get("name"))
+        return Heading(name=job, kind=GENERIC, agent=agent or "unknown", model=model)
+
+    def _task(self) -> RecordedTask:
+        configured = fields_of(self._config.get("task"))
+        from_path = (name_of(configured.get("path")) or "").replace("\\", "/").rstrip("/").rpartition("/")[2]
+        name = name_of(self._result.get("task_name") or configured.get("name") or from_path)
+        return RecordedTask(
+            id=name or self._folder.name.partition("__")[0],
+            family=name_of(self._result.get("source") or configured.get("source")) or NO_FAMILY,
+            request=self._environment.request if self._environment else "",
+            tools=self._environment.agent.tool_definitions if self._environment else [],
+        )
+
+    def _verdict(self) -> tuple[Verdict, str | None]:
+        """A reward that is missing is not 0. One that is there stands, even after an exception."""
+        if not self._result:
+            return Verdict.of_error("environment_error"), f"the trial has no {RESULT}, so it never ended"
+        given = fields_of(fields_of(self._result.get("verifier_result")).get("rewards"))
+        rewards = {name: number for name, value in given.items() if (number := number_of(value)) is not None}
+        reward = (
+            rewards.pop("reward", None) if "reward" in given or len(given) != 1 else next(iter(rewards.values()), None)
+        )
+        exception = fields_of(self._result.get("exception_info"))
+        kind, message = name_of(exception.get("exception_type")), name_of(exception.get("exception_message")) or ""
+        error = f"{kind}: {message.partition(chr(10))[0][:300]}".removesuffix(": ") if kind else None
+        if kind and _AGENTS_FAULT.search(kind) and not reward:
+            return Verdict.of_error("agent_error"), error
+        if reward is not None:
+            correct = rewards["correct"] >= 1 if "correct" in rewards else reward >= 1
+            return Verdict(correct=correct, reward=reward, metrics=rewards), error
+        if rewards:
+            self._into.warn(self._folder / RESULT, "has several rewards and none named `reward`, so it is unscored")
+        return Verdict.of_error("environment_error") if kind else NO_VERDICT, error
+
+    def _usage(self) -> Usage | None:
+        stated = fields_of(self._result.get("agent_result"))
+        metrics = Metrics(
+            prompt_tokens=count_of(stated.get("n_input_tokens")),
+            completion_tokens=count_of(stated.get("n_output_tokens")),
+            cached_tokens=count_of(stated.get("n_cache_tokens")),
+            cost_usd=number_of(stated.get("cost_usd")),
+        )
+        if not (metrics.prompt_tokens or metrics.completion_tokens or metrics.cost_usd):
+            return None
+        return usage_of(metrics, self._tracks.usage.calls if self._tracks.usage else 1)
+
+    def _trajectory(self) -> Trajectory | None:
+        """With the parts in which it goes on, and those of a task that has several steps."""
+        waiting = [self._folder / TRAJECTORY, *sorted(self._folder.glob(f"steps/*/{TRAJECTORY}"))]
+        parts: dict[Path, Trajectory] = {}
+        while waiting and len(parts) < _MAX_PARTS:
+            if (path := waiting.pop(0)) not in parts and path.is_file() and (part := self._read(path)):
+                parts[path] = part
+                if re.fullmatch(r"(\./)?\w[\w.-]{0,200}", name := part.continued_trajectory_ref or ""):
+                    waiting.insert(0, path.parent / name)
+        if len(parts) < 2:
+            return next(iter(parts.values()), None)
+        first, steps = next(iter(parts.values())), [step for part in parts.values() for step in part.steps]
+        return Trajectory(schema_version=first.schema_version, agent=first.agent, steps=steps)
+
+    def _read(self, path: Path) -> Trajectory | None:
+        try:
+            return read_trajectory(path, self._into)
+        except InputError as error:
+            self._into.pass_over(path, error)
+            return None
+
+    def _json(self, name: str) -> JsonObject:
+        path = self._folder / name
+        return fields_of(load_json(path.read_bytes(), str(path))) if path.is_file() else {}

@@ -1,0 +1,1 @@
+"""OneDayAgent's run folders."""

@@ -1,0 +1,138 @@
+"""From a run to what may be published of it: scrubbed, and perhaps without its answers."""
+
+import io
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from operator import or_
+from pathlib import Path, PurePath
+
+from msgspec.structs import replace
+
+from errands.core.codec import digest
+from errands.desk.suite import DeskSuite
+from errands.desk.task import DeskTask
+from errands.files.workspace import FileStore
+from errands.formats.builder import safe_name
+from errands.formats.evidence import FORMAT_VERSION, Evidence, PublishedRun, is_placeable
+from errands.formats.exchanges import AGENT, exchanges_of
+from errands.formats.published import PublishedEpisode
+from errands.formats.sampling import agent_version_id
+from errands.formats.scrub import LOCAL_PATHS, Scrubber
+from errands.formats.scrub_files import scrub_file
+from errands.formats.withholding import withhold_entry, withhold_evidence, withhold_result, withhold_task
+from errands.runs.judgements import Judgements
+from errands.runs.recorded import RecordedDeskSuite, RecordedTask
+from errands.runs.records import FILES, VERDICTS, Manifest, Result
+from errands.runs.run import Run
+from errands.runs.secrets import redactor_for
+from errands.runs.standing import Standing
+from errands.shop.task.model import ShopTask
+
+log = logging.getLogger(__name__)
+
+
+class Publisher:
+    def __init__(self, runs: Sequence[Run], scratch: Path, *, answers: bool) -> None:
+        """Deliverables that the scrub changes are kept in `scratch`."""
+        keys = reduce(or_, (redactor_for(run.manifest.settings) for run in runs))
+        folders = [str(place) for run in runs for place in (run.path.resolve(), run.manifest.agent.folder) if place]
+        self.scrubber = Scrubber(keys, [os.path.expanduser("~"), *folders])  # noqa: PTH111 - Path.home() may raise.
+        self.answers, self._changed = answers, FileStore(scratch)
+        self._names = {"provenance", "harbor"}
+
+    def heading(self, run: Run) -> PublishedRun:
+        manifest = run.manifest
+        name = safe_name(self.scrubber.text(Path(os.path.abspath(run.label)).name), self._names)  # noqa: PTH100
+        self._names.add(name.casefold())
+        return PublishedRun(
+            format_version=FORMAT_VERSION,
+            id=published_id(manifest),
+            name=name,
+            agent_version_id=agent_version_id(manifest),
+            manifest=self.scrubber.record(self._without_places(manifest)),
+        )
+
+    def episodes(self, run: Run, heading: PublishedRun) -> Iterator[PublishedEpisode]:
+        """In the order of task id and repeat."""
+        judgements, task_id = Judgements(run.path), None
+        for *earlier, result in Standing(run.path / VERDICTS).attempts():
+            if result.task_id != task_id:
+                task_id, task = result.task_id, self._task(run, result.task_id)
+                task_sha256 = digest([task.id, task.request, task.document])
+            attempt = run.attempt(result)
+            result, files = self._with_files(run, result)
+            evidence = Evidence(
+                format_version=FORMAT_VERSION,
+                result=replace(result, offset=None),
+                earlier=tuple(replace(each, offset=None) for each in earlier),
+                votes=tuple(replace(vote, offset=None, notes={}) for vote in judgements.on(result.job)),
+                attempt=attempt and replace(attempt, ledger=(), inference=()),
+            )
+            evidence = self.scrubber.record(evidence if self.answers else withhold_evidence(evidence))
+            judged = self._judged(run, heading, evidence)
+            if judged.verdict != evidence.result.verdict:
+                evidence = replace(evidence, judged=judged.verdict)
+            ledger, track = (attempt.ledger, attempt.inference) if attempt else ((), ())
+            # A shopper's model is told what the shopper has in mind.
+            exchanges = exchanges_of(track, only=None if self.answers else AGENT)
+            clean_files = judged.delivery.files if judged.delivery else ()
+            yield PublishedEpisode(
+                heading,
+                task,
+                task_sha256,
+                evidence,
+                judged,
+                self.scrubber.records(ledger if self.answers else [*map(withhold_entry, ledger)]),
+                self.scrubber.records([*exchanges]),
+                {file: files[file.sha256] for file in clean_files if file.sha256 in files and is_placeable(file)},
+            )
+
+    def _without_places(self, manifest: Manifest) -> Manifest:
+        agent = manifest.agent
+        target = PurePath(agent.target).name if agent.kind == "file" else agent.target
+        self.scrubber.removed[LOCAL_PATHS] += bool(agent.folder) + (target != agent.target)
+        settings = replace(manifest.settings, address=None)
+        return replace(manifest, agent=replace(agent, target=target, folder=None), settings=settings)
+
+    def _task(self, run: Run, task_id: str) -> RecordedTask:
+        suite = run.suite.record if isinstance(run.suite, RecordedDeskSuite) else run.suite
+        task: object = suite.task(task_id)
+        if isinstance(task, ShopTask):
+            tools = suite.start(task_id).tools
+            task = RecordedTask(
+                id=task_id, family=task.family, request=task.goal_text, document=task.to_dict(), tools=tools
+            )
+        elif isinstance(task, DeskTask):
+            task = RecordedTask(id=task_id, family=task.family, request=task.briefing, document=task.to_dict())
+        assert isinstance(task, RecordedTask)
+        return self.scrubber.record(task if self.answers else withhold_task(task, run.manifest.kind))
+
+    def _judged(self, run: Run, heading: PublishedRun, evidence: Evidence) -> Result:
+        settings, result = heading.manifest.settings, evidence.result
+        if not (settings.judge and evidence.votes and isinstance(run.suite, DeskSuite)):
+            return result
+        votes, task = Judgements(run.path, evidence.votes), run.suite.task(result.task_id)
+        judged = votes.judged(settings.judge.model, settings.votes, task, result)
+        return judged if self.answers else withhold_result(judged)
+
+    def _with_files(self, run: Run, result: Result) -> tuple[Result, dict[str, Path]]:
+        """The result with its deliverables scrubbed, and where each is, by its hash."""
+        if not result.delivery:
+            return result, {}
+        store, files, places = FileStore(run.path / FILES), list(result.delivery.files), {}
+        for index, file in enumerate(files):
+            if fault := store.fault(file):
+                log.warning(f"{run.label}: the deliverable {file.path!r} of {result.task_id} {fault}, and is left out")
+                continue
+            data = store.locate(file).read_bytes()
+            clean = scrub_file(data, self.scrubber)
+            files[index] = file if clean is data else self._changed.add(file.path, io.BytesIO(clean))
+            places[files[index].sha256] = (store if clean is data else self._changed).locate(files[index])
+        return replace(result, delivery=replace(result.delivery, files=tuple(files))), places
+
+
+def published_id(manifest: Manifest) -> str:
+    """An imported run keeps the id that its archive gave it."""
+    return (manifest.origin and manifest.origin.run_id) or manifest.id
