@@ -11,6 +11,7 @@ from errands.cli import options
 def report(
     run: Annotated[Path, Argument(metavar="RUN", help="A run folder, a folder of runs, or an archive.")],
     checks: Annotated[bool, Option("--checks", help="List every check, not only the most failed.")] = False,
+    html: Annotated[Path | None, Option(metavar="FILE", help="Also write it as one web page, to share.")] = None,
     json: options.Json = False,
 ) -> None:
     """Show a run's score, and what to fix first.
@@ -18,7 +19,7 @@ def report(
     \b
     Examples:
       errands report runs/mine
-      errands report dataset
+      errands report dataset --html report.html
     """
     from errands.cli.report_text import show_report
     from errands.cli.terminal import print_json
@@ -26,6 +27,10 @@ def report(
     from errands.runs.pooled import report_on
 
     document = report_on(str(run), runs := open_runs(run))
+    if html:
+        from errands.web.share import write_page
+
+        write_page(runs, html)
     if json:
         print_json(document)
     else:

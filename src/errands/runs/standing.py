@@ -51,9 +51,14 @@ class Standing:
                 yield [self._at(file, offset) for offset in offsets]
 
     def of_job(self, job: Job) -> Result | None:
-        return next(self._read([job.task_id], job.repeat), None) if job.task_id in self._places else None
+        places = self._places.get(job.task_id, array("q"))
+        if (offset := dict(zip(places[::2], places[1::2], strict=True)).get(job.repeat)) is None:
+            return None
+        with self._path.open("rb") as file:
+            result = self._at(file, offset)
+        return self._amend(result) if self._amend else result
 
-    def _read(self, task_ids: list[str], only: int | None = None) -> Iterator[Result]:
+    def _read(self, task_ids: list[str]) -> Iterator[Result]:
         with self._path.open("rb") as file:
             for offsets in self._offsets(task_ids):
                 result = self._at(file, offsets[-1])

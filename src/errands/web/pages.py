@@ -6,14 +6,21 @@ from errands.web.addresses import address
 from errands.web.library import request_of, title_of
 from errands.web.look import Pages
 from errands.web.prose import brief, clip, prose
-from errands.web.shop.scenes import claims_in, price_text
+from errands.web.shop.scenes import claims_in, keyless, price_text
 from errands.web.timeline import fields_of, gist_of
 from errands.web.words import check_meaning, explain_failure, words
 
 
 def equip(pages: Pages) -> Pages:
     pages.environment.filters.update(
-        brief=brief, clip=clip, fields=fields_of, gist=gist_of, price=price_text, prose=prose, shell=shlex.quote
+        brief=brief,
+        clip=clip,
+        fields=fields_of,
+        gist=gist_of,
+        price=price_text,
+        prose=prose,
+        keyless=keyless,
+        shell=shlex.quote,
     )
     pages.environment.globals.update(
         claims_in=claims_in,

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +21,8 @@ from errands.web.summary import Line, Summary, lines_of
 
 _EXAMPLES = 3
 _MOST_EPISODES = 1000  # In all, shared between the runs.
+
+log = logging.getLogger(__name__)
 
 
 class _Section(NamedTuple):
@@ -42,6 +45,7 @@ def write_page(runs: Sequence[Run], out: Path) -> None:
             scratch.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"cannot write {out}: {error.strerror}; choose another --html") from error
+    log.info(f"Wrote {out}")
 
 
 def shared_page(runs: Sequence[Run]) -> str:

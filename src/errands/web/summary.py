@@ -60,8 +60,6 @@ class Summary:
         if self.is_desk:
             return [Headline("Score", report["score"], 3)] if report["has_rubric"] else []
         both = [Headline("Pass rate", report["pass_rate"]), Headline("Mean reward", report["reward"], 2)]
-        if report["kind"] != "shop":
-            both = both[::-1] if report["gate"]["passed"] or report["reward"]["mean"] is None else both[1:]
         return [each for each in both if each.value["mean"] is not None]
 
     @property

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Mapping
+from itertools import islice
 from typing import Any, NamedTuple
 
 from errands.core.codec import decode
@@ -78,7 +79,7 @@ class Timeline:
             place > 0 and self._ledger[place - 1].group == entry.group,
             gist_of(entry.args),
             brief(error, 600) if error else "",
-            gist_of(seen),
+            outcome_of(seen),
             fields_of(entry.args),
             fields_of(seen),
             messages_of(self._remarks.get(entry.step, ())),
@@ -90,9 +91,23 @@ def gist_of(args: object) -> str:
     """Arguments in one line. A lone one needs no name."""
     if not isinstance(args, dict):
         return "" if args is None else brief(args)
-    if len(args) == 1:
-        return brief(*args.values())
-    return brief(" \u00b7 ".join(f"{name}: {brief(value, 80)}" for name, value in list(args.items())[:_MOST_FIELDS]))
+    return brief(*args.values()) if len(args) == 1 else _named(args)
+
+
+def outcome_of(seen: object) -> str:
+    """A result in one line: a list of records is counted, and what is empty is left out."""
+    if not isinstance(seen, dict):
+        return gist_of(seen)
+    counted = {
+        name: len(value) if isinstance(value, list) and any(isinstance(each, dict) for each in value[:1]) else value
+        for name, value in seen.items()
+        if value not in ("", [], None)
+    }
+    return gist_of(counted) if all(isinstance(value, str) for value in counted.values()) else _named(counted)
+
+
+def _named(values: Mapping[str, object]) -> str:
+    return brief(" \u00b7 ".join(f"{name}: {brief(value, 80)}" for name, value in islice(values.items(), _MOST_FIELDS)))
 
 
 def fields_of(value: object) -> list[tuple[str, Clip]]:

@@ -13,7 +13,7 @@ from errands.shop.grader.metrics import acceptable_values
 from errands.shop.grader.play import Play
 from errands.shop.store.market import Market
 from errands.shop.task.model import PRICE
-from errands.shop.task.rules import broken_by, meets, money, topic_of
+from errands.shop.task.rules import broken_by, budget_of, meets, money, topic_of
 from errands.shop.task.situation import Brand, Budget, Category, Choice, Metric, Requirement
 from errands.web.shop.mind import wish
 
@@ -53,7 +53,13 @@ class Choices:
     @property
     def rows(self) -> list[FactRow]:
         items = [column.item for column in self.columns]
-        needs = [each for each in self._play.requirements if not isinstance(each.predicate, Choice)]
+        tightest = budget_of(self._play.requirements)
+        needs = [
+            each
+            for each in self._play.requirements
+            if not isinstance(rule := each.predicate, Choice)
+            and not (isinstance(rule, Budget) and rule.max != tightest)
+        ]
         rows = [FactRow(topic_of(each.predicate), wish(each), [self._fact(each, i) for i in items]) for each in needs]
         if not any(isinstance(each.predicate, Budget) for each in needs):
             rows.append(FactRow("price", "", [Fact(money(item.price, item.currency)) for item in items]))

@@ -1,5 +1,6 @@
 """Each step of a shop episode as it looked to the agent, and what went on behind it."""
 
+import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ from errands.shop.task.situation import Choice
 from errands.web.prose import brief
 from errands.web.words import words
 
+_KEY = re.compile(r'" \([^\s()]{1,200}::[^\s()]{1,200}\)')
 _TONES = {"message": "voice", "add_to_cart": "accent", "remove_from_cart": "accent", "place_test_order": "accent"}
 
 
@@ -109,6 +111,11 @@ class Scenes:
         title, options = self._titles.get(str(product_id)), self._options.get((str(product_id), str(sku)))
         return f"{title}, {options}" if title and options else title or str(product_id)
 
+    def reading(self, step: int) -> str:
+        """How the shopper understood the step's message."""
+        heard = next((event.reading for event in self.events[step] if isinstance(event, Heard)), None)
+        return f"{words().readings[heard.intent]} {' and '.join(heard.asked)}".strip() if heard else ""
+
     def asides(self, step: int) -> list[Aside]:
         asides = [aside for event in self.events[step] for aside in self._asides(event)]
         if (news := self.seen[step].market_event) and not self.events[step]:
@@ -132,10 +139,7 @@ class Scenes:
                 self._titles.setdefault(event.item.product_id, event.item.title)
 
     def _asides(self, event: Event) -> Iterator[Aside]:
-        if isinstance(event, Heard):
-            understood = f"{words().readings[event.reading.intent]} {' and '.join(event.reading.asked)}"
-            yield Aside("", f"Understood as {understood.strip()}.")
-        elif isinstance(event, Changed):
+        if isinstance(event, Changed):
             item = event.item
             price = money(item.price, item.currency) if item.in_stock else ""
             yield _market(self.name(item.product_id, item.sku), price, announced=event.announced)
@@ -160,6 +164,11 @@ def claims_in(justification: object) -> str:
     except msgspec.ValidationError:
         return brief(justification)
     return brief(", ".join(f"{claim.field} is {brief(claim.value, 60)}" for claim in claims), 400)
+
+
+def keyless(reason: str) -> str:
+    """A check's reason names an item by its title and its key. Away from its step, the title is enough."""
+    return _KEY.sub('"', reason)
 
 
 def price_text(price: Decimal | None, currency: str) -> str:

@@ -57,6 +57,11 @@ document.addEventListener("change", settle);
 addEventListener("pageshow", settle);
 settle();
 
+const measuring = new ResizeObserver(([{ target }]) => {
+  document.documentElement.style.setProperty("--aside", `${target.offsetHeight}px`);
+});
+all(".split > aside").forEach((aside) => measuring.observe(aside));
+
 // The form that goes to a step can give its number, but not its place on the page.
 const step = new URLSearchParams(location.search).get("step");
 if (step && !location.hash) location.replace(`#step-${Number(step)}`);
