@@ -1,5 +1,6 @@
 """How a page writes its figures. These are the templates' filters, and each writes a dash for None."""
 
+import math
 from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
@@ -21,6 +22,13 @@ def percent(share: float | None) -> str:
     if 0 < share < 0.01 or 0.99 < share < 1:
         return f"{min(max(share, 0.001), 0.999):.1%}"
     return f"{share:.0%}"
+
+
+def dollars(cost: float | None) -> str:
+    """A cost, with at least two digits that are not 0."""
+    if cost is None:
+        return _NONE
+    return f"${cost:,.{2 if cost <= 0 else min(max(2, 1 - math.floor(math.log10(cost))), 8)}f}"
 
 
 def duration(seconds: float | None) -> str:
@@ -56,6 +64,7 @@ def along(value: float, low: float = 0.0, high: float = 1.0) -> str:
 FILTERS: dict[str, Callable[..., Any]] = {
     "along": along,
     "counted": count,
+    "dollars": dollars,
     "duration": duration,
     "moment": moment,
     "number": number,

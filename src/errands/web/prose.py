@@ -9,6 +9,7 @@ from markupsafe import Markup
 
 from errands.core.codec import encode
 
+_ONE_LINE = 80
 _LONGEST = 6000
 _LONGEST_PROSE = 200_000
 
@@ -19,8 +20,12 @@ class Clip(NamedTuple):
 
 
 def clip(value: object, longest: int = _LONGEST) -> Clip:
-    """Text as it is, and anything else as indented JSON."""
-    text = value if isinstance(value, str) else msgspec.json.format(encode(value), indent=2).decode()
+    """Text as it is, and anything else as JSON."""
+    if isinstance(value, str):
+        text = value
+    else:
+        json = encode(value)
+        text = msgspec.json.format(json, indent=0 if len(json) < _ONE_LINE else 2).decode()
     return Clip(text[:longest], max(len(text) - longest, 0))
 
 

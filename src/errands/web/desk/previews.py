@@ -19,6 +19,7 @@ from errands.files.documents import read_document
 from errands.files.documents.formats import MALFORMED
 from errands.files.documents.model import Unreadable
 from errands.files.encoding import evident_encoding, guess_encoding
+from errands.formats.builder import safe_name
 from errands.web.desk.sheets import Sheet, csv_sheet, workbook_sheets
 from errands.web.desk.shelves import Kept
 from errands.web.prose import Clip, clip
@@ -45,15 +46,17 @@ class Preview(NamedTuple):
 
 @lru_cache(maxsize=16)  # A stored file never changes, and LibreOffice takes seconds.
 def preview_of(place: Path, name: str) -> Preview:
-    suffix = found[0].lower() if (found := _SUFFIX.search(name)) else ""
+    suffix = found[0] if (found := _SUFFIX.search(name)) else ""
     with tempfile.TemporaryDirectory(prefix="errands-preview-") as scratch:
-        link_or_copy(place, named := Path(scratch, f"file{suffix}"))  # The reader goes by the suffix too.
+        link_or_copy(
+            place, named := Path(scratch, safe_name(name.removesuffix(suffix))[:60] + suffix)
+        )  # The reader goes by the suffix too.
         try:
             document = read_document(named, find_office())
         except InputError as error:
             return Preview(notes=[str(error).replace(str(named), name)])
     pictures = [Picture(each.label, _embedded(each.media_type, each.data)) for each in document.images]
-    if document.kind == "xml" and suffix == ".svg":  # As a picture it can neither run nor load anything.
+    if document.kind == "xml" and suffix.lower() == ".svg":  # As a picture it can neither run nor load anything.
         pictures = [Picture(name, _embedded("image/svg+xml", _head(place)))]
     sheets = _sheets(place, document.kind, document.text)
     return Preview(document.kind, clip(document.text, _LONGEST_TEXT), pictures, sheets, document.notes)

@@ -45,7 +45,7 @@ class Choices:
     @property
     def columns(self) -> list[Column]:
         nothing_fits = self._play.task.situation.abstain is not None
-        ours = "Ordered" if self._play.order else "Named as closest"
+        ours = "Ordered" if self._play.order else "Named"
         theirs = "The closest" if nothing_fits else "The best" if self._objective else "A right answer"
         columns = [Column(ours, self.chosen)] if self.chosen else []
         return columns + ([Column(theirs, self.best)] if self.best and self.best != self.chosen else [])

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from errands.shop.events import Fired, Told
 from errands.shop.grader.play import Play
+from errands.shop.shopper.reading import FLEXIBILITY
 from errands.shop.task.rules import in_force, money, requirement_changes, topic_of, wanted_value
 from errands.shop.task.situation import Budget, Choice, Facet, Requirement
 
@@ -61,7 +62,7 @@ def _hidden(play: Play, need: Need, facet: Facet | None) -> Need:
 def _other_facets(play: Play, shown: set[str | None]) -> Iterator[Need]:
     situation = play.task.situation
     for facet in (each for each in situation.facets if each.id not in shown):
-        named = ("nothing fits", "what can bend") if facet.id == situation.abstain else (facet.id, facet.statement)
+        named = (FLEXIBILITY, "what can bend") if facet.id == situation.abstain else (facet.id, facet.statement)
         yield _hidden(play, Need(*named, "unasked"), facet)
 
 
