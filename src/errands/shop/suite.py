@@ -50,12 +50,19 @@ class ShopSuite:
     kind = "shop"
     folder: Path | None = None
 
-    def __init__(self, catalog: Catalog, tasks: Sequence[ShopTask], settings: JsonObject | None = None) -> None:
+    def __init__(
+        self,
+        catalog: Catalog,
+        tasks: Sequence[ShopTask],
+        settings: JsonObject | None = None,
+        readers: Readers | None = None,
+    ) -> None:
+        """`readers` are the catalog's, if the caller has built some already."""
         self.catalog = catalog
         self.tasks = tuple(tasks)
         self.settings = settings or {}  # How it was composed. No part of the digest.
         self._by_id = {task.id: task for task in tasks}
-        self._readers = Readers(catalog)
+        self._readers = readers or Readers(catalog)
         # As they were read, so that a later release, whose tasks have more fields, finds and writes the same digest.
         self._stored_lines: list[bytes] = []
 

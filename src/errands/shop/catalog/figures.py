@@ -17,9 +17,13 @@ def plain_figures(text: str) -> str:
     """Write "1,000" as 1000, "1,5" as 1.5 and "10 1/2" as 10.5. A sign becomes a word, so that -5 is not 5."""
     if not _SIGN.search(text):
         return text
-    text = _THOUSANDS.sub(lambda found: found[0].replace(",", ""), text.translate(_SPELT_OUT))
-    text = _FRACTION.sub(_as_decimal, _DECIMAL_COMMA.sub(r"\1.\2", text))
-    return _PLUS.sub(" plus", _MINUS.sub("minus ", text))
+    text = text if text.isascii() else text.translate(_SPELT_OUT)
+    if "," in text:
+        text = _DECIMAL_COMMA.sub(r"\1.\2", _THOUSANDS.sub(lambda found: found[0].replace(",", ""), text))
+    if "/" in text:
+        text = _FRACTION.sub(_as_decimal, text)
+    text = _MINUS.sub("minus ", text)
+    return _PLUS.sub(" plus", text) if "+" in text else text
 
 
 def _as_decimal(found: re.Match[str]) -> str:

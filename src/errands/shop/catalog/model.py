@@ -1,5 +1,6 @@
 """What a store sells: listings and their variants."""
 
+from collections.abc import Iterable
 from decimal import Decimal
 
 import msgspec
@@ -34,6 +35,10 @@ class Listing(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=
     def product(self) -> str:
         """The same for all listings of one product."""
         return self.source_id or self.id
+
+    def choices(self) -> Iterable[tuple[str, str]]:
+        """Each option's name with each of its values, once."""
+        return {choice: None for variant in self.variants for choice in variant.options.items()}
 
     def attributes(self, variant: Variant) -> dict[str, tuple[str, ...]]:
         """All that the page says of one variant, by attribute key. Its options overrule the listing's facts."""

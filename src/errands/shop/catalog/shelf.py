@@ -2,6 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import chain
 
 import msgspec
 
@@ -40,22 +42,34 @@ class Shelf:
 
     def usable_attributes(self) -> dict[str, list[str]]:
         """The attributes that a need can be about, each with the values that a shopper might ask for."""
-        patchy = self._patchy()
-        return self._askable_among(key for key in self.values if key not in patchy)
+        return self._usable
 
     def patchy_attributes(self) -> dict[str, int]:
         """Those that would be usable if more listings gave them, each with how many do."""
         patchy = self._patchy()
         return {key: patchy[key] for key in self._askable_among(patchy)}
 
+    @cached_property
+    def _usable(self) -> dict[str, list[str]]:
+        patchy = self._patchy()
+        return self._askable_among(key for key in self.values if key not in patchy)
+
+    @cached_property
+    def _names(self) -> Counter[str]:
+        """How many listings give each name, as it is written."""
+        return Counter(chain.from_iterable({**each.facts, **each.variants[0].options} for each in self.listings))
+
     def _askable_among(self, keys: Iterable[str]) -> dict[str, list[str]]:
-        spans = {attribute_key(name) for each in self.listings for name, fact in each.facts.items() if _is_span(fact)}
+        lists = ((name, fact) for each in self.listings for name, fact in each.facts.items() if isinstance(fact, tuple))
+        spans = {attribute_key(name) for name, fact in lists if _is_span(fact)}
         kinds = ((key, attribute_kind(key)) for key in keys)
         usable = {key: _askable(self.values[key], kind) for key, kind in kinds if key not in spans or kind == "size"}
         return {key: values for key, values in usable.items() if len(values) >= 2 and key not in _RULES.jargon}
 
     def _patchy(self) -> dict[str, int]:
-        having = Counter(attribute_key(name) for listing in self.listings for name in _names(listing))
+        having: Counter[str] = Counter()
+        for name, count in self._names.items():
+            having[attribute_key(name)] += count
         enough = max(MIN_LISTINGS, len(self.listings) * COMMON_SHARE)
         return {key: having[key] for key in self.values if having[key] < enough}
 
@@ -70,27 +84,25 @@ class Shelf:
 
     def written_names(self) -> dict[str, str]:
         """The store's commonest spelling of each attribute's name."""
-        counts = Counter(name for listing in self.listings for name in _names(listing))
-        return {attribute_key(name): name for name, _ in reversed(counts.most_common())}
+        return {attribute_key(name): name for name, _ in reversed(self._names.most_common())}
 
 
-def _names(listing: Listing) -> dict[str, object]:
-    return {**listing.facts, **listing.variants[0].options}
-
-
-def _is_span(fact: str | tuple[str, ...]) -> bool:
+def _is_span(fact: tuple[str, ...]) -> bool:
     """Bare numbers in a list are a range or dimensions, and no one of them is a value: [20, 20000]."""
-    return isinstance(fact, tuple) and len(fact) > 1 and all(each.replace(".", "").isdigit() for each in fact)
+    return len(fact) > 1 and all(each.replace(".", "").isdigit() for each in fact)
 
 
 def _count_values(listings: Sequence[Listing]) -> dict[str, Counter[str]]:
     """For each attribute, how many listings have each value."""
-    by_name: defaultdict[str, list[str]] = defaultdict(list)
+    said: list[tuple[str, str | tuple[str, ...]]] = []
     for listing in listings:
-        for name, fact in listing.facts.items():
-            by_name[name].extend((fact,) if isinstance(fact, str) else fact)
-        for name, value in dict.fromkeys(pair for variant in listing.variants for pair in variant.options.items()):
-            by_name[name].append(value)
+        said += listing.facts.items()
+        said += listing.choices()
+    by_name: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for (name, fact), count in Counter(said).items():
+        values = by_name[name]
+        for value in (fact,) if isinstance(fact, str) else fact:
+            values[value] = values.get(value, 0) + count
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for name, values in by_name.items():
         key = attribute_key(name)

@@ -26,8 +26,8 @@ def words(text: str) -> list[str]:
     """Lower-case words with no accents, in one spelling. A number is a word of its own: "158cm" is two."""
     if not text.isascii():
         text = _ACCENT.sub("", unicodedata.normalize("NFKD", text.replace("\u2019", "'")))
-    spellings = _TERMS.spellings
-    return [spellings.get(word, word) for word in _WORD.findall(text.casefold())]
+    found = _WORD.findall(text.casefold())
+    return list(map(_TERMS.spellings.get, found, found))
 
 
 def singular(word: str) -> str:
@@ -43,7 +43,7 @@ def singular(word: str) -> str:
 
 def nouns(text: str) -> list[str]:
     """The words of a name, each in the singular."""
-    return [singular(word.removesuffix("'s")) for word in words(text)]
+    return list(map(_noun, words(text)))
 
 
 @lru_cache(maxsize=8192)
@@ -63,6 +63,11 @@ def attribute_kind(key: str) -> str:
     """What sort of thing an attribute is, by its last word: "color", "size", "material" or "other"."""
     last = next((word for word in reversed(key.split()) if word not in _TERMS.qualifiers), "")
     return next((kind for kind, names in _TERMS.kinds.items() if last in names), "other")
+
+
+@lru_cache(maxsize=16384)
+def _noun(word: str) -> str:
+    return singular(word.removesuffix("'s"))
 
 
 def _stem(noun: str) -> str:

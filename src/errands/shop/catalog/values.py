@@ -33,7 +33,7 @@ class _Values(msgspec.Struct):
 
 _VALUES = load_data(__file__, "values.toml", _Values)
 _SIZES = {spelling: size for size, spellings in _VALUES.sizes.items() for spelling in (size, *spellings)}
-_SIZE_ENDINGS = frozenset(spelling[start:] for spelling in _SIZES for start in range(len(spelling)))
+_SIZE_BEGINNINGS = frozenset(spelling[: end + 1] for spelling in _SIZES for end in range(len(spelling)))
 _KIN = {
     "color": _VALUES.colors,
     "material": _VALUES.materials,
@@ -60,7 +60,7 @@ def canonical(value: str, kind: str) -> tuple[str, ...]:
         if token in _VALUES.units and result and _NUMBER.fullmatch(result[-1]):
             token, factor = _VALUES.units[token]
             result[-1] = _digits(Decimal(result[-1]) * factor)
-        result.append(_digits(Decimal(token)) if _NUMBER.fullmatch(token) else token)
+        result.append(token if token.isalpha() or not _NUMBER.fullmatch(token) else _digits(Decimal(token)))
     return tuple(result)
 
 
@@ -84,14 +84,16 @@ def mentions(text: str, wanted: str, kind: str) -> bool:
     asked, found = canonical(wanted, kind), canonical(text, "other")
     if kind == "size" and len(asked) == 1 and asked[0] in _VALUES.sizes:
         return asked[0] in _sizes_in(found)
-    return bool(asked) and any(found[start : start + len(asked)] == asked for start in range(len(found)))
+    if not asked or asked[0] not in found:
+        return False
+    return any(found[start : start + len(asked)] == asked for start in range(len(found)))
 
 
 @lru_cache(maxsize=16384)
 def terms_in(text: str) -> frozenset[str]:
     """Every word of a text, as `canonical` would give it for a value of any kind."""
     found = canonical(text, "other")
-    return frozenset(found).union(_sizes_in(found))
+    return frozenset((*found, *_sizes_in(found)))
 
 
 def spoken_form(value: str, kind: str) -> str | None:
@@ -181,12 +183,11 @@ def _figures_agree(wanted: str, value: str) -> bool:
 
 def _sizes_in(tokens: tuple[str, ...]) -> set[str]:
     """The sizes named in a text. The longest spelling wins, so "extra large" is not also "large"."""
-    found, start = set[str](), 0
-    if _SIZE_ENDINGS.isdisjoint(tokens):
-        return found
-    while start < len(tokens):
-        length = next((n for n in (3, 2, 1) if "".join(tokens[start : start + n]) in _SIZES), 0)
-        if length:
-            found.add(_SIZES["".join(tokens[start : start + length])])
-        start += length or 1
+    found, end = set[str](), 0
+    for start in (start for start, token in enumerate(tokens) if token in _SIZE_BEGINNINGS):
+        spellings = ((n, "".join(tokens[start : start + n])) for n in (3, 2, 1))
+        length, spelling = next((each for each in spellings if each[1] in _SIZES), (0, ""))
+        if length and start >= end:
+            found.add(_SIZES[spelling])
+            end = start + length
     return found

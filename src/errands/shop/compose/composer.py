@@ -73,7 +73,7 @@ def compose(
         settings["disjoint_from"] = sorted({suite.digest for suite in disjoint_from})
     if writer is not None:  # Only now, so that no model is paid for a suite that cannot be made.
         tasks, settings["rewordings"] = composer.reword(tasks, writer, on_task)
-    return ShopSuite(catalog, tasks, settings)
+    return ShopSuite(catalog, tasks, settings, composer.readers)
 
 
 def check_options(n: int, seed: int, difficulty: str, families: Sequence[str] | None) -> tuple[str, ...]:
@@ -111,7 +111,7 @@ class Composer:
         self._seed = seed
         self._difficulty = difficulty
         self._families = families
-        self._readers = Readers(catalog)
+        self.readers = Readers(catalog)
         self._taken: set[object] = set()
         self._avoided = {part for suite in disjoint_from for each in likenesses(suite) for part in each}
 
@@ -141,7 +141,7 @@ class Composer:
         """The tasks in a model's words, and how many lines were kept and refused."""
         from errands.shop.compose.writer import Writer
 
-        writer, reworded = Writer(chat, self._readers, {task.goal_text for task in tasks}), []
+        writer, reworded = Writer(chat, self.readers, {task.goal_text for task in tasks}), []
         for task in tasks:
             reworded.append(_named(writer.reword(self.grid(category_of(task.situation) or ""), task)))
             on_task()
@@ -170,7 +170,7 @@ class Composer:
             raise Rejected(_DUPLICATE)
         if self._avoided and not self._avoided.isdisjoint(likeness(grid, task)):
             raise Rejected(_SHARED)
-        task = certify(grid, task, self._readers)
+        task = certify(grid, task, self.readers)
         self._taken.update(marks)
         return _named(task)
 

@@ -5,9 +5,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from functools import cached_property, reduce
-from itertools import chain, compress, count
-from operator import or_
-from typing import NamedTuple
+from itertools import chain, compress
+from operator import attrgetter, or_
+from typing import TypeVar
+
+import msgspec
 
 from errands.shop.catalog.catalog import Catalog
 from errands.shop.catalog.flags import flag_of, truth
@@ -22,10 +24,12 @@ from errands.shop.compose.wishes import is_stated_only, wishes_on
 from errands.shop.task.model import PRICE, Table
 from errands.shop.task.situation import Attribute, Brand, Budget, Category, Choice, Predicate
 
+T = TypeVar("T")
 _ONE = ord("1")
+_BITS = bytes.maketrans(b"01", b"\0\1")
 
 
-class Row(NamedTuple):
+class Row(msgspec.Struct, frozen=True, gc=False):
     key: str
     listing: Listing
     variant: Variant
@@ -35,7 +39,7 @@ class Row(NamedTuple):
         return self.listing.attributes(self.variant)
 
 
-class Rows(NamedTuple):
+class Rows(msgspec.Struct, frozen=True, gc=False):
     """The rows that surely meet some predicates, and those that a person might say do. The second holds the first."""
 
     sure: int
@@ -73,8 +77,9 @@ class Grid:
                 for listing in self._listings
                 for variant in listing.variants
             ),
-            key=lambda row: row.variant.price,
+            key=attrgetter("variant.price"),
         )
+        self._keys = [row.key for row in self.rows]
         self._prices = [row.variant.price for row in self.rows]
         self._places: defaultdict[str, list[int]] = defaultdict(list)  # Each listing's rows.
         for index, row in enumerate(self.rows):
@@ -100,21 +105,21 @@ class Grid:
         """The rows that meet one predicate."""
         if isinstance(predicate, Choice):  # It asks nothing of an item: its branches do.
             return Rows(self.everything, self.everything)
-        if predicate not in self._known:
-            self._known[predicate] = self._judge(predicate)
-        return self._known[predicate]
+        if (rows := self._known.get(predicate)) is None:
+            rows = self._known[predicate] = self._judge(predicate)
+        return rows
 
     def prices(self, mask: int) -> list[Decimal]:
         """The prices of a mask's rows, lowest first."""
-        return [self._prices[index] for index in _indexes(mask)]
+        return list(_among(self._prices, mask))
 
     def select(self, mask: int) -> Iterator[Row]:
         """The rows of a mask, cheapest first."""
-        return (self.rows[index] for index in _indexes(mask))
+        return _among(self.rows, mask)
 
     def table(self, mask: int) -> Table:
         if mask not in self._tables:
-            self._tables[mask] = Table(row.key for row in self.select(mask))
+            self._tables[mask] = Table(_among(self._keys, mask))
         return self._tables[mask]
 
     def values(self, measure: str, mask: int) -> dict[str, Decimal] | None:
@@ -122,7 +127,7 @@ class Grid:
         if measure not in self._measures:
             self._measures[measure] = _numbers(self._column(measure))
         numbers = self._measures[measure]
-        return None if numbers is None else {self.rows[index].key: numbers[index] for index in _indexes(mask)}
+        return None if numbers is None else dict(zip(_among(self._keys, mask), _among(numbers, mask), strict=True))
 
     def _judge(self, predicate: Category | Attribute | Brand | Budget) -> Rows:
         match predicate:
@@ -142,11 +147,11 @@ class Grid:
 
     def _judge_brand(self, wanted: str) -> Rows:
         sure = plausible = 0
-        asked = set(nouns(wanted))
-        for brand, mask in self._brands.items():
-            if name_key(brand) == name_key(wanted):
+        wanted_key, asked = name_key(wanted), set(nouns(wanted))
+        for key, given, mask in self._brands:
+            if key == wanted_key:
                 sure |= mask
-            elif (given := set(nouns(brand))) and (asked <= given or asked >= given):
+            elif given and (asked <= given or asked >= given):
                 plausible |= mask
         return Rows(sure, sure | plausible | self._rows_of(self._titled(canonical(wanted, "other"))))
 
@@ -203,11 +208,15 @@ class Grid:
     def _values_of(self, key: str) -> dict[str, int]:
         """The rows that have each value of an attribute."""
         if key not in self._values:
-            places: defaultdict[str, list[int]] = defaultdict(list)
+            places: defaultdict[str | tuple[str, ...], list[int]] = defaultdict(list)
             for index, given in enumerate(self._column(key)):
+                places[given].append(index)
+            masks: dict[str, int] = {}
+            for given, indexes in places.items():
+                mask = self._mask(indexes)
                 for value in (given,) if isinstance(given, str) else given:
-                    places[value].append(index)
-            self._values[key] = {value: self._mask(indexes) for value, indexes in places.items()}
+                    masks[value] = masks.get(value, 0) | mask
+            self._values[key] = masks
         return self._values[key]
 
     def _column(self, key: str) -> list[str | tuple[str, ...]]:
@@ -226,26 +235,28 @@ class Grid:
         return [listing for listing in candidates if terms_in(listing.title).issuperset(terms)]
 
     def _rows_of(self, listings: Iterable[Listing]) -> int:
-        return self._mask(index for listing in listings for index in self._places[listing.id])
+        indexes = [index for listing in listings for index in self._places[listing.id]]
+        return self._mask(indexes) if indexes else 0
 
     def _mask(self, indexes: Iterable[int]) -> int:
         bits = bytearray(b"0" * (len(self.rows) + 1))
         for index in indexes:
-            bits[-1 - index] = _ONE
-        return int(bits, 2)
+            bits[index] = _ONE
+        return int(bits[::-1], 2)
 
     @cached_property
     def _names(self) -> tuple[list[str], list[str]]:
         """Every name that a fact has, and every name that an option has."""
         facts = {name for listing in self._listings for name in listing.facts}
-        return sorted(facts), sorted({name for row in self.rows for name in row.variant.options})
+        return sorted(facts), sorted(set().union(*(row.variant.options for row in self.rows)))
 
     @cached_property
-    def _brands(self) -> dict[str, int]:
+    def _brands(self) -> list[tuple[str, set[str], int]]:
+        """The key, the words and the rows of each way that a brand is written."""
         listings: defaultdict[str, list[Listing]] = defaultdict(list)
         for listing in self._listings:
             listings[listing.brand].append(listing)
-        return {brand: self._rows_of(each) for brand, each in listings.items()}
+        return [(name_key(brand), set(nouns(brand)), self._rows_of(each)) for brand, each in listings.items()]
 
     @cached_property
     def _titles(self) -> dict[str, list[Listing]]:
@@ -256,8 +267,8 @@ class Grid:
         return listings
 
 
-def _indexes(mask: int) -> Iterator[int]:
-    return compress(count(), map("1".__eq__, reversed(f"{mask:b}")))
+def _among(column: list[T], mask: int) -> Iterator[T]:
+    return compress(column, f"{mask:b}"[::-1].encode().translate(_BITS))
 
 
 def _numbers(column: list[str | tuple[str, ...]]) -> list[Decimal] | None:

@@ -17,7 +17,6 @@ from errands.shop.events import Added, Changed, Fired, Told
 from errands.shop.shopper.reading import PRIORITY
 from errands.shop.task.model import CLOSEST, ShopTask, SolutionCall
 from errands.shop.task.rules import (
-    broken_by,
     budget_of,
     category_of,
     describe,
@@ -153,12 +152,11 @@ class Solver:
                 raise Stuck("the right items cannot be found with the shopper's words")
 
     def _right_answers(self, requirements: list[Requirement], wishes: list[Requirement] | None = None) -> list[Seen]:
-        return [
-            seen
-            for key, seen in self._offers.items()
-            if not broken_by(self._task, requirements, key, seen.price)
-            and all(meets(self._task, wish, key, seen.price) for wish in wishes or ())
-        ]
+        offers = self._offers
+        needs = [each for each in requirements if not each.soft] + (wishes or [])
+        for need in reversed(needs):  # The category comes first, and rules out least.
+            offers = {key: seen for key, seen in offers.items() if meets(self._task, need, key, seen.price)}
+        return list(offers.values())
 
     def _rank(self, seen: Seen) -> Decimal:
         if self._objective is None:
