@@ -77,14 +77,14 @@ def _show_score(report: JsonObject) -> None:
     agent = report["agent"] + (f" on {report['model']}" if report["model"] else "")
     scored = sum(family["episodes"] for family in report["families"].values())
     if rate["mean"] is None:
-        line((f"{agent} has no {'recorded verdict' if report[IS_RECORD] else 'score yet'}.", "bold"))
+        line((f"No verdict is recorded for {agent}." if report[IS_RECORD] else f"{agent} has no score yet.", "bold"))
     else:
         line(
             (f"{agent} passed {report['gate']['passed']:,} of {count(scored, 'episode')}: {rate['mean']:.0%}", "bold"),
             f" (95% interval {rate['low']:.0%} to {rate['high']:.0%})",
         )
     if (gate := report["gate"])["graded"] < scored:
-        line(f"Of those that it completed, {gate['passed']:,} of {gate['graded']:,} passed the gate.")
+        line(f"Of those that were completed, {gate['passed']:,} of {gate['graded']:,} passed the gate.")
     if reward["mean"] is not None:
         line(
             f"Mean reward {reward['mean']:.2f} ({reward['low']:.2f} to {reward['high']:.2f}). ",
