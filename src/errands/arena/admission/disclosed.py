@@ -6,7 +6,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from errands.core.protocols import Suite, Task
 from errands.shop.task.model import ShopTask
@@ -51,7 +51,7 @@ class Disclosed:
             self.shingles[shingle].append(request)
 
 
-disclosed: Callable[[Suite], Disclosed] = lru_cache(maxsize=16)(Disclosed)
+disclosed = cast(Callable[[Suite], Disclosed], lru_cache(maxsize=16)(Disclosed))  # A suite hashes by identity.
 
 
 def words(text: str) -> tuple[str, ...]:

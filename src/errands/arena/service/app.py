@@ -14,6 +14,7 @@ from starlette.requests import ClientDisconnect
 
 from errands.arena.host import leases, queries, races
 from errands.arena.host.arena import Arena
+from errands.arena.pages import add_pages
 from errands.arena.service.guard import Guard, problem
 from errands.arena.service.metrics import Measured, Tallies
 from errands.arena.service.routes import api
@@ -40,6 +41,7 @@ def create_app(arena: Arena) -> FastAPI:
     registry.register(Tallies(arena))
     document = cache(lambda: api.document(app))
     app.include_router(api.router)
+    add_pages(app, arena)
     app.add_middleware(Guard, arena=arena)
     app.add_middleware(Measured, registry=registry)
     pages = install_look(app, Path(__file__).with_name("templates"))

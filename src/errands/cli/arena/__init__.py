@@ -2,9 +2,10 @@
 
 import typer
 
-from errands.cli.arena import check, entering, init, race, review, serve, status, user, validator
+from errands.cli.arena import archive, check, demo, entering, init, race, review, serve, status, user, validator
 
 app = typer.Typer(help="Host an open competition, enter one, or run agents for one.", rich_markup_mode=None)
+app.command()(demo.demo)
 app.command()(init.init)
 app.command()(serve.serve)
 app.command()(check.check)
@@ -13,6 +14,8 @@ app.command()(status.status)
 app.command()(entering.choose)
 app.command()(entering.suite)
 app.command()(validator.validator)
+app.command()(archive.publish)
+app.command()(archive.verify)
 app.add_typer(user.app, name="user")
 app.add_typer(review.app, name="review")
 app.add_typer(race.app, name="race")

@@ -55,7 +55,7 @@ def show_race(race: Race, *, as_json: bool) -> None:
     if race.note:
         line((race.note, "yellow"))
     if race.standings:
-        _show_standings(race.standings)
+        show_standings(race.standings)
     elif race.entries:
         rows = [_entry_row(entry, race) for entry in race.entries]
         table([heading("Name", "Version", "Runs", "Voided", ""), *rows], right=(1, 2, 3))
@@ -72,7 +72,7 @@ def _entry_row(entry: Entry, race: Race) -> list[Styled]:
     return [entry.name, str(entry.version), runs, str(entry.voided), "champion" * (entry.version == race.champion)]
 
 
-def _show_standings(standings: Standings) -> None:
+def show_standings(standings: Standings) -> None:
     titles = heading("Rank", "Name", "Version", "Score (95% interval)", "Passed", "Runs", "")
     table([titles, *map(_standing_row, standings.leaderboard)], right=(0, 2, 4, 5))
     title = standings.title

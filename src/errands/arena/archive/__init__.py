@@ -1,0 +1,1 @@
+"""A closed race, published so that anyone can work it out again."""

@@ -1,0 +1,34 @@
+"""The part of an archive that rebuilds its race. `docs/arena-archives.md` describes the format."""
+
+from pathlib import Path
+
+import msgspec
+
+from errands.arena.shapes import Race
+from errands.core.calls import Call
+from errands.core.verdict import Outcome
+from errands.core.version import VERSION
+
+FORMAT_VERSION = 1
+RACE, MANIFEST, CATALOG, EXCLUDED, PLAYS = "race", "race.json", "catalog", "excluded", "plays"
+
+
+class Record(msgspec.Struct, frozen=True, kw_only=True):
+    """The content of `race/race.json`. `race` is what the arena's API says of it."""
+
+    format_version: int = FORMAT_VERSION
+    errands_version: str = VERSION
+    arena: str
+    race: Race
+
+
+class Play(msgspec.Struct, frozen=True):
+    """A line of a file in `race/plays/`: an episode's calls, grouped as they were sent. It holds no score."""
+
+    task_id: str
+    outcome: Outcome
+    calls: tuple[list[Call], ...]
+
+
+def plays_path(folder: Path, run_id: str) -> Path:
+    return folder / PLAYS / f"{run_id}.jsonl"

@@ -1,0 +1,199 @@
+"""Working a published race out again, from its seed and its calls. It needs no server and trusts no score."""
+
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+
+from errands.arena.archive.record import CATALOG, EXCLUDED, FORMAT_VERSION, MANIFEST, RACE, Play, Record, plays_path
+from errands.arena.cohort import commitment, compose_cohort
+from errands.arena.shapes import Race
+from errands.arena.standings import Entrant, Scores, Standings, standings
+from errands.core.codec import plain
+from errands.core.errors import InputError
+from errands.core.progress import progress
+from errands.core.storage import link_or_copy, read_lines, read_manifest, require_vacant
+from errands.core.text import count, defused
+from errands.core.version import VERSION
+from errands.formats.checksums import verify_checksums
+from errands.formats.unzip import unzip
+from errands.runs.grading import result_of
+from errands.runs.records import Attempt, Result
+from errands.shop.catalog.catalog import Catalog
+from errands.shop.suite import ShopSuite
+
+_HEX = re.compile("[0-9a-f]{1,64}")
+_ROUNDING = 1e-9  # Another machine's mathematics library may differ in the last digits.
+
+
+class Check(msgspec.Struct, frozen=True):
+    name: str
+    passed: bool
+    message: str
+
+
+class Verification(msgspec.Struct, frozen=True, kw_only=True):
+    """`cohort` and `standings` are as rebuilt. With another cohort than the published one there are no standings."""
+
+    verified: bool
+    arena: str
+    race: int
+    checks: tuple[Check, ...]
+    cohort: str
+    standings: Standings | None
+
+
+def verify(archive: Path, noted: str | None = None, out: Path | None = None) -> Verification:
+    """`noted` is the commitment as it was published when the race opened. The cohort is saved to `out`."""
+    if noted is not None and not re.fullmatch("[0-9a-fA-F]{64}", noted := noted.strip()):
+        raise InputError("--commitment takes the 64 hexadecimal digits that were published when the race opened")
+    if out:
+        require_vacant(out)
+    with _unpacked(archive) as top, tempfile.TemporaryDirectory(prefix="errands-") as scratch:
+        folder = top / RACE
+        record = _read_record(folder)
+        race = record.race
+        checks = [_files(top), _commitment(race, noted)]
+        cohort = _compose(folder, race, Path(scratch))
+        checks.append(_cohort(race, cohort))
+        rebuilt = standings(_entrants(folder, race, cohort), race.champion) if checks[-1].passed else None
+        if rebuilt:
+            checks.append(_standings(record, rebuilt))
+        if out:
+            cohort.save(out)
+    return Verification(
+        verified=all(check.passed for check in checks),
+        arena=record.arena,
+        race=race.id,
+        checks=tuple(checks),
+        cohort=cohort.digest,
+        standings=rebuilt,
+    )
+
+
+@contextmanager
+def _unpacked(archive: Path) -> Iterator[Path]:
+    """An archive's folder, or a zip of it."""
+    if not archive.exists():
+        raise InputError(f"{archive} does not exist; give the folder that `errands arena publish` wrote")
+    with tempfile.TemporaryDirectory(prefix="errands-") as scratch:
+        tops = [archive]
+        if archive.is_file():
+            unzip(archive, Path(scratch))
+            tops = [Path(scratch), *sorted(Path(scratch).iterdir())]
+        if not (top := next((each for each in tops if (each / RACE / MANIFEST).is_file()), None)):
+            raise InputError(f"{archive} has no {RACE}/{MANIFEST}; give the folder that `errands arena publish` wrote")
+        yield top
+
+
+def _read_record(folder: Path) -> Record:
+    record = read_manifest(folder, RACE, Record, FORMAT_VERSION)
+    race = record.race
+    names = [race.seed or "", *race.terms.excluded, *(each.id for entry in race.entries for each in entry.deliveries)]
+    if not (race.standings and race.cohort and all(map(_HEX.fullmatch, names))):  # Some of them name files.
+        raise InputError(f"{folder / MANIFEST} is not the record of a closed race; get the archive again")
+    return record
+
+
+def _compose(folder: Path, race: Race, scratch: Path) -> ShopSuite:
+    catalog, excluded = Catalog(folder / CATALOG), []
+    for place, digest in enumerate(race.terms.excluded):
+        if not (source := folder / EXCLUDED / digest).is_dir():
+            raise InputError(
+                f"{source} is missing, and the cohort cannot be composed without it; get the archive again"
+            )
+        suite = shutil.copytree(source, scratch / str(place))
+        shutil.copytree(folder / CATALOG, suite / CATALOG, copy_function=link_or_copy, dirs_exist_ok=True)
+        try:
+            excluded.append(ShopSuite.load(suite))
+        except InputError as error:
+            raise InputError(str(error).replace(str(suite), str(source))) from error
+    return compose_cohort(race.seed or "", race.terms, [entry.digest for entry in race.entries], catalog, excluded)
+
+
+def _entrants(folder: Path, race: Race, cohort: ShopSuite) -> list[Entrant]:
+    racing = [entry for entry in race.entries if not entry.dropped]
+    accepted = {entry.version: [each for each in entry.deliveries if each.state == "accepted"] for entry in racing}
+    entrants = []
+    with progress("Regrading", sum(map(len, accepted.values()))) as advance:
+        for entry in racing:
+            runs = {}
+            for run in accepted[entry.version]:
+                runs[run.validator] = _regrade(plays_path(folder, run.id), cohort)
+                advance()
+            entrants.append(Entrant(entry.name, entry.version, entry.public, runs))
+    return entrants
+
+
+def _regrade(path: Path, cohort: ShopSuite) -> Scores:
+    """Every task must be there once, or a run could leave out those that it failed."""
+    plays = [play for _, play in read_lines(path, Play)]
+    if sorted(play.task_id for play in plays) != sorted(task.id for task in cohort.tasks):
+        raise InputError(f"{path} does not have one line for each task of the cohort; get the archive again")
+    scores = Scores.of(_replayed(play, cohort) for play in plays)
+    if not scores.rewards:
+        raise InputError(f"{path} has no scored episode, so no arena would have accepted it; get the archive again")
+    return scores
+
+
+def _replayed(play: Play, cohort: ShopSuite) -> Result:
+    episode = cohort.start(play.task_id)
+    for calls in play.calls:
+        episode.send(calls)
+    outcome = "completed" if episode.done else play.outcome  # What was played to its end is graded, whatever is said.
+    attempt = Attempt(task_id=play.task_id, repeat=0, outcome=outcome, started=0, seconds=0, ledger=episode.ledger)
+    return result_of(cohort, attempt, episode.verdict)
+
+
+def _files(top: Path) -> Check:
+    try:
+        checked = verify_checksums(top)
+    except InputError as error:
+        return Check("files", False, str(error).partition("; ")[0] + ".")
+    if not checked:
+        return Check("files", False, "The archive has no checksums.")
+    return Check("files", True, f"{count(checked, 'file')} match their checksums.")
+
+
+def _commitment(race: Race, noted: str | None) -> Check:
+    found = commitment(race.seed or "", race.terms)
+    for whose, claimed in (("the archive's", race.commitment), ("the one that you gave", noted)):
+        if claimed and claimed.lower() != found:
+            return Check("commitment", False, f"The seed and the terms give the commitment {found}, not {whose}.")
+    whose = "the one that you gave" if noted else "the archive's; compare it with the one from when the race opened"
+    return Check("commitment", True, f"The seed and the terms give the commitment {found}, which is {whose}.")
+
+
+def _cohort(race: Race, cohort: ShopSuite) -> Check:
+    if cohort.digest != race.cohort:
+        return Check("cohort", False, "The seed and the frozen versions give other tasks than those that were played.")
+    return Check(
+        "cohort", True, f"The seed and the frozen versions give the {count(len(cohort.tasks), 'task')} played."
+    )
+
+
+def _standings(record: Record, rebuilt: Standings) -> Check:
+    if difference := next(_differences(plain(record.race.standings), plain(rebuilt), "standings"), None):
+        release = record.errands_version
+        hint = "" if release == VERSION else f" It was published by Errands {defused(release)}; try that release."
+        return Check("standings", False, f"{difference}.{hint}")
+    runs = count(sum(row.runs for row in rebuilt.leaderboard), "run")
+    return Check("standings", True, f"Playing and grading {runs} again gives the published standings.")
+
+
+def _differences(published: object, rebuilt: object, place: str) -> Iterator[str]:
+    match published, rebuilt:
+        case dict(), dict():
+            for key in rebuilt:
+                yield from _differences(published.get(key), rebuilt[key], f"{place}.{key}")
+        case list(), list() if len(published) == len(rebuilt):
+            for index, pair in enumerate(zip(published, rebuilt, strict=True)):
+                yield from _differences(*pair, f"{place}[{index}]")
+        case float(), float() if abs(published - rebuilt) < _ROUNDING:
+            pass
+        case _ if published != rebuilt:
+            yield f"{place} is published as {str(published)[:80]}, and the calls give {str(rebuilt)[:80]}"
