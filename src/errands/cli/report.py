@@ -30,7 +30,7 @@ def report(
     if html:
         from errands.web.share import write_page
 
-        write_page(runs, html)
+        write_page(runs, document, html)
     if json:
         print_json(document)
     else:

@@ -35,6 +35,31 @@ class RunLock:
             _held.discard(self._path)
 
 
+def is_being_written(folder: Path) -> bool:
+    """It only asks: to take the lock for a moment could turn a writer away."""
+    path = folder.resolve() / ".lock"
+    with _guard:
+        if path in _held:  # And closing the file here would free the lock.
+            return True
+        try:
+            file = path.open("rb", buffering=0)
+        except OSError:
+            return False
+        with file:
+            try:
+                _test(file.fileno())
+            except OSError as error:
+                return isinstance(error, BlockingIOError | PermissionError)
+    return False
+
+
+def _test(descriptor: int) -> None:
+    if sys.platform == "win32":
+        os.read(descriptor, 1)  # There a locked byte cannot be read.
+    else:
+        os.lockf(descriptor, os.F_TEST, 0)
+
+
 def _take(descriptor: int) -> None:
     if sys.platform == "win32":
         import msvcrt

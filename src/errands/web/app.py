@@ -37,7 +37,7 @@ def create_app(path: Path) -> FastAPI:
             return pages.problem(404, "That is not here", f"{error}.")
         return pages.problem(422, "This cannot be shown", f"{error}.")
 
-    for kind in (HTTPException, RequestValidationError, ErrandsError, OSError):
+    for kind in (HTTPException, RequestValidationError, ErrandsError, OSError, RecursionError):
         app.add_exception_handler(kind, explain)
     return app
 

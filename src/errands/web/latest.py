@@ -4,7 +4,8 @@ import threading
 import time
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future, wait
-from typing import Generic, TypeVar
+from functools import partial
+from typing import Generic, Self, TypeVar
 
 T = TypeVar("T")
 
@@ -27,7 +28,12 @@ class Latest(Generic[T]):
         """Up to date, unless that is slow and there is an earlier value."""
         return self._best().result()
 
-    def is_ready(self, patience: float = 0.0) -> bool:
+    def begin(self) -> Self:
+        """Set about it, if there is anything to do, and wait for nothing."""
+        self._best()
+        return self
+
+    def is_ready(self, patience: float) -> bool:
         """Whether `get` has an answer within so many seconds. The work goes on either way."""
         return not wait([self._best()], max(patience, 0.0)).not_done
 
@@ -50,8 +56,9 @@ class Latest(Generic[T]):
 
     def _work(self, future: Future[T]) -> None:
         try:
-            future.set_result(self._make())
+            settle = partial(future.set_result, self._make())
         except Exception as error:
-            future.set_exception(error)
+            settle = partial(future.set_exception, error)
         cost = time.thread_time()
         self._finished, self._rest_until = future, time.monotonic() + _REST * cost if cost > _QUICK else None
+        settle()

@@ -1,7 +1,7 @@
 """The runs under one path, each read when a page first needs it and again when it has grown."""
 
 import time
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from contextlib import suppress
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
@@ -9,19 +9,16 @@ from typing import NamedTuple
 
 from errands.core.codec import JsonObject
 from errands.core.errors import ErrandsError, InputError
-from errands.core.protocols import Task
 from errands.desk.task import DeskTask
 from errands.formats.sources import find_sources, open_runs
 from errands.runs.journal import Saved, read_journals
-from errands.runs.recorded import RecordedTask
+from errands.runs.lock import is_being_written
 from errands.runs.records import JUDGEMENTS, LIVE, MANIFEST, VERDICTS, Job
 from errands.runs.run import Run
-from errands.shop.task.model import ShopTask
 from errands.web.addresses import address, key_of
 from errands.web.episodes import Episodes
 from errands.web.latest import Latest
-
-_LATELY = 60  # Seconds since its last line, within which an unfinished run is taken to be running.
+from errands.web.tasks import Wording, open_tasks
 
 
 class NotFound(InputError):
@@ -42,7 +39,7 @@ class OpenedRun:
         self.report: Latest[JsonObject] = Latest(run.report, self.stamp)
         self.episodes = Latest(lambda: Episodes(run, lambda: self._searchable), self.results_stamp)
         self.under_way = Latest(lambda: [_under_way(each) for each in read_journals(run.path)], self.stamp)
-        self.suite = Latest(lambda: run.suite)
+        self.tasks = Latest(lambda: open_tasks(run))
         self.attempt = lru_cache(maxsize=8)(run.attempt_at)  # A long episode is paged through.
 
     def at(self, view: str = "", /, **query: object) -> str:
@@ -52,39 +49,32 @@ class OpenedRun:
     def results_stamp(self) -> Hashable:
         return tuple(_stamp(self.run.path / name) for name in (VERDICTS, JUDGEMENTS))
 
-    def stamp(self) -> tuple[tuple[int, int], ...]:
-        journals = sorted(self.run.path.glob(f"{LIVE}/*.jsonl"))
-        return tuple(map(_stamp, (self.run.path / VERDICTS, self.run.path / JUDGEMENTS, *journals)))
+    def stamp(self) -> Hashable:
+        return self.results_stamp(), tuple(map(_stamp, sorted(self.run.path.glob(f"{LIVE}/*.jsonl"))))
 
     @property
     def is_busy(self) -> bool:
-        """Whether it was written to just now. To try its lock would turn away a writer that came at that moment."""
-        return not self.manifest.origin and time.time() - max(self.stamp())[0] / 1e9 < _LATELY
+        return is_being_written(self.run.path)
 
-    def task(self, task_id: str) -> Task | None:
-        """None if the suite cannot be read. The episodes are worth seeing without it."""
-        with suppress(ErrandsError, OSError):
-            return self.suite.get().task(task_id)
-        return None
+    def wording(self, task_id: str) -> Wording:
+        return self._wordings().get(task_id) or Wording()
 
-    @property
-    def suite_fault(self) -> str | None:
-        try:
-            self.suite.get()
-        except (ErrandsError, OSError) as error:
-            return str(error)
-        return None
+    def desk_task(self, task_id: str) -> DeskTask | None:
+        task = self.tasks.get().task(task_id) if self.manifest.kind == "desk" else None
+        return task if isinstance(task, DeskTask) else None
 
     def journal(self, job: Job) -> Saved | None:
         return next((saved for saved in read_journals(self.run.path) if saved.job == job), None)
 
+    def _wordings(self) -> Mapping[str, Wording]:
+        """Empty if the suite cannot be read. The episodes are worth seeing without it."""
+        with suppress(ErrandsError, OSError):
+            return self.tasks.get().wordings
+        return {}
+
     @cached_property
     def _searchable(self) -> dict[str, str]:
-        with suppress(ErrandsError, OSError):
-            return {
-                task.id: f"{task.id} {title_of(task)} {request_of(task)}".casefold() for task in self.suite.get().tasks
-            }
-        return {}
+        return {task_id: " ".join((task_id, *each)).casefold() for task_id, each in self._wordings().items()}
 
 
 class Unread(NamedTuple):
@@ -110,7 +100,7 @@ class Library:
     def everything(self, patience: float) -> tuple[list[OpenedRun], list[Unread]]:
         """The runs whose reports are ready within so many seconds, and all the others."""
         deadline = time.monotonic() + patience
-        ready, unread = list[OpenedRun](), list[Unread]()
+        unread: list[Unread] = []
 
         def is_read(name: str, work: Latest[JsonObject] | Latest[list[OpenedRun]]) -> bool:
             try:
@@ -121,11 +111,12 @@ class Library:
                 unread.append(Unread(name, str(error)))
             return False
 
-        sources = {source: self._open(source) for source in self._sources.get()}
-        for source, opening in sources.items():
-            if is_read(self._name(source).as_posix(), opening):
-                ready += (opened for opened in opening.get() if is_read(opened.name, opened.report))
-        return ready, unread
+        # All the work of a kind is begun before any is waited for, so that a long run keeps no other back.
+        sources = {self._name(source).as_posix(): self._open(source).begin() for source in self._sources.get()}
+        opened = [each for name, opening in sources.items() if is_read(name, opening) for each in opening.get()]
+        reports = [each.report.begin() for each in opened]
+        deadline = max(deadline, time.monotonic() + patience / 2)
+        return [each for each, report in zip(opened, reports, strict=True) if is_read(each.name, report)], unread
 
     def find(self, key: str) -> OpenedRun:
         """A key is only ever looked up among the runs that were found, and never made into a path."""
@@ -156,16 +147,6 @@ class Library:
 
     def _name(self, path: Path) -> Path:
         return Path(path.resolve().name or "run") if path == self.root else path.relative_to(self.root)
-
-
-def request_of(task: Task | None) -> str:
-    if isinstance(task, ShopTask):
-        return task.goal_text
-    return task.request if isinstance(task, DeskTask | RecordedTask) else ""
-
-
-def title_of(task: Task | None) -> str:
-    return task.title if isinstance(task, DeskTask) else ""
 
 
 def _under_way(saved: Saved) -> UnderWay:

@@ -3,7 +3,6 @@
 import shlex
 
 from errands.web.addresses import address
-from errands.web.library import request_of, title_of
 from errands.web.look import Pages
 from errands.web.prose import brief, clip, prose
 from errands.web.shop.scenes import claims_in, keyless, price_text
@@ -24,8 +23,6 @@ def equip(pages: Pages) -> Pages:
     )
     pages.environment.globals.update(
         claims_in=claims_in,
-        request_of=request_of,
-        title_of=title_of,
         address=address,
         check_meaning=check_meaning,
         explain_failure=explain_failure,

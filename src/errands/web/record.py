@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from errands.core.errors import InputError
+from errands.core.errors import ErrandsError, InputError
 from errands.core.ledger import Ledger
+from errands.core.protocols import Task
 from errands.core.verdict import Verdict
 from errands.models.track import Track
 from errands.runs.judgements import Judgements, Vote
 from errands.runs.records import LEDGERS, VERDICTS, Job, Result
 from errands.web.episodes import status_of
-from errands.web.library import NotFound, OpenedRun, request_of, title_of
+from errands.web.library import NotFound, OpenedRun
 
 
 class Finding(NamedTuple):
@@ -25,8 +26,14 @@ class Finding(NamedTuple):
 
 class Record:
     def __init__(self, opened: OpenedRun, job: Job) -> None:
-        self.opened, self.job, self.task = opened, job, opened.task(job.task_id)
-        self.title, self.request = title_of(self.task), request_of(self.task)
+        self.opened, self.job = opened, job
+        self.title, self.request = opened.wording(job.task_id)
+        self.task: Task | None = None
+        self.fault = ""  # Why there is no task. The steps are worth seeing without it.
+        try:
+            self.task = opened.tasks.get().task(job.task_id)
+        except (ErrandsError, OSError) as error:
+            self.fault = str(error)
         result = opened.episodes.get().standing.of_job(job)
         journal = None if result and result.is_scored else opened.journal(job)
         if not (result or journal):
@@ -42,7 +49,9 @@ class Record:
 
     @property
     def status(self) -> str:
-        return status_of(self.result, self.task) if self.result else "under_way"
+        if self.result:
+            return status_of(self.result, self.task)
+        return "under_way" if self.opened.is_busy else "interrupted"
 
     @property
     def verdict(self) -> Verdict:

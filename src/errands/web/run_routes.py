@@ -29,7 +29,8 @@ def add_run_routes(app: FastAPI, library: Library, pages: Pages) -> None:
     def run(key: str) -> Response:
         summary = Summary(opened := library.find(key))
         if summary.has_charts:
-            opened.episodes.is_ready()  # The next click will want them.
+            opened.episodes.begin()  # The next click will want these.
+            opened.tasks.begin()
             lines = []
         else:
             listed = opened.episodes.get()

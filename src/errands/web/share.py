@@ -4,13 +4,16 @@ import base64
 import hashlib
 import logging
 from collections.abc import Sequence
+from itertools import groupby, islice
 from pathlib import Path
 from typing import NamedTuple
 
 from markupsafe import Markup
 
+from errands.core.codec import JsonObject
 from errands.core.errors import InputError
 from errands.formats.scrub import Scrubber
+from errands.runs.pooled import MIXED
 from errands.runs.run import Run
 from errands.web.episodes import Selection
 from errands.web.library import OpenedRun
@@ -19,7 +22,8 @@ from errands.web.pages import equip
 from errands.web.prose import brief
 from errands.web.summary import Line, Summary, lines_of
 
-_EXAMPLES = 3
+_EXAMPLES, _MOST_FAILURES = 3, 10
+_MOST_RUNS = 20  # That have more than a line.
 _MOST_EPISODES = 1000  # In all, shared between the runs.
 
 log = logging.getLogger(__name__)
@@ -31,11 +35,11 @@ class _Section(NamedTuple):
     lines: list[Line]
 
 
-def write_page(runs: Sequence[Run], out: Path) -> None:
-    """The file appears whole or not at all, and never takes the place of another."""
+def write_page(runs: Sequence[Run], report: JsonObject, out: Path) -> None:
+    """`report` is theirs as a whole. The file appears whole or not at all, and never takes the place of another."""
     if out.is_dir() or (out.exists() and out.stat().st_size):
         raise InputError(f"{out} already holds something and is never overwritten; choose another --html")
-    text, scratch = shared_page(runs), out.with_name(f".partial-{out.name}")
+    text, scratch = _page(runs, report), out.with_name(f".partial-{out.name}")
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -48,7 +52,7 @@ def write_page(runs: Sequence[Run], out: Path) -> None:
     log.info(f"Wrote {out}")
 
 
-def shared_page(runs: Sequence[Run]) -> str:
+def _page(runs: Sequence[Run], report: JsonObject) -> str:
     pages, scrubber = equip(Pages()), Scrubber()
     # Markup is what a macro made, whose own text has been through this already.
     pages.environment.finalize = lambda value: scrubber.text(value) if type(value) is str else value
@@ -56,16 +60,24 @@ def shared_page(runs: Sequence[Run]) -> str:
     pages.environment.filters["brief"] = lambda text, longest=200: brief(scrubber.text(text), longest)
     style = "".join((STATIC / name).read_text(encoding="utf-8") for name in ("errands.css", "viewer.css"))
     seal = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
-    sections = [_section(run, max(_MOST_EPISODES // len(runs), 1)) for run in runs]
-    return pages.html("viewer/shared.html", sections=sections, style=Markup(style), seal=Markup(seal))
+    summaries = [Summary(OpenedRun(run, Path(Path(run.label).resolve().name))) for run in runs]
+    detailed = summaries[:_MOST_RUNS]
+    return pages.html(
+        "viewer/shared.html",
+        whole=Summary(summaries[0].opened, report) if len(runs) > 1 and report["kind"] != MIXED else None,
+        summaries=summaries,
+        sections=[_section(summary, _MOST_EPISODES // len(detailed)) for summary in detailed],
+        style=Markup(style),
+        seal=Markup(seal),
+    )
 
 
-def _section(run: Run, most: int) -> _Section:
-    opened = OpenedRun(run, Path(Path(run.label).resolve().name))
-    summary, episodes = Summary(opened), opened.episodes.get()
+def _section(summary: Summary, most: int) -> _Section:
+    opened, episodes = summary.opened, summary.opened.episodes.get()
 
-    def lines(selection: Selection, count: int) -> list[Line]:
-        return lines_of(opened, episodes, episodes.select(selection)[:count])
+    def examples(failure: str) -> list[Line]:
+        by_task = groupby(episodes.select(Selection(failure=failure)), lambda row: row.job.task_id)
+        return lines_of(opened, episodes, [next(repeats) for _, repeats in islice(by_task, _EXAMPLES)])
 
-    examples = {each.name: lines(Selection(failure=each.name), _EXAMPLES) for each in summary.failures}
-    return _Section(summary, examples, lines(Selection(), most))
+    lines = lines_of(opened, episodes, episodes.select(Selection())[:most])
+    return _Section(summary, {each.name: examples(each.name) for each in summary.failures[:_MOST_FAILURES]}, lines)

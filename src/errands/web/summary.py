@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from errands.core.codec import JsonObject
 from errands.core.errors import unknown
-from errands.core.protocols import Task
+from errands.core.text import count
 from errands.runs.explanations import explanations
 from errands.runs.records import Result
 from errands.runs.statistics import Interval
 from errands.web.episodes import Episodes, Row, status_of
-from errands.web.library import OpenedRun, request_of, title_of
+from errands.web.library import OpenedRun
 from errands.web.words import check_meaning, explain_failure
 
 _TWIN = "final_in_stock"  # Another name for `in_stock`.
@@ -49,8 +49,10 @@ class Group(NamedTuple):
 
 
 class Summary:
-    def __init__(self, opened: OpenedRun) -> None:
-        self.opened, self.report = opened, opened.report.get()
+    def __init__(self, opened: OpenedRun, whole: JsonObject | None = None) -> None:
+        """`whole` is the report of several runs together, of which this is the first."""
+        self._is_busy, self._is_whole = opened.is_busy, whole is not None  # Before the report, which may then be final.
+        self.opened, self.report = opened, whole or opened.report.get()
         self.is_desk = "score" in self.report
 
     @property
@@ -65,16 +67,15 @@ class Summary:
     @property
     def planned(self) -> int:
         manifest = self.opened.manifest
-        is_open = manifest.agent.kind == "external" or manifest.origin
+        is_open = manifest.agent.kind == "external" or manifest.origin or self._is_whole
         return int(self.report["episodes"] if is_open else manifest.suite.tasks * manifest.settings.repeats)
 
     @property
     def state(self) -> str:
         """One of "running", "unfinished" and ""."""
-        if not self.report["unscored"] or self.opened.manifest.origin:
+        if self._is_whole or self.opened.manifest.origin:
             return ""
-        is_to_come = self.report["episodes"] < self.planned or self.opened.under_way.get()
-        return "running" if is_to_come and self.opened.is_busy else "unfinished"
+        return "running" if self._is_busy else "unfinished" if self.report["unscored"] else ""
 
     @property
     def failures(self) -> list[Failing]:
@@ -82,7 +83,7 @@ class Summary:
         if self.is_desk:
             found = [(name, loss["episodes"], loss["cost"]) for name, loss in self.report["losses"].items()]
         else:
-            found = [(name, count, None) for name, count in self.report["failures"].items() if name != "infrastructure"]
+            found = [(name, n, None) for name, n in self.report["failures"].items() if name != "infrastructure"]
         longest = max((episodes if cost is None else cost for _, episodes, cost in found), default=0) or 1
         return [
             Failing(name, words.meaning, words.advice, episodes, (episodes if cost is None else cost) / longest, cost)
@@ -128,7 +129,7 @@ class Summary:
         headings, sizes = explanations().breakdowns, self.report["groups"]
         tags = {
             headings.get(name, name): [
-                Group(value, "", f"{sizes[name][value]['tasks']:,}", score, {"group": f"{name}:{value}"})
+                Group(value, "", count(sizes[name][value]["tasks"], "task"), score, {"group": f"{name}:{value}"})
                 for value, score in groups.items()
             ]
             for name, groups in self.report["by"].items()
@@ -171,12 +172,13 @@ class Line(NamedTuple):
 def lines_of(opened: OpenedRun, episodes: Episodes, rows: Sequence[Row], check: str | None = None) -> list[Line]:
     """Each with the reason for `check`, or else for what went wrong first."""
     results = filter(None, (episodes.standing.of_job(row.job) for row in rows))
-    return [_line(result, opened.task(result.task_id), check) for result in results]
+    return [_line(opened, result, check) for result in results]
 
 
-def _line(result: Result, task: Task | None, check: str | None) -> Line:
+def _line(opened: OpenedRun, result: Result, check: str | None) -> Line:
     verdict = result.verdict
     faults = [name for name in verdict.reasons if name not in verdict.advisory]
     name = check or min(faults, key=lambda name: verdict.steps.get(name, 0), default="")
     reason = verdict.reasons.get(name) or result.error or next(iter(verdict.remarks.values()), "")
-    return Line(result, status_of(result, task), title_of(task) or request_of(task), reason, verdict.steps.get(name))
+    status = status_of(result, opened.desk_task(result.task_id))
+    return Line(result, status, opened.wording(result.task_id).label, reason, verdict.steps.get(name))

@@ -1,5 +1,6 @@
 """An episode's steps, a page at a time, with a strip that shows the whole of it."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Mapping
 from itertools import islice
@@ -15,6 +16,7 @@ from errands.web.track import Message, messages_of, remarks_by_step
 STEPS_A_PAGE = 100
 _CELLS = 100
 _MOST_FIELDS = 12
+_FAILED = re.compile(rb'\{("exit_code":-?\d+,)?"error":"')  # Quicker than to decode each of a long episode's results.
 _LOUDEST_FIRST = ("bad", "warn", "voice", "accent", "good", "")
 
 
@@ -47,10 +49,9 @@ class Timeline:
     def __init__(self, record: Record, tones: Mapping[int, str], findings: list[Finding], step: int | None) -> None:
         """The page is the one that has `step`. `tones` colours the steps that mean something in this kind of errand."""
         self._ledger, self._findings = record.ledger, findings
-        errors = {entry.step: "warn" for entry in record.ledger if bytes(entry.observation).startswith(b'{"error":"')}
+        errors = {entry.step: "warn" for entry in record.ledger if _FAILED.match(memoryview(entry.observation))}
         self._tones = {**tones, **errors} | {each.step: "bad" for each in findings if each.step and each.is_fatal}
-        is_foreign = record.opened.manifest.kind not in ("shop", "desk")
-        self._remarks = remarks_by_step(record.ledger, record.inference, with_user=is_foreign)
+        self._remarks = remarks_by_step(record.ledger, record.inference, record.opened.manifest.kind)
         place = bisect_left(record.ledger, step or 0, key=lambda entry: entry.step)
         self.page = Page[Entry[Any]].of(record.ledger, place // STEPS_A_PAGE + 1, STEPS_A_PAGE)
         self.steps = [self._step(place) for place in range(self.page.start, self.page.start + len(self.page.items))]
@@ -79,7 +80,7 @@ class Timeline:
             place > 0 and self._ledger[place - 1].group == entry.group,
             gist_of(entry.args),
             brief(error, 600) if error else "",
-            outcome_of(seen),
+            _last_line(seen.get("output")) if error else outcome_of(seen),
             fields_of(entry.args),
             fields_of(seen),
             messages_of(self._remarks.get(entry.step, ())),
@@ -104,6 +105,11 @@ def outcome_of(seen: object) -> str:
         if value not in ("", [], None)
     }
     return gist_of(counted) if all(isinstance(value, str) for value in counted.values()) else _named(counted)
+
+
+def _last_line(output: object) -> str:
+    """A traceback ends with its cause."""
+    return brief(output.strip().rpartition("\n")[2]) if isinstance(output, str) else ""
 
 
 def _named(values: Mapping[str, object]) -> str:

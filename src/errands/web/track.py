@@ -12,6 +12,7 @@ from errands.core.ledger import Ledger
 from errands.models.pieces import Copy, New, Splice
 from errands.models.replies import reasoning_of
 from errands.models.track import Inference, Track
+from errands.runs.recorded import GENERIC
 from errands.web.prose import Clip, clip
 
 _MOST_MESSAGES = 40  # Of one call.
@@ -47,10 +48,11 @@ def model_call(number: int, record: Inference) -> ModelCall:
     return ModelCall(number, record, repeated, len(new) - len(shown), shown, reply)
 
 
-def remarks_by_step(ledger: Ledger, track: Track, *, with_user: bool) -> dict[int | None, list[JsonObject]]:
+def remarks_by_step(ledger: Ledger, track: Track, kind: str) -> dict[int | None, list[JsonObject]]:
     """What the agent's model said or thought just before each step, and under None what it said after the last.
 
     Nothing in a run ties a model's call to a step, so they are paired by the tool's name and arguments, in order.
+    At a desk, what goes with no step is left out: it belongs to other conversations, such as the verifier's.
     """
     steps: defaultdict[bytes, list[int]] = defaultdict(list)
     for entry in reversed(ledger if track else ()):
@@ -58,7 +60,7 @@ def remarks_by_step(ledger: Ledger, track: Track, *, with_user: bool) -> dict[in
     found: dict[int | None, list[JsonObject]] = {}
     waiting, last = list[JsonObject](), -1
     for number, record in enumerate(each for each in track if each.role == "agent"):
-        if with_user and number:
+        if kind == GENERIC and number:
             new = (piece.value for piece in record.messages if isinstance(piece, New))
             waiting += (message for message in new if message.get("role") == "user")
         if (reply := record.reply) and (reply.get("content") or reasoning_of(reply)):
@@ -70,6 +72,8 @@ def remarks_by_step(ledger: Ledger, track: Track, *, with_user: bool) -> dict[in
             if ahead:
                 last = ahead.pop()
                 found[last], waiting = waiting, []
+        if kind == "desk":
+            waiting = []
     return found | {None: waiting}
 
 

@@ -35,8 +35,9 @@ class FactRow(NamedTuple):
 
 
 class Choices:
-    def __init__(self, play: Play, catalog: Catalog) -> None:
-        self._play, self._market = play, Market(catalog)
+    def __init__(self, play: Play, catalog: Catalog | None) -> None:
+        """An imported run has no catalog, so only the chosen item is known."""
+        self._play, self._market = play, None if catalog is None else Market(catalog)
         self._objective = next((each for each in play.task.situation.metrics if each.kind == "objective"), None)
         ending = play.order or play.abstention
         self.chosen = ending.event.item if ending else None
@@ -94,10 +95,12 @@ class Choices:
     def _items(self, keys: list[str] | tuple[str, ...]) -> Iterator[Item]:
         """As they stood at the end. A product's id may hold the key's separator too, so each split is tried."""
         changed = {each.event.item.key: each.event.item for each in self._play.all(Changed)}
+        if (market := self._market) is None:
+            return
         for key in keys:
             for place in (place for place in range(len(key)) if key.startswith("::", place)):
                 with suppress(ToolError):
-                    yield changed.get(key) or self._market.item(key[:place], key[place + 2 :])
+                    yield changed.get(key) or market.item(key[:place], key[place + 2 :])
 
     def _is_right(self, item: Item) -> bool:
         return item.in_stock and not broken_by(self._play.task, self._play.requirements, item.key, item.price)

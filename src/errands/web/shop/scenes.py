@@ -33,6 +33,10 @@ class Offer(msgspec.Struct, frozen=True):
     currency: str = ""
     in_stock: bool = True
 
+    def __post_init__(self) -> None:
+        if not all(each is None or each.is_finite() for each in (self.price, self.current_price, self.price_at_add)):
+            raise ValueError("a price is not a number")
+
     @property
     def cost(self) -> str:
         return price_text(self.current_price if self.price is None else self.price, self.currency)
@@ -173,7 +177,9 @@ def keyless(reason: str) -> str:
 
 def price_text(price: Decimal | None, currency: str) -> str:
     # An archive's 1e999999 would be written out in full.
-    return money(price, currency).strip() if price is not None and abs(price.adjusted()) < 30 else ""
+    return (
+        money(price, currency).strip() if price is not None and price.is_finite() and abs(price.adjusted()) < 30 else ""
+    )
 
 
 def events_of(entry: Entry[Any]) -> Sequence[Event]:
