@@ -41,6 +41,19 @@ def test_a_server_named_by_base_url_works_with_and_without_a_key(serve, connect,
     assert connect(resolve_endpoint("m", serve(say("Hi"), key=KEY).url))(HELLO)["content"] == "Hi"
 
 
+def test_openais_own_variables_go_only_where_its_key_goes(serve, connect, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("OPENAI_ORG_ID", "org-1")
+    monkeypatch.setenv("OPENAI_PROJECT_ID", "project-1")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Team: a:b\nauthorization: Basic other\n")
+    named, other = serve(say("Hi"), key=KEY), serve(say("Hi"))
+    connect(resolve_endpoint("m", named.url))(HELLO)
+    connect(other.endpoint)(HELLO)
+    expected = {"openai-organization": "org-1", "openai-project": "project-1", "x-team": "a:b"}
+    assert expected.items() <= named.requests[0].headers.items()
+    assert not expected.keys() & other.requests[0].headers.keys()
+
+
 def test_a_proxy_is_not_used_for_loopback(serve, connect, monkeypatch):
     with dead_url() as proxy:
         monkeypatch.setenv("http_proxy", proxy)

@@ -1,12 +1,19 @@
-"""One HTTP request through the `openai` SDK. Importing this module imports the SDK, which is slow."""
+"""One HTTP request to an OpenAI-compatible endpoint.
 
+Retries, errors and message shapes are all handled here in `models`, so the `openai` SDK would add only its cost: a
+second to import, and a millisecond for each request.
+"""
+
+import os
 import time
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 
 import httpx2
-import openai
 
 from errands.core.codec import JsonObject, encode
+from errands.core.version import VERSION
 from errands.models.endpoints import DEFAULT_KEY, Endpoint
 from errands.models.faults import Fault, find_fault
 from errands.models.redaction import Redactor
@@ -14,36 +21,35 @@ from errands.models.wire import read_json
 
 _CONNECT_SECONDS = 4.0
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
+_ACCOUNT_HEADERS = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
 
 
 class Transport:
     """Posts to one endpoint, from any number of threads."""
 
     def __init__(self, endpoint: Endpoint, key: str | None, timeout: float) -> None:
+        self._url = httpx2.URL(f"{endpoint.base_url}/chat/completions")
         self._timeout = timeout
         self._redactor = Redactor([key])
-        self._headers: dict[str, str | openai.Omit] = {"Authorization": f"Bearer {key}" if key else openai.Omit()}
-        if endpoint.key_variable != DEFAULT_KEY:  # The SDK fills these from the environment, whoever is called.
-            self._headers |= {"OpenAI-Organization": openai.Omit(), "OpenAI-Project": openai.Omit()}
-        self._sdk = openai.OpenAI(
-            api_key="unused",
-            base_url=endpoint.base_url,
-            max_retries=0,
+        trust_env = endpoint.host not in _LOOPBACK  # A proxy cannot reach this machine's own server.
+        self._new_client = partial(
+            httpx2.Client,
+            headers=_headers(endpoint, key),
             timeout=httpx2.Timeout(timeout, connect=_CONNECT_SECONDS),
-            http_client=httpx2.Client(
-                limits=httpx2.Limits(max_connections=None, max_keepalive_connections=100),
-                follow_redirects=False,  # Nothing goes to an address that the user did not name.
-                trust_env=endpoint.host not in _LOOPBACK,  # A proxy cannot reach this machine's own server.
-            ),
+            follow_redirects=False,  # Nothing goes to an address that the user did not name.
+            verify=httpx2.create_ssl_context(trust_env=trust_env),
+            trust_env=trust_env,
         )
+        self._clients: list[httpx2.Client] = []
+        self._idle: list[httpx2.Client] = []
 
     def post(self, request: JsonObject) -> JsonObject | Fault:
         """A response that holds a reply, or why there is none."""
         content = encode(request)
         try:
             response, data = self._exchange(content)
-        except (openai.APIConnectionError, httpx2.HTTPError) as error:
-            return self._connection_fault(error.__cause__ if isinstance(error, openai.OpenAIError) else error)
+        except httpx2.HTTPError as error:
+            return self._connection_fault(error)
         try:
             body = read_json(data)
         except ValueError:
@@ -55,24 +61,13 @@ class Transport:
         return completion
 
     def close(self) -> None:
-        self._sdk.close()
+        for client in self._clients:
+            client.close()
 
     def _exchange(self, content: bytes) -> tuple[httpx2.Response, bytes]:
         deadline = time.monotonic() + self._timeout
-        try:
-            response = self._sdk.post(
-                "/chat/completions",
-                cast_to=httpx2.Response,
-                content=content,
-                options={"headers": self._headers},
-                stream=True,
-                stream_cls=openai.Stream[object],
-            )
-        except openai.APIStatusError as error:
-            return error.response, error.response.content
-        assert isinstance(response, httpx2.Response)
         chunks = []
-        with closing(response):
+        with self._borrowed_client() as client, client.stream("POST", self._url, content=content) as response:
             # Some providers send spaces for as long as they are stuck, so the socket's own timeout never comes.
             for chunk in response.iter_bytes():
                 chunks.append(chunk)
@@ -80,7 +75,19 @@ class Transport:
                     raise httpx2.ReadTimeout("the reply never ended")
         return response, b"".join(chunks)
 
-    def _connection_fault(self, cause: BaseException | None) -> Fault:
+    @contextmanager
+    def _borrowed_client(self) -> Iterator[httpx2.Client]:
+        """One for each request under way. A shared one would go through all its connections twice for every request."""
+        try:
+            client = self._idle.pop()
+        except IndexError:
+            self._clients.append(client := self._new_client())
+        try:
+            yield client
+        finally:
+            self._idle.append(client)
+
+    def _connection_fault(self, cause: httpx2.HTTPError) -> Fault:
         if isinstance(cause, httpx2.ConnectTimeout):
             return Fault("stalled", f"no connection within {_CONNECT_SECONDS:g} s")
         if isinstance(cause, httpx2.TimeoutException):
@@ -88,3 +95,16 @@ class Transport:
         if isinstance(cause, httpx2.ConnectError | httpx2.ProxyError):
             return Fault("unreachable", f"cannot connect: {cause}")
         return Fault("server", f"the connection was cut: {cause}")
+
+
+def _headers(endpoint: Endpoint, key: str | None) -> httpx2.Headers:
+    """The variables that OpenAI's SDK reads go only where OpenAI's key goes."""
+    headers = httpx2.Headers({"Accept": "application/json", "Content-Type": "application/json"})
+    headers["User-Agent"] = f"errands/{VERSION}"
+    if endpoint.key_variable == DEFAULT_KEY:
+        headers.update({name: value for name, each in _ACCOUNT_HEADERS.items() if (value := os.environ.get(each))})
+        custom = (line.partition(":") for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines())
+        headers.update({name.strip(): value.strip() for name, colon, value in custom if colon})
+    if key:
+        headers["Authorization"] = f"Bearer {key}"
+    return headers
