@@ -1,5 +1,6 @@
 """Giving each episode a reader that knows its category's words."""
 
+import threading
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -23,10 +24,12 @@ class Readers:
         self._catalog = catalog
         self._of_shelf = lru_cache(maxsize=256)(self._shelf_vocabulary)
         self._offline = lru_cache(maxsize=256)(self._offline_reader)
+        self._building = threading.Lock()  # Or many episodes that start at once would each build the same reader.
 
     def offline(self, situation: Situation) -> Reader:
         """The default reader."""
-        return self._offline(*self._key(situation))
+        with self._building:
+            return self._offline(*self._key(situation))
 
     def model(self, situation: Situation, chat: Chat) -> Reader:
         """A model as reader. It is told the category's words, and nothing of the task."""
@@ -36,7 +39,8 @@ class Readers:
 
     def vocabulary(self, situation: Situation) -> Vocabulary:
         """The words of the task's category."""
-        return self._vocabulary(*self._key(situation))
+        with self._building:
+            return self._vocabulary(*self._key(situation))
 
     def _offline_reader(self, category: str | None, topics: tuple[str, ...]) -> Reader:
         from errands.shop.shopper.offline import OfflineReader  # Slow to load, and reading a run needs none of it.
