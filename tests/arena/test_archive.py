@@ -1,0 +1,136 @@
+import json
+import shutil
+
+import pyarrow.parquet
+import pytest
+
+import errands as product
+from errands.arena.archive.publishing import publish
+from errands.arena.archive.verifying import verify
+from errands.arena.shapes import NewRace
+from errands.core.errors import InputError
+from errands.formats.checksums import write_checksums
+from tests.support.arena import Venue
+from tests.support.command import errands, errands_json
+
+
+@pytest.fixture(scope="module")
+def held(tmp_path_factory, public_suite):
+    """Race 1 is cancelled. In race 2 one validator of three plays from the answers, and cat is dropped. 3 is open."""
+    with Venue(tmp_path_factory.mktemp("archive") / "arena", public_suite) as venue:
+        versions = venue.start_race(ann=1.0, bob=0.5, cat=0.5)
+        venue.operator.cancel("A rehearsal")
+        venue.operator.open_race(NewRace(4, 3))
+        venue.operator.freeze()
+        venue.work("v1", "v2")
+        venue.operator.drop(versions["cat"], "Withdrawn")
+        venue.work("v3", skill=1.0)
+        venue.race = venue.operator.close_race()
+        venue.operator.open_race(NewRace(4, 1))
+        yield venue
+
+
+@pytest.fixture(scope="module")
+def published(held):
+    out = held.folder.parent / "published"
+    return out, errands_json("arena", "publish", held.folder, "--out", out, "--sample-agents", 1)
+
+
+@pytest.fixture
+def archive(published, tmp_path):
+    return shutil.copytree(published[0], tmp_path / "copy")
+
+
+def failed_checks(archive, **options):
+    return [check.name for check in verify(archive, **options).checks if not check.passed]
+
+
+def forge_record(archive, change):
+    path = archive / "race" / "race.json"
+    record = json.loads(path.read_text())
+    change(record["race"])
+    path.write_text(json.dumps(record))
+    write_checksums(archive)
+
+
+def forge_plays(archive, change):
+    for path in (archive / "race" / "plays").iterdir():
+        plays = change([json.loads(line) for line in path.read_text().splitlines()])
+        path.write_text("".join(json.dumps(play) + "\n" for play in plays))
+    write_checksums(archive)
+
+
+def test_one_command_rebuilds_the_cohort_and_the_standings(held, archive, tmp_path):
+    found = errands_json("arena", "verify", archive, "--commitment", held.race.commitment, "--out", tmp_path / "cohort")
+    assert found["verified"]
+    assert found["standings"] == held.http("GET", "/races/2").json()["standings"]
+    assert [(row["name"], row["score"]["mean"]) for row in found["standings"]["leaderboard"]] == [
+        ("ann", 1),
+        ("bob", 0.5),
+    ]
+    assert product.load_suite(tmp_path / "cohort").digest == found["cohort"] == held.race.cohort
+
+
+def test_the_sample_has_whole_runs_of_one_version_and_the_archive_no_code(published):
+    out, summary = published
+    assert (summary["race"], summary["race_runs"], len(summary["runs"])) == (2, 6, 3)
+    episodes = pyarrow.parquet.read_table(out / "data" / "episodes")
+    assert (episodes.num_rows, len(set(episodes["agent_version_id"].to_pylist()))) == (12, 1)
+    assert (out / "harbor" / "recorded-jobs.zip").is_file()
+    assert [path for path in out.rglob("*") if path.is_file() and b"def run(" in path.read_bytes()] == []
+
+
+def test_a_zip_of_the_archive_is_verified_too(archive):
+    assert verify(archive.parent / shutil.make_archive(str(archive), "zip", archive.parent, archive.name)).verified
+
+
+@pytest.mark.parametrize(
+    ("change", "checks"),
+    [
+        (lambda race: race["standings"]["leaderboard"][1]["score"].update(mean=0.75), ["standings"]),
+        (lambda race: race["standings"]["title"].update(name="bob"), ["standings"]),
+        (lambda race: race["entries"][0]["deliveries"].pop(), ["standings"]),
+        (lambda race: race["entries"][0].update(digest="0" * 64), ["cohort"]),
+        (lambda race: race.update(seed="1" * 64), ["commitment", "cohort"]),
+    ],
+    ids=["score", "title", "run left out", "frozen file", "seed"],
+)
+def test_a_forged_record_fails_though_its_checksums_are_new(archive, change, checks):
+    forge_record(archive, change)
+    assert failed_checks(archive) == checks
+
+
+def test_the_standings_follow_from_the_calls(archive):
+    forge_plays(archive, lambda plays: [play | {"calls": play["calls"][:-1]} for play in plays])
+    done = errands("arena", "verify", archive, status=1)
+    assert "FAILED  standings.leaderboard[0].score.mean is published as 1.0, and the calls give 0.0" in done.stdout
+
+
+def test_another_commitment_or_a_changed_file_fails(archive):
+    (archive / "SCHEMA.md").write_text("")
+    assert failed_checks(archive, noted="a" * 64) == ["files", "commitment"]
+
+
+@pytest.mark.parametrize(
+    ("damage", "saying"),
+    [
+        (lambda archive: forge_plays(archive, lambda plays: plays[:2]), "one line for each task"),
+        (lambda archive: forge_record(archive, lambda race: race.update(seed=None)), "not the record of a closed race"),
+        (lambda archive: forge_record(archive, lambda race: race["terms"].update(excluded=[".."])), "not the record"),
+        (lambda archive: shutil.rmtree(archive / "race" / "excluded"), "is missing"),
+        (lambda archive: shutil.rmtree(archive / "race"), "has no race/race.json"),
+        (lambda archive: (archive / "race" / "race.json").write_text('{"format_version": 2}'), "upgrade Errands"),
+    ],
+    ids=["failures left out", "no seed", "path outside", "no suites", "no race", "newer format"],
+)
+def test_an_archive_that_cannot_be_rebuilt_is_refused(archive, damage, saying):
+    damage(archive)
+    with pytest.raises(InputError, match=saying):
+        verify(archive)
+
+
+@pytest.mark.parametrize(("race", "saying"), [(1, "is cancelled"), (3, "is open"), (4, "no race"), (2**70, "no race")])
+def test_only_a_closed_race_is_published(held, tmp_path, race, saying):
+    with pytest.raises(InputError, match=saying):
+        publish(held.arena, tmp_path / "out", race)
+    assert list(tmp_path.iterdir()) == []
