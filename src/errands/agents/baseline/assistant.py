@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from errands.agents.baseline.english import CUES, keywords, mentioned, plain, sentences
 from errands.agents.baseline.store import Item, Store
-from errands.agents.baseline.wishes import Wishes, read, vocabulary
+from errands.agents.baseline.wishes import Vocabulary, Wishes, learn_values, read
 from errands.core.protocols import AgentEpisode
 
 MOST_QUERIES = 4
@@ -32,7 +33,8 @@ def find_category(store: Store) -> str:
     request = store.episode.request
     for text in [request, *sentences(request)][:MOST_QUERIES]:
         # A word that is a value on the wrong pages is what led there.
-        store.search(keywords(text, without=set().union(*vocabulary(store.items()).values())))
+        values = {value for item in store.items() for texts in item.attributes.values() for value in texts}
+        store.search(keywords(text, without=values))
         if named := mentioned(request, (item.category for item in store.items())):
             return named[0]
     return next((item.category for item in store.items()), "")
@@ -42,16 +44,22 @@ class Assistant:
     def __init__(self, store: Store, category: str) -> None:
         self.store = store
         self.category = category
+        self._known: Vocabulary = {}
+        self._pages_learned = 0
         self._readings: dict[tuple[int, int], Wishes] = {}
 
-    def shelf(self) -> list[Item]:
-        return [item for item in self.store.items() if plain(item.category) == plain(self.category)]
+    def shelf(self, first_page: int = 0) -> list[Item]:
+        """The items of the category, on the pages opened from this one on."""
+        pages = islice(self.store.pages.values(), first_page, None)
+        return [item for page in pages if page and plain(page[0].category) == plain(self.category) for item in page]
 
     def wishes(self) -> Wishes:
         """Read everything afresh, since a page opened later can explain a word heard earlier."""
-        progress = len(self.store.heard), len(self.store.pages)
+        learn_values(self._known, self.shelf(self._pages_learned))
+        self._pages_learned = len(self.store.pages)
+        progress = len(self.store.heard), sum(map(len, self._known.values()))
         if progress not in self._readings:
-            self._readings[progress] = read(self.store.heard, vocabulary(self.shelf()), self.category)
+            self._readings[progress] = read(self.store.heard, self._known, self.category)
         return self._readings[progress]
 
     def learn(self, speech: str) -> None:
@@ -95,7 +103,7 @@ class Assistant:
         """The best item seen that is in stock and meets every requirement but those that may bend."""
         wishes = self.wishes()
         excused = wishes.optional.union(bent)
-        fitting = [item for item in self.shelf() if item.in_stock and item.price and wishes.misses(item) <= excused]
+        fitting = [item for item in self.shelf() if item.in_stock and item.price and wishes.allow(item, excused)]
         return min(fitting, key=wishes.rank, default=None)
 
     def browse(self) -> None:

@@ -40,13 +40,15 @@ class Cues(msgspec.Struct, frozen=True):
 
 CUES = load_data(__file__, "english.toml", Cues)
 FILLER = frozenset(CUES.filler.split())
+_WORD = re.compile(r"\w+(?:['.]\w+)*")
+_ENDING = re.compile(r"(?<=\w\w\w)(es|e|s)(?= )")
 
 
 def words(text: str) -> list[str]:
     text = text.casefold()
     for spelling, usual in CUES.spellings.items():
         text = text.replace(spelling, usual)
-    return re.findall(r"\w+(?:['.]\w+)*", text)
+    return _WORD.findall(text)
 
 
 def sentences(text: str) -> list[str]:
@@ -54,18 +56,17 @@ def sentences(text: str) -> list[str]:
 
 
 def keywords(text: str, without: Iterable[str] = ()) -> str:
-    skipped = FILLER.union(*map(words, without))
+    skipped = FILLER.union(words("\n".join(without)))
     return " ".join(dict.fromkeys(word for word in words(text) if word not in skipped))
 
 
 @lru_cache(maxsize=8192)
 def plain(text: str) -> str:
     """Word stems with a space on each side, so that `in` finds whole phrases only."""
-    stems = (re.sub(r"(?<=\w\w\w)(es|e|s)$", "", word) for word in words(text))
-    return f" {' '.join(stems)} "
+    return _ENDING.sub("", f" {' '.join(words(text))} ")
 
 
 def mentioned(text: str, phrases: Iterable[str]) -> list[str]:
     """The phrases that occur in the text, longest first."""
     stems = plain(text)
-    return sorted((phrase for phrase in phrases if plain(phrase) in stems), key=lambda phrase: (-len(phrase), phrase))
+    return sorted([phrase for phrase in phrases if plain(phrase) in stems], key=lambda phrase: (-len(phrase), phrase))

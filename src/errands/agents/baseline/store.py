@@ -26,9 +26,10 @@ class Item(msgspec.Struct, frozen=True):
 
     def has(self, name: str, value: str) -> bool:
         """Dark blue is blue, but X-Large is not large."""
+        texts = self.attributes.get(name, ())
         if bound := bound_in(value):
-            return any(bound.allows(text) or text == value for text in self.attributes.get(name, []))
-        own = [plain(text) for text in self.attributes.get(name, [])]
+            return any(bound.allows(text) or text == value for text in texts)
+        own = map(plain, texts)
         return plain(value) in ("".join(own) if name == "color" else own)
 
     @property

@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 import msgspec
 
@@ -13,6 +14,7 @@ from errands.agents.baseline.store import Item
 _AMOUNT = r"(\d[\d,]*(?:\.\d+)?)"
 _CURRENCY = rf"(?:[$€£¥₹]|\b(?:{'|'.join(CUES.currency)})\b)"
 _MONEY = re.compile(rf"{_CURRENCY} ?{_AMOUNT}|{_AMOUNT} ?{_CURRENCY}", re.IGNORECASE)
+_YES_OR_NO = ("yes", "no")
 
 Vocabulary = dict[str, set[str]]
 
@@ -31,6 +33,12 @@ class Wishes(msgspec.Struct):
         missed = {name for name, value in self.values.items() if not item.has(name, value)}
         return missed if item.price <= self.budget else missed | {"price"}
 
+    def allow(self, item: Item, excused: set[str]) -> bool:
+        """Whether the item misses none but these."""
+        if item.price > self.budget and "price" not in excused:
+            return False
+        return all(name in excused or item.has(name, value) for name, value in self.values.items())
+
     def rank(self, item: Item) -> tuple[int, float]:
         """Lower is better: the fewest wishes missed, then the shopper's goal or else the price."""
         if self.goal is None or self.goal.measure == "price":
@@ -40,13 +48,33 @@ class Wishes(msgspec.Struct):
         return len(self.misses(item)), sign * float(number[0]) if number else math.inf
 
 
-def vocabulary(items: list[Item]) -> Vocabulary:
-    """Each attribute and the values seen for it."""
-    known: Vocabulary = {}
+class _Sentence:
+    """What a sentence says whatever the store sells."""
+
+    def __init__(self, text: str) -> None:
+        money = _MONEY.search(text)
+        self.text, self.without_money = text, _MONEY.sub("", text)
+        self.amount = float((money[1] or money[2]).replace(",", "")) if money else None
+        self.goal = next((goal for goal in CUES.goals if mentioned(text, goal.cues)), None)
+        self.asks_for_evidence = bool(mentioned(text, CUES.evidence) and mentioned(text, CUES.price) and not money)
+        self.is_torn = bool(mentioned(text, CUES.tradeoff))
+        self.releases = bool(mentioned(text, CUES.release))
+
+
+class _Lexicon:
+    """A vocabulary, arranged for reading."""
+
+    def __init__(self, known: Vocabulary) -> None:
+        self.known = known
+        self.flags = [name for name, values in known.items() if all(each.casefold() in _YES_OR_NO for each in values)]
+        self.phrases = [(plain(each), name, each) for name in known.keys() - self.flags for each in known[name]]
+
+
+def learn_values(known: Vocabulary, items: Iterable[Item]) -> None:
+    """Add each attribute of these items, and the values seen for it."""
     for item in items:
         for name, values in item.attributes.items():
             known.setdefault(name, set()).update(values)
-    return known
 
 
 def read(heard: list[str], known: Vocabulary, category: str) -> Wishes:
@@ -54,54 +82,56 @@ def read(heard: list[str], known: Vocabulary, category: str) -> Wishes:
     for name, values in CUES.everyday.items():
         if name in known or mentioned(" ".join(heard), [name]):
             known = known | {name: known.get(name, set()).union(values)}
-    wishes = Wishes()
+    wishes, lexicon = Wishes(), _Lexicon(known)
     for speech in heard:
         earlier = set(wishes.values)
         subjects: list[str] = []
-        for sentence in sentences(speech):
-            subjects = mentioned(sentence, known) or subjects  # "Wrong size. I need 9."
-            if mentioned(sentence, CUES.release):
-                for name in mentioned(sentence, earlier):
+        for sentence in _parsed(speech):
+            named = mentioned(sentence.text, known)
+            subjects = named or subjects  # "Wrong size. I need 9."
+            if sentence.releases:
+                for name in mentioned(sentence.text, earlier):
                     wishes.values.pop(name, None)
-            _note(wishes, sentence, known)
-            if not _asks_for_evidence(sentence):
-                wishes.values.update(_wanted(_MONEY.sub("", sentence), known, subjects, category))
+            _note(wishes, sentence, named)
+            if not sentence.asks_for_evidence:
+                wishes.values.update(_wanted(sentence, lexicon, subjects, category))
         if "brand" in wishes.values.keys() - earlier and mentioned(speech, CUES.preference):
             wishes.optional.add("brand")
     return wishes
 
 
-def _note(wishes: Wishes, sentence: str, known: Vocabulary) -> None:
+@lru_cache(maxsize=1024)
+def _parsed(speech: str) -> tuple[_Sentence, ...]:
+    """Kept, since all that was heard is read again whenever a page brings new words."""
+    return tuple(map(_Sentence, sentences(speech)))
+
+
+def _note(wishes: Wishes, sentence: _Sentence, named: list[str]) -> None:
     """Take down all but the values."""
-    named = mentioned(sentence, known)
-    if money := _MONEY.search(sentence):
-        wishes.budget = float((money[1] or money[2]).replace(",", ""))
-    if goal := next((goal for goal in CUES.goals if mentioned(sentence, goal.cues)), None):
-        wishes.goal = goal
-    elif _asks_for_evidence(sentence):
+    if sentence.amount is not None:
+        wishes.budget = sentence.amount
+    if sentence.goal:
+        wishes.goal = sentence.goal
+    elif sentence.asks_for_evidence:
         wishes.confirm = ["price", "in_stock", *named[:1]]
-    elif mentioned(sentence, CUES.tradeoff):
+    elif sentence.is_torn:
         wishes.torn = True
-    elif not mentioned(sentence, CUES.release):
+    elif not sentence.releases:
         wishes.topics += named
 
 
-def _asks_for_evidence(sentence: str) -> bool:
-    return bool(mentioned(sentence, CUES.evidence) and mentioned(sentence, CUES.price) and not _MONEY.search(sentence))
-
-
-def _wanted(sentence: str, known: Vocabulary, named: list[str], category: str) -> Iterator[tuple[str, str]]:
+def _wanted(sentence: _Sentence, lexicon: _Lexicon, named: list[str], category: str) -> Iterator[tuple[str, str]]:
     """A bound belongs to the attribute that is named, or else to one in the same unit."""
-    if bound := bound_in(sentence):
-        alike = (name for name, values in known.items() if any(map(bound.shares_unit, values)))
-        if name := next(iter(mentioned(sentence, known) or list(alike) or named), None):
+    rest = sentence.without_money
+    if bound := bound_in(rest):
+        alike = (name for name, values in lexicon.known.items() if any(map(bound.shares_unit, values)))
+        if name := next(iter(mentioned(rest, lexicon.known) or list(alike) or named), None):
             yield name, bound.text
-            sentence = without_figures(sentence)
-    text = plain(sentence).replace(plain(category), " ")
-    flags = [name for name, values in known.items() if set(map(str.casefold, values)) <= {"yes", "no"}]
-    yield from _values(text, {name: values for name, values in known.items() if name not in flags}, named)
-    if mentioned(sentence, CUES.insistence) or not mentioned(sentence, CUES.release):
-        yield from _features(text, flags)
+            rest = without_figures(rest)
+    text = plain(rest).replace(plain(category), " ")
+    yield from _values(text, lexicon, named)
+    if lexicon.flags and (mentioned(rest, CUES.insistence) or not mentioned(rest, CUES.release)):
+        yield from _features(text, lexicon.flags)
 
 
 def _features(text: str, flags: list[str]) -> Iterator[tuple[str, str]]:
@@ -112,9 +142,9 @@ def _features(text: str, flags: list[str]) -> Iterator[tuple[str, str]]:
             yield name, "Yes" if (name == word) != _rejected(before, after) else "No"
 
 
-def _values(text: str, known: Vocabulary, named: list[str]) -> Iterator[tuple[str, str]]:
+def _values(text: str, lexicon: _Lexicon, named: list[str]) -> Iterator[tuple[str, str]]:
     """Each word is used once: by an attribute that the sentence names if it can be, and by the longest value."""
-    found = [(name, value) for name, values in known.items() for value in values if plain(value) in text]
+    found = [(name, value) for stems, name, value in lexicon.phrases if stems in text]
     taken = set()
     for name, value in sorted(found, key=lambda pair: (pair[0] not in named, -len(pair[1]), pair)):
         before, present, after = text.partition(plain(value))
