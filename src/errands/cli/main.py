@@ -1,5 +1,6 @@
 """The `errands` command. A command's module imports the product only when it runs, so that help is instant."""
 
+import gc
 import os
 import sys
 from typing import Annotated, NoReturn
@@ -32,6 +33,7 @@ from errands.core.errors import ErrandsError, InputError
 from errands.core.version import VERSION
 
 INCOMPLETE, BAD_INPUT, INTERRUPTED = 1, 2, 130
+_YOUNG_OBJECTS = 50_000  # Nearly all that a command builds is kept, so Python's 700 would only spend 6% on looking.
 
 app = typer.Typer(
     add_completion=False,
@@ -70,6 +72,7 @@ def errands(
 
 
 def main() -> NoReturn:
+    gc.set_threshold(_YOUNG_OBJECTS)
     set_up()
     try:
         status = app(prog_name="errands", standalone_mode=False)
