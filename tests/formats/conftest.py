@@ -47,7 +47,10 @@ def desk_run(private_cache, tmp_path_factory):
         call("finish", summary="Done.", files=["output/notes/sum.md"]),
     )
     findings = {"t1": scores(True, False, True), "t2": scores(True, True, False), "t3": error(400, "No.")}
-    with ScriptedEndpoint(harness_model(work)) as model, ScriptedEndpoint(lambda b: findings[task_in(b)]) as judge:
+    with (
+        ScriptedEndpoint(harness_model(work, work)) as model,
+        ScriptedEndpoint(lambda b: findings[task_in(b)]) as judge,
+    ):
         return errands.run(
             oneday_folder(folder / "tasks", rows),
             "harness",

@@ -1,0 +1,62 @@
+"""Export and import of ten times the episodes, against the smaller run: the time and the peak memory of each command.
+
+The shop runs are the oracle's on 90 tasks, repeated. The desk runs are copies of one delivered and checked episode.
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from harness import ERRANDS, Cost, Row, cost_of, report
+from msgspec.structs import replace
+
+import errands
+from errands.core.codec import encode, pretty
+
+
+def repeated(source: errands.Run, out: Path, times: int) -> Path:
+    """The run with each episode played this often."""
+    source.suite.save(out / "suite")
+    if (source.path / "files").exists():
+        (out / "files").symlink_to(source.path / "files")
+    settings = replace(source.manifest.settings, repeats=times)
+    (out / "run.json").write_bytes(pretty(replace(source.manifest, settings=settings)))
+    with (out / "ledgers.jsonl").open("wb") as ledgers, (out / "verdicts.jsonl").open("wb") as verdicts:
+        for result in source.standing():
+            attempt = source.attempt(result)
+            for repeat in range(times):
+                verdicts.write(encode(replace(result, repeat=repeat, offset=ledgers.tell())) + b"\n")
+                ledgers.write(encode(replace(attempt, repeat=repeat, started=attempt.started + repeat)) + b"\n")
+    return out
+
+
+def there_and_back(run: Path, form: str) -> dict[str, Cost]:
+    with tempfile.TemporaryDirectory() as folder:
+        costs = {"export": cost_of(ERRANDS, "export", run, "--format", form, "--out", f"{folder}/out")}
+        if form != "chat":
+            costs["import"] = cost_of(ERRANDS, "import", f"{folder}/out", "--out", f"{folder}/back")
+    return costs
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--episodes", type=int, default=900, help="of the smaller run")
+    episodes, rows = parser.parse_args().episodes, []
+    with tempfile.TemporaryDirectory() as folder:
+        shop = errands.run(agent="oracle", n=90, out=Path(folder, "shop"))
+        desk = errands.run(agent="oracle", kind="desk", n=1, sandbox=False, out=Path(folder, "desk"))
+        for source, forms in ((shop, ("parquet", "harbor", "chat")), (desk, ("oneday",))):
+            times = max(1, episodes // len(source.suite.tasks))
+            runs = [repeated(source, Path(folder, f"{forms[0]}{n}"), n) for n in (times, 10 * times)]
+            against = f"{times * len(source.suite.tasks):,} episodes"
+            for form in forms:
+                small, large = (there_and_back(run, form) for run in runs)
+                for job in small:
+                    work, one, other = f"`{job}`, {form}, ten times the episodes", large[job], small[job]
+                    rows.append(Row(work, "seconds", [one.seconds], against, [other.seconds], at_most=11))
+                    rows.append(Row(work, "MB", [one.peak_mb], against, [other.peak_mb], at_most=2))
+    report(*rows)
+
+
+if __name__ == "__main__":
+    main()
