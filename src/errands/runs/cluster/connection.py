@@ -3,15 +3,17 @@
 import logging
 import os
 import socket
+import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import ray
+from ray._private import ray_constants
 
-from errands.core.errors import InputError
+from errands.core.errors import ErrandsError, InputError
 from errands.runs.cluster import Cluster
 
 _PATIENCE = 5.0  # Seconds. Ray itself tries a dead address for many minutes.
@@ -22,6 +24,7 @@ def connected(address: str | None) -> Iterator[Cluster]:
     """The cluster that this program has joined, else the one at `address` or `RAY_ADDRESS`, else a private one."""
     with ExitStack() as stack:
         environ = {}
+        stack.enter_context(redirect_stdout(sys.stderr))  # Ray prints there when a node dies, which would spoil --json.
         if not ray.is_initialized():
             stack.callback(ray.shutdown)
             if address := address or os.environ.get("RAY_ADDRESS"):
@@ -41,9 +44,9 @@ def _join(address: str) -> None:
             socket.create_connection((parts.hostname, parts.port), _PATIENCE).close()
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except (OSError, ValueError, RuntimeError) as error:
-        cause = getattr(error, "strerror", None) or str(error).partition("\n")[0].rstrip(".")
         raise InputError(
-            f"cannot join Ray at {address!r}: {cause}; give --address the HOST:PORT that `ray start --head` printed"
+            f"cannot join Ray at {address!r}: {_cause(error)}; "
+            "give --address the HOST:PORT that `ray start --head` printed"
         ) from error
 
 
@@ -58,15 +61,18 @@ def _start_private(home: Path) -> None:
     }
     before = {name: os.environ[name] for name in quiet if name in os.environ}
     os.environ.update(quiet)
+    # Ray read the last variable when it was imported. Left on, it would listen on the network with no password.
+    is_open, ray_constants.ENABLE_RAY_CLUSTER = ray_constants.ENABLE_RAY_CLUSTER, False
     try:
-        ray.init(
-            "local",
-            include_dashboard=False,
-            logging_level=logging.ERROR,
-            log_to_driver=False,
-            _node_ip_address="127.0.0.1",
-        )
+        ray.init("local", include_dashboard=False, logging_level=logging.ERROR, log_to_driver=False)
+    except (OSError, ValueError, RuntimeError) as error:
+        raise ErrandsError(f"cannot start Ray here: {_cause(error)}; join a cluster with --address") from error
     finally:
+        ray_constants.ENABLE_RAY_CLUSTER = is_open
         for name in quiet:
             del os.environ[name]
         os.environ.update(before)
+
+
+def _cause(error: Exception) -> str:
+    return getattr(error, "strerror", None) or str(error).partition("\n")[0].rstrip(".")
