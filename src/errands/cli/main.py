@@ -93,4 +93,5 @@ def main() -> NoReturn:
         status = BAD_INPUT if isinstance(error, PermissionError | FileNotFoundError | IsADirectoryError) else INCOMPLETE
     except (KeyboardInterrupt, typer.Abort):
         status = INCOMPLETE
+    gc.freeze()  # Or Python would take a large suite apart, object by object, just before it exits.
     sys.exit(INCOMPLETE if status == INTERRUPTED else status or 0)
