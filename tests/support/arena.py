@@ -1,5 +1,6 @@
 """A real arena on loopback with a clock that tests turn, and validators that play a script in place of the agent."""
 
+import random
 import re
 import socket
 import threading
@@ -67,16 +68,16 @@ class Venue:
     """`venue["ann"]` is a participant's client, and `venue["v1"]` a validator's. Each is added on first use."""
 
     def __init__(self, folder, public_suite, db=None, **rules):
-        self.folder, self.now = Path(folder), 1_800_000_000.0
+        self.folder, self.now, self._random = Path(folder), 1_800_000_000.0, random.Random(0)
         first = found_arena(self.folder, lambda: public_suite, Rules(**UNHURRIED | rules), db=db)
         self.tokens, self._clients, self._stack = {"operator": first.token}, {}, ExitStack()
         self._listener = self._stack.enter_context(listen("127.0.0.1", 0))
         self.url = f"http://127.0.0.1:{self._listener.getsockname()[1]}"
-        self._http = self._stack.enter_context(httpx2.Client(base_url=self.url, trust_env=False))
+        self._http = self._stack.enter_context(httpx2.Client(base_url=self.url, trust_env=False, verify=False))
         self.start()
 
     def start(self):
-        self.arena = Arena(self.folder, clock=lambda: self.now)
+        self.arena = Arena(self.folder, clock=lambda: self.now, entropy=self._random.randbytes)
         recover(self.arena)
         self._server = uvicorn.Server(uvicorn.Config(create_app(self.arena), ws="none", log_config=None))
         self._thread = threading.Thread(target=self._server.run, args=([socket.socket.dup(self._listener)],))

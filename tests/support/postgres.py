@@ -53,8 +53,8 @@ def postgres_server():
 
         def new_database():
             name = f"arena_{uuid.uuid4().hex}"
-            run(f"CREATE DATABASE {name}")
-            return f"postgresql://arena@/{name}?{address}"
+            run(f"CREATE SCHEMA {name}")  # As good as a database, and far quicker to make and remove.
+            return f"postgresql://arena@/postgres?{address}&options=-csearch_path%3D{name}"
 
         with subprocess.Popen(start, **options) as server:
             try:

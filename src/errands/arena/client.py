@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+import ssl
 import tempfile
 import time
 from collections.abc import Callable, Iterable
@@ -19,6 +20,7 @@ from errands.bridges.origins import is_loopback
 from errands.core.codec import encode
 from errands.core.errors import ErrandsError, InputError
 from errands.core.storage import new_folder
+from errands.core.text import defused
 from errands.core.version import VERSION
 from errands.formats.unzip import unzip
 
@@ -57,7 +59,9 @@ class Client:
             log.warning(f"{address.host} is reached without TLS, so anyone on the way can read your token.")
         self.url, self._has_token = str(address).rstrip("/").removesuffix(API), bool(token)
         headers = {"Authorization": f"Bearer {token}"} if token else {}
-        self._http = httpx2.Client(base_url=self.url + API, headers=headers, trust_env=not is_near)
+        # Loading the system's certificates takes longer than a request does, and plain loopback needs none.
+        verify = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if is_near and address.scheme == "http" else True
+        self._http = httpx2.Client(base_url=self.url + API, headers=headers, trust_env=not is_near, verify=verify)
 
     def about(self) -> shapes.About:
         return self._json(shapes.About, "GET", "/arena")
@@ -168,7 +172,7 @@ class Client:
         return self._read(shapes.Delivery, self._send("PUT", f"/leases/{lease}/run", lines, _SLOW))
 
     def give_up(self, lease: str, reason: str) -> shapes.Delivery:
-        return self._json(shapes.Delivery, "POST", f"/leases/{lease}/void", shapes.Because(reason[:2000]))
+        return self._json(shapes.Delivery, "POST", f"/leases/{lease}/void", shapes.Because(defused(reason[:2000])))
 
     def close(self) -> None:
         self._http.close()

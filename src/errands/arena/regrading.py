@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 import msgspec
 
@@ -55,13 +56,15 @@ def regrade(suite: Suite, conditions: Conditions, lines: Iterable[bytes]) -> Ite
     errors: dict[str, str] = {}
     spent, last_start = Usage(), 0.0
     for number, line in enumerate(lines, 1):
-        played = _read(line, number)
+        with _readable(number):
+            played = msgspec.json.decode(line, type=Played)
         attempt = played.attempt
         if attempt.task_id not in due or attempt.repeat or attempt.resumed:
             raise Forged(f"line {number} is not the one scored attempt at a task of this suite")
         if others := {record.model for record in attempt.inference}.difference(conditions.models):
             raise Forged(f"line {number} calls the model {min(others)[:100]}, which is not allowed")
-        result = _replayed(suite, played)
+        with _readable(number):  # An observation is kept as text, and is first read here.
+            result = _replayed(suite, played)
         spent, last_start = spent + (result.usage or Usage()), attempt.started
         if result.is_scored:
             del due[attempt.task_id]
@@ -78,9 +81,10 @@ def regrade(suite: Suite, conditions: Conditions, lines: Iterable[bytes]) -> Ite
         yield from ((None, unscored(suite, Job(task_id, 0), "not played")) for task_id in due if task_id not in errors)
 
 
-def _read(line: bytes, number: int) -> Played:
+@contextmanager
+def _readable(number: int) -> Iterator[None]:
     try:
-        return msgspec.json.decode(line, type=Played)
+        yield
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise Forged(f"line {number} cannot be read: {error}") from error
 
@@ -94,8 +98,6 @@ def _replayed(suite: Suite, played: Played) -> Result:
             episode.send(calls)
     except InfrastructureError as error:
         raise Void(f"task {attempt.task_id} cannot be replayed: {error}") from error
-    if attempt.outcome == "agent_error" and episode.done:
-        raise Forged(f"task {attempt.task_id}: it is marked as the agent's error, but was played to its end")
     result = result_of(suite, attempt, episode.verdict)
     claimed = msgspec.structs.replace(result, verdict=played.verdict)
     if difference := ledger_difference(attempt, episode.ledger) or verdict_difference(claimed, result.verdict):

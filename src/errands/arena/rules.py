@@ -10,7 +10,7 @@ from errands.models.meter import Caps
 LONGEST_WAIT = 366 * 86_400  # Seconds.
 
 
-class Conditions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class Conditions(msgspec.Struct, frozen=True, kw_only=True):
     """What an agent may use. A run's budget is `max_tokens` and `max_cost` times its number of tasks."""
 
     models: tuple[str, ...] = ()
@@ -34,7 +34,7 @@ class Conditions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_field
         )
 
 
-class Rules(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class Rules(msgspec.Struct, frozen=True, kw_only=True):
     """The part of `arena.json` that an operator may edit. Times are in seconds."""
 
     conditions: Conditions = Conditions()

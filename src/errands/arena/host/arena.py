@@ -1,5 +1,6 @@
-"""An open arena: its folder, its database and its clock."""
+"""An open arena: its folder, its database, its clock, and where its seeds come from."""
 
+import secrets
 import threading
 import time
 from collections.abc import Callable
@@ -23,11 +24,17 @@ _LONGEST_REASON = 2000
 class Arena:
     """`db` takes the place of the address in `arena.json`: to add its password, or because it has moved."""
 
-    def __init__(self, path: Path, db: str | None = None, clock: Callable[[], float] = time.time) -> None:
+    def __init__(
+        self,
+        path: Path,
+        db: str | None = None,
+        clock: Callable[[], float] = time.time,
+        entropy: Callable[[int], bytes] = secrets.token_bytes,
+    ) -> None:
         self.folder = Folder(path)
         self.manifest = self.folder.manifest
         self.rules = self.manifest.rules
-        self.clock = clock
+        self.clock, self.entropy = clock, entropy
         self.admitting = threading.Lock()
         address = db or self.manifest.database
         if not address and not (path / SQLITE).is_file():

@@ -12,7 +12,8 @@ from pathlib import Path
 import msgspec
 
 from errands.arena.rules import Rules
-from errands.core.errors import InputError
+from errands.core.codec import JsonObject, decode
+from errands.core.errors import InputError, unknown
 from errands.core.storage import read_manifest
 from errands.formats.checksums import files_under
 from errands.shop.suite import ShopSuite
@@ -21,7 +22,7 @@ FORMAT_VERSION = 1
 MANIFEST, SQLITE, SUITES, RUNS, SCRATCH = "arena.json", "arena.db", "suites", "runs", "scratch"
 
 
-class Manifest(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     """The content of `arena.json`. It never holds a password."""
 
     format_version: int = FORMAT_VERSION
@@ -42,6 +43,7 @@ class Folder:
             raise InputError(f"{path} is not a folder; `errands arena init` makes an arena's")
         self.path = path
         self.manifest = read_manifest(path, "arena", Manifest, FORMAT_VERSION)
+        _require_known(decode((path / MANIFEST).read_bytes()), self.manifest, path / MANIFEST)
         self._suites: dict[str, ShopSuite] = {}
         self._guard = threading.Lock()
 
@@ -63,29 +65,33 @@ class Folder:
                 suite.save(scratch / "suite")
                 keep(scratch / "suite", self.suite_path(suite.digest))
 
-    def packed_suite(self, digest: str) -> Path:
-        archive = self.path / SCRATCH / f"{digest}.zip"
+    def packed(self, folder: Path) -> Path:
+        """A suite or a run as a zip, which is made once however often it is fetched."""
+        archive = self.path / SCRATCH / f"{folder.name}.zip"
         if not archive.exists():
             with self.scratch() as scratch:
-                pack(self.suite_path(digest), scratch / "suite.zip").replace(archive)
+                _pack(folder, scratch / archive.name).replace(archive)
         return archive
-
-    def new_scratch(self) -> Path:
-        """An empty folder, on the same file system as the rest, for the caller to remove."""
-        (self.path / SCRATCH).mkdir(exist_ok=True)
-        return Path(tempfile.mkdtemp(dir=self.path / SCRATCH))
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
-        folder = self.new_scratch()
-        try:
-            yield folder
-        finally:
-            shutil.rmtree(folder, ignore_errors=True)
+        """An empty folder, on the same file system as the rest."""
+        (self.path / SCRATCH).mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self.path / SCRATCH, ignore_cleanup_errors=True) as folder:
+            yield Path(folder)
 
     def clear_scratch(self) -> None:
         """Remove what a killed server left."""
         shutil.rmtree(self.path / SCRATCH, ignore_errors=True)
+
+
+def _require_known(given: JsonObject, read: msgspec.Struct, path: Path) -> None:
+    """A misspelt rule must not pass for its default. The types let it by, so that a client can read a later server."""
+    for name, value in given.items():
+        if name not in read.__struct_fields__:
+            raise InputError(f"{path}: {unknown('key', name, read.__struct_fields__)}")
+        if isinstance(part := getattr(read, name), msgspec.Struct):
+            _require_known(value, part, path)
 
 
 def keep(made: Path, target: Path) -> None:
@@ -98,7 +104,7 @@ def keep(made: Path, target: Path) -> None:
     _sync(target.parent)
 
 
-def pack(folder: Path, archive: Path) -> Path:
+def _pack(folder: Path, archive: Path) -> Path:
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as packed:
         for name in files_under(folder):
             if not name.startswith("."):

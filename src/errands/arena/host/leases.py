@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from sqlalchemy import select
@@ -69,10 +70,9 @@ def leased_source(arena: Arena, validator: str, lease_id: str) -> bytes:
         return session.get_one(SourceRow, held_lease(arena, session, validator, lease_id).version.digest).content
 
 
-def leased_suite(arena: Arena, validator: str, lease_id: str) -> str:
-    """Its digest."""
+def leased_suite(arena: Arena, validator: str, lease_id: str) -> Path:
     with arena.db.reading() as session:
-        return held_lease(arena, session, validator, lease_id).suite
+        return arena.folder.suite_path(held_lease(arena, session, validator, lease_id).suite)
 
 
 def extend_all(arena: Arena) -> None:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
-from errands.arena.db.tables import LeaseRow, RaceRow, UserRow, VersionRow
+from errands.arena.db.tables import LeaseRow, RaceRow, TokenRow, UserRow, VersionRow
 from errands.arena.host.arena import Arena
 from errands.arena.shapes import Refusal
 from errands.arena.standings import Title
@@ -40,10 +40,11 @@ def disclosed_suites(arena: Arena, session: Session) -> list[str]:
 
 
 def chosen_versions(session: Session) -> dict[str, VersionRow]:
-    """What each participant would race with: the version that they chose, or else their newest that has qualified."""
+    """What each active participant would race with: their choice, or else their newest version that has qualified."""
     chosen: dict[str, VersionRow] = {}
     qualified = select(VersionRow, UserRow.choice).join(UserRow).where(VersionRow.status == "qualified")
-    for version, choice in session.execute(qualified.order_by(VersionRow.id)):
+    active = select(TokenRow.owner).where(TokenRow.revoked.is_(None))
+    for version, choice in session.execute(qualified.where(UserRow.name.in_(active)).order_by(VersionRow.id)):
         if version.owner not in chosen or chosen[version.owner].id != choice:
             chosen[version.owner] = version
     return chosen

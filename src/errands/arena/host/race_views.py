@@ -45,11 +45,10 @@ def last_closed(arena: Arena) -> Race | None:
 
 
 def disclosed_suite(arena: Arena, digest: str) -> Path:
-    """As a zip."""
     with arena.db.reading() as session:
         if digest not in queries.disclosed_suites(arena, session):
             raise Refusal(404, "no such suite has been disclosed; a race's cohort is, once the race is over")
-    return arena.folder.packed_suite(digest)
+    return arena.folder.suite_path(digest)
 
 
 def view_of(session: Session, race: RaceRow, *, is_operator: bool = False) -> Race:

@@ -1,6 +1,6 @@
 """A race's life: open, frozen, running, and then closed or cancelled."""
 
-import secrets
+from collections import Counter
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
@@ -32,12 +32,14 @@ def open_race(arena: Arena, by: str, new: NewRace) -> Race:
         excluded=excluded,
         conditions=arena.rules.conditions,
     )
-    _compose(arena, secrets.token_hex(SEED_BYTES), terms, [])  # A trial, on a seed that is thrown away.
-    seed = secrets.token_hex(SEED_BYTES)
+    trial = _compose(arena, arena.entropy(SEED_BYTES).hex(), terms, [])  # On a seed that is thrown away.
+    seed = arena.entropy(SEED_BYTES).hex()
     with arena.db.writing() as session:
         if _to_exclude(arena, session) != excluded:
             raise Refusal(409, "another race was held while this one was being opened; open it again")
         race = RaceRow(phase="open", seed=seed, commitment=commitment(seed, terms), terms=terms, opened=arena.clock())
+        if scarce := _scarce_families(public, trial):
+            _add_note(race, f"The catalog is running short of fresh tasks in: {', '.join(scarce)}")
         session.add(race)
         session.flush()
         arena.log(session, by, "open", f"race {race.id}", f"commitment {race.commitment}")
@@ -118,6 +120,12 @@ def _compose(arena: Arena, seed: str, terms: Terms, frozen: list[str]) -> ShopSu
         return compose_cohort(seed, terms, frozen, catalog, excluded)
     except InputError as error:
         raise Refusal(409, f"no fresh cohort can be composed: {error}") from error
+
+
+def _scarce_families(public: ShopSuite, trial: ShopSuite) -> list[str]:
+    """Families take turns, so one falls behind only if it has run out. Others then make up the number."""
+    made = Counter(task.family for task in trial.tasks)
+    return sorted({task.family for task in public.tasks if made[task.family] < max(made.values()) - 1})
 
 
 def _race_in(session: Session, number: int, done: str, *phases: Phase) -> RaceRow:

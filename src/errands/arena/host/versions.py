@@ -3,7 +3,9 @@
 import hashlib
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -18,13 +20,14 @@ from errands.core.text import count
 from errands.runs.run import Run
 
 _STATUS: dict[Decision, Status] = {"accept": "qualifying", "review": "review", "reject": "rejected"}
+_PATIENCE = 1.0
 _COOLDOWN_AFTER_REJECTION = 60.0  # No validator has worked for it, and it may have been a slip.
 
 
 def submit(arena: Arena, owner: str, source: bytes) -> Version:
     """Sending the same file again gives the same version, so it is safe to repeat after a lost reply."""
     digest = hashlib.sha256(source).hexdigest()
-    with arena.admitting:  # Or two copies that arrive together would each miss the other.
+    with _turn_to_admit(arena):
         with arena.db.reading() as session:
             if same := session.scalar(select(VersionRow).where(VersionRow.owner == owner, VersionRow.digest == digest)):
                 return _shown(session, [same])[0]
@@ -50,16 +53,17 @@ def submit(arena: Arena, owner: str, source: bytes) -> Version:
 
 
 def review(arena: Arena, by: Caller, version_id: int, verdict: Review) -> Version:
-    """An operator may also overrule admission, or an earlier review. A frozen race is not affected."""
+    """An operator may also overrule admission, qualifying or an earlier review. A frozen race is not affected."""
     with arena.db.writing() as session:
         version = _visible(session, by, version_id)
-        if verdict.decision == "accept" and version.status not in ("review", "rejected"):
-            raise Refusal(409, f"version {version_id} has been admitted already, and is {version.status}")
-        version.status, version.note = _STATUS[verdict.decision], one_line(verdict.reason)
         if verdict.decision == "reject":
+            version.status = "rejected"
             withdraw_leases(session, arena.clock(), LeaseRow.version_id == version_id, LeaseRow.race_id.is_(None))
-        elif played := _public_run(_runs(session, [version])[version_id]):
-            judge_qualifying(arena, version, played)
+        elif version.status in ("qualifying", "qualified"):
+            raise Refusal(409, f"version {version_id} has been admitted already, and is {version.status}")
+        else:
+            version.status = "qualified" if version.public else "qualifying"
+        version.note = one_line(verdict.reason)
         arena.log(session, by.name, verdict.decision, _label(version), verdict.reason)
         return _shown(session, [version])[0]
 
@@ -103,14 +107,25 @@ def source_of(arena: Arena, caller: Caller, version_id: int) -> bytes:
         return session.get_one(SourceRow, _visible(session, caller, version_id).digest).content
 
 
-def open_run(arena: Arena, caller: Caller, run_id: str) -> Run:
+def run_folder(arena: Arena, caller: Caller, run_id: str) -> Path:
     """A run holds its suite, so not even an operator's token fetches one from a race that is under way."""
     with arena.db.reading() as session:
         lease = session.get(LeaseRow, run_id)
         is_over = lease and (lease.race_id is None or session.get_one(RaceRow, lease.race_id).is_over)
         if not (lease and is_over and lease.state == "accepted" and _may_see(caller, lease.version)):
             raise Refusal(404, f"there is no run {run_id} that you may see; `errands arena status VERSION` lists them")
-    return Run(arena.folder.run_path(run_id))
+    return arena.folder.run_path(run_id)
+
+
+@contextmanager
+def _turn_to_admit(arena: Arena) -> Iterator[None]:
+    """One at a time, or two copies that arrive together would miss each other. A queue would hold up heartbeats."""
+    if not arena.admitting.acquire(timeout=_PATIENCE):
+        raise Refusal(429, "other submissions are being checked; submit again in a moment", wait=2 * _PATIENCE)
+    try:
+        yield
+    finally:
+        arena.admitting.release()
 
 
 def _require_cooled_down(arena: Arena, session: Session, owner: str) -> None:

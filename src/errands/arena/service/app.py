@@ -96,8 +96,8 @@ def _explain(_request: Request, error: Exception) -> Response:
             first = error.errors()[0]
             return problem(Refusal(422, f"{first['loc'][-1]}: {first['msg']}; /docs shows what to send"))
         case HTTPException():
-            fix = "" if error.status_code == 413 else "; /docs lists the routes"
-            response = problem(Refusal(error.status_code, f"{error.detail[:1].lower()}{error.detail[1:]}{fix}"))
+            message = error.detail if error.status_code == 413 else f"{error.detail.lower()}; /docs lists the routes"
+            response = problem(Refusal(error.status_code, message))
             response.headers.update(error.headers or {})
             return response
         case ClientDisconnect():

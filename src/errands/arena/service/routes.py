@@ -1,16 +1,13 @@
 """The routes. Each docstring is that route's entry in the API's docs."""
 
-import shutil
 from typing import Annotated
 
 from fastapi import Path, Request, Response
 from fastapi.responses import FileResponse
-from starlette.background import BackgroundTask
 from starlette.concurrency import run_in_threadpool
 
 from errands.arena import shapes
 from errands.arena.host import leases, race_views, races, uploads, users, versions
-from errands.arena.host.folder import pack
 from errands.arena.service.api import ANY_USER, ANYONE, Api, Here, Who, Whoever
 from errands.arena.shapes import LARGEST_ID, Refusal, Role
 
@@ -35,7 +32,7 @@ def show_arena(arena: Here) -> shapes.About:
 @route("GET", "/suites/{digest}", ANY_USER, gives=_ZIP)
 def download_suite(arena: Here, digest: Hex) -> Response:
     """The public suite, or the cohort of a race that is over, as a suite folder."""
-    return FileResponse(race_views.disclosed_suite(arena, digest), media_type=_ZIP)
+    return FileResponse(arena.folder.packed(race_views.disclosed_suite(arena, digest)), media_type=_ZIP)
 
 
 @route("GET", "/log", OPERATOR)
@@ -73,7 +70,7 @@ def replace_token(arena: Here, caller: Who, name: str) -> shapes.Credentials:
 
 @route("DELETE", "/users/{name}/token", OPERATOR)
 def revoke_token(arena: Here, caller: Who, name: str) -> shapes.User:
-    """Revoke a user's token. Their versions and runs stay."""
+    """Revoke a user's token. A participant is left out of later races; their past versions and runs stay."""
     return users.revoke(arena, caller.name, name)
 
 
@@ -113,9 +110,7 @@ def choose(arena: Here, caller: Who, body: shapes.Choice) -> list[shapes.Version
 @route("GET", "/runs/{run}", OWNER, gives=_ZIP)
 def download_run(arena: Here, caller: Who, run: Hex) -> Response:
     """A run of one of your versions, on the public suite or in a race that is over, as a run folder."""
-    found, scratch = versions.open_run(arena, caller, run), arena.folder.new_scratch()
-    clear_up = BackgroundTask(shutil.rmtree, scratch, ignore_errors=True)
-    return FileResponse(pack(found.path, scratch / "run.zip"), media_type=_ZIP, background=clear_up)
+    return FileResponse(arena.folder.packed(versions.run_folder(arena, caller, run)), media_type=_ZIP)
 
 
 @route("GET", "/reviews", OPERATOR)
@@ -205,7 +200,7 @@ def leased_source(arena: Here, caller: Who, lease: Hex) -> Response:
 @route("GET", "/leases/{lease}/suite", VALIDATOR, gives=_ZIP)
 def leased_suite(arena: Here, caller: Who, lease: Hex) -> Response:
     """The suite of a lease that you hold, as a suite folder."""
-    return FileResponse(arena.folder.packed_suite(leases.leased_suite(arena, caller.name, lease)), media_type=_ZIP)
+    return FileResponse(arena.folder.packed(leases.leased_suite(arena, caller.name, lease)), media_type=_ZIP)
 
 
 @route("PUT", "/leases/{lease}/run", VALIDATOR, takes="application/jsonl")

@@ -37,7 +37,7 @@ def keeping(client: Client, lease: Lease) -> Iterator[None]:
 
             yield advance
 
-    threading.Thread(target=beat, daemon=True).start()
+    threading.Thread(target=beat, name="heartbeat", daemon=True).start()
     before = display.set(watched)
     try:
         yield

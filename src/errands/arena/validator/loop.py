@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import TypeVar
 
 from errands.arena.client import TOKEN_VARIABLE, Client, Unreachable
+from errands.arena.regrading import Forged
 from errands.arena.rules import LONGEST_WAIT
 from errands.arena.shapes import Delivery, Lease, Refusal
 from errands.arena.validator.heartbeat import keeping
@@ -56,21 +57,17 @@ def _work(client: Client, bench: Bench, lease: Lease, poll: float) -> Delivery |
     """None if the lease ended first. What was played is kept, in case the same work comes back."""
     label = f"Version {lease.version}, {f'race {lease.race}' if lease.race else 'qualifying'}"
     log.info(f"{label}: playing.")
-    delivery: Delivery | None
     try:
         with keeping(client, lease):
-            lines = _patiently(lambda: bench.play(lease), poll)
-            delivery = _patiently(lambda: client.upload(lease.id, lines), poll)
+            delivery = _deliver(client, bench, lease, poll)
     except Refusal as refusal:
-        if refusal.status in (404, 409):
-            log.warning(f"{label}: {refusal}")
-            return None
-        if refusal.status != 413:
+        if refusal.status not in (404, 409):
             raise
-        if not (delivery := _give_up(client, lease, f"the run is too large to upload: {refusal}")):
-            return None
+        log.warning(f"{label}: {refusal}")
+        return None
     except Exception as error:  # The fault is this machine's, so the next run would meet it too.
-        _give_up(client, lease, f"the validator stopped: {error}")
+        with suppress(ErrandsError):  # Then the lease lapses by itself.
+            client.give_up(lease.id, f"the validator stopped: {error}")
         bench.discard(lease)
         raise
     bench.discard(lease)
@@ -79,10 +76,17 @@ def _work(client: Client, bench: Bench, lease: Lease, poll: float) -> Delivery |
     return delivery
 
 
-def _give_up(client: Client, lease: Lease, reason: str) -> Delivery | None:
-    with suppress(ErrandsError):  # Then the lease lapses by itself.
-        return client.give_up(lease.id, reason)
-    return None
+def _deliver(client: Client, bench: Bench, lease: Lease, poll: float) -> Delivery:
+    try:
+        lines = _patiently(lambda: bench.play(lease), poll)
+        return _patiently(lambda: client.upload(lease.id, lines), poll)
+    except Forged as fault:
+        reason = f"the run does not replay on its own validator: {fault}"
+    except Refusal as refusal:
+        if refusal.status != 413:
+            raise
+        reason = f"the run is too large to upload: {refusal}"
+    return _patiently(lambda: client.give_up(lease.id, reason), poll)
 
 
 def _patiently(call: Callable[[], T], pause: float) -> T:

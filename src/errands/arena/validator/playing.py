@@ -3,7 +3,9 @@
 import hashlib
 import shutil
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +13,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from errands.arena.client import Client
-from errands.arena.regrading import Played, lost_attempt, upload_lines
+from errands.arena.regrading import Played, Void, lost_attempt, regrade, upload_lines
 from errands.arena.rules import Conditions
 from errands.arena.shapes import Lease
 from errands.core.codec import digest, encode
@@ -62,7 +64,10 @@ class Bench:
         self._suite: ShopSuite | None = None
 
     def play(self, lease: Lease) -> Callable[[], Iterator[bytes]]:
-        """Play the run, or what is left of it after a kill or a lapsed lease. Returns what gives its upload."""
+        """Play the run, or what is left of it after a kill or a lapsed lease. Returns what gives its upload.
+
+        Raises Forged if the server would: a damaged disk, or a key taken out of a ledger, must not look like fraud.
+        """
         self._forget_the_old()
         suite, work = self._fetch_suite(lease), self._work_folder(lease)
         settings = self._equipment.settings(lease.conditions, len(suite.tasks))
@@ -74,6 +79,8 @@ class Bench:
                 run = start_run("shop", lambda: suite, agent, settings, out, isolate=True)
         except UnloadableAgent as error:
             return partial(_all_lost, suite, str(error))
+        with suppress(Void):  # That is for the server to say.
+            deque(regrade(suite, lease.conditions, upload_lines(run)), maxlen=0)
         return partial(upload_lines, run)
 
     def discard(self, lease: Lease) -> None:

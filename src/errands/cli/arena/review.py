@@ -42,7 +42,7 @@ def show(version: VersionNumber, server: Server = None, token: Token = None) -> 
 def accept(
     version: VersionNumber, reason: Reason, server: Server = None, token: Token = None, json: Json = False
 ) -> None:
-    """Admit a version that is in review, or was rejected.
+    """Admit a version that is in review or was rejected, or pass one that failed to qualify.
 
     \b
     Example:

@@ -65,7 +65,7 @@ def token_(name: Name, server: Server = None, token: Token = None, json: Json = 
 
 @app.command()
 def revoke(name: Name, server: Server = None, token: Token = None, json: Json = False) -> None:
-    """Revoke a user's token. Their versions and runs stay.
+    """Revoke a user's token. A participant is left out of later races.
 
     \b
     Example:
