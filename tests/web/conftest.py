@@ -1,0 +1,37 @@
+import pytest
+
+import errands
+from errands.web.app import create_app
+from tests.support.browser import serving
+from tests.support.viewer import Visitor
+
+
+@pytest.fixture(scope="session")
+def runs(small_suite, tmp_path_factory):
+    """`careful` passes every task. `hasty` makes the same calls, but never speaks to the shopper."""
+    root = tmp_path_factory.mktemp("viewer") / "runs"
+    plays = {task.goal_text: task.solution for task in small_suite.tasks}
+
+    def careful(episode):
+        for call in plays[episode.request]:
+            episode.step(call)
+
+    def hasty(episode):
+        for call in plays[episode.request]:
+            if call["name"] != "message":
+                episode.step(call)
+
+    errands.run(small_suite, careful, out=root / "careful")
+    errands.run(small_suite, hasty, out=root / "hasty", repeats=2)
+    return root
+
+
+@pytest.fixture(scope="session")
+def site(runs):
+    with serving(create_app(runs)) as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def visitor(runs):
+    return Visitor(runs)
