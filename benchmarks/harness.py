@@ -59,6 +59,13 @@ def cost_of(*argv: object, **options: Any) -> Cost:
         return Cost(seconds, usage.ru_utime + usage.ru_stime, peak / 1e6, stdout.read())
 
 
+def cost_of_run(suite: Path, *flags: object) -> tuple[Cost, dict[str, Any]]:
+    """The whole `errands run` command, and its report. It fails unless every episode is scored."""
+    with tempfile.TemporaryDirectory() as folder:
+        cost = cost_of(ERRANDS, "run", suite, *flags, "--out", Path(folder, "run"), "--json")
+    return cost, json.loads(cost.stdout)
+
+
 def _sample_memory(pid: int, done: threading.Event, samples: list[int]) -> None:
     while not done.wait(_SAMPLING):
         with suppress(psutil.Error):

@@ -1,30 +1,37 @@
-"""Time reference plays, with real search and grading, beside ORO's runtime. `docs/measurements.md` has the method.
+"""Reference plays of distinct tasks, with real search, the shopper and grading, against ORO's runtime, on one core.
 
-python benchmarks/reference_plays.py --peer ../shared/peers/oro_runtime.py
+Each round is a new process, and plays no task twice. The first row has it from its first call, so it includes reading
+listings from disk and building each category's reader, but not loading the suite. The second row is the later half
+alone, which is what a long run sees. The peer plays one 12-call episode again and again, after one that is not timed,
+with search answered from memory and no shopper.
 """
 
 import argparse
 import json
 import os
-import platform
-import statistics
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
+from harness import Row, cost_of, peer_result, report, take_turns
+
 import errands
 
-PEER_PACKAGE = "oro-env-runtime==3.3.0"
 
-
-def play_each_task_once(folder: str) -> float:
-    """Calls a second, in a process that has played nothing before, so that every cache starts cold."""
+def play_each_task_once(folder: str) -> dict[str, float]:
+    """Calls a second, over all the tasks and over their later half."""
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # The core that the peer takes.
     suite = errands.load_suite(folder)
     plays = [(task.id, task.solution) for task in suite.tasks]
+    halves = plays[: len(plays) // 2], plays[len(plays) // 2 :]
+    calls = [sum(len(solution) for _, solution in half) for half in halves]
+    seconds = [seconds_to_play(suite, half) for half in halves]
+    return {"all": sum(calls) / sum(seconds), "later": calls[1] / seconds[1], "calls": sum(calls)}
+
+
+def seconds_to_play(suite: errands.Suite, plays: list[tuple[str, list[dict]]]) -> float:
     began = time.perf_counter()
     for task_id, calls in plays:
         episode = suite.start(task_id)
@@ -32,55 +39,39 @@ def play_each_task_once(folder: str) -> float:
             episode.call(call["name"], **call["args"])
         if episode.verdict().reward != 1:
             sys.exit(f"the reference play of task {task_id} did not earn reward 1")
-    return sum(len(calls) for _, calls in plays) / (time.perf_counter() - began)
-
-
-def install_peer(folder: Path) -> Path:
-    """The peer gets an environment of its own, on the same Python."""
-    uv = [sys.executable, "-m", "uv", "-q"]
-    subprocess.run([*uv, "venv", "--python", sys.executable, folder], check=True)
-    subprocess.run([*uv, "pip", "install", "--python", folder, PEER_PACKAGE], check=True)
-    return folder / "bin" / "python"
-
-
-def output_of(*argv: object) -> str:
-    return subprocess.run([str(word) for word in argv], check=True, stdout=subprocess.PIPE, text=True).stdout
-
-
-def summary(values: list[float], digits: int | None = None) -> dict[str, float]:
-    measures = {"median": statistics.median, "min": min, "max": max}
-    return {name: round(measure(values), digits) for name, measure in measures.items()}
+    return time.perf_counter() - began
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--peer", type=Path, help="the script that times ORO's runtime")
     parser.add_argument("--tasks", type=int, default=2000)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--play", help=argparse.SUPPRESS)
-    options = parser.parse_args()
-    if options.play:
-        print(play_each_task_once(options.play))
+    args = parser.parse_args()
+    if args.play:
+        print(json.dumps(play_each_task_once(args.play)))
         return
-    ours, theirs = [], []
-    with tempfile.TemporaryDirectory() as scratch:
-        suite = errands.compose(options.tasks, seed=0, out=Path(scratch, "suite"))
-        peer_python = options.peer and install_peer(Path(scratch, "peer"))
-        for _ in range(options.rounds):  # Turn by turn, so that both meet the same load on the machine.
-            ours.append(float(output_of(sys.executable, __file__, "--play", Path(scratch, "suite"))))
-            if peer_python:
-                timed = json.loads(output_of(peer_python, "-B", options.peer, 500, 1))
-                theirs.append(timed["episodes_per_s"] * timed["steps"])
-    result = {
-        "python": platform.python_version(),
-        "tasks": options.tasks,
-        "calls": sum(len(task.solution) for task in suite.tasks),
-        "errands_calls_per_s": summary(ours),
+
+    with tempfile.TemporaryDirectory() as folder:
+        errands.compose(args.tasks, seed=0, out=(suite := Path(folder, "suite")))
+        ours, peers = take_turns(
+            args.rounds,
+            lambda: json.loads(cost_of(sys.executable, __file__, "--play", suite).stdout),
+            lambda: peer_result("oro", "oro_runtime.py", 500, 1),
+        )
+    against = f"ORO's runtime {peers[0]['version']}" if peers[0] else "ORO's runtime"
+    theirs = [each["episodes_per_s"] * each["steps"] for each in peers if each]
+    details = {"tasks": args.tasks, "calls": ours[0]["calls"]}
+    works = {
+        "all": "Reference plays of distinct tasks, from a cold start",
+        "later": f"The later {args.tasks // 2:,} of those plays alone",
     }
-    if theirs:
-        result["oro_calls_per_s"] = summary(theirs)
-        result["ratio"] = summary([one / other for one, other in zip(ours, theirs, strict=True)], 2)
-    print(json.dumps(result))
+    report(
+        *(
+            Row(work, "calls a second", [each[part] for each in ours], against, theirs, at_least=4, details=details)
+            for part, work in works.items()
+        )
+    )
 
 
 if __name__ == "__main__":

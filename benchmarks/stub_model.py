@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
-from harness import ERRANDS, Cost, cost_of
+from harness import Cost, cost_of_run
 
 import errands
 from errands.shop.suite import ShopSuite
@@ -40,11 +40,10 @@ def save_short_tasks(folder: Path) -> Path:
 
 def run_react(suite: Path, url: str, repeats: int, *flags: object) -> Cost:
     """The whole command, from its start to its report. Each episode must make all its calls and be graded."""
-    out = suite.with_name(f"run-{len(list(suite.parent.iterdir()))}")
     model = ("--agent", "react", "--model", "stub", "--base-url", url)
-    cost = cost_of(ERRANDS, "run", suite, *model, "--repeats", repeats, "--out", out, "--json", *flags)
-    run, episodes = errands.load_run(out), TASKS * repeats
-    if run.usage().calls != episodes * CALLS or not all(each.verdict.correct for each in run.results().values()):
+    cost, scores = cost_of_run(suite, *model, "--repeats", repeats, *flags)
+    episodes = TASKS * repeats
+    if scores["usage"]["calls"] != episodes * CALLS or scores["gate"]["passed"] != episodes:
         sys.exit(f"the {episodes} episodes did not each make {CALLS} calls and pass")
     return cost
 
