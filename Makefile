@@ -1,9 +1,10 @@
 PYTHON ?= python3
-PEER ?= $(wildcard ../shared/peers/oro_runtime.py)
+# Harbor needs Python 3.12 or later. uv looks for one, but not among pyenv's.
+HARBOR_PYTHON ?= $(firstword $(wildcard $(HOME)/.pyenv/versions/3.1[23].*/bin/python) 3.12)
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: run test lint bench install constraints
+.PHONY: run test lint bench harbor install constraints
 
 run: $(READY)  ## Compose 90 tasks, run the baseline on them and print the report
 	@$(BIN)/errands run
@@ -17,14 +18,20 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(READY)  ## Time reference plays, beside ORO's runtime if PEER names the script that times it
-	$(BIN)/python benchmarks/reference_plays.py $(if $(PEER),--peer $(PEER))
+bench: $(READY)  ## Measure every row of docs/measurements.md, or those that ONLY names
+	@$(BIN)/python benchmarks/table.py $(ONLY)
+
+harbor: .venv/harbor/bin/harbor  ## Install Harbor for the tests, in an environment of its own
 
 install: $(READY)
 
 constraints: $(READY)  ## Pin the newest versions that pyproject.toml allows
 	$(BIN)/uv pip compile -q pyproject.toml --all-extras --group dev --universal --python-version 3.11 \
 		--upgrade --no-header --no-annotate -o constraints.txt
+
+.venv/harbor/bin/harbor: | $(READY)
+	$(BIN)/uv venv -q --clear --python $(HARBOR_PYTHON) .venv/harbor
+	$(BIN)/uv pip install -q --python .venv/harbor/bin/python harbor==0.23.0
 
 $(READY): pyproject.toml constraints.txt
 	@echo "Building the environment in .venv ..." >&2
