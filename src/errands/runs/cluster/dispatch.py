@@ -36,7 +36,7 @@ log = logging.getLogger(__name__)
 
 def on_ray(cluster: Cluster, writer: RunWriter, assignment: Assignment, schedule: Schedule, jobs: int) -> None:
     """Play the schedule with one worker for each core of the cluster, and no more than `jobs` episodes at once."""
-    here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=True)
+    here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
     clerks: Any = ray.remote(Clerk).options(num_cpus=0, scheduling_strategy=here)
     clerk = clerks.remote(assignment.settings.caps, writer.run.usage())
     pool = _Pool(writer, schedule, ray.put(_briefing(cluster, writer, assignment)), clerk)
