@@ -99,8 +99,15 @@ def test_a_deliverable_runs_no_script_and_loads_nothing(page, tmp_path, trap):
         assert "/file?" in page.url
         page.frame_locator("iframe").get_by_text("away").click()
         page.goto("about:blank")
-    # All that the browser has to say is what it refused to do.
-    assert any("Blocked script execution" in each for each in page.complaints)
+
+
+def test_the_frame_would_stop_a_script_that_was_not_taken_out(page, tmp_path, trap, monkeypatch):
+    hostile = f"<h1>Safe</h1><img src={trap}><script>document.querySelector('h1').textContent = 'Ran'</script>"
+    monkeypatch.setattr("errands.web.episode_routes.framed", lambda *_: hostile)
+    imported(tmp_path, "a", "desk", {"files": {"output/page.html": hostile.encode()}})
+    with serving(create_app(tmp_path)) as site, page.expect_console_message(lambda said: "Blocked script" in said.text):
+        page.goto(f"{site}/runs/a/file?task=t0&path=output/page.html")
+        assert page.frame_locator("iframe").locator("h1").text_content() == "Safe"
     page.complaints[:] = [each for each in page.complaints if not ("Security Policy" in each or "sandboxed" in each)]
 
 

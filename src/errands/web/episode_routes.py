@@ -11,7 +11,8 @@ from errands.core.codec import pretty
 from errands.models.track import rebuild_requests
 from errands.runs.records import Job
 from errands.web.addresses import Page
-from errands.web.desk.previews import framed, preview_of
+from errands.web.desk.frames import framed
+from errands.web.desk.previews import preview_of
 from errands.web.desk.shelves import files_of, kept_file
 from errands.web.desk.view import desk_view
 from errands.web.episodes import Selection

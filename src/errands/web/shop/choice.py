@@ -47,7 +47,8 @@ class Choices:
     def columns(self) -> list[Column]:
         nothing_fits = self._play.task.situation.abstain is not None
         ours = "Ordered" if self._play.order else "Named"
-        theirs = "The closest" if nothing_fits else "The best" if self._objective else "A right answer"
+        right = "Another right answer" if self.chosen and self._is_right(self.chosen) else "A right answer"
+        theirs = "The closest" if nothing_fits else "The best" if self._objective else right
         columns = [Column(ours, self.chosen)] if self.chosen else []
         return columns + ([Column(theirs, self.best)] if self.best and self.best != self.chosen else [])
 
