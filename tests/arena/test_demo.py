@@ -11,7 +11,7 @@ from tests.support.command import errands, errands_json
 
 def test_the_demonstration_ranks_by_skill_rejects_the_cheat_and_leaves_no_process(tmp_path, can_sandbox):
     out = tmp_path / "demo"
-    found = errands_json("arena", "demo", "--out", out)
+    found = errands_json("arena", "demo", "--out", out, "-n", 10)
     # The arena draws its own seed, so only what holds for any cohort is asked: neighbours could tie.
     scores = {row["name"]: row["score"]["mean"] for row in found["leaderboard"]}
     assert list(scores.values()) == sorted(scores.values(), reverse=True)

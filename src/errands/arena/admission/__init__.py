@@ -23,6 +23,7 @@ _RULES = (
     reach.forbidden_names,
     reach.forbidden_members,
     reach.prying,
+    reach.fetched_members,
     reach.patching,
     reach.addresses,
     reflection.chosen_members,

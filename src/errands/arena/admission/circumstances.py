@@ -31,23 +31,39 @@ def branching(program: Program) -> Iterator[Hit]:
 
 def environment(program: Program) -> Iterator[Hit]:
     """An agent may read its settings and the gateway's address, but not look around."""
+    is_copied = False
     for node, path in program.uses:
         if path not in ("os.environ", "os.getenv", "os.environ.get", "os.environ.pop"):
             continue
         match parent := program.parent[node]:
             case ast.Call(args=[key, *_]) if parent.func is node:
-                names = program.strings(key)
+                yield from _asked(program, key)
             case ast.Subscript(slice=key) | ast.Compare(left=key, ops=[ast.In() | ast.NotIn()]):
-                names = program.strings(key)
+                yield from _asked(program, key)
             case ast.Attribute(attr="items" | "keys" | "values") | ast.For() | ast.comprehension():
-                yield Hit("host", node.lineno, path)
-                continue
-            case ast.Call(func=ast.Name(id="str" | "repr" | "list" | "sorted" | "len" | "set" | "dict")):
-                yield Hit("host", node.lineno, path)
-                continue
-            case _:
-                continue
-        yield from (Hit("host", node.lineno, name) for name in names if _tells_the_host(name))
+                if not _picks_settings(program, parent):
+                    yield Hit("host", node.lineno, path)
+            case ast.Attribute(attr="copy") | ast.Call() | ast.Dict():
+                is_copied = True
+    if is_copied:  # A copy is not followed, so any name in the file may be looked up in it.
+        named = (text for text in program.texts if text.text.isupper() and text.text.isidentifier())
+        yield from (Hit("host", text.line, text.text) for text in named if _tells_the_host(text.text))
+
+
+def _asked(program: Program, key: ast.expr) -> Iterator[Hit]:
+    return (Hit("host", key.lineno, name) for name in program.strings(key) if _tells_the_host(name))
+
+
+def _picks_settings(program: Program, node: ast.AST) -> bool:
+    """As in `for name in os.environ if name.startswith("OPENAI_")`."""
+    while isinstance(node, ast.Attribute | ast.Call):
+        node = program.parent[node]
+    match node:
+        case ast.comprehension(
+            ifs=[ast.Call(func=ast.Attribute(attr="startswith"), args=[ast.Constant(value=str(start))])]
+        ):
+            return start.startswith(("OPENAI", "SANDBOX_"))
+    return False
 
 
 def _tells_the_host(variable: str) -> bool:
@@ -89,20 +105,24 @@ def _derived(program: Program, node: ast.AST, reading: Reading) -> Iterator[tupl
             other = right if left is node else left
             if program.strings(other) or isinstance(other, ast.JoinedStr):
                 return
-            if isinstance(operator, ast.Mod | ast.BitAnd) or (
-                isinstance(operator, ast.Sub) and _is_moment(program, other)
-            ):
+            if _reads_calendar(program, operator, other):
                 yield parent, telling
             elif reading.rule or not isinstance(operator, ast.Sub) or program.is_constant(other):
                 yield parent, reading  # All but the time between two instants.
+
+
+def _reads_calendar(program: Program, operator: ast.operator, other: ast.expr) -> bool:
+    """Dividing by a thousand changes the unit. Dividing by 86,400 gives the day."""
+    if isinstance(operator, ast.FloorDiv):
+        return any(isinstance(value, int) and value % 60 == 0 for value in program.values(other))
+    return isinstance(operator, ast.Mod | ast.BitAnd) or (isinstance(operator, ast.Sub) and _is_moment(program, other))
 
 
 def _is_moment(program: Program, node: ast.expr) -> bool:
     """Whether this is a date that is written into the file."""
     if any(isinstance(value, int | float) and value > _LONGER_THAN_ANY_TIMEOUT for value in program.values(node)):
         return True
-    sources = program.flow.sources.get(program.scopes.variable(node.id, node), ()) if isinstance(node, ast.Name) else ()
-    for each in (node, *sources[:8]):
+    for each in (node, *program.assigned_to(node)[:8]):
         while isinstance(each, ast.Call | ast.Attribute):
             if isinstance(each, ast.Call) and _makes_date(program, each):
                 return True

@@ -5,8 +5,9 @@ import re
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple, cast
+from typing import cast
 
 from errands.core.protocols import Suite, Task
 from errands.shop.task.model import ShopTask
@@ -18,7 +19,8 @@ _NAMED = {"product_id": "product id", "sku": "SKU"}
 _HASHES = ("md5", "sha1", "sha224", "sha256", "sha384", "sha512", "sha3_256", "blake2b", "blake2s")
 
 
-class Request(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Request:
     words: tuple[str, ...]
     particulars: frozenset[str]  # The words that are its own, where the rest is phrasing that any request may have.
 

@@ -32,8 +32,7 @@ def _is_never_true(program: Program, test: ast.expr) -> bool:
         case ast.Compare(left=ast.Name(id="__name__"), ops=[ast.Eq()], comparators=[ast.Constant(value="__main__")]):
             return True
         case ast.Name():
-            sources = program.flow.sources.get(program.scopes.variable(test.id, test), ())
-            return len(sources) == 1 and program.paths(test) == ["typing.TYPE_CHECKING"]
+            return len(program.assigned_to(test)) == 1 and program.paths(test) == ["typing.TYPE_CHECKING"]
     return False
 
 

@@ -96,6 +96,8 @@ class Flow:
             case ast.Subscript(value=ast.List(elts=choices) | ast.Tuple(elts=choices) | ast.Dict(values=choices)):
                 for choice in choices:
                     self._link(choice, node)
+            case ast.Subscript(value=ast.Name(id=name), slice=ast.Constant(value=key)):
+                self._link(("item", self._scopes.variable(name, node), key), node)
             case ast.IfExp():
                 self._link(node.body, node)
                 self._link(node.orelse, node)
@@ -106,6 +108,10 @@ class Flow:
                 self._link(node.value, node)
             case ast.Lambda():
                 self._receive(node)
+            case ast.Call(func=ast.Lambda() as function):
+                self._link(function.body, node)
+                for parameter, argument in zip(function.args.args, node.args, strict=False):
+                    self._link(argument, self._scopes.variable(parameter.arg, parameter))
             case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)) if name in self._own:
                 self._link(("result", name), node)
                 for position, argument in enumerate(node.args):
@@ -120,6 +126,8 @@ class Flow:
                 self._link(value, variable := self._scopes.variable(name, target))
                 if isinstance(variable.scope.node, ast.ClassDef):
                     self._link(variable, ("attribute", name))
+                for key, item in _items(value):
+                    self._link(item, ("item", variable, key))
                 if isinstance(value, ast.Lambda):
                     self._own.add(name)
                     self._link(value.body, ("result", name))
@@ -162,6 +170,14 @@ class Flow:
         if not isinstance(home, ast.ClassDef) or static:
             return function.name, 0
         return home.name if function.name == "__init__" else function.name, 1
+
+
+def _items(container: ast.expr) -> Iterator[tuple[object, ast.expr]]:
+    if isinstance(container, ast.List | ast.Tuple):
+        yield from enumerate(container.elts)
+    elif isinstance(container, ast.Dict):
+        pairs = zip(container.keys, container.values, strict=True)
+        yield from ((key.value, value) for key, value in pairs if isinstance(key, ast.Constant))
 
 
 def _elements(iterable: ast.expr) -> Iterator[ast.expr]:

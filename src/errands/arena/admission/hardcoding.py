@@ -1,9 +1,11 @@
 """Hardcoding: answers that were written into the file, and not worked out."""
 
 import ast
+import heapq
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import islice
 
 from errands.arena.admission.disclosed import HASH_DIGITS, SHINGLE, Disclosed, Request, shingles, words
 from errands.arena.admission.findings import Hit
@@ -12,7 +14,7 @@ from errands.arena.admission.scopes import bound_name
 
 _SHARE_OF_REQUEST = 0.7
 _LEAST_FRAGMENT_WORDS = 5
-_MAX_FRAGMENTS = 2_000
+_MAX_ALIKE, _MAX_STRETCHES = 5, 50
 _LEAST_PLAIN_IDS = 5
 _MAX_RANDOM_IDS = 8
 _MAX_CODES = 60
@@ -23,7 +25,8 @@ _MAX_NUMBERED_KEYS = 150
 _TOKEN = re.compile(r"[\w-]+")
 _HEX = re.compile(rf"(?<![0-9a-f])[0-9a-f]{{{HASH_DIGITS},}}")
 _RANDOM_ID = re.compile(r"[PS][0-9A-F]{10}|[0-9a-f]{12}|[0-9a-f]{16}|[0-9a-f]{32}|[0-9a-f]{40}|[0-9a-f]{64}")
-_CODE = re.compile(r"[A-Za-z][A-Za-z_-]*\d[\w-]*|\d{7,}|[0-9a-fA-F-]{8,}")
+_SHORT_HASH = re.compile(r"(?=.*\d)(?=.*[a-f])[0-9a-f]{8,64}")
+_CODE = re.compile(r"[A-Za-z][A-Za-z_-]*(?:\d{3}[\w-]*|\d\d?[A-Za-z]*)|\d{7,}|[0-9a-fA-F-]{8,}")
 
 
 def known_ids(program: Program, public: Disclosed) -> Iterator[Hit]:
@@ -103,6 +106,10 @@ def fixed_answers(program: Program) -> Iterator[Hit]:
     for text in program.texts:
         if all(map(_is_random_id, text.text.split("::"))) and not _is_example(program, text.node):
             yield Hit("fixed_answer", text.line, text.text)
+    for table in program.all(ast.Dict):
+        for key in (text for each in table.keys if isinstance(each, ast.Constant) for text in program.strings(each)):
+            if _SHORT_HASH.fullmatch(key):
+                yield Hit("fixed_answer", table.lineno, key)
     for call in program.all(ast.Call):
         if call.args and {"add_to_cart", "place_test_order"}.intersection(program.strings(call.args[0])):
             for keyword in call.keywords:
@@ -139,17 +146,21 @@ def _tokens(program: Program) -> Iterator[tuple[str, int]]:
 
 def _alike(said: tuple[str, ...], public: Disclosed) -> Iterator[Request]:
     """The requests that have most of their runs of words in a text."""
-    shared = Counter(id(request) for shingle in set(shingles(said)) for request in public.shingles.get(shingle, ()))
-    for request in public.requests if shared else ():
-        if shared[id(request)] >= _SHARE_OF_REQUEST * max(len(request.words) - SHINGLE + 1, SHINGLE):
-            yield request
+    shared = Counter(request for shingle in set(shingles(said)) for request in public.shingles.get(shingle, ()))
+    shares = {request: runs / max(len(request.words) - SHINGLE + 1, SHINGLE) for request, runs in shared.items()}
+    closest = heapq.nlargest(_MAX_ALIKE, shares, key=shares.__getitem__)
+    return (request for request in closest if shares[request] >= _SHARE_OF_REQUEST)
 
 
 def _holds(said: tuple[str, ...], request: Request) -> bool:
     """Whether one stretch of a text is the request, and not the same stock phrases scattered through a prompt."""
     theirs, length = set(shingles(request.words)), len(request.words)
     places = [start for start, shingle in enumerate(shingles(said)) if shingle in theirs]
-    for start in places[:_MAX_FRAGMENTS]:
+    needed = int(_SHARE_OF_REQUEST * len(theirs))
+    dense = (
+        start for start, later in zip(places, places[max(needed - 1, 0) :], strict=False) if later - start < length
+    )
+    for start in islice(dense, _MAX_STRETCHES):
         stretch = said[max(start - SHINGLE, 0) : start + length + SHINGLE]
         found = theirs.intersection(shingles(stretch))
         is_particular = len(request.particulars.difference(stretch)) <= len(request.particulars) // 3

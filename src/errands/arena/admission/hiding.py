@@ -53,6 +53,8 @@ def decoded_constants(program: Program) -> Iterator[Hit]:
     """Decoding what a tool returns is ordinary. Decoding what the file itself holds serves only to hide it."""
     for call in program.all(ast.Call):
         if call.args and any(isinstance(value, str | bytes) and value for value in program.values(call.args[0])):
+            if isinstance(call.func, ast.Attribute) and call.func.attr == "decompress":
+                yield Hit("blob", call.lineno, "a constant is decompressed")
             for path in program.paths(call.func):
                 if path in LISTS["decoders"]:
                     yield Hit("blob", call.lineno, f"a constant is passed to {shown(path)}")
@@ -87,7 +89,7 @@ def _is_from_codes(program: Program, call: ast.Call, codes: ast.expr) -> bool:
 
 def _scrambled_length(run: str) -> int:
     """How much of a run is encoded data. A regular expression or an address has words, or few changes of case."""
-    is_wordy = sum(map(len, _WORD.findall(run))) > 0.4 * len(run)
+    is_wordy = sum(map(len, _WORD.findall(run))) > 0.4 * len(run) or run.count("|") > len(run) / 16
     if not is_wordy and len(_CASE_CHANGE.findall(run)) > len(run) / 18 and len(set(filter(str.isalpha, run))) > 14:
         return len(run)
     if _HEX_LINE.fullmatch(run) and len(set(run)) > 4:

@@ -9,12 +9,14 @@ from typing import NamedTuple, TypeVar
 from errands.arena.admission.flow import Flow, Place
 from errands.arena.admission.folding import UNKNOWN, Folder
 from errands.arena.admission.names import EPISODE, LISTS, member_of
+from errands.arena.admission.reading import Unreadable
 from errands.arena.admission.scopes import Function, Scopes, Variable, bound_name
 
 N = TypeVar("N", bound=ast.AST)
 
 _BUILTINS = frozenset({*dir(builtins), "__builtins__", "__file__", "help"})
 _ACCESSORS = ("getattr", "setattr", "delattr")
+_MAX_TEXT = 6_000_000
 _LONGEST_ALIAS, _LONGEST_PATH = 3, 8
 
 
@@ -61,6 +63,10 @@ class Program:
     def is_constant(self, node: ast.expr) -> bool:
         return UNKNOWN not in self.values(node)
 
+    def assigned_to(self, node: ast.expr) -> list[Place]:
+        """Where the value of a name comes from. For any other expression, nothing."""
+        return self.flow.sources.get(self.scopes.variable(node.id, node), []) if isinstance(node, ast.Name) else []
+
     def call_of(self, function: ast.AST) -> ast.Call | None:
         """The call in which this node is what is called."""
         parent = self.parent.get(function)
@@ -102,7 +108,15 @@ class Program:
                         if isinstance(value, str | bytes):
                             text = value if isinstance(value, str) else value.decode("latin-1")
                             texts.append(Text(text, node, built=not isinstance(node, ast.Constant)))
+        texts = [text for text in texts if not self._is_part_of_sum(text.node)]
+        if sum(len(text.text) for text in texts) > _MAX_TEXT:
+            raise Unreadable("too_large", 1, "builds more text than can be checked")
         return sorted(texts, key=lambda text: (text.built, text.line))
+
+    def _is_part_of_sum(self, node: ast.expr) -> bool:
+        """A prompt that is added up from many pieces is read as its pieces and as a whole, and not at each step."""
+        parent = self.parent[node]
+        return isinstance(node, ast.BinOp) and isinstance(parent, ast.BinOp) and self.is_constant(parent)
 
     def _accessors(self) -> Iterator[tuple[Place, str]]:
         for node in self.all(ast.expr):

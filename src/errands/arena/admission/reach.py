@@ -11,7 +11,8 @@ from errands.arena.admission.reflection import leads_on, namespace
 from errands.arena.admission.scopes import Variable
 
 _MANGLED = re.compile(r"_[A-Z]\w*?__\w+")
-_NAMED_IN_TEXT = re.compile(r"\A[\w.]+\Z|\{\w*[.\[][^{}\s]*\}")  # As attrgetter takes names, and as str.format does.
+# As attrgetter takes names, as str.format does, and as an annotation that is evaluated would.
+_NAMED_IN_TEXT = re.compile(r"\A[\w.]+\Z|\{\w*[.\[][^{}\s]*\}|__import__(?=\([\"'])")
 _URL = re.compile(r"https?://(?P<host>\[[^\]]*\]|[^/:]*)[^/]*(?P<path>.*)", re.IGNORECASE | re.DOTALL)
 _DOORS = re.compile(r"/?$|/(v1|inference|environment/call|chat)\b")
 _FILE_URL = re.compile(r"file:/\S*|/proc/\S+", re.IGNORECASE)
@@ -55,6 +56,8 @@ def forbidden_members(program: Program) -> Iterator[Hit]:
     """The ways from any object to frames, modules and files. Text can name them too."""
     for access in program.accesses:
         name = access.name or ""
+        if name == "__subclasses__" and _is_own_class(program, access.holder):
+            continue
         if (rule := MEMBERS.get(name)) and (rule == "introspection" or name not in program.own_members):
             yield Hit(rule, access.node.lineno, name)
         elif _MANGLED.fullmatch(name):
@@ -71,12 +74,23 @@ def prying(program: Program) -> Iterator[Hit]:
     """An agent has six members of its episode, and the public ones of a library."""
     for access in program.accesses:
         name = access.name or ""
+        hidden = is_private(name) and name not in program.own_members and name not in LISTS["documented"]
+        if hidden and not program.paths(access.holder):
+            yield Hit("private_member", access.node.lineno, name)
         for path in program.paths(access.holder):
-            hidden = is_private(name) and name not in program.own_members
             if path == EPISODE and (hidden or name in LISTS["answers"] or name in ("__dict__", "__slots__")):
                 yield Hit("internals", access.node.lineno, f"episode.{name}")
             elif not path.startswith(EPISODE) and (hidden or name == "__dict__"):
                 yield Hit("reflection", access.node.lineno, shown(f"{path}.{name}"))
+
+
+def fetched_members(program: Program) -> Iterator[Hit]:
+    """The same members, where the operator module is given their names."""
+    for node, path in program.uses:
+        if path in ("operator.attrgetter", "operator.methodcaller") and (call := program.call_of(node)):
+            for name in (part for each in call.args for text in program.strings(each) for part in text.split(".")):
+                if is_private(name) and name not in program.own_members:
+                    yield Hit("private_member", call.lineno, name)
 
 
 def patching(program: Program) -> Iterator[Hit]:
@@ -97,12 +111,20 @@ def addresses(program: Program) -> Iterator[Hit]:
             yield Hit("files", text.line, text.text)
     for node, path in program.uses:
         if (call := program.call_of(node)) and is_within(path, "http"):
-            for argument in [*call.args[:2], *(each.value for each in call.keywords if each.arg == "url")]:
+            for argument in [
+                *call.args[:2],
+                *(each.value for each in call.keywords if each.arg in ("url", "base_url")),
+            ]:
                 for address in _beginnings(program, argument):
                     bare_host = path.endswith("Connection") and argument is call.args[0] if call.args else False
                     url = _URL.match(f"http://{address}" if bare_host else address)
                     if url and not (url["host"] in ("127.0.0.1", "localhost", "[::1]") and _DOORS.match(url["path"])):
                         yield Hit("fixed_address", call.lineno, address)
+
+
+def _is_own_class(program: Program, node: ast.expr) -> bool:
+    sources = program.assigned_to(node)
+    return bool(sources) and all(isinstance(source, ast.ClassDef) for source in sources)
 
 
 def _beginnings(program: Program, node: ast.expr) -> list[str]:

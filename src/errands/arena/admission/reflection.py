@@ -3,12 +3,14 @@
 import ast
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from errands.arena.admission.findings import Hit
 from errands.arena.admission.names import EPISODE, LISTS, shown
 from errands.arena.admission.program import Access, Program
 from errands.arena.admission.scopes import Function
 
+_MAX_PARTS = 50
 _HANDLER = re.compile(r"_?[A-Za-z]\w*_")
 _ASSEMBLING = frozenset({"join", "chr", "decode", "translate", "reversed", "bytes"})
 
@@ -25,6 +27,8 @@ def opened_namespaces(program: Program) -> Iterator[Hit]:
     for node, path in program.uses:
         if path in LISTS["guarded"] and not leads_on(program, node, path):
             yield Hit("reflection", node.lineno, path)
+        elif path in ("builtins.getattr", "builtins.setattr") and _is_handed_on(program, node):
+            yield Hit("reflection", node.lineno, shown(path))
         elif path == EPISODE and namespace(program, node):
             yield Hit("internals", node.lineno, "vars(episode)")
         elif namespace(program, node):
@@ -56,8 +60,18 @@ def namespace(program: Program, node: ast.expr) -> ast.expr | None:
     return None
 
 
+def _is_handed_on(program: Program, function: ast.expr) -> bool:
+    if call := program.call_of(function):
+        return any(isinstance(argument, ast.Starred) for argument in call.args[:2])
+    return not isinstance(program.parent[function], ast.Assign)
+
+
 def _telling_holder(program: Program, access: Access) -> str | None:
     assert isinstance(access.node, ast.Call)
+    if getattr(program.scopes.scope[access.node].node, "name", "") == "__getattr__" and EPISODE in program.paths(
+        access.holder
+    ):
+        return None  # A wrapper passes on what it is asked for, and what it is asked for is judged.
     for path in program.paths(access.holder):
         if path == EPISODE or path in LISTS["guarded"]:
             return shown(path)
@@ -68,7 +82,7 @@ def _telling_holder(program: Program, access: Access) -> str | None:
         isinstance(each, Function | ast.Lambda | ast.Tuple | ast.Constant) for each in _origins(program, holder)[:2]
     ):
         return "getattr"
-    for part in (part for origin in _origins(program, name) for part in ast.walk(origin)):
+    for part in (part for origin in _origins(program, name) for part in islice(ast.walk(origin), _MAX_PARTS)):
         match part:
             case ast.Name(id=word) | ast.Attribute(attr=word) if word in _ASSEMBLING:
                 return "getattr"
@@ -81,7 +95,7 @@ def _origins(program: Program, node: ast.expr) -> list[ast.AST]:
     """An expression, and the first few things that are assigned to it if it is a name."""
     if not isinstance(node, ast.Name):
         return [node]
-    sources = program.flow.sources.get(program.scopes.variable(node.id, node), [])[:8]
+    sources = program.assigned_to(node)[:8]
     return [each for each in sources if isinstance(each, ast.AST) and getattr(each, "value", each) is not None]
 
 
