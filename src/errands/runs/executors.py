@@ -22,6 +22,9 @@ from errands.runs.suites import load_suite
 from errands.runs.worker import Assignment, Worker
 
 _QUICK_JOBS_AHEAD = 8  # An episode with no model takes less time than a message between processes.
+# Each thread that waits for the interpreter wakes once in every switch interval. At Python's 5 ms, a hundred that
+# all have replies at once spend more on waking than on work.
+_SWITCH_SECONDS_FOR_A_THREAD = 0.0005
 _ATTEMPT, _RESULT, _FATAL_RESULT, _RETRY, _ERROR = b"A", b"R", b"F", b"N", b"E"
 
 
@@ -170,6 +173,7 @@ def _serve(
 ) -> NoReturn:
     """A worker process. It ends as soon as the parent's end of its pipe closes, even by kill -9."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    sys.setswitchinterval(max(sys.getswitchinterval(), threads * _SWITCH_SECONDS_FOR_A_THREAD))
     for other in inherited:
         other.close()
     sink = _PipeSink(pipe)
