@@ -5,6 +5,7 @@ from contextlib import ExitStack
 import pytest
 
 import errands
+from errands.arena.cohort import compose_cohort
 from tests.support.arena import Venue
 from tests.support.postgres import postgres_server
 
@@ -30,9 +31,23 @@ def public_suite(private_cache, tmp_path_factory):
     return errands.compose(n=4, seed=5, difficulty="easy", catalog=catalog.folder)
 
 
+@pytest.fixture(scope="session")
+def remembered_cohorts():
+    """A cohort is a pure function of these, and every venue draws the same seeds."""
+    cohorts = {}
+
+    def compose_once(seed, terms, frozen, *suites):
+        if (key := (seed, terms, *frozen)) not in cohorts:
+            cohorts[key] = compose_cohort(seed, terms, frozen, *suites)
+        return cohorts[key]
+
+    return compose_once
+
+
 @pytest.fixture
-def new_venue(tmp_path, public_suite, db):
+def new_venue(tmp_path, public_suite, db, remembered_cohorts, monkeypatch):
     """Takes the arena's rules."""
+    monkeypatch.setattr("errands.arena.host.races.compose_cohort", remembered_cohorts)
     with ExitStack() as stack:
         yield lambda **rules: stack.enter_context(Venue(tmp_path / "arena", public_suite, db, **rules))
 

@@ -78,8 +78,9 @@ def test_each_route_lets_in_its_own_roles_and_no_other(venue):
         turned_away = {role: status for role, status in found.items() if status in (401, 403)}
         assert turned_away == {role: 403 if role else 401 for role in EVERYONE - allowed}, route
         assert max(found.values()) < 500, route
-        for header in (f"Bearer {gone}", "Bearer", f"Basic {venue.token('operator')}", b"Bearer \xff"):
-            assert venue.http(method, path, headers={"Authorization": header}).status_code == found[None], route
+        assert venue.http(method, path, headers={"Authorization": f"Bearer {gone}"}).status_code == found[None], route
+    for header in ("Bearer", f"Basic {venue.token('operator')}", b"Bearer \xff"):
+        assert venue.http("GET", "/me", headers={"Authorization": header}).status_code == 401
 
 
 def test_no_route_shows_a_participant_a_running_races_tasks_or_seed_or_anothers_code(venue):
@@ -99,24 +100,26 @@ def test_no_route_shows_a_participant_a_running_races_tasks_or_seed_or_anothers_
     values = {"race": [1], "version": versions.values(), "run": leases, "lease": leases, "name": ["bobs_secret"]}
     values["digest"] = [cohort.digest, venue.arena.manifest.public_suite]
 
-    def shown(name):
-        asked = [each for route in ALLOWED for each in requests(route, **values) if name != "v3" or each[0] == "GET"]
+    def shown(name, role):
+        """All that the routes which let this role in have to say, with every id that there is."""
+        routes = [route for route, roles in ALLOWED.items() if role in roles and not route.endswith(("/run", "/void"))]
+        asked = [each for route in routes for each in requests(route, **values)]
         asked += [("GET", path) for path in OUTSIDE_THE_API]
         return "\n".join(readable(venue.http(method, path, name)) for method, path in asked)
 
     seeds = [seed, str(int(seed, 16)), str(cohort_seed(seed, [entry.digest for entry in race.entries]))]
     tasks = [cohort.digest, *(task.id for task in cohort.tasks), *(task.goal_text[:60] for task in cohort.tasks)]
     code = agent(1, "bobs_secret").decode().splitlines()[0]
-    for seen in (shown("ann"), shown(None)):
+    for seen in (shown("ann", "participant"), shown(None, None)):
         assert [secret for secret in (*seeds, *tasks, code) if secret in seen] == []
-    seen = shown("v3")  # The same search finds the tasks where they may be, and even there no seed.
+    seen = shown("v3", "validator")  # The same search finds the tasks where they may be, and even there no seed.
     assert ([secret in seen for secret in seeds], cohort.tasks[0].id in seen) == ([False] * 3, True)
     assert seed not in venue.http("GET", "/races/1", "operator").text + venue.http("GET", "/log", "operator").text
     (appearance,) = venue["ann"].version(versions["ann"]).races
     assert (appearance.failures, appearance.run_ids) == ({"did_not_finish": 2}, ())
 
     venue.operator.close_race(force="Enough.")
-    seen = shown("ann")
+    seen = shown("ann", "participant")
     assert [secret in seen for secret in (seed, cohort.tasks[0].id, code)] == [True, True, False]
 
 

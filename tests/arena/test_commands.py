@@ -12,7 +12,7 @@ import errands
 from errands.arena.client import Client, Unreachable
 from errands.arena.host.arena import Arena
 from errands.arena.host.users import identify
-from errands.cli.main import app
+from errands.cli.arena import app
 from errands.core.errors import InputError
 from tests.support.arena import agent
 from tests.support.endpoint import ScriptedEndpoint, dead_url, say
@@ -37,7 +37,7 @@ def _here(tmp_path, monkeypatch):
 
 def typed(words, venue=None, by=None, status=0):
     env = {"ERRANDS_ARENA_URL": venue and venue.url, "ERRANDS_ARENA_TOKEN": by and venue.token(by)}
-    done = CliRunner().invoke(app, ["arena", *shlex.split(words)], env=env, catch_exceptions=False)
+    done = CliRunner().invoke(app, shlex.split(words), env=env, catch_exceptions=False)
     assert done.exit_code == status, done.output
     return json.loads(done.stdout) if "--json" in words else " ".join(done.stdout.split())
 

@@ -126,7 +126,7 @@ def test_a_voided_run_is_queued_again_and_its_validator_waits_longer_each_time(v
     for _ in range(4):
         began = venue.now
         while not (lease := venue["v1"].claim()):
-            venue.now += 60
+            venue.now += 120
         waits.append(venue.now - began)
         assert venue.deliver("v1", lease, down).state == "void"
     assert waits == [0, 0, 120, 240]

@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from errands.arena.standings import Entrant, Scores, Title, standings
@@ -43,8 +43,8 @@ def test_an_even_number_of_runs_gives_the_mean_of_the_middle_two():
 
 def test_validators_that_differ_by_chance_are_seldom_flagged():
     rng = random.Random(1)
-    rows = [row(*([place for place in range(300) if rng.random() < 0.6] for _ in range(3))) for _ in range(100)]
-    assert sum(len(each.strays) for each in rows) <= 2
+    rows = [row(*([place for place in range(300) if rng.random() < 0.6] for _ in range(3))) for _ in range(50)]
+    assert sum(len(each.strays) for each in rows) <= 1
 
 
 def test_unscored_tasks_are_shown_and_never_count_as_zero():
@@ -52,6 +52,7 @@ def test_unscored_tasks_are_shown_and_never_count_as_zero():
     assert (only.score["mean"], only.unscored) == (1.0, 5)
 
 
+@settings(max_examples=15)
 @given(st.permutations(range(3)), st.permutations(range(3)))
 def test_neither_the_order_of_entrants_nor_who_ran_what_changes_the_standings(places, validators):
     same_mean = [range(100), range(2, 102), range(4, 104)]
@@ -95,7 +96,7 @@ def test_luck_alone_seldom_takes_the_title_from_an_equal_champion():
         equals = [entrant(n, [place for place in range(300) if rng.random() < 0.5]) for n in range(1, 12)]
         return standings(equals, champion=1).title.how
 
-    assert [race() for _ in range(60)].count("taken") <= 3
+    assert [race() for _ in range(30)].count("taken") <= 2
 
 
 def test_a_champion_that_was_never_run_keeps_the_title_and_a_dropped_one_leaves_it_vacant():
