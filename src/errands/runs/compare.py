@@ -83,8 +83,17 @@ class _Side:
 
 def compare_runs(runs: Sequence[Run]) -> JsonObject:
     """What `errands compare --json` prints. Every two runs make a pair, and those with the first run come first."""
-    headline, beside = _measures(runs)
-    sides = [_Side(run) for run in runs]
+    return _compare(*_measures(runs), [_Side(run) for run in runs])
+
+
+def compare_two(a: Run, b: Run) -> tuple[JsonObject, Iterator[tuple[list[Result], list[Result]]]]:
+    """The same, and each run's scored episodes of every task that both have scored."""
+    measures, ours, theirs = _measures([a, b]), _Side(a), _Side(b)
+    paired = ((ours.scored[one], theirs.scored[other]) for one, other in _paired_tasks(ours, theirs))
+    return _compare(*measures, [ours, theirs]), paired
+
+
+def _compare(headline: Measure, beside: Measure, sides: Sequence[_Side]) -> JsonObject:
     pairs, warnings = [], [warning for side in sides for warning in _warnings_about(side)]
     for a, b in combinations(sides, 2):
         tasks = _paired_tasks(a, b)
@@ -92,19 +101,13 @@ def compare_runs(runs: Sequence[Run]) -> JsonObject:
         if a is sides[0]:
             warnings += _warnings_between(a, b, len(tasks))
     return {
-        "kind": runs[0].manifest.kind,
+        "kind": sides[0].manifest.kind,
         "measure": headline.name,
         "beside": beside.name,
         "runs": [_summary(side, headline, beside) for side in sides],
         "pairs": pairs,
         "warnings": list(dict.fromkeys(warnings)),
     }
-
-
-def paired_results(a: Run, b: Run) -> Iterator[tuple[list[Result], list[Result]]]:
-    """Each run's scored episodes of every task that both have scored."""
-    ours, theirs = _Side(a), _Side(b)
-    return ((ours.scored[one], theirs.scored[other]) for one, other in _paired_tasks(ours, theirs))
 
 
 def gate_failures(comparison: JsonObject, margin: float) -> list[str]:

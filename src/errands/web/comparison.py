@@ -3,7 +3,7 @@
 from statistics import fmean
 from typing import NamedTuple
 
-from errands.runs.compare import MEASURES, compare_runs, paired_results
+from errands.runs.compare import MEASURES, compare_two
 from errands.runs.records import Job, Result
 from errands.runs.run import Run
 from errands.runs.statistics import without_noise
@@ -40,9 +40,9 @@ class Comparison:
     """The second run against the first. The statistics are those of `errands compare`."""
 
     def __init__(self, a: Run, b: Run) -> None:
-        self.document = compare_runs([a, b])
+        self.document, paired = compare_two(a, b)
         self.pair, self.kind = self.document["pairs"][0], self.document["kind"]
-        pairs = [Pair(ours[0].family, self._side(ours), self._side(theirs)) for ours, theirs in paired_results(a, b)]
+        pairs = [Pair(ours[0].family, self._side(ours), self._side(theirs)) for ours, theirs in paired]
         pairs.sort(key=lambda pair: (-abs(pair.gap), pair.b.job))
         lost, won = [pair for pair in pairs if pair.gap < 0], [pair for pair in pairs if pair.gap > 0]
         self.tasks = {"changed": lost + won, "lost": lost, "won": won, "tied": [each for each in pairs if not each.gap]}
