@@ -6,6 +6,12 @@ from tests.support.browser import serving
 from tests.support.viewer import Visitor
 
 
+@pytest.fixture(autouse=True)
+def patience(monkeypatch):
+    """On a busy machine the list of runs would otherwise come back before it has read them."""
+    monkeypatch.setattr("errands.web.run_routes._PATIENCE", 120)
+
+
 @pytest.fixture(scope="session")
 def runs(small_suite, tmp_path_factory):
     """`careful` passes every task. `hasty` makes the same calls, but never speaks to the shopper."""

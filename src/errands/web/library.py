@@ -7,8 +7,11 @@ from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from errands.core.codec import JsonObject
+from errands.core.cache import cached_folder
+from errands.core.codec import JsonObject, digest, encode
 from errands.core.errors import ErrandsError, InputError
+from errands.core.storage import parse
+from errands.core.version import VERSION
 from errands.desk.task import DeskTask
 from errands.formats.sources import find_sources, open_runs
 from errands.runs.journal import Saved, read_journals
@@ -19,6 +22,9 @@ from errands.web.addresses import address, key_of
 from errands.web.episodes import Episodes
 from errands.web.latest import Latest
 from errands.web.tasks import Wording, open_tasks
+
+_WORTH_KEEPING = 4 * 1024**2  # Bytes of verdicts.
+_REPORT = "report.json"
 
 
 class NotFound(InputError):
@@ -36,7 +42,7 @@ class OpenedRun:
 
     def __init__(self, run: Run, name: Path) -> None:
         self.run, self.manifest, self.name, self.key = run, run.manifest, name.as_posix(), key_of(name)
-        self.report: Latest[JsonObject] = Latest(run.report, self.stamp)
+        self.report: Latest[JsonObject] = Latest(self._report, self.stamp)
         self.episodes = Latest(lambda: Episodes(run, lambda: self._searchable), self.results_stamp)
         self.under_way = Latest(lambda: [_under_way(each) for each in read_journals(run.path)], self.stamp)
         self.tasks = Latest(lambda: open_tasks(run))
@@ -65,6 +71,18 @@ class OpenedRun:
 
     def journal(self, job: Job) -> Saved | None:
         return next((saved for saved in read_journals(self.run.path) if saved.job == job), None)
+
+    def _report(self) -> JsonObject:
+        """That of a long run at rest is kept in the cache, so that only the first viewer has to work it out."""
+        if _stamp(self.run.path / VERDICTS)[1] < _WORTH_KEEPING or self.is_busy:
+            return self.run.report()
+
+        def build(folder: Path) -> None:
+            kept = {name: value for name, value in self.run.report().items() if name not in ("run", "deliveries")}
+            (folder / _REPORT).write_bytes(encode(kept))
+
+        path = cached_folder(f"report-{digest([VERSION, self.manifest, self.stamp()])[:32]}", build) / _REPORT
+        return parse(path.read_bytes(), JsonObject, str(path))
 
     def _wordings(self) -> Mapping[str, Wording]:
         """Empty if the suite cannot be read. The episodes are worth seeing without it."""

@@ -15,7 +15,7 @@ from errands.web.look import Pages
 from errands.web.summary import Summary, lines_of, sorted_runs
 
 _ROWS = 50
-_PATIENCE = 2.0  # Seconds that the list waits for its runs. Those that take longer join it when they are read.
+_PATIENCE = 3.0  # Seconds that the list waits for its runs. Those that take longer join it when they are read.
 
 
 def add_run_routes(app: FastAPI, library: Library, pages: Pages) -> None:
