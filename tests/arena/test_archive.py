@@ -60,6 +60,10 @@ def forge_plays(archive, change):
     write_checksums(archive)
 
 
+def excuse_failures(plays):
+    return [play | {"outcome": "environment_error"} if not play["calls"] else play for play in plays]
+
+
 def test_one_command_rebuilds_the_cohort_and_the_standings(held, archive, tmp_path):
     found = errands_json("arena", "verify", archive, "--commitment", held.race.commitment, "--out", tmp_path / "cohort")
     assert found["verified"]
@@ -92,8 +96,9 @@ def test_a_zip_of_the_archive_is_verified_too(archive):
         (lambda race: race["entries"][0]["deliveries"].pop(), ["standings"]),
         (lambda race: race["entries"][0].update(digest="0" * 64), ["cohort"]),
         (lambda race: race.update(seed="1" * 64), ["commitment", "cohort"]),
+        (lambda race: race.update(commitment=""), ["commitment"]),
     ],
-    ids=["score", "title", "run left out", "frozen file", "seed"],
+    ids=["score", "title", "run left out", "frozen file", "seed", "no commitment"],
 )
 def test_a_forged_record_fails_though_its_checksums_are_new(archive, change, checks):
     forge_record(archive, change)
@@ -115,13 +120,14 @@ def test_another_commitment_or_a_changed_file_fails(archive):
     ("damage", "saying"),
     [
         (lambda archive: forge_plays(archive, lambda plays: plays[:2]), "one line for each task"),
+        (lambda archive: forge_plays(archive, excuse_failures), "more unscored episodes"),
         (lambda archive: forge_record(archive, lambda race: race.update(seed=None)), "not the record of a closed race"),
         (lambda archive: forge_record(archive, lambda race: race["terms"].update(excluded=[".."])), "not the record"),
         (lambda archive: shutil.rmtree(archive / "race" / "excluded"), "is missing"),
         (lambda archive: shutil.rmtree(archive / "race"), "has no race/race.json"),
         (lambda archive: (archive / "race" / "race.json").write_text('{"format_version": 2}'), "upgrade Errands"),
     ],
-    ids=["failures left out", "no seed", "path outside", "no suites", "no race", "newer format"],
+    ids=["failures left out", "failures excused", "no seed", "path outside", "no suites", "no race", "newer format"],
 )
 def test_an_archive_that_cannot_be_rebuilt_is_refused(archive, damage, saying):
     damage(archive)

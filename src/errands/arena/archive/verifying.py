@@ -11,6 +11,7 @@ import msgspec
 
 from errands.arena.archive.record import CATALOG, EXCLUDED, FORMAT_VERSION, MANIFEST, RACE, Play, Record, plays_path
 from errands.arena.cohort import commitment, compose_cohort
+from errands.arena.regrading import MAX_UNSCORED
 from errands.arena.shapes import Race
 from errands.arena.standings import Entrant, Scores, Standings, standings
 from errands.core.codec import plain
@@ -135,8 +136,8 @@ def _regrade(path: Path, cohort: ShopSuite) -> Scores:
     if sorted(play.task_id for play in plays) != sorted(task.id for task in cohort.tasks):
         raise InputError(f"{path} does not have one line for each task of the cohort; get the archive again")
     scores = Scores.of(_replayed(play, cohort) for play in plays)
-    if not scores.rewards:
-        raise InputError(f"{path} has no scored episode, so no arena would have accepted it; get the archive again")
+    if scores.unscored > MAX_UNSCORED * len(plays):
+        raise InputError(f"{path} has more unscored episodes than an arena accepts; get the archive again")
     return scores
 
 
@@ -162,7 +163,7 @@ def _files(top: Path) -> Check:
 def _commitment(race: Race, noted: str | None) -> Check:
     found = commitment(race.seed or "", race.terms)
     for whose, claimed in (("the archive's", race.commitment), ("the one that you gave", noted)):
-        if claimed and claimed.lower() != found:
+        if claimed is not None and claimed.lower() != found:
             return Check("commitment", False, f"The seed and the terms give the commitment {found}, not {whose}.")
     whose = "the one that you gave" if noted else "the archive's; compare it with the one from when the race opened"
     return Check("commitment", True, f"The seed and the terms give the commitment {found}, which is {whose}.")
