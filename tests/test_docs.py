@@ -12,7 +12,7 @@ from tests.support.command import errands, errands_json, knowing_model
 from tests.support.endpoint import ScriptedEndpoint
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page, language):
