@@ -192,3 +192,10 @@ def test_a_full_disk_gives_a_clear_error_and_a_run_that_can_be_resumed(small_sui
     assert done.stderr == f"error: cannot write to {out}: File too large; make room, then run `errands resume {out}`\n"
     assert each_episode_once(out) < 8
     assert errands_json("resume", out)["gate"] == {"passed": 8, "graded": 8}
+
+
+def test_a_script_with_no_main_guard_runs_once_when_its_workers_are_spawned(small_suite, tmp_path):
+    script = f"import errands\nprint(errands.run({str(small_suite.folder)!r}, 'oracle', jobs=2).report()['gate'])"
+    argv = [sys.executable, agent_file(tmp_path, script, "script.py")]
+    done = subprocess.run(argv, cwd=tmp_path, env=environment(ERRANDS_START_METHOD="spawn"), capture_output=True)
+    assert done.stdout == b"{'passed': 8, 'graded': 8}\n", done.stderr

@@ -6,9 +6,11 @@ import queue
 import signal
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
+from types import ModuleType
 from typing import Any, NoReturn
 
 import msgspec
@@ -73,7 +75,8 @@ def on_processes(
         ours, theirs = context.Pipe()
         inherited = [ours, *pool] if source is suite else []
         process = context.Process(target=_serve, args=(theirs, inherited, source, assignment, threads), daemon=True)
-        process.start()
+        with nullcontext() if source is suite else _without_main():
+            process.start()
         theirs.close()
         pool[ours] = _Process(process, ours, threads)
 
@@ -101,6 +104,16 @@ def _start_method() -> str:
     if chosen and chosen not in methods:
         raise unknown("ERRANDS_START_METHOD", chosen, methods)
     return chosen or ("fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn")
+
+
+@contextmanager
+def _without_main() -> Iterator[None]:
+    """A spawned process runs its parent's script again, unless there seems to be none. A worker needs nothing of it."""
+    main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = main
 
 
 class _Process:
