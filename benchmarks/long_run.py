@@ -2,7 +2,7 @@
 
 Each is the whole `errands run` command with two jobs, report included. The oracle plays 100 easy tasks, so that the
 runner's own share is as large as it can be. Memory is the peak of all its processes together. The long run writes about
-1 GB to a temporary folder.
+1.5 GB to a temporary folder.
 """
 
 import argparse

@@ -2,7 +2,9 @@
 
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+
+import msgspec
 
 from errands.core.codec import JsonObject
 from errands.core.ledger import Ledger
@@ -48,7 +50,7 @@ class Chat(Protocol):
     def __call__(self, messages: Sequence[JsonObject], **options: Any) -> JsonObject: ...
 
 
-class Result(NamedTuple):
+class Result(msgspec.Struct, frozen=True):
     """What a world makes of one call."""
 
     observation: object  # Anything that encodes as a JSON object.

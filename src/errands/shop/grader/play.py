@@ -1,7 +1,9 @@
 """A ledger, arranged for the questions that checks ask of it."""
 
 from collections.abc import Iterator, Sequence
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, TypeVar
+
+import msgspec
 
 from errands.core.codec import JsonObject
 from errands.shop.events import Abstained, Added, Changed, Event, Fired, Item, Ordered, ShopEntry, Told
@@ -12,7 +14,7 @@ from errands.shop.task.situation import Requirement
 E = TypeVar("E", bound=Event)
 
 
-class At(NamedTuple, Generic[E]):
+class At(msgspec.Struct, Generic[E], frozen=True):
     """An event, and the entry that it belongs to."""
 
     event: E

@@ -1,7 +1,7 @@
 """Turning a message into marks, longest phrase first."""
 
 import re
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 from errands.shop.shopper.offline import wordlists
@@ -18,6 +18,13 @@ _WHEN_INFLECTED = {NAME: HINT, PART: HINT, HINT: GUESS}  # Another form of a wor
 _LONGEST_PART = 12  # Letters in the first half of a compound. A limit keeps reading linear.
 
 
+@lru_cache(maxsize=256)
+def _words_and_pairs(titles: tuple[str, ...]) -> tuple[frozenset[str], frozenset[tuple[str, str]]]:
+    """Kept, since a category has a scanner for each extra topic that its tasks bring."""
+    words = tokens(" ; ".join(titles))
+    return frozenset(words), frozenset(pairwise(words))
+
+
 class Scanner:
     """Marks the phrases of one category."""
 
@@ -26,9 +33,7 @@ class Scanner:
         self._marks = wordlists.MARKS | own
         self._beginnings = wordlists.BEGINNINGS | wordlists.beginnings(own)
         self._own = own
-        title_words = tokens(" ; ".join(vocabulary.titles))
-        self._title_words = frozenset(title_words)
-        self._title_pairs = frozenset(pairwise(title_words))
+        self._title_words, self._title_pairs = _words_and_pairs(vocabulary.titles)
 
     @cached_property
     def _near(self) -> NearWords:
