@@ -60,7 +60,8 @@ class Client:
         self.url, self._has_token = str(address).rstrip("/").removesuffix(API), bool(token)
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         # Loading the system's certificates takes longer than a request does, and plain loopback needs none.
-        verify = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if is_near and address.scheme == "http" else True
+        is_plain = is_near and address.scheme == "http"
+        verify = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if is_plain else httpx2.create_ssl_context()
         self._http = httpx2.Client(base_url=self.url + API, headers=headers, trust_env=not is_near, verify=verify)
 
     def about(self) -> shapes.About:
@@ -226,7 +227,13 @@ class Client:
                     reply = response.read()
             except httpx2.HTTPError as error:
                 cause = str(error).rstrip(".") or type(error).__name__
-                raise Unreachable(f"cannot reach {self.url}: {cause}; check that it is up, and --server") from error
+                is_untrusted = "CERTIFICATE_VERIFY_FAILED" in cause
+                fix = (
+                    "if it is private, name it in SSL_CERT_FILE"
+                    if is_untrusted
+                    else "check that it is up, and --server"
+                )
+                raise Unreachable(f"cannot reach {self.url}: {cause}; {fix}") from error
             if response.is_success:
                 return reply
             refusal = self._refusal(response, reply)

@@ -29,7 +29,9 @@ def validate(client: Client, equipment: Equipment, *, poll: float = 5.0, until_i
     if not 0 < poll <= LONGEST_WAIT:
         raise InputError(f"--poll must be a number of seconds above 0, not {poll!r}")
     require_sandbox()
-    about, me = client.about(), client.me()
+    # One that is meant to keep running may well start before its arena does.
+    about = client.about() if until_idle else _patiently(client.about, poll)
+    me = _patiently(client.me, poll)
     if not me or me.role != "validator":
         raise InputError(f"this takes a validator's token; put the one from the arena's operator in {TOKEN_VARIABLE}")
     equipment.settings(about.rules.conditions, 1)  # If a model is lacking, say so before any work is claimed.
