@@ -8,7 +8,7 @@ from errands.core.errors import InputError
 from errands.core.storage import PathLike
 from errands.formats import sources
 from errands.runs.compare import compare_runs
-from errands.runs.pooled import report_on
+from errands.runs.pooled import Pool, report_on
 from errands.runs.run import Run
 
 
@@ -27,7 +27,12 @@ def report(path: PathLike) -> JsonObject:
 
 def compare(*runs: Run | PathLike) -> JsonObject:
     """Compare two or more runs task by task. The result is what `errands compare --json` prints."""
-    return compare_runs(_opened(runs))
+    if len(runs) == 1:  # A folder of runs is an ablation table.
+        return compare_runs(_opened(runs))
+    held = [_opened([each]) for each in runs]
+    return compare_runs(
+        [some[0] if len(some) == 1 else Pool(str(each), some) for each, some in zip(runs, held, strict=True)]
+    )
 
 
 def export_runs(

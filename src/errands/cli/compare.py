@@ -18,7 +18,7 @@ def _margin(value: float | None) -> float | None:
 
 def compare(
     runs: Annotated[
-        list[Path], Argument(metavar="A B [C...]", help="Runs, or paths that hold some. The first is the baseline.")
+        list[Path], Argument(metavar="A B [C...]", help="Runs or archives, the baseline first; or one folder of runs.")
     ],
     fail_if_worse: Annotated[float | None, Option(metavar="MARGIN", callback=_margin, help=_GATE)] = None,
     json: options.Json = False,

@@ -1,7 +1,7 @@
 """Comparing runs task by task, which takes the tasks' own difficulty out of the difference."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import combinations
 from statistics import fmean
@@ -11,6 +11,7 @@ from errands.core.codec import JsonObject, digest, plain
 from errands.core.errors import InputError
 from errands.core.protocols import Task
 from errands.desk.suite import DeskSuite
+from errands.runs.pooled import Pool
 from errands.runs.recorded import GENERIC
 from errands.runs.records import LIVE, SUITE, Result
 from errands.runs.run import Run
@@ -44,28 +45,32 @@ _CONDITIONS = {"shopper": "shopper models", "judge": "judges", "timeout": "time 
 
 
 class _Side:
-    """One run, with its scored episodes by task."""
+    """One run, or several as a whole, with the scored episodes by task."""
 
-    def __init__(self, run: Run) -> None:
-        self.run, self.manifest, self.name = run, run.manifest, run.label
-        results = run.results().values()
+    def __init__(self, given: Run | Pool) -> None:
+        self.runs = given.runs if isinstance(given, Pool) else [given]
+        self.manifest, self.name = given.manifest, given.label
         self.scored: defaultdict[str, list[Result]] = defaultdict(list)
-        for result in results:
-            if result.is_scored and result.has_verdict:
-                self.scored[result.task_id].append(result)
-        if self.manifest.kind == "desk" and not self.scored and (run.path / SUITE).exists():
-            _require_rubric(run)
-        if self.manifest.agent.kind == "external":  # Its client chooses which tasks to play.
-            planned = len(results) + len(list(run.path.glob(f"{LIVE}/*.jsonl")))
-        else:
-            planned = self.manifest.suite.tasks * self.manifest.settings.repeats
+        planned = 0
+        for run in self.runs:
+            standing = run.standing()
+            planned += run.manifest.planned(len(standing) + len(list(run.path.glob(f"{LIVE}/*.jsonl"))))
+            for result in standing:
+                if result.is_scored and result.has_verdict:
+                    self.scored[result.task_id].append(result)
+        if self.manifest.kind == "desk" and not self.scored and (self.runs[0].path / SUITE).exists():
+            _require_rubric(self.runs[0])
         self.unscored = planned - sum(map(len, self.scored.values()))
+
+    @cached_property
+    def tasks(self) -> Collection[Task]:
+        return {task.id: task for run in self.runs for task in run.suite.tasks}.values()
 
     @cached_property
     def ids_by_content(self) -> dict[tuple[str, int], str]:
         """Each task's id, by a digest of all else in it. Copies of one task are numbered."""
         ids, copies = {}, Counter[str]()
-        for task in self.run.suite.tasks:
+        for task in self.tasks:
             fields = task.to_dict()
             content = digest({name: fields[name] for name in fields if not _is_id(name, fields[name], task.id)})
             copies[content] += 1
@@ -75,13 +80,13 @@ class _Side:
     @cached_property
     def requests(self) -> dict[str, str]:
         """By task id. It is empty where an archive does not give it."""
-        return {task.id: _request(task) for task in self.run.suite.tasks}
+        return {task.id: _request(task) for task in self.tasks}
 
     def mean(self, measure: Measure, task_id: str) -> float:
         return fmean(map(measure.read, self.scored[task_id]))
 
 
-def compare_runs(runs: Sequence[Run]) -> JsonObject:
+def compare_runs(runs: Sequence[Run | Pool]) -> JsonObject:
     """What `errands compare --json` prints. Every two runs make a pair, and those with the first run come first."""
     return _compare(*_measures(runs), [_Side(run) for run in runs])
 
@@ -127,11 +132,12 @@ def against_first(comparison: JsonObject) -> list[JsonObject]:
     return pairs[: len(comparison["runs"]) - 1]
 
 
-def _measures(runs: Sequence[Run]) -> tuple[Measure, Measure]:
+def _measures(runs: Sequence[Run | Pool]) -> tuple[Measure, Measure]:
     if len(runs) < 2:
         raise InputError("there is nothing to compare with; give two or more runs")
-    first, kind = runs[0], runs[0].manifest.kind
-    if other := next((run for run in runs if run.manifest.kind != kind), None):
+    first, *others = (run for each in runs for run in (each.runs if isinstance(each, Pool) else [each]))
+    kind = first.manifest.kind
+    if other := next((run for run in others if run.manifest.kind != kind), None):
         raise InputError(
             f"{first.label} is a {kind} run and {other.label} a {other.manifest.kind} run; compare runs of one kind"
         )
@@ -261,7 +267,7 @@ def _conditions(side: _Side) -> dict[str, object]:
 
 
 def _catalog(side: _Side) -> str | None:
-    suite = side.run.suite
+    suite = side.runs[0].suite
     return suite.catalog.digest if isinstance(suite, ShopSuite) else None
 
 

@@ -29,7 +29,6 @@ def build_desk_report(
 
     results = as_judged(judge, settings.votes) if judge else list(played)
     scored = [result for result in results if result.verdict.reward is not None]
-    planned = len(played) if manifest.agent.kind == "external" else manifest.suite.tasks * settings.repeats
     unjudged = _unjudged(suite, results)
     groups = {breakdown: _grouped(suite, scored, breakdown) for breakdown in BREAKDOWNS}
     others = {name: as_judged(name, _votes_cast(votes, name, played)) for name in votes.judges if name != judge}
@@ -37,7 +36,7 @@ def build_desk_report(
         **heading(path, manifest),
         "tasks": manifest.suite.tasks,
         "episodes": len(results),
-        "unscored": planned - sum(result.is_scored for result in results) + unjudged,
+        "unscored": manifest.planned(len(played)) - sum(result.is_scored for result in results) + unjudged,
         "unjudged": unjudged,
         "outcomes": _counted(result.verdict.outcome for result in results),
         "usage": plain(usage),

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import chain
 
 from msgspec.structs import replace
@@ -29,23 +30,22 @@ def report_on(label: str, runs: Sequence[Run]) -> JsonObject:
         "unscored": sum(report["unscored"] for report in reports),
         "runs": [_line(report) for report in reports],
     }
-    pool = _Pool(runs)
-    if len({run.manifest.kind for run in runs}) > 1:  # A pass rate and a rubric's score have no common mean.
-        whole = build_report(label, pool.manifest(MIXED), pool, usage)
+    pool = Pool(label, runs)
+    if pool.manifest.kind == "desk":
+        return _desk_report(pool, reports, usage) | totals
+    whole = build_report(label, pool.manifest, pool, usage)
+    if pool.manifest.kind == MIXED:  # A pass rate and a rubric's score have no common mean.
         return {name: whole[name] for name in ("kind", "run", "tasks", "episodes", "outcomes", "usage")} | totals
-    if runs[0].manifest.kind == "desk":
-        return _desk_report(label, pool, reports, usage) | totals
-    whole = build_report(label, pool.manifest(runs[0].manifest.kind), pool, usage)
     examples = {failure: pool.home(example) for failure, example in whole["examples"].items()}
     is_one_agent = len({(run.manifest.agent.digest, run.manifest.settings.model) for run in runs}) == 1
     return whole | totals | {"examples": examples} | ({} if is_one_agent else {"pass_hat_k": {}})
 
 
-class _Pool:
+class Pool:
     """The results of all the runs, task by task, with their repeats numbered anew."""
 
-    def __init__(self, runs: Sequence[Run]) -> None:
-        self.runs = runs
+    def __init__(self, label: str, runs: Sequence[Run]) -> None:
+        self.label, self.runs = label, runs
         self._standings = [(run, run.standing()) for run in runs]
         self._task_ids = sorted({task_id for _, standing in self._standings for task_id in standing.task_ids})
 
@@ -59,8 +59,11 @@ class _Pool:
         run, result = list(self._tries(job.task_id))[job.repeat]
         return {**result.job._asdict(), "run": run.label}
 
-    def manifest(self, kind: str) -> Manifest:
+    @cached_property
+    def manifest(self) -> Manifest:
+        """What the runs have in common."""
         manifests = [run.manifest for run in self.runs]
+        kinds, settings = {each.kind for each in manifests}, manifests[0].settings
         names, suites = Counter(each.agent.name for each in manifests), {each.suite for each in manifests}
         models = {each.settings.model for each in manifests}
         digests = sorted(suite.digest for suite in suites)
@@ -72,11 +75,12 @@ class _Pool:
         )
         return Manifest(
             id="",
-            kind=kind,
+            kind=kinds.pop() if len(kinds) == 1 else MIXED,
             created=min(each.created for each in manifests),
             suite=suites.pop() if len(suites) == 1 else SuiteInfo(digest(digests), len(self._task_ids), "tasks"),
             agent=agent,
-            settings=Settings(model=models.pop() if len(models) == 1 else None),
+            settings=replace(settings, model=models.pop() if len(models) == 1 else None),
+            origin=next(filter(None, (each.origin for each in manifests)), None),
         )
 
     def _tries(self, task_id: str) -> Iterator[tuple[Run, Result]]:
@@ -92,9 +96,13 @@ class _Tasks(DeskSuite):
         self.tasks = tuple(self._by_id.values())
 
 
-def _desk_report(label: str, pool: _Pool, reports: list[JsonObject], usage: Usage) -> JsonObject:
-    no_votes = Judgements(pool.runs[0].path, ())  # Each result already has the scores of its own run's judge.
-    whole = build_desk_report(label, pool.manifest("desk"), _Tasks(pool.runs), list(pool), no_votes, usage)
+def _desk_report(pool: Pool, reports: list[JsonObject], usage: Usage) -> JsonObject:
+    # Each result already has the scores of its own run's judge.
+    no_votes, manifest = (
+        Judgements(pool.runs[0].path, ()),
+        replace(pool.manifest, settings=Settings(model=pool.manifest.settings.model)),
+    )
+    whole = build_desk_report(pool.label, manifest, _Tasks(pool.runs), list(pool), no_votes, usage)
     deliveries = ([{**row, "run": report["run"]} for row in report["deliveries"]] for report in reports)
     return whole | {
         "losses": {name: {**loss, "example": pool.home(loss["example"])} for name, loss in whole["losses"].items()},

@@ -130,6 +130,10 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     settings: Settings
     origin: Origin | None = None  # None unless it was imported.
 
+    def planned(self, begun: int) -> int:
+        """How many episodes the run is to have. An outside client chooses its own, so there it is those `begun`."""
+        return begun if self.agent.kind == "external" else self.suite.tasks * self.settings.repeats
+
 
 class Job(NamedTuple):
     """One episode of a run. Repeats count from 0."""

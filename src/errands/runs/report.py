@@ -21,14 +21,12 @@ def build_report(
     tally = _Tally()
     for _, results in groupby(standing, lambda result: result.task_id):
         tally.add_task(results)
-    episodes, settings = tally.outcomes.total(), manifest.settings
-    is_open = manifest.agent.kind == "external"  # Its client chooses which tasks to play.
-    planned = episodes + under_way if is_open else manifest.suite.tasks * settings.repeats
+    episodes = tally.outcomes.total()
     return {
         **heading(path, manifest),
-        "tasks": tally.tasks if is_open else manifest.suite.tasks,
+        "tasks": tally.tasks if manifest.agent.kind == "external" else manifest.suite.tasks,
         "episodes": episodes,
-        "unscored": planned - tally.scores.episodes,
+        "unscored": manifest.planned(episodes + under_way) - tally.scores.episodes,
         "outcomes": _by_count(tally.outcomes),
         "usage": plain(usage),
         "gate": {"passed": tally.scores.passed, "graded": tally.graded},

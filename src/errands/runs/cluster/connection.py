@@ -32,7 +32,7 @@ def connected(address: str | None) -> Iterator[Cluster]:
             else:
                 _start_private(Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="errands-"))))
                 environ = {"HOME": str(Path.home())}
-        yield Cluster(max(1, int(ray.cluster_resources().get("CPU", 0))), environ)  # type: ignore[no-untyped-call]
+        yield Cluster(max(1, int(ray.cluster_resources().get("CPU", 0))), environ)
 
 
 def _join(address: str) -> None:
