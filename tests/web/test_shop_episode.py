@@ -75,6 +75,14 @@ def test_when_nothing_fits_it_says_so_and_shows_the_closest(shown):
     assert table(page)[1]["color"][0][1] == "No"
 
 
+def test_a_crash_leads_with_its_traceback(tmp_path):
+    errands.run(shop.seal(shop.task(USUAL)), lambda episode: episode.call("inspect_cart")["total"], out=tmp_path / "a")
+    page = Visitor(tmp_path).open("/runs/a/episode", task="t")
+    assert "It crashed or ran out of time" in part(page, "heading")
+    assert page.get_element_by_id("output").getnext().get("id") == "body"
+    assert "KeyError: 'total'" in part(page, "output")
+
+
 def test_a_refused_call_shows_its_error(shown):
     assert "Only an item in the cart can be ordered" in part(shown(shop.task(USUAL), shop.order(NORRA)), "step-1")
 

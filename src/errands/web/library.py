@@ -164,7 +164,12 @@ class Library:
         return self._opened.setdefault(source, Latest(read, partial(_source_stamp, source)))
 
     def _name(self, path: Path) -> Path:
-        return Path(path.resolve().name or "run") if path == self.root else path.relative_to(self.root)
+        return name_within(self.root, path)
+
+
+def name_within(root: Path, path: Path) -> Path:
+    """What a run is called, with nothing of where the root is."""
+    return Path(path.resolve().name or "run") if path == root else path.relative_to(root)
 
 
 def _under_way(saved: Saved) -> UnderWay:

@@ -16,7 +16,7 @@ from errands.formats.scrub import Scrubber
 from errands.runs.pooled import MIXED
 from errands.runs.run import Run
 from errands.web.episodes import Selection
-from errands.web.library import OpenedRun
+from errands.web.library import OpenedRun, name_within
 from errands.web.look import STATIC, Pages
 from errands.web.pages import equip
 from errands.web.prose import brief
@@ -60,7 +60,8 @@ def _page(runs: Sequence[Run], report: JsonObject) -> str:
     pages.environment.filters["brief"] = lambda text, longest=200: brief(scrubber.text(text), longest)
     style = "".join((STATIC / name).read_text(encoding="utf-8") for name in ("errands.css", "viewer.css"))
     seal = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
-    summaries = [Summary(OpenedRun(run, Path(Path(run.label).resolve().name))) for run in runs]
+    root = Path(report["run"])  # With one run, its own path.
+    summaries = [Summary(OpenedRun(run, name_within(root, Path(run.label)))) for run in runs]
     detailed = summaries[:_MOST_RUNS]
     return pages.html(
         "viewer/shared.html",

@@ -3,6 +3,7 @@
 import re
 import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from typing import NamedTuple
 from errands.core.errors import InputError
 from errands.core.storage import link_or_copy
 from errands.desk.office import find_office
-from errands.files.documents import read_document
+from errands.files.documents import OfficeError, read_document
 from errands.files.documents.formats import MALFORMED
 from errands.files.documents.model import Unreadable
 from errands.formats.builder import safe_name
@@ -56,7 +57,10 @@ def preview_of(place: Path, name: str) -> Preview:
 def _sheets(place: Path, kind: str, text: str) -> list[Sheet]:
     if kind == "csv":
         return [csv_sheet(text)]
-    try:
-        return list(workbook_sheets(place.read_bytes(), find_office())) if kind == "xlsx" else []
-    except (Unreadable, *MALFORMED):  # Its text is shown instead.
-        return []
+    office = find_office()
+    with suppress(Unreadable, OfficeError, *MALFORMED):  # Its text is then shown instead.
+        if kind == "xlsx":
+            return list(workbook_sheets(place.read_bytes(), office))
+        if kind in ("xls", "xlsb", "ods") and office:
+            return list(workbook_sheets(office.convert(place.read_bytes(), kind, "xlsx"), None))
+    return []

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from errands.files.documents.ooxml import workbook
 
 MOST_ROWS, MOST_COLUMNS, MOST_SHEETS = 200, 40, 20
+_SAMPLE = 20_000
 _FILL = re.compile(r"fill (#[0-9A-Fa-f]{6})")
 _EXACT = re.compile(r" \[([^\[\]]*)\]$")  # What the reader adds where a number's format hides something.
 _NUMBER = re.compile(r"[-+]?[\d,]*\.?\d+%?")
@@ -42,8 +44,7 @@ class Sheet(NamedTuple):
 
 
 def csv_sheet(text: str) -> Sheet:
-    first = text.partition("\n")[0]
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=max(",;\t|", key=first.count))
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=_delimiter(text[:_SAMPLE]))
     lines: list[list[str]] = []
     is_whole = False
     with suppress(csv.Error):
@@ -57,6 +58,16 @@ def csv_sheet(text: str) -> Sheet:
         for number, line in enumerate(lines, 1)
     }
     return Sheet("", rows, not is_whole or any(len(line) > MOST_COLUMNS for line in lines))
+
+
+def _delimiter(sample: str) -> str:
+    """The one that splits the most lines into the same number of fields. A title, or a decimal comma, does not."""
+
+    def evenness(delimiter: str) -> tuple[int, int]:
+        widths = Counter(len(line) for line in csv.reader(sample.split("\n"), delimiter=delimiter) if len(line) > 1)
+        return max(((lines, width) for width, lines in widths.items()), default=(0, 0))
+
+    return max(",;\t|", key=evenness)
 
 
 def workbook_sheets(data: bytes, office: Office | None) -> Iterator[Sheet]:
