@@ -99,6 +99,13 @@ def test_a_faulty_arena_json_is_explained(found, change, saying):
         arena.folder.suite(arena.manifest.public_suite)
 
 
+def test_a_rule_can_be_changed_in_an_editor_that_marks_its_files(found):
+    path = found() / "arena.json"
+    path.write_text(path.read_text().replace('"burst": 120', '"burst": 7'), encoding="utf-8-sig", newline="\r\n")
+    with Arena(path.parent) as arena:
+        assert arena.rules.burst == 7
+
+
 def test_a_missing_or_damaged_sqlite_file_is_not_quietly_replaced(found):
     folder = found()
     shutil.copyfile(folder / "arena.json", folder / "arena.db")

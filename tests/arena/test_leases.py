@@ -5,7 +5,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 from errands.arena.host import uploads
-from tests.support.arena import agent, lines, outage, plays, refused
+from tests.support.arena import agent, lines, outage, played, plays, refused
 
 EIGHT = [f"v{number}" for number in range(1, 9)]
 
@@ -108,6 +108,14 @@ def test_a_run_that_reached_the_disk_but_not_the_database_is_replaced(venue):
     (left / "stale").touch()
     assert venue.deliver("v1", lease, plays(venue.suite(lease))).state == "accepted"
     assert not (left / "stale").exists()
+
+
+def test_a_ledger_is_kept_as_it_was_played_whatever_the_servers_environment_holds(venue, public_suite, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "not-needed")
+    venue["ann"].submit(agent())
+    guess, lease = [{"name": "search", "args": {"query": "not-needed"}}], venue["v1"].claim()
+    venue.deliver("v1", lease, [played(public_suite, task, guess) for task in public_suite.tasks])
+    assert (venue.arena.folder.run_path(lease.id) / "ledgers.jsonl").read_text().count("not-needed") == 4
 
 
 def test_leases_outlast_an_outage_of_the_server(venue):

@@ -1,5 +1,6 @@
 """Folders that appear whole or not at all, and the versioned files inside them."""
 
+import codecs
 import os
 import shutil
 import uuid
@@ -66,7 +67,7 @@ def read_manifest(folder: Path, name: str, shape: type[T], newest: int) -> T:
         raise InputError(f"{folder} does not exist; give the path of a {name} folder")
     if not path.is_file():
         raise InputError(f"{folder} is not a {name} folder: it has no {path.name}")
-    data = path.read_bytes()
+    data = path.read_bytes().removeprefix(codecs.BOM_UTF8)  # Some editors add one.
     version = parse(data, _Stamp, str(path)).format_version
     if not 1 <= version <= newest:
         raise InputError(f"{path} has format version {version}, but this release reads up to {newest}; upgrade Errands")
@@ -80,7 +81,7 @@ def read_lines(path: Path, shape: type[T]) -> Iterator[tuple[int, T]]:
     with path.open("rb") as file:
         for number, line in enumerate(file, 1):
             if line.strip():
-                yield number, parse(line.removeprefix(b"\xef\xbb\xbf"), shape, f"{path}, line {number}")
+                yield number, parse(line.removeprefix(codecs.BOM_UTF8), shape, f"{path}, line {number}")
 
 
 def parse(data: bytes, shape: type[T], place: str) -> T:

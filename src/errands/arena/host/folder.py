@@ -1,5 +1,6 @@
 """The arena's folder. `docs/arena-operators.md` describes it."""
 
+import json
 import os
 import shutil
 import tempfile
@@ -12,7 +13,7 @@ from pathlib import Path
 import msgspec
 
 from errands.arena.rules import Rules
-from errands.core.codec import JsonObject, decode
+from errands.core.codec import JsonObject
 from errands.core.errors import InputError, unknown
 from errands.core.storage import read_manifest
 from errands.formats.checksums import files_under
@@ -43,7 +44,7 @@ class Folder:
             raise InputError(f"{path} is not a folder; `errands arena init` makes an arena's")
         self.path = path
         self.manifest = read_manifest(path, "arena", Manifest, FORMAT_VERSION)
-        _require_known(decode((path / MANIFEST).read_bytes()), self.manifest, path / MANIFEST)
+        _require_known(json.loads((path / MANIFEST).read_bytes()), self.manifest, path / MANIFEST)
         self._suites: dict[str, ShopSuite] = {}
         self._guard = threading.Lock()
 

@@ -13,6 +13,7 @@ from errands.arena.shapes import Delivery, LeaseState
 from errands.arena.standings import Scores
 from errands.core.codec import digest, encode
 from errands.models.endpoints import Endpoint
+from errands.models.redaction import Redactor
 from errands.runs.records import AgentInfo, Settings
 from errands.runs.writer import RunWriter, create_run
 
@@ -68,6 +69,9 @@ def _write_run(arena: Arena, lease: LeaseRow, agent: AgentInfo, lines: Iterable[
         caps=conditions.caps(len(suite.tasks)),
     )
     with RunWriter(create_run(out, suite, agent, settings)) as writer:
+        writer.redactor = (
+            Redactor()
+        )  # An agent that guessed a value in this process's environment would spoil a replay.
         for attempt, result in regrade(suite, conditions, lines):
             if attempt:
                 writer.add_attempt(result.job, encode(attempt))

@@ -27,7 +27,8 @@ from errands.web.look import install_look
 
 _SUMMARY = (
     'Send your token as `Authorization: Bearer TOKEN`. An error is `{"error": "the cause and the fix"}`. '
-    "A body that is too large gets 413, and too many requests get 429 with `Retry-After`."
+    "A body that is too large gets 413, and too many requests get 429 with `Retry-After`. "
+    "Times are in UTC, as RFC 3339 writes them."
 )
 
 log = logging.getLogger(__name__)
