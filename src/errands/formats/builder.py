@@ -79,9 +79,6 @@ class Draft:
         for name in (LEDGERS, VERDICTS, f"{SUITE}/{TASKS}"):
             (folder / name).touch()
 
-    def has_task(self, task_id: str) -> bool:
-        return task_id in self._described
-
     def add_task(self, task: RecordedTask) -> None:
         """The first description of a task stands. One that has none by its first result gets its id and family."""
         if task.id not in self._described:

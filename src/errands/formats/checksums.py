@@ -19,7 +19,7 @@ def write_checksums(folder: Path) -> int:
     """List every file under the folder. Returns how many there are."""
     count = 0
     with (folder / CHECKSUMS).open("wb") as listing:
-        for name in files_under(folder):
+        for name in names_under(folder):
             if name != CHECKSUMS:
                 spelled = name.translate(str.maketrans(_ESCAPES))
                 listing.write(os.fsencode("\\" * (spelled != name) + f"{file_digest(folder / name)}  {spelled}\n"))
@@ -36,11 +36,11 @@ def verify_checksums(path: Path) -> int:
     return _verify(top, PurePosixPath(whole.relative_to(top).as_posix())) if top else 0
 
 
-def files_under(folder: Path, prefix: str = "") -> Iterator[str]:
+def names_under(folder: Path, prefix: str = "") -> Iterator[str]:
     """The name of each file, from the folder down, in an order that is the same everywhere."""
     for name in sorted(os.listdir(folder)):  # noqa: PTH208 - a job may hold 100,000 trials, and names are lighter.
         if (folder / name).is_dir():
-            yield from files_under(folder / name, f"{prefix}{name}/")
+            yield from names_under(folder / name, f"{prefix}{name}/")
         else:
             yield prefix + name
 

@@ -16,7 +16,7 @@ from errands.arena.rules import Rules
 from errands.core.codec import JsonObject
 from errands.core.errors import InputError, unknown
 from errands.core.storage import read_manifest
-from errands.formats.checksums import files_under
+from errands.formats.checksums import names_under
 from errands.shop.suite import ShopSuite
 
 FORMAT_VERSION = 1
@@ -107,7 +107,7 @@ def keep(made: Path, target: Path) -> None:
 
 def _pack(folder: Path, archive: Path) -> Path:
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as packed:
-        for name in files_under(folder):
+        for name in names_under(folder):
             if not name.startswith("."):
                 packed.write(folder / name, name)
     return archive
