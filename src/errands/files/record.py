@@ -65,6 +65,8 @@ def make_record(place: str, fields: Iterable[tuple[object, object]], max_field_b
     def plain(name: str, value: object, depth: int) -> Value:
         if depth > MAX_DEPTH:
             raise too_deep(place)
+        if type(value) is str and len(value) * 4 <= max_field_bytes:  # As nearly all are.
+            return value.strip()
         if isinstance(value, dict):
             return {str(key): plain(str(key), item, depth + 1) for key, item in value.items()}
         if isinstance(value, list | tuple):

@@ -4,6 +4,7 @@ import html
 import json
 import re
 import unicodedata
+from functools import lru_cache
 
 import msgspec
 
@@ -24,7 +25,8 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\u200b\u202a-\u2
 # Not html.parser: on unclosed tags it can take quadratic time, and on "<![" it raises. These scan the text once.
 _HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1\s*+>|\Z)", re.IGNORECASE | re.DOTALL)
 _TAG = re.compile(r"""<(?:/?([a-z][\w:-]*+)(?=[\s/>])|[!?])(?:=\s*+"[^"]*+"|[^<>])*+>?""", re.IGNORECASE)
-_BLOCK = re.compile("p|div|br|hr|li|[uod]l|d[dt]|h[1-6]|tr|table|blockquote|pre|section|article|figure|figcaption")
+_BLOCKS = "p div br hr li ul ol dl dd dt h1 h2 h3 h4 h5 h6 tr table blockquote pre section article figure figcaption"
+_SPACING = dict.fromkeys(_BLOCKS.split(), "\n") | dict.fromkeys(("td", "th", "img"), " ")
 _TERMINAL_CODE = re.compile("\x1b\\[[0-9;]*+[A-Za-z]")
 _ENTITY = re.compile(r"&(?:#[0-9]{1,8}|#[xX][0-9a-fA-F]{1,8}|[a-zA-Z][a-zA-Z0-9]{1,31});")
 _STRING = re.compile(r""""(?:[^"\\]|\\.)*+"|'((?:[^'\\]|\\.)*+)'|\b(None|True|False)\b""")
@@ -56,23 +58,20 @@ def identifier(text: str) -> str:
     return one_line(text.removeprefix("'"))
 
 
+@lru_cache(maxsize=16)  # A table gives a product's description again in each variant's row.
 def plain_text(markup: str) -> str:
     """What a browser would show, with a line for each paragraph, list item or table row."""
-    if not markup:
-        return ""
-    markup = _HIDDEN.sub("", markup)
-    if any(tag[0].endswith(">") for tag in _TAG.finditer(markup)):
-        markup = _TAG.sub(_spacing, markup.replace("\n", " "))
-    return "\n".join(filter(None, map(label, markup.split("\n"))))
+    if "<" in markup:
+        markup = _HIDDEN.sub("", markup)
+        if any(tag[0].endswith(">") for tag in _TAG.finditer(markup)):
+            markup = _TAG.sub(_spacing, markup.replace("\n", " "))
+    if "\n" not in markup:
+        return label(markup)
+    return "\n".join(filter(None, map(label, filter(None, markup.split("\n")))))
 
 
 def _spacing(tag: re.Match[str]) -> str:
-    if not tag[0].endswith(">"):
-        return tag[0]
-    name = (tag[1] or "").lower()
-    if _BLOCK.fullmatch(name):
-        return "\n"
-    return " " if name in ("td", "th", "img") else ""
+    return _SPACING.get((tag[1] or "").lower(), "") if tag[0][-1] == ">" else tag[0]
 
 
 def split_list(text: str, separator: str) -> tuple[str, ...]:

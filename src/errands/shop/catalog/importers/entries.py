@@ -65,11 +65,11 @@ def make_listing(entries: Sequence[Entry], job: Job) -> Listing:
     own = [entry for entry in entries if not entry.offer]
     sold = [entry for entry in entries if entry.offer]
     ranked = own + sold
-    shared, apart = _split_facts([tidy_facts(job.public(entry.facts), job.decimal(entry.file)) for entry in sold])
+    shared, apart = _split_facts([_facts(entry, job) for entry in sold])
     offers = _with_options(sold, apart, job)
     facts = shared
     for entry in reversed(own):
-        facts |= tidy_facts(job.public(entry.facts), job.decimal(entry.file))
+        facts |= _facts(entry, job)
     title = _first(entry.title for entry in own) or _shared_title(sold, offers)
     listing_id = _first(entry.id for entry in ranked) or slug(title)[:_MAX_ID_CHARS].rstrip("-.") or "listing"
     if not title:
@@ -77,7 +77,7 @@ def make_listing(entries: Sequence[Entry], job: Job) -> Listing:
     variants = _variants(sold, offers, job, hidden=any(entry.hidden for entry in entries))
     category = next((entry.category for entry in ranked if entry.category), ())
     description = _first(entry.description for entry in ranked)
-    chosen = set.intersection(*({attribute_key(name) for name in variant.options} for variant in variants))
+    chosen = set.intersection(*(set(map(attribute_key, variant.options)) for variant in variants))
     stated = job.public(listing_facts(facts, description, category))
     return Listing(
         id=listing_id,
@@ -91,10 +91,14 @@ def make_listing(entries: Sequence[Entry], job: Job) -> Listing:
     )
 
 
+def _facts(entry: Entry, job: Job) -> dict[str, Fact]:
+    return tidy_facts(job.public(entry.facts), job.decimal(entry.file)) if entry.facts else {}
+
+
 def _split_facts(each: Sequence[dict[str, Fact]]) -> tuple[dict[str, Fact], list[dict[str, Fact]]]:
     """The facts on which no two variants differ, and each variant's others."""
-    if len(each) == 1:
-        return each[0], [{}]
+    if each.count(each[0]) == len(each):
+        return each[0], [{} for _ in each]
     values: dict[str, set[Fact]] = {}
     for facts in each:
         for name, fact in facts.items():
@@ -111,7 +115,7 @@ def _with_options(sold: Sequence[Entry], apart: Sequence[dict[str, Fact]], job: 
     for entry, offer, facts in zip(sold, offers, apart, strict=True):
         options: dict[str, str] = {}
         for name, value in offer.options.items():
-            is_decimal = job.decimal(entry.file) == "comma" and _DECIMAL_COMMA.fullmatch(value)
+            is_decimal = "," in value and job.decimal(entry.file) == "comma" and _DECIMAL_COMMA.fullmatch(value)
             options[job.option_names.spell(name, taken=options)] = value.replace(",", ".") if is_decimal else value
         stated = set(map(attribute_key, options))
         for name, fact in facts.items():

@@ -1,7 +1,7 @@
 """Facts worth asking about, from whatever a record's other columns, its tags and its description hold."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 import msgspec
@@ -31,6 +31,7 @@ class _Words(msgspec.Struct):
 
 
 _WORDS = load_data(__file__, "facts.toml", _Words)
+_NAME_MEMBERS = frozenset(_WORDS.name_members)
 _PRIVATE_VALUE = re.compile(
     r"[a-z]://|\bwww\.|^//|^shopify--|\S@\w[\w-]*\.\w|\.(?:jpe?g|png|gif|webp|svg|pdf|html?|mp4)(?:\?|$)"  # Addresses
     r"|^[0-9]{4}[-/][0-9]{2}[-/][0-9]{2}|^[0-9]{1,2}([-/.])[0-9]{1,2}\1(?:19|20)[0-9]{2}\b"  # Dates
@@ -75,8 +76,9 @@ def listing_facts(facts: Mapping[str, Fact], description: str, category: tuple[s
     tags, tagged = _split_tags(_items(facts.get(TAGS, ())))
     found = {attribute_key(name): (name, fact) for name, fact in facts.items() if name != TAGS}
     for further in (tagged, {"Gender": gender_in(category)}, _specifications(description)):
-        for name, fact in tidy_facts(raw_facts((name, _listed(fact)) for name, fact in further.items()), None).items():
-            found.setdefault(attribute_key(name), (name, fact))
+        if stated := [(name, _listed(fact)) for name, fact in further.items() if fact]:
+            for name, fact in tidy_facts(raw_facts(stated), None).items():
+                found.setdefault(attribute_key(name), (name, fact))
     return dict(found.values()) | ({TAGS: tags} if tags else {})
 
 
@@ -84,32 +86,33 @@ def named_values(value: Value) -> list[tuple[str, Value]] | None:
     """The pairs in `{"color": "red"}` or `[{"name": "color", "value": "red"}]`; None for anything else."""
     if isinstance(value, dict):
         return [named] if (named := _named(value)) else [(name, item) for name, item in value.items() if name]
-    if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
+    if isinstance(value, list) and set(map(type, value)) == {dict}:
         return [pair for item in value for pair in named_values(item) or ()]
     return None
 
 
 def _named(value: dict[str, Value]) -> tuple[str, Value] | None:
+    if _NAME_MEMBERS.isdisjoint(map(column_key, value)):
+        return None
     members = {column_key(name): member for name, member in value.items()}
     name = next((members[key] for key in _WORDS.name_members if key in members), None)
     item = next((members[key] for key in _WORDS.value_members if key in members), None)
     return (name, item) if isinstance(name, str) and item is not None else None
 
 
-def _leaves(name: str, value: Value) -> Iterator[tuple[str, Fact]]:
+def _leaves(name: str, value: Value) -> list[tuple[str, Fact]]:
     value = structured(value)
     if isinstance(value, str):
-        yield name, _text(value)
-    elif (
-        isinstance(value, dict) and isinstance(amount := value.get("value"), str) and value.keys() <= {"value", "unit"}
-    ):
-        yield name, _text(f"{amount} {unit}" if isinstance(unit := value.get("unit"), str) and amount else amount)
-    elif (pairs := named_values(value)) is None:
-        yield name, tuple(_text(item) for item in value if isinstance(item, str) and item)
-    elif column_key(name) in _WORDS.containers:
-        yield from (leaf for inner, item in pairs for leaf in _leaves(inner, item))
-    elif isinstance(value, dict) and not is_private(name):
-        yield from (leaf for inner, item in pairs for leaf in _leaves(f"{name} {inner}", item))
+        return [(name, _text(value))]
+    if isinstance(value, dict) and isinstance(amount := value.get("value"), str) and value.keys() <= {"value", "unit"}:
+        return [(name, _text(f"{amount} {unit}" if isinstance(unit := value.get("unit"), str) and amount else amount))]
+    if (pairs := named_values(value)) is None:
+        return [(name, tuple([_text(item) for item in value if isinstance(item, str) and item]))]
+    if column_key(name) in _WORDS.containers:
+        return [leaf for inner, item in pairs for leaf in _leaves(inner, item)]
+    if isinstance(value, dict) and not is_private(name):
+        return [leaf for inner, item in pairs for leaf in _leaves(f"{name} {inner}", item)]
+    return []
 
 
 def _text(cell: str) -> str:
@@ -118,7 +121,7 @@ def _text(cell: str) -> str:
     return plain_text(cell) if len(cell) <= _MAX_VALUE_CHARS * 10 else ""
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=16384)
 def _tidy(column: str, fact: Fact, decimal: str | None) -> Fact:
     head = heading(column)
     key = attribute_key(head.name)

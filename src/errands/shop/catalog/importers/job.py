@@ -15,7 +15,7 @@ from errands.shop.catalog.importers.currency import Currency
 from errands.shop.catalog.importers.facts import Fact
 from errands.shop.catalog.importers.ignored import Ignored
 from errands.shop.catalog.importers.options import OptionNames
-from errands.shop.catalog.importers.prices import DECIMALS, Notation, parse_price, unmistakable
+from errands.shop.catalog.importers.prices import DECIMALS, Notation, parse_price, readings, unmistakable
 from errands.shop.catalog.importers.stock import read_stock
 from errands.shop.catalog.importers.tally import Tally
 
@@ -74,7 +74,7 @@ class Job:
     def amount(self, digits: str, file: str) -> Decimal:
         """The value of an admitted price."""
         if digits.startswith(_STORED):
-            return Notation("point").amount(digits.removeprefix(_STORED))
+            return readings(digits.removeprefix(_STORED))["point"]
         return self._notations[file].amount(digits)
 
     def decimal(self, file: str) -> str | None:

@@ -45,7 +45,7 @@ class View:
 
     def text(self, field: str) -> str:
         """The field's one value."""
-        return text_of(self.value(field))
+        return text_of(self.flat[self.columns[field]]) if field in self.columns else ""
 
     def in_stock(self, job: Job) -> bool:
         """What the stock column says."""
@@ -72,7 +72,9 @@ class Layout:
         claimed = set(map(column_key, [*taken, *job.option_columns]))
         free = {field: [name for name in names if column_key(name) not in claimed] for field, names in aliases.items()}
         self._keys = {field: [column_key(name) for name in names] for field, names in (free | named).items()}
+        self._all_keys = {key for keys in self._keys.values() for key in keys}
         self.columns = lru_cache(maxsize=64)(self._columns)
+        self._may_be_field = lru_cache(maxsize=4096)(lambda name: not self._all_keys.isdisjoint(_keys_of(name)))
 
     def is_header(self, names: Sequence[str]) -> bool:
         """Whether there are columns for a title and a price."""
@@ -86,8 +88,9 @@ class Layout:
         """Read one record by field. A nested value is also the column "outer.inner"."""
         if self._job.ignored:
             record = Record(record.place, self._job.ignored.without(record.fields))
-        flat = dict(_flat(record.fields)) if dict in map(type, record.fields.values()) else record.fields
-        return View(record, flat, self.columns(tuple(flat)))
+        flat = _flat(record.fields) if dict in map(type, record.fields.values()) else record.fields
+        # JSON records differ in their other names, and would each need a search of their own.
+        return View(record, flat, self.columns(tuple(filter(self._may_be_field, flat))))
 
     def peek(self, source: Source) -> Iterator[View]:
         """The file's records, with nothing counted."""
@@ -116,8 +119,8 @@ class Layout:
         noted: dict[str, list[str]] = {}
         kept = (name for name in names if not self._job.ignored.column(name))
         for name in sorted(kept, key=lambda name: self._job.currency.chosen not in currencies_of(_heading(name)[1])):
-            exact.setdefault(column_key(name.strip().lower().removeprefix("g:")), []).append(name)
-            noted.setdefault(_heading(name)[0], []).append(name)
+            for index, key in zip((exact, noted), _keys_of(name), strict=True):
+                index.setdefault(key, []).append(name)
         found = {}
         for field, keys in self._keys.items():
             if rivals := next((index[key] for key in keys for index in (exact, noted) if key in index), None):
@@ -162,11 +165,19 @@ def text_of(value: Value) -> str:
     return text_of([members.get(name, "") for name in _WORDS.main_members])
 
 
-def _flat(fields: Mapping[str, Value], prefix: str = "") -> Iterator[tuple[str, Value]]:
+def _flat(fields: Mapping[str, Value], prefix: str = "") -> dict[str, Value]:
+    flat: dict[str, Value] = {}
     for name, value in fields.items():
-        yield prefix + name, value
-        if isinstance(value, dict):
-            yield from _flat({key: item for key, item in value.items() if key}, f"{prefix}{name}.")
+        if name or not prefix:
+            flat[prefix + name] = value
+            if isinstance(value, dict):
+                flat |= _flat(value, f"{prefix}{name}.")
+    return flat
+
+
+def _keys_of(name: str) -> tuple[str, str]:
+    """A column's key as it stands, and without its note."""
+    return column_key(name.strip().lower().removeprefix("g:")), _heading(name)[0]
 
 
 @lru_cache(maxsize=4096)

@@ -38,7 +38,7 @@ class Price(msgspec.Struct, frozen=True, gc=False):
     above_zero: bool
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=16384)
 def readings(digits: str) -> dict[str, Decimal]:
     """What digits come to under each decimal mark that makes sense of them."""
     found = {}
@@ -53,8 +53,11 @@ def readings(digits: str) -> dict[str, Decimal]:
 
 def parse_price(text: str) -> Price | None:
     """None unless the cell is one number and at most one currency, so that "2 for $5" is never taken for 2."""
-    if len(text) > _MAX_CHARS:
-        return None
+    return _parsed(text) if len(text) <= _MAX_CHARS else None
+
+
+@lru_cache(maxsize=16384)
+def _parsed(text: str) -> Price | None:
     if _SCIENTIFIC.fullmatch(text):
         text = _written_out(text)
     match = _PRICE.fullmatch(unicodedata.normalize("NFKC", text).translate(_PUNCTUATION).lstrip("'"))

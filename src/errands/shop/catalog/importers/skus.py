@@ -17,6 +17,8 @@ def with_unique_skus(listing_id: str, variants: Sequence[Variant]) -> tuple[Vari
 
     No two of the variants may agree in SKU, options and price.
     """
+    if len({variant.sku for variant in variants} - {""}) == len(variants):
+        return tuple(variants)
     uses = Counter(variant.sku for variant in variants)
     own = {sku for sku, count in uses.items() if sku and count == 1}
     wanted = [variant.sku if variant.sku in own else _readable(listing_id, variant) for variant in variants]

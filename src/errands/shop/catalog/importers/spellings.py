@@ -2,9 +2,8 @@
 
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Iterable
-from functools import lru_cache
+from collections import Counter, defaultdict
+from functools import cached_property, lru_cache
 
 import msgspec
 
@@ -22,7 +21,7 @@ class Spellings:
     """Sees every listing, then respells each."""
 
     def __init__(self) -> None:
-        self._counts: dict[tuple[str, str], Counter[str]] = {}
+        self._counts: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
 
     def observe(self, listing: Listing) -> None:
         """Count the spellings in one listing."""
@@ -31,51 +30,56 @@ class Spellings:
             self._count(_NAMES, name)
             for value in () if name == TAGS else (fact,) if isinstance(fact, str) else fact:
                 self._count(name, value)
-        for name, value in _choices(listing.variants):
+        for name, value in listing.choices():
             self._count(name, value)
 
     def respell(self, listing: Listing) -> Listing:
         """The listing with the usual spellings, and its facts in order of name."""
         facts: dict[str, Fact] = {}
         for name, fact in sorted(listing.facts.items()):
-            items = (fact,) if isinstance(fact, str) else fact
-            values = tuple(dict.fromkeys(self._usual(name, item) for item in items))
-            facts.setdefault(self._usual(_NAMES, name), values[0] if isinstance(fact, str) else values)
+            facts.setdefault(self._usual(_NAMES, name), self._fact(name, fact))
         return msgspec.structs.replace(
             listing,
             brand=self._usual(_BRAND, listing.brand),
             facts=dict(sorted(facts.items())),
-            variants=self._variants(listing.variants),
+            variants=self._variants(listing),
         )
 
-    def _variants(self, variants: tuple[Variant, ...]) -> tuple[Variant, ...]:
+    def _fact(self, name: str, fact: Fact) -> Fact:
+        if isinstance(fact, str):
+            return self._usual(name, fact)
+        return tuple(dict.fromkeys(self._usual(name, item) for item in fact))
+
+    def _variants(self, listing: Listing) -> tuple[Variant, ...]:
         """Left as they are if only their spelling tells two apart."""
-        usual = {(name, value): self._usual(name, value) for name, value in _choices(variants)}
-        if len({(name, value) for (name, _), value in usual.items()}) < len(usual):
-            return variants
+        usual = {(name, value): self._usual(name, value) for name, value in listing.choices()}
+        respelled = {(name, value) for (name, _), value in usual.items()}
+        if len(respelled) < len(usual) or all(old == new for (_, old), new in usual.items()):
+            return listing.variants
         return tuple(
             msgspec.structs.replace(variant, options={choice[0]: usual[choice] for choice in variant.options.items()})
-            for variant in variants
+            for variant in listing.variants
         )
 
     def _count(self, name: str, spelling: str) -> None:
         if 0 < len(spelling) <= _MAX_CHARS and not spelling[0].isdigit():
             key = _key(name, spelling)
             if key in self._counts or len(self._counts) < _MAX_KEYS:
-                self._counts.setdefault(key, Counter())[spelling] += 1
+                self._counts[key][spelling] += 1
 
     def _usual(self, name: str, spelling: str) -> str:
-        counts = self._counts.get(_key(name, spelling)) if len(spelling) <= _MAX_CHARS else None
-        if not counts or len(counts) == 1:
-            return spelling
-        return min(counts, key=lambda each: (-counts[each], each.isupper() or each.islower(), -len(each.split()), each))
+        return self._winners.get(_key(name, spelling), spelling) if len(spelling) <= _MAX_CHARS else spelling
+
+    @cached_property
+    def _winners(self) -> dict[tuple[str, str], str]:
+        return {key: _commonest(counts) for key, counts in self._counts.items() if len(counts) > 1}
 
 
-def _choices(variants: tuple[Variant, ...]) -> Iterable[tuple[str, str]]:
-    return dict.fromkeys(choice for variant in variants for choice in variant.options.items())
+def _commonest(counts: Counter[str]) -> str:
+    return min(counts, key=lambda each: (-counts[each], each.isupper() or each.islower(), -len(each.split()), each))
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=32768)
 def _key(name: str, spelling: str) -> tuple[str, str]:
     """A value keeps its signs and figures, since "A+" is not "A" and "1.5" is not "15"."""
     if name == _NAMES:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from itertools import groupby
 from operator import itemgetter
+from types import GenericAlias
 from typing import TypeVar
 
 import msgspec
@@ -14,6 +15,8 @@ from errands.core.errors import ErrandsError
 T = TypeVar("T")
 
 _SCHEMA = """
+PRAGMA page_size = 32768;
+PRAGMA cache_size = -64000;
 PRAGMA journal_mode = OFF;
 PRAGMA temp_store = FILE;
 CREATE TABLE rows (key TEXT NOT NULL, body BLOB NOT NULL);
@@ -29,10 +32,12 @@ _FIRST = "SELECT body FROM rows WHERE key = ? ORDER BY rowid LIMIT 1"
 
 def grouped(rows: Iterable[tuple[str, T]], shape: type[T]) -> Iterator[list[T]]:
     """The rows of each key, with keys and rows in the order first seen. All rows are read before any is given."""
-    decode = msgspec.msgpack.Decoder(shape).decode
-    with _stored(rows) as database:
+    decode = msgspec.msgpack.Decoder(GenericAlias(list, shape)).decode
+    # A product's rows are usually together, and then they are stored as one.
+    runs = ((key, [row for _, row in run]) for key, run in groupby(rows, itemgetter(0)))
+    with _stored(runs) as database:
         for _, group in groupby(database.execute(_GROUPED), itemgetter(0)):
-            yield [decode(body) for _, body in group]
+            yield [row for _, body in group for row in decode(body)]
 
 
 def uniquely_keyed(rows: Iterable[tuple[str, T]], shape: type[T]) -> Iterator[tuple[str, T]]:
