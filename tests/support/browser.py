@@ -11,6 +11,7 @@ import pytest
 _QUIET = [
     "--disable-background-networking",
     "--disable-component-update",
+    "--disable-gpu",  # With none, Chromium emulates one, which costs more than it saves.
     "--disable-sync",
     "--disable-quic",
     "--no-first-run",

@@ -43,6 +43,7 @@ def test_two_runs_are_ticked_and_compared_task_by_task(page, site, runs):
 
 
 def test_a_live_run_grows_on_each_page_with_no_reload(page, tmp_path):
+    page.emulate_media(reduced_motion="reduce")  # Drawing a pulse in software costs seconds.
     suite = shop.seal(shop.task(shop.USUAL, shop.NEED))
     with serving(create_app(tmp_path)) as site:
         page.goto(site)
