@@ -1,0 +1,41 @@
+"""Installs as a user would, with the newest dependencies and outside the checkout.
+
+ERRANDS_TEST_PYTHONS="python3.11 python3.13" .venv/bin/pytest tests/released/test_install.py
+"""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+UV = [sys.executable, "-m", "uv", "-q"]
+
+
+@pytest.mark.opt_in
+@pytest.mark.timeout(900)
+@pytest.mark.parametrize("python", os.environ.get("ERRANDS_TEST_PYTHONS", "").split())
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_install_runs_the_main_job_and_names_a_missing_extra(source, python, tmp_path):
+    def run(*argv, status=0):
+        env = os.environ | {"ERRANDS_CACHE": str(tmp_path / "cache")}
+        done = subprocess.run(argv, cwd=tmp_path, env=env, capture_output=True, text=True)
+        assert done.returncode == status, done.stderr
+        return done
+
+    if source == "wheel":
+        run(*UV, "build", "--out-dir", "dist", ROOT)
+    run(*UV, "venv", "--python", python, "env")
+    run(*UV, "pip", "install", "--python", "env", next(tmp_path.glob("dist/*.whl"), f"git+{ROOT.as_uri()}"))
+    errands = tmp_path / "env/bin/errands"
+    report = json.loads(run(errands, "run", "--out", "run", "--json").stdout)
+    assert (report["episodes"], report["unscored"]) == (90, 0)
+    run(errands, "replay", "run")
+    run(errands, "export", "run", "--format", "parquet", "--out", "dataset")
+    assert (
+        json.loads(run(errands, "report", "dataset", "--html", "page.html", "--json").stdout)["gate"] == report["gate"]
+    )
+    assert "[arena]" in run(errands, "arena", "init", "arena", status=2).stderr

@@ -1,0 +1,77 @@
+"""Every release opens, whole, what the earlier ones stored.
+
+`0.1.tar.xz` was written by release 0.1, on a part of the built-in catalog and with a scripted model and judge. Its
+`expected.json` has what that release said of each part.
+"""
+
+import json
+import tarfile
+from pathlib import Path
+
+import pytest
+
+import errands
+from errands.arena.host.arena import Arena
+from errands.arena.host.race_views import show_race
+from errands.arena.host.users import identify
+from errands.core.codec import plain
+from errands.runs.replay import replay
+from tests.support.command import errands_json
+
+
+@pytest.fixture(scope="module")
+def stored(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("stored")
+    with tarfile.open(Path(__file__).with_name("0.1.tar.xz")) as packed:
+        packed.extractall(folder, filter="data")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def expected(stored):
+    return json.loads((stored / "expected.json").read_text())
+
+
+def within(now, then):
+    """What is said now, without the keys that have been added since."""
+    if isinstance(then, dict) and isinstance(now, dict):
+        return {name: within(value, then[name]) for name, value in now.items() if name in then}
+    if isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
+        return list(map(within, now, then))
+    return pytest.approx(now) if isinstance(now, float) else now
+
+
+def test_the_catalog_opens_and_gives_tasks(stored, expected):
+    assert within(errands_json("catalog", "info", stored / "catalog"), expected["catalog"]) == expected["catalog"]
+    assert len(errands.compose(2, catalog=stored / "catalog").tasks) == 2
+
+
+def test_the_suite_keeps_its_digest_and_its_solutions(stored, expected, tmp_path):
+    suite = errands.load_suite(stored / "suite")
+    assert suite.digest == expected["suite"]
+    assert errands.run(suite, "oracle", out=tmp_path / "run").report()["reward"]["mean"] == 1
+
+
+@pytest.mark.parametrize("name", ["runs/shop", "runs/desk"])
+def test_a_run_reports_and_replays_as_it_did(stored, expected, name):
+    run = errands.load_run(stored / name)
+    assert within(run.report(), expected[name]) == expected[name]
+    assert replay(run, run.standing())["differences"] == []
+
+
+def test_an_unfinished_run_can_be_finished(stored):
+    assert errands.load_run(stored / "runs/unfinished").report()["unscored"] == 5
+    assert errands.resume(stored / "runs/unfinished").report()["unscored"] == 0
+
+
+@pytest.mark.parametrize("name", ["runs/imported", "dataset"])
+def test_an_imported_run_and_an_export_report_as_their_source_did(stored, expected, name):
+    assert within(errands.report(stored / name), expected["runs/shop"]) == expected["runs/shop"]
+
+
+def test_the_arena_keeps_its_users_and_a_race_that_can_be_rebuilt(stored, expected, tmp_path):
+    with Arena(stored / "arena") as arena:
+        assert identify(arena, expected["token"]).name == "ann"
+        assert within(plain(show_race(arena, 1, is_operator=True)), expected["race"]) == expected["race"]
+    errands_json("arena", "publish", stored / "arena", "--out", tmp_path / "archive")
+    assert errands_json("arena", "verify", tmp_path / "archive")["verified"]
