@@ -6,6 +6,7 @@ import pytest
 
 import errands
 from errands.arena.cohort import compose_cohort
+from errands.arena.host.folder import Folder
 from tests.support.arena import Venue
 from tests.support.postgres import postgres_server
 
@@ -32,22 +33,30 @@ def public_suite(private_cache, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def remembered_cohorts():
-    """A cohort is a pure function of these, and every venue draws the same seeds."""
-    cohorts = {}
-
-    def compose_once(seed, terms, frozen, *suites):
-        if (key := (seed, terms, *frozen)) not in cohorts:
-            cohorts[key] = compose_cohort(seed, terms, frozen, *suites)
-        return cohorts[key]
-
-    return compose_once
+def memory():
+    return {}
 
 
 @pytest.fixture
-def new_venue(tmp_path, public_suite, db, remembered_cohorts, monkeypatch):
+def remembered_suites(memory, monkeypatch):
+    """Every venue draws the same seeds, so each cohort is composed, and each suite read, only once in a session."""
+
+    def once(make, key):
+        def remembered(*given):
+            if key(*given) not in memory:
+                memory[key(*given)] = make(*given)
+            return memory[key(*given)]
+
+        return remembered
+
+    compose = once(compose_cohort, key=lambda seed, terms, frozen, *_: (seed, terms, *frozen))
+    monkeypatch.setattr("errands.arena.host.races.compose_cohort", compose)
+    monkeypatch.setattr(Folder, "suite", once(Folder.suite, key=lambda _folder, digest: digest))
+
+
+@pytest.fixture
+def new_venue(tmp_path, public_suite, db, remembered_suites):
     """Takes the arena's rules."""
-    monkeypatch.setattr("errands.arena.host.races.compose_cohort", remembered_cohorts)
     with ExitStack() as stack:
         yield lambda **rules: stack.enter_context(Venue(tmp_path / "arena", public_suite, db, **rules))
 
