@@ -161,7 +161,7 @@ def test_a_filter_takes_a_path_and_prices_a_listing_by_what_is_in_stock(tmp_path
 
 
 def test_a_listing_is_found_by_its_exact_id_however_long_and_however_few_are_kept(tmp_path, monkeypatch):
-    monkeypatch.setattr(catalog_module, "_KEPT_LISTINGS", 2)
+    monkeypatch.setattr(catalog_module, "_KEPT_BYTES", 2000)
     listings = [*kettles(5), listing("x" * 2000 + "a"), listing("x" * 2000 + "b"), listing('a "b" c:d')]
     catalog = catalog_of(tmp_path, listings)
     assert [catalog.listing(each.id) for each in listings * 2] == listings * 2

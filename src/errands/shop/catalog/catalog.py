@@ -16,21 +16,25 @@ from errands.shop.catalog.index import SearchIndex, is_sealed, seal_index, write
 from errands.shop.catalog.model import Listing
 from errands.shop.catalog.query import Filter
 
-_KEPT_LISTINGS = 20_000
+_KEPT_BYTES = 64_000_000
 _FILTER_DEPTH_STEP = 50  # Fetching this many at a time lets the next pages of a filter come from memory.
 _decode_listing = msgspec.json.Decoder(Listing).decode
 
 
 class Catalog:
-    """An immutable, content-addressed set of listings, with search."""
+    """An immutable, content-addressed set of listings, with search.
+
+    Only iteration gives descriptions. No task or page uses them, and long ones would fill memory.
+    """
 
     def __init__(self, folder: Path) -> None:
-        self.manifest, self._data = open_listings(folder)
+        self.manifest, self._lines = open_listings(folder)
         self.folder = folder.resolve()
         self.digest = self.manifest.digest
         self.currency = self.manifest.currency
         self._by_offset: dict[int, Listing] = {}
         self._by_id: dict[str, Listing] = {}
+        self._kept_bytes = 0
         self._filter = lru_cache(maxsize=64)(lambda wanted, depth: self._index.filter(wanted, depth))
 
     def __iter__(self) -> Iterator[Listing]:
@@ -61,7 +65,8 @@ class Catalog:
         try:
             link_or_copy(self.folder / LISTINGS, folder / LISTINGS)
         except FileNotFoundError:  # The folder has been moved or deleted since it was opened.
-            (folder / LISTINGS).write_bytes(self._data)
+            with (folder / LISTINGS).open("wb") as file:
+                file.writelines(line for _, line in self._lines)
         (folder / MANIFEST).write_bytes(pretty(self.manifest))
         if (own := self.folder / INDEX).is_dir():
             cached_folder(
@@ -91,19 +96,18 @@ class Catalog:
         seal_index(folder, self.digest)
 
     def _scan(self) -> Iterator[tuple[int, Listing]]:
-        offset = 0
-        while (end := self._data.find(b"\n", offset)) != -1:
-            yield offset, _decode_listing(self._data[offset:end])
-            offset = end + 1
+        return ((offset, _decode_listing(line)) for offset, line in self._lines)
 
     def _read(self, offsets: Sequence[int]) -> list[Listing]:
         known = self._by_offset
         return [known.get(offset) or self._load(offset) for offset in offsets]
 
     def _load(self, offset: int) -> Listing:
-        if len(self._by_offset) >= _KEPT_LISTINGS:
+        if self._kept_bytes >= _KEPT_BYTES:
             self._by_offset.clear()
             self._by_id.clear()
-        listing = _decode_listing(self._data[offset : self._data.find(b"\n", offset)])
+            self._kept_bytes = 0
+        listing = msgspec.structs.replace(_decode_listing(self._lines.at(offset)), description="")
+        self._kept_bytes += listing.footprint()
         self._by_offset[offset] = self._by_id[listing.id] = listing
         return listing

@@ -20,6 +20,8 @@ FORMAT_VERSION = 1
 MANIFEST = "catalog.json"
 LISTINGS = "listings.jsonl"
 INDEX = f"index-{INDEX_VERSION}"
+_MAPPED_BYTES = 64 * 2**20
+_MAPPED_AROUND = 64 * 2**10  # What Linux maps along with a page that is read.
 _MEND = "restore it from a copy, or import the catalog again"
 
 
@@ -48,8 +50,33 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     categories: dict[str, int]  # Each narrowest category with its number of listings, largest first.
 
 
-def open_listings(folder: Path) -> tuple[Manifest, mmap.mmap]:
-    """A folder's manifest, and the bytes of its listings. Refuses a folder in which the two do not agree."""
+class Lines:
+    """A file's lines, by offset. They can still be read after the file has been moved or deleted."""
+
+    def __init__(self, path: Path) -> None:
+        with path.open("rb") as file:
+            self._data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        self._can_outgrow = len(self._data) > _MAPPED_BYTES and hasattr(mmap, "MADV_DONTNEED")
+        self._mapped = 0
+
+    def __iter__(self) -> Iterator[tuple[int, bytes]]:
+        offset = 0
+        while offset < len(self._data):
+            yield offset, (line := self.at(offset))
+            offset += len(line)
+
+    def at(self, offset: int) -> bytes:
+        """The line that starts here, with its ending."""
+        line = self._data[offset : self._data.find(b"\n", offset) + 1 or None]
+        self._mapped += len(line) + _MAPPED_AROUND
+        if self._can_outgrow and self._mapped > _MAPPED_BYTES:  # Or in time the whole file would count as our memory.
+            self._data.madvise(mmap.MADV_DONTNEED)
+            self._mapped = 0
+        return line
+
+
+def open_listings(folder: Path) -> tuple[Manifest, Lines]:
+    """A folder's manifest, and its listings. Refuses a folder in which the two do not agree."""
     path = folder / LISTINGS
     try:
         manifest = read_manifest(folder, "catalog", Manifest, FORMAT_VERSION)
@@ -57,8 +84,7 @@ def open_listings(folder: Path) -> tuple[Manifest, mmap.mmap]:
             raise InputError(f"{folder / MANIFEST}: the categories do not add up to `listings`; {_MEND}")
         if not path.is_file() or catalog_digest(manifest.currency, file_digest(path)) != manifest.digest:
             raise InputError(f"{path} is missing or does not match the digest in {MANIFEST}; {_MEND}")
-        with path.open("rb") as file:
-            return manifest, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        return manifest, Lines(path)
     except OSError as error:
         raise unreadable(folder, error) from error
 

@@ -34,7 +34,7 @@ def _schema() -> tantivy.Schema:
     return builder.build()
 
 
-def _analyzer() -> tantivy.TextAnalyzer:
+def analyzer() -> tantivy.TextAnalyzer:
     builder = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace()).filter(tantivy.Filter.remove_long(100))
     return builder.filter(tantivy.Filter.stopword("english")).filter(tantivy.Filter.stemmer("english")).build()
 
@@ -75,7 +75,7 @@ def write_index(folder: Path, listings: Iterable[tuple[int, Listing]]) -> None:
     """Index listings, each with its offset, into an empty folder."""
     index = tantivy.Index(_schema(), str(folder))
     index.config_reader("manual")
-    index.register_tokenizer("english", _analyzer())
+    index.register_tokenizer("english", analyzer())
     writer = index.writer(_WRITER_BYTES, num_threads=1)
     try:
         for offset, listing in listings:
@@ -110,7 +110,7 @@ class SearchIndex:
         """Raises ValueError or OSError if the folder holds no index that this tantivy can read."""
         self._index = tantivy.Index.open(str(folder))
         self._index.config_reader("manual")
-        self._index.register_tokenizer("english", _analyzer())
+        self._index.register_tokenizer("english", analyzer())
         self._schema = self._index.schema
         self._searcher = self._index.searcher()
 

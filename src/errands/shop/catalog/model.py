@@ -36,6 +36,10 @@ class Listing(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=
         """The same for all listings of one product."""
         return self.source_id or self.id
 
+    def footprint(self) -> int:
+        """Roughly the bytes of memory that it takes once read, without its description."""
+        return 600 + 150 * len(self.facts) + (400 + 60 * len(self.variants[0].options)) * len(self.variants)
+
     def choices(self) -> Iterable[tuple[str, str]]:
         """Each option's name with each of its values, once."""
         return {choice: None for variant in self.variants for choice in variant.options.items()}
