@@ -52,7 +52,7 @@ def test_a_bad_request_gets_one_line_and_never_a_server_error(venue):
     asked = [("POST", "/users", body) for body in bodies] + [
         ("POST", "/races", b'{"tasks": 0}'),
         ("POST", "/races", b'{"task": 5}'),
-        ("POST", "/races/1/cancel", b'{"reason": ""}'),
+        ("POST", "/races/1/cancel", b'{"reason": " "}'),
         ("GET", f"/races/{10**30}", b""),
         ("GET", "/races/-1", b""),
         ("GET", "/runs/%00", b""),

@@ -18,7 +18,7 @@ Role: TypeAlias = Literal["operator", "participant", "validator"]
 Status: TypeAlias = Literal["review", "rejected", "qualifying", "qualified", "failed"]
 Phase: TypeAlias = Literal["open", "frozen", "running", "closed", "cancelled"]
 LeaseState: TypeAlias = Literal["held", "expired", "accepted", "void", "refused"]
-Reason: TypeAlias = Annotated[str, msgspec.Meta(min_length=1, max_length=2000)]
+Reason: TypeAlias = Annotated[str, msgspec.Meta(pattern=r"\S", max_length=2000)]
 VersionId: TypeAlias = Annotated[int, msgspec.Meta(ge=1, le=LARGEST_ID)]
 
 

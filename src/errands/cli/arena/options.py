@@ -3,7 +3,14 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
+
+
+def said(reason: str | None) -> str | None:
+    if reason is not None and not reason.strip():
+        raise BadParameter("it is empty; say why in a few words")
+    return reason
+
 
 Server = Annotated[str | None, Option(metavar="URL", help="The arena's address. Default: ERRANDS_ARENA_URL.")]
 Token = Annotated[
@@ -18,4 +25,4 @@ Db = Annotated[
     ),
 ]
 VersionNumber = Annotated[int, Argument(metavar="VERSION", min=1, help="A version's number.")]
-Reason = Annotated[str, Option(metavar="TEXT", help="Why. It is logged, and shown to those concerned.")]
+Reason = Annotated[str, Option(metavar="TEXT", callback=said, help="Why. It is logged, and shown to those concerned.")]

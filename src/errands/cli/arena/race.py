@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from errands.cli.arena.options import Reason, Server, Token, VersionNumber
+from errands.cli.arena.options import Reason, Server, Token, VersionNumber, said
 from errands.cli.options import Json
 
 app = typer.Typer(help="Hold a race, or look at one.", rich_markup_mode=None)
@@ -41,7 +41,8 @@ def open_(
 def freeze(
     race: Number = None,
     force: Annotated[
-        str | None, Option(metavar="REASON", help="Leave out the versions that are in review or qualifying.")
+        str | None,
+        Option(metavar="REASON", callback=said, help="Leave out the versions that are in review or qualifying."),
     ] = None,
     server: Server = None,
     token: Token = None,
@@ -63,7 +64,9 @@ def freeze(
 @app.command()
 def close(
     race: Number = None,
-    force: Annotated[str | None, Option(metavar="REASON", help="Rank each version on the runs that it has.")] = None,
+    force: Annotated[
+        str | None, Option(metavar="REASON", callback=said, help="Rank each version on the runs that it has.")
+    ] = None,
     server: Server = None,
     token: Token = None,
     json: Json = False,
