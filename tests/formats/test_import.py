@@ -319,3 +319,46 @@ def test_runs_of_different_kinds_are_listed_with_no_common_score(oracle_run, des
     report = errands.report(tmp_path / "both")
     assert (report["kind"], [run["kind"] for run in report["runs"]]) == ("mixed", ["shop", "desk"])
     assert "no common score" in command("report", tmp_path / "both").stdout
+
+
+def test_harbor_tasks_and_agents_of_one_name_are_told_apart(tmp_path):
+    def played(name, source, version, **agent):
+        result = {"task_name": "1", "source": source, "verifier_result": {"rewards": {"reward": 1}}}
+        info = {"name": "a", "version": version, "model_info": {"name": "m", "provider": "p"}}
+        write_json(tmp_path / f"job/{name}/result.json", result | {"agent_info": info, "config": {"agent": agent}})
+
+    write_json(tmp_path / "job/0/config.json", {"task": {"path": "2"}, "agent": {"name": "a"}})
+    played("1", "aime", "1.0")
+    played("2", "gpqa", "1.0")
+    played("3", "aime", "2.0")
+    played("4", "aime", "2.0", kwargs={"effort": "low"})
+    runs = errands.import_runs(tmp_path / "job", tmp_path / "runs")
+    assert [(run.report()["agent"], run.report()["model"], [task for task, _ in run.verdicts()]) for run in runs] == [
+        ("a 1.0", "p/m", ["2", "aime/1", "gpqa/1"]),
+        ("a 2.0", "p/m", ["aime/1"]),
+        ('a 2.0 effort="low"', "p/m", ["aime/1"]),
+    ]
+
+
+def test_a_oneday_run_may_hold_its_ablations_and_two_judges_in_one_file(tmp_path, caplog):
+    rows = [
+        {"question_id": name, "question": "Do.", "score_criteria": [{"content": "So.", "score": 1}]} for name in "ab"
+    ]
+    top = oneday_run(tmp_path / "full", rows, lambda n: True)
+    oneday_run(top / "ablation_study/direct", rows, lambda n: False)
+    lines = read_lines(scores := top / "auto_score_20260102.jsonl")
+    write_lines(scores, [*lines, lines[0] | {"method": "gpt", "satisfied": False}, lines[0] | {"question_id": "z"}])
+    full, direct = (run.report() for run in errands.import_runs(top, tmp_path / "runs"))
+    assert [(each["agent"], each["score"]["mean"]) for each in (full, direct)] == [("full", 1), ("direct", 0)]
+    assert (full["judge"]["model"], full["other_judges"]["gpt"]["score"]["mean"]) == ("gemini", 0)
+    assert "has scores for 1 task with no rollout, such as z" in caplog.text
+
+
+def test_datasets_with_no_rewards_have_no_mean_reward_and_may_share_a_run_id(tmp_path):
+    for name, passed in (("a", True), ("b", False)):
+        rows = [{"task_id": task, "eval_run_id": "r", "verdict_correct": passed and task == "x"} for task in "xy"]
+        write_subset(tmp_path / "both" / name, "episodes", rows)
+    report = errands.report(tmp_path / "both/a")
+    assert (report["pass_rate"]["mean"], report["reward"]["mean"]) == (0.5, None)
+    assert errands.export_runs(tmp_path / "both", tmp_path / "out", format="parquet")["written"]["runs"] == 2
+    assert f"errands view {tmp_path}/both/b" in command("compare", tmp_path / "both").stdout

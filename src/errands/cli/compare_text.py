@@ -3,7 +3,8 @@
 import sys
 from typing import NamedTuple
 
-from errands.cli.terminal import Styled, count, harmless, line, shell_word, table
+from errands.cli.record_text import IS_RECORD, example_command
+from errands.cli.terminal import Styled, count, harmless, line, table
 from errands.core.codec import JsonObject
 from errands.runs.compare import against_first
 
@@ -78,10 +79,10 @@ def _show_two(comparison: JsonObject) -> None:
     head = _heading("", pair["a"], pair["b"], "difference", "95% interval", "p")
     table([head, _measure_row(pair, scale), _measure_row(pair[beside], _SCALES[beside])], right=(1, 2, 3, 5))
     line()
-    _show_tasks(pair)
+    _show_tasks(pair, is_record=comparison["runs"][1]["recorded"])
 
 
-def _show_tasks(pair: JsonObject) -> None:
+def _show_tasks(pair: JsonObject, *, is_record: bool) -> None:
     won, lost = pair["won"], pair["lost"]
     tally = f"won {len(won):,}, lost {len(lost):,} and tied {pair['tied']:,}"
     line(f"Of {count(pair['tasks'], 'task')}, {pair['b']} {tally}.")
@@ -90,7 +91,8 @@ def _show_tasks(pair: JsonObject) -> None:
             more = f" and {len(tasks) - _TASKS_SHOWN:,} more" if len(tasks) > _TASKS_SHOWN else ""
             line(f"{label} {', '.join(tasks[:_TASKS_SHOWN])}{more}", indent=2)
     if lost:
-        line("See a loss: ", (f"errands replay {shell_word(pair['b'])} --task {shell_word(lost[0])}", "cyan"), indent=2)
+        record = {"run": pair["b"], IS_RECORD: is_record}
+        line("See a loss: ", (example_command(record, {"task_id": lost[0]}), "cyan"), indent=2)
 
 
 def _answer(pair: JsonObject, scale: _Scale) -> str:

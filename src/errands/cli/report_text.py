@@ -18,8 +18,8 @@ _CHECKS_SHOWN = 5
 _TWINS = ("final_in_stock",)  # Another name for `in_stock`.
 
 
-def failure_meaning(failure: str) -> str:
-    return explanations().of_failure(failure).meaning
+def failure_meaning(failure: str, kind: str = "shop") -> str:
+    return explanations().of_failure(failure, kind).meaning
 
 
 def conclude(report: JsonObject, min_pass_rate: float | None, *, as_json: bool) -> None:
@@ -110,6 +110,8 @@ def _show_trouble(report: JsonObject) -> None:
         line((_unscored(report), "bold yellow"), *([] if report[IS_RECORD] else finish))
     if crashed := report["outcomes"].get("agent_error"):
         line((f"The agent crashed or ran out of time in {count(crashed, 'episode')}, which scored 0.", "bold red"))
+    if sum(report["errors"].values()) > report["unscored"] + (crashed or 0):
+        line("Some episodes have a recorded score in spite of an error. All errors:")
     table([[f"{number:,}", error] for error, number in report["errors"].items()], right=(0,))
 
 
@@ -120,9 +122,12 @@ def _show_failures(report: JsonObject) -> None:
     first = next(iter(failures))
     line()
     line(("What to fix first", "bold"))
-    table([[f"{number:,}", failure_meaning(name), (name, "dim")] for name, number in failures.items()], right=(0,))
+    table(
+        [[f"{number:,}", failure_meaning(name, report["kind"]), (name, "dim")] for name, number in failures.items()],
+        right=(0,),
+    )
     is_crash = first == "did_not_finish" and 2 * report["outcomes"].get("agent_error", 0) >= failures[first]
-    if advice := "Mend the agent's error." if is_crash else explanations().of_failure(first).advice:
+    if advice := "Mend the agent's error." if is_crash else explanations().of_failure(first, report["kind"]).advice:
         line(advice, indent=2)
     line("See it happen: ", (example_command(report, report["examples"][first]), "cyan"), indent=2)
 

@@ -1,5 +1,7 @@
 """A desk run's score, for a person to read: the score, then what to fix first."""
 
+from functools import partial
+
 from errands.cli.record_text import IS_RECORD, example_command, show_ending
 from errands.cli.terminal import Styled, count, line, share_bar, shell_word, table
 from errands.core.codec import JsonObject
@@ -94,7 +96,7 @@ def _show_trouble(report: JsonObject) -> None:
 def _show_losses(report: JsonObject) -> None:
     if not (losses := report["losses"]):
         return
-    explain, (first, worst) = explanations().of_loss, next(iter(losses.items()))
+    explain, (first, worst) = partial(explanations().of_failure, kind="desk"), next(iter(losses.items()))
     line()
     line(("What to fix first", "bold"))
     rows: list[list[Styled]] = [

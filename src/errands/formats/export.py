@@ -1,5 +1,6 @@
 """Publishing runs: sampled, scrubbed, described and checksummed. `docs/exporting.md` describes the formats."""
 
+import copy
 import logging
 import math
 import shutil
@@ -10,6 +11,8 @@ from contextlib import ExitStack
 from importlib import import_module
 from pathlib import Path
 from typing import cast
+
+from msgspec.structs import replace
 
 from errands.core.codec import JsonObject, file_digest
 from errands.core.errors import InputError, require_at_least, unknown
@@ -129,8 +132,13 @@ def _exportable(runs: Sequence[Run], format: str, out: Path) -> list[Run]:
             )
         if out.resolve().is_relative_to((run.path / "suite").resolve()):
             raise InputError(f"{out} lies inside the suite of {run.label}, which is sealed; choose another --out")
+        if (first := distinct.get(published_id(run.manifest))) and _only_shares_its_id(run, first):
+            run = copy.copy(run)
+            run.manifest = replace(
+                run.manifest, origin=run.manifest.origin and replace(run.manifest.origin, run_id=None)
+            )
         first = distinct.setdefault(published_id(run.manifest), run)
-        if first.path.resolve() != run.path.resolve():
+        if Path(first.label).resolve() != Path(run.label).resolve():
             raise InputError(f"{first.label} and {run.label} are copies of one run; give only one")
     played = [run for run in distinct.values() if next(run.history(), None)]
     for run in distinct.values():
@@ -139,6 +147,12 @@ def _exportable(runs: Sequence[Run], format: str, out: Path) -> list[Run]:
         if run not in played:
             log.warning(f"{run.label} has no episode yet, and is left out")
     return played
+
+
+def _only_shares_its_id(run: Run, first: Run) -> bool:
+    """Other people's archives may each have a run called `1`."""
+    is_foreign = run.manifest.origin is not None and run.manifest.agent.kind == "external"
+    return is_foreign and file_digest(run.path / VERDICTS) != file_digest(first.path / VERDICTS)
 
 
 def _publish(run: Run, publisher: Publisher, writers: list[Writer]) -> JsonObject:

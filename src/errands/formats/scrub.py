@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cache, partial
+from decimal import Decimal
+from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
@@ -15,13 +16,17 @@ from errands.models.redaction import HIDDEN, Redactor
 T = TypeVar("T")
 CREDENTIALS, LOCAL_PATHS = "credentials", "local_paths"
 _MARKS = {CREDENTIALS: HIDDEN, "url_passwords": "[password]", "storage_addresses": "[storage]", LOCAL_PATHS: "[path]"}
+# A word or a path may follow an escaped line break or a colour code. A path in a link belongs to a web site.
 _PARTS = {
-    "{start}": r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[23][0-9A-F]))",
-    "{root}": r"(?:(?<![\w./\]}>)*~+%-])|(?<=\\[nrt])|(?<=[^/]>))",
+    "{start}": r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[23][0-9A-F])|(?<=[\d\[]m))",
+    "{root}": r"""(?:(?<![A-Za-z0-9_./\]}>)*~+%-])|(?<=\\[nrt])|(?<=[^/]>)"""
+    r"""|(?<=[\[;]\dm)|(?<=[\[;]\d\dm)|(?<=\[m)|(?<!\w-.)(?<=-[IL]))"""
+    r"""(?<!href=["'])(?<!src=["'])(?<!href=\\")(?<!src=\\")(?<!url\()(?<!url\(["'])""",
     "{tail}": r"""[^\s"'`<>()\[\]{}\\,;]""",
     "{step}": r"""[^\s"'`<>()\[\]{}\\,;:|&]""",
 }
-_FILE_NAME = re.compile(r"(?:[\\/]+[^\\/]+){2}[\\/]+([^\\/]+\.\w{1,8}\.?)$")
+_FILE_NAME = re.compile(r"(?i)(?:(?:[\\/]+[^\\/]+){2}|^/(?!home|users)\w+)[\\/]+([^\\/]+\.\w{1,8}\.?)$")
+_decode_exactly = msgspec.json.Decoder(float_hook=Decimal).decode
 _SHORTEST = 6  # No rule matches less.
 
 
@@ -58,8 +63,14 @@ class Scrubber:
         self._rules = [*map(_folder_rule, known), *_rules()]
 
     def text(self, text: str) -> str:
-        """Plain text, which may be JSON."""
-        return self._string(self._without_keys(text), self._rules)
+        """Plain text. If it is JSON it stays JSON, and keeps its layout where it can."""
+        text, counted = self._without_keys(text), self.removed.copy()
+        flat = self._flat(text, self._rules)
+        if not _is_json(text):
+            return flat
+        if not _is_json(flat):
+            self.removed, flat = counted, text
+        return self._string(flat, self._rules)
 
     def value(self, value: Any) -> Any:
         """A value in JSON's own types."""
@@ -108,20 +119,28 @@ class Scrubber:
             key = self._string(name, rules)
             while key != name and (key in clean or key in value):  # Two names may leave the same mark.
                 key += "'"
-            clean[key] = self._field(name, self._walk(item, rules))
+            label = value.get("name", value.get("key")) if name == "value" else None
+            clean[key] = self._field(label if isinstance(label, str) else name, self._walk(item, rules))
         return clean
 
     def _field(self, name: str, value: Any) -> Any:
-        if isinstance(value, str) and len(value) >= _least_length(name) > 0 and not value.endswith(HIDDEN):
-            self.removed[CREDENTIALS] += 1
-            return HIDDEN
-        return value
+        if not isinstance(value, str | int | list) or isinstance(value, bool) or not (least := _least_length(name)):
+            return value
+        if isinstance(value, list):
+            return [self._field(name, item) for item in value]
+        if len(text := str(value)) < least or text.endswith(HIDDEN):
+            return value
+        self.removed[CREDENTIALS] += 1
+        return HIDDEN
 
     def _string(self, text: str, rules: Sequence[_Rule]) -> str:
         if len(text) < _SHORTEST:
             return text
-        if text[0] in "{[" and (nested := self._nested(text, rules)) is not None:
+        if text.lstrip()[:1] in ("{", "[") and (nested := self._nested(text, rules)) is not None:
             return nested
+        return self._flat(text, rules)
+
+    def _flat(self, text: str, rules: Sequence[_Rule]) -> str:
         lowered = text.lower()
         for rule in rules:
             if rule.may_match(lowered):
@@ -132,7 +151,7 @@ class Scrubber:
         """JSON inside a string stays JSON, and keeps its spelling unless something is removed."""
         before = self.removed.total()
         try:
-            clean = self._walk(decode(text), rules)
+            clean = self._walk(_decode_exactly(text), rules)
         except (msgspec.DecodeError, UnicodeError, RecursionError):
             return None
         return text if self.removed.total() == before else encode(clean).decode()
@@ -150,6 +169,13 @@ class Scrubber:
 
 
 _FIELD_HINTS = ("cookie", "credential", "authorization")  # The other names of fields are hints of some rule.
+
+
+def _is_json(text: str) -> bool:
+    try:
+        return text.lstrip()[:1] in ("{", "[") and bool(msgspec.json.decode(text, type=msgspec.Raw))
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return False
 
 
 @cache
@@ -175,6 +201,7 @@ def _compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern)
 
 
+@lru_cache(maxsize=4096)
 def _least_length(name: str) -> int:
     """How long a field of this name must be to count as a credential, or 0 if it never does."""
     return next((least for ending, least in _fields() if ending.search(name[-30:])), 0)

@@ -7,6 +7,7 @@ import zlib
 
 from errands.desk.task import MAX_UNPACKED_BYTES
 from errands.formats.scrub import Scrubber
+from errands.formats.scrub_office import scrub_paragraphs
 
 _NESTING = 3
 _BROKEN = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError)
@@ -19,7 +20,9 @@ def scrub_file(data: bytes, scrubber: Scrubber, depth: int = 0) -> bytes:
     if not (encoding := _encoding(data)):
         return data
     text = data.decode(encoding)
-    clean = scrubber.text(text)
+    clean = scrubber.text(
+        scrub_paragraphs(text, scrubber) if depth and "schemas.openxmlformats" in text[:4096] else text
+    )
     return data if clean == text else clean.encode(encoding, errors="replace")
 
 

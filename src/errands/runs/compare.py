@@ -227,6 +227,7 @@ def _summary(side: _Side, headline: Measure, beside: Measure) -> JsonObject:
         "agent": side.manifest.agent.name,
         "model": model.model if model else None,
         "privileged": side.manifest.agent.privileged,
+        "recorded": len(side.runs) > 1 or side.manifest.origin is not None,  # Then it cannot be replayed.
         "tasks": len(side.scored),
         "unscored": side.unscored,
         headline.name: interval([headline.read(result) for result in results] for results in side.scored.values()),

@@ -18,12 +18,10 @@ class Explanations(msgspec.Struct, frozen=True):
     breakdowns: dict[str, str]
     losses: dict[str, Explanation]
 
-    def of_failure(self, name: str) -> Explanation:
+    def of_failure(self, name: str, kind: str) -> Explanation:
         """An archive may name a failure that is not one of ours."""
-        return self.failures.get(name) or self.losses.get(name) or Explanation(name.replace("_", " ").capitalize())
-
-    def of_loss(self, name: str) -> Explanation:
-        return self.losses.get(name) or self.of_failure(name)
+        known = self.losses | self.failures if kind == "shop" else self.failures | self.losses
+        return known.get(name) or Explanation(name.replace("_", " ").capitalize())
 
 
 @cache

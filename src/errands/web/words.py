@@ -33,5 +33,4 @@ def check_meaning(name: str) -> str:
 
 
 def explain_failure(name: str, kind: str) -> Explanation:
-    known = explanations().failures | (explanations().losses if kind == "desk" else {})
-    return known.get(name) or Explanation(name.replace("_", " ").capitalize())
+    return explanations().of_failure(name, kind)

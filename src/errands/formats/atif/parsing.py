@@ -70,11 +70,13 @@ def parse_trajectory(document: object, place: str, warn: Callable[[str], None]) 
 
 
 def files_named(document: JsonObject) -> list[str]:
-    """The other trajectories that a document points at."""
-    results = (result for step in document["steps"] for result in _given_results(step))
-    references = (each for result in results for each in _objects(fields_of(result).get("subagent_trajectory_ref")))
-    paths = [*(each.get("trajectory_path") for each in references), document.get("continued_trajectory_ref")]
-    return list(dict.fromkeys(filter(None, map(name_of, paths))))
+    """The other trajectories, the pictures and the recordings that a document points at."""
+    results = [fields_of(result) for step in document["steps"] for result in _given_results(step)]
+    contents = [*(step.get("message") for step in document["steps"]), *(result.get("content") for result in results)]
+    media = (fields_of(part.get("source")).get("path") for content in contents for part in _objects(content))
+    references = (each for result in results for each in _objects(result.get("subagent_trajectory_ref")))
+    paths = [*(each.get("trajectory_path") for each in references), document.get("continued_trajectory_ref"), *media]
+    return list(dict.fromkeys(name for name in map(name_of, paths) if name and not re.match(r"https?:|data:", name)))
 
 
 def _step(step: JsonObject) -> Step:

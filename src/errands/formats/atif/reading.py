@@ -1,5 +1,6 @@
 """One ATIF file, read as a run of one episode."""
 
+import os
 from functools import partial
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from errands.formats.foreign import load_json, name_of
 from errands.runs.recorded import GENERIC, NO_FAMILY, RecordedTask
 from errands.runs.records import Result
 
+_NAMED = 10
 _GLANCE = 256 * 1024
 _SIGNS = (b'"ATIF-v', b'"step_id"')
 
@@ -48,9 +50,8 @@ def read(path: Path, into: Builder) -> None:
 def read_trajectory(path: Path, into: Builder) -> Trajectory:
     document = load_json(path.read_bytes(), str(path))
     trajectory = parse_trajectory(document, str(path), partial(into.warn, path))
-    beside = {each.name for each in path.parent.iterdir()} if files_named(document) else set()
-    if missing := [name[:100] for name in files_named(document) if name.removeprefix("./") not in beside]:
-        into.warn(path, f"points at files that are not beside it: {', '.join(missing)}")
+    if missing := [name[:100] for name in files_named(document) if not os.path.lexists(path.parent / name)]:
+        into.warn(path, f"points at files that are not beside it: {', '.join(missing[:_NAMED])}")
     return trajectory
 
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from errands.core.codec import JsonObject
 from errands.core.errors import InputError
 from errands.core.progress import progress
 from errands.core.verdict import Verdict
@@ -14,20 +13,20 @@ from errands.formats.atif.conversations import usage_of
 from errands.formats.atif.model import Metrics, Trajectory
 from errands.formats.atif.reading import read_trajectory
 from errands.formats.atif.tracks import tracks_of
-from errands.formats.builder import NO_VERDICT, Builder, Draft, Heading
+from errands.formats.builder import NO_VERDICT, Builder, Draft
 from errands.formats.evidence import Evidence, read_own
 from errands.formats.foreign import (
     count_of,
     fields_of,
-    load_json,
     moment_of,
     name_of,
     number_of,
     seconds_between,
 )
 from errands.formats.harbor.layout import ARTIFACTS, CONFIG, EVIDENCE, RESULT, TRAJECTORY
+from errands.formats.harbor.roster import Papers, Roster, json_in
 from errands.models.usage import Usage
-from errands.runs.recorded import GENERIC, NO_FAMILY, RecordedTask
+from errands.runs.recorded import RecordedTask
 from errands.runs.records import Result
 
 _AGENTS_FAULT = re.compile(r"Agent(?!Setup)|ContextLength|OutputLength")
@@ -40,13 +39,16 @@ def recognises(path: Path) -> bool:
 
 
 def read(path: Path, into: Builder) -> None:
-    names = sorted(each.name for each in _subfolders(path))
-    job, drafts = path.name, dict[object, Draft]()
+    names = ["."] if _is_trial(path) else sorted(each.name for each in _subfolders(path) if _was_begun(each))
+    roster, drafts = Roster(path.name, (Papers(path / name) for name in names)), dict[object, Draft]()
     with progress(f"Reading {path.name}", len(names)) as advance:
-        for trial in [path] if _is_trial(path) else (path / name for name in names):
-            if (trial / RESULT).is_file() or (trial / CONFIG).is_file():
-                _Trial(trial, into).add_to(drafts, job)
+        for name in names:
+            _Trial(Papers(path / name), into).add_to(drafts, roster)
             advance()
+
+
+def _was_begun(folder: Path) -> bool:
+    return (folder / RESULT).is_file() or (folder / CONFIG).is_file()
 
 
 def _subfolders(path: Path) -> Iterator[Path]:
@@ -65,20 +67,18 @@ def _is_trial(folder: Path) -> bool:
 
 
 class _Trial:
-    def __init__(self, folder: Path, into: Builder) -> None:
-        self._folder, self._into = folder, into
-        self._result = self._json(RESULT)
-        self._config = fields_of(self._result.get("config")) or self._json(CONFIG)
+    def __init__(self, papers: Papers, into: Builder) -> None:
+        self._papers, self._folder, self._result, self._into = papers, papers.folder, papers.result, into
         self._environment = self._trajectory()
-        others = sorted((folder / "agent").glob("*inference*.json"))
+        others = sorted((self._folder / "agent").glob("*inference*.json"))
         self._tracks = tracks_of(self._environment, self._read(others[0]) if others else None)
 
-    def add_to(self, drafts: dict[object, Draft], job: str) -> None:
-        own = read_own(self._json(EVIDENCE), Evidence, str(self._folder / EVIDENCE))
-        heading = own.run.heading if own and own.run else self._heading(job)
-        key = (heading.run_id, heading.agent, heading.model, heading.agent_version_id)
+    def add_to(self, drafts: dict[object, Draft], roster: Roster) -> None:
+        own = read_own(json_in(self._folder / EVIDENCE), Evidence, str(self._folder / EVIDENCE))
+        heading = own.run.heading if own and own.run else roster.heading(self._papers)
+        key = (heading.run_id, heading.agent_version_id)
         draft = drafts[key] = drafts.get(key) or self._into.begin(heading)
-        draft.add_task(task := (own and own.task) or self._task())
+        draft.add_task(task := (own and own.task) or self._task(roster))
         draft.steps += len(self._environment.steps) if self._environment else 0
         verdict, error = self._verdict()
         if own and own.run and own.verdict.reward == verdict.reward:
@@ -98,19 +98,10 @@ class _Trial:
         output = name_of(fields_of(self._result.get("exception_info")).get("exception_traceback")) or ""
         draft.add(*self._tracks.behind(result, moment_of(timing.get("started_at")), output))
 
-    def _heading(self, job: str) -> Heading:
-        info, configured = fields_of(self._result.get("agent_info")), fields_of(self._config.get("agent"))
-        agent = name_of(configured.get("name") or info.get("name") or configured.get("import_path"))
-        model = name_of(configured.get("model_name") or fields_of(info.get("model_info")).get("name"))
-        return Heading(name=job, kind=GENERIC, agent=agent or "unknown", model=model)
-
-    def _task(self) -> RecordedTask:
-        configured = fields_of(self._config.get("task"))
-        from_path = (name_of(configured.get("path")) or "").replace("\\", "/").rstrip("/").rpartition("/")[2]
-        name = name_of(self._result.get("task_name") or configured.get("name") or from_path)
+    def _task(self, roster: Roster) -> RecordedTask:
         return RecordedTask(
-            id=name or self._folder.name.partition("__")[0],
-            family=name_of(self._result.get("source") or configured.get("source")) or NO_FAMILY,
+            id=roster.task_id(self._papers),
+            family=self._papers.source,
             request=self._environment.request if self._environment else "",
             tools=self._environment.agent.tool_definitions if self._environment else [],
         )
@@ -168,7 +159,3 @@ class _Trial:
         except InputError as error:
             self._into.pass_over(path, error)
             return None
-
-    def _json(self, name: str) -> JsonObject:
-        path = self._folder / name
-        return fields_of(load_json(path.read_bytes(), str(path))) if path.is_file() else {}

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from errands.core.codec import JsonObject
 from errands.core.errors import InputError
 from errands.core.progress import progress
-from errands.core.text import defused
+from errands.core.text import count, defused
 from errands.desk.delivery import Delivery, verdict_of
 from errands.desk.oneday_names import plain_name
 from errands.desk.oneday_rows import row_at
@@ -24,7 +24,7 @@ from errands.formats.atif.tracks import Tracks
 from errands.formats.builder import Builder, Draft, Heading
 from errands.formats.evidence import Evidence, read_own
 from errands.formats.exchanges import track_of
-from errands.formats.finding import files_under
+from errands.formats.finding import files_under, find
 from errands.formats.foreign import fields_of, load_json, name_of, number_of, text_of, unquoted
 from errands.formats.oneday.scores import Scores
 from errands.formats.oneday.stages import exchanges_of, model_of
@@ -35,17 +35,33 @@ from errands.runs.records import Result
 
 _ROLLOUT = re.compile(r"rollout_?(\d{1,6})\.jsonl")
 _BESIDE = ("auto_score*.jsonl", "auto_score*.txt", "env_snapshot.txt")
+_BACKEND = re.compile(r"_\d{8}(_\d{6})?$")
+_ABLATIONS = "ablation_study"
 _NOT_KEPT = "0" * 64  # The hash of a file that the folder only names.
 
 
 def recognises(path: Path) -> bool:
-    """The rollouts may be in the folder, or one below it if the scores or the settings are in it."""
+    """Rollouts one below the folder are its own if it has the other parts, or if nothing has."""
     if not path.is_dir():
         return False
-    return bool(_rollouts(path, "")) or (any(any(path.glob(each)) for each in _BESIDE) and bool(_rollouts(path, "*/")))
+    if _rollouts(path, ""):
+        return True
+    below = {file.parent for file in _rollouts(path, "*/")}
+    is_bare = len(below) == 1 and all(_BACKEND.search(each.name) and not _has_parts(each) for each in below)
+    return bool(below) and (_has_parts(path) or is_bare)
 
 
 def read(path: Path, into: Builder) -> None:
+    _read_run(path, into)
+    for ablation in find(path / _ABLATIONS, lambda folder: "oneday" if recognises(folder) else None):
+        _read_run(ablation.path, into)
+
+
+def _has_parts(folder: Path) -> bool:
+    return any(any(folder.glob(each)) for each in _BESIDE)
+
+
+def _read_run(path: Path, into: Builder) -> None:
     files = _rollouts(path, "") or _rollouts(path, "*/")
     folders = list(dict.fromkeys([path, *(file.parent for file in files)]))
     with spill() as joined, progress(f"Reading {path.name}") as advance:
@@ -63,10 +79,13 @@ def read(path: Path, into: Builder) -> None:
             else:
                 into.warn(place, "is passed over, since a later line has the same task")
             advance()
+        if strangers := sorted(scores.task_ids - {task_id for task_id, _ in last}):
+            into.warn(path, f"has scores for {count(len(strangers), 'task')} with no rollout, such as {strangers[0]}")
 
 
 def _rollouts(folder: Path, below: str) -> list[Path]:
-    return sorted(path for path in folder.glob(f"{below}rollout*.jsonl") if _ROLLOUT.fullmatch(path.name))
+    found = (path for path in folder.glob(f"{below}rollout*.jsonl") if _ROLLOUT.fullmatch(path.name))
+    return sorted(path for path in found if not below or path.parent.name != _ABLATIONS)
 
 
 def _rollout_lines(files: list[Path]) -> Iterator[tuple[int, str, JsonObject]]:
@@ -145,7 +164,7 @@ class _Run:
         request = line.get("description") or line.get("question") or "(not recorded)"
         criteria = line.get("score_criteria")
         if not criteria and (criteria := self._scores.rubric(_task_id(place, line), repeat)):
-            self._into.warn(place, "has no `score_criteria`, so each criterion in the score file weighs 1")
+            self._into.warn(place, "has no `score_criteria`, so weights are taken from `criterion_score`, with 1 for 0")
         row = row_at(place, {**line, "description": request, "score_criteria": criteria}, needs_rubric=False)
         if row.criteria and not any(criterion.weight > 0 for criterion in row.criteria):
             raise InputError(f"{place}: no criterion has a weight above 0, so there is nothing to earn; correct one")

@@ -19,6 +19,7 @@ from errands.files.workspace import OUTPUT
 from errands.formats.builder import safe_name
 from errands.formats.evidence import PublishedRun
 from errands.formats.foreign import iso, moment_of
+from errands.formats.oneday.scores import BY_CODE
 from errands.formats.oneday.stages import trajectory_of
 from errands.formats.published import PublishedEpisode
 from errands.formats.writer import Options, place_files
@@ -26,7 +27,6 @@ from errands.runs.recorded import desk_task
 
 KINDS = ("desk",)
 STAMP = "%Y%m%d_%H%M%S"
-BY_CODE = "code"  # The `method` of a criterion that no judge decided.
 
 
 def writing(folder: Path, options: Options) -> "nullcontext[OneDayWriter]":

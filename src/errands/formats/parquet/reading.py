@@ -84,6 +84,8 @@ class _Dataset:
             own.restore(draft, tracks.ledger, tracks.inference, lambda file: self._path / "files" / file.sha256)
             return
         error = name_of(row.get("error"))
+        if verdict.correct and verdict.reward is None and "aggregate_reward" in row:
+            self._into.warn(place, "is a pass with no reward, and is left out of the mean reward")
         if (given := name_of(row.get("outcome"))) and given.lower() not in OUTCOMES:
             self._into.warn(place, f"has the outcome {given[:40]!r}, which is read as {outcome_of(row)}")
             error = error or (None if verdict.outcome == "completed" else f"recorded as {given}")

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from errands.core.codec import JsonObject, encode
 from errands.core.verdict import Outcome, Verdict
 from errands.formats.foreign import fields_of, name_of, number_of, truth_of, unquoted
@@ -33,16 +35,17 @@ def outcome_of(row: JsonObject) -> Outcome:
 
 
 def verdict_of(row: JsonObject) -> Verdict:
-    """A null reward is 0 after a failed gate or an agent's error, and unknown otherwise."""
+    """A null reward is 0 after a failed gate or an agent's error, and unknown otherwise or with no such column."""
     if (outcome := outcome_of(row)) != "completed":
-        return Verdict.of_error(outcome)
+        verdict = Verdict.of_error(outcome)
+        return verdict if "aggregate_reward" in row else replace(verdict, reward=None)
     correct, reward = truth_of(row.get("verdict_correct")), number_of(row.get("aggregate_reward"))
     if "verdict_correct" not in row and "aggregate_reward" in row:
         correct = reward is not None
     metrics = {name: number_of(value) for name, value in _named(row.get("reward_components"))}
     return Verdict(
         correct=correct,
-        reward=0.0 if correct is False and reward is None else reward,
+        reward=0.0 if correct is False and reward is None and "aggregate_reward" in row else reward,
         checks={name: value for name, value in _named(row.get("verdict_checks")) if isinstance(value, bool)},
         metrics={name: value for name, value in metrics.items() if value is not None},
         failure=name_of(row.get("failure")) if not correct else None,
