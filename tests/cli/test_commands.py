@@ -166,5 +166,5 @@ def test_bad_input_gets_one_line_and_leaves_nothing_behind(small_suite, tmp_path
 def test_help_loads_none_of_the_product():
     script = "import sys, errands.cli.main; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    assert not {"tantivy", "openai", "msgspec", "rich", "errands.api"}.intersection(loaded)
+    assert not {"tantivy", "httpx2", "msgspec", "rich", "errands.api"}.intersection(loaded)
     assert "errands run" in errands("--help").stdout

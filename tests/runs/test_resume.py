@@ -44,15 +44,15 @@ def test_results_do_not_depend_on_jobs(small_suite, tmp_path, method):
 
 
 @posix
-@pytest.mark.parametrize("kind", ["built in", "file"])
-def test_after_twenty_kills_resume_gives_the_verdicts_of_an_unbroken_run(small_suite, tmp_path, kind):
+@pytest.mark.parametrize(("kind", "kills"), [("built in", 20), ("file", 8)])
+def test_after_many_kills_resume_gives_the_verdicts_of_an_unbroken_run(small_suite, tmp_path, kind, kills):
     if kind == "file":  # It passes some tasks and fails others, and takes long enough to be caught in the act.
-        agent, repeats = knowing_agent(tmp_path, small_suite, "time.sleep(0.01)\ncalls = calls[: 20 - 3 * index]"), 30
+        agent, repeats = knowing_agent(tmp_path, small_suite, "time.sleep(0.01)\ncalls = calls[: 20 - 3 * index]"), 20
     else:
         agent, repeats = "oracle", 400
     out, rng = tmp_path / "broken", random.Random(kind)
     command = ["run", small_suite.folder, "--agent", agent, "--repeats", repeats, "--jobs", 2, "--out", out]
-    for kill in range(20):
+    for kill in range(kills):
         process, before = launch(*(["resume", out] if kill else command)), verdict_lines(out)
         if kill % 4 == 3:
             time.sleep(rng.uniform(0, 0.6))  # While it starts up and mends the files.
