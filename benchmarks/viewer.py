@@ -38,6 +38,7 @@ PAGES = {
     "An episode": "/runs/a/episode?task={task}",
     "A comparison": "/compare?run=a&run=b&page={page}",
 }
+_READ_ALL = ("A run", "A page of its episodes", "A comparison")  # Each of these reads the verdicts when first visited.
 _direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -93,9 +94,13 @@ def long_runs(folder: Path, suite: ShopSuite, episodes: int, rounds: int) -> Ite
             pass
         for name in PAGES:
             ours, theirs = take_turns(rounds, *(lambda each=each: milliseconds(next(each)) for each in asked[name]))
-            details = {"first_visit_ms": first[name], "server_mb": round(psutil.Process(pid).memory_info().rss / 1e6)}
+            details = {"server_mb": round(psutil.Process(pid).memory_info().rss / 1e6)}
             work = f"Viewer, {episodes:,} episodes: {name.lower()}"
             yield Row(work, "ms", ours, f"{SMALL:,} episodes", theirs, at_most=3, details=details)
+            if name in _READ_ALL:
+                yield Row(
+                    f"{work}, first visit", "ms", first[name][:1], f"{SMALL:,} episodes", first[name][1:], at_most=3
+                )
 
 
 def long_episode(folder: Path, suite: ShopSuite, rounds: int) -> Row:
