@@ -3,8 +3,10 @@ import shutil
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from errands.core.errors import InputError
+from errands.shop.catalog import folder as folder_module
 from errands.shop.catalog.catalog import Catalog
 from errands.shop.catalog.folder import INDEX
 from errands.shop.catalog.sources import import_catalog, open_catalog, sample_catalog
@@ -47,6 +49,14 @@ def test_a_catalog_gives_back_its_listings_and_counts_them(tmp_path):
     assert list(catalog) == listings
     assert (manifest.listings, manifest.variants, str(manifest.min_price), manifest.max_price) == (3, 5, "9.90", 21)
     assert manifest.categories == {"Locks": 3}
+
+
+def test_long_descriptions_stay_on_disk_and_every_line_is_read_after_its_pages_are_let_go(tmp_path, monkeypatch):
+    monkeypatch.setattr(folder_module, "_MAPPED_BYTES", 1)
+    listings = [replace(each, description="Boils. " * 1000) for each in kettles(10)]
+    catalog = catalog_of(tmp_path, listings)
+    assert list(catalog) == listings
+    assert [catalog.listing(each.id) for each in listings] == kettles(10)
 
 
 def test_the_digest_is_of_the_listings_and_the_currency(tmp_path):

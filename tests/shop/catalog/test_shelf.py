@@ -43,3 +43,11 @@ def test_a_large_category_is_known_up_to_a_price(tmp_path, monkeypatch):
     assert shelf_of(tmp_path, kettles(10)).horizon is None
     cut = shelf_of(tmp_path, kettles(30)[::-1])
     assert ([each.id for each in cut.listings], cut.horizon) == ([f"k{n}" for n in range(10)], 29)
+
+
+def test_so_is_one_with_many_variants(tmp_path, monkeypatch):
+    monkeypatch.setattr(shelf, "MAX_VARIANTS", 9)
+    sizes = [{"Size": size} for size in "SML"]
+    assert shelf_of(tmp_path, kettles(3, variants=sizes)).horizon is None
+    cut = shelf_of(tmp_path, kettles(10, variants=sizes)[::-1])
+    assert ([each.id for each in cut.listings], cut.horizon) == (["k0", "k1", "k2"], 22)

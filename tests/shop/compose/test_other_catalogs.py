@@ -9,9 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from errands.shop.catalog import shelf
-from errands.shop.compose import aisles
+from errands.shop.compose import aisles, lookalikes
 from errands.shop.compose.composer import Composer, compose
+from errands.shop.compose.grid import Grid
 from errands.shop.compose.plan import FAMILIES
+from errands.shop.task.rules import budget_of
 from tests.support.referee import referees_of, surely_meets
 from tests.support.shelves import catalog_of, kettles, listing, verdicts_of
 
@@ -25,13 +27,29 @@ def test_a_category_larger_than_a_shelf_gives_tasks_that_are_right_for_all_of_it
             assert referee.graded_right(needs) == referee.judged_right(needs, surely_meets)
 
 
+def test_budgets_stay_below_the_lookalikes_that_a_grid_has_no_room_for(tmp_path, monkeypatch):
+    for module in (shelf, lookalikes):
+        monkeypatch.setattr(module, "MAX_VARIANTS", 40)
+    kinds = [
+        listing(f"{kind}{n}", title=f"{kind} Kettle", category=f"{kind} Kettles", price=21 + n, in_stock=False)
+        for kind in ("Travel", "Camping")
+        for n in range(30)
+    ]
+    catalog = catalog_of(tmp_path, kettles() + kinds)
+    grid = Grid(catalog, "Kettles")
+    assert (grid.shelf.horizon, grid.horizon, len(grid.rows)) == (None, 40, 35 + 40)
+    assert {each.id for each in kinds if each.lowest_price < 40} <= {row.listing.id for row in grid.rows}
+    tasks = compose(catalog, 6, 0, "easy", ["clarify"]).tasks
+    assert all(budget_of(task.situation.requirements) < 40 for task in tasks)
+
+
 def test_the_tasks_do_not_depend_on_how_many_categories_stay_in_memory(tmp_path, monkeypatch):
     both = kettles() + [
         listing(f"m{n}", category="Mugs", price=n + 1, **each.facts) for n, each in enumerate(kettles())
     ]
     catalog = catalog_of(tmp_path, both)
     roomy = compose(catalog, 8, 0, "easy", ["clarify", "market"]).digest
-    monkeypatch.setattr(aisles, "_KEPT_ROWS", 0)
+    monkeypatch.setattr(aisles, "_KEPT_BYTES", 0)
     assert compose(catalog, 8, 0, "easy", ["clarify", "market"]).digest == roomy
 
 

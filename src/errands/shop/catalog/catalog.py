@@ -59,6 +59,10 @@ class Catalog:
         offsets, total = self._filter(wanted, -(-stop // _FILTER_DEPTH_STEP) * _FILTER_DEPTH_STEP)
         return self._read(offsets[start:stop]), total
 
+    def by_price(self, wanted: Filter, depth: int) -> Iterator[Listing]:
+        """The first `depth` listings that pass, each read only when it is reached."""
+        return (self._by_offset.get(offset) or self._load(offset) for offset in self._filter(wanted, depth)[0])
+
     def copy_to(self, folder: Path) -> None:
         """Put the catalog into a suite. The index goes to the cache instead, as its bytes differ with each build."""
         folder.mkdir()

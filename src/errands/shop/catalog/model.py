@@ -36,6 +36,11 @@ class Listing(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=
         """The same for all listings of one product."""
         return self.source_id or self.id
 
+    @property
+    def lowest_price(self) -> Decimal:
+        """In stock or not."""
+        return min(variant.price for variant in self.variants)
+
     def footprint(self) -> int:
         """Roughly the bytes of memory that it takes once read, without its description."""
         return 600 + 150 * len(self.facts) + (400 + 60 * len(self.variants[0].options)) * len(self.variants)

@@ -2,8 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 from functools import cached_property
 from itertools import chain
+from typing import NamedTuple
 
 import msgspec
 
@@ -16,6 +18,7 @@ from errands.shop.catalog.terms import attribute_key, attribute_kind, name_key
 from errands.shop.catalog.values import canonical, is_placeholder, spoken_form
 
 MAX_LISTINGS = 2000  # A larger category is known by its cheapest listings, and budgets stay within them.
+MAX_VARIANTS = 12_000  # So is one with more variants, since a task's tables name each of them.
 MIN_LISTINGS = 3  # With fewer there is nothing to choose from.
 COMMON_SHARE = 0.6  # Where many pages are silent on an attribute, a right item would often be marked wrong.
 
@@ -29,14 +32,36 @@ class _Rules(msgspec.Struct):
 _RULES = load_data(__file__, "shelf.toml", _Rules)
 
 
+class Cheapest(NamedTuple):
+    """Some listings, or the cheapest of them if they are too many."""
+
+    listings: list[Listing]
+    horizon: Decimal | None  # Every variant that costs less than this is here. None if all are.
+
+
+def shelved(catalog: Catalog, wanted: Filter) -> Cheapest:
+    """As many of the listings that pass as a shelf holds."""
+    return cheapest(catalog.by_price(wanted, MAX_LISTINGS + 1), MAX_LISTINGS)
+
+
+def cheapest(by_price: Iterable[Listing], most: int | None = None) -> Cheapest:
+    """The first listings, until there are `most` or they have variants enough to fill a shelf."""
+    kept: list[Listing] = []
+    variants = 0
+    for listing in by_price:
+        if len(kept) == most or variants >= MAX_VARIANTS:
+            return Cheapest(kept, kept[-1].lowest_price)
+        kept.append(listing)
+        variants += len(listing.variants)
+    return Cheapest(kept, None)
+
+
 class Shelf:
     """One category's listings, cheapest first."""
 
     def __init__(self, catalog: Catalog, category: str) -> None:
         self.category = category
-        self.listings, total = catalog.filter(Filter(category=category), 0, MAX_LISTINGS)
-        # Every variant that costs less than this is on the shelf. None when the whole category is.
-        self.horizon = min(each.price for each in self.listings[-1].variants) if total > MAX_LISTINGS else None
+        self.listings, self.horizon = shelved(catalog, Filter(category=category))
         self.brands = tuple(sorted({listing.brand for listing in self.listings} - {""}))
         self.values = _count_values(self.listings)
 

@@ -15,7 +15,7 @@ from errands.shop.compose.naming import is_nameless, name_of
 from errands.shop.compose.plan import SURVEY_COUNT, Plan
 
 _DRAWS_FOR_A_PLAN = 200
-_KEPT_ROWS = 600_000
+_KEPT_BYTES = 200_000_000
 _VAGUE_WEIGHT = 1 / 40  # Nobody much asks for "something from your accessories range".
 
 
@@ -62,7 +62,6 @@ class Aisles:
         self._choices: dict[str, _Choice] = {}
         self._can_be_had: dict[int, bool] = {}
         self._grids: OrderedDict[str, Grid] = OrderedDict()
-        self._rows = 0
 
     def obstacle(self, family: str, difficulty: str) -> str | None:
         """What no category has, and every task of this family needs."""
@@ -82,12 +81,12 @@ class Aisles:
                 yield self.grid(name)
 
     def grid(self, category: str) -> Grid:
-        """A category's grid. Those used last are kept, up to a number of rows, so that memory stays bounded."""
+        """A category's grid. Those used last are kept, up to a size, so that memory stays bounded."""
         if category not in self._grids:
-            while self._rows > _KEPT_ROWS:
-                self._rows -= len(self._grids.popitem(last=False)[1].rows)
+            kept = sum(grid.footprint for grid in self._grids.values())
+            while kept > _KEPT_BYTES:
+                kept -= self._grids.popitem(last=False)[1].footprint
             self._grids[category] = Grid(self._catalog, category, self._shelf(category))
-            self._rows += len(self._grids[category].rows)
         self._grids.move_to_end(category)
         return self._grids[category]
 

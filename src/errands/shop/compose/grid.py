@@ -26,6 +26,7 @@ from errands.shop.task.situation import Attribute, Brand, Budget, Category, Choi
 
 T = TypeVar("T")
 _ONE = ord("1")
+_ROW_BYTES, _TABLE_KEY_BYTES = 300, 60
 _BITS = bytes.maketrans(b"01", b"\0\1")
 
 
@@ -69,7 +70,9 @@ class Grid:
         self.stated_only = [key for key, values in self.attributes.items() if is_stated_only(key, values)]
         self.brands = self.shelf.usable_brands()
         self.labels = {key: label_of(key, name) for key, name in self.shelf.written_names().items()}
-        outsiders = lookalikes(catalog, self.shelf)
+        outsiders, horizon = lookalikes(catalog, self.shelf)
+        # Every variant that costs less than this has a row. None if all have.
+        self.horizon = min(filter(None, (self.shelf.horizon, horizon)), default=None)
         self._listings = (*self.shelf.listings, *outsiders)
         self.rows = sorted(
             (
@@ -88,6 +91,7 @@ class Grid:
         self.in_stock = Rows(stocked, stocked)
         self.everything = (1 << len(self.rows)) - 1
         self.on_shelf = self.everything & ~self._rows_of(outsiders)  # What a filter on the category shows.
+        self.footprint = sum(each.footprint() for each in self._listings) + _ROW_BYTES * len(self.rows)  # Roughly.
         self._known: dict[Predicate, Rows] = {}
         self._values: dict[str, dict[str, int]] = {}
         self._tables: dict[int, Table] = {}
@@ -120,6 +124,7 @@ class Grid:
     def table(self, mask: int) -> Table:
         if mask not in self._tables:
             self._tables[mask] = Table(_among(self._keys, mask))
+            self.footprint += _TABLE_KEY_BYTES * mask.bit_count()
         return self._tables[mask]
 
     def values(self, measure: str, mask: int) -> dict[str, Decimal] | None:

@@ -128,7 +128,7 @@ def _with_grading(task: ShopTask, grid_of: Callable[[str], Grid], place: str) ->
 
 def _beyond_the_grid(task: ShopTask, grid: Grid) -> str | None:
     """Tables are worked out from one category's shelf. This says why they would miss a right answer, if they would."""
-    requirements, horizon = task.situation.requirements, grid.shelf.horizon
+    requirements, horizon = task.situation.requirements, grid.horizon
     tabled = (each.id for each in requirements if not isinstance(each.predicate, Budget | Choice))
     if all(name in task.grading.situation_tables for name in tabled):
         return None

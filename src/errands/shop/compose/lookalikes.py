@@ -1,7 +1,8 @@
 """Listings whose category a person might dispute. Stores file things loosely."""
 
 import re
-from itertools import pairwise
+from itertools import filterfalse, pairwise
+from operator import attrgetter
 
 import msgspec
 
@@ -9,7 +10,7 @@ from errands.core.data import load_data
 from errands.shop.catalog.catalog import Catalog
 from errands.shop.catalog.model import Listing
 from errands.shop.catalog.query import Filter
-from errands.shop.catalog.shelf import MAX_LISTINGS, Shelf
+from errands.shop.catalog.shelf import MAX_VARIANTS, Cheapest, Shelf, cheapest, shelved
 from errands.shop.catalog.terms import name_key, nouns
 from errands.shop.catalog.values import is_variant_word
 from errands.shop.compose.naming import name_of
@@ -25,15 +26,24 @@ _OFTEN, _USUALLY = 0.4, 0.6  # Shares of the titles that name the product. Where
 _AFTERTHOUGHT = re.compile(r"[,(|]|\s(?:-|\u2013|with|for|in|by)\s", re.IGNORECASE)
 
 
-def lookalikes(catalog: Catalog, shelf: Shelf) -> list[Listing]:
+def lookalikes(catalog: Catalog, shelf: Shelf) -> Cheapest:
     """Listings filed elsewhere that may be the same kind of thing: a "Premium Fixed Gear Bike", say."""
     name, own = nouns(shelf.category), Filter(category=shelf.category)
     near = catalog.elsewhere(shelf.category, _SEARCH_DEPTH)
-    found = [listing for listing in near if _passes_for(listing, name)]
+    found = _joined(Cheapest([], None), Cheapest([each for each in near if _passes_for(each, name)], None), own)
     for other in dict.fromkeys(listing.category_path[-1] for listing in near):
         if name_key(other) != name_key(shelf.category) and _is_a(nouns(other), name):
-            found += catalog.filter(Filter(category=other), 0, MAX_LISTINGS)[0]
-    return list({listing.id: listing for listing in found if not own.covers(listing)}.values())
+            found = _joined(found, shelved(catalog, Filter(category=other, max_price=found.horizon)), own)
+    return found
+
+
+def _joined(found: Cheapest, more: Cheapest, own: Filter) -> Cheapest:
+    """Both, less the dearest if they would overfill a shelf: "Shoes" has many kinds."""
+    listings = list({each.id: each for each in (*found.listings, *filterfalse(own.covers, more.listings))}.values())
+    horizon = None
+    if sum(len(each.variants) for each in listings) > MAX_VARIANTS:
+        listings, horizon = cheapest(sorted(listings, key=attrgetter("lowest_price")))
+    return Cheapest(listings, min(filter(None, (found.horizon, more.horizon, horizon)), default=None))
 
 
 def strays(shelf: Shelf) -> list[Listing]:

@@ -103,5 +103,5 @@ def _ceiling(draft: Draft) -> Decimal | None:
         for row in grid.select(shown):
             listings.add(row.listing.id)
             if len(listings) > MAX_TO_INSPECT:
-                return min(row.variant.price, grid.shelf.horizon or row.variant.price)
-    return grid.shelf.horizon
+                return min(row.variant.price, grid.horizon or row.variant.price)
+    return grid.horizon

@@ -33,7 +33,7 @@ def _could_bend(draft: Draft) -> list[Requirement]:
         each
         for each in draft.requirements.values()
         if topic_of(each.predicate) not in draft.grid.stated_only
-        if (each.id == "budget" and draft.grid.shelf.horizon is None)
+        if (each.id == "budget" and draft.grid.horizon is None)
         or (each.id in ("attribute", "need", "need2") and each.id != revised and not is_size(topic_of(each.predicate)))
     ]
 
