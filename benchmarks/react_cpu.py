@@ -17,7 +17,7 @@ from stub_model import CALLS, TASKS, run_react, save_short_tasks, stub_model
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=8, help=f"our episodes for each of {TASKS} tasks")
-    parser.add_argument("--samples", type=int, default=100, help="Inspect's samples; 0 leaves it out")
+    parser.add_argument("--samples", type=int, default=80, help="Inspect's samples; 0 leaves it out")
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
 
