@@ -112,6 +112,20 @@ def test_an_index_built_in_another_order_and_in_pieces_gives_the_same_answers(tm
         assert one.filter(wanted, 50) == other.filter(wanted, 50)
 
 
+def test_a_wide_tie_is_broken_by_place_without_being_fetched_whole(tmp_path, monkeypatch):
+    rows = [(n, listing(f"t{n}", title="Black Kettle")) for n in range(900)]
+    rows.append((900, listing("best", title="Black Steel Kettle", price=5)))
+    random.Random(0).shuffle(rows)
+    index.write_index(tmp_path, rows)
+    opened, fetched = index.SearchIndex(tmp_path), []
+    offsets = opened._offsets
+    monkeypatch.setattr(opened, "_offsets", lambda hits: fetched.append(len(hits)) or offsets(hits))
+    monkeypatch.setattr(index, "_WIDE_TIE", 100)
+    assert opened.search("black steel", 4) == [900, 0, 1, 2]
+    assert opened.filter(Filter(), 4) == ([900, 0, 1, 2], 901)
+    assert max(fetched) < 300
+
+
 @given(st.data())
 def test_a_filter_agrees_with_a_look_at_every_listing(sample, everything, data):
     model = data.draw(st.sampled_from(everything))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
@@ -17,10 +18,12 @@ from errands.shop.catalog.terms import name_key, nouns, words
 INDEX_VERSION = 2  # Raise it when what is indexed changes. An index of another version is rebuilt.
 MAX_QUERY_WORDS = 64
 _EXTRA_HITS = 30
+_WIDE_TIE = 1000  # Up to so many hits are simply fetched.
 _WRITER_BYTES = 256_000_000
 _MAX_TERM_LENGTH = 1000  # tantivy drops much longer terms without a word.
 _SEAL = "seal.txt"
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]{3,}")  # Thai, Japanese and Chinese.
+_Hits = list[tuple[Any, tantivy.DocAddress]]
 
 
 def _schema() -> tantivy.Schema:
@@ -143,33 +146,35 @@ class SearchIndex:
         clauses.append(Query.range_query(self._schema, field, FieldType.Float, 0.0, ceiling))
         query = Query.boolean_query([(Occur.Must, clause) for clause in clauses])
         order, sign = (tantivy.Order.Desc, -1) if wanted.dearest_first else (tantivy.Order.Asc, 1)
-        total = 0
-
-        def fetch(limit: int) -> list[tuple[Any, tantivy.DocAddress]]:
-            nonlocal total
-            result: Any = self._searcher.search(query, limit, order_by_field=field, order=order)
-            total = result.count
-            return list(result.hits)
-
-        return self._top(depth, fetch, lambda price: sign * price), total
+        search = partial(self._searcher.search, order_by_field=field, order=order)
+        first: Any = search(query, depth + _EXTRA_HITS)
+        return self._top(query, depth, first.hits, search, lambda price: sign * price), first.count
 
     def _best(self, query: Query, depth: int) -> list[int]:
         """Scores are rounded, since the last bits of one depend on the order in which its parts were added."""
-        return self._top(
-            depth, lambda limit: self._searcher.search(query, limit, count=False).hits, lambda score: -round(score, 3)
-        )
+        hits = self._searcher.search(query, depth + _EXTRA_HITS, count=False).hits
+        return self._top(query, depth, hits, self._searcher.search, lambda score: -round(score, 3))
 
     def _top(
-        self, depth: int, fetch: Callable[[int], list[tuple[Any, tantivy.DocAddress]]], rank: Callable[[float], float]
+        self, query: Query, depth: int, hits: _Hits, search: Callable[..., Any], rank: Callable[[float], float]
     ) -> list[int]:
         """tantivy breaks ties by its own layout, so fetch past any tie at the cut and break them by offset."""
         limit = depth + _EXTRA_HITS
-        while len(hits := fetch(limit)) == limit and rank(hits[-1][0]) == rank(hits[depth - 1][0]):
+        ranks: dict[int, float] = {}
+        while True:
+            ranks.update(zip(self._offsets(hits), [rank(value) for value, _ in hits], strict=True))
+            best = sorted(zip(ranks.values(), ranks, strict=True))[:depth]
+            if len(hits) < limit or rank(hits[-1][0]) > best[-1][0]:
+                return [offset for _, offset in best]
             limit *= 4
-        ranked = sorted(zip([rank(value) for value, _ in hits], self._offsets(hits), strict=True))
-        return [offset for _, offset in ranked[:depth]]
+            # A tie may take in most of a catalog, but only listings before the last one kept can still displace it.
+            hits = search(self._up_to(best[-1][1], query) if limit > _WIDE_TIE else query, limit, count=False).hits
 
-    def _offsets(self, hits: list[tuple[Any, tantivy.DocAddress]]) -> list[int]:
+    def _up_to(self, offset: int, query: Query) -> Query:
+        early = Query.const_score_query(Query.range_query(self._schema, "offset", FieldType.Integer, 0, offset), 0.0)
+        return Query.boolean_query([(Occur.Must, query), (Occur.Must, early)])
+
+    def _offsets(self, hits: _Hits) -> list[int]:
         offsets: Any = self._searcher.fast_field_values("offset", [address for _, address in hits])
         return list(offsets)
 
