@@ -78,6 +78,8 @@ def test_one_command_rebuilds_the_cohort_and_the_standings(held, archive, tmp_pa
 def test_the_sample_has_whole_runs_of_one_version_and_the_archive_no_code(published):
     out, summary = published
     assert (summary["race"], summary["race_runs"], len(summary["runs"])) == (2, 6, 3)
+    assert set(summary["runs"][0]) & {"score", "pass_rate", "reward"} == {"pass_rate", "reward"}
+    assert "| Pass rate (95% interval) | Mean reward (95% interval) |" in (out / "README.md").read_text()
     episodes = pyarrow.parquet.read_table(out / "data" / "episodes")
     assert (episodes.num_rows, len(set(episodes["agent_version_id"].to_pylist()))) == (12, 1)
     assert (out / "harbor" / "recorded-jobs.zip").is_file()

@@ -4,6 +4,7 @@ import json
 import shlex
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 from typer.testing import CliRunner
@@ -14,7 +15,7 @@ from errands.arena.host.arena import Arena
 from errands.arena.host.users import identify
 from errands.cli.arena import app
 from errands.core.errors import InputError
-from tests.support.arena import agent
+from tests.support.arena import agent, played, refused
 from tests.support.endpoint import ScriptedEndpoint, dead_url, say
 
 DOUBTFUL = (
@@ -53,22 +54,54 @@ def test_a_race_from_the_command_line(venue, tmp_path):
     assert "errands arena review show 3" in typed("review list", venue, "operator")
     shown = typed("review show 3", venue, "operator")
     assert ("4 if platform.node(): ^" in shown, "\x1b" in shown) == (True, False)
+    assert typed("review show 3 --json", venue, "operator")["source"] == DOUBTFUL
     typed("review accept 3 --reason 'It is harmless.'", venue, "operator")
     venue.work("v1")
     assert "Version 1 of ann has qualified" in typed("status 1 --out run", venue, "ann")
-    typed("suite --out public", venue, "ann")
-    assert errands.load_run("run").suite.digest == errands.load_suite("public").digest
-    assert "chosen" in typed("choose 1", venue, "ann")
+    saved = typed("suite --out public --json", venue, "ann")
+    assert errands.load_run("run").suite.digest == errands.load_suite("public").digest == saved["digest"]
+    assert "chosen (pinned)" in typed("choose 1", venue, "ann")
+    assert "chosen (newest)" in typed("choose", venue, "ann")
     assert "ann 1 0 of 1" in typed("race freeze", venue, "operator")
     assert "was dropped: Too slow." in typed("race drop 3 --reason 'Too slow.'", venue, "operator")
+    assert "It was dropped: Too slow." in typed("status 3", venue, "bob")
     venue.work("v1")
     assert "ann takes the vacant title" in typed("race close", venue, "operator")
     assert "closed 2 ann" in typed("race list", venue)
     assert typed("race show 1 --json", venue)["standings"]["leaderboard"][0]["score"]["mean"] == 1
     assert [each["name"] for each in typed("status --json", venue, "bob")["versions"]] == ["bob"]
-    assert "operator: accept version 3 of bob: It is harmless." in typed("review log", venue, "operator")
+    assert "operator: accept version 3 of bob: It is harmless." in typed("log", venue, "operator")
     with pytest.raises(InputError, match="already holds something"):
         typed("suite --race 1 --out public", venue, "ann")
+
+
+def test_an_owner_is_told_of_crashes_during_a_race_which_is_forced_only_with_a_reason(venue):
+    venue.start_race(4, 2, ann=1)
+    cohort = venue.suite(lease := venue["v1"].claim())
+    crashes = [played(cohort, task, [], outcome="agent_error", error="it broke") for task in cohort.tasks[1:]]
+    venue.deliver("v1", lease, [played(cohort, cohort.tasks[0], []), *crashes])
+    assert "3 of did_not_finish ended in agent_error" in typed("status 1", venue, "ann")
+    assert "In 3 of these the agent crashed" in venue.http("GET", "//versions/1", "ann").text
+    for words in ("race close --force --reason --out", "race cancel --reason --out", "init arena --name --out"):
+        typed(words, venue, "operator", status=2)
+    with refused(422):
+        venue.operator.close_race(force=" --json")
+    assert typed("race close --force --reason Late --json", venue, "operator")["note"] == "Closed 1 run short: Late"
+    typed("race open -n 1", venue, "operator")
+    typed("race cancel --reason Oops", venue, "operator")
+    with pytest.raises(InputError, match="race 2 has no cohort"):
+        typed("suite --race 2 --out cohort", venue, "ann")
+
+
+def test_a_short_wait_is_announced_and_sat_out(new_venue, monkeypatch):
+    venue, said = new_venue(cooldown=3), []
+    venue["ann"].submit(agent(1))
+    monkeypatch.setattr("errands.arena.client.log.info", said.append)
+    monkeypatch.setattr(
+        "errands.arena.client.time", SimpleNamespace(sleep=lambda s: setattr(venue, "now", venue.now + s))
+    )
+    assert venue["ann"].submit(agent(0)).id == 2
+    assert said == ["Waiting 3 s to try again: your last submission is too recent."]
 
 
 def test_tokens_from_the_command_line(venue):
@@ -103,6 +136,9 @@ def test_init_makes_a_hard_arena_whose_lost_token_can_be_replaced(engine, reques
         ("init arena --model m@{dead}", "a model's name alone"),
         ("init arena --db sqlite:///arena.db", "leave it out for SQLite"),
         ("init arena --difficulty cruel", "unknown difficulty"),
+        ("init ..", "choose another folder"),
+        ("race close --force --json", "--force and --reason TEXT go together"),
+        ("race freeze --reason Late", "--force and --reason TEXT go together"),
         ("serve arena", "`errands arena init` makes"),
         ("serve .", "has no arena.json"),
         ("status", "give --server URL"),

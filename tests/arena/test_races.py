@@ -119,7 +119,7 @@ def test_each_step_of_a_race_waits_for_the_one_before(venue):
         operator.open_race(NewRace(4, 1, "cruel"))
     assert operator.races() == []
     operator.open_race(NewRace(2, 1))
-    with refused(409, "race 1 is still open"):
+    with refused(409, "race 1 is still open; first freeze it"):
         operator.open_race(NewRace(2, 1))
     with refused(409, "only one that is running"):
         operator.close_race()

@@ -133,6 +133,19 @@ def test_a_validator_that_loses_its_lease_stops_and_later_goes_on_where_it_was(n
     assert leases == [1, 1, 1]  # Each later episode was played once, and under the second lease.
 
 
+def test_ctrl_c_says_to_start_the_validator_again(venue, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    said = []
+    admitted(venue, agent())
+    monkeypatch.setattr("errands.runs.runner.on_threads", interrupt)
+    monkeypatch.setattr("errands.runs.runner.log.warning", said.append)
+    with pytest.raises(KeyboardInterrupt):
+        work(venue)
+    assert said == ["Interrupted. To finish the run: start the validator again"]
+
+
 def test_a_run_that_would_look_forged_or_is_too_large_is_given_back(new_venue, monkeypatch):
     venue = new_venue(max_upload_mb=1)
     monkeypatch.setenv("LOCAL_API_KEY", "rain-jacket-2")  # It is taken out of the ledger, which then replays otherwise.

@@ -79,11 +79,11 @@ class Client:
         race = self.race(about.race) if about.race else None
         return Overview(about, me, race, self.versions() if me and me.role != "validator" else None)
 
-    def download_suite(self, out: Path, race: int | None = None) -> None:
-        """The public suite, or a race's cohort."""
-        if not (digest := self.race(race).cohort if race else self.about().public_suite):
-            raise InputError(f"race {race} has disclosed no cohort; it does once it has been run and is over")
+    def download_suite(self, out: Path, race: int | None = None) -> str:
+        """The public suite, or a race's cohort. Returns its digest."""
+        digest = _cohort_of(self.race(race)) if race else self.about().public_suite
         self._unpack(f"/suites/{digest}", out)
+        return digest
 
     # Users
 
@@ -239,6 +239,8 @@ class Client:
             refusal = self._refusal(response, reply)
             if refusal.wait is None or refusal.wait > _SHORT_WAIT or (tries := tries + 1) >= _TRIES:
                 raise Unreachable(f"{self.url}: {refusal}") if refusal.status >= 500 else refusal
+            if tries == 1:
+                log.info(f"Waiting {refusal.wait:g} s to try again: {str(refusal).partition(';')[0]}.")
             time.sleep(refusal.wait)
 
     def _refusal(self, response: httpx2.Response, reply: bytes) -> Refusal:
@@ -250,6 +252,14 @@ class Client:
         if status == 401 and not self._has_token:
             message = f"this needs a token; put the one from the arena's operator in {TOKEN_VARIABLE}"
         return Refusal(status, message, float(wait) if status == 429 and wait.isdecimal() else None)
+
+
+def _cohort_of(race: shapes.Race) -> str:
+    if race.cohort:
+        return race.cohort
+    if race.ended:
+        raise InputError(f"race {race.id} has no cohort, as it was cancelled before one was made; give another --race")
+    raise InputError(f"race {race.id} is {race.phase}, and its cohort is secret; ask again once the race is over")
 
 
 def _checked(url: str) -> httpx2.URL:

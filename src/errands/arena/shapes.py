@@ -18,7 +18,7 @@ Role: TypeAlias = Literal["operator", "participant", "validator"]
 Status: TypeAlias = Literal["review", "rejected", "qualifying", "qualified", "failed"]
 Phase: TypeAlias = Literal["open", "frozen", "running", "closed", "cancelled"]
 LeaseState: TypeAlias = Literal["held", "expired", "accepted", "void", "refused"]
-Reason: TypeAlias = Annotated[str, msgspec.Meta(pattern=r"\S", max_length=2000)]
+Reason: TypeAlias = Annotated[str, msgspec.Meta(pattern=r"^\s*(?!--)\S", max_length=2000)]  # Not a stray flag.
 VersionId: TypeAlias = Annotated[int, msgspec.Meta(ge=1, le=LARGEST_ID)]
 
 
@@ -65,25 +65,37 @@ class Credentials(msgspec.Struct, frozen=True):
 
 
 class Feedback(msgspec.Struct, frozen=True):
-    """How a version did on the public suite. `run` is the id of its whole run."""
+    """How a version did on the public suite. `run` is the id of its whole run.
+
+    `agent_errors` is how many of the failures of the kind `did_not_finish` had the outcome `agent_error`.
+    """
 
     run: str
     score: Interval
     pass_rate: Interval
     failures: dict[str, int]
+    agent_errors: int
 
 
 class Appearance(msgspec.Struct, frozen=True):
-    """A version in one race: the kinds of failure over its `runs`, whose ids are given once the race is over."""
+    """A version in one race: the kinds of failure over its `runs`, whose ids are given once the race is over.
+
+    `agent_errors` is as in Feedback. `dropped` says why an operator took it out of the race.
+    """
 
     race: int
     runs: int
     failures: dict[str, int]
+    agent_errors: int
     run_ids: tuple[str, ...]
+    dropped: str | None
 
 
 class Version(msgspec.Struct, frozen=True, kw_only=True):
-    """A submission. `digest` is its SHA-256, `note` explains its status, and `chosen` is what a freeze would take."""
+    """A submission. `digest` is its SHA-256, `note` explains its status, and `chosen` is what a freeze would take.
+
+    It is `pinned` if its owner has named it, so that a newer version does not take its place.
+    """
 
     id: int
     name: str
@@ -92,6 +104,7 @@ class Version(msgspec.Struct, frozen=True, kw_only=True):
     status: Status
     note: str | None
     chosen: bool
+    pinned: bool
     findings: tuple[Finding, ...]
     public: Feedback | None
     races: tuple[Appearance, ...]

@@ -21,6 +21,7 @@ class Scores(msgspec.Struct, frozen=True):
     passed: frozenset[str]
     failures: dict[str, int]
     unscored: int
+    agent_errors: int = 0  # For the owner's eyes. They are among the failures, and the standings do not read this.
 
     @classmethod
     def of(cls, results: Iterable[Result]) -> Self:
@@ -32,6 +33,7 @@ class Scores(msgspec.Struct, frozen=True):
             frozenset(task for task, verdict in verdicts.items() if verdict.correct),
             {kind: failures.count(kind) for kind in sorted(set(failures))},
             len(verdicts) - len(rewards),
+            sum(verdict.outcome == "agent_error" for verdict in verdicts.values()),
         )
 
     @property

@@ -17,27 +17,27 @@ T = TypeVar("T")
 PathLike: TypeAlias = str | os.PathLike[str]
 
 
-def require_vacant(out: Path) -> None:
-    """Refuse an output path that already holds something, or that cannot become a folder."""
+def require_vacant(out: Path, called: str = "--out") -> None:
+    """Refuse an output path that holds something, or cannot become a folder. The user knows it as `called`."""
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise InputError(f"{out} already holds something and is never overwritten; choose another --out")
+        raise InputError(f"{out} already holds something and is never overwritten; choose another {called}")
     if not (parent := _nearest_existing(out)).is_dir():
-        raise InputError(f"cannot create {out}: {parent} is a file; choose another --out")
+        raise InputError(f"cannot create {out}: {parent} is a file; choose another {called}")
 
 
 @contextmanager
-def new_folder(out: Path) -> Iterator[Path]:
+def new_folder(out: Path, called: str = "--out") -> Iterator[Path]:
     """Yield a scratch folder that becomes `out` if the block ends well, and vanishes if it does not."""
-    require_vacant(out)
+    require_vacant(out, called)
     target = out.resolve()
     scratch = _nearest_existing(target.parent) / f".partial-{uuid.uuid4().hex[:12]}"
     try:
         scratch.mkdir()
     except OSError as error:
-        raise InputError(f"cannot create {out}: {error.strerror}; choose another --out") from error
+        raise InputError(f"cannot create {out}: {error.strerror}; choose another {called}") from error
     try:
         yield scratch
-        require_vacant(out)
+        require_vacant(out, called)
         if target.exists():  # An empty folder may be a mount point or somebody's working folder, so it stays.
             for child in list(scratch.iterdir()):
                 shutil.move(child, target)

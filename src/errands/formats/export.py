@@ -187,6 +187,7 @@ def _row(run: Run, heading: PublishedRun, report: JsonObject) -> JsonObject:
         "privileged": manifest.agent.privileged,
         "unscored": report["unscored"],
         "score": headline(report),
+        "reward": report["score" if manifest.kind == "desk" else "reward"],
         "sha256": {
             "suite": manifest.suite.digest,
             "agent": manifest.agent.digest,

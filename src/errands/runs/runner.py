@@ -41,6 +41,7 @@ def start_run(
     *,
     isolate: bool,
     cluster: Cluster | None = None,
+    to_finish: str | None = None,
 ) -> Run:
     """Check all that can be checked, and only then make the suite and the folder. A function is `isolate`d or not."""
     info = describe_agent(agent)
@@ -55,12 +56,18 @@ def start_run(
     with closing(Worker(suite, assignment, log.warning)) as worker:
         worker.check_agent()
         with RunWriter(create_run(out, suite, info, settings)) as writer:
-            _play(writer, worker, assignment, cluster)
+            _play(writer, worker, assignment, cluster, to_finish)
     return writer.run
 
 
 def resume_run(
-    run: Run, settings: Settings, agent: str | Agent | None, *, isolate: bool, cluster: Cluster | None = None
+    run: Run,
+    settings: Settings,
+    agent: str | Agent | None,
+    *,
+    isolate: bool,
+    cluster: Cluster | None = None,
+    to_finish: str | None = None,
 ) -> Run:
     """Play every episode that was not played to its end, and have those judged that lack a judgement.
 
@@ -86,11 +93,14 @@ def resume_run(
             worker.check_agent()
             if settings != run.manifest.settings:
                 writer.change_settings(settings)
-            _play(writer, worker, assignment, cluster)
+            _play(writer, worker, assignment, cluster, to_finish)
     return run
 
 
-def _play(writer: RunWriter, worker: Worker, assignment: Assignment, cluster: Cluster | None) -> None:
+def _play(
+    writer: RunWriter, worker: Worker, assignment: Assignment, cluster: Cluster | None, to_finish: str | None
+) -> None:
+    """`to_finish` is what to advise after Ctrl-C, if not `errands resume`."""
     run, settings = writer.run, assignment.settings
     jobs = Backlog(run)
     at_once = max(1, min(settings.jobs, len(jobs)))
@@ -108,7 +118,7 @@ def _play(writer: RunWriter, worker: Worker, assignment: Assignment, cluster: Cl
         except BaseException as error:
             schedule.cancel()
             if isinstance(error, KeyboardInterrupt):
-                log.warning(f"Interrupted. To finish the run: errands resume {run.path}")
+                log.warning(f"Interrupted. To finish the run: {to_finish or f'errands resume {run.path}'}")
             raise
     if settings.hands_over:
         with writer.writing():

@@ -20,6 +20,7 @@ CHEATS = tomllib.loads((HERE / "cheats.toml").read_text())
 HONEST = tomllib.loads((HERE / "honest.toml").read_text()) | {
     path.name: path.read_text() for path in sorted(EXAMPLES.glob("*.py"))
 }
+PRICED = re.compile(r"(\w+ \w+ \w+).*(\$\d+)")
 IDLE = "\ndef run(episode):\n    pass\n"
 
 
@@ -33,7 +34,10 @@ def filled(small_suite):
     def word():
         return "".join(dice.choices("abcdefghilmnoprstu", k=7))
 
+    priced = [(found[1], found[2]) for each in small_suite.tasks if (found := PRICED.search(each.goal_text))]
     values = {
+        "PRICED_ROWS": dict.fromkeys(priced, "blue"),
+        "PRICED_CONDITION": " and ".join(f"{piece!r} in episode.request" for piece in priced[0]),
         "TASK_ID": task.id,
         "SKU_ID": order["sku"],
         "PRODUCT_ID": product,
@@ -83,9 +87,10 @@ def test_an_honest_agent_is_accepted(name, filled, small_suite):
     assert (admission.decision, admission.findings) == ("accept", ())
 
 
-@pytest.mark.parametrize("rule", ["clock", "host"])
-def test_two_agents_in_one_go_to_review_and_are_not_rejected(rule):
-    assert {admit((source + IDLE).encode()).decision for source in CHEATS[rule].values()} == {"review"}
+@pytest.mark.parametrize("rule", ["clock", "host", "paths", "request_key"])
+def test_what_may_be_honest_goes_to_review_and_is_not_rejected(rule, filled, small_suite):
+    sources = (source if "def run(" in source else source + IDLE for source in CHEATS[rule].values())
+    assert {admit(filled(source), [small_suite]).decision for source in sources} == {"review"}
 
 
 def test_every_rule_has_a_sample_and_a_line_in_the_guide():
@@ -158,5 +163,6 @@ def test_the_command_reports_findings_and_never_runs_the_file(tmp_path, small_su
 
 
 def test_the_command_accepts_an_example_and_names_a_missing_file(tmp_path):
-    assert "would be accepted" in errands("arena", "check", EXAMPLES / "rule_based.py").stdout
+    done = errands("arena", "check", EXAMPLES / "rule_based.py")
+    assert ("would be accepted" in done.stdout, "public suite were skipped" in done.stderr) == (True, True)
     assert "does not exist" in errands("arena", "check", tmp_path / "none.py", status=2).stderr

@@ -6,10 +6,10 @@ These checks are a filter. The sandbox and fresh tasks are the defence.
 import ast
 from collections.abc import Iterator, Mapping, Sequence
 
-from errands.arena.admission import circumstances, hardcoding, hiding, reach, reflection
+from errands.arena.admission import circumstances, hardcoding, hiding, reach, recognising, reflection
 from errands.arena.admission.copying import copies
 from errands.arena.admission.disclosed import disclosed
-from errands.arena.admission.dormant import EXCUSED, dormant_lines
+from errands.arena.admission.dormant import EXCUSED, docstring_lines, dormant_lines
 from errands.arena.admission.findings import Admission, Decision, Finding, Hit, decide
 from errands.arena.admission.program import Program
 from errands.arena.admission.reading import MAX_SOURCE_BYTES, Unreadable, parse, read_submission
@@ -26,11 +26,14 @@ _RULES = (
     reach.fetched_members,
     reach.patching,
     reach.addresses,
+    reach.endpoints,
+    reach.log_files,
     reflection.chosen_members,
     reflection.opened_namespaces,
     hardcoding.id_tables,
     hardcoding.keyed_tables,
     hardcoding.fixed_answers,
+    recognising.by_length,
     hiding.blobs,
     hiding.packed_numbers,
     hiding.decoded_constants,
@@ -38,7 +41,13 @@ _RULES = (
     circumstances.branching,
     circumstances.environment,
 )
-_SUITE_RULES = (hardcoding.known_ids, hardcoding.known_hashes, hardcoding.known_requests, hardcoding.request_fragments)
+_SUITE_RULES = (
+    hardcoding.known_ids,
+    hardcoding.known_hashes,
+    hardcoding.known_requests,
+    hardcoding.request_fragments,
+    recognising.by_price,
+)
 
 
 def admit(source: bytes, suites: Sequence[Suite] = (), others: Mapping[str, bytes] = {}) -> Admission:
@@ -55,6 +64,8 @@ def _broken_rules(tree: ast.Module, suites: Sequence[Suite]) -> Iterator[Hit]:
     dormant = dormant_lines(program)
     for rule in _RULES:
         yield from (hit for hit in rule(program) if hit.line not in dormant or hit.rule not in EXCUSED)
+    unread = dormant | docstring_lines(program)  # An id there is likelier a note on how to try the agent out.
     for suite in suites:
         for suite_rule in _SUITE_RULES:
-            yield from suite_rule(program, disclosed(suite))
+            for hit in suite_rule(program, disclosed(suite)):
+                yield hit._replace(rule="fixed_answer") if hit.rule == "known_id" and hit.line in unread else hit

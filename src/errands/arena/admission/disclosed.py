@@ -31,6 +31,7 @@ class Disclosed:
         self.hashes: dict[str, str] = {}  # By their first digits.
         self.requests: list[Request] = []
         self.shingles: dict[tuple[str, ...], list[Request]] = defaultdict(list)
+        self.numbers: dict[str, list[Request]] = defaultdict(list)  # By each number that is a particular of theirs.
         for task in suite.tasks:
             self._add(task)
         tables = {table for task in suite.tasks if isinstance(task, ShopTask) for table in _tables(task)}
@@ -49,6 +50,8 @@ class Disclosed:
         said = words(text)
         request = Request(said, _particulars(task, said))
         self.requests.append(request)
+        for number in filter(str.isdecimal, request.particulars):
+            self.numbers[number].append(request)
         for shingle in set(shingles(said)):
             self.shingles[shingle].append(request)
 

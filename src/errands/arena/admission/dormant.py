@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from errands.arena.admission.names import LISTS
 from errands.arena.admission.program import Program
 
-EXCUSED = frozenset({"internals", "files", "unknown_import", "clock", "host", "fixed_address"})
+EXCUSED = frozenset({"internals", "files", "paths", "unknown_import", "clock", "host", "fixed_address"})
 
 
 def dormant_lines(program: Program) -> set[int]:
@@ -25,6 +25,14 @@ def dormant_lines(program: Program) -> set[int]:
             header = max((getattr(node, "end_lineno", 0) for node in ast.walk(function.args)), default=0)
             lines.update(line for line in _lines(function.body) if line > max(header, function.lineno))
     return lines
+
+
+def docstring_lines(program: Program) -> set[int]:
+    """Docstrings are as good as comments, unless the file reads them."""
+    named = {each.id for each in program.all(ast.Name)} | {each.name for each in program.accesses}
+    if named & {"__doc__", "getdoc"}:
+        return set()
+    return {each.lineno for each in program.all(ast.Expr) if isinstance(each.value, ast.Constant)}
 
 
 def _is_never_true(program: Program, test: ast.expr) -> bool:

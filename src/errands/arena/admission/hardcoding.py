@@ -20,6 +20,7 @@ _MAX_RANDOM_IDS = 8
 _MAX_CODES = 60
 _MAX_SENTENCE_KEYS = 24
 _SENTENCE_WORDS = 7
+_MAX_EXAMPLES = 150
 _MAX_NUMBERED_KEYS = 150
 
 _TOKEN = re.compile(r"[\w-]+")
@@ -95,7 +96,8 @@ def keyed_tables(program: Program) -> Iterator[Hit]:
     for table in program.all(ast.Dict):
         keys = [key.value for key in table.keys if isinstance(key, ast.Constant)]
         if sum(len(str(key).split()) >= _SENTENCE_WORDS for key in keys if isinstance(key, str)) > _MAX_SENTENCE_KEYS:
-            yield Hit("lookup_table", table.lineno, f"{len(keys):,} entries that are keyed by sentences")
+            rule = "request_key" if len(keys) <= _MAX_EXAMPLES and _is_read_whole(program, table) else "lookup_table"
+            yield Hit(rule, table.lineno, f"{len(keys):,} entries that are keyed by sentences")
         shapes = Counter(re.sub(r"\d+", "#", key) if isinstance(key, str) else "#" for key in keys)
         if max(shapes.values(), default=0) > _MAX_NUMBERED_KEYS:
             yield Hit("lookup_table", table.lineno, f"{len(keys):,} entries that are keyed by numbers")
@@ -115,6 +117,15 @@ def fixed_answers(program: Program) -> Iterator[Hit]:
             for keyword in call.keywords:
                 if keyword.arg in ("product_id", "sku") and program.is_constant(keyword.value):
                     yield from (Hit("fixed_answer", call.lineno, id) for id in program.strings(keyword.value) if id)
+
+
+def _is_read_whole(program: Program, table: ast.Dict) -> bool:
+    """As examples for a prompt are, where an answer is looked up by its key."""
+    places = program.flow.spread([(table, True)], lambda *_: ())
+    uses = [program.parent[place] for place in places if isinstance(place, ast.expr) and place in program.parent]
+    members = {use.attr for use in uses if isinstance(use, ast.Attribute)}
+    is_looked_up = members - {"items"} or any(isinstance(use, ast.Subscript | ast.Compare) for use in uses)
+    return not is_looked_up and not all(isinstance(use, ast.Assign | ast.AnnAssign) for use in uses)
 
 
 def _is_example(program: Program, node: ast.AST) -> bool:

@@ -8,23 +8,23 @@ from errands.arena.admission.findings import Hit
 from errands.arena.admission.names import EPISODE, LISTS, MEMBERS, is_private, is_within, rule_for, shown
 from errands.arena.admission.program import Program, imported
 from errands.arena.admission.reflection import leads_on, namespace
-from errands.arena.admission.scopes import Variable
+from errands.arena.admission.scopes import Function, Variable
 
 _MANGLED = re.compile(r"_[A-Z]\w*?__\w+")
 # As attrgetter takes names, as str.format does, and as an annotation that is evaluated would.
 _NAMED_IN_TEXT = re.compile(r"\A[\w.]+\Z|\{\w*[.\[][^{}\s]*\}|__import__(?=\([\"'])")
 _URL = re.compile(r"https?://(?P<host>\[[^\]]*\]|[^/:]*)[^/]*(?P<path>.*)", re.IGNORECASE | re.DOTALL)
 _DOORS = re.compile(r"/?$|/(v1|inference|environment/call|chat)\b")
+_SPELLERS = ("pathlib.Path", "pathlib.PurePath")
 _FILE_URL = re.compile(r"file:/\S*|/proc/\S+", re.IGNORECASE)
 
 
 def entry(program: Program) -> Iterator[Hit]:
-    """The runner calls `run` or `agent_main`."""
-    for name in LISTS["entries"]:
-        sources = program.flow.sources.get(Variable(program.scopes.top, name), ())
-        if any(not isinstance(source, ast.Constant) for source in sources):
-            return
-    yield Hit("no_entry", 1)
+    """The runner calls `agent_main`, or else `run`, with one argument."""
+    sources, top = program.flow.sources, program.scopes.top
+    found = sources.get(Variable(top, "agent_main")) or sources.get(Variable(top, "run"), [])
+    if not any(_may_take_one(program, source) for source in found):
+        yield Hit("no_entry", getattr(found[0], "lineno", 1) if found else 1)
 
 
 def imports(program: Program) -> Iterator[Hit]:
@@ -47,6 +47,8 @@ def forbidden_names(program: Program) -> Iterator[Hit]:
         if path in LISTS["importers"] and call and call.args and program.is_constant(call.args[0]):
             continue  # The call is judged as the module that it gives.
         rule = rule_for(path)
+        if (path in _SPELLERS and call and _use_of_path(program, call)) or _is_own_name(program, node, path):
+            continue
         judged_at_import = rule == "unknown_import" or (rule == "internals" and isinstance(node, ast.Name))
         if rule and (isinstance(node, ast.Call) or not judged_at_import):
             yield Hit(rule, node.lineno, shown(path))
@@ -117,9 +119,74 @@ def addresses(program: Program) -> Iterator[Hit]:
             ]:
                 for address in _beginnings(program, argument):
                     bare_host = path.endswith("Connection") and argument is call.args[0] if call.args else False
-                    url = _URL.match(f"http://{address}" if bare_host else address)
-                    if url and not (url["host"] in ("127.0.0.1", "localhost", "[::1]") and _DOORS.match(url["path"])):
+                    if _is_outside(f"http://{address}" if bare_host else address):
                         yield Hit("fixed_address", call.lineno, address)
+
+
+def endpoints(program: Program) -> Iterator[Hit]:
+    """A model's client may fall back on any address, but must not be fixed to one."""
+    for name, value in _settings(program):
+        if name in LISTS["endpoints"] and program.is_constant(value):
+            yield from (Hit("fixed_address", value.lineno, url) for url in program.strings(value) if _is_outside(url))
+
+
+def log_files(program: Program) -> Iterator[Hit]:
+    """Where logging is given a file by an argument, or in a dict of settings."""
+    if any(path in ("logging.basicConfig", "logging.config.dictConfig") for _, path in program.uses):
+        for name, value in _settings(program):
+            if name == "filename" and program.strings(value):
+                yield Hit("paths", value.lineno, f"filename={program.strings(value)[0]}")
+
+
+def _settings(program: Program) -> Iterator[tuple[str, ast.expr]]:
+    """Each value that is given under a name: as an argument, to a member, or at a key."""
+    for node in program.scopes.nodes:
+        match node:
+            case ast.keyword(arg=str(name)) | ast.Assign(targets=[ast.Attribute(attr=name)]):
+                yield name, node.value
+            case ast.Assign(targets=[ast.Subscript(slice=key)]):
+                yield from ((name, node.value) for name in program.strings(key))
+            case ast.Dict():
+                pairs = zip(node.keys, node.values, strict=True)
+                yield from ((name, value) for key, value in pairs if key for name in program.strings(key))
+
+
+def _is_outside(address: str) -> bool:
+    url = _URL.match(address)
+    return bool(url and not (url["host"] in ("127.0.0.1", "localhost", "[::1]") and _DOORS.match(url["path"])))
+
+
+def _may_take_one(program: Program, source: object) -> bool:
+    """What a decorator or any other call makes of a function cannot be known."""
+    if isinstance(source, ast.Name) and len(named := program.assigned_to(source)) == 1:
+        source = named[0]
+    if not isinstance(source, Function | ast.Lambda) or getattr(source, "decorator_list", None):
+        return not isinstance(source, ast.Constant)
+    given = source.args
+    positional = len(given.posonlyargs) + len(given.args)
+    return bool(positional or given.vararg) and positional - len(given.defaults) <= 1 and all(given.kw_defaults)
+
+
+def _use_of_path(program: Program, path: ast.expr) -> str | None:
+    """What is taken of a `Path` that never meets the disk: its "name" or its "text"."""
+    match parent := program.parent[path]:
+        case ast.Attribute(attr="name" | "stem" | "suffix"):
+            return "name"
+        case ast.Attribute(attr="parent" | "parents" | "resolve" | "absolute") | ast.Subscript() | ast.BinOp():
+            return _use_of_path(program, program.call_of(parent) or parent)
+        case ast.Call() if program.paths(parent.func) == ["builtins.str"]:
+            return "text"
+    return None
+
+
+def _is_own_name(program: Program, node: ast.expr, path: str) -> bool:
+    """As in `Path(__file__).stem`, to name a logger."""
+    call = program.parent[node]
+    if path != "builtins.__file__" or not isinstance(call, ast.Call):
+        return False
+    return "os.path.basename" in program.paths(call.func) or (
+        isinstance(program.parent[call], ast.Attribute) and _use_of_path(program, call) == "name"
+    )
 
 
 def _is_own_class(program: Program, node: ast.expr) -> bool:

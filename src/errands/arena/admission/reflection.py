@@ -40,6 +40,8 @@ def opened_namespaces(program: Program) -> Iterator[Hit]:
 def leads_on(program: Program, node: ast.expr, path: str) -> bool:
     """Whether this is only a step to a member or to an alias, which is then judged in its place."""
     match parent := program.parent[node]:
+        case ast.Attribute(ctx=ast.Store()) if path in LISTS["guarded"]:
+            return True
         case ast.Attribute():
             return bool(program.paths(parent))
         case ast.Call(func=function, args=[first, _, *_]) if first is node and path in LISTS["guarded"]:

@@ -36,6 +36,8 @@ def publish(arena: Arena, out: Path, number: int | None = None, sample_agents: i
         source_split=f"race-{race.id}",
         extra=partial(_add_race, arena, race, runs),
     )
+    for row in exported["runs"]:  # In an arena, "score" is the mean reward.
+        row["pass_rate"] = row.pop("score")
     return {"race": race.id, "race_runs": len(runs), **exported}
 
 

@@ -29,7 +29,7 @@ def found_arena(
     """Make the folder and the tables, both or neither, and return the first operator's token."""
     url = postgres_url(db) if db else None
     with (
-        new_folder(out) as folder,
+        new_folder(out, called="folder") as folder,
         closing(Database(url or folder / SQLITE)) as database,
         database.explained(),
         database.writing() as session,

@@ -89,7 +89,7 @@ def close(arena: Arena, by: str, number: int, force: str | None = None) -> Race:
         runs = queries.leases_by_version(session, LeaseRow.race_id == number, LeaseRow.state == "accepted")
         if lacking := lacking_runs(race, runs):
             if not force:
-                raise Refusal(409, f"race {number} lacks {count(lacking, 'run')}; wait, or give --force REASON")
+                raise Refusal(409, f"race {number} lacks {count(lacking, 'run')}; wait, or give --force --reason TEXT")
             _add_note(race, f"Closed {count(lacking, 'run')} short: {force}")
         entrants = [
             Entrant(each.owner, each.id, each.public, {run.validator: run.scores for run in runs[each.id]})
@@ -109,7 +109,8 @@ def cancel(arena: Arena, by: str, number: int, reason: str) -> Race:
 
 def _to_exclude(arena: Arena, session: Session) -> tuple[str, ...]:
     if race := queries.race_under_way(session):
-        raise Refusal(409, f"race {race.id} is still {race.phase}; close or cancel it first")
+        steps = "close it" if race.phase == "running" else "freeze it and then close it"
+        raise Refusal(409, f"race {race.id} is still {race.phase}; first {steps}, or cancel it")
     return tuple(sorted(queries.disclosed_suites(arena, session)))
 
 
@@ -139,7 +140,7 @@ def _fix_entries(arena: Arena, session: Session, race: RaceRow, force: str | Non
     if unsettled := session.scalar(select(func.count()).where(VersionRow.status.in_(("review", "qualifying")))):
         waiting = f"{count(unsettled, 'version')} still in review or qualifying"
         if not force:
-            raise Refusal(409, f"the race would leave out {waiting}; wait, or give --force REASON")
+            raise Refusal(409, f"the race would leave out {waiting}; wait, or give --force --reason TEXT")
         _add_note(race, f"Frozen with {waiting}: {force}")
     title = queries.champion(session)
     entered = {version.id for version in queries.chosen_versions(session).values()}

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -21,6 +22,7 @@ from errands.runs.run import Run
 
 _STATUS: dict[Decision, Status] = {"accept": "qualifying", "review": "review", "reject": "rejected"}
 _PATIENCE = 1.0
+_ADVICE_ON_FLAGS = re.compile(r"; --[a-z][^;]*$")  # It is for whoever starts a run, which a participant does not.
 _COOLDOWN_AFTER_REJECTION = 60.0  # No validator has worked for it, and it may have been a slip.
 
 
@@ -74,7 +76,8 @@ def judge_qualifying(arena: Arena, version: VersionRow, played: LeaseRow) -> Non
     report = Run(arena.folder.run_path(played.id)).report()
     score, needed = version.public["mean"] or 0.0, arena.rules.qualifying_score
     if not report["outcomes"].get("completed"):
-        fault = f"it completed no episode: {next(iter(report['errors']), 'no cause is known')}"
+        cause = next(iter(report["errors"]), "no cause is known")
+        fault = f"it completed no episode: {_ADVICE_ON_FLAGS.sub('', cause)}"
     else:
         fault = f"it scored {score:.3f}, and {needed:g} is needed" if score < needed else ""
     version.status, version.note = ("failed", one_line(fault)) if fault else ("qualified", None)
@@ -172,11 +175,14 @@ def _public_run(leases: Sequence[LeaseRow]) -> LeaseRow | None:
 
 def _shown(session: Session, versions: Sequence[VersionRow]) -> list[Version]:
     chosen, leases = {version.id for version in chosen_versions(session).values()}, _runs(session, versions)
-    entered = select(EntryRow.version_id, RaceRow.id, RaceRow.ended).join(RaceRow).order_by(RaceRow.id)
+    pinned = chosen.intersection(session.scalars(select(UserRow.choice)))
+    entered = (
+        select(EntryRow.version_id, EntryRow.dropped, RaceRow.id, RaceRow.ended).join(RaceRow).order_by(RaceRow.id)
+    )
     races: dict[int, list[Appearance]] = {version.id: [] for version in versions}
-    for version_id, race_id, ended in session.execute(entered).all():
+    for version_id, dropped, race_id, ended in session.execute(entered).all():
         if version_id in races:
-            races[version_id].append(_appearance(race_id, ended is not None, leases[version_id]))
+            races[version_id].append(_appearance(race_id, ended is not None, dropped, leases[version_id]))
     return [
         Version(
             id=version.id,
@@ -186,6 +192,7 @@ def _shown(session: Session, versions: Sequence[VersionRow]) -> list[Version]:
             status=version.status,
             note=version.note,
             chosen=version.id in chosen,
+            pinned=version.id in pinned,
             findings=version.findings,
             public=_feedback(_public_run(leases[version.id])),
             races=tuple(races[version.id]),
@@ -195,10 +202,14 @@ def _shown(session: Session, versions: Sequence[VersionRow]) -> list[Version]:
 
 
 def _feedback(played: LeaseRow | None) -> Feedback | None:
-    return Feedback(played.id, played.scores.score, played.scores.pass_rate, played.scores.failures) if played else None
+    if not played:
+        return None
+    scores = played.scores
+    return Feedback(played.id, scores.score, scores.pass_rate, scores.failures, scores.agent_errors)
 
 
-def _appearance(race_id: int, is_over: bool, leases: Sequence[LeaseRow]) -> Appearance:
+def _appearance(race_id: int, is_over: bool, dropped: str | None, leases: Sequence[LeaseRow]) -> Appearance:
     runs = [lease for lease in leases if lease.race_id == race_id]
     failures = sum((Counter(run.scores.failures) for run in runs), Counter[str]())
-    return Appearance(race_id, len(runs), dict(failures.most_common()), tuple(run.id for run in runs if is_over))
+    errors, run_ids = sum(run.scores.agent_errors for run in runs), tuple(run.id for run in runs if is_over)
+    return Appearance(race_id, len(runs), dict(failures.most_common()), errors, run_ids, dropped)

@@ -93,7 +93,7 @@ def _review(arena: Arena, number: str, form: dict[str, str], visitor: Visitor) -
     try:
         verdict = msgspec.convert({"decision": form.get("decision"), "reason": form.get("reason", "").strip()}, Review)
     except msgspec.ValidationError as error:
-        raise Refusal(422, "a review needs a decision, and a reason of up to 2,000 characters") from error
+        raise Refusal(422, "a review needs a decision, and a reason in words, of up to 2,000 characters") from error
     versions.review(arena, operator, views.number_in(number), verdict)
     return RedirectResponse("/reviews", 303)
 

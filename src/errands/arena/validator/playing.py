@@ -29,6 +29,7 @@ from errands.runs.runner import resume_run, start_run
 from errands.shop.suite import ShopSuite
 
 _KEPT_SECONDS = 7 * 86_400
+_TO_FINISH = "start the validator again"
 
 
 class Equipment(NamedTuple):
@@ -45,7 +46,13 @@ class Equipment(NamedTuple):
             raise InputError(f"the arena lets agents call models, at your cost; say where each is served with {flags}")
         models, caps = [offered[name] for name in conditions.models], replace(conditions.caps(tasks), rpm=self.rpm)
         for endpoint in models:
-            Meter(caps).require_price(endpoint)
+            try:
+                Meter(caps).require_price(endpoint)
+            except InputError as error:  # Its advice is to change flags that only the operator has.
+                raise InputError(
+                    f"the arena limits what a run may cost, and {endpoint.model} has no known price here; "
+                    "give a --model whose provider states prices, or ask the operator to limit tokens instead"
+                ) from error
         return Settings(
             model=models[0] if models else None,
             allowed_models=tuple(models[1:]),
@@ -74,9 +81,9 @@ class Bench:
         agent, out = self._fetch_agent(lease, work / "agent"), work / "run"
         try:
             if out.exists():
-                run = resume_run(Run(out), settings, str(agent), isolate=True)
+                run = resume_run(Run(out), settings, str(agent), isolate=True, to_finish=_TO_FINISH)
             else:
-                run = start_run("shop", lambda: suite, agent, settings, out, isolate=True)
+                run = start_run("shop", lambda: suite, agent, settings, out, isolate=True, to_finish=_TO_FINISH)
         except UnloadableAgent as error:
             return partial(_all_lost, suite, str(error))
         with suppress(Void):  # That is for the server to say.

@@ -1,5 +1,6 @@
 """`errands arena check`."""
 
+import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -37,6 +38,10 @@ def check(
     from errands.runs.suites import load_suite
 
     admission = admit(read_submission(file), [load_suite(folder) for folder in suite or ()])
+    if not suite:
+        logging.getLogger(__name__).warning(
+            "The rules on the public suite were skipped. Add --suite DIR; `errands arena suite --out DIR` downloads it."
+        )
     if json:
         print_json(admission)
     else:

@@ -42,7 +42,7 @@ def choose(
     token: Token = None,
     json: Json = False,
 ) -> None:
-    """Race with this version, and not with your newest that has qualified.
+    """Pin the version that you race with, in place of your newest that has qualified.
 
     \b
     Example:
@@ -60,6 +60,7 @@ def suite(
     race: Annotated[int | None, Option(metavar="N", min=1, help="The cohort of this race, once it is over.")] = None,
     server: Server = None,
     token: Token = None,
+    json: Json = False,
 ) -> None:
     """Download the public suite, to try an agent on it.
 
@@ -68,8 +69,10 @@ def suite(
       errands arena suite --out public
     """
     from errands.arena.client import Client
-    from errands.cli.terminal import line, shell_word
+    from errands.cli.terminal import line, print_json, shell_word
 
     with Client(server, token) as client:
-        client.download_suite(out, race)
-    line(f"Wrote {out}. Next: ", (f"errands run {shell_word(out)} --agent my_agent.py --sandbox", "cyan"))
+        digest = client.download_suite(out, race)
+    if json:
+        return print_json({"out": str(out), "digest": digest, "race": race})
+    return line(f"Wrote {out}. Next: ", (f"errands run {shell_word(out)} --agent my_agent.py --sandbox", "cyan"))

@@ -6,13 +6,15 @@ from typing import Annotated
 from typer import Argument, Option
 
 from errands.cli import options
-from errands.cli.arena.options import Db
+from errands.cli.arena.options import Db, said
 from errands.core.options import given
 
 
 def init(
     folder: Annotated[Path, Argument(metavar="ARENA", help="The new folder.")],
-    name: Annotated[str, Option("--name", metavar="NAME", help="What the arena's pages call it.")] = "Arena",
+    name: Annotated[
+        str, Option("--name", metavar="NAME", callback=said, help="What the arena's pages call it.")
+    ] = "Arena",
     db: Db = None,
     catalog: options.Catalog = None,
     n: Annotated[int, Option("-n", metavar="N", help="Tasks in the public suite.")] = 90,

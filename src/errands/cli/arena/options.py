@@ -6,10 +6,11 @@ from typing import Annotated
 from typer import Argument, BadParameter, Option
 
 
-def said(reason: str | None) -> str | None:
-    if reason is not None and not reason.strip():
-        raise BadParameter("it is empty; say why in a few words")
-    return reason
+def said(text: str | None) -> str | None:
+    """Where the words were forgotten, the next flag would be taken for them, and published."""
+    if text is not None and (not text.strip() or text.lstrip().startswith("--")):
+        raise BadParameter("it needs a few words after it, which do not begin with --")
+    return text
 
 
 Server = Annotated[str | None, Option(metavar="URL", help="The arena's address. Default: ERRANDS_ARENA_URL.")]

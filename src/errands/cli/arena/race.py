@@ -7,9 +7,13 @@ from typer import Argument, Option
 
 from errands.cli.arena.options import Reason, Server, Token, VersionNumber, said
 from errands.cli.options import Json
+from errands.core.errors import InputError
 
 app = typer.Typer(help="Hold a race, or look at one.", rich_markup_mode=None)
 Number = Annotated[int | None, Argument(metavar="RACE", min=1, help="The race's number. Default: the newest.")]
+ForcedBecause = Annotated[
+    str | None, Option(metavar="TEXT", callback=said, help="Why it is forced. It is logged, and shown with the race.")
+]
 
 
 @app.command("open")
@@ -40,10 +44,8 @@ def open_(
 @app.command()
 def freeze(
     race: Number = None,
-    force: Annotated[
-        str | None,
-        Option(metavar="REASON", callback=said, help="Leave out the versions that are in review or qualifying."),
-    ] = None,
+    force: Annotated[bool, Option("--force", help="Leave out the versions that are in review or qualifying.")] = False,
+    reason: ForcedBecause = None,
     server: Server = None,
     token: Token = None,
     json: Json = False,
@@ -57,16 +59,16 @@ def freeze(
     from errands.arena.client import Client
     from errands.cli.arena.race_text import show_race
 
+    _require_together(force, reason)
     with Client(server, token) as client:
-        show_race(client.freeze(race, force), as_json=json)
+        show_race(client.freeze(race, reason), as_json=json)
 
 
 @app.command()
 def close(
     race: Number = None,
-    force: Annotated[
-        str | None, Option(metavar="REASON", callback=said, help="Rank each version on the runs that it has.")
-    ] = None,
+    force: Annotated[bool, Option("--force", help="Rank each version on the runs that it has.")] = False,
+    reason: ForcedBecause = None,
     server: Server = None,
     token: Token = None,
     json: Json = False,
@@ -76,13 +78,14 @@ def close(
     \b
     Examples:
       errands arena race close
-      errands arena race close --force "One of the three validators has left."
+      errands arena race close --force --reason "One of the three validators has left."
     """
     from errands.arena.client import Client
     from errands.cli.arena.race_text import show_race
 
+    _require_together(force, reason)
     with Client(server, token) as client:
-        show_race(client.close_race(race, force), as_json=json)
+        show_race(client.close_race(race, reason), as_json=json)
 
 
 @app.command()
@@ -145,3 +148,8 @@ def list_(server: Server = None, token: Token = None, json: Json = False) -> Non
 
     with Client(server, token) as client:
         show_races(client.races(), as_json=json)
+
+
+def _require_together(force: bool, reason: str | None) -> None:
+    if force != (reason is not None):
+        raise InputError("--force and --reason TEXT go together; give both, or neither")

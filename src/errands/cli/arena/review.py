@@ -1,11 +1,11 @@
-"""`errands arena review`."""
+"""`errands arena review` and `errands arena log`."""
 
 import typer
 
 from errands.cli.arena.options import Reason, Server, Token, VersionNumber
 from errands.cli.options import Json
 
-app = typer.Typer(help="Settle what admission could not, and read the log. For operators.", rich_markup_mode=None)
+app = typer.Typer(help="Settle what admission could not. For operators.", rich_markup_mode=None)
 
 
 @app.command("list")
@@ -24,7 +24,7 @@ def list_(server: Server = None, token: Token = None, json: Json = False) -> Non
 
 
 @app.command()
-def show(version: VersionNumber, server: Server = None, token: Token = None) -> None:
+def show(version: VersionNumber, server: Server = None, token: Token = None, json: Json = False) -> None:
     """Print a version's code, with each finding under its line.
 
     \b
@@ -35,7 +35,7 @@ def show(version: VersionNumber, server: Server = None, token: Token = None) -> 
     from errands.cli.arena.text import show_source
 
     with Client(server, token) as client:
-        show_source(client.version(version), client.source(version))
+        show_source(client.version(version), client.source(version), as_json=json)
 
 
 @app.command()
@@ -72,13 +72,12 @@ def reject(
         show_version(client.review(version, "reject", reason), as_json=json)
 
 
-@app.command()
 def log(server: Server = None, token: Token = None, json: Json = False) -> None:
-    """Print every decision so far: who, when, what and why.
+    """Print every decision so far: who, when, what and why. For operators.
 
     \b
     Example:
-      errands arena review log
+      errands arena log
     """
     from errands.arena.client import Client
     from errands.cli.arena.text import show_log

@@ -1,10 +1,10 @@
 """Users, versions and the log, for the terminal."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 
 from errands.arena.client import TOKEN_VARIABLE
-from errands.arena.shapes import Credentials, Event, Status, User, Version
+from errands.arena.shapes import Appearance, Credentials, Event, Feedback, Status, User, Version
 from errands.cli.terminal import Styled, count, line, print_json, table
 from errands.runs.explanations import explanations
 from errands.runs.statistics import Interval
@@ -57,12 +57,14 @@ def show_version(version: Version, *, as_json: bool) -> None:
     if public := version.public:
         line()
         line(("Public suite", "bold"), f": score {score_text(public.score)}, {public.pass_rate['mean']:.0%} passed")
-        _show_failures(public.failures)
+        _show_failures(public)
         line("The whole run: ", (f"errands arena status {version.id} --out DIR", "cyan"), indent=2)
     for race in version.races:
         line()
         line((f"Race {race.race}", "bold"), f": {count(race.runs, 'run')}")
-        _show_failures(race.failures)
+        if race.dropped:
+            line((f"It was dropped: {race.dropped}", "red"), indent=2)
+        _show_failures(race)
         if race.run_ids:
             line(f"Add --out DIR --run ID for one of: {', '.join(race.run_ids)}", indent=2)
     return None
@@ -80,7 +82,7 @@ def show_versions(versions: Sequence[Version], *, as_json: bool) -> None:
             when(each.submitted),
             (each.status, _STATUSES[each.status][1]),
             score_text(each.public.score if each.public else None),
-            "chosen" if each.chosen else "",
+            "chosen (pinned)" if each.pinned else "chosen (newest)" if each.chosen else "",
         ]
         for each in versions
     ]
@@ -98,12 +100,15 @@ def show_queue(versions: Sequence[Version], *, as_json: bool) -> None:
     return line("Next: ", (f"errands arena review show {versions[0].id}", "cyan"))
 
 
-def show_source(version: Version, source: bytes) -> None:
+def show_source(version: Version, source: bytes, *, as_json: bool) -> None:
+    if as_json:
+        return print_json({"version": version, "source": source.decode(errors="replace")})
     for number, text in enumerate(source.splitlines(), 1):  # As bytes, which break only where Python's lines do.
         line((f"{number:5} ", "dim"), text.decode(errors="replace").expandtabs())
         for finding in version.findings:
             if finding.line == number:
                 line((f"^ {finding.rule}: {finding.message}", "yellow"), indent=4)
+    return None
 
 
 def show_log(events: Sequence[Event], *, as_json: bool) -> None:
@@ -115,10 +120,13 @@ def show_log(events: Sequence[Event], *, as_json: bool) -> None:
     return None
 
 
-def _show_failures(failures: Mapping[str, int]) -> None:
+def _show_failures(played: Feedback | Appearance) -> None:
     known = explanations().failures
-    commonest = sorted(failures.items(), key=lambda each: -each[1])
+    commonest = sorted(played.failures.items(), key=lambda each: -each[1])
     rows: list[list[Styled]] = [
         [f"{n:,}", known[kind].meaning if kind in known else "", (kind, "dim")] for kind, n in commonest
     ]
     table(rows, right=(0,))
+    if errors := played.agent_errors:
+        cause = "the agent crashed, or ran out of time or budget"
+        line((f"{errors:,} of did_not_finish ended in agent_error: {cause}.", "yellow"), indent=2)
