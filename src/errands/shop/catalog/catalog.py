@@ -16,7 +16,7 @@ from errands.shop.catalog.index import SearchIndex, is_sealed, seal_index, write
 from errands.shop.catalog.model import Listing
 from errands.shop.catalog.query import Filter
 
-_KEPT_BYTES = 64_000_000
+_KEPT_BYTES = 32_000_000
 _FILTER_DEPTH_STEP = 50  # Fetching this many at a time lets the next pages of a filter come from memory.
 _decode_listing = msgspec.json.Decoder(Listing).decode
 

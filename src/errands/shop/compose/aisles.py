@@ -15,7 +15,7 @@ from errands.shop.compose.naming import is_nameless, name_of
 from errands.shop.compose.plan import SURVEY_COUNT, Plan
 
 _DRAWS_FOR_A_PLAN = 200
-_KEPT_BYTES = 200_000_000
+_KEPT_BYTES = 150_000_000
 _VAGUE_WEIGHT = 1 / 40  # Nobody much asks for "something from your accessories range".
 
 
