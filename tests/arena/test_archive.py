@@ -10,8 +10,7 @@ from errands.arena.archive.verifying import verify
 from errands.arena.shapes import NewRace
 from errands.core.errors import InputError
 from errands.formats.checksums import write_checksums
-from tests.support.arena import Venue
-from tests.support.command import errands, errands_json
+from tests.support.arena import Venue, typed
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +32,7 @@ def held(tmp_path_factory, public_suite):
 @pytest.fixture(scope="module")
 def published(held):
     out = held.folder.parent / "published"
-    return out, errands_json("arena", "publish", held.folder, "--out", out, "--sample-agents", 1)
+    return out, typed(f"publish '{held.folder}' --out '{out}' --sample-agents 1 --json")
 
 
 @pytest.fixture
@@ -65,7 +64,7 @@ def excuse_failures(plays):
 
 
 def test_one_command_rebuilds_the_cohort_and_the_standings(held, archive, tmp_path):
-    found = errands_json("arena", "verify", archive, "--commitment", held.race.commitment, "--out", tmp_path / "cohort")
+    found = typed(f"verify '{archive}' --commitment {held.race.commitment} --out '{tmp_path}/cohort' --json")
     assert found["verified"]
     assert found["standings"] == held.http("GET", "/races/2").json()["standings"]
     assert [(row["name"], row["score"]["mean"]) for row in found["standings"]["leaderboard"]] == [
@@ -109,8 +108,8 @@ def test_a_forged_record_fails_though_its_checksums_are_new(archive, change, che
 
 def test_the_standings_follow_from_the_calls(archive):
     forge_plays(archive, lambda plays: [play | {"calls": play["calls"][:-1]} for play in plays])
-    done = errands("arena", "verify", archive, status=1)
-    assert "FAILED  standings.leaderboard[0].score.mean is published as 1.0, and the calls give 0.0" in done.stdout
+    said = typed(f"verify '{archive}'", status=1)
+    assert "FAILED standings.leaderboard[0].score.mean is published as 1.0, and the calls give 0.0" in said
 
 
 def test_another_commitment_or_a_changed_file_fails(archive):

@@ -1,21 +1,17 @@
 """The arena's commands, as each of its three roles types them."""
 
-import json
-import shlex
 import subprocess
 import sys
 from types import SimpleNamespace
 
 import pytest
-from typer.testing import CliRunner
 
 import errands
 from errands.arena.client import Client, Unreachable
 from errands.arena.host.arena import Arena
 from errands.arena.host.users import identify
-from errands.cli.arena import app
 from errands.core.errors import InputError
-from tests.support.arena import agent, played, refused
+from tests.support.arena import agent, played, refused, typed
 from tests.support.endpoint import ScriptedEndpoint, dead_url, say
 
 DOUBTFUL = (
@@ -34,13 +30,6 @@ def _here(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in ("ERRANDS_ARENA_URL", "ERRANDS_ARENA_TOKEN"):
         monkeypatch.delenv(name, raising=False)
-
-
-def typed(words, venue=None, by=None, status=0):
-    env = {"ERRANDS_ARENA_URL": venue and venue.url, "ERRANDS_ARENA_TOKEN": by and venue.token(by)}
-    done = CliRunner().invoke(app, shlex.split(words), env=env, catch_exceptions=False)
-    assert done.exit_code == status, done.output
-    return json.loads(done.stdout) if "--json" in words else " ".join(done.stdout.split())
 
 
 def test_a_race_from_the_command_line(venue, tmp_path):
@@ -139,6 +128,8 @@ def test_init_makes_a_hard_arena_whose_lost_token_can_be_replaced(engine, reques
         ("init ..", "choose another folder"),
         ("race close --force --json", "--force and --reason TEXT go together"),
         ("race freeze --reason Late", "--force and --reason TEXT go together"),
+        ("demo --out ..", "never overwritten"),
+        ("check none.py", "does not exist"),
         ("serve arena", "`errands arena init` makes"),
         ("serve .", "has no arena.json"),
         ("status", "give --server URL"),

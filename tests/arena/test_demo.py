@@ -6,17 +6,16 @@ import psutil
 import errands as product
 from errands.arena import demo
 from errands.arena.archive.verifying import verify
-from tests.support.command import errands, errands_json
+from tests.support.command import errands_json
 
 
-def test_the_demonstration_ranks_by_skill_rejects_the_cheat_and_leaves_no_process(tmp_path, can_sandbox):
+def test_the_demonstration_ranks_its_agents_rejects_the_cheat_and_leaves_no_process(tmp_path, can_sandbox):
     out = tmp_path / "demo"
-    found = errands_json("arena", "demo", "--out", out, "-n", 10)
-    # The arena draws its own seed, so only what holds for any cohort is asked: neighbours could tie.
+    found = errands_json("arena", "demo", "--out", out, "-n", 2)
+    # The arena draws its own seed, so only what holds for any cohort is asked: their skill is tested below.
     scores = {row["name"]: row["score"]["mean"] for row in found["leaderboard"]}
     assert list(scores.values()) == sorted(scores.values(), reverse=True)
     assert set(scores) == {"careful", "steady", "hasty"}
-    assert scores["careful"] > scores["hasty"]
     assert {(row["runs"], row["unscored"], len(row["strays"])) for row in found["leaderboard"]} == {(2, 0, 0)}
     assert [each["name"] for each in found["rejected"]] == ["memoriser"]
     runs = [json.loads(path.read_text()) for path in out.glob("arena/runs/*/run.json")]
@@ -24,11 +23,6 @@ def test_the_demonstration_ranks_by_skill_rejects_the_cheat_and_leaves_no_proces
     assert verify(out / "archive", found["race"]["commitment"]).verified
     commands = (" ".join(each.info["cmdline"] or ()) for each in psutil.process_iter(["cmdline"]))
     assert [command for command in commands if str(tmp_path) in command] == []
-
-
-def test_an_occupied_folder_is_left_alone(tmp_path):
-    (tmp_path / "mine").write_text("")
-    assert "never overwritten" in errands("arena", "demo", "--out", tmp_path, status=2).stderr
 
 
 def test_its_agents_differ_clearly_in_skill(tmp_path):

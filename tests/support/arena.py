@@ -1,14 +1,18 @@
 """A real arena on loopback with a clock that tests turn, and validators that play a script in place of the agent."""
 
+import json
 import random
 import re
+import shlex
 import socket
 import threading
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import httpx2
+import pytest
 import uvicorn
+from typer.testing import CliRunner
 
 from errands.arena.client import Client
 from errands.arena.host.arena import Arena
@@ -18,12 +22,15 @@ from errands.arena.rules import Rules
 from errands.arena.service.app import create_app, recover
 from errands.arena.shapes import API, NewRace, Refusal
 from errands.bridges.http import listen
+from errands.cli.arena import app
 from errands.core.codec import encode
 from errands.runs.grading import result_of
 from errands.runs.records import Attempt
 from tests.support.command import wait_until
 
 UNHURRIED = {"cooldown": 0, "requests_per_minute": 1_000_000, "burst": 1_000_000}
+# For a test whose every query is put to PostgreSQL by some other test.
+on_one_database = pytest.mark.parametrize("db", [None], ids=["sqlite"])
 
 
 def agent(skill=1.0, mark=""):
@@ -62,6 +69,14 @@ def refused(status, saying=""):
         assert (refusal.status, saying in str(refusal)) == (status, True), f"{refusal.status}: {refusal}"
     else:
         raise AssertionError(f"it was not refused with {status}")
+
+
+def typed(words, venue=None, by=None, status=0):
+    """What `errands arena WORDS` prints, without the cost of a process."""
+    env = {"ERRANDS_ARENA_URL": venue and venue.url, "ERRANDS_ARENA_TOKEN": by and venue.token(by)}
+    done = CliRunner().invoke(app, shlex.split(words), env=env, catch_exceptions=False)
+    assert done.exit_code == status, done.output
+    return json.loads(done.stdout) if "--json" in words else " ".join(done.stdout.split())
 
 
 class Venue:

@@ -12,7 +12,8 @@ import pytest
 
 from errands.arena.admission import MAX_SOURCE_BYTES, admit
 from errands.arena.admission.findings import RULES
-from tests.support.command import errands, errands_json
+from tests.support.arena import typed
+from tests.support.command import errands
 
 HERE = Path(__file__).parent
 EXAMPLES = HERE.parents[2] / "examples"
@@ -155,14 +156,13 @@ def test_a_file_must_be_utf8_and_may_come_from_windows(source, decision):
 def test_the_command_reports_findings_and_never_runs_the_file(tmp_path, small_suite):
     agent, trace = tmp_path / "agent.py", tmp_path / "ran"
     agent.write_text(f"open({str(trace)!r}, 'w')\nSKIP = 'not {small_suite.tasks[0].id}'{IDLE}")
-    found = errands_json("arena", "check", agent, "--suite", small_suite.folder, status=1)
+    found = typed(f"check '{agent}' --suite '{small_suite.folder}' --json", status=1)
     assert found["decision"] == "reject"
     assert [(each["rule"], each["line"]) for each in found["findings"]] == [("files", 1), ("known_id", 2)]
     assert set(found["findings"][0]) == {"rule", "line", "message"}
     assert not trace.exists()
 
 
-def test_the_command_accepts_an_example_and_names_a_missing_file(tmp_path):
+def test_the_command_accepts_an_example_and_says_what_it_skipped():
     done = errands("arena", "check", EXAMPLES / "rule_based.py")
     assert ("would be accepted" in done.stdout, "public suite were skipped" in done.stderr) == (True, True)
-    assert "does not exist" in errands("arena", "check", tmp_path / "none.py", status=2).stderr

@@ -41,7 +41,8 @@ def by_price(program: Program, public: Disclosed) -> Iterator[Hit]:
         pieces = _written([test.left for test in tests])
         if isinstance(condition.op, ast.And) and picks_one(pieces[:_LONGEST_ROW]):
             yield Hit("request_key", condition.lineno, " and ".join(map(repr, pieces)))
-    short = (row for kind in (ast.Tuple, ast.List) for row in program.all(kind) if len(row.elts) <= _LONGEST_ROW)
+    sequences = (node for node in program.scopes.nodes if isinstance(node, ast.Tuple | ast.List))
+    short = (row for row in sequences if len(row.elts) <= _LONGEST_ROW)
     rows = [row for row in short if any(map(str.isdecimal, words(" ".join(_written(row.elts)))))]
     picking = [row for row in rows if picks_one(_written(row.elts))]
     if len(picking) >= max(_LEAST_ROWS, len(rows) / 2):
