@@ -126,8 +126,8 @@ def test_a_pages_commands_run(page, readers_files, small_suite, can_sandbox, tmp
     for name in ("suite", "public"):
         if f" {name}" in text and f"--out {name}" not in text:
             small_suite.save(name)
-    for name in ("runs/main", "runs/branch"):
-        if name in text:
+    for name in ("runs/main", "runs/branch", "runs/mine"):
+        if name in text and f"--out {name}" not in text:
             errands.run(small_suite, "oracle", out=name)
     steps = (
         call("write_file", path="output/a.md", content="Here."),
