@@ -19,6 +19,7 @@ import argparse
 import json
 import os
 import random
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -77,6 +78,7 @@ def imported(size: int, seed: int, out: Path) -> Cost:
         file.writelines(msgspec.json.encode(document) + b"\n" for document in documents(size, seed))
     cost = cost_of(ERRANDS, "catalog", "import", export, "--currency", "USD", "--out", out, "--json")
     export.unlink()
+    print(f"Imported {size:,} listings in {cost.seconds:.0f} s and {cost.peak_mb:.0f} MB.", file=sys.stderr)
     if (kept := json.loads(cost.stdout)["listings"]) != size:
         raise SystemExit(f"{kept:,} of {size:,} listings were imported")
     return cost

@@ -1,4 +1,4 @@
-"""Every test that takes `db`, `venue` or `new_venue` runs on SQLite and on PostgreSQL, unless `on_one_database`."""
+"""Every test that takes `db`, `venue` or `new_venue` runs on SQLite and on PostgreSQL."""
 
 from contextlib import ExitStack
 

@@ -9,7 +9,7 @@ from sqlalchemy import select
 from errands.arena.cohort import cohort_seed
 from errands.arena.db.tables import Base, RaceRow
 from errands.arena.shapes import API
-from tests.support.arena import agent, on_one_database, outage, refused
+from tests.support.arena import agent, outage, refused
 
 EVERYONE = {None, "participant", "validator", "operator"}
 USERS, OWNERS = EVERYONE - {None}, {"participant", "operator"}
@@ -65,7 +65,6 @@ def readable(reply):
         return "\n".join(packed.read(name).decode() for name in packed.namelist())
 
 
-@on_one_database
 def test_each_route_lets_in_its_own_roles_and_no_other(venue):
     paths = venue.http("GET", "//openapi.json").json()["paths"]
     served = {f"{method.upper()} {path.removeprefix(API)}" for path, methods in paths.items() for method in methods}
@@ -84,7 +83,6 @@ def test_each_route_lets_in_its_own_roles_and_no_other(venue):
         assert venue.http("GET", "/me", headers={"Authorization": header}).status_code == 401
 
 
-@on_one_database
 def test_no_route_shows_a_participant_a_running_races_tasks_or_seed_or_anothers_code(venue):
     versions = venue.start_race(4, 3, ann=0.5, bobs_secret=1)
     lease = venue["v1"].claim()

@@ -5,7 +5,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 from errands.arena.host import uploads
-from tests.support.arena import agent, lines, on_one_database, outage, played, plays, refused
+from tests.support.arena import agent, lines, outage, played, plays, refused
 
 EIGHT = [f"v{number}" for number in range(1, 9)]
 
@@ -101,7 +101,6 @@ def test_a_lease_that_lapses_while_its_upload_is_graded_is_not_filled_twice(venu
     assert (row.score["mean"], row.runs) == (0.5, 1)
 
 
-@on_one_database
 def test_a_run_that_reached_the_disk_but_not_the_database_is_replaced(venue):
     venue.start_race(ann=1)
     lease = venue["v1"].claim()
@@ -111,7 +110,6 @@ def test_a_run_that_reached_the_disk_but_not_the_database_is_replaced(venue):
     assert not (left / "stale").exists()
 
 
-@on_one_database
 def test_a_ledger_is_kept_as_it_was_played_whatever_the_servers_environment_holds(venue, public_suite, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "not-needed")
     venue["ann"].submit(agent())
@@ -162,7 +160,6 @@ def test_revoking_a_validator_frees_its_lease_at_once(venue):
     assert venue["v2"].claim().version == lease.version
 
 
-@on_one_database
 def test_a_validator_on_another_release_gets_no_work(venue):
     venue["ann"].submit(agent())
     reply = venue.http("POST", "/leases", "v1", json={"errands_version": "0.0.1"})

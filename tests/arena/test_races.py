@@ -14,7 +14,7 @@ from errands.audit.overlap import overlap_of
 from errands.runs.replay import replay
 from errands.shop.compose.composer import Composer
 from errands.shop.compose.plan import FAMILIES
-from tests.support.arena import agent, lines, on_one_database, outage, plays, refused
+from tests.support.arena import agent, lines, outage, plays, refused
 
 
 def scores(race):
@@ -44,7 +44,6 @@ def test_a_race_ranks_by_skill_and_can_be_rebuilt_from_its_seed_and_its_runs(ven
     assert errands.load_suite(tmp_path / "cohort").digest == race.cohort
 
 
-@on_one_database
 def test_one_validator_in_three_that_plays_from_the_answers_moves_nothing_and_is_flagged(venue):
     venue.start_race(12, 3, ann=0.25)
     venue.work("v1")
@@ -108,7 +107,6 @@ def test_the_champion_defends_with_its_winning_file_on_a_fresh_cohort_until_it_i
     assert venue.operator.about().champion is None
 
 
-@on_one_database
 def test_a_version_that_knows_only_the_public_suite_is_flagged(venue):
     venue.start_race(8, ann=1, bob=0)
     venue.work("v1", skill=0)
@@ -140,7 +138,6 @@ def test_each_step_of_a_race_waits_for_the_one_before(venue):
         operator.cancel("I do not like the result.")
 
 
-@on_one_database
 def test_a_race_does_not_open_on_a_catalog_that_cannot_supply_its_cohort(venue, monkeypatch):
     """The families are cut short, since a real catalog takes seconds to run out."""
     family, supply = Composer.family, dict.fromkeys(FAMILIES, 1)

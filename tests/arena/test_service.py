@@ -6,10 +6,9 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from errands.arena.admission import MAX_SOURCE_BYTES
 from errands.arena.service.limits import RateLimit
-from tests.support.arena import agent, on_one_database, plays, refused
+from tests.support.arena import agent, plays, refused
 
 
-@on_one_database
 def test_an_oversized_body_gets_413_whether_or_not_it_declares_its_size(new_venue):
     venue = new_venue(max_upload_mb=1)
     largest = agent().ljust(MAX_SOURCE_BYTES, b"#")
@@ -28,7 +27,6 @@ def test_an_oversized_body_gets_413_whether_or_not_it_declares_its_size(new_venu
     assert venue.deliver("v1", lease, plays(venue.suite(lease))).state == "accepted"
 
 
-@on_one_database
 def test_a_burst_gets_429_and_costs_nobody_else_anything(new_venue):
     venue = new_venue(requests_per_minute=6, burst=5)
     for name in ("ann", None):
@@ -73,7 +71,6 @@ def test_a_bad_request_gets_one_line_and_never_a_server_error(venue):
         venue["ann"].choose(2**40)
 
 
-@on_one_database
 def test_the_docs_describe_every_route_and_fetch_nothing_from_elsewhere(venue):
     document, page = venue.http("GET", "//openapi.json"), venue.http("GET", "//docs")
     schemas = document.json()["components"]["schemas"]

@@ -10,7 +10,6 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import httpx2
-import pytest
 import uvicorn
 from typer.testing import CliRunner
 
@@ -29,8 +28,6 @@ from errands.runs.records import Attempt
 from tests.support.command import wait_until
 
 UNHURRIED = {"cooldown": 0, "requests_per_minute": 1_000_000, "burst": 1_000_000}
-# For a test whose every query is put to PostgreSQL by some other test.
-on_one_database = pytest.mark.parametrize("db", [None], ids=["sqlite"])
 
 
 def agent(skill=1.0, mark=""):
