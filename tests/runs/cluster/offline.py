@@ -144,15 +144,18 @@ def test_a_killed_worker_and_then_a_lost_node_change_no_verdict(writer, cluster,
         if index == 1 and not Path(MARKS, "killed").exists():
             Path(MARKS, "killed").touch()
             os.kill(os.getppid(), 9)  # The worker that started this agent.
-        while index > 1 and not Path(MARKS, "go").exists():
-            Path(MARKS, "waiting-on-" + os.environ["RAY_RAYLET_PID"]).touch()
+        node = os.environ["RAY_RAYLET_PID"]
+        while index > 1 and not Path(MARKS, "go-on-" + node).exists():
+            Path(MARKS, "waiting-on-" + node).touch()
             time.sleep(0.05)
         """,
     )
     process = writer.launch("run", "suite", "--agent", agent.name, "--repeats", 2, "--out", "run")
     wait_until(lambda: (tmp_path / "killed").exists() and len(list(tmp_path.glob("waiting-on-*"))) == 2, process)
     cluster.remove_node(*cluster.worker_nodes, allow_graceful=False)
-    (tmp_path / "go").touch()
+    # A worker outlives its node for a moment, and could finish its jobs in it, so only the head's may go on.
+    (raylet,) = cluster.head_node.all_processes["raylet"]
+    (tmp_path / f"go-on-{raylet.process.pid}").touch()
     writer.finish(process)
     assert writer.said.count("a worker of the cluster was lost") > 4  # One worker has no more jobs than that.
     oracle = errands.run(small_suite, agent="oracle", repeats=2, out=tmp_path / "local")
