@@ -156,14 +156,13 @@ def _only_shares_its_id(run: Run, first: Run) -> bool:
 
 
 def _publish(run: Run, publisher: Publisher, writers: list[Writer]) -> JsonObject:
-    heading, report = publisher.heading(run), run.report()
+    heading, report = publisher.heading(run), run.totals()
     if report["unscored"]:
         log.warning(f"{run.label} has {count(report['unscored'], 'unscored episode')}; the card says so")
     if run.manifest.agent.privileged and not publisher.answers:
         log.warning(f"{run.label} was played from the answers, so its calls show them in spite of --no-answers")
     row, episodes = _row(run, heading, report), 0
     with progress(f"Exporting {heading.name}", report["episodes"]) as advance:
-        del report  # That of a desk run is as long as the run.
         for episode in publisher.episodes(run, heading):
             for writer in writers:
                 writer.add(episode)

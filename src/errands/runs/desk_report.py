@@ -14,13 +14,14 @@ from errands.models.usage import Usage
 from errands.runs.judgements import Judgements, awaits_judge
 from errands.runs.records import Manifest, Result
 from errands.runs.report import heading
+from errands.runs.standing import Standing
 from errands.runs.statistics import Interval, interval
 
 
 def build_desk_report(
     path: str, manifest: Manifest, suite: DeskSuite, played: Collection[Result], votes: Judgements, usage: Usage
 ) -> JsonObject:
-    """`played` are the results before any judge. `unscored` counts all that `resume` or `judge` has yet to finish."""
+    """`played` are the results before any judge."""
     settings = manifest.settings
     judge = settings.judge.model if settings.judge else None
 
@@ -29,19 +30,17 @@ def build_desk_report(
 
     results = as_judged(judge, settings.votes) if judge else list(played)
     scored = [result for result in results if result.verdict.reward is not None]
-    unjudged = _unjudged(suite, results)
+    totals = desk_totals(manifest, suite, results)
     groups = {breakdown: _grouped(suite, scored, breakdown) for breakdown in BREAKDOWNS}
     others = {name: as_judged(name, _votes_cast(votes, name, played)) for name in votes.judges if name != judge}
     return {
         **heading(path, manifest),
         "tasks": manifest.suite.tasks,
-        "episodes": len(results),
-        "unscored": manifest.planned(len(played)) - sum(result.is_scored for result in results) + unjudged,
-        "unjudged": unjudged,
+        **{name: totals[name] for name in ("episodes", "unscored", "unjudged")},
         "outcomes": _counted(result.verdict.outcome for result in results),
         "usage": plain(usage),
         "has_rubric": bool(scored) or any(task.criteria for task in suite.tasks),
-        "score": _score(scored),
+        "score": totals["score"],
         "latency": _latency([result for result in results if result.is_scored]),
         "by": {name: {value: _score(group) for value, group in each.items()} for name, each in groups.items()},
         "groups": {name: {value: _size(group) for value, group in each.items()} for name, each in groups.items()},
@@ -54,6 +53,18 @@ def build_desk_report(
         },
         "errors": _counted(result.error for result in results if result.error),
         "deliveries": [delivery_row(suite.task(result.task_id), result) for result in results],
+    }
+
+
+def desk_totals(manifest: Manifest, suite: DeskSuite, results: Collection[Result] | Standing) -> JsonObject:
+    """The head of a report. `unscored` counts all that `resume` or `judge` has yet to finish."""
+    episodes, unjudged = len(results), _unjudged(suite, results)
+    return {
+        "kind": manifest.kind,
+        "episodes": episodes,
+        "unscored": manifest.planned(episodes) - sum(result.is_scored for result in results) + unjudged,
+        "unjudged": unjudged,
+        "score": _score(results),
     }
 
 
@@ -89,7 +100,11 @@ def _by_task(results: Iterable[Result]) -> Collection[list[Result]]:
 
 
 def _score(results: Iterable[Result]) -> Interval:
-    return interval([result.verdict.reward or 0.0 for result in repeats] for repeats in _by_task(results))
+    rewards = defaultdict(list)
+    for result in results:
+        if result.verdict.reward is not None:
+            rewards[result.task_id].append(result.verdict.reward)
+    return interval(rewards.values())
 
 
 def _latency(results: Sequence[Result]) -> JsonObject:

@@ -11,7 +11,7 @@ from errands.core.storage import PathLike, parse, read_manifest
 from errands.core.verdict import Verdict
 from errands.desk.suite import DeskSuite
 from errands.models.usage import Usage
-from errands.runs.desk_report import build_desk_report
+from errands.runs.desk_report import build_desk_report, desk_totals
 from errands.runs.journal import read_journals
 from errands.runs.judgements import Judgements
 from errands.runs.lines import whole_lines
@@ -53,6 +53,12 @@ class Run:
         may_have_spent = self.manifest.settings.endpoints or self.manifest.origin
         usage = spent(self.history(), journals) if may_have_spent else Usage()
         return build_report(self.label, self.manifest, self.standing(), usage, len(journals))
+
+    def totals(self) -> JsonObject:
+        """At least the report's counts and scores. A desk's whole report is as long as its run, and this is not."""
+        if self.manifest.kind == "desk" and isinstance(suite := self.suite, DeskSuite):
+            return desk_totals(self.manifest, suite, self.standing())
+        return self.report()
 
     def require_own(self, done: str) -> None:
         """Refuse what only a run that was played here can have `done` to it."""
