@@ -43,7 +43,7 @@ def kind_of(path: PathLike) -> str:
 def _stamp(path: PathLike) -> _Kind:
     folder = _suite_folder(path)
     if folder.is_file() or (folder / CATALOG_MANIFEST).is_file():
-        raise InputError(f"{folder} is not a suite folder; if it is a catalog, pass it with --catalog")
+        raise InputError(f"{folder} is not a suite folder; for a catalog, try `errands compose --catalog`")
     stamp = read_manifest(folder, "suite", _Kind, FORMAT_VERSION)
     if stamp.kind not in LOADERS and not stamp.recorded:
         raise InputError(f"{folder} holds {stamp.kind!r} tasks, which this release does not know; upgrade Errands")
