@@ -105,6 +105,7 @@ def test_a_file_that_may_not_be_read_is_refused(folder, csv, monkeypatch):
 def scramble(index):
     for path in index.glob("*.idx"):
         data = path.read_bytes()
+        path.unlink()  # A thread of tantivy's may still be reading it, and to cut a mapped file short is a bus error.
         path.write_bytes(bytes(len(data) // 2) + data[len(data) // 2 :])
 
 
