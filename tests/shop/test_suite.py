@@ -69,6 +69,12 @@ def test_a_moved_suite_plays_the_same_on_a_machine_with_no_cache(suite, folder, 
         assert episode.verdict().reward == 1
 
 
+def test_a_missing_index_is_built_before_the_episode_begins(suite, folder, tmp_path, monkeypatch):
+    monkeypatch.setenv("ERRANDS_CACHE", str(cache := tmp_path / "empty"))
+    ShopSuite.load(folder).start(suite.tasks[0].id)
+    assert len(list(cache.rglob("seal.txt"))) == 1
+
+
 def test_a_loaded_suite_can_be_saved_after_its_folder_has_gone(suite, folder, tmp_path):
     loaded = ShopSuite.load(folder)
     shutil.rmtree(folder)

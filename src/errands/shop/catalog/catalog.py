@@ -63,6 +63,10 @@ class Catalog:
         """The first `depth` listings that pass, each read only when it is reached."""
         return (self._by_offset.get(offset) or self._load(offset) for offset in self._filter(wanted, depth)[0])
 
+    def open_index(self) -> SearchIndex:
+        """Build it now if need be, so that the wait, or the error, does not fall in an episode."""
+        return self._index
+
     def copy_to(self, folder: Path) -> None:
         """Put the catalog into a suite. The index goes to the cache instead, as its bytes differ with each build."""
         folder.mkdir()

@@ -1,7 +1,7 @@
 """Giving each episode a reader that knows its category's words."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 from errands.core.protocols import Chat
@@ -28,8 +28,14 @@ class Readers:
 
     def offline(self, situation: Situation) -> Reader:
         """The default reader."""
+
+        def find() -> Reader:
+            with self._building:
+                return self._offline(*self._key(situation))
+
         with self._building:
-            return self._offline(*self._key(situation))
+            self._catalog.open_index()
+        return _WhenSpokenTo(find)
 
     def model(self, situation: Situation, chat: Chat) -> Reader:
         """A model as reader. It is told the category's words, and nothing of the task."""
@@ -70,6 +76,18 @@ class Readers:
         )
         titles = tuple(listing.title for listing in shelf.listings[:_MAX_TITLES])
         return Vocabulary(shelf.category, attributes, shelf.brands, titles)
+
+
+class _WhenSpokenTo:
+    """An episode's first model call need not wait until a reader is built."""
+
+    def __init__(self, find: Callable[[], Reader]) -> None:
+        self._find = find
+        self._reader: Reader | None = None
+
+    def read(self, message: str, raised: str | None = None) -> Reading:
+        self._reader = self._reader or self._find()
+        return self._reader.read(message, raised)
 
 
 class _Remembering:
