@@ -21,6 +21,7 @@ from tests.support.endpoint import (
     reply,
     say,
 )
+from tests.support.web import self_signed
 
 HELLO = [{"role": "user", "content": "Hello"}]
 KEY = "sk-live/0123456789abcdef"
@@ -52,6 +53,16 @@ def test_openais_own_variables_go_only_where_its_key_goes(serve, connect, monkey
     expected = {"openai-organization": "org-1", "openai-project": "project-1", "x-team": "a:b"}
     assert expected.items() <= named.requests[0].headers.items()
     assert not expected.keys() & other.requests[0].headers.keys()
+
+
+def test_a_server_behind_tls_is_asked_only_once_its_certificate_is_trusted(serve, connect, tmp_path, monkeypatch):
+    tls, certificate = self_signed(tmp_path, "IP:127.0.0.1")
+    server = serve(say("Hi"), tls=tls)
+    with pytest.raises(InfrastructureError, match="certificate"):
+        connect(server.endpoint)(HELLO)
+    assert not server.requests
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    assert connect(server.endpoint)(HELLO)["content"] == "Hi"
 
 
 def test_a_proxy_is_not_used_for_loopback(serve, connect, monkeypatch):

@@ -96,10 +96,12 @@ class ScriptedEndpoint(ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 1024
 
-    def __init__(self, *steps, key=None):
+    def __init__(self, *steps, key=None, tls=None):
         """With `key`, any other gets a 401 that echoes it, as careless providers do."""
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_address[1]}/v1"
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_address[1]}/v1"
         self.endpoint = Endpoint("scripted", self.url, "OPENAI_API_KEY" if key else None)
         self.requests = []
         self.closed = threading.Event()

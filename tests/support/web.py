@@ -1,6 +1,9 @@
 """A web site on loopback, and a policy under which made-up names lead to it."""
 
 import json
+import shutil
+import ssl
+import subprocess
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler
@@ -8,6 +11,8 @@ from ipaddress import ip_address
 from socketserver import ThreadingTCPServer
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
+
+import pytest
 
 from errands.desk.web.download import Policy
 
@@ -59,6 +64,18 @@ def policy(names=None, **limits):
         "allows": lambda address: str(address) == "127.0.0.1",
     }
     return Policy(**fields | limits)
+
+
+def self_signed(folder, name):
+    """A server's TLS context, and the file of its certificate, for a `name` such as "DNS:site.test"."""
+    if not shutil.which("openssl"):
+        pytest.skip("needs openssl to make a certificate")
+    key, certificate = folder / "key.pem", folder / "certificate.pem"
+    options = f"-x509 -nodes -newkey rsa:2048 -subj /CN=test -addext subjectAltName={name}"
+    subprocess.run(["openssl", "req", *options.split(), "-keyout", key, "-out", certificate], check=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    return tls, certificate
 
 
 class Site(ThreadingTCPServer):

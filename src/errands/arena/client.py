@@ -3,7 +3,6 @@
 import logging
 import os
 import re
-import ssl
 import tempfile
 import time
 from collections.abc import Callable, Iterable
@@ -16,9 +15,10 @@ import msgspec
 
 from errands.arena import shapes
 from errands.arena.shapes import API, Refusal
-from errands.bridges.origins import is_loopback
 from errands.core.codec import encode
+from errands.core.connections import connection_options
 from errands.core.errors import ErrandsError, InputError
+from errands.core.origins import is_loopback
 from errands.core.storage import new_folder
 from errands.core.text import defused
 from errands.core.version import VERSION
@@ -54,15 +54,11 @@ class Client:
         token = (os.environ.get(TOKEN_VARIABLE, "") if token is None else token).strip()
         if not re.fullmatch(r"[!-~]*", token):
             raise InputError(f"the token holds a space or a character that no token has; set {TOKEN_VARIABLE} again")
-        is_near = is_loopback(address.host)
-        if token and address.scheme == "http" and not is_near:
+        if token and address.scheme == "http" and not is_loopback(address.host):
             log.warning(f"{address.host} is reached without TLS, so anyone on the way can read your token.")
         self.url, self._has_token = str(address).rstrip("/").removesuffix(API), bool(token)
         headers = {"Authorization": f"Bearer {token}"} if token else {}
-        # Loading the system's certificates takes longer than a request does, and plain loopback needs none.
-        is_plain = is_near and address.scheme == "http"
-        verify = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if is_plain else httpx2.create_ssl_context()
-        self._http = httpx2.Client(base_url=self.url + API, headers=headers, trust_env=not is_near, verify=verify)
+        self._http = httpx2.Client(base_url=self.url + API, headers=headers, **connection_options(address))
 
     def about(self) -> shapes.About:
         return self._json(shapes.About, "GET", "/arena")

@@ -13,6 +13,7 @@ from functools import partial
 import httpx2
 
 from errands.core.codec import JsonObject, encode
+from errands.core.connections import connection_options
 from errands.core.version import VERSION
 from errands.models.endpoints import DEFAULT_KEY, Endpoint
 from errands.models.faults import Fault, find_fault
@@ -20,7 +21,6 @@ from errands.models.redaction import Redactor
 from errands.models.wire import read_json
 
 _CONNECT_SECONDS = 4.0
-_LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _ACCOUNT_HEADERS = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
 
 
@@ -31,14 +31,12 @@ class Transport:
         self._url = httpx2.URL(f"{endpoint.base_url}/chat/completions")
         self._timeout = timeout
         self._redactor = Redactor([key])
-        trust_env = endpoint.host not in _LOOPBACK  # A proxy cannot reach this machine's own server.
         self._new_client = partial(
             httpx2.Client,
             headers=_headers(endpoint, key),
             timeout=httpx2.Timeout(timeout, connect=_CONNECT_SECONDS),
             follow_redirects=False,  # Nothing goes to an address that the user did not name.
-            verify=httpx2.create_ssl_context(trust_env=trust_env),
-            trust_env=trust_env,
+            **connection_options(self._url),
         )
         self._clients: list[httpx2.Client] = []
         self._idle: list[httpx2.Client] = []

@@ -9,8 +9,8 @@ from starlette.exceptions import HTTPException
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from errands.bridges.origins import why_foreign
 from errands.core.errors import ErrandsError
+from errands.core.origins import why_foreign
 from errands.web.episode_routes import add_episode_routes
 from errands.web.library import Library, NotFound
 from errands.web.look import install_look

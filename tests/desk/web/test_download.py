@@ -1,7 +1,4 @@
 import gzip
-import shutil
-import ssl
-import subprocess
 import threading
 import tracemalloc
 from ipaddress import ip_address
@@ -11,7 +8,7 @@ import pytest
 from errands.core.errors import ToolError
 from errands.desk.web.download import Policy, download
 from errands.desk.web.transfer import MEGABYTE
-from tests.support.web import drip, page, policy, redirect
+from tests.support.web import drip, page, policy, redirect, self_signed
 
 INSIDE = "127.0.0.2"
 NAMES = {"site.test": ["127.0.0.1"], "inside.test": [INSIDE], "both.test": ["127.0.0.1", INSIDE]}
@@ -63,13 +60,7 @@ def test_proxy_variables_are_ignored(serve, monkeypatch):
 
 
 def test_a_certificate_must_be_valid_for_the_name(serve, tmp_path, monkeypatch):
-    if not shutil.which("openssl"):
-        pytest.skip("needs openssl to make a certificate")
-    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    options = "-x509 -nodes -newkey rsa:2048 -subj /CN=site.test -addext subjectAltName=DNS:site.test"
-    subprocess.run(["openssl", "req", *options.split(), "-keyout", key, "-out", certificate], check=True)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(certificate, key)
+    tls, certificate = self_signed(tmp_path, "DNS:site.test")
     monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
     site, names = serve(page("sealed"), tls=tls), {"site.test": ["127.0.0.1"], "other.test": ["127.0.0.1"]}
     assert download(f"https://site.test:{site.port}/", policy(names)).data == b"sealed"

@@ -3,7 +3,7 @@ from ddgs.exceptions import DDGSException, TimeoutException
 
 from errands.core.errors import ToolError
 from errands.desk.web import web_search
-from tests.support.web import page, redirect
+from tests.support.web import page, redirect, self_signed
 
 
 def stand_in(outcome):
@@ -42,6 +42,13 @@ def test_searxng_is_asked_for_json_with_no_bangs(serve, path):
     found = web_search("!!g tides & moon", searxng_url=site.url + path, ddgs=None)
     assert found == [{"title": "Tides", "url": f"https://a.test/{n}", "snippet": ""} for n in range(10)]
     assert site.seen[0][:2] == ("/searx/search", {"q": "g tides & moon", "format": "json"})
+
+
+def test_searxng_on_this_machine_may_have_a_certificate_of_its_own(serve, tmp_path, monkeypatch):
+    tls, certificate = self_signed(tmp_path, "IP:127.0.0.1")
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    site = serve(page({"results": [{"url": "https://a.test/", "title": "Tides"}]}), tls=tls)
+    assert web_search("tides", searxng_url=f"https://127.0.0.1:{site.port}", ddgs=None)[0]["title"] == "Tides"
 
 
 @pytest.mark.parametrize(

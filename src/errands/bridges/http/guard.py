@@ -6,9 +6,9 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from errands.bridges.line import MAX_REQUEST_BYTES
-from errands.bridges.origins import is_loopback, why_foreign
 from errands.bridges.oro.wire import Refusal
 from errands.core.codec import encode
+from errands.core.origins import is_loopback, why_foreign
 from errands.models.wire import read_json
 
 

@@ -17,8 +17,8 @@ from starlette.types import Receive, Scope, Send
 
 from errands.bridges.line import MAX_REQUEST_BYTES, open_line
 from errands.bridges.mcp.server import build_server
-from errands.bridges.origins import why_foreign
 from errands.core.episode import Episode
+from errands.core.origins import why_foreign
 from errands.models.listener import listen
 
 # The SDK logs each malformed request. The agent is told, and the terminal that shows the run's progress is not.

@@ -6,11 +6,11 @@ from functools import partial
 from pathlib import Path
 
 from errands.bridges.line import open_line
-from errands.bridges.origins import why_foreign
 from errands.bridges.oro.session import Session, unknown_binding
 from errands.bridges.oro.wire import Refusal, read_request
 from errands.core.codec import JsonObject
 from errands.core.episode import Episode
+from errands.core.origins import why_foreign
 from errands.models.completions import parse_request
 from errands.models.gateway import NO_EPISODE, completion_reply
 from errands.models.listener import Head, Listener, Reply, Routed

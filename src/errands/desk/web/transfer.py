@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import httpx2
 
+from errands.core.connections import connection_options
 from errands.core.errors import ToolError
 from errands.core.text import defused
 from errands.core.version import VERSION
@@ -16,7 +17,6 @@ from errands.core.version import VERSION
 MEGABYTE = 1024 * 1024
 HEADERS = {"User-Agent": f"Mozilla/5.0 (compatible; Errands/{VERSION})", "Accept": "*/*", "Accept-Encoding": "gzip"}
 _CONNECT_SECONDS = 5.0
-_LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _MAX_SHOWN = 300
 
 
@@ -73,8 +73,7 @@ def read_body(response: httpx2.Response, max_bytes: int) -> bytes:
 def ask_service(request: httpx2.Request, *, seconds: float, max_bytes: int) -> Reply:
     """Send a request to a service that the user chose, which may be private. It may hold a key, so goes no further."""
     request.headers.update(HEADERS)
-    # A proxy cannot reach this machine's own server.
-    with httpx2.Client(trust_env=request.url.host not in _LOOPBACK) as client, time_limit(seconds) as extensions:
+    with httpx2.Client(**connection_options(request.url)) as client, time_limit(seconds) as extensions:
         request.extensions = extensions
         with closing(client.send(request, stream=True, follow_redirects=False)) as response:
             return Reply(response, read_body(response, max_bytes))
