@@ -5,13 +5,17 @@ The shop runs are the oracle's on 90 tasks, repeated. The desk runs are copies o
 
 import argparse
 import tempfile
+from functools import partial
+from itertools import product
 from pathlib import Path
 
-from harness import ERRANDS, Cost, Row, cost_of, report
+from harness import ERRANDS, Cost, Row, cost_of, report, take_turns
 from msgspec.structs import replace
 
 import errands
 from errands.core.codec import encode, pretty
+
+MEASURES = ("seconds", "seconds", 11), ("MB", "peak_mb", 2)
 
 
 def repeated(source: errands.Run, out: Path, times: int) -> Path:
@@ -41,20 +45,21 @@ def there_and_back(run: Path, form: str) -> dict[str, Cost]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--episodes", type=int, default=900, help="of the smaller run")
-    episodes, rows = parser.parse_args().episodes, []
+    parser.add_argument("--rounds", type=int, default=3)
+    args, rows = parser.parse_args(), []
     with tempfile.TemporaryDirectory() as folder:
         shop = errands.run(agent="oracle", n=90, out=Path(folder, "shop"))
         desk = errands.run(agent="oracle", kind="desk", n=1, sandbox=False, out=Path(folder, "desk"))
         for source, forms in ((shop, ("parquet", "harbor", "chat")), (desk, ("oneday",))):
-            times = max(1, episodes // len(source.suite.tasks))
+            times = max(1, args.episodes // len(source.suite.tasks))
             runs = [repeated(source, Path(folder, f"{forms[0]}{n}"), n) for n in (times, 10 * times)]
             against = f"{times * len(source.suite.tasks):,} episodes"
             for form in forms:
-                small, large = (there_and_back(run, form) for run in runs)
-                for job in small:
-                    work, one, other = f"`{job}`, {form}, ten times the episodes", large[job], small[job]
-                    rows.append(Row(work, "seconds", [one.seconds], against, [other.seconds], at_most=11))
-                    rows.append(Row(work, "MB", [one.peak_mb], against, [other.peak_mb], at_most=2))
+                smalls, larges = take_turns(args.rounds, *(partial(there_and_back, run, form) for run in runs))
+                for job, (unit, field, most) in product(smalls[0], MEASURES):
+                    ours, theirs = ([getattr(each[job], field) for each in side] for side in (larges, smalls))
+                    work = f"`{job}`, {form}, ten times the episodes"
+                    rows.append(Row(work, unit, ours, against, theirs, at_most=most))
     report(*rows)
 
 

@@ -18,7 +18,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=8, help=f"our episodes for each of {TASKS} tasks")
     parser.add_argument("--samples", type=int, default=80, help="Inspect's samples; 0 leaves it out")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=7)
     args = parser.parse_args()
 
     def theirs() -> dict | None:

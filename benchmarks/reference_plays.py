@@ -45,7 +45,7 @@ def seconds_to_play(suite: errands.Suite, plays: list[tuple[str, list[dict]]]) -
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tasks", type=int, default=2000)
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--play", help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.play:
