@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from errands.api.archives import compare, export_runs, import_runs, load_run, report
     from errands.api.auditing import audit_suite, overlap
     from errands.api.composing import compose
+    from errands.api.gym import gym_env
     from errands.api.running import do, judge, resume, run
-    from errands.bridges.gym import gym_env
     from errands.core.episode import Episode
     from errands.core.errors import ErrandsError, InputError
     from errands.core.protocols import AgentEpisode, Suite, Task
@@ -56,8 +56,8 @@ _HOMES = {
     "api.archives": ("compare", "export_runs", "import_runs", "load_run", "report"),
     "api.auditing": ("audit_suite", "overlap"),
     "api.composing": ("compose",),
+    "api.gym": ("gym_env",),
     "api.running": ("do", "judge", "resume", "run"),
-    "bridges.gym": ("gym_env",),
     "core.episode": ("Episode",),
     "core.errors": ("ErrandsError", "InputError"),
     "core.protocols": ("AgentEpisode", "Suite", "Task"),

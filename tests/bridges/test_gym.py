@@ -13,7 +13,7 @@ gymnasium = pytest.importorskip("gymnasium", reason="needs the extra `gym`")
 
 @pytest.fixture
 def env(suite, task):
-    from errands.bridges.gym import gym_env
+    from errands import gym_env
 
     env = gym_env(suite)
     env.reset(options={"task_id": task.id})

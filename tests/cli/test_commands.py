@@ -168,3 +168,12 @@ def test_help_loads_none_of_the_product():
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"tantivy", "httpx2", "msgspec", "rich", "errands.api"}.intersection(loaded)
     assert "errands run" in errands("--help").stdout
+
+
+@pytest.mark.parametrize("command", [["play"], ["arena", "init", "arena"]])
+def test_a_flag_that_an_exports_error_advises_is_taken(command, tmp_path):
+    (tmp_path / "hats.csv").write_text("Article,Retail\nHat,5\n")
+    assert "--map title=COLUMN" in errands(*command, "--catalog", "hats.csv", cwd=tmp_path, status=2).stderr
+    mapped = "--map", "title=Article", "--map", "price=Retail", "--currency", "EUR", "--category", "Hats"
+    said = errands(*command, "--catalog", "hats.csv", *mapped, cwd=tmp_path, status=2).stderr
+    assert "task can be made from this catalog" in said

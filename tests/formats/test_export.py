@@ -95,6 +95,9 @@ def test_no_answers_leaves_out_what_only_the_shop_grader_knew(model_run, small_s
     assert [each for each in hidden if each not in shown or each in closed.replace("hidden requirements", "")] == []
     assert ("now disclosed" in shown, "now disclosed" in closed) == (True, False)
     assert errands.report(tmp_path / "closed")["reward"] == model_run.report()["reward"]
+    for name, has_answers in (("open", True), ("closed", False)):
+        again = errands.export_runs(tmp_path / name, tmp_path / f"{name}-again", format="parquet")
+        assert again["answers"] == ("now disclosed" in all_text(tmp_path / f"{name}-again")) == has_answers
 
 
 @pytest.mark.parametrize("form", ["harbor", "parquet", "oneday"])
@@ -103,6 +106,7 @@ def test_no_answers_leaves_out_the_rubric_and_keeps_the_score(desk_run, form, tm
     assert [each for each in ("Point 0", "Seen in the file") if each in all_text(tmp_path / "out")] == []
     report, original = errands.report(tmp_path / "out"), desk_run.report()
     assert (report["score"], report["by"]) == (original["score"], original["by"])
+    assert not errands.export_runs(tmp_path / "out", tmp_path / "again", format="parquet")["answers"]
 
 
 def test_no_answers_leaves_out_the_checks_of_a_built_in_desk_task(tmp_path):

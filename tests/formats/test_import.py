@@ -362,3 +362,11 @@ def test_datasets_with_no_rewards_have_no_mean_reward_and_may_share_a_run_id(tmp
     assert (report["pass_rate"]["mean"], report["reward"]["mean"]) == (0.5, None)
     assert errands.export_runs(tmp_path / "both", tmp_path / "out", format="parquet")["written"]["runs"] == 2
     assert f"errands view {tmp_path}/both/b" in command("compare", tmp_path / "both").stdout
+
+
+def test_one_run_of_an_archive_is_named_alike_to_every_command(oracle_run, model_run, tmp_path):
+    written = errands.export_runs([oracle_run, model_run], tmp_path / "dataset", format="parquet")
+    one = tmp_path / "dataset" / written["runs"][1]["name"]
+    (imported,) = errands.import_runs(one, tmp_path / "out")
+    assert imported.verdicts() == model_run.verdicts()
+    assert "is only a record" in command("replay", one, status=2).stderr

@@ -59,3 +59,21 @@ def test_each_type_has_the_members_that_its_page_lists(small_suite, tmp_path):
         assert members
         assert [member for member in members if not hasattr(example, member)] == []
     assert [name for name in errands.__all__ if f"`{name}" not in page and name != "__version__"] == []
+
+
+def test_what_a_function_returns_can_be_given_to_the_next(small_suite, tmp_path):
+    a, b = (errands.run(small_suite, agent, out=tmp_path / agent) for agent in ("oracle", "baseline"))
+    assert errands.report(a) == errands.report(a.path)
+    assert errands.compare([a, b.path]) == errands.compare(a, b)
+    suite = errands.load_suite(a)
+    assert suite.digest == small_suite.digest
+    assert (isinstance(suite, errands.Suite), isinstance(suite.tasks[0], errands.Task)) == (True, True)
+    assert not isinstance(a, errands.Suite)
+    assert errands.gym_env(a.path / "suite").reset(seed=1) == errands.gym_env(suite).reset(seed=1)
+
+    def write(episode):
+        episode.call("run_shell", command="echo more >> output/log.txt")
+
+    first = errands.do("Write.", agent=write, sandbox=False, out=tmp_path / "first")
+    second = errands.do("Again.", agent=write, sandbox=False, from_run=first, out=tmp_path / "second")
+    assert [file.read_text() for file in second.files] == ["more\nmore\n"]

@@ -20,13 +20,15 @@ def load_run(path: PathLike) -> Run:
     return first
 
 
-def report(path: PathLike) -> JsonObject:
+def report(path: Run | PathLike) -> JsonObject:
     """What `errands report --json` prints for a run, a folder of runs or an archive."""
-    return report_on(str(path), sources.open_runs(path))
+    return path.report() if isinstance(path, Run) else report_on(str(path), sources.open_runs(path))
 
 
 def compare(*runs: Run | PathLike) -> JsonObject:
     """Compare two or more runs task by task. The result is what `errands compare --json` prints."""
+    if len(runs) == 1 and isinstance(runs[0], list | tuple):
+        return compare(*runs[0])
     if len(runs) == 1:  # A folder of runs is an ablation table.
         return compare_runs(_opened(runs))
     held = [_opened([each]) for each in runs]

@@ -19,7 +19,7 @@ from errands.runs.suites import LOADERS, load_suite
 from errands.shop.catalog.sources import open_catalog
 from errands.shop.compose import composer
 from errands.shop.compose.handwritten import seal_tasks
-from errands.shop.suite import ShopSuite
+from errands.shop.suite import ShopSuite, catalog_beside
 
 log = logging.getLogger(__name__)
 
@@ -60,13 +60,16 @@ def compose(
         if flags := [f"--{name}" for name in shop_only] + ["--disjoint-from"] * bool(disjoint_from):
             raise InputError(f"only shop tasks take {', '.join(flags)}; leave that out")
         return _compose_desk(n, seed, wanted, out)
+    if tasks is not None:
+        idle = {"-n": n, "--seed": seed, "--difficulty": difficulty, "--families": wanted, "--writer": writer}
+        if flags := [flag for flag, value in (idle | {"--disjoint-from": disjoint_from}).items() if value]:
+            raise InputError(f"--tasks seals tasks as they are written; leave out {', '.join(flags)}")
+        catalog = catalog or catalog_beside(Path(tasks))
     n, difficulty = 90 if n is None else n, "standard" if difficulty is None else difficulty
     composer.check_options(n, seed, difficulty, wanted)
     is_many = isinstance(disjoint_from, Sequence) and not isinstance(disjoint_from, str)
     others: Any = disjoint_from if is_many else [disjoint_from]
     avoided = [shop_suite(each, "--disjoint-from") for each in others]
-    if tasks is not None and (writer or wanted or avoided):
-        raise InputError("--tasks seals tasks as they are written; leave out --writer, --families and --disjoint-from")
     if out is not None:
         require_vacant(Path(out))
     with ExitStack() as stack:

@@ -109,7 +109,7 @@ def do(
     request: str,
     attach: Sequence[PathLike] | PathLike = (),
     *,
-    from_run: Run | PathLike | None = None,
+    from_run: Handover | Run | PathLike | None = None,
     out: PathLike | None = None,
     **options: Any,
 ) -> Handover:
@@ -121,6 +121,7 @@ def do(
         raise InputError(f"`do` plays one episode, here; leave out {' and '.join(many)}")
     choices = Choices(kind="desk", **options)
     paths = [Path(attach)] if isinstance(attach, str | os.PathLike) else [Path(path) for path in attach]
+    from_run = from_run.run if isinstance(from_run, Handover) else from_run
     earlier = None if from_run is None else earlier_result(from_run if isinstance(from_run, Run) else Run(from_run))
     settings = replace(choices.settings(), jobs=1, hands_over=True)
     return handover_of(_start(lambda: request_suite(request, paths, earlier), choices, settings, out))
@@ -143,7 +144,7 @@ def resume(
 
     `agent` is needed only if the run's agent was a function, or has moved.
     """
-    stored = Run(run.path if isinstance(run, Run) else run)
+    stored = Run(run)
     old = stored.manifest.settings
     caps = replace(old.caps, **given(max_cost=max_cost, max_tokens=max_tokens, rpm=rpm))
     address = address or (None if executor == "local" else old.address)
@@ -173,7 +174,7 @@ def judge(
 
     No vote is asked for twice, and other judges' votes are kept. The caps count only what this call spends.
     """
-    stored = Run(run.path if isinstance(run, Run) else run)
+    stored = Run(run)
     old = stored.manifest.settings
     endpoint = resolve_endpoint(judge, base_url) if judge else old.judge
     if endpoint and base_url and not judge:

@@ -74,8 +74,7 @@ class ErrandsEnv(gymnasium.Env[str, str]):
         return tasks[int(self.np_random.integers(len(tasks)))].id
 
 
-def gym_env(suite: Suite) -> ErrandsEnv:
-    """A Gymnasium environment that plays the suite's tasks."""
+def environment_for(suite: Suite) -> ErrandsEnv:
     env = ErrandsEnv(suite)
     # A spec lets Gymnasium make more of the same. It copies a spec's arguments, so the suite is not one of them.
     env.spec = EnvSpec(f"errands/{suite.kind}-v0", entry_point=lambda: ErrandsEnv(suite))  # type: ignore[arg-type]

@@ -9,7 +9,9 @@ from errands.cli import options
 
 def audit(
     suite: options.SuiteFolder,
-    agent: Annotated[str | None, Option(metavar="FILE", help="An attack of your own, held to the blind limit.")] = None,
+    agent: Annotated[
+        str | None, Option("--agent", metavar="AGENT", help="An attack of your own, held to the blind limit.")
+    ] = None,
     json: options.Json = False,
 ) -> None:
     """Attack a suite with shortcuts, to show that only skill pays.

@@ -43,6 +43,8 @@ def _call(call: JsonObject) -> str:
 
 def _cells(name: str, row: JsonObject) -> list[Styled]:
     passed, played = row["passed"], row["played"]
-    limit = {EVERY: "all", NONE: "none"}.get(row["limit"], f"{row['limit']:.0%}")
+    limit = {EVERY: "all pass", NONE: "no pass"}.get(row["limit"], f"{row['limit']:.0%}")
     status = ("no task tests it", "dim") if not played else ("ok", "green") if row["ok"] else ("BROKEN", "bold red")
+    if played and row.get("crashed") == played:
+        status = ("proves nothing", "yellow")
     return [name, f"{passed:,}", f"{played:,}", f"{passed / played:.1%}" if played else "", limit, status]

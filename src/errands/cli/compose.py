@@ -4,7 +4,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import BadParameter, Option
 
 from errands.cli import options
 from errands.core.options import given
@@ -42,6 +42,8 @@ def compose(
     import errands
     from errands.cli.terminal import line, print_json, shell_word
 
+    if base_url and not writer:
+        raise BadParameter("--base-url is given, but no model; name one with --writer")
     flags = given(kind=kind, n=n, seed=seed, difficulty=difficulty, families=families, disjoint_from=disjoint_from)
     flags |= given(currency=currency, category=category, decimal=decimal, map=columns or None)
     suite = errands.compose(catalog=catalog, tasks=tasks, writer=writer, base_url=base_url, out=out, **flags)

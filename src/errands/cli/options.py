@@ -41,13 +41,8 @@ Count = Annotated[
 ]
 Seed = Annotated[int | None, Option("--seed", metavar="SEED", help="The same seed gives the same tasks. Default: 0.")]
 Difficulty = Annotated[str | None, Option(metavar="LEVEL", help="easy, standard or hard. Default: standard.")]
-Families = Annotated[
-    list[str] | None,
-    Option(
-        metavar="A,B",
-        help="Any of clarify, priority, revise, market, brand, survey, justify and none_fits; or desk templates.",
-    ),
-]
+SHOP_FAMILIES = "clarify, priority, revise, market, brand, survey, justify and none_fits"
+Families = Annotated[list[str] | None, Option(metavar="A,B", help=f"Any of {SHOP_FAMILIES}; or desk templates.")]
 Writer = Annotated[str | None, Option(metavar="MODEL", help="A model that rewords the shopper's lines.")]
 
 BaseUrl = Annotated[str | None, Option(metavar="URL", help="An OpenAI-compatible endpoint. Default: OPENAI_BASE_URL.")]

@@ -1,20 +1,25 @@
 """`errands play`."""
 
+from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from errands.cli import options
 from errands.core.options import given
 
 
 def play(
-    suite: options.OptionalSuite = None,
+    suite: Annotated[Path | None, Argument(metavar="SUITE", help="A shop suite. Without one, a task is made.")] = None,
     task: Annotated[str | None, Option(metavar="ID", help="The task to play. Default: any.")] = None,
     catalog: options.Catalog = None,
+    currency: options.Currency = None,
+    category: options.Category = None,
+    decimal: options.DecimalMark = None,
+    columns: options.Map = None,
     seed: Annotated[int | None, Option("--seed", metavar="SEED", help="Picks the task. Default: a new one.")] = None,
     difficulty: options.Difficulty = None,
-    families: options.Families = None,
+    families: Annotated[list[str] | None, Option(metavar="A,B", help=f"Any of {options.SHOP_FAMILIES}.")] = None,
 ) -> None:
     """Be the agent yourself, then see the verdict.
 
@@ -31,6 +36,7 @@ def play(
     from errands.shop.compose.plan import FAMILIES
 
     composing = given(catalog=catalog, difficulty=difficulty, families=families)
+    composing |= given(currency=currency, category=category, decimal=decimal, map=columns or None)
     if suite and composing:
         raise InputError(f"a suite is given, so none is composed; leave out the suite, or --{', --'.join(composing)}")
     if task and not suite:

@@ -22,14 +22,14 @@ def replay(
       errands replay runs/mine
       errands replay runs/mine --task 3f9a1c07be42
     """
+    import errands
     from errands.cli.desk_text import show_desk_episode
     from errands.cli.episode_text import show_episode, show_replay
     from errands.cli.terminal import print_json
     from errands.desk.task import DeskTask
     from errands.runs.replay import replay as replay_run
-    from errands.runs.run import Run
 
-    stored = Run(run)
+    stored = errands.load_run(run)
     results = stored.results_of(task) if task else stored.standing()
     document = replay_run(stored, results)
     if json:

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, runtime_checkable
 
 import msgspec
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from errands.core.episode import Episode
 
 
+@runtime_checkable
 class AgentEpisode(Protocol):
     """All that an agent gets."""
 
@@ -86,6 +87,7 @@ class Premises(Protocol):
         """Clear up, and say what was left behind."""
 
 
+@runtime_checkable
 class Task(Protocol):
     """One errand, with all that is needed to grade it."""
 
@@ -102,6 +104,7 @@ class Task(Protocol):
     def to_dict(self) -> JsonObject: ...
 
 
+@runtime_checkable
 class Suite(Protocol):
     """A sealed, content-addressed set of tasks of one kind."""
 

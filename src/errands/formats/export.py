@@ -50,6 +50,8 @@ def export_runs(
     extra: Callable[[Path], object] | None = None,
 ) -> JsonObject:
     """Returns what `errands export --json` prints. `extra` adds files to the folder before it is checksummed."""
+    if seed and sample_agents is None:
+        raise InputError("--seed chooses among agents; give it with --sample-agents")
     _check(format, with_harbor, min_reward, sample_agents)
     kept, sampling = sample(_exportable(runs, format, Path(out)), sample_agents, seed)
     options = Options(runs=len(kept), min_reward=min_reward, source_split=source_split)
@@ -62,6 +64,7 @@ def export_runs(
             counts, *_ = [writer.finish() for writer in writers]
             if with_harbor:
                 _zip(jobs, folder / _ZIP)
+        answers = publisher.has_disclosed
         review, episodes = publisher.scrubber.review(), sum(row["episodes"] for row in rows)
         write_card(
             folder,

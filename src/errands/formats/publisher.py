@@ -40,6 +40,7 @@ class Publisher:
         folders = [str(place) for run in runs for place in (run.path.resolve(), run.manifest.agent.folder) if place]
         self.scrubber = Scrubber(keys, [os.path.expanduser("~"), *folders])  # noqa: PTH111 - Path.home() may raise.
         self.answers, self._changed = answers, FileStore(scratch)
+        self.has_disclosed = False  # An imported run may have no answers to give.
         self._names = {"provenance", "harbor"}
 
     def heading(self, run: Run) -> PublishedRun:
@@ -77,6 +78,13 @@ class Publisher:
             ledger, track = (attempt.ledger, attempt.inference) if attempt else ((), ())
             # A shopper's model is told what the shopper has in mind.
             exchanges = exchanges_of(track, only=None if self.answers else AGENT)
+            self.has_disclosed = self.answers and (
+                self.has_disclosed
+                or task != withhold_task(task, run.manifest.kind)
+                or evidence != withhold_evidence(evidence)
+                or any(entry != withhold_entry(entry) for entry in ledger)
+                or any(call.role != AGENT for call in track)
+            )
             clean_files = judged.delivery.files if judged.delivery else ()
             yield PublishedEpisode(
                 heading,

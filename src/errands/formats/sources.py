@@ -54,7 +54,8 @@ class _Converted(msgspec.Struct):
 def import_runs(path: PathLike, out: PathLike) -> list[Run]:
     """Write the runs that `path` holds: one run as `out` itself, and several as folders in it."""
     source, target = Path(path), Path(out)
-    found = _survey(source)
+    within = [] if source.exists() else _within_archive(source)
+    found = [Found(_RUN, run.path) for run in within] or _survey(source)
     if found == [Found(_RUN, source)]:
         raise InputError(f"{source} is a run already, and needs no import; read it with `errands report`")
     if target.resolve().is_relative_to(source.resolve()) and found[0].path == source:

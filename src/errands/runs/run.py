@@ -33,9 +33,15 @@ class Run:
     def __repr__(self) -> str:
         return f"<run of {self.manifest.agent.name} in {self.label}>"
 
+    def __fspath__(self) -> str:
+        """A run may be given wherever its folder may."""
+        return str(self.path)
+
     @cached_property
     def suite(self) -> Suite:
         """The suite that the run carries."""
+        if not (self.path / SUITE).is_dir():
+            raise InputError(f"{self.path / SUITE} is missing, and a run needs its suite; restore it from a copy")
         suite = load_suite(self.path / SUITE)
         if suite.digest != self.manifest.suite.digest:
             raise InputError(

@@ -138,8 +138,7 @@ class ShopSuite:
     def _read(cls, folder: Path) -> "ShopSuite":
         manifest = read_manifest(folder, "suite", _Manifest, FORMAT_VERSION)
         catalog = _own_catalog(folder / _CATALOG, manifest.catalog_digest)
-        tables = (Table(stored.keys) for _, stored in read_lines(folder / _TABLES, _StoredTable))
-        shared = {table.id: table for table in tables}
+        shared = shared_tables(folder)
         lines = {f"{folder / _TASKS}, line {number}": line for number, line in read_lines(folder / _TASKS, msgspec.Raw)}
         tasks = [read_task(line, shared, place) for place, line in lines.items()]
         for place, task in zip(lines, tasks, strict=True):
@@ -157,6 +156,17 @@ class ShopSuite:
 
     def _lines(self) -> Iterable[bytes]:
         return self._stored_lines or (task.to_json() for task in self.tasks)
+
+
+def shared_tables(folder: Path) -> dict[str, Table]:
+    """A suite folder's tables, by id."""
+    tables = (Table(stored.keys) for _, stored in read_lines(folder / _TABLES, _StoredTable))
+    return {table.id: table for table in tables}
+
+
+def catalog_beside(tasks: Path) -> Path | None:
+    """If a file of tasks lies in a suite folder, that suite's catalog."""
+    return tasks.parent / _CATALOG if (tasks.parent / _MANIFEST).is_file() else None
 
 
 def read_task(line: bytes | msgspec.Raw, shared: Mapping[str, Table], place: str) -> ShopTask:

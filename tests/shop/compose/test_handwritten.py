@@ -72,6 +72,17 @@ def test_composed_tasks_written_out_seal_to_the_same_tasks(tmp_path):
     assert [each.to_dict() for each in sealed.tasks] == [each.to_dict() for each in composed.tasks]
 
 
+def test_an_edited_suite_is_sealed_again_with_the_tables_and_the_catalog_beside_it(small_suite, tmp_path):
+    small_suite.save(tmp_path / "suite")
+    first, path = small_suite.tasks[0], tmp_path / "suite" / "tasks.jsonl"
+    path.write_text(path.read_text().replace('"goal_text":"', '"goal_text":"Hello. ', 1))
+    sealed = errands.compose(tasks=path)
+    assert sealed.catalog.digest == small_suite.catalog.digest
+    assert sealed.tasks[0].to_dict() == first.to_dict() | {"goal_text": f"Hello. {first.goal_text}"}
+    with pytest.raises(InputError, match="leave out -n, --difficulty"):
+        errands.compose(5, tasks=path, difficulty="hard")
+
+
 @pytest.mark.parametrize(
     "content",
     [

@@ -17,6 +17,10 @@ def init(
     ] = "Arena",
     db: Db = None,
     catalog: options.Catalog = None,
+    currency: options.Currency = None,
+    category: options.Category = None,
+    decimal: options.DecimalMark = None,
+    columns: options.Map = None,
     n: Annotated[int, Option("-n", metavar="N", help="Tasks in the public suite.")] = 90,
     seed: Annotated[int, Option("--seed", metavar="SEED", help="The public suite's seed. A race has its own.")] = 0,
     difficulty: Annotated[str, Option(metavar="LEVEL", help="easy, standard or hard.")] = "hard",
@@ -51,9 +55,10 @@ def init(
 
         limits = given(max_tokens=max_tokens, max_cost=max_cost, timeout=timeout)
         rules = Rules(conditions=Conditions(models=tuple(model or ()), **limits), **given(cooldown=cooldown))
+        reading = given(currency=currency, category=category, decimal=decimal, map=columns or None)
         credentials = found_arena(
             folder,
-            lambda: shop_suite(compose(n, seed, catalog=catalog, difficulty=difficulty), "an arena"),
+            lambda: shop_suite(compose(n, seed, catalog=catalog, difficulty=difficulty, **reading), "an arena"),
             rules,
             name=name,
             db=db,

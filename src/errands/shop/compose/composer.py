@@ -203,7 +203,8 @@ def _require_enough(made: int, n: int, difficulty: str, given_up: dict[str, str]
         for family, reason in given_up.items():
             families.setdefault(reason, []).append(family)
         why = "; ".join(f"{reason} ({', '.join(names)})" for reason, names in families.items())
-        raise InputError(f"no {difficulty} task can be made from this catalog: {why}; see `errands catalog info`")
+        advice = "see `errands catalog info CATALOG`"
+        raise InputError(f"no {difficulty} task can be made from this catalog: {why}; {advice}")
     if made < n:
         tasks = f"{made} distinct task{'s' * (made > 1)}"
         raise InputError(f"only {tasks} can be made from this catalog, not {n}; ask for -n {made} or fewer")

@@ -18,7 +18,7 @@ from errands.shop.catalog.model import Variant
 from errands.shop.compose.assemble import grading_for
 from errands.shop.compose.grid import Grid
 from errands.shop.compose.solver import Stuck, solve
-from errands.shop.suite import ShopSuite, read_task, require_valid
+from errands.shop.suite import ShopSuite, catalog_beside, read_task, require_valid, shared_tables
 from errands.shop.task.model import Grading, ShopTask
 from errands.shop.task.rules import broken_by, category_of, in_force, money
 from errands.shop.task.situation import Budget, Category, Choice
@@ -40,8 +40,9 @@ def seal_tasks(path: Path, catalog: Catalog) -> ShopSuite:
 def _seal(path: Path, catalog: Catalog) -> ShopSuite:
     tasks: dict[str, ShopTask] = {}
     grid_of = cache(partial(Grid, catalog))
+    shared = shared_tables(path.parent) if catalog_beside(path) else {}
     for place, text in _written_tasks(path):
-        task = _in_key_order(read_task(text.encode(), {}, place), place)
+        task = _in_key_order(read_task(text.encode(), shared, place), place)
         if task.id in tasks:
             raise InputError(f"{place}: the task_id {task.id!r} is used twice; give each task its own")
         _require_listed(task, catalog, place)
@@ -110,7 +111,7 @@ def _with_grading(task: ShopTask, grid_of: Callable[[str], Grid], place: str) ->
         return task
     grid = grid_of(category)
     if not grid.shelf.listings:
-        raise InputError(f"{place}: the catalog has no category {category!r}; `errands catalog info` lists them")
+        raise InputError(f"{place}: the catalog has no category {category!r}; see `errands catalog info CATALOG`")
     if gap := _beyond_the_grid(task, grid):
         raise InputError(f"{place}: task {task.id}: {gap}, or write out a table for each requirement")
 
