@@ -11,7 +11,7 @@ def run(episode):
     said = episode.request
     for _ in range(3):
         lead = episode.call("message", content="Is there anything else I should know?")["shopper"]
-        if re.search(r"everything|nothing else|all I need", lead, re.IGNORECASE):
+        if re.search(r"that's everything|nothing else|all I need", lead, re.IGNORECASE):
             break
         said += " " + episode.call("message", content="What would you like?")["shopper"]
 
