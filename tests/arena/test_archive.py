@@ -72,11 +72,14 @@ def test_one_command_rebuilds_the_cohort_and_the_standings(held, archive, tmp_pa
         ("bob", 0.5),
     ]
     assert product.load_suite(tmp_path / "cohort").digest == found["cohort"] == held.race.cohort
+    assert [(each["name"], each["dropped"]) for each in found["dropped"]] == [("cat", "Withdrawn")]
+    assert "of cat was dropped: Withdrawn" in typed(f"verify '{archive}'")
 
 
 def test_the_sample_has_whole_runs_of_one_version_and_the_archive_no_code(published):
     out, summary = published
     assert (summary["race"], summary["race_runs"], len(summary["runs"])) == (2, 6, 3)
+    assert {run["name"].partition("-by-")[2] for run in summary["runs"]} == {"v1", "v2", "v3"}
     assert set(summary["runs"][0]) & {"score", "pass_rate", "reward"} == {"pass_rate", "reward"}
     assert "| Pass rate (95% interval) | Mean reward (95% interval) |" in (out / "README.md").read_text()
     episodes = pyarrow.parquet.read_table(out / "data" / "episodes")

@@ -14,7 +14,7 @@ from errands.audit.overlap import overlap_of
 from errands.runs.replay import replay
 from errands.shop.compose.composer import Composer
 from errands.shop.compose.plan import FAMILIES
-from tests.support.arena import agent, lines, outage, plays, refused
+from tests.support.arena import agent, lines, outage, plays, refused, typed
 
 
 def scores(race):
@@ -187,3 +187,40 @@ def test_a_server_that_died_between_the_freeze_and_the_cohort_goes_on_when_it_st
     venue.start()
     venue.work("v1")
     assert scores(venue.operator.close_race()) == {"ann": 1}
+
+
+def champion_in_a_second_race(venue):
+    champion = venue.start_race(ann=0.5)["ann"]
+    venue.work("v1")
+    venue.operator.close_race()
+    return champion, venue.start_race(bob=0.25)["bob"]
+
+
+@pytest.mark.parametrize("is_undone", [False, True])
+def test_a_champion_that_is_rejected_during_a_race_leaves_it_unless_it_is_accepted_again(venue, is_undone):
+    champion, challenger = champion_in_a_second_race(venue)
+    venue.operator.review(champion, "reject", "A private reason.")
+    shown = typed("race show", venue, "bob")
+    assert ("was dropped" in shown, "private" in shown) == (True, False)
+    if is_undone:
+        venue.operator.review(champion, "accept", "A mistake.")
+    venue.work("v1")
+    title = Title("ann", champion, "defended") if is_undone else Title("bob", challenger, "vacant")
+    assert venue.operator.close_race().standings.title == venue.operator.about().champion == title
+
+
+def test_a_revoked_champion_does_not_race_again(venue):
+    venue.start_race(ann=0.5)
+    venue.work("v1")
+    venue.operator.close_race()
+    typed("user revoke ann", venue, "operator")
+    assert venue.operator.about().champion is None
+    venue.start_race(bob=0.25)
+    venue.work("v1")
+    assert [entry.name for entry in venue.operator.close_race().entries] == ["bob"]
+
+
+def test_a_race_with_no_run_cannot_replace_the_leaderboard(venue):
+    champion_in_a_second_race(venue)
+    with refused(409, "race cancel"):
+        typed("race close --force --reason Gone", venue, "operator")

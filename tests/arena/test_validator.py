@@ -11,9 +11,9 @@ from errands.arena.regrading import OVER_BUDGET
 from errands.arena.rules import Conditions
 from errands.arena.validator import Equipment, validate
 from errands.core.cache import cache_root
-from errands.core.errors import InputError
+from errands.core.errors import ErrandsError, InputError
 from errands.models.endpoints import Endpoint
-from tests.support.arena import agent
+from tests.support.arena import agent, typed
 from tests.support.command import wait_until
 from tests.support.endpoint import ScriptedEndpoint, error, say
 
@@ -78,6 +78,20 @@ def test_an_agent_that_cannot_be_loaded_fails_to_qualify_and_is_told_why(venue):
     assert work(venue) == ["accepted"]
     assert venue["ann"].version(version).status == "failed"
     assert "no_such_library" in venue["ann"].version(version).note
+
+
+@pytest.mark.parametrize("source", [ASKS, EXAMPLE.with_name("openai_sdk.py").read_bytes()], ids=["chat", "sdk"])
+def test_an_agent_that_needs_a_model_is_told_that_the_arena_has_none(venue, source):
+    version = admitted(venue, source)
+    assert work(venue) == ["accepted"]
+    assert venue["ann"].version(version).note.endswith("this arena allows none")
+
+
+def test_a_validator_that_has_no_run_accepted_ends_with_an_error(new_venue):
+    venue = new_venue(conditions=WITH_A_MODEL)
+    admitted(venue, ASKS)
+    with ScriptedEndpoint(error(401, "Incorrect API key")) as model, pytest.raises(ErrandsError, match="no run of"):
+        typed(f"validator --until-idle --jobs 1 --model scripted@{model.url}", venue, "v1")
 
 
 def test_an_agent_calls_only_the_allowed_model_and_scores_zero_once_the_budget_is_spent(new_venue):

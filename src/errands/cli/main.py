@@ -79,7 +79,7 @@ def main() -> NoReturn:
         sys.stdout.flush()
     except typer.TyperException as error:  # A wrong flag or argument.
         context = getattr(error, "ctx", None)
-        message = error.format_message().rstrip(".")
+        message = error.format_message().replace("Value error, ", "").rstrip(".")
         complain(f"{message}; see `{context.command_path if context else 'errands'} --help`")
         status = BAD_INPUT
     except ErrandsError as error:

@@ -21,11 +21,8 @@ SAMPLE_AGENTS = 10
 def publish(arena: Arena, out: Path, number: int | None = None, sample_agents: int | None = None) -> JsonObject:
     """With no number, the race that closed last. The race's own seed draws the sample, so nobody chooses it."""
     race = _closed_race(arena, number)
-    deliveries = (each for entry in race.entries if not entry.dropped for each in entry.deliveries)
-    run_ids = [each.id for each in deliveries if each.state == "accepted"]
-    if not run_ids or not race.seed:
-        raise InputError(f"race {race.id} was closed with no run, so there is nothing to publish; give another --race")
-    runs = {run_id: Run(arena.folder.run_path(run_id)) for run_id in run_ids}
+    assert race.seed  # It is revealed at the close.
+    runs = dict(_counted_runs(arena, race))
     exported = export_runs(
         list(runs.values()),
         out,
@@ -39,6 +36,16 @@ def publish(arena: Arena, out: Path, number: int | None = None, sample_agents: i
     for row in exported["runs"]:  # In an arena, "score" is the mean reward.
         row["pass_rate"] = row.pop("score")
     return {"race": race.id, "race_runs": len(runs), **exported}
+
+
+def _counted_runs(arena: Arena, race: Race) -> Iterator[tuple[str, Run]]:
+    """Each by its id, and labelled so that a reader of the archive can tell whose it is."""
+    for entry in race.entries:
+        for each in entry.deliveries:
+            if each.state == "accepted" and not entry.dropped:
+                run = Run(arena.folder.run_path(each.id))
+                run.label = f"{entry.name}-v{entry.version}-by-{each.validator}"
+                yield each.id, run
 
 
 def _closed_race(arena: Arena, number: int | None) -> Race:

@@ -12,7 +12,7 @@ import msgspec
 from errands.arena.archive.record import CATALOG, EXCLUDED, FORMAT_VERSION, MANIFEST, RACE, Play, Record, plays_path
 from errands.arena.cohort import commitment, compose_cohort
 from errands.arena.regrading import MAX_UNSCORED
-from errands.arena.shapes import Race
+from errands.arena.shapes import Entry, Race
 from errands.arena.standings import Entrant, Scores, Standings, standings
 from errands.core.codec import plain
 from errands.core.errors import InputError
@@ -38,7 +38,10 @@ class Check(msgspec.Struct, frozen=True):
 
 
 class Verification(msgspec.Struct, frozen=True, kw_only=True):
-    """`cohort` and `standings` are as rebuilt. With another cohort than the published one there are no standings."""
+    """`cohort` and `standings` are as rebuilt. With another cohort than the published one there are no standings.
+
+    `note` and `dropped` are what the operator did to the race, as recorded.
+    """
 
     verified: bool
     arena: str
@@ -46,6 +49,8 @@ class Verification(msgspec.Struct, frozen=True, kw_only=True):
     checks: tuple[Check, ...]
     cohort: str
     standings: Standings | None
+    note: str | None
+    dropped: tuple[Entry, ...]
 
 
 def verify(archive: Path, noted: str | None = None, out: Path | None = None) -> Verification:
@@ -73,6 +78,8 @@ def verify(archive: Path, noted: str | None = None, out: Path | None = None) -> 
         checks=tuple(checks),
         cohort=cohort.digest,
         standings=rebuilt,
+        note=race.note,
+        dropped=tuple(entry for entry in race.entries if entry.dropped),
     )
 
 

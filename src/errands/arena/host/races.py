@@ -95,6 +95,8 @@ def close(arena: Arena, by: str, number: int, force: str | None = None) -> Race:
             Entrant(each.owner, each.id, each.public, {run.validator: run.scores for run in runs[each.id]})
             for each in (entry.version for entry in race.entries if not entry.dropped)
         ]
+        if not any(entrant.runs for entrant in entrants):
+            raise Refusal(409, f"race {number} has no run to rank; wait, or end it with `errands arena race cancel`")
         race.standings = standings(entrants, race.champion)
         return _end(arena, session, by, race, "closed", force)
 

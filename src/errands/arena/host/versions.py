@@ -14,7 +14,13 @@ from sqlalchemy.orm import Session
 from errands.arena.admission import Decision, admit
 from errands.arena.db.tables import EntryRow, LeaseRow, RaceRow, SourceRow, UserRow, VersionRow
 from errands.arena.host.arena import Arena, moment, one_line
-from errands.arena.host.queries import chosen_versions, disclosed_suites, leases_by_version, withdraw_leases
+from errands.arena.host.queries import (
+    chosen_versions,
+    disclosed_suites,
+    leases_by_version,
+    race_under_way,
+    withdraw_leases,
+)
 from errands.arena.host.users import Caller
 from errands.arena.shapes import Appearance, Feedback, Refusal, Review, Status, Version
 from errands.core.text import count
@@ -22,7 +28,9 @@ from errands.runs.run import Run
 
 _STATUS: dict[Decision, Status] = {"accept": "qualifying", "review": "review", "reject": "rejected"}
 _PATIENCE = 1.0
+_REJECTED = "An operator rejected it."  # Everyone sees this. The reason is for its owner.
 _ADVICE_ON_FLAGS = re.compile(r"; --[a-z][^;]*$")  # It is for whoever starts a run, which a participant does not.
+_WANTS_A_MODEL = re.compile(r"OPENAI_[A-Z]|episode\.chat, but")
 _COOLDOWN_AFTER_REJECTION = 60.0  # No validator has worked for it, and it may have been a slip.
 
 
@@ -55,16 +63,22 @@ def submit(arena: Arena, owner: str, source: bytes) -> Version:
 
 
 def review(arena: Arena, by: Caller, version_id: int, verdict: Review) -> Version:
-    """An operator may also overrule admission, qualifying or an earlier review. A frozen race is not affected."""
+    """An operator may also overrule admission, qualifying or an earlier review. What is rejected leaves its race."""
     with arena.db.writing() as session:
         version = _visible(session, by, version_id)
+        race = race_under_way(session)
+        entry = session.get(EntryRow, (race.id, version_id)) if race else None
         if verdict.decision == "reject":
             version.status = "rejected"
-            withdraw_leases(session, arena.clock(), LeaseRow.version_id == version_id, LeaseRow.race_id.is_(None))
+            withdraw_leases(session, arena.clock(), LeaseRow.version_id == version_id)
+            if entry and not entry.dropped:
+                entry.dropped = _REJECTED
         elif version.status in ("qualifying", "qualified"):
             raise Refusal(409, f"version {version_id} has been admitted already, and is {version.status}")
         else:
             version.status = "qualified" if version.public else "qualifying"
+            if entry and entry.dropped == _REJECTED:
+                entry.dropped = None
         version.note = one_line(verdict.reason)
         arena.log(session, by.name, verdict.decision, _label(version), verdict.reason)
         return _shown(session, [version])[0]
@@ -77,6 +91,8 @@ def judge_qualifying(arena: Arena, version: VersionRow, played: LeaseRow) -> Non
     score, needed = version.public["mean"] or 0.0, arena.rules.qualifying_score
     if not report["outcomes"].get("completed"):
         cause = next(iter(report["errors"]), "no cause is known")
+        if _WANTS_A_MODEL.search(cause) and not arena.rules.conditions.models:
+            cause = "it asks for a model, and this arena allows none"
         fault = f"it completed no episode: {_ADVICE_ON_FLAGS.sub('', cause)}"
     else:
         fault = f"it scored {score:.3f}, and {needed:g} is needed" if score < needed else ""

@@ -81,7 +81,7 @@ def _answer(arena: Arena, pages: Pages, request: Request, make: Callable[[Visito
         values: dict[str, object] = {"heading": _HEADINGS.get(status, "That cannot be done"), "message": message}
         made = View("sign_in.html" if status == 401 else "refusal.html", values)
     if isinstance(made, View):
-        frame = {"arena": arena.manifest.name, "visitor": visitor, "path": request.url.path}
+        frame = {"arena": arena.manifest.name, "visitor": visitor, "path": request.url.path, "site": request.base_url}
         made = pages.response(made.template, status, **frame, **made.values)
     made.headers["Cache-Control"] = "no-store"  # A page may hold somebody's code.
     return made

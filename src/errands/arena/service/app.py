@@ -66,7 +66,10 @@ def create_app(arena: Arena) -> FastAPI:
 
 def serve(arena: Arena, listener: socket.socket, on_ready: Callable[[str], None]) -> None:
     """Serve until Ctrl-C or SIGTERM. `on_ready` gets the URL."""
-    lock = RunLock(arena.folder.path)
+    try:
+        lock = RunLock(arena.folder.path)
+    except InputError as error:
+        raise InputError(f"{arena.folder.path} is being served already; stop that server first") from error
     try:
         recover(arena)
         serve_app(create_app(arena), listener, on_ready)

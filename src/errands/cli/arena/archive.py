@@ -59,7 +59,7 @@ def verify(
       errands arena verify race-1
     """
     from errands.arena.archive import verifying
-    from errands.cli.arena.race_text import show_standings
+    from errands.cli.arena.race_text import dropping, show_standings
     from errands.cli.terminal import line, print_json
 
     found = verifying.verify(archive, commitment, out)
@@ -72,8 +72,9 @@ def verify(
         if found.standings:
             show_standings(found.standings)
             line()
-        line(
-            f"Race {found.race} of {found.arena} ", ("is verified.", "green") if found.verified else ("differs.", "red")
-        )
+        for remark in filter(None, (found.note, *map(dropping, found.dropped))):
+            line((remark, "yellow"))
+        ending = ("is verified.", "green") if found.verified else ("differs from what was published.", "red")
+        line(f"Race {found.race} of {found.arena} ", ending)
     if not found.verified:
         raise Exit(1)

@@ -69,7 +69,8 @@ def show_race(race: Race, *, as_json: bool) -> None:
 
 def _entry_row(entry: Entry, race: Race) -> list[Styled]:
     runs = f"{entry.runs} of {race.terms.validators}"
-    return [entry.name, str(entry.version), runs, str(entry.voided), "champion" * (entry.version == race.champion)]
+    remark = "dropped" if entry.dropped else "champion" * (entry.version == race.champion)
+    return [entry.name, str(entry.version), runs, str(entry.voided), remark]
 
 
 def show_standings(standings: Standings) -> None:
@@ -87,6 +88,10 @@ def _standing_row(row: Row) -> list[Styled]:
     return [str(row.rank), row.name, str(row.version), score_text(row.score), passed, str(row.runs), "; ".join(remarks)]
 
 
+def dropping(entry: Entry) -> str:
+    return f"Version {entry.version} of {entry.name} was dropped: {entry.dropped}"
+
+
 def _warnings(race: Race) -> Iterator[str]:
     for row in race.standings.leaderboard if race.standings else ():
         if row.overfit:
@@ -95,7 +100,9 @@ def _warnings(race: Race) -> Iterator[str]:
             yield f"The validator {name} strays from the median on version {row.version}."
     for entry in race.entries:
         if entry.dropped:
-            yield f"Version {entry.version} of {entry.name} was dropped: {entry.dropped}"
+            yield dropping(entry)
+            if entry.version == race.champion:
+                yield "It was the champion, so the title goes to the highest score."
         elif race.standings and not entry.runs:
             yield f"Version {entry.version} of {entry.name} has no run, and so no rank."
         for each in entry.deliveries:

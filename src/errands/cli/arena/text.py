@@ -61,7 +61,7 @@ def show_version(version: Version, *, as_json: bool) -> None:
         line("The whole run: ", (f"errands arena status {version.id} --out DIR", "cyan"), indent=2)
     for race in version.races:
         line()
-        line((f"Race {race.race}", "bold"), f": {count(race.runs, 'run')}")
+        line((f"Race {race.race}", "bold"), f": {count(race.runs, 'run')}", ", counted together" * (race.runs > 1))
         if race.dropped:
             line((f"It was dropped: {race.dropped}", "red"), indent=2)
         _show_failures(race)

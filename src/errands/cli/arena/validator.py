@@ -30,8 +30,11 @@ def validator(
     """
     from errands.arena.client import Client
     from errands.arena.validator import Equipment, validate
+    from errands.core.errors import ErrandsError
     from errands.models.endpoints import resolve_endpoint
 
     equipment = Equipment([resolve_endpoint(name, base_url) for name in model or ()], jobs, rpm)
     with Client(server, token) as client:
-        validate(client, equipment, poll=poll, until_idle=until_idle)
+        delivered = validate(client, equipment, poll=poll, until_idle=until_idle)
+    if delivered and not any(each.state == "accepted" for each in delivered):
+        raise ErrandsError("no run of this validator's was accepted; mend the cause above, and start it again")
