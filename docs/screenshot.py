@@ -1,6 +1,7 @@
 """Makes the README's picture of the viewer: python docs/screenshot.py
 
-It shows a real failure of `examples/rule_based.py`. It needs Chromium, and looks best with the Inter font installed.
+It shows a real failure of `examples/rule_based.py`, cut down to one round of questions. It needs Chromium, and looks
+best with the Inter font installed.
 """
 
 import io
@@ -43,12 +44,14 @@ def capture(address: str) -> Image.Image:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        run = errands.run(agent=DOCS.parent / "examples" / "rule_based.py", out=Path(folder, "rule-based"))
+        source = (DOCS.parent / "examples" / "rule_based.py").read_text()
+        (agent := Path(folder, "hasty.py")).write_text(source.replace("range(3)", "range(1)"))
+        run = errands.run(agent=agent, out=Path(folder, "hasty"))
         command = [sys.executable, "-m", "errands", "view", folder, "--port", "0"]
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as viewer:
             try:
                 site = re.search(r"http://\S+", viewer.stderr.readline())[0]
-                picture = capture(f"{site}/runs/rule-based/episode?task={telling_failure(run)}")
+                picture = capture(f"{site}/runs/hasty/episode?task={telling_failure(run)}")
             finally:
                 viewer.terminate()
     small = picture.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=1, dither=Image.Dither.NONE)
