@@ -12,9 +12,10 @@ _guard = threading.Lock()
 
 
 class RunLock:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, if_busy: str | None = None) -> None:
+        """`if_busy` is the error, for a folder that is not a run's."""
         self._path = folder.resolve() / ".lock"
-        busy = InputError(f"{folder} is being written by another process; wait for it to finish, or stop it")
+        busy = InputError(if_busy or f"{folder} is being written by another process; wait for it to finish, or stop it")
         with _guard:
             if self._path in _held:
                 raise busy

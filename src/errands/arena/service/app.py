@@ -66,10 +66,7 @@ def create_app(arena: Arena) -> FastAPI:
 
 def serve(arena: Arena, listener: socket.socket, on_ready: Callable[[str], None]) -> None:
     """Serve until Ctrl-C or SIGTERM. `on_ready` gets the URL."""
-    try:
-        lock = RunLock(arena.folder.path)
-    except InputError as error:
-        raise InputError(f"{arena.folder.path} is being served already; stop that server first") from error
+    lock = RunLock(arena.folder.path, f"{arena.folder.path} is being served already; stop that server first")
     try:
         recover(arena)
         serve_app(create_app(arena), listener, on_ready)

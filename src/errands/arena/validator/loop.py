@@ -38,10 +38,7 @@ def validate(client: Client, equipment: Equipment, *, poll: float = 5.0, until_i
     folder = cache_root() / "validator" / digest([about.id, me.name])[:16]
     folder.mkdir(parents=True, exist_ok=True)
     folder.parent.chmod(0o700)  # It holds other people's code, and a race's answers.
-    try:
-        lock = RunLock(folder)
-    except InputError as error:
-        raise InputError(f"the validator {me.name} is running here already; give that one more --jobs") from error
+    lock = RunLock(folder, f"the validator {me.name} is running here already; give that one more --jobs")
     log.info(f"Validating for {about.name} as {me.name}.")
     bench, delivered = Bench(folder, client, equipment), []
     try:
