@@ -1,7 +1,6 @@
 """Making suites."""
 
 import logging
-import os
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -15,7 +14,7 @@ from errands.core.protocols import Suite
 from errands.core.storage import PathLike, require_vacant
 from errands.models.client import ModelClient
 from errands.models.endpoints import resolve_endpoint
-from errands.runs.suites import LOADERS, load_suite
+from errands.runs.suites import LOADERS, as_suite
 from errands.shop.catalog.sources import open_catalog
 from errands.shop.compose import composer
 from errands.shop.compose.handwritten import seal_tasks
@@ -90,7 +89,7 @@ def compose(
 
 
 def shop_suite(suite: Suite | PathLike, purpose: str) -> ShopSuite:
-    loaded = load_suite(suite) if isinstance(suite, str | os.PathLike) else suite
+    loaded = as_suite(suite)
     if not isinstance(loaded, ShopSuite):
         raise InputError(f"{suite} is not a shop suite, and {purpose} takes no other; make one with `errands compose`")
     return loaded

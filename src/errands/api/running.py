@@ -24,7 +24,7 @@ from errands.runs.recorded import require_playable
 from errands.runs.records import JUDGE_WINDOW, Settings
 from errands.runs.run import Run
 from errands.runs.runner import resume_run, start_run
-from errands.runs.suites import kind_of, load_suite
+from errands.runs.suites import as_suite, kind_of
 
 
 def run(
@@ -100,7 +100,7 @@ def run(
     def make_suite() -> Suite:
         if suite is None:
             return compose(base_url=base_url, **composing)
-        return load_suite(suite) if isinstance(suite, str | os.PathLike) else suite
+        return as_suite(suite)
 
     return _start(make_suite, choices, choices.settings(), out)
 

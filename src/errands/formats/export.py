@@ -50,9 +50,7 @@ def export_runs(
     extra: Callable[[Path], object] | None = None,
 ) -> JsonObject:
     """Returns what `errands export --json` prints. `extra` adds files to the folder before it is checksummed."""
-    if seed and sample_agents is None:
-        raise InputError("--seed chooses among agents; give it with --sample-agents")
-    _check(format, with_harbor, min_reward, sample_agents)
+    _check(format, with_harbor, min_reward, sample_agents, seed)
     kept, sampling = sample(_exportable(runs, format, Path(out)), sample_agents, seed)
     options = Options(runs=len(kept), min_reward=min_reward, source_split=source_split)
     with new_folder(Path(out)) as folder:
@@ -109,7 +107,9 @@ def _format(name: str) -> Format:
     return cast(Format, import_module(f"errands.formats.{FORMATS[name]}"))
 
 
-def _check(format: str, with_harbor: bool, min_reward: float | None, sample_agents: int | None) -> None:
+def _check(format: str, with_harbor: bool, min_reward: float | None, sample_agents: int | None, seed: int) -> None:
+    if seed and sample_agents is None:
+        raise InputError("--seed chooses among agents; give it with --sample-agents")
     if format not in FORMATS:
         raise unknown("--format", format, FORMATS)
     if with_harbor and format != "parquet":

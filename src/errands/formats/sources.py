@@ -54,8 +54,7 @@ class _Converted(msgspec.Struct):
 def import_runs(path: PathLike, out: PathLike) -> list[Run]:
     """Write the runs that `path` holds: one run as `out` itself, and several as folders in it."""
     source, target = Path(path), Path(out)
-    within = [] if source.exists() else _within_archive(source)
-    found = [Found(_RUN, run.path) for run in within] or _survey(source)
+    found = [Found(_RUN, run.path) for run in _within_archive(source)] or _survey(source)
     if found == [Found(_RUN, source)]:
         raise InputError(f"{source} is a run already, and needs no import; read it with `errands report`")
     if target.resolve().is_relative_to(source.resolve()) and found[0].path == source:
@@ -98,9 +97,7 @@ def open_runs(path: PathLike) -> list[Run]:
     Each one's `label` is a path that opens it again: for one of an archive's several runs, ARCHIVE/NAME.
     """
     source = Path(path)
-    if not source.exists() and (within := _within_archive(source)):
-        return within
-    return [run for each in _survey(source) for run in _open(each)]
+    return _within_archive(source) or [run for each in _survey(source) for run in _open(each)]
 
 
 def find_sources(path: Path) -> list[Path]:
@@ -109,6 +106,9 @@ def find_sources(path: Path) -> list[Path]:
 
 
 def _within_archive(path: Path) -> list[Run]:
+    """The runs that ARCHIVE/NAME stands for. A path that exists is never taken so."""
+    if path.exists():
+        return []
     archive = next((parent for parent in path.parents if parent.exists()), None)
     if archive is None or _format_of(archive) in (None, _RUN):
         return []

@@ -100,6 +100,7 @@ def _by_task(results: Iterable[Result]) -> Collection[list[Result]]:
 
 
 def _score(results: Iterable[Result]) -> Interval:
+    """Unlike `_by_task` it keeps no result, so a run can stream through it."""
     rewards = defaultdict(list)
     for result in results:
         if result.verdict.reward is not None:

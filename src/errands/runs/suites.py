@@ -1,5 +1,6 @@
 """Opening a suite of any kind."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -29,6 +30,10 @@ def load_suite(path: PathLike) -> Suite:
         return load_oneday(data)
     stamp, folder = _stamp(path), _suite_folder(path)
     return load_recorded(folder) if stamp.recorded else LOADERS[stamp.kind](folder)
+
+
+def as_suite(given: Suite | PathLike) -> Suite:
+    return load_suite(given) if isinstance(given, str | os.PathLike) else given
 
 
 def kind_of(path: PathLike) -> str:

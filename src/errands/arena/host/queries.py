@@ -10,7 +10,8 @@ from errands.arena.host.arena import Arena
 from errands.arena.shapes import Refusal
 from errands.arena.standings import Title
 
-_ACTIVE = select(TokenRow.owner).where(TokenRow.revoked.is_(None))
+WORKS = TokenRow.revoked.is_(None)
+ACTIVE = select(TokenRow.owner).where(WORKS)  # The names of those who have a token.
 
 
 def race_numbered(session: Session, number: int) -> RaceRow:
@@ -31,9 +32,10 @@ def last_closed_race(session: Session) -> RaceRow | None:
 def champion(session: Session) -> Title | None:
     """A version loses its title if an operator rejects it, or revokes its owner."""
     race = last_closed_race(session)
-    title = race.standings.title if race and race.standings else None
-    is_rejected = title and session.get_one(VersionRow, title.version).status == "rejected"
-    return title if title and not is_rejected and session.scalar(_ACTIVE.where(TokenRow.owner == title.name)) else None
+    if not (race and race.standings and (title := race.standings.title)):
+        return None
+    is_rejected = session.get_one(VersionRow, title.version).status == "rejected"
+    return None if is_rejected or title.name not in session.scalars(ACTIVE).all() else title
 
 
 def disclosed_suites(arena: Arena, session: Session) -> list[str]:
@@ -46,7 +48,7 @@ def chosen_versions(session: Session) -> dict[str, VersionRow]:
     """What each active participant would race with: their choice, or else their newest version that has qualified."""
     chosen: dict[str, VersionRow] = {}
     qualified = select(VersionRow, UserRow.choice).join(UserRow).where(VersionRow.status == "qualified")
-    for version, choice in session.execute(qualified.where(UserRow.name.in_(_ACTIVE)).order_by(VersionRow.id)):
+    for version, choice in session.execute(qualified.where(UserRow.name.in_(ACTIVE)).order_by(VersionRow.id)):
         if version.owner not in chosen or chosen[version.owner].id != choice:
             chosen[version.owner] = version
     return chosen

@@ -10,10 +10,10 @@ from sqlalchemy.orm import Session
 
 from errands.arena.db.tables import LeaseRow, TokenRow, UserRow
 from errands.arena.host.arena import Arena
+from errands.arena.host.queries import ACTIVE, WORKS
 from errands.arena.shapes import Credentials, NewUser, Refusal, Role, User
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,39}")  # No two names can look alike, and each can name a file.
-_WORKS = TokenRow.revoked.is_(None)
 
 
 class Caller(NamedTuple):
@@ -24,7 +24,7 @@ class Caller(NamedTuple):
 def identify(arena: Arena, token: str) -> Caller | None:
     """Whose token this is, unless it is unknown or revoked."""
     with arena.db.reading() as session:
-        user = session.scalar(select(UserRow).join(TokenRow).where(TokenRow.digest == _hashed(token), _WORKS))
+        user = session.scalar(select(UserRow).join(TokenRow).where(TokenRow.digest == _hashed(token), WORKS))
         return Caller(user.name, user.role) if user else None
 
 
@@ -63,13 +63,13 @@ def revoke(arena: Arena, by: str, name: str) -> User:
 
 def list_users(arena: Arena) -> list[User]:
     with arena.db.reading() as session:
-        active = set(session.scalars(select(TokenRow.owner).where(_WORKS)))
+        active = set(session.scalars(ACTIVE))
         users = [User(user.name, user.role, user.name in active) for user in session.scalars(select(UserRow))]
         return sorted(users, key=lambda user: (user.role, user.name))
 
 
 def count_with_tokens(session: Session, role: Role) -> int:
-    counted = select(func.count(UserRow.name.distinct())).join(TokenRow).where(UserRow.role == role, _WORKS)
+    counted = select(func.count(UserRow.name.distinct())).join(TokenRow).where(UserRow.role == role, WORKS)
     return session.scalar(counted) or 0
 
 
@@ -81,7 +81,7 @@ def issue(session: Session, user: UserRow, now: float) -> Credentials:
 
 
 def _revoke_all(session: Session, name: str, now: float) -> None:
-    session.execute(update(TokenRow).where(TokenRow.owner == name, _WORKS).values(revoked=now))
+    session.execute(update(TokenRow).where(TokenRow.owner == name, WORKS).values(revoked=now))
 
 
 def _user(session: Session, name: str) -> UserRow:
