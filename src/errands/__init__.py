@@ -72,6 +72,7 @@ _HOMES = {
 def __getattr__(name: str) -> object:
     for module, names in _HOMES.items():
         if name in names:
+            import_module("errands.core.platform").require_supported_system()
             return getattr(import_module(f"errands.{module}"), name)
     raise AttributeError(f"module 'errands' has no attribute {name!r}")
 

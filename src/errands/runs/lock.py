@@ -1,7 +1,6 @@
 """One writer for each run. The system frees the lock when its holder dies, however it dies."""
 
 import os
-import sys
 import threading
 from pathlib import Path
 
@@ -24,7 +23,7 @@ class RunLock:
             except OSError as error:
                 raise InputError(f"cannot write to {folder}: {error.strerror}; work on a copy of it") from error
             try:
-                _take(self._descriptor)
+                os.lockf(self._descriptor, os.F_TLOCK, 0)  # Unlike flock's, forked workers do not inherit it.
             except (BlockingIOError, PermissionError):
                 os.close(self._descriptor)
                 raise busy from None
@@ -48,25 +47,7 @@ def is_being_written(folder: Path) -> bool:
             return False
         with file:
             try:
-                _test(file.fileno())
+                os.lockf(file.fileno(), os.F_TEST, 0)
             except OSError as error:
                 return isinstance(error, BlockingIOError | PermissionError)
     return False
-
-
-def _test(descriptor: int) -> None:
-    if sys.platform == "win32":
-        os.read(descriptor, 1)  # There a locked byte cannot be read.
-    else:
-        os.lockf(descriptor, os.F_TEST, 0)
-
-
-def _take(descriptor: int) -> None:
-    if sys.platform == "win32":
-        import msvcrt
-
-        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-    else:
-        import fcntl
-
-        fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)  # Unlike flock's, forked workers do not inherit it.

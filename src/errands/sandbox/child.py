@@ -13,6 +13,7 @@ from typing import Literal, Self, TypeAlias
 import msgspec
 
 from errands.core.errors import InputError
+from errands.sandbox import posix
 from errands.sandbox.launch import Command, Launched, StartError, descriptor_of
 from errands.sandbox.output import Output
 from errands.sandbox.rules import Confinement, Limits, size_text
@@ -126,8 +127,8 @@ def start(
 ) -> Child:
     """Start a program, inside the sandbox if there is a `confinement`. It dies when this process does.
 
-    Nothing of our environment is inherited but `env`. `pass_fds` keep their numbers; on Windows they are socket
-    handles. StartError means that the fault is not the program's. Whatever the program does wrong shows in its Exit.
+    Nothing of our environment is inherited but `env`. `pass_fds` keep their numbers. StartError means that the
+    fault is not the program's. Whatever the program does wrong shows in its Exit.
     """
     try:
         with ExitStack() as cleanup, ExitStack() as on_failure, ExitStack() as lent:
@@ -154,11 +155,7 @@ def _launch(command: Command, confinement: Confinement | None, pipe: int, cleanu
         from errands.sandbox import bubblewrap
 
         return bubblewrap.launch(command, confinement, pipe, cleanup)
-    if sys.platform == "win32":
-        from errands.sandbox.windows import launch
-    else:
-        from errands.sandbox.posix import launch
-    return launch(command, cleanup)
+    return posix.launch(command, cleanup)
 
 
 def _reason(status: int, stopped: Stop | None, limits: Limits) -> str:

@@ -2,7 +2,6 @@
 
 import os
 import select
-import sys
 import threading
 from collections.abc import Callable
 
@@ -26,8 +25,7 @@ class Output:
         self._thread = threading.Thread(target=self._drain, name="errands-output", daemon=True)
 
     def begin(self) -> None:
-        if sys.platform != "win32":
-            os.set_blocking(self._pipe, False)
+        os.set_blocking(self._pipe, False)
         self._thread.start()
 
     def text(self) -> str:
@@ -52,37 +50,23 @@ class Output:
         if before <= self._limits.output_allowed < self._count:
             self._on_flood()
 
-    if sys.platform == "win32":
+    def catch_up(self) -> None:
+        """Take in all that was written before this call, so that it is not charged to a later episode."""
+        with self._lock:
+            taken = 0
+            while self._open and taken < LARGEST_PIPE:
+                try:
+                    chunk = os.read(self._pipe, CHUNK)
+                except BlockingIOError:
+                    return
+                self._open = bool(chunk)
+                self._keep(chunk)
+                taken += len(chunk)
 
-        def catch_up(self) -> None:
-            """A Windows pipe cannot be read without blocking, so give the reader a moment."""
-            self._thread.join(0.05)
-
-        def _drain(self) -> None:
-            while chunk := os.read(self._pipe, CHUNK):
-                with self._lock:
-                    self._keep(chunk)
-            os.close(self._pipe)
-
-    else:
-
-        def catch_up(self) -> None:
-            """Take in all that was written before this call, so that it is not charged to a later episode."""
-            with self._lock:
-                taken = 0
-                while self._open and taken < LARGEST_PIPE:
-                    try:
-                        chunk = os.read(self._pipe, CHUNK)
-                    except BlockingIOError:
-                        return
-                    self._open = bool(chunk)
-                    self._keep(chunk)
-                    taken += len(chunk)
-
-        def _drain(self) -> None:
-            readable = select.poll()
-            readable.register(self._pipe, select.POLLIN)
-            while self._open:
-                readable.poll()
-                self.catch_up()
-            os.close(self._pipe)
+    def _drain(self) -> None:
+        readable = select.poll()
+        readable.register(self._pipe, select.POLLIN)
+        while self._open:
+            readable.poll()
+            self.catch_up()
+        os.close(self._pipe)

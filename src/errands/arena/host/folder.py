@@ -114,7 +114,7 @@ def _pack(folder: Path, archive: Path) -> Path:
 
 
 def _sync(path: Path) -> None:
-    with suppress(OSError):  # Windows cannot open a folder.
+    with suppress(OSError):  # Some file systems cannot sync a folder.
         descriptor = os.open(path, os.O_RDONLY)
         try:
             os.fsync(descriptor)

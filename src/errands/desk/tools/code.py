@@ -17,7 +17,7 @@ _LIMITS = Limits()
 _GLANCE_SECONDS = 0.1
 _WEIGHING_SECONDS = 2.0
 _LAST_WORDS = 2000
-_HARMLESS = ("SYSTEMROOT", "COMSPEC", "PATHEXT", "TZ")  # All that unconfined code inherits, beside PATH.
+_HARMLESS = ("TZ",)  # All that unconfined code inherits, beside PATH.
 
 
 def run_python(bench: Bench, code: str) -> JsonObject:
@@ -25,8 +25,6 @@ def run_python(bench: Bench, code: str) -> JsonObject:
 
 
 def run_shell(bench: Bench, command: str) -> JsonObject:
-    if sys.platform == "win32":
-        return _run(bench, [os.environ.get("COMSPEC", "cmd.exe"), "/q", "/c"], "script.cmd", command)
     return _run(bench, [shutil.which("bash", path="/usr/bin:/bin") or "/bin/sh"], "script.sh", command)
 
 
@@ -81,4 +79,4 @@ def _environment(root: Path, cache: Path) -> dict[str, str]:
 def _unconfined(home: Path) -> dict[str, str]:
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)])
     inherited = {name: os.environ[name] for name in _HARMLESS if name in os.environ}
-    return inherited | {"PATH": path, "PYTHONUSERBASE": site.getuserbase(), "HOME": str(home), "USERPROFILE": str(home)}
+    return inherited | {"PATH": path, "PYTHONUSERBASE": site.getuserbase(), "HOME": str(home)}

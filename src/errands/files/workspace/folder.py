@@ -1,14 +1,13 @@
 """A folder whose content a stranger controls, opened so that no path leads out of it.
 
 A path is walked one name at a time from an open folder, and a link is never followed. So it does no harm if a program
-swaps a folder for a link between the check and the use. Windows cannot open a folder, and has the check alone.
+swaps a folder for a link between the check and the use.
 """
 
 import errno
 import os
 import shutil
 import stat
-import sys
 import uuid
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -20,9 +19,8 @@ MAX_ENTRIES = 20_000
 MAX_BYTES = 2 * 1024**3
 MAX_DEPTH = 32
 
-_HAS_HANDLES = os.open in os.supports_dir_fd
 # Without O_NONBLOCK, opening a named pipe would wait for ever.
-_SAFELY = sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_NOCTTY", "O_BINARY"))
+_SAFELY = os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
 _SYMBOLIC = "is a symbolic link, which is never followed"
 _SPECIAL = "is not an ordinary file"
 _LINKED = "is a hard link to a file elsewhere"
@@ -38,24 +36,10 @@ class Listing(NamedTuple):
     strays: dict[str, str]  # What cannot be kept, with the rest of a sentence that says why.
 
 
-class _Place(NamedTuple):
-    """An open folder."""
-
-    handle: int | None
-    path: Path
-
-    def name(self, name: str) -> str:
-        """What to call an entry, along with `dir_fd=handle`."""
-        return name if _HAS_HANDLES else str(self.path / name)
-
-    def stat(self, name: str) -> os.stat_result:
-        return os.lstat(self.name(name), dir_fd=self.handle)
-
-
 def split(path: str) -> tuple[str, ...]:
     """The names in a relative path that stays inside."""
     parsed = PurePath(path)
-    if parsed.anchor or ".." in parsed.parts or (sys.platform == "win32" and ":" in path):
+    if parsed.anchor or ".." in parsed.parts:
         raise Refused(f"{path[:200]} may lead out of the workspace. Give a relative path with no `..`.")
     if not _is_text(path) or len(parsed.parts) > MAX_DEPTH:
         raise Refused(f"A path must be printable text, and at most {MAX_DEPTH} folders deep.")
@@ -71,8 +55,8 @@ class Folder:
         """An ordinary file, for reading."""
         *folders, name = split(path) or (".",)
         with _explained(path), self._descend(folders) as place:
-            _require_file(path, place.stat(name))
-            descriptor = os.open(place.name(name), os.O_RDONLY | _SAFELY, dir_fd=place.handle)
+            _require_file(path, os.lstat(name, dir_fd=place))
+            descriptor = os.open(name, os.O_RDONLY | _SAFELY, dir_fd=place)
         with ExitStack() as stack:
             stack.callback(os.close, descriptor)
             _require_file(path, found := os.fstat(descriptor))
@@ -85,17 +69,17 @@ class Folder:
         *folders, name = split(path) or (".",)
         with _explained(path), self._descend(folders, create=True) as place:
             with suppress(FileNotFoundError):
-                _require_file(path, place.stat(name))
-            scratch, at = place.name(f".partial-{uuid.uuid4().hex[:12]}"), place.handle
+                _require_file(path, os.lstat(name, dir_fd=place))
+            scratch = f".partial-{uuid.uuid4().hex[:12]}"
             try:
                 with os.fdopen(
-                    os.open(scratch, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _SAFELY, mode, dir_fd=at), "wb"
+                    os.open(scratch, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _SAFELY, mode, dir_fd=place), "wb"
                 ) as file:
                     shutil.copyfileobj(source, file)
-                os.replace(scratch, place.name(name), src_dir_fd=at, dst_dir_fd=at)
+                os.replace(scratch, name, src_dir_fd=place, dst_dir_fd=place)
             finally:
                 with suppress(FileNotFoundError):
-                    os.unlink(scratch, dir_fd=at)
+                    os.unlink(scratch, dir_fd=place)
 
     def make_folder(self, path: str) -> None:
         with _explained(path), self._descend(split(path), create=True):
@@ -136,17 +120,17 @@ class Folder:
         return [name for name, entry in shared.items() if names[entry.st_ino] < entry.st_nlink]
 
     def _walk(
-        self, place: _Place, parts: Sequence[str], leave_out: str | None
+        self, place: int, parts: Sequence[str], leave_out: str | None
     ) -> Iterator[tuple[str, os.stat_result | str]]:
-        for name in sorted(os.listdir(place.path if place.handle is None else place.handle)):  # noqa: PTH208
+        for name in sorted(os.listdir(place)):
             path = "/".join([*parts, name])
             try:
-                entry = place.stat(name)
+                entry = os.lstat(name, dir_fd=place)
                 if not _is_text(name):
                     yield ascii(path), "has a name that is not printable text"
                 elif len(parts) == MAX_DEPTH:
                     yield path, f"lies more than {MAX_DEPTH} folders deep"
-                elif _is_link(entry):
+                elif stat.S_ISLNK(entry.st_mode):
                     yield path, _SYMBOLIC
                 elif not stat.S_ISDIR(entry.st_mode):
                     yield path, entry if stat.S_ISREG(entry.st_mode) else _SPECIAL
@@ -158,27 +142,25 @@ class Folder:
                 yield path, "cannot be read"
 
     @contextmanager
-    def _descend(self, folders: Sequence[str], *, create: bool = False) -> Iterator[_Place]:
+    def _descend(self, folders: Sequence[str], *, create: bool = False) -> Iterator[int]:
         with ExitStack() as stack:
-            place = stack.enter_context(_entered(_Place(None, self.root.parent), str(self.root.resolve())))
+            place = stack.enter_context(_entered(None, str(self.root.resolve())))
             for depth, name in enumerate(folders, 1):
                 if create:
                     with suppress(FileExistsError):
-                        os.mkdir(place.name(name), dir_fd=place.handle)
-                if _is_link(place.stat(name)):
+                        os.mkdir(name, dir_fd=place)
+                if stat.S_ISLNK(os.lstat(name, dir_fd=place).st_mode):
                     raise Refused(f"{'/'.join(folders[:depth])} {_SYMBOLIC}.")
                 place = stack.enter_context(_entered(place, name))
             yield place
 
 
 @contextmanager
-def _entered(place: _Place, name: str) -> Iterator[_Place]:
-    if not _HAS_HANDLES:
-        yield _Place(None, place.path / name)
-        return
-    handle = os.open(name, os.O_RDONLY | os.O_DIRECTORY | _SAFELY, dir_fd=place.handle)
+def _entered(place: int | None, name: str) -> Iterator[int]:
+    """The descriptor of a folder in the open folder `place`."""
+    handle = os.open(name, os.O_RDONLY | os.O_DIRECTORY | _SAFELY, dir_fd=place)
     try:
-        yield _Place(handle, place.path / name)
+        yield handle
     finally:
         os.close(handle)
 
@@ -199,15 +181,10 @@ def _explained(path: str) -> Iterator[None]:
 
 
 def _require_file(path: str, entry: os.stat_result) -> None:
-    if _is_link(entry):
+    if stat.S_ISLNK(entry.st_mode):
         raise Refused(f"{path} {_SYMBOLIC}.")
     if not stat.S_ISREG(entry.st_mode):
         raise Refused(f"{path or '.'} {'is a folder' if stat.S_ISDIR(entry.st_mode) else _SPECIAL}.")
-
-
-def _is_link(entry: os.stat_result) -> bool:
-    """Windows' junctions count too."""
-    return stat.S_ISLNK(entry.st_mode) or bool(getattr(entry, "st_reparse_tag", 0))
 
 
 def _is_text(name: str) -> bool:

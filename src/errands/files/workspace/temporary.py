@@ -1,8 +1,8 @@
 """A private temporary folder that goes away, whatever a program has left in it and however its owner ends."""
 
+import fcntl
 import os
 import stat
-import sys
 import tempfile
 import uuid
 import weakref
@@ -32,13 +32,11 @@ def _discard(paths: Iterable[Path], trash: Path) -> None:
     waiting = [_moved(path, trash) for path in paths]
     while waiting:
         path = waiting.pop()
-        if stat.S_ISDIR((found := path.lstat()).st_mode) and not getattr(found, "st_reparse_tag", 0):
+        if stat.S_ISDIR(path.lstat().st_mode):
             path.chmod(0o700)
             waiting += [_moved(entry, trash) for entry in list(path.iterdir())]
             path.rmdir()
         else:
-            if sys.platform == "win32" and stat.S_ISREG(found.st_mode):
-                path.chmod(0o600)
             path.unlink()
 
 
@@ -63,10 +61,6 @@ def _remove(home: Path, lock: int | None, owner: int) -> None:
 
 
 def _lock(home: Path) -> int | None:
-    if sys.platform == "win32":
-        return None
-    import fcntl
-
     descriptor = os.open(home, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -77,8 +71,6 @@ def _lock(home: Path) -> int | None:
 
 
 def _sweep() -> None:
-    if sys.platform == "win32":
-        return
     for home in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
         with suppress(OSError):
             # The trash is made after the lock is taken, so a folder that is only just being made is left alone.

@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import sys
 import tempfile
 import threading
 from collections.abc import Sequence
@@ -19,7 +18,6 @@ from errands.runs.players.surroundings import Surroundings
 from errands.runs.records import AgentInfo, Settings
 from errands.sandbox import Child
 
-_SHELL = [os.environ.get("COMSPEC", "cmd.exe"), "/c"] if sys.platform == "win32" else ["/bin/sh", "-c"]
 _CANNOT_RUN = (126, 127)
 _LONGEST_ANSWER = 256 * 1024
 _WORD = re.compile(r"""(?<![^\s;&|(])(["']?)([^\s;&|()<>"']+)\1(?![^\s;&|)])""")
@@ -43,13 +41,13 @@ class CommandPlayer:
                 stack.enter_context(gateway.serving(*turn.chats))
             env = {"ERRANDS_MCP_URL": self._url + stack.enter_context(self._door.serving(turn.episode))}
             premises = turn.episode.premises
-            answer = stack.enter_context(tempfile.TemporaryFile()) if premises and sys.platform != "win32" else None
-            command = _printing_to(answer, _anchored(self._command, self._folder)) if premises else self._command
+            answer = stack.enter_context(tempfile.TemporaryFile()) if premises else None
+            command = _printing_to(answer, _anchored(self._command, self._folder)) if answer else self._command
             with self._guard:
                 if self._closed:
                     raise InfrastructureError("the run is over")
                 child = self._child = self._around.start(
-                    [*_SHELL, command],
+                    ["/bin/sh", "-c", command],
                     env=env,
                     stdin=turn.episode.request.encode(),
                     pass_fds=[answer.fileno()] if answer else (),
@@ -59,8 +57,8 @@ class CommandPlayer:
             ended = None
             while ended is None and (left := turn.time_left()) > 0:
                 ended = child.wait(left)
-            if premises and ended and ended.ok:
-                turn.episode.call("finish", summary=_tail(answer) if answer else child.output())
+            if answer and ended and ended.ok:
+                turn.episode.call("finish", summary=_tail(answer))
         output = child.output()
         if ended and ended.status in _CANNOT_RUN and not turn.episode.ledger:
             raise FatalError(f"the agent's command cannot be run: {' '.join(output.split())[-200:] or ended.reason}")
@@ -82,15 +80,13 @@ def _anchored(command: str, folder: Path) -> str:
         path = folder / word[2]
         if path not in named or not (path.suffix in SCRIPTS or "/" in word[2]):
             return word[0]
-        return f'"{path}"' if sys.platform == "win32" else shlex.quote(str(path))
+        return shlex.quote(str(path))
 
     return _WORD.sub(anchor, command)
 
 
-def _printing_to(answer: IO[bytes] | None, command: str) -> str:
+def _printing_to(answer: IO[bytes], command: str) -> str:
     """Standard output is kept apart from standard error, where programs report their progress."""
-    if answer is None:
-        return command
     os.fchmod(answer.fileno(), 0o666)  # It has no name, and in the sandbox the command may be another user.
     return f"exec >>/dev/fd/{answer.fileno()}\n{command}"
 
