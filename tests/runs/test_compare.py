@@ -114,3 +114,20 @@ def test_tasks_of_two_suites_are_matched_by_content_and_not_by_id(small_suite, t
     assert "scored in both runs are compared: 1, of 2" in comparison["warnings"][-1]
     with pytest.raises(errands.InputError, match="share no tasks"):
         errands.compare(idle, run("apart", "oracle", [third]))
+
+
+def test_the_gate_holds_reward_to_the_margin_when_every_task_still_passes(compare):
+    comparison = compare([1] * 6, [1] * 4 + [0.5] * 2)
+    (failure,) = gate_failures(comparison, 0)
+    assert failure.startswith("the reward of") and failure.endswith("by 0.1667")
+    assert gate_failures(comparison, 0.17) == []
+
+
+def test_the_gate_does_not_hold_latency_to_the_margin(compare):
+    assert gate_failures(compare([1, 1], [1, 1], kind="desk", seconds=0.1), 0) == []
+
+
+@pytest.mark.parametrize(("first", "later", "fails"), [(48, 5, 1), (48, 38, 1), (50, 40, 0), (5, 48, 0)])
+def test_the_gate_needs_four_fifths_of_the_first_runs_tasks_to_pair(compare, first, later, fails):
+    failures = gate_failures(compare([1] * first, [1] * later), 0)
+    assert [f"only {later} of the {first} tasks" in failure for failure in failures] == [True] * fails

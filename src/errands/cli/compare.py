@@ -7,7 +7,10 @@ from typer import Argument, BadParameter, Exit, Option
 
 from errands.cli import options
 
-_GATE = "Exit with status 1 if a later run is worse than the first by more than this, or any episode is unscored."
+_GATE = (
+    "Exit with status 1 if a later run's pass rate, reward or score is below the first's by more than this, "
+    "under 80% of the first run's tasks pair, or any episode is unscored."
+)
 
 
 def _margin(value: float | None) -> float | None:

@@ -40,6 +40,7 @@ MEASURES = {
     "desk": (Measure("score", _reward), Measure("latency", lambda result: result.seconds, is_score=False)),
 }
 MEASURES[GENERIC] = MEASURES["shop"]
+_PERCENT_PAIRED = 80  # Of the first run's tasks. A gate on fewer says little about the rest.
 # Settings that change what a score means, whatever the agent does.
 _CONDITIONS = {"shopper": "shopper models", "judge": "judges", "timeout": "time limits"}
 
@@ -118,11 +119,20 @@ def _compare(headline: Measure, beside: Measure, sides: Sequence[_Side]) -> Json
 def gate_failures(comparison: JsonObject, margin: float) -> list[str]:
     """Why `--fail-if-worse` is missed, if it is. The measured difference decides, not its interval."""
     failures = [f"{run['run']} has unscored episodes" for run in comparison["runs"] if run["unscored"]]
+    (headline, beside), tasks = MEASURES[comparison["kind"]], comparison["runs"][0]["tasks"]
     for pair in against_first(comparison):
-        if (gap := pair["difference"]["mean"]) is None:
-            failures.append(f"no task is scored in both {pair['a']} and {pair['b']}")
-        elif without_noise(gap + margin) < 0:
-            failures.append(f"{pair['b']} is worse than {pair['a']} by {-gap:.4g}")
+        a, b = pair["a"], pair["b"]
+        if not pair["tasks"]:
+            failures.append(f"no task is scored in both {a} and {b}")
+            continue
+        if 100 * pair["tasks"] < _PERCENT_PAIRED * tasks:
+            failures.append(
+                f"{b} pairs with only {pair['tasks']:,} of the {tasks:,} tasks of {a}, under {_PERCENT_PAIRED}%"
+            )
+        for measure, contrast in ((headline, pair), (beside, pair[beside.name])):
+            gap = contrast["difference"]["mean"]
+            if measure.is_score and without_noise(gap + margin) < 0:
+                failures.append(f"the {measure.name.replace('_', ' ')} of {b} is below that of {a} by {-gap:.4g}")
     return list(dict.fromkeys(failures))
 
 
