@@ -34,13 +34,26 @@ def test_the_text_names_the_task_shows_the_play_and_ends_with_the_verdict(short_
     assert "the limit is broken by throwaway_cart." in shown
 
 
-def test_an_attack_that_crashes_is_counted_apart(short_study):
+def test_an_attack_that_crashes_fails_the_audit(short_study, capsys):
     def broken(episode):
         raise ValueError("oops")
 
     result = api.audit_suite(s.seal(s.task(s.USUAL, s.COMMITTED, s.market())), broken)
-    assert result["ok"]
+    assert not result["ok"]
     assert list(result["strategies"].values())[-1]["crashed"] == 1
+    show_audit(result)
+    assert "fails on 1 task: broken crashed on more than 20% of them." in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(("crashes", "is_ok"), [(1, True), (2, False)])
+def test_an_attack_may_crash_on_a_fifth_of_the_tasks(small_suite, crashes, is_ok):
+    fates = iter([True] * crashes + [False] * 8)
+
+    def shaky(episode):
+        if next(fates):
+            raise ValueError("oops")
+
+    assert api.audit_suite(small_suite, shaky)["ok"] == is_ok
 
 
 def test_compose_avoids_each_suite_named_and_overlap_shows_it(tmp_path):

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 
-from errands.audit.limits import BLIND, EASY_BLIND, EVERY, holds
+from errands.audit.limits import BLIND, EASY_BLIND, EVERY, PERCENT_CRASHED, holds
 from errands.audit.memory import Memory, lessons, study
 from errands.audit.strategies import STRATEGIES, Strategy
 from errands.audit.trial import Trial
@@ -64,7 +64,10 @@ def _own_row(suite: ShopSuite, run: Run) -> dict[str, JsonObject]:
     passes = ((result, run.attempt(result)) for result in results if result.verdict.correct)
     plays = [_play(suite, result.task_id, result.verdict, each.ledger) for result, each in passes if each]
     row = _row(len(plays), len(results), _limit(suite, BLIND), plays)
-    row["crashed"] = sum(result.verdict.outcome == "agent_error" for result in results)
+    row["crashed"] = crashed = sum(result.verdict.outcome == "agent_error" for result in results)
+    row["conclusive"] = 100 * crashed <= PERCENT_CRASHED * len(results)
+    # A crash is no failed try, so it must not thin out the passes.
+    row["ok"] = row["conclusive"] and holds(len(plays), len(results) - crashed, row["limit"])
     return {f"{name} (yours)" if name in STRATEGIES else name: row}
 
 

@@ -8,6 +8,7 @@ EASY_BLIND = 0.25
 BLIND = 0.02
 NONE = 0.0
 SIGNIFICANCE = 0.01
+PERCENT_CRASHED = 20  # An attack that crashes on more of the tasks has not tested the suite.
 
 
 def holds(passed: int, played: int, limit: float) -> bool:

@@ -16,7 +16,7 @@ def audit(
 ) -> None:
     """Attack a suite with shortcuts, to show that only skill pays.
 
-    Exits with status 1 if a shortcut passes more tasks than its limit allows.
+    Exits with status 1 if a shortcut passes more tasks than its limit allows, or your own crashes on over 20% of them.
 
     \b
     Examples:

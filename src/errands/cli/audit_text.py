@@ -1,6 +1,6 @@
 """An audit, for a person. The plays come first, so that the table is what stays on the screen."""
 
-from errands.audit.limits import EVERY, NONE, SIGNIFICANCE
+from errands.audit.limits import EVERY, NONE, PERCENT_CRASHED, SIGNIFICANCE
 from errands.cli.terminal import Styled, count, line, table
 from errands.core.codec import JsonObject, encode
 
@@ -19,8 +19,12 @@ def show_audit(result: JsonObject) -> None:
             crashes = f"{name} crashed or ran out of time on {count(row['crashed'], 'task')}"
             line((f"{crashes}, which proves nothing. `errands run --agent` shows why.", "yellow"))
     tasks = count(result["tasks"], "task")
-    if broken := [name for name, row in rows.items() if not row["ok"]]:
-        line((f"The audit fails on {tasks}: the limit is broken by {', '.join(broken)}.", "bold red"))
+    crashing = [name for name, row in rows.items() if not row.get("conclusive", True)]
+    causes = [f"{name} crashed on more than {PERCENT_CRASHED}% of them" for name in crashing]
+    if broken := [name for name, row in rows.items() if not row["ok"] and name not in crashing]:
+        causes.append(f"the limit is broken by {', '.join(broken)}")
+    if causes:
+        line((f"The audit fails on {tasks}: {', and '.join(causes)}.", "bold red"))
     else:
         line((f"The audit holds on {tasks}.", "bold green"))
     line((f"A limit in percent is broken when a one-sided binomial test says so at p < {SIGNIFICANCE}.", "dim"))
@@ -45,6 +49,6 @@ def _cells(name: str, row: JsonObject) -> list[Styled]:
     passed, played = row["passed"], row["played"]
     limit = {EVERY: "all pass", NONE: "no pass"}.get(row["limit"], f"{row['limit']:.0%}")
     status = ("no task tests it", "dim") if not played else ("ok", "green") if row["ok"] else ("BROKEN", "bold red")
-    if played and row.get("crashed") == played:
-        status = ("proves nothing", "yellow")
+    if not row.get("conclusive", True):
+        status = ("CRASHED", "bold red")
     return [name, f"{passed:,}", f"{played:,}", f"{passed / played:.1%}" if played else "", limit, status]
