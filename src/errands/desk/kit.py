@@ -9,6 +9,7 @@ from pathlib import Path
 from errands.core.errors import InputError
 from errands.core.extras import missing_extra
 from errands.models.endpoints import Endpoint
+from errands.models.images import ImageAccount
 
 CODE_SECONDS = 600.0
 _LIBRARIES = ("openpyxl", "docx", "pptx", "pypdfium2", "PIL", "pandas", "matplotlib")
@@ -24,6 +25,7 @@ class Kit:
     web: bool = False
     searxng: str | None = None
     image_model: Endpoint | None = None
+    image_account: ImageAccount | None = None
     code_seconds: float = CODE_SECONDS  # For one call.
     time_left: Callable[[], float] = lambda: math.inf  # For the episode.
 

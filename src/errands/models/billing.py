@@ -10,6 +10,19 @@ from errands.models.endpoints import PROVIDERS, Endpoint
 from errands.models.usage import Usage
 
 _BYTES_PER_TOKEN = 4
+_INPUT_PARTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+# Where providers and proxies put each count.
+_CACHE_READS = ("prompt_tokens_details.cached_tokens", "prompt_cache_hit_tokens", "cache_read_input_tokens")
+_CACHE_WRITES = (
+    "prompt_tokens_details.cache_write_tokens",
+    "prompt_tokens_details.cache_creation_tokens",
+    "prompt_tokens_details.cache_creation_input_tokens",
+    "cache_creation_input_tokens",
+)
+_HOUR_CACHE_WRITES = (
+    "prompt_tokens_details.cache_creation_token_details.ephemeral_1h_input_tokens",
+    "cache_creation.ephemeral_1h_input_tokens",
+)
 _INLINE_FILE = re.compile(rb";base64,[\w+/=]+")
 
 
@@ -19,8 +32,18 @@ def bill(endpoint: Endpoint, request: JsonObject, response: JsonObject) -> Usage
     usage = _counted(reported) or _estimated(request, response)
     cost = _reported_cost(reported)
     if cost is None:
-        cost = _list_price(endpoint, usage)
+        cost = _list_price(endpoint, usage, **_dearer_tokens(reported, usage))
     return replace(usage, cost=cost, unpriced_calls=int(cost is None))
+
+
+def bill_image(endpoint: Endpoint, response: object) -> Usage:
+    """What one reply of the images API used. With no count of its tokens, a picture has no price."""
+    reported = response.get("usage") if isinstance(response, dict) else None
+    usage, cost = _counted(reported), _reported_cost(reported)
+    if usage and cost is None:
+        drawn = _number(reported, "output_tokens_details", "image_tokens") or usage.output_tokens
+        cost = _list_price(endpoint, usage, output_image_tokens=min(int(drawn), usage.output_tokens))
+    return replace(usage or Usage(calls=1), cost=cost, unpriced_calls=int(cost is None))
 
 
 def has_price(endpoint: Endpoint) -> bool:
@@ -29,12 +52,14 @@ def has_price(endpoint: Endpoint) -> bool:
 
 
 def _counted(reported: object) -> Usage | None:
-    given = int(_number(reported, "prompt_tokens") or _number(reported, "input_tokens") or 0)
+    cached = _first(reported, _CACHE_READS)
+    given = int(_number(reported, "prompt_tokens") or 0)
+    if not given:  # Anthropic's own form leaves out of `input_tokens` what was read from the cache or written to it.
+        given = sum(int(_number(reported, name) or 0) for name in _INPUT_PARTS)
     written = int(_number(reported, "completion_tokens") or _number(reported, "output_tokens") or 0)
     # Gemini leaves its thinking out of the completion tokens, and counts it only in the total.
     unlisted = max(0, int(_number(reported, "total_tokens") or 0) - given - written) if given else 0
     reasoning = _number(reported, "completion_tokens_details", "reasoning_tokens") or unlisted
-    cached = _number(reported, "prompt_tokens_details", "cached_tokens") or _number(reported, "prompt_cache_hit_tokens")
     if not given and not written:
         return None
     return Usage(
@@ -42,8 +67,24 @@ def _counted(reported: object) -> Usage | None:
         input_tokens=given,
         output_tokens=written + unlisted,
         reasoning_tokens=int(reasoning),
-        cached_tokens=min(int(cached or 0), given),
+        cached_tokens=min(cached, given),
     )
+
+
+def _dearer_tokens(reported: object, usage: Usage) -> dict[str, int]:
+    """The tokens that cost more than plain input or output, under genai-prices' names."""
+    written = min(_first(reported, _CACHE_WRITES), usage.input_tokens - usage.cached_tokens)
+    drawn = int(_number(reported, "completion_tokens_details", "image_tokens") or 0)
+    counts = {
+        "cache_write_tokens": written,
+        "cache_write_1h_tokens": min(_first(reported, _HOUR_CACHE_WRITES), written),
+        "output_image_tokens": min(drawn, usage.output_tokens),
+    }
+    return {name: count for name, count in counts.items() if count}
+
+
+def _first(reported: object, places: tuple[str, ...]) -> int:
+    return int(next(filter(None, (_number(reported, *place.split(".")) for place in places)), 0))
 
 
 def _estimated(request: JsonObject, response: JsonObject) -> Usage:
@@ -70,14 +111,17 @@ def _number(value: object, *path: str) -> float | None:
     )
 
 
-def _list_price(endpoint: Endpoint, usage: Usage) -> float | None:
+def _list_price(endpoint: Endpoint, usage: Usage, **parts: int) -> float | None:
     provider = _priced_by(endpoint)
     if provider is None:
         return None
     import genai_prices
 
     tokens = genai_prices.Usage(
-        input_tokens=usage.input_tokens, output_tokens=usage.output_tokens, cache_read_tokens=usage.cached_tokens
+        input_tokens=usage.input_tokens,
+        output_tokens=usage.output_tokens,
+        cache_read_tokens=usage.cached_tokens,
+        **parts,
     )
     return float(genai_prices.calc_price(tokens, endpoint.model, provider_id=provider).total_price)
 

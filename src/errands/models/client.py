@@ -103,6 +103,14 @@ class ModelClient:
             self._learned = tuple(dict.fromkeys([*self._learned, *changes]))[-_MAX_LEARNED:]
         return response
 
+    def is_serving(self, progress: Progress) -> bool:
+        """Whether the endpoint accepts a request in which nothing can be wrong."""
+        try:
+            self.complete({"messages": [{"role": "user", "content": "Say OK."}]}, progress)
+        except RequestError:
+            return False
+        return True
+
     def close(self) -> None:
         with self._lock:
             if self._transport:
@@ -168,13 +176,13 @@ class ModelClient:
             case "overflow":
                 return ContextOverflow(f"{what}; send a shorter conversation")
             case "request":
-                return RequestError(what)
+                return RequestError(what, f"{fault.text} {f'parameter {fault.parameter}' if fault.parameter else ''}")
             case "key" if self._key:
                 return FatalError(f"{what}; check the key in {variable}")
             case "key":
                 return FatalError(f"{what}; " + (f"set {variable}" if variable else "add #KEY_VARIABLE to the address"))
             case "credit":
-                return FatalError(f"{what}; add credit to the account")
+                return FatalError(f"{what}; add credit to the account, or raise its limit")
             case "model":
                 return FatalError(f"{what}; check the model's name and the address")
         if fault.retry_after > MAX_RETRY_AFTER:

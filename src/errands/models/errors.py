@@ -10,6 +10,10 @@ from errands.core.errors import ErrandsError, FatalError, InfrastructureError
 class RequestError(ErrandsError):
     """The request itself is wrong, so sending it again cannot help. It is the agent's to handle."""
 
+    def __init__(self, message: str, said: str = "") -> None:
+        super().__init__(message)
+        self.said = said  # The provider's own words, if it refused the request for something other than its length.
+
 
 class ContextOverflow(RequestError):
     """The request does not fit the model's context."""

@@ -20,6 +20,7 @@ FaultKind: TypeAlias = Literal[
     "server",
     "busy",
     "empty",
+    "upstream",  # A router passes on its provider's failure as a 4xx that finds no fault with the request.
     # The server could not parse what its own model wrote. That is a reply, if a poor one.
     "garbled",
     # The request must change.
@@ -41,6 +42,9 @@ _BY_STATUS: dict[int, FaultKind] = {
     529: "busy",
 }
 _FATAL = ("key", "credit", "model")
+_BY_WORDS: tuple[FaultKind, ...] = ("request", "garbled", "overflow", "busy", "key", "credit", "model")  # First wins.
+_CODE_FIELDS = ("code", "type", "error_code", "reason", "limit_source")
+_RETRY_DELAY = re.compile(r'(?:"retryDelay":\s*"|retry in )(\d{1,9}(?:\.\d+)?)s\b')
 _MAX_TEXT = 2000
 
 
@@ -64,30 +68,43 @@ def find_fault(status: int, body: object, headers: Mapping[str, str], sent: byte
     fields = error if isinstance(error, dict) else body if isinstance(body, dict) else {}
     text = _text(error or body)[:_MAX_TEXT]
     meant = status if status >= 300 else _status_in(fields)
-    kind = _kind(meant, f"{text} {fields.get('code')} {fields.get('type')}", sent)
+    kind = _kind(meant, " ".join([text, *_codes(fields)]), sent)
     parameter = fields.get("param")
     return Fault(
         kind,
         f"HTTP {status}: {text}" if text else f"HTTP {status}",
         parameter if isinstance(parameter, str) else None,
-        _retry_after(headers),
+        _retry_after(headers) or _retry_delay(_text(error or body), fields),
         str(fields.get("failed_generation") or _text(error or body).partition(": ")[2]) if kind == "garbled" else "",
     )
 
 
+def says(wording: str, text: str) -> bool:
+    """Whether an error's text holds one of the wordings that faults.toml lists under this name."""
+    return bool(_wordings()[wording].search(text))
+
+
+def _codes(fields: Mapping[str, object]) -> list[str]:
+    """An error's codes. Anthropic has one more in `details`, and OpenRouter in `metadata`."""
+    places = (place for place in (fields, fields.get("details"), fields.get("metadata")) if isinstance(place, dict))
+    return [str(place[name]) for place in places for name in _CODE_FIELDS if place.get(name)]
+
+
 def _kind(status: int, text: str, sent: bytes) -> FaultKind:
     by_status = _BY_STATUS.get(status, "request" if 400 <= status < 500 else "server")
-    matches = ((kind, found[0]) for kind, pattern in _wordings().items() if (found := pattern.search(text)))
+    matches = ((kind, found[0]) for kind in _BY_WORDS if (found := _wordings()[kind].search(text)))
     # Errors quote the request, and words that come from a conversation must not stop a run.
     by_words = next((kind for kind, words in matches if kind not in _FATAL or words.encode() not in sent), None)
     if status in (401, 429) and by_words != "credit":  # A rate limit speaks of tokens and limits too.
         return by_status
+    if not by_words and by_status == "request" and says("upstream", text) and not says("names_request", text):
+        return "upstream"
     return by_words or by_status
 
 
 @cache
-def _wordings() -> dict[FaultKind, re.Pattern[str]]:
-    listed = load_data(__file__, "faults.toml", dict[FaultKind, list[str]])
+def _wordings() -> dict[str, re.Pattern[str]]:
+    listed = load_data(__file__, "faults.toml", dict[str, list[str]])
     return {kind: re.compile("|".join(patterns), re.IGNORECASE) for kind, patterns in listed.items()}
 
 
@@ -123,6 +140,12 @@ def _text(error: object) -> str:
         behind = metadata.get("raw") if isinstance(metadata := error.get("metadata"), dict) else None
         return f"{message}: {_text(behind)}" if behind else message
     return error if isinstance(error, str) else encode(error).decode()
+
+
+def _retry_delay(text: str, fields: Mapping[str, object]) -> float:
+    """Gemini sends no Retry-After. It gives the wait in the error's details, and again in its message."""
+    found = _RETRY_DELAY.search(f"{encode(fields.get('details')).decode()} {text}")
+    return float(found[1]) if found else 0.0
 
 
 def _retry_after(headers: Mapping[str, str]) -> float:

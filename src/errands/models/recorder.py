@@ -10,10 +10,11 @@ from typing import Any
 from errands.core.codec import JsonObject, plain
 from errands.core.errors import ErrandsError, FatalError, InfrastructureError
 from errands.models.client import ModelClient, Progress
-from errands.models.errors import EpisodeClosed, Failure
+from errands.models.errors import EpisodeClosed, Failure, RequestError
 from errands.models.pieces import Packer, Piece
 from errands.models.recall import Recall
 from errands.models.redaction import Redactor
+from errands.models.refusals import RefusalRule
 from errands.models.requests import read_request
 from errands.models.track import Inference, Track, rebuild_requests, total_usage
 from errands.models.usage import Usage
@@ -53,15 +54,18 @@ class Recorder:
         self._messages, self._tools, self._options = Packer(), Packer(), Packer()
         self._lock = threading.RLock()
         self._recall = Recall()
-        for record, request in zip(saved, rebuild_requests(saved), strict=True):
+        # The failures that a track ends with are what stopped the episode, so those requests are made afresh.
+        last_answered = max((place for place, record in enumerate(saved) if record.reply), default=-1)
+        for place, (record, request) in enumerate(zip(saved, rebuild_requests(saved), strict=True)):
             self._pack(request, [record.reply] if record.reply else [])
-            self._recall.add(record, request)
+            if place <= last_answered:
+                self._recall.add(record, request)
 
-    def chat(self, client: ModelClient, role: str = "agent") -> "RecordedChat":
-        """A model whose calls go into this track under `role`."""
+    def chat(self, client: ModelClient, role: str = "agent", rule: RefusalRule | None = None) -> "RecordedChat":
+        """A model whose calls go into this track under `role`. With no `rule`, every refusal is the caller's."""
         with self._lock:
             self._redactor |= client.redactor
-        return RecordedChat(self, client, role)
+        return RecordedChat(self, client, role, rule)
 
     @property
     def track(self) -> tuple[Inference, ...]:
@@ -87,13 +91,13 @@ class Recorder:
                 with suppress(InfrastructureError):  # It is kept in `failure`.
                     self._record(call, [], Failure("closed", _CUT_OFF))
 
-    def complete(self, client: ModelClient, role: str, request: JsonObject) -> JsonObject:
+    def complete(self, chat: "RecordedChat", request: JsonObject) -> JsonObject:
         """Make one call, record it however it ends, and return the whole response."""
-        call = _Call(role, client.endpoint.model, read_request(request))
+        call = _Call(chat.role, chat.model, read_request(request))
         if recalled := self._begin(call):
             return recalled
         try:
-            response = client.complete(call.request, call.progress)
+            response = _send(chat, call)
         except Exception as error:
             raise self._fail(call, self._ours(error)) from None
         with self._lock:
@@ -101,6 +105,14 @@ class Recorder:
                 raise EpisodeClosed(_CUT_OFF)
             self._record(call, response["choices"], None)
         return response
+
+    def add(self, role: str, model: str, request: JsonObject, usage: Usage, seconds: float) -> None:
+        """Record a call that has just been answered by something other than a chat model."""
+        call = _Call(role, model, request, Progress(usage), time.time() - seconds, time.monotonic() - seconds)
+        with self._lock:
+            if not self._closed:
+                self._open.append(call)
+                self._record(call, [], None)
 
     def _begin(self, call: _Call) -> JsonObject | None:
         """The response, if the saved track has it."""
@@ -133,7 +145,8 @@ class Recorder:
     def _fail(self, call: _Call, error: ErrandsError) -> ErrandsError:
         with self._lock:
             if call in self._open:
-                self._remember(error)
+                if call.role != "shopper":  # The shopper's reader may get past it, and else fails the episode itself.
+                    self._remember(error)
                 self._record(call, [], Failure.of(error))
         return error
 
@@ -172,6 +185,15 @@ class Recorder:
                 raise fault from None
 
 
+def _send(chat: "RecordedChat", call: _Call) -> JsonObject:
+    try:
+        return chat.client.complete(call.request, call.progress)
+    except RequestError as refusal:
+        if chat.rule is None or not refusal.said:
+            raise
+        raise chat.rule(refusal, call.request, lambda: chat.client.is_serving(call.progress)) from None
+
+
 @dataclass(frozen=True)
 class RecordedChat:
     """Core's `Chat` for one caller in one episode."""
@@ -179,6 +201,7 @@ class RecordedChat:
     recorder: Recorder
     client: ModelClient
     role: str
+    rule: RefusalRule | None = None
 
     @property
     def model(self) -> str:
@@ -190,4 +213,4 @@ class RecordedChat:
 
     def complete(self, request: JsonObject) -> JsonObject:
         """The whole response to a whole request, as on the wire."""
-        return self.recorder.complete(self.client, self.role, request)
+        return self.recorder.complete(self, request)

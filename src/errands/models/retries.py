@@ -9,12 +9,14 @@ from errands.models.faults import Fault, FaultKind
 MAX_ATTEMPTS = 12
 MAX_RETRY_AFTER = 300.0
 
-# A stall takes long, and an empty reply is paid for, so these get fewer attempts.
+# A stall takes long, an empty reply is paid for, and a provider behind a router may refuse for good, so
+# these get fewer attempts.
 _ATTEMPTS: dict[FaultKind, int] = {
     "unreachable": MAX_ATTEMPTS,
     "server": MAX_ATTEMPTS,
     "busy": MAX_ATTEMPTS,
     "stalled": 3,
+    "upstream": 3,
     "empty": 3,
 }
 _FIRST_WAIT = 0.1

@@ -18,6 +18,7 @@ from errands.desk.request import Earlier
 from errands.desk.scoring import for_judge
 from errands.desk.suite import DeskSuite
 from errands.files.workspace import OUTPUT, FileStore, Folder, Refused, StoredFile
+from errands.models.images import ImageAccount
 from errands.runs.records import FILES, SUITE, AgentInfo, Result, Settings
 from errands.runs.run import Run
 
@@ -65,7 +66,12 @@ def with_needed_judge(suite: Suite, settings: Settings) -> Settings:
 
 
 def kit_for(
-    run: Path, settings: Settings, hidden: Sequence[Path], snapshots: Path | None, time_left: Callable[[], float]
+    run: Path,
+    settings: Settings,
+    hidden: Sequence[Path],
+    snapshots: Path | None,
+    time_left: Callable[[], float],
+    image_account: ImageAccount,
 ) -> Kit:
     return Kit(
         suite=run / SUITE,
@@ -76,6 +82,7 @@ def kit_for(
         web=settings.web,
         searxng=settings.searxng,
         image_model=settings.image_model,
+        image_account=image_account,
         time_left=time_left,
     )
 

@@ -18,8 +18,10 @@ from errands.core.protocols import Agent, Suite
 from errands.core.verdict import Outcome
 from errands.desk.suite import DeskSuite
 from errands.models.client import ModelClient
+from errands.models.images import ImageAccount
 from errands.models.meter import Meter
 from errands.models.recorder import Recorder
+from errands.models.refusals import for_built_in_agent, for_own_agent
 from errands.runs.agents import BUILT_IN
 from errands.runs.desks import announce, kit_for
 from errands.runs.grading import result_of
@@ -63,6 +65,9 @@ class Worker:
         self._has_journals, self._redactor = keeps_journals(assignment.agent, settings), redactor_for(settings)
         connect = partial(ModelClient, meter=assignment.meter, on_retry=on_retry, timeout=_patience(settings.timeout))
         self._clients = {endpoint: connect(endpoint) for endpoint in settings.endpoints}
+        if settings.image_model:
+            assignment.meter.require_price(settings.image_model)
+        self._is_built_in = assignment.agent.kind == "builtin"
         self._idle: list[Player] = []
         self._players: list[Player] = []
         self._turns: set[Turn] = set()
@@ -86,6 +91,8 @@ class Worker:
             turn.close()
         episode, saved = turn.episode, turn.journal.saved
         fault = turn.recorder.failure or episode.fault or fault or (None if finished else _stall(turn, ending))
+        if self._is_built_in:
+            fault = fault or _never_heard(turn)
         outcome: Outcome = (
             "environment_error" if fault else "agent_error" if ending.error and not finished else "completed"
         )
@@ -117,7 +124,8 @@ class Worker:
         journal = Journal(given.folder if self._has_journals else None, job, self._redactor)
         recorder = Recorder(journal.add_inference, saved=journal.saved.inference, redactor=self._redactor)
         if isinstance(self._suite, DeskSuite):
-            kit = kit_for(given.folder, settings, given.hidden, journal.snapshots, lambda: turn.time_left())
+            account = ImageAccount(given.meter, recorder)
+            kit = kit_for(given.folder, settings, given.hidden, journal.snapshots, lambda: turn.time_left(), account)
             episode = self._suite.start(job.task_id, recorded=journal.saved.ledger, kit=kit)
         else:  # A store works out the same answers again, from the same readings by the shopper's model.
             helper = recorder.chat(self._clients[settings.shopper], "shopper") if settings.shopper else None
@@ -131,7 +139,8 @@ class Worker:
                 announce(entry)
 
         episode.on_entry = note if self._has_journals or settings.hands_over else None
-        chats = [recorder.chat(self._clients[endpoint]) for endpoint in settings.agent_models]
+        rule = for_built_in_agent if self._is_built_in else for_own_agent
+        chats = [recorder.chat(self._clients[endpoint], rule=rule) for endpoint in settings.agent_models]
         turn = Turn(self._suite.task(job.task_id), job.repeat, episode, recorder, journal, chats, settings.timeout)
         return turn
 
@@ -166,6 +175,16 @@ def _stall(turn: Turn, ending: Ending) -> InfrastructureError | None:
     waits = (each.seconds for each in turn.recorder.track if each.failure and each.failure.kind == "closed")
     if ending.error == turn.out_of_time and max(waits, default=0) > _patience(turn.timeout) / 2:
         return InfrastructureError("time ran out while a model call went unanswered; --timeout allows more")
+    return None
+
+
+def _never_heard(turn: Turn) -> InfrastructureError | None:
+    """A model whose context cannot hold even the first request has done nothing that could be scored."""
+    track = turn.recorder.track
+    if track and (last := track[-1].failure) and last.kind == "overflow" and not any(each.reply for each in track):
+        return InfrastructureError(
+            f"the task's first request does not fit; give the model more context: {last.message}"
+        )
     return None
 
 

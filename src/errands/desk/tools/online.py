@@ -44,7 +44,7 @@ def generate_image(bench: Bench, prompt: str, path: str) -> JsonObject:
 
     assert bench.kit.image_model
     bench.workspace.write(path, io.BytesIO())  # A wrong path is found before the picture is paid for.
-    data = _as_named(web.generate_image(bench.kit.image_model, prompt), path)
+    data = _as_named(web.generate_image(bench.kit.image_model, prompt, account=bench.kit.image_account), path)
     bench.workspace.write(path, io.BytesIO(data))
     return {"path": path, "bytes": len(data)}
 

@@ -12,6 +12,7 @@ from errands.desk.web.download import PUBLIC_WEB, Policy, download
 from errands.desk.web.transfer import MEGABYTE, ask_service, one_line
 from errands.models.endpoints import Endpoint
 from errands.models.faults import Fault, find_fault
+from errands.models.images import ImageAccount
 from errands.models.redaction import Redactor
 from errands.models.retries import next_wait
 from errands.models.wire import read_json
@@ -23,14 +24,19 @@ _SIGNATURES = (b"\x89PNG\r\n\x1a\n", b"\xff\xd8\xff", b"GIF8")
 
 
 def generate_image(
-    endpoint: Endpoint, prompt: str, *, policy: Policy = PUBLIC_WEB, sleep: Callable[[float], None] = time.sleep
+    endpoint: Endpoint,
+    prompt: str,
+    *,
+    account: ImageAccount | None = None,
+    policy: Policy = PUBLIC_WEB,
+    sleep: Callable[[float], None] = time.sleep,
 ) -> bytes:
     """A PNG, JPEG, GIF or WebP file, as the model chooses. `policy` holds if the reply only links to the picture."""
     if not prompt.strip():
         raise ToolError("`prompt` is empty. Describe the picture.")
     try:
         key = endpoint.key()
-        picture = _picture_at(_ask(endpoint, key, prompt, sleep), policy)
+        picture = _picture_at(_ask(endpoint, key, prompt, account, sleep), policy)
     except InputError as error:
         raise ToolError(f"The image model cannot be used: {error}. Go on without it.") from None
     except ToolError as error:
@@ -40,10 +46,12 @@ def generate_image(
     return picture
 
 
-def _ask(endpoint: Endpoint, key: str | None, prompt: str, sleep: Callable[[float], None]) -> str:
+def _ask(
+    endpoint: Endpoint, key: str | None, prompt: str, account: ImageAccount | None, sleep: Callable[[float], None]
+) -> str:
     request = {"model": endpoint.model, "prompt": prompt, "n": 1, "response_format": "b64_json"}
     faults: list[Fault] = []
-    while isinstance(result := _attempt(endpoint, key, request), Fault):
+    while isinstance(result := _attempt(endpoint, key, request, account), Fault):
         # Some models send a link unless they get this parameter. OpenAI's GPT image models never do, and reject it.
         if "response_format" in f"{result.parameter} {result.text}" and request.pop("response_format", None):
             continue
@@ -56,9 +64,11 @@ def _ask(endpoint: Endpoint, key: str | None, prompt: str, sleep: Callable[[floa
     return result
 
 
-def _attempt(endpoint: Endpoint, key: str | None, request: JsonObject) -> str | Fault:
+def _attempt(endpoint: Endpoint, key: str | None, request: JsonObject, account: ImageAccount | None) -> str | Fault:
     """The picture in base64 or a link to it, or why there is none."""
-    sent = encode(request)
+    if account:
+        account.meter.check()
+    sent, started = encode(request), time.monotonic()
     headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {key}"} if key else {})
     post = httpx2.Request("POST", f"{endpoint.base_url}/images/generations", headers=headers, content=sent)
     try:
@@ -71,13 +81,15 @@ def _attempt(endpoint: Endpoint, key: str | None, request: JsonObject) -> str | 
         body = read_json(data)
     except ValueError:
         body = data.decode(errors="replace")
+    is_error = not response.is_success or (isinstance(body, dict) and body.get("error"))
+    if account and not is_error:
+        account.charge(endpoint, request["prompt"], body, time.monotonic() - started)
     match body:
         case {"data": [{"b64_json": str(found)}, *_]} if found:
             return found
         case {"data": [{"url": str(found)}, *_]} if found:
             return found
     # A reply with no picture and no error may have been paid for, so it gets the few attempts of an empty one.
-    is_error = not response.is_success or (isinstance(body, dict) and body.get("error"))
     fault = find_fault(response.status_code, Redactor([key]).value(body), response.headers, sent) if is_error else None
     return fault or Fault("empty", "the reply holds no picture")
 

@@ -14,6 +14,7 @@ from errands.core.tools import Tool
 from errands.models.errors import RequestError
 from errands.models.written_calls import find_written_calls
 from errands.shop.catalog.terms import attribute_key
+from errands.shop.shopper.offline import OfflineReader
 from errands.shop.shopper.reading import BRAND, Intent, Reading, Vocabulary
 
 ATTEMPTS = 3
@@ -27,6 +28,7 @@ class _Prompts(msgspec.Struct):
     system: str
     raised: str
     again: str
+    plain_message: str
     tool: str
     topics: dict[str, str]
 
@@ -37,10 +39,11 @@ def _prompts() -> _Prompts:
 
 
 class ModelReader:
-    """Reads messages about one category. With no usable answer it fails, and the episode is left unscored."""
+    """Reads messages about one category. If the model can read none, the episode is left unscored."""
 
     def __init__(self, vocabulary: Vocabulary, chat: Chat) -> None:
         self._chat = chat
+        self._vocabulary = vocabulary
         self._category = vocabulary.category
         self._topics = _describe_topics(vocabulary)
         names = {"type": "array", "items": {"type": "string"}}
@@ -49,6 +52,14 @@ class ModelReader:
 
     def read(self, message: str, raised: str | None = None) -> Reading:
         """`raised` is the topic that the shopper has just brought up, which "Which would you like?" refers to."""
+        try:
+            return self._read(message, raised)
+        except InfrastructureError:
+            # The agent wrote the message, and must not get out of a score with one that breaks the model.
+            self._read(_prompts().plain_message, None)
+            return OfflineReader(self._vocabulary).read(message, raised)
+
+    def _read(self, message: str, raised: str | None) -> Reading:
         fault = None
         for _ in range(ATTEMPTS):
             try:
