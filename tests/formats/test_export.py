@@ -102,7 +102,7 @@ def test_no_answers_leaves_out_what_only_the_shop_grader_knew(model_run, small_s
 
 @pytest.mark.parametrize("form", ["harbor", "parquet", "oneday"])
 def test_no_answers_leaves_out_the_rubric_and_keeps_the_score(desk_run, form, tmp_path):
-    errands.export_runs(desk_run, tmp_path / "out", format=form, answers=False)
+    errands.export_runs(desk_run, tmp_path / "out", format=form, answers=False, with_attachment_content=True)
     assert [each for each in ("Point 0", "Seen in the file") if each in all_text(tmp_path / "out")] == []
     report, original = errands.report(tmp_path / "out"), desk_run.report()
     assert (report["score"], report["by"]) == (original["score"], original["by"])
@@ -161,7 +161,7 @@ def test_a_models_chat_keeps_its_prompt_and_words_and_min_reward_chooses(model_r
 
 
 def test_a_oneday_folder_has_its_six_parts(desk_run, tmp_path):
-    errands.export_runs(desk_run, out := tmp_path / "out", format="oneday")
+    errands.export_runs(desk_run, out := tmp_path / "out", format="oneday", with_attachment_content=True)
     line, *_ = read_lines(next(out.glob("scripted_*_*/rollout1.jsonl")))
     trajectory = line["trajectory"]
     assert (line["question_id"], line["rubrics_tag"], line["score_criteria"][2]["score"]) == ("t1", "Content, Form", -1)

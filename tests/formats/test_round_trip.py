@@ -24,7 +24,7 @@ def attempts(run):
 @pytest.mark.parametrize(("name", "form"), CASES)
 def test_export_and_then_import_gives_the_same_report_and_calls(name, form, request, tmp_path):
     run = request.getfixturevalue(name)
-    errands.export_runs(run, tmp_path / "out", format=form)
+    errands.export_runs(run, tmp_path / "out", format=form, with_attachment_content=True)
     (imported,) = errands.import_runs(tmp_path / "out", tmp_path / "back")
     assert without_path(imported.report()) == without_path(run.report())
     assert without_path(errands.report(tmp_path / "out")) == without_path(run.report())
@@ -56,13 +56,13 @@ def test_every_request_to_a_model_comes_back(name, form, request, tmp_path):
         return message["role"], message["content"] or "", made
 
     run = request.getfixturevalue(name)
-    errands.export_runs(run, tmp_path / "out", format=form)
+    errands.export_runs(run, tmp_path / "out", format=form, with_attachment_content=True)
     assert requests(errands.load_run(tmp_path / "out")) == requests(run)
 
 
 @pytest.mark.parametrize("form", ["harbor", "parquet", "oneday"])
 def test_deliverables_come_back(desk_run, form, tmp_path):
-    errands.export_runs(desk_run, tmp_path / "out", format=form)
+    errands.export_runs(desk_run, tmp_path / "out", format=form, with_attachment_content=True)
     imported = errands.load_run(tmp_path / "out")
     (file,) = next(iter(imported.standing())).delivery.files
     assert (imported.path / FILES / file.sha256).read_text() == "The sum is 42."
@@ -94,7 +94,7 @@ def test_what_was_paid_for_an_attempt_that_was_tried_again_still_counts(small_su
         server.play(call("search", query="mug"))
         run = errands.resume(run.path, agent=agent)
     assert run.report()["usage"]["calls"] == 17
-    errands.export_runs(run, tmp_path / "out", format=form)
+    errands.export_runs(run, tmp_path / "out", format=form, with_attachment_content=True)
     assert without_path(errands.report(tmp_path / "out")) == without_path(run.report())
 
 

@@ -90,12 +90,11 @@ def test_a_suite_from_a_release_with_fewer_fields_keeps_its_digest_when_saved(su
     assert ShopSuite.load(tmp_path / "again").digest == hashlib.sha256(sealed).hexdigest()
 
 
-def test_a_shared_table_is_stored_once_and_the_listings_by_hard_link(suite, folder, tmp_path):
+def test_a_shared_table_is_stored_once(suite, folder):
     tables = [
         frozenset(table) for task in suite.tasks for table in task.to_dict()["grading"]["situation_tables"].values()
     ]
     assert len((folder / "tables.jsonl").read_bytes().splitlines()) == len(set(tables)) < len(tables)
-    assert (tmp_path / "saved/catalog/listings.jsonl").samefile(suite.catalog.folder / "listings.jsonl")
 
 
 def test_the_digest_covers_the_tasks_their_order_and_the_catalog(suite, tmp_path):

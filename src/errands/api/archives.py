@@ -43,12 +43,16 @@ def export_runs(
     *,
     format: str,
     answers: bool = True,
+    with_attachment_content: bool = False,
     with_harbor: bool = False,
     min_reward: float | None = None,
     sample_agents: int | None = None,
     seed: int = 0,
 ) -> JsonObject:
-    """Write runs as `harbor`, `parquet`, `chat` or `oneday`. The result is what `errands export --json` prints."""
+    """Write runs as `harbor`, `parquet`, `chat` or `oneday`. The result is what `errands export --json` prints.
+
+    Whatever may repeat your own attachments is withheld, unless `with_attachment_content` is set.
+    """
     from errands.formats import export
 
     return export.export_runs(
@@ -56,6 +60,7 @@ def export_runs(
         out,
         format=format,
         answers=answers,
+        with_attachment_content=with_attachment_content,
         with_harbor=with_harbor,
         min_reward=min_reward,
         sample_agents=sample_agents,

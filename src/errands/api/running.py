@@ -24,6 +24,7 @@ from errands.runs.recorded import require_playable
 from errands.runs.records import JUDGE_WINDOW, Settings
 from errands.runs.run import Run
 from errands.runs.runner import resume_run, start_run
+from errands.runs.secrets import redactor_for
 from errands.runs.suites import as_suite, kind_of
 
 
@@ -124,7 +125,8 @@ def do(
     from_run = from_run.run if isinstance(from_run, Handover) else from_run
     earlier = None if from_run is None else earlier_result(from_run if isinstance(from_run, Run) else Run(from_run))
     settings = replace(choices.settings(), jobs=1, hands_over=True)
-    return handover_of(_start(lambda: request_suite(request, paths, earlier), choices, settings, out))
+    keys = redactor_for(settings)
+    return handover_of(_start(lambda: request_suite(request, paths, earlier, keys), choices, settings, out))
 
 
 def resume(

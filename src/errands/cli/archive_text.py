@@ -19,6 +19,12 @@ def show_export(document: JsonObject) -> None:
         )
     removed = [f"{kind.replace('_', ' ').replace('url', 'URL')}: {n:,}" for kind, n in document["removed"].items() if n]
     line(f"Removed {', '.join(removed)}." if removed else "Found no key, password, storage address or local path.")
+    if withheld := document["withheld_episodes"]:
+        line(
+            (f"Withheld the content of {count(withheld, 'episode')} on your own attachments:", "yellow"),
+            " the calls' arguments and results, model calls, answers, deliverables, errors, rubrics and reasons.",
+            " Requests, the attachments' names and scores are kept. To keep it all, add --with-attachment-content.",
+        )
     if document["answers"]:
         line(("Publishing this discloses its tasks.", "yellow"), " Compose fresh ones to test with.")
     else:

@@ -13,6 +13,9 @@ def export(
     format: Annotated[str, Option("--format", metavar="FORMAT", help="harbor, parquet, chat or oneday.")],
     out: Annotated[Path, Option(metavar="DIR", help="The new folder.")],
     no_answers: Annotated[bool, Option("--no-answers", help="Leave out the grading material.")] = False,
+    with_attachment_content: Annotated[
+        bool, Option("--with-attachment-content", help="Keep what the agent read and made of your attachments.")
+    ] = False,
     with_harbor: Annotated[bool, Option("--with-harbor", help="Add a zip of Harbor jobs to a parquet export.")] = False,
     min_reward: Annotated[float | None, Option(metavar="R", help="Keep only the chats that earned this much.")] = None,
     sample_agents: Annotated[
@@ -23,7 +26,8 @@ def export(
 ) -> None:
     """Publish runs for Harbor, Hugging Face, OneDayAgent or fine-tuning.
 
-    Keys, URL passwords, storage addresses and local paths are taken out.
+    Keys, URL passwords, storage addresses and local paths are taken out. So is whatever may repeat your own
+    attachments.
 
     \b
     Examples:
@@ -40,6 +44,7 @@ def export(
         out,
         format=format,
         answers=not no_answers,
+        with_attachment_content=with_attachment_content,
         with_harbor=with_harbor,
         min_reward=min_reward,
         sample_agents=sample_agents,

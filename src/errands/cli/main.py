@@ -1,5 +1,6 @@
 """The `errands` command. A command's module imports the product only when it runs, so that help is instant."""
 
+import errno
 import gc
 import os
 import sys
@@ -71,6 +72,29 @@ def errands(
         raise typer.Exit
 
 
+def _explained(error: OSError) -> str:
+    """The file, the cause and the fix. What Errands keeps is named where it is written, which leaves these two."""
+    from errands.core.storage import NO_ROOM
+
+    if error.errno in NO_ROOM:
+        place = error.filename2 or error.filename or "standard output or the temporary folder (TMPDIR)"
+        try:
+            sys.stdout.flush()
+        except OSError:
+            place = "standard output"
+            _discard_output()
+        return f"cannot write to {place}: {error.strerror}; make room there, or choose another place"
+    if not error.filename:
+        return str(error)
+    fix = "; check its permissions, or choose another place" if error.errno in (errno.EACCES, errno.EROFS) else ""
+    return f"{error.filename}: {error.strerror}{fix}"
+
+
+def _discard_output() -> None:
+    """Python would otherwise try to write the rest again as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def main() -> NoReturn:
     gc.set_threshold(_YOUNG_OBJECTS)
     set_up()
@@ -86,10 +110,10 @@ def main() -> NoReturn:
         complain(str(error))
         status = BAD_INPUT if isinstance(error, InputError) else INCOMPLETE
     except BrokenPipeError:  # Whoever was reading, `head` say, has seen enough.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard_output()
         status = INCOMPLETE
     except OSError as error:
-        complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        complain(_explained(error))
         status = BAD_INPUT if isinstance(error, PermissionError | FileNotFoundError | IsADirectoryError) else INCOMPLETE
     except (KeyboardInterrupt, typer.Abort):
         status = INCOMPLETE

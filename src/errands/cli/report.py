@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from errands.cli import options
 
@@ -12,6 +12,9 @@ def report(
     run: Annotated[Path, Argument(metavar="RUN", help="A run folder, a folder of runs, or an archive.")],
     checks: Annotated[bool, Option("--checks", help="List every check, not only the most failed.")] = False,
     html: Annotated[Path | None, Option(metavar="FILE", help="Also write it as one web page, to share.")] = None,
+    with_attachment_content: Annotated[
+        bool, Option("--with-attachment-content", help="Let the page's reasons and errors quote your attachments.")
+    ] = False,
     json: options.Json = False,
 ) -> None:
     """Show a run's score, and what to fix first.
@@ -21,6 +24,9 @@ def report(
       errands report runs/mine
       errands report dataset --html report.html
     """
+    if with_attachment_content and not html:
+        raise BadParameter("--with-attachment-content is for the page to share, so give it with --html")
+
     from errands.cli.report_text import show_report
     from errands.cli.terminal import print_json
     from errands.formats.sources import open_runs
@@ -30,7 +36,7 @@ def report(
     if html:
         from errands.web.share import write_page
 
-        write_page(runs, document, html)
+        write_page(runs, document, html, with_attachment_content=with_attachment_content)
     if json:
         print_json(document)
     else:

@@ -10,6 +10,9 @@ from pathlib import Path
 
 import platformdirs
 
+from errands.core.scratch import clear_abandoned, scratch_in
+from errands.core.storage import writing
+
 
 def cache_root() -> Path:
     """`ERRANDS_CACHE`, else the platform's cache folder, else a temporary folder if that cannot be written."""
@@ -25,16 +28,15 @@ def cached_folder(name: str, build: Callable[[Path], object]) -> Path:
     """The cache's folder of this name. If there is none, `build` fills a new, empty one."""
     root = cache_root()
     folder = root / name
+    clear_abandoned(root)
     if not folder.is_dir():
-        scratch = Path(tempfile.mkdtemp(prefix=".partial-", dir=root))
         try:
-            build(scratch)
-            scratch.rename(folder)
+            with scratch_in(root, lambda path: path.mkdir(0o700)) as scratch, writing(folder, scratch):
+                build(scratch)
+                scratch.rename(folder)
         except OSError:
             if not folder.is_dir():  # Otherwise another process built the same thing first.
                 raise
-        finally:
-            shutil.rmtree(scratch, ignore_errors=True)
     return folder
 
 

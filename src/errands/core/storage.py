@@ -1,20 +1,23 @@
 """Folders that appear whole or not at all, and the versioned files inside them."""
 
 import codecs
+import errno
 import os
 import shutil
-import uuid
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TypeAlias, TypeVar
 
 import msgspec
 
 from errands.core.errors import InputError
+from errands.core.scratch import clear_abandoned, scratch_in
 
 T = TypeVar("T")
 PathLike: TypeAlias = str | os.PathLike[str]
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def require_vacant(out: Path, called: str = "--out") -> None:
@@ -28,32 +31,65 @@ def require_vacant(out: Path, called: str = "--out") -> None:
 @contextmanager
 def new_folder(out: Path, called: str = "--out") -> Iterator[Path]:
     """Yield a scratch folder that becomes `out` if the block ends well, and vanishes if it does not."""
+    clear_abandoned(out)
     require_vacant(out, called)
     target = out.resolve()
-    scratch = _nearest_existing(target.parent) / f".partial-{uuid.uuid4().hex[:12]}"
+    clear_abandoned(parent := _nearest_existing(target.parent))
+    with ExitStack() as stack:
+        try:
+            scratch = stack.enter_context(scratch_in(parent, Path.mkdir))
+        except OSError as error:
+            raise InputError(f"cannot create {out}: {error.strerror}; choose another {called}") from error
+        with writing(out, scratch):
+            yield scratch
+            require_vacant(out, called)
+            if target.exists():  # An empty folder may be a mount point or somebody's working folder, so it stays.
+                for child in list(scratch.iterdir()):
+                    shutil.move(child, target)
+            else:
+                target.parent.mkdir(parents=True, exist_ok=True)
+                scratch.rename(target)
+
+
+@contextmanager
+def writing(path: Path, scratch: Path | None = None) -> Iterator[None]:
+    """Give a write error the name of its file, which the system leaves out when a disk is full.
+
+    `scratch` is where `path` is being built. A file in it is named by the place that it was meant for.
+    """
     try:
-        scratch.mkdir()
+        yield
     except OSError as error:
-        raise InputError(f"cannot create {out}: {error.strerror}; choose another {called}") from error
-    try:
-        yield scratch
-        require_vacant(out, called)
-        if target.exists():  # An empty folder may be a mount point or somebody's working folder, so it stays.
-            for child in list(scratch.iterdir()):
-                shutil.move(child, target)
-        else:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            scratch.rename(target)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+        named = Path(error.filename) if isinstance(error.filename, str | Path) else None
+        if named and scratch and named.is_relative_to(scratch):
+            error.filename = str(path / named.relative_to(scratch))
+        elif not named and error.errno in NO_ROOM:
+            error.filename = str(path)
+        raise
+
+
+def write_file(path: Path, data: bytes) -> None:
+    """`Path.write_bytes`, with an error that names the file."""
+    with writing(path):
+        path.write_bytes(data)
+
+
+def copy_file(source: Path, target: Path) -> None:
+    """A copy that no edit of the source can reach. On Btrfs, XFS and ZFS the two share their blocks until then."""
+    with writing(target), source.open("rb", buffering=0) as old, target.open("wb") as new:
+        if sys.platform == "linux":
+            with suppress(OSError):  # It does not cross file systems.
+                while os.copy_file_range(old.fileno(), new.fileno(), 2**30):
+                    pass
+        shutil.copyfileobj(old, new)
 
 
 def link_or_copy(source: PathLike, target: PathLike) -> None:
-    """Share a file that never changes by a hard link, or copy it where links do not reach."""
+    """A hard link, or a copy where links do not reach. An edit reaches both names, so keep it to what is disposable."""
     try:
         os.link(source, target)
     except OSError:
-        shutil.copyfile(source, target)
+        copy_file(Path(source), Path(target))
 
 
 class _Stamp(msgspec.Struct):

@@ -11,6 +11,8 @@ from errands.desk.oneday_rows import Row, read_rows
 from errands.desk.suite import DeskSuite
 from errands.desk.task import DeskTask, Reference, faults
 from errands.files.workspace import StoredFile
+from errands.models.redaction import Redactor
+from errands.models.scrub import Scrubber
 
 _DATA = "data.jsonl"
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
@@ -32,7 +34,8 @@ def load_oneday(data: Path) -> DeskSuite:
     answers = _Shelf(_child(attachments, "Reference_answer"), rows, lambda row: row.reference_files)
     if problems := questions.problems() + answers.problems():
         raise InputError(f"{data}: {'; also '.join(problems)}")
-    suite = DeskSuite([_task(row, questions, answers) for row in rows], questions.sources | answers.sources)
+    scrubber = Scrubber(Redactor.of_environment())
+    suite = DeskSuite([_task(row, questions, answers, scrubber) for row in rows], questions.sources | answers.sources)
     suite.folder = data.parent
     return suite
 
@@ -74,12 +77,12 @@ class _Shelf:
         return tuple(files)
 
 
-def _task(row: Row, questions: _Shelf, answers: _Shelf) -> DeskTask:
+def _task(row: Row, questions: _Shelf, answers: _Shelf, scrubber: Scrubber) -> DeskTask:
     task = DeskTask(
         id=row.id,
         family="oneday",
-        title=row.title,
-        request=row.description,
+        title=scrubber.request(row.title, f"{row.place}: the title", guess=False),
+        request=scrubber.request(row.description, f"{row.place}: the request", guess=False),
         attachments=questions.files(row),
         tags=row.tags,
         criteria=row.criteria,

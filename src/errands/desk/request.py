@@ -13,6 +13,8 @@ from errands.desk.drafts import drafts_in
 from errands.desk.suite import DeskSuite
 from errands.desk.task import DeskTask, Exchange
 from errands.files.workspace import FileStore, StoredFile
+from errands.models.redaction import Redactor
+from errands.models.scrub import Scrubber
 
 _TITLE_LENGTH = 80
 
@@ -26,16 +28,22 @@ class Earlier(NamedTuple):
     folder: Path  # Of its run.
 
 
-def request_suite(request: str, attach: Sequence[Path], earlier: Earlier | None = None) -> DeskSuite:
+def request_suite(
+    request: str, attach: Sequence[Path], earlier: Earlier | None = None, keys: Redactor | None = None
+) -> DeskSuite:
+    """No credential in the request is kept, be it one of `keys` or only like one."""
+    scrubber = Scrubber(keys)
     attached = {path.resolve(): describe_attachment(path) for path in attach}
     sources = {file.sha256: path for path, file in attached.items()}
-    request = request.encode(errors="replace").decode()
+    request = scrubber.request(request.encode(errors="replace").decode(), "The request")
     task = DeskTask(
         id="", title=" ".join(request.split())[:_TITLE_LENGTH], request=request, attachments=tuple(attached.values())
     )
     if earlier:
         drafts = drafts_in(earlier.folder, earlier.delivery.files, earlier.store)
         task = _refining(task, earlier, tuple(drafts))
+        asked = (replace(each, request=scrubber.request(each.request, "An earlier request")) for each in task.earlier)
+        task = replace(task, earlier=tuple(asked))
         sources |= earlier.suite.sources | {file.sha256: path for file, path in drafts.items()}
     suite = DeskSuite([replace(task, id=digest(task)[:12])], sources)
     for path in dict.fromkeys(attach):

@@ -14,7 +14,7 @@ from errands.core.episode import Episode
 from errands.core.errors import InputError
 from errands.core.ledger import Ledger
 from errands.core.protocols import Chat
-from errands.core.storage import PathLike, link_or_copy, new_folder, parse, read_lines, read_manifest
+from errands.core.storage import PathLike, copy_file, new_folder, parse, read_lines, read_manifest, write_file
 from errands.core.verdict import Verdict
 from errands.desk.delivery import grade
 from errands.desk.kit import Kit
@@ -95,14 +95,14 @@ class DeskSuite:
             for file in {file.sha256: file for task in self.tasks for file in task.files}.values():
                 source = self.sources[file.sha256]
                 if self.folder and source.name == file.sha256:
-                    link_or_copy(source, store.locate(file))
+                    copy_file(source, store.locate(file))
                     continue
-                with source.open("rb") as content:  # A user's file may change later, so it is never linked.
+                with source.open("rb") as content:  # A user's file may have changed since it was described.
                     if store.add(file.path, content) != file:
                         raise InputError(f"{source} changed while it was being read; try again")
-            (folder / _TASKS).write_bytes(b"".join(line + b"\n" for line in self._lines))
+            write_file(folder / _TASKS, b"".join(line + b"\n" for line in self._lines))
             manifest = _Manifest(kind="desk", digest=self.digest, tasks=len(self.tasks))
-            (folder / _MANIFEST).write_bytes(pretty(manifest))
+            write_file(folder / _MANIFEST, pretty(manifest))
 
     @classmethod
     def load(cls, folder: Path) -> "DeskSuite":

@@ -21,6 +21,7 @@ from msgspec.structs import replace
 
 from errands.core.codec import digest, encode, file_digest, pretty
 from errands.core.errors import InputError
+from errands.core.storage import write_file, writing
 from errands.core.verdict import Verdict
 from errands.files.workspace import FileStore
 from errands.models.endpoints import Endpoint
@@ -113,8 +114,8 @@ class Draft:
             description=manifest.suite.description,
             seal=file_digest(self.folder / SUITE / TASKS),
         )
-        (self.folder / SUITE / SUITE_MANIFEST).write_bytes(pretty(suite))
-        (self.folder / MANIFEST).write_bytes(pretty(manifest))
+        write_file(self.folder / SUITE / SUITE_MANIFEST, pretty(suite))
+        write_file(self.folder / MANIFEST, pretty(manifest))
 
     def _manifest(self) -> Manifest:
         heading, original = self.heading, self.heading.original
@@ -146,7 +147,7 @@ class Draft:
         )
 
     def _append(self, name: str, record: object) -> int:
-        with (self.folder / name).open("ab") as file:
+        with writing(path := self.folder / name), path.open("ab") as file:
             offset = file.tell()
             file.write(encode(record) + b"\n")
         return offset

@@ -6,6 +6,7 @@ from pathlib import Path
 from jinja2 import Environment, StrictUndefined
 
 from errands.core.codec import JsonObject, pretty
+from errands.core.storage import write_file
 from errands.core.version import VERSION
 from errands.runs.statistics import Interval
 
@@ -20,11 +21,11 @@ def write_card(folder: Path, **facts: object) -> None:
 def write_provenance(folder: Path, parts: dict[str, JsonObject], *, as_folder: bool) -> None:
     """Harbor would take a folder for a job, so only a dataset gets one."""
     if not as_folder:
-        (folder / "provenance.json").write_bytes(pretty(parts))
+        write_file(folder / "provenance.json", pretty(parts))
         return
     (folder / "provenance").mkdir()
     for name, content in parts.items():
-        (folder / "provenance" / f"{name.replace('_', '-')}.json").write_bytes(pretty(content))
+        write_file(folder / "provenance" / f"{name.replace('_', '-')}.json", pretty(content))
 
 
 def _cell(text: str | None) -> str:

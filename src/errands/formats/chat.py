@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
+from errands.core import storage
 from errands.core.codec import JsonObject, encode
 from errands.core.errors import InputError
 from errands.formats.atif.conversations import messages_of
@@ -19,7 +20,7 @@ KINDS = ("shop",)
 
 @contextmanager
 def writing(folder: Path, options: Options) -> Iterator["ChatWriter"]:
-    with (folder / "chat.jsonl").open("wb") as file:
+    with storage.writing(path := folder / "chat.jsonl"), path.open("wb") as file:
         yield ChatWriter(file, options.min_reward)
 
 

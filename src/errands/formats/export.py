@@ -42,6 +42,7 @@ def export_runs(
     *,
     format: str,
     answers: bool = True,
+    with_attachment_content: bool = False,
     with_harbor: bool = False,
     min_reward: float | None = None,
     sample_agents: int | None = None,
@@ -55,14 +56,15 @@ def export_runs(
     options = Options(runs=len(kept), min_reward=min_reward, source_split=source_split)
     with new_folder(Path(out)) as folder:
         with tempfile.TemporaryDirectory(dir=folder, prefix=".") as scratch, ExitStack() as stack:
-            publisher, jobs = Publisher(kept, Path(scratch, "files"), answers=answers), Path(scratch, "jobs")
+            files_at, jobs = Path(scratch, "files"), Path(scratch, "jobs")
+            publisher = Publisher(kept, files_at, answers=answers, attachment_content=with_attachment_content)
             places = {format: folder, **({"harbor": jobs} if with_harbor else {})}
             writers = [stack.enter_context(_format(name).writing(place, options)) for name, place in places.items()]
             rows = [_publish(run, publisher, writers) for run in kept]
             counts, *_ = [writer.finish() for writer in writers]
             if with_harbor:
                 _zip(jobs, folder / _ZIP)
-        answers = publisher.has_disclosed
+        answers, withheld = publisher.has_disclosed, publisher.withheld_episodes
         review, episodes = publisher.scrubber.review(), sum(row["episodes"] for row in rows)
         write_card(
             folder,
@@ -72,6 +74,7 @@ def export_runs(
             counts=counts,
             content_digest=content_digest(folder / "data") if format == "parquet" else None,
             answers=answers,
+            withheld=withheld,
             with_harbor=with_harbor,
             min_reward=min_reward,
             sampling=sampling,
@@ -81,7 +84,7 @@ def export_runs(
             "source_hashes": {row["run_id"]: row.pop("sha256") for row in rows},
             "sampling": sampling,
             "validation": {"written": counts, "read_back": _READ_BACK if format == "parquet" else []},
-            "security_review": {**review, "answers": answers},
+            "security_review": {**review, "answers": answers, "withheld_episodes": withheld},
         }
         write_provenance(folder, provenance, as_folder=format == "parquet")
         if extra:
@@ -95,6 +98,7 @@ def export_runs(
         "written": counts,
         "files": files,
         "answers": answers,
+        "withheld_episodes": withheld,
         "removed": review["removed"],
         "sampling": sampling,
     }

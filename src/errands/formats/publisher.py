@@ -1,11 +1,9 @@
-"""From a run to what may be published of it: scrubbed, and perhaps without its answers."""
+"""From a run to what may be published of it: scrubbed, without a user's own files, and perhaps without its answers."""
 
 import io
 import logging
 import os
 from collections.abc import Iterator, Sequence
-from functools import reduce
-from operator import or_
 from pathlib import Path, PurePath
 
 from msgspec.structs import replace
@@ -14,19 +12,20 @@ from errands.core.codec import digest
 from errands.desk.suite import DeskSuite
 from errands.desk.task import DeskTask
 from errands.files.workspace import FileStore
+from errands.formats.attachments import private_entry, private_evidence, private_result, private_task, private_tasks
 from errands.formats.builder import safe_name
 from errands.formats.evidence import FORMAT_VERSION, Evidence, PublishedRun, is_placeable
 from errands.formats.exchanges import AGENT, exchanges_of
 from errands.formats.published import PublishedEpisode
 from errands.formats.sampling import agent_version_id
-from errands.formats.scrub import LOCAL_PATHS, Scrubber
 from errands.formats.scrub_files import scrub_file
 from errands.formats.withholding import withhold_entry, withhold_evidence, withhold_result, withhold_task
+from errands.models.scrub import LOCAL_PATHS
 from errands.runs.judgements import Judgements
 from errands.runs.recorded import RecordedDeskSuite, RecordedTask
 from errands.runs.records import FILES, VERDICTS, Manifest, Result
 from errands.runs.run import Run
-from errands.runs.secrets import redactor_for
+from errands.runs.secrets import scrubber_for
 from errands.runs.standing import Standing
 from errands.shop.task.model import ShopTask
 
@@ -34,11 +33,10 @@ log = logging.getLogger(__name__)
 
 
 class Publisher:
-    def __init__(self, runs: Sequence[Run], scratch: Path, *, answers: bool) -> None:
+    def __init__(self, runs: Sequence[Run], scratch: Path, *, answers: bool, attachment_content: bool) -> None:
         """Deliverables that the scrub changes are kept in `scratch`."""
-        keys = reduce(or_, (redactor_for(run.manifest.settings) for run in runs))
-        folders = [str(place) for run in runs for place in (run.path.resolve(), run.manifest.agent.folder) if place]
-        self.scrubber = Scrubber(keys, [os.path.expanduser("~"), *folders])  # noqa: PTH111 - Path.home() may raise.
+        self.scrubber, self._shows_attachments = scrubber_for(runs), attachment_content
+        self.withheld_episodes = 0  # Those on a user's own attachments.
         self.answers, self._changed = answers, FileStore(scratch)
         self.has_disclosed = False  # An imported run may have no answers to give.
         self._names = {"provenance", "harbor"}
@@ -58,12 +56,14 @@ class Publisher:
     def episodes(self, run: Run, heading: PublishedRun) -> Iterator[PublishedEpisode]:
         """In the order of task id and repeat."""
         judgements, task_id = Judgements(run.path), None
+        private = {} if self._shows_attachments else private_tasks(run)
         for *earlier, result in Standing(run.path / VERDICTS).attempts():
             if result.task_id != task_id:
-                task_id, task = result.task_id, self._task(run, result.task_id)
+                task_id, is_private = result.task_id, result.task_id in private
+                task = self.scrubber.record(private_task(private[task_id])) if is_private else self._task(run, task_id)
                 task_sha256 = digest([task.id, task.request, task.document])
             attempt = run.attempt(result)
-            result, files = self._with_files(run, result)
+            result, files = (result, {}) if is_private else self._with_files(run, result)
             evidence = Evidence(
                 format_version=FORMAT_VERSION,
                 result=replace(result, offset=None),
@@ -71,18 +71,22 @@ class Publisher:
                 votes=tuple(replace(vote, offset=None, notes={}) for vote in judgements.on(result.job)),
                 attempt=attempt and replace(attempt, ledger=(), inference=()),
             )
+            ledger, track = (attempt.ledger, attempt.inference) if attempt else ((), ())
+            if is_private:
+                evidence, ledger, track = private_evidence(evidence), tuple(map(private_entry, ledger)), ()
+                self.withheld_episodes += 1
             evidence = self.scrubber.record(evidence if self.answers else withhold_evidence(evidence))
             judged = self._judged(run, heading, evidence)
+            judged = private_result(judged) if is_private else judged
             if judged.verdict != evidence.result.verdict:
                 evidence = replace(evidence, judged=judged.verdict)
-            ledger, track = (attempt.ledger, attempt.inference) if attempt else ((), ())
             # A shopper's model is told what the shopper has in mind.
             exchanges = exchanges_of(track, only=None if self.answers else AGENT)
             self.has_disclosed = self.answers and (
                 self.has_disclosed
                 or task != withhold_task(task, run.manifest.kind)
                 or evidence != withhold_evidence(evidence)
-                or any(entry != withhold_entry(entry) for entry in ledger)
+                or (not is_private and any(entry != withhold_entry(entry) for entry in ledger))
                 or any(call.role != AGENT for call in track)
             )
             clean_files = judged.delivery.files if judged.delivery else ()

@@ -6,8 +6,8 @@ import zipfile
 import zlib
 
 from errands.desk.task import MAX_UNPACKED_BYTES
-from errands.formats.scrub import Scrubber
 from errands.formats.scrub_office import scrub_paragraphs
+from errands.models.scrub import Scrubber
 
 _NESTING = 3
 _BROKEN = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError)

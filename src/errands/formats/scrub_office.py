@@ -4,7 +4,7 @@ import html
 import re
 from xml.sax.saxutils import escape
 
-from errands.formats.scrub import Scrubber
+from errands.models.scrub import Scrubber
 
 _PARAGRAPH_END = re.compile(r"(</(?:w:p|a:p|si|is)>)")
 _RUN_TEXT = re.compile(r"<(?P<tag>(?:[wa]:)?t)(?: [^<>]*(?<!/))?>(?P<text>[^<]*)</(?P=tag)>")

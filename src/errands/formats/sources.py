@@ -20,7 +20,7 @@ import msgspec
 from errands.core.cache import cached_folder
 from errands.core.codec import JsonObject, digest, pretty
 from errands.core.errors import InputError
-from errands.core.storage import PathLike, new_folder, parse
+from errands.core.storage import PathLike, new_folder, parse, write_file
 from errands.core.text import defused
 from errands.core.version import VERSION
 from errands.formats.builder import Builder
@@ -124,7 +124,7 @@ def _open(found: Found) -> list[Run]:
     content = content_digest(found.path)
 
     def build(folder: Path) -> None:
-        (folder / _INDEX).write_bytes(pretty(_convert(found, content, Builder(folder))))
+        write_file(folder / _INDEX, pretty(_convert(found, content, Builder(folder))))
 
     key = digest([VERSION, os.fsencode(_absolute(found.path).name).hex(), content])
     folder = cached_folder(f"import-{key[:32]}", build)

@@ -89,7 +89,8 @@ class Journal:
                     self._opened(self._path).append(self._redactor.json(encode(step)))
             except OSError as error:
                 raise FatalError(
-                    f"cannot write to {self._run}: {error.strerror}; make room, then run `errands resume {self._run}`"
+                    f"cannot write to {error.filename or self._path}: {error.strerror}; "
+                    f"make room, then run `errands resume {self._run}`"
                 ) from error
 
     def _opened(self, path: Path) -> Appender:

@@ -194,7 +194,8 @@ class _Sitting:
                 offset = self._calls.append(encode(track)) if track else None
                 self._votes.append(self._redactor.json(encode(replace(vote, offset=offset))))
             except OSError as error:
-                raise FatalError(f"cannot write to {self._path}: {error.strerror}; make room") from error
+                place = error.filename or self._path
+                raise FatalError(f"cannot write to {place}: {error.strerror}; make room") from error
 
     def _after_fault(self, result: Result, error: ErrandsError) -> None:
         """A judge that is down stops the work. One that is stumped by some episodes does not."""

@@ -35,8 +35,9 @@ class Appender:
         try:
             while rest:
                 rest = rest[self._file.write(rest) :]
-        except OSError:
+        except OSError as error:
             self._file.truncate(offset)
+            error.filename = self._file.name
             raise
         self.size += len(line) + 1
         return offset

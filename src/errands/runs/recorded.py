@@ -10,7 +10,7 @@ from errands.core.codec import JsonObject, file_digest, plain
 from errands.core.errors import InputError
 from errands.core.ledger import Ledger
 from errands.core.protocols import Chat
-from errands.core.storage import PathLike, link_or_copy, new_folder, read_lines, read_manifest
+from errands.core.storage import PathLike, copy_file, new_folder, read_lines, read_manifest
 from errands.desk.kit import Kit
 from errands.desk.suite import DeskSuite
 from errands.desk.task import DeskTask
@@ -75,7 +75,7 @@ class RecordedSuite:
     def save(self, out: PathLike) -> None:
         with new_folder(Path(out)) as folder:
             for name in (SUITE_MANIFEST, TASKS):
-                link_or_copy(self.folder / name, folder / name)
+                copy_file(self.folder / name, folder / name)
 
 
 class RecordedDeskSuite(DeskSuite):

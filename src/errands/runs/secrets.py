@@ -1,21 +1,21 @@
-"""The keys that must not reach a run folder, whoever repeats them."""
+"""What must not reach a run folder, or be published from one, whoever repeats it."""
 
 import os
-import re
+from collections.abc import Sequence
 
 from errands.models.redaction import Redactor
+from errands.models.scrub import Scrubber
 from errands.runs.records import Settings
-
-_KEY_NAME = re.compile(r"API_?KEY$", re.IGNORECASE)
-_SECRET_NAME = re.compile(r"_(KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
-_SECRET_LENGTH = 16  # A shorter value under such a name may be an ordinary word, which a catalog could hold too.
+from errands.runs.run import Run
 
 
 def redactor_for(settings: Settings) -> Redactor:
-    """Knows the run's own keys, and whatever else in the environment looks like one."""
-    named = settings.key_variables
-    return Redactor(
-        value.strip()
-        for name, value in os.environ.items()
-        if name in named or _KEY_NAME.search(name) or (_SECRET_NAME.search(name) and len(value) >= _SECRET_LENGTH)
-    )
+    """Knows the run's own keys, and the other secrets in the environment."""
+    return Redactor.of_environment(settings.key_variables)
+
+
+def scrubber_for(runs: Sequence[Run]) -> Scrubber:
+    """The scrubber of everything that is published from these runs: an export, or a page to share."""
+    keys = Redactor.of_environment({name for run in runs for name in run.manifest.settings.key_variables})
+    folders = [str(place) for run in runs for place in (run.path.resolve(), run.manifest.agent.folder) if place]
+    return Scrubber(keys, [os.path.expanduser("~"), *folders])  # noqa: PTH111 - Path.home() may raise.

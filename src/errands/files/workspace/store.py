@@ -1,15 +1,18 @@
 """Files kept by the hash of their content."""
 
 import hashlib
-import uuid
-from pathlib import Path
+from functools import lru_cache
+from pathlib import Path, PurePosixPath
 from typing import IO, Annotated
 
 import msgspec
 
 from errands.core.codec import file_digest
+from errands.core.scratch import clear_abandoned, scratch_in
+from errands.core.storage import writing
 
 _CHUNK = 1024 * 1024
+_clear_once = lru_cache(maxsize=64)(clear_abandoned)  # To list the folder for each new file would take quadratic time.
 
 
 class StoredFile(msgspec.Struct, frozen=True):
@@ -29,15 +32,14 @@ class FileStore:
     def add(self, path: str, source: IO[bytes]) -> StoredFile:
         """Keep a copy of what `source` holds."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        scratch, hasher, size = self.folder / f".partial-{uuid.uuid4().hex[:12]}", hashlib.sha256(), 0
-        try:
-            with scratch.open("xb") as file:
+        _clear_once(self.folder)
+        hasher, size = hashlib.sha256(), 0
+        with scratch_in(self.folder, Path.touch) as scratch, writing(self.folder / PurePosixPath(path).name, scratch):
+            with scratch.open("wb") as file:
                 while chunk := source.read(_CHUNK):
                     hasher.update(chunk)
                     size += file.write(chunk)
             scratch.replace(self.folder / hasher.hexdigest())
-        finally:
-            scratch.unlink(missing_ok=True)
         return StoredFile(path, hasher.hexdigest(), size)
 
     def locate(self, file: StoredFile) -> Path:

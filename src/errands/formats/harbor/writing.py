@@ -8,6 +8,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from errands.core.codec import JsonObject, encode, pretty
+from errands.core.storage import write_file
 from errands.formats.builder import safe_name
 from errands.formats.evidence import PublishedRun
 from errands.formats.foreign import iso
@@ -38,7 +39,7 @@ class HarborWriter:
         for part in ("agent", "verifier"):
             (folder / part).mkdir(parents=True)
         for path, content in _trial_files(episode, name):
-            (folder / path).write_bytes(content)
+            write_file(folder / path, content)
         list(place_files(episode, folder / ARTIFACTS))
         self._job.add(episode, name)
         self._counts["trials"] += 1
@@ -46,8 +47,8 @@ class HarborWriter:
     def end_run(self) -> None:
         job, self._job = self._job, None
         if job:
-            (self._folder / job.run.name / CONFIG).write_bytes(pretty(job.config()))
-            (self._folder / job.run.name / RESULT).write_bytes(pretty(job.result()))
+            write_file(self._folder / job.run.name / CONFIG, pretty(job.config()))
+            write_file(self._folder / job.run.name / RESULT, pretty(job.result()))
             self._counts["jobs"] += 1
 
     def finish(self) -> JsonObject:

@@ -12,6 +12,7 @@ from statistics import fmean
 import msgspec
 from msgspec.structs import replace
 
+from errands.core import storage
 from errands.core.codec import JsonObject, encode, plain
 from errands.desk.breakdowns import BREAKDOWNS, TAGS, groups_of
 from errands.desk.task import DeskTask
@@ -137,7 +138,7 @@ class _RunFolder:
                 yield f"  {value}: {100 * fmean(scores):.2f} (n={len(scores)})"
 
     def _append(self, name: str, data: bytes) -> None:
-        with (self._folder / name).open("ab") as file:
+        with storage.writing(path := self._folder / name), path.open("ab") as file:
             file.write(data)
 
 

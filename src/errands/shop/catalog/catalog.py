@@ -10,7 +10,7 @@ import msgspec
 
 from errands.core.cache import cache_root, cached_folder
 from errands.core.codec import pretty
-from errands.core.storage import link_or_copy
+from errands.core.storage import copy_file, link_or_copy, write_file
 from errands.shop.catalog.folder import INDEX, LISTINGS, MANIFEST, open_listings
 from errands.shop.catalog.index import SearchIndex, is_sealed, seal_index, write_index
 from errands.shop.catalog.model import Listing
@@ -71,11 +71,11 @@ class Catalog:
         """Put the catalog into a suite. The index goes to the cache instead, as its bytes differ with each build."""
         folder.mkdir()
         try:
-            link_or_copy(self.folder / LISTINGS, folder / LISTINGS)
+            copy_file(self.folder / LISTINGS, folder / LISTINGS)
         except FileNotFoundError:  # The folder has been moved or deleted since it was opened.
             with (folder / LISTINGS).open("wb") as file:
                 file.writelines(line for _, line in self._lines)
-        (folder / MANIFEST).write_bytes(pretty(self.manifest))
+        write_file(folder / MANIFEST, pretty(self.manifest))
         if (own := self.folder / INDEX).is_dir():
             cached_folder(
                 self._cached_index,

@@ -11,7 +11,7 @@ import msgspec
 
 from errands.core.codec import digest, encode, file_digest, pretty
 from errands.core.errors import InputError
-from errands.core.storage import read_manifest
+from errands.core.storage import read_manifest, write_file, writing
 from errands.shop.catalog.index import INDEX_VERSION, seal_index, write_index
 from errands.shop.catalog.model import Listing
 from errands.shop.catalog.terms import name_key
@@ -107,7 +107,7 @@ def write_catalog(folder: Path, listings: Iterable[Listing], origin: Callable[[]
 
     def written() -> Iterator[tuple[int, Listing]]:
         nonlocal variants, lowest, highest
-        with (folder / LISTINGS).open("wb") as file:
+        with writing(folder / LISTINGS), (folder / LISTINGS).open("wb") as file:
             for listing in listings:
                 yield file.tell(), listing
                 line = encode(listing) + b"\n"
@@ -133,7 +133,7 @@ def write_catalog(folder: Path, listings: Iterable[Listing], origin: Callable[[]
         categories=_merge_spellings(categories),
     )
     seal_index(folder / INDEX, manifest.digest)
-    (folder / MANIFEST).write_bytes(pretty(manifest))
+    write_file(folder / MANIFEST, pretty(manifest))
     return manifest
 
 

@@ -1,5 +1,7 @@
 """The search index. It holds no text of its own: a hit is a listing's byte offset in the catalog's file."""
 
+import errno
+import os
 import re
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -11,6 +13,7 @@ import tantivy
 from tantivy import FieldType, Occur, Query
 
 from errands.core.codec import digest, file_digest
+from errands.core.errors import InputError
 from errands.shop.catalog.model import Listing
 from errands.shop.catalog.query import Filter
 from errands.shop.catalog.terms import name_key, nouns, words
@@ -21,6 +24,7 @@ _EXTRA_HITS = 30
 _WIDE_TIE = 1000  # Up to so many hits are simply fetched.
 _WRITER_BYTES = 256_000_000
 _MAX_TERM_LENGTH = 1000  # tantivy drops much longer terms without a word.
+_WRITE_FAILED = re.compile(r"os error (\d+)|error occurred in a thread")
 _SEAL = "seal.txt"
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]{3,}")  # Thai, Japanese and Chinese.
 _Hits = list[tuple[Any, tantivy.DocAddress]]
@@ -76,6 +80,16 @@ def _document(offset: int, listing: Listing) -> tantivy.Document:
 
 def write_index(folder: Path, listings: Iterable[tuple[int, Listing]]) -> None:
     """Index listings, each with its offset, into an empty folder."""
+    try:
+        _write_index(folder, listings)
+    except ValueError as error:  # tantivy raises nothing else. When its own thread cannot write, it may not say why.
+        if isinstance(error, InputError) or not (found := _WRITE_FAILED.search(str(error))):
+            raise
+        code = int(found[1] or errno.ENOSPC)
+        raise OSError(code, os.strerror(code) if found[1] else "the disk may be full", str(folder)) from error
+
+
+def _write_index(folder: Path, listings: Iterable[tuple[int, Listing]]) -> None:
     index = tantivy.Index(_schema(), str(folder))
     index.config_reader("manual")
     index.register_tokenizer("english", analyzer())

@@ -4,8 +4,8 @@ import json
 import docx
 import pytest
 
-from errands.formats.scrub import Scrubber
 from errands.formats.scrub_files import scrub_file
+from errands.models.scrub import Scrubber
 
 # Each holds SECRET, which the tests replace, so that no scanner takes this file for a leak.
 PRIVATE = r"""

@@ -1,5 +1,6 @@
-"""Taking credentials, storage addresses and local paths out of what is published. The rules are in `scrub.toml`."""
+"""Taking credentials, storage addresses and local paths out of text. The rules are in `scrub.toml`."""
 
+import logging
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -29,11 +30,14 @@ _FILE_NAME = re.compile(r"(?i)(?:(?:[\\/]+[^\\/]+){2}|^/(?!home|users)\w+)[\\/]+
 _decode_exactly = msgspec.json.Decoder(float_hook=Decimal).decode
 _SHORTEST = 6  # No rule matches less.
 
+log = logging.getLogger(__name__)
+
 
 class _Written(msgspec.Struct):
     kind: str
     hints: list[str]
     pattern: str
+    guesses: bool = False
 
 
 class _Book(msgspec.Struct):
@@ -47,6 +51,8 @@ class _Rule(NamedTuple):
     kind: str
     hints: tuple[re.Pattern[str], ...]
     pattern: re.Pattern[str]
+    guesses: bool = False  # It goes by the name beside a value, which may be part of a story.
+    is_word: bool = False  # It finds a password that is an ordinary word, as the name of a field may be.
 
     def may_match(self, lowered: str) -> bool:
         return any(hint.search(lowered) for hint in self.hints)
@@ -60,7 +66,19 @@ class Scrubber:
         self.removed = Counter(dict.fromkeys(_MARKS, 0))
         self._keys = keys or Redactor()
         known = sorted({folder.rstrip("/\\") for folder in folders if len(folder) > 3}, key=len, reverse=True)
-        self._rules = [*map(_folder_rule, known), *_rules()]
+        self._rules = [*map(_folder_rule, known), *_rules(), *map(_word_rule, sorted(self._keys.words))]
+
+    def request(self, text: str, place: str, *, guess: bool = True) -> str:
+        """A task's request without its credentials, for a suite to store. Its paths and addresses stay."""
+        kinds, before = (CREDENTIALS, "url_passwords"), self.removed.total()
+        rules = [rule for rule in self._rules if rule.kind in kinds and (guess or not (rule.guesses or rule.is_word))]
+        clean = self._flat(self._without_keys(text), rules)
+        if self.removed.total() > before:
+            log.warning(
+                f"{place} holds a key or password, which is neither stored nor shown to the agent; "
+                "if the agent needs it, put it in an attachment"
+            )
+        return clean
 
     def text(self, text: str) -> str:
         """Plain text. If it is JSON it stays JSON, and keeps its layout where it can."""
@@ -115,8 +133,9 @@ class Scrubber:
         if not isinstance(value, dict):
             return value
         clean: JsonObject = {}
+        for_names = [rule for rule in rules if not rule.is_word] if self._keys.words else rules
         for name, item in value.items():
-            key = self._string(name, rules)
+            key = self._string(name, for_names)
             while key != name and (key in clean or key in value):  # Two names may leave the same mark.
                 key += "'"
             label = value.get("name", value.get("key")) if name == "value" else None
@@ -185,7 +204,15 @@ def _book() -> _Book:
 
 @cache
 def _rules() -> list[_Rule]:
-    return [_Rule(rule.kind, tuple(map(re.compile, rule.hints)), _compiled(rule.pattern)) for rule in _book().rules]
+    return [
+        _Rule(rule.kind, tuple(map(re.compile, rule.hints)), _compiled(rule.pattern), rule.guesses)
+        for rule in _book().rules
+    ]
+
+
+def _word_rule(word: str) -> _Rule:
+    pattern = _compiled(f"{{start}}{re.escape(word)}(?![A-Za-z0-9])")
+    return _Rule(CREDENTIALS, (re.compile(re.escape(word.lower())),), pattern, is_word=True)
 
 
 def _folder_rule(folder: str) -> _Rule:
