@@ -51,6 +51,11 @@ def has_price(endpoint: Endpoint) -> bool:
     return endpoint.base_url == PROVIDERS["openrouter"].base_url or _priced_by(endpoint) is not None
 
 
+def size_in_bytes(part: object) -> int:
+    """The length of a request or a reply as JSON, without its inline files."""
+    return len(_INLINE_FILE.sub(b"", encode(part)))
+
+
 def _counted(reported: object) -> Usage | None:
     cached = _first(reported, _CACHE_READS)
     given = int(_number(reported, "prompt_tokens") or 0)
@@ -89,9 +94,7 @@ def _first(reported: object, places: tuple[str, ...]) -> int:
 
 def _estimated(request: JsonObject, response: JsonObject) -> Usage:
     """A guess, so that the caps still bind on an endpoint that counts nothing."""
-    given, written = (
-        len(_INLINE_FILE.sub(b"", encode(part))) // _BYTES_PER_TOKEN for part in (request, response.get("choices"))
-    )
+    given, written = (size_in_bytes(part) // _BYTES_PER_TOKEN for part in (request, response.get("choices")))
     return Usage(calls=1, input_tokens=given, output_tokens=written, estimated_calls=1)
 
 

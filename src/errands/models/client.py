@@ -19,6 +19,7 @@ from errands.models.redaction import Redactor
 from errands.models.replies import is_empty, read_response
 from errands.models.requests import conform, read_request
 from errands.models.retries import MAX_RETRY_AFTER, next_wait
+from errands.models.truncation import TruncationCheck
 from errands.models.usage import Usage
 
 if TYPE_CHECKING:
@@ -64,6 +65,7 @@ class ModelClient:
         self._transport: Transport | None = None
         self._learned: tuple[Change, ...] = ()
         self._was_up = False
+        self._truncation = TruncationCheck(endpoint.base_url)
 
     def __call__(self, messages: Sequence[JsonObject], **options: Any) -> JsonObject:
         """Core's `Chat`, metered but not recorded."""
@@ -139,11 +141,25 @@ class ModelClient:
             progress.delay += time.monotonic() - started
             return {}, result
         self._was_up = True
-        usage = bill(self.endpoint, sent, result)
-        self._meter.add(usage)
-        progress.usage += usage
+        self._charge(sent, result, progress)
+        if read := self._truncation.tokens_read(sent, result, lambda probe: self._probe(probe, progress)):
+            return {}, Fault("truncated", f"the server read only {read:,} tokens of the request, and dropped the rest")
         response = read_response(result, asked)
         return response, Fault("empty", "the reply is empty") if is_empty(response) else None
+
+    def _charge(self, sent: JsonObject, response: JsonObject, progress: Progress) -> None:
+        usage = bill(self.endpoint, sent, response)
+        self._meter.add(usage)
+        progress.usage += usage
+
+    def _probe(self, request: JsonObject, progress: Progress) -> JsonObject | Fault:
+        """One attempt at a request of the client's own, whose time is not the agent's."""
+        started = time.monotonic()
+        result = self._connected().post(request)
+        progress.delay += time.monotonic() - started
+        if not isinstance(result, Fault):
+            self._charge(request, result, progress)
+        return result
 
     def _connected(self) -> "Transport":
         with self._lock:
@@ -183,6 +199,8 @@ class ModelClient:
                 return FatalError(f"{what}; " + (f"set {variable}" if variable else "add #KEY_VARIABLE to the address"))
             case "credit":
                 return FatalError(f"{what}; add credit to the account, or raise its limit")
+            case "truncated":
+                return FatalError(f"{what}; restart Ollama with a larger context, such as OLLAMA_CONTEXT_LENGTH=32768")
             case "model":
                 return FatalError(f"{what}; check the model's name and the address")
         if fault.retry_after > MAX_RETRY_AFTER:

@@ -30,6 +30,7 @@ FaultKind: TypeAlias = Literal[
     "key",
     "credit",
     "model",
+    "truncated",  # The server answered a part of the request.
 ]
 
 _BY_STATUS: dict[int, FaultKind] = {

@@ -8,7 +8,10 @@ from errands.models.faults import Fault
 
 _ESSENTIAL = {"model", "messages", "tools", "role", "content", "tool_calls", "tool_call_id"}
 _OTHER_NAME = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
-_COUNTS_THE_REPLY = re.compile(r"max_(completion_)?tokens|\d+ (in|for) the (completion|output)")
+_COUNTS_THE_REPLY = re.compile(
+    r"max_?(completion|output|new)?_?tokens|\d+ (in|for) the (completion|output)|(completion|output) tokens",
+    re.IGNORECASE,
+)
 
 
 class Change(NamedTuple):
@@ -33,17 +36,22 @@ def find_change(request: JsonObject, fault: Fault, made: list[Change]) -> Change
     """The change that the fault asks for, after those already `made` to this request."""
     if fault.kind == "overflow" and _COUNTS_THE_REPLY.search(fault.text):
         # The room kept for the reply counts against the context, and may be all that does not fit.
-        return next((Change(name, encode(request[name])) for name in _OTHER_NAME if name in request), None)
+        return _without_limit(request)
     if fault.kind != "request":
         return None
     names = {*request, *(field for message in request["messages"] for field in message)} - _ESSENTIAL
     name = fault.parameter if fault.parameter in names else _first_named(names, fault.text)
     if name is None:
-        return None
+        # The limit may be called too large under another name than the one that it was sent by.
+        return _without_limit(request) if _COUNTS_THE_REPLY.search(f"{fault.parameter} {fault.text}") else None
     if name not in request:
         return Change(name, None)
     renamed_before = any(change.new_name for change in made)
     return Change(name, encode(request[name]), None if renamed_before else _OTHER_NAME.get(name))
+
+
+def _without_limit(request: JsonObject) -> Change | None:
+    return next((Change(name, encode(request[name])) for name in _OTHER_NAME if name in request), None)
 
 
 def _first_named(names: set[str], text: str) -> str | None:

@@ -3,7 +3,8 @@
 import secrets
 
 from errands.core.codec import JsonObject, encode
-from errands.models.written_calls import find_written_calls
+from errands.models.markup import Tools, without_remains
+from errands.models.written_calls import find_written_calls, offered_tools
 
 
 def read_response(response: JsonObject, request: JsonObject) -> JsonObject:
@@ -44,7 +45,7 @@ def _choice(choice: JsonObject, index: int, request: JsonObject) -> JsonObject:
     reason = reason if isinstance(reason, str) and reason else "stop"
     if calls:
         taken: set[str] = set()
-        message["tool_calls"] = [_call(call, taken) for call in calls]
+        message["tool_calls"] = [_call(call, taken, offered_tools(request)) for call in calls]
         reason = "tool_calls" if reason == "stop" else reason
     return {**choice, "index": index, "message": message, "finish_reason": reason}
 
@@ -56,7 +57,7 @@ def _content(content: object) -> object:
     return content if content is None or isinstance(content, str | list) else encode(content).decode()
 
 
-def _call(call: JsonObject, taken: set[str]) -> JsonObject:
+def _call(call: JsonObject, taken: set[str], tools: Tools) -> JsonObject:
     """Broken arguments stay broken: a guess at what a cut-off call meant must not be carried out."""
     call_id = call.get("id")
     if not isinstance(call_id, str) or not call_id or call_id in taken:
@@ -66,6 +67,14 @@ def _call(call: JsonObject, taken: set[str]) -> JsonObject:
         return {**call, "id": call_id}
     function = call["function"] if isinstance(call.get("function"), dict) else {}
     arguments = function.get("arguments") or "{}"
-    text = arguments if isinstance(arguments, str) else encode(arguments).decode()
-    name = str(function.get("name") or "unnamed")
-    return {**call, "id": call_id, "type": "function", "function": {**function, "name": name, "arguments": text}}
+    name, arguments = without_remains(str(function.get("name") or "unnamed"), _as_text(arguments), tools)
+    return {
+        **call,
+        "id": call_id,
+        "type": "function",
+        "function": {**function, "name": name, "arguments": _as_text(arguments)},
+    }
+
+
+def _as_text(arguments: object) -> str:
+    return arguments if isinstance(arguments, str) else encode(arguments).decode()

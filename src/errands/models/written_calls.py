@@ -3,26 +3,19 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from errands.core.codec import JsonObject
-from errands.models.wire import json_copy, read_json
+from errands.models.markup import Written, marked_up_calls, offered_name, pattern, python_calls, schema_field
+from errands.models.wire import json_copy
 
-_THINKING = re.compile(r"\A.*</think>|\A\s*<think>.*", re.DOTALL)
-_TAGGED = re.compile(r"<function=([\w.-]+)>((?:(?!<function=).)*?)</function>", re.DOTALL)
-_PARAMETER = re.compile(r"<parameter=([\w.-]+)>\n?((?:(?!<parameter=).)*?)\n?</parameter>", re.DOTALL)
+_THINKING = re.compile(
+    r"\A.*</think>|\A\s*<think>.*|\A\s*<\|channel\|>analysis<\|message\|>.*?(?:<\|end\|>|\Z)", re.DOTALL
+)
 _OBJECT_START = re.compile(r'\{\s*"')
-_WRAPPING = re.compile(r"</?tool_calls?>|\[TOOL_CALLS\]|<\|python_tag\|>|```\w*")
 _ARGUMENTS = ("arguments", "args", "parameters", "input")
 _MAX_OBJECTS = 200
 _decoder = json.JSONDecoder(strict=False)
-
-
-class Written(NamedTuple):
-    name: str
-    arguments: object
-    start: int
-    stop: int
 
 
 class _Found(NamedTuple):
@@ -31,36 +24,27 @@ class _Found(NamedTuple):
     stop: int
 
 
+def offered_tools(request: JsonObject) -> dict[str, JsonObject]:
+    """The functions that a request offers, by name."""
+    return {tool["function"]["name"]: tool["function"] for tool in request.get("tools", ()) if "function" in tool}
+
+
 def find_written_calls(content: str, request: JsonObject) -> tuple[list[Written], str]:
     """The calls of offered tools that the content holds, and the content without them."""
-    tools = {tool["function"]["name"]: tool["function"] for tool in request.get("tools", ()) if "function" in tool}
+    tools = offered_tools(request)
     if not tools or request.get("tool_choice") == "none":
         return [], content
     start = thought.end() if (thought := _THINKING.match(content)) else 0  # A call that is only mulled over is none.
-    calls = [call for call in _tagged(content, start, tools) if call.name in tools]
+    objects = list(_objects(content, start))
+    marked_up = list(marked_up_calls(content, start, tools)) or list(python_calls(content, start, tools))
+    # Markup inside a JSON string is only quoted.
+    calls = [call for call in marked_up if not any(each.start < call.start < each.stop for each in objects)]
     if not calls:
-        objects = list(_objects(content, start))
-        calls = [call for found in objects for call in _named(found) if call.name in tools]
-        calls = calls or _bare(objects, tools, request)
+        named = (call._replace(name=offered_name(call.name, tools)) for found in objects for call in _named(found))
+        calls = [call for call in named if call.name in tools]
+    if not calls and not pattern("openings").search(content, start):
+        calls = _bare(objects, tools, request)
     return calls, _remainder(content, calls) if calls else content
-
-
-def _tagged(content: str, start: int, tools: dict[str, JsonObject]) -> Iterator[Written]:
-    """`<function=NAME>`, around JSON (Llama) or around `<parameter=KEY>` tags (Qwen)."""
-    for match in _TAGGED.finditer(content, start):
-        name, body = match.groups()
-        properties = _schema(tools.get(name, {}), "properties", dict)
-        tags = {key: _typed(text, properties.get(key)) for key, text in _PARAMETER.findall(body)}
-        yield Written(name, tags or body.strip(), *match.span())
-
-
-def _typed(text: str, schema: object) -> object:
-    if not isinstance(schema, dict) or schema.get("type") == "string":
-        return text
-    try:
-        return read_json(text.encode())
-    except ValueError:
-        return text
 
 
 def _objects(content: str, start: int) -> Iterator[_Found]:
@@ -73,14 +57,16 @@ def _objects(content: str, start: int) -> Iterator[_Found]:
             value, start = _decoder.raw_decode(content, opening.start())
             yield _Found(json_copy(value), opening.start(), start)
         except (ValueError, RecursionError):
-            start = tag.end() if (tag := _WRAPPING.search(content, opening.end())) else len(content)
+            start = tag.end() if (tag := pattern("wrapping").search(content, opening.end())) else len(content)
 
 
 def _named(found: _Found) -> Iterator[Written]:
     value, start, stop = found
     for item in value["tool_calls"] if isinstance(value.get("tool_calls"), list) else [value]:
         call = item["function"] if isinstance(item, dict) and isinstance(item.get("function"), dict) else item
-        if isinstance(call, dict) and isinstance(name := call.get("name", call.get("tool")), str):
+        if isinstance(call, dict) and isinstance(
+            name := call.get("name") or call.get("tool") or call.get("tool_name"), str
+        ):
             key = next((key for key in _ARGUMENTS if key in call), None)
             if key or len(call) == 1:
                 yield Written(name, call[key] if key else {}, start, stop)
@@ -107,16 +93,13 @@ def _called(request: JsonObject) -> set[str]:
 
 
 def _fits(value: JsonObject, tool: JsonObject) -> bool:
-    required = set(map(str, _schema(tool, "required", list)))
-    return required <= value.keys() <= _schema(tool, "properties", dict).keys()
-
-
-def _schema(tool: JsonObject, field: str, kind: type) -> Any:
-    value = parameters.get(field) if isinstance(parameters := tool.get("parameters"), dict) else None
-    return value if isinstance(value, kind) else kind()
+    required = set(map(str, schema_field(tool, "required", list)))
+    return required <= value.keys() <= schema_field(tool, "properties", dict).keys()
 
 
 def _remainder(content: str, calls: list[Written]) -> str:
     starts, stops = [call.start for call in calls], [call.stop for call in calls]
-    gaps = (_WRAPPING.sub("", content[a:b]) for a, b in zip([0, *stops], [*starts, len(content)], strict=True))
+    gaps = (
+        pattern("wrapping").sub("", content[a:b]) for a, b in zip([0, *stops], [*starts, len(content)], strict=True)
+    )
     return "\n".join(text for gap in gaps if (text := gap.strip("[], \n")))

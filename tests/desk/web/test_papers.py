@@ -55,3 +55,11 @@ def test_the_key_is_sent_and_never_shown(serve, monkeypatch):
 def test_a_failure_is_told_in_words(serve, answer, words):
     with pytest.raises(ToolError, match=words):
         search_papers("tides", server=serve(answer).url)
+
+
+def test_a_403_means_slow_down(serve):
+    waits = []
+    assert search_papers("tides", server=serve(page(status=403), page({"results": []})).url, sleep=waits.append) == []
+    with pytest.raises(ToolError, match="Slow down"):
+        search_papers("tides", server=serve(page(status=403)).url, sleep=waits.append)
+    assert waits == [1, 1, 2, 4]

@@ -64,3 +64,17 @@ def test_searxng_on_this_machine_may_have_a_certificate_of_its_own(serve, tmp_pa
 def test_a_searxng_failure_is_told_in_words(serve, answer, words):
     with pytest.raises(ToolError, match=words):
         web_search("tides", searxng_url=serve(answer).url, ddgs=None)
+
+
+def test_no_word_of_a_query_is_a_command_to_searxng(serve):
+    site = serve(page({"results": []}))
+    web_search("laptop <500 :de !images :!x a<5 <b>", searxng_url=site.url, ddgs=None)
+    assert site.seen[0][1]["q"] == "laptop < 500 de images x a<5 <b>"
+
+
+def test_a_request_names_its_languages_and_the_contact(serve, monkeypatch):
+    monkeypatch.setenv("ERRANDS_CONTACT", "ops@shop.test\r\n(é)")
+    site = serve(page({"results": []}))
+    web_search("tides", searxng_url=site.url, ddgs=None)
+    assert site.seen[0].headers["accept-language"].startswith("en")
+    assert site.seen[0].headers["user-agent"].endswith("; ops@shop.test %28%C3%A9%29)")

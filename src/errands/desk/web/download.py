@@ -13,7 +13,7 @@ import msgspec
 
 from errands.core.errors import ToolError
 from errands.desk.web.addresses import Address, is_public, written_address
-from errands.desk.web.transfer import HEADERS, MEGABYTE, Reply, one_line, read_body, time_limit
+from errands.desk.web.transfer import MEGABYTE, Reply, one_line, read_body, request_headers, time_limit
 
 _MAX_ADDRESSES = 4
 
@@ -42,7 +42,7 @@ def download(url: str, policy: Policy) -> Reply:
     cookies = httpx2.Cookies()  # Publishers set one in a redirect, and send whoever lacks it round in circles.
     target = read_url(url.strip())
     for _ in range(policy.max_redirects + 1):
-        request = httpx2.Request("GET", target, headers=HEADERS, cookies=cookies)
+        request = httpx2.Request("GET", target, headers=request_headers(), cookies=cookies)
         try:
             reply = _get(request, _checked_addresses(target, policy, deadline), policy, deadline)
         except (httpx2.TimeoutException, queue.Empty):

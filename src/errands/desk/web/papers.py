@@ -2,6 +2,8 @@
 
 import os
 import re
+import time
+from collections.abc import Callable
 
 import httpx2
 import msgspec
@@ -17,6 +19,8 @@ MAX_RESULTS = 10
 _MAX_AUTHORS = 8
 _MAX_ABSTRACT = 2000
 _SECONDS = 30
+_TOO_FAST = 403  # OpenAlex keeps 429 for a spent daily allowance.
+_WAITS = (1.0, 2.0, 4.0)
 _OPERATORS = re.compile(r"[*?|!~]")  # A title that ends in a question mark is not meant as a wildcard.
 
 
@@ -54,24 +58,30 @@ class _Works(msgspec.Struct):
     results: list[_Work]
 
 
-def search_papers(query: str, *, server: str = OPENALEX) -> list[JsonObject]:
+def search_papers(
+    query: str, *, server: str = OPENALEX, sleep: Callable[[float], None] = time.sleep
+) -> list[JsonObject]:
     """The papers that best match a query. What OpenAlex does not know of a paper is left out."""
     if not (words := " ".join(_OPERATORS.sub(" ", query).split())):
         raise ToolError("`query` is empty. Give a few words to search for.")
     try:
-        works = msgspec.json.decode(_ask(words, server), type=_Works).results
+        works = msgspec.json.decode(_ask(words, server, sleep), type=_Works).results
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         raise ToolError("OpenAlex's reply could not be read. Try again, or use `web_search`.") from None
     return [_describe(work) for work in works[:MAX_RESULTS]]
 
 
-def _ask(words: str, server: str) -> bytes:
+def _ask(words: str, server: str, sleep: Callable[[float], None]) -> bytes:
     key = os.environ.get(KEY_VARIABLE, "").strip()
     hide = Redactor([key]).error
     params = {"search": words, "per_page": str(MAX_RESULTS), "select": ",".join(_Work.__struct_fields__)}
     try:
         request = httpx2.Request("GET", f"{server}/works", params=params | ({"api_key": key} if key else {}))
-        response, data = ask_service(request, seconds=_SECONDS, max_bytes=10 * MEGABYTE)
+        for wait in (*_WAITS, None):
+            response, data = ask_service(request, seconds=_SECONDS, max_bytes=10 * MEGABYTE)
+            if response.status_code != _TOO_FAST or wait is None:
+                break
+            sleep(wait)
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
         raise ToolError(f"OpenAlex cannot be reached: {one_line(hide(str(error)))}. Use `web_search`.") from None
     if response.is_success:
@@ -83,6 +93,8 @@ def _ask(words: str, server: str) -> bytes:
 def _advice(status: int, has_key: bool) -> str:
     if status == 400:
         return "Try again with a few plain words."
+    if status == _TOO_FAST:
+        return "Searches are coming too fast. Slow down and try again, or use `web_search`."
     if status >= 500:
         return "Try again, or use `web_search`."
     remedy = f"check the key in {KEY_VARIABLE} and its allowance" if has_key else f"set {KEY_VARIABLE} to a free key"

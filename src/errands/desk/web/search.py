@@ -64,8 +64,7 @@ def _ask_ddgs(query: str, new_client: Callable[[], Ddgs]) -> list[_Hit]:
 
 
 def _ask_searxng(query: str, server: str) -> list[_Hit]:
-    # A word such as `!!g` would make the server redirect to another site, and `!images` would change the search.
-    words = " ".join(word.lstrip("!") for word in query.split())
+    words = " ".join(map(_as_text, query.split()))
     try:
         url = httpx2.URL(server)
         path = url.path.rstrip("/").removesuffix("/search") + "/search"
@@ -87,6 +86,11 @@ def _ask_searxng(query: str, server: str) -> list[_Hit]:
     if not reply.results and reply.unresponsive_engines:
         raise _failed(f"SearXNG's engines did not answer ({one_line(reply.unresponsive_engines)})")
     return reply.results
+
+
+def _as_text(word: str) -> str:
+    """SearXNG takes a command from a word's first character: `!` for an engine, `:` a language, `<` a time limit."""
+    return f"< {word[1:]}" if word[0] == "<" and word[1:].isdigit() else word.lstrip("!:")
 
 
 def _failed(cause: str) -> ToolError:

@@ -1,11 +1,14 @@
 """One HTTP exchange, bounded in time and size however the other side behaves."""
 
+import os
 import socket
+import string
 import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Any, NamedTuple
+from urllib.parse import quote
 
 import httpx2
 
@@ -15,7 +18,8 @@ from errands.core.text import defused
 from errands.core.version import VERSION
 
 MEGABYTE = 1024 * 1024
-HEADERS = {"User-Agent": f"Mozilla/5.0 (compatible; Errands/{VERSION})", "Accept": "*/*", "Accept-Encoding": "gzip"}
+CONTACT_VARIABLE = "ERRANDS_CONTACT"
+_SAFE_IN_COMMENT = " " + "".join(set(string.punctuation) - set("()\\"))
 _CONNECT_SECONDS = 5.0
 _MAX_SHOWN = 300
 
@@ -23,6 +27,17 @@ _MAX_SHOWN = 300
 class Reply(NamedTuple):
     response: httpx2.Response  # Closed: only its status and headers are of use.
     data: bytes
+
+
+def request_headers() -> dict[str, str]:
+    """What every request says of itself. Some sites serve only a program that names someone to write to."""
+    contact = quote(" ".join(os.environ.get(CONTACT_VARIABLE, "").split()), safe=_SAFE_IN_COMMENT, errors="replace")
+    return {
+        "User-Agent": f"Mozilla/5.0 (compatible; Errands/{VERSION}{f'; {contact}' if contact else ''})",
+        "Accept": "*/*",
+        "Accept-Encoding": "gzip",
+        "Accept-Language": "en, *;q=0.5",  # SearXNG's limiter takes a request without it for a bot's.
+    }
 
 
 @contextmanager
@@ -72,7 +87,7 @@ def read_body(response: httpx2.Response, max_bytes: int) -> bytes:
 
 def ask_service(request: httpx2.Request, *, seconds: float, max_bytes: int) -> Reply:
     """Send a request to a service that the user chose, which may be private. It may hold a key, so goes no further."""
-    request.headers.update(HEADERS)
+    request.headers.update(request_headers())
     with httpx2.Client(**connection_options(request.url)) as client, time_limit(seconds) as extensions:
         request.extensions = extensions
         with closing(client.send(request, stream=True, follow_redirects=False)) as response:
