@@ -119,3 +119,9 @@ def test_a_write_that_finds_no_room_names_its_file(small_suite, tmp_path, words,
 def test_output_that_finds_no_room_is_named(tmp_path):
     with (tmp_path / "out.txt").open("w") as file:
         assert "cannot write to standard output" in without_room("--help", cwd=tmp_path, room=0, stdout=file)
+
+
+def test_a_database_that_finds_no_room_is_not_called_damaged(tmp_path):
+    said = without_room("arena", "init", "new", cwd=tmp_path, room=10_000)
+    assert "arena.db" in said
+    assert "check that its disk has room" in said

@@ -75,7 +75,7 @@ def write_file(path: Path, data: bytes) -> None:
 
 
 def copy_file(source: Path, target: Path) -> None:
-    """A copy that no edit of the source can reach. On Btrfs, XFS and ZFS the two share their blocks until then."""
+    """A copy that no edit of the source can reach. On Btrfs and XFS the two share their blocks until then."""
     with writing(target), source.open("rb", buffering=0) as old, target.open("wb") as new:
         if sys.platform == "linux":
             with suppress(OSError):  # It does not cross file systems.

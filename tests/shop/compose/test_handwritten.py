@@ -164,3 +164,8 @@ def test_in_a_category_too_large_to_judge_whole_the_budget_must_stay_within_what
     for written in (task(mugs), task(mugs, s.budget(13))):
         with pytest.raises(InputError, match=r"give it a budget below \$13"):
             seal(tmp_path, lines(written))
+
+
+def test_a_key_in_a_request_is_not_sealed(tmp_path):
+    suite = seal(tmp_path, lines(ONE | {"goal_text": "A jacket. My key is sk-" + "proj-Ab3dEf6hIj9kLm2nOp5qRs8t"}))
+    assert suite.tasks[0].goal_text == "A jacket. My key is [key]"

@@ -14,6 +14,7 @@ from sqlalchemy.orm import Session
 
 from errands.core.errors import InputError
 
+_UNWRITABLE = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN")
 _EXAMPLE = "postgresql://USER@HOST/DATABASE"
 _PATIENCE = 60  # Seconds to wait for the writer before.
 _WRITERS_LOCK = 0x4152454E41  # Any number would do.
@@ -80,6 +81,8 @@ class Database:
         except DBAPIError as error:
             cause = str(error.orig).strip().partition("\n")[0]
             fix = "restore it from a backup" if self._is_sqlite else "check that it is running, and --db"
+            if getattr(error.orig, "sqlite_errorname", "").startswith(_UNWRITABLE):
+                fix = "check that its disk has room, and its permissions"
             raise InputError(f"cannot use the database {self.label}: {cause}; {fix}") from error
 
     def migrate(self, session: Session) -> None:

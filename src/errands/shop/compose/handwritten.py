@@ -13,6 +13,8 @@ from msgspec.structs import replace
 from errands.core.errors import InputError
 from errands.core.text import defused
 from errands.files.text import open_text
+from errands.models.redaction import Redactor
+from errands.models.scrub import Scrubber
 from errands.shop.catalog.catalog import Catalog
 from errands.shop.catalog.model import Variant
 from errands.shop.compose.assemble import grading_for
@@ -39,10 +41,11 @@ def seal_tasks(path: Path, catalog: Catalog) -> ShopSuite:
 
 def _seal(path: Path, catalog: Catalog) -> ShopSuite:
     tasks: dict[str, ShopTask] = {}
-    grid_of = cache(partial(Grid, catalog))
+    grid_of, scrubber = cache(partial(Grid, catalog)), Scrubber(Redactor.of_environment())
     shared = shared_tables(path.parent) if catalog_beside(path) else {}
     for place, text in _written_tasks(path):
         task = _in_key_order(read_task(text.encode(), shared, place), place)
+        task = replace(task, goal_text=scrubber.request(task.goal_text, f"{place}: the request", guess=False))
         if task.id in tasks:
             raise InputError(f"{place}: the task_id {task.id!r} is used twice; give each task its own")
         _require_listed(task, catalog, place)
