@@ -31,6 +31,7 @@ from errands.cli import (
 )
 from errands.cli.terminal import complain, set_up
 from errands.core.errors import ErrandsError, InputError
+from errands.core.platform import require_supported_system
 from errands.core.version import VERSION
 
 INCOMPLETE, BAD_INPUT, INTERRUPTED = 1, 2, 130
@@ -99,6 +100,7 @@ def main() -> NoReturn:
     gc.set_threshold(_YOUNG_OBJECTS)
     set_up()
     try:
+        require_supported_system()
         status = app(prog_name="errands", standalone_mode=False)
         sys.stdout.flush()
     except typer.TyperException as error:  # A wrong flag or argument.

@@ -20,6 +20,7 @@ class Kit:
     suite: Path | None = None  # A saved copy of the suite, whose files stay as they are if the user edits theirs.
     deliverables: Path | None = None  # Where they are kept by hash. With no such place they are only named.
     snapshots: Path | None = None  # Where they are kept, if they must outlive the process.
+    leftovers: Path | None = None  # Where to keep the files that lie outside inputs/ and output/ at the end.
     sandbox: bool = True
     hidden: Sequence[Path] = ()  # From the sandbox.
     web: bool = False

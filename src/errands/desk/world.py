@@ -14,6 +14,7 @@ from errands.core.tools import Tool
 from errands.core.verdict import Verdict
 from errands.desk.delivery import Collected, grade
 from errands.desk.kit import Kit
+from errands.desk.leftovers import keep_leftovers
 from errands.desk.scoring import Mark, checked_marks
 from errands.desk.task import DeskTask
 from errands.desk.tools import TOOLS, Bench, desk_tools
@@ -70,6 +71,8 @@ class Desk:
         try:
             self._catch_up()
             collected = self._collect()
+            if self._kit.leftovers:
+                keep_leftovers(self._workspace, self._kit.leftovers)
             return Result(replace(collected, marks=self._check(collected)))
         finally:
             self._workspace.close()

@@ -13,9 +13,10 @@ from errands.core.protocols import Task
 from errands.desk.suite import DeskSuite
 from errands.runs.pooled import Pool
 from errands.runs.recorded import GENERIC
-from errands.runs.records import LIVE, SUITE, Result
+from errands.runs.records import LIVE, Result
 from errands.runs.run import Run
 from errands.runs.statistics import Differences, Interval, interval, without_noise
+from errands.runs.withheld import suite_folder
 from errands.shop.suite import ShopSuite
 from errands.shop.task.model import ShopTask
 
@@ -59,7 +60,7 @@ class _Side:
             for result in standing:
                 if result.is_scored and result.has_verdict:
                     self.scored[result.task_id].append(result)
-        if self.manifest.kind == "desk" and not self.scored and (self.runs[0].path / SUITE).exists():
+        if self.manifest.kind == "desk" and not self.scored and suite_folder(self.runs[0].path).exists():
             _require_rubric(self.runs[0])
         self.unscored = planned - sum(map(len, self.scored.values()))
 
@@ -237,6 +238,7 @@ def _summary(side: _Side, headline: Measure, beside: Measure) -> JsonObject:
         "agent": side.manifest.agent.name,
         "model": model.model if model else None,
         "privileged": side.manifest.agent.privileged,
+        "isolated": side.manifest.was_isolated,
         "recorded": len(side.runs) > 1 or side.manifest.origin is not None,  # Then it cannot be replayed.
         "tasks": len(side.scored),
         "unscored": side.unscored,

@@ -1,6 +1,8 @@
 """What a run does for desk tasks alone: equipping them, and handing over the result of `errands do`."""
 
+import io
 import logging
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,7 +10,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from errands.core.codec import JsonObject, file_digest
+from errands.core.codec import JsonObject, digest, file_digest
 from errands.core.errors import InputError
 from errands.core.ledger import Entry
 from errands.core.protocols import Suite
@@ -19,8 +21,9 @@ from errands.desk.scoring import for_judge
 from errands.desk.suite import DeskSuite
 from errands.files.workspace import OUTPUT, FileStore, Folder, Refused, StoredFile
 from errands.models.images import ImageAccount
-from errands.runs.records import FILES, SUITE, AgentInfo, Result, Settings
+from errands.runs.records import EARLIER, FILES, WORKSPACE, AgentInfo, Job, Result, Settings
 from errands.runs.run import Run
+from errands.runs.withheld import suite_folder
 
 _NEWS_LENGTH = 220
 
@@ -72,11 +75,13 @@ def kit_for(
     snapshots: Path | None,
     time_left: Callable[[], float],
     image_account: ImageAccount,
+    leftovers: Path | None,
 ) -> Kit:
     return Kit(
-        suite=run / SUITE,
+        suite=suite_folder(run),
         deliverables=run / FILES,
         snapshots=snapshots,
+        leftovers=leftovers,
         sandbox=settings.sandbox is not False,
         hidden=hidden,
         web=settings.web,
@@ -85,6 +90,16 @@ def kit_for(
         image_account=image_account,
         time_left=time_left,
     )
+
+
+def leftovers_folder(run: Path, agent: AgentInfo, settings: Settings, job: Job) -> Path | None:
+    """Where a command's files outside `output/` are kept. Other agents' tools tell them where deliverables go."""
+    if agent.kind != "command":
+        return None
+    if settings.hands_over:
+        return run / WORKSPACE
+    name = job.task_id if re.fullmatch(r"[\w-]{1,100}", job.task_id, re.ASCII) else digest(job.task_id)[:12]
+    return run / WORKSPACE / f"{name}-{job.repeat}"
 
 
 def announce(entry: Entry[Any]) -> None:
@@ -136,6 +151,20 @@ def lay_out(run: Run) -> None:
     (run.path / OUTPUT).mkdir(exist_ok=True)
     for file in wanted.values():
         _place(file, folder, store)
+    _keep_earlier(run)
+    if (run.path / WORKSPACE).is_dir():
+        log.warning(f"The agent left files outside {OUTPUT}/. They are kept in {run.path / WORKSPACE}")
+
+
+def _keep_earlier(run: Run) -> None:
+    """Copy the result that `--from` began with to `earlier/`: its answer, and its deliverables in `output/`."""
+    if not isinstance(suite := run.suite, DeskSuite) or not (task := suite.tasks[0]).earlier:
+        return
+    folder, store = Folder(run.path), FileStore(suite_folder(run.path) / FILES)
+    if not folder.has_file(answer := f"{EARLIER}/answer.md"):
+        folder.write(answer, io.BytesIO(task.earlier[-1].answer.encode()))
+    for file in task.drafts:
+        _place(replace(file, path=f"{EARLIER}/{file.path}"), folder, store)
 
 
 def _place(file: StoredFile, folder: Folder, store: FileStore) -> None:

@@ -25,10 +25,11 @@ from errands.models.track import Track
 from errands.runs.executors import drain_on_threads
 from errands.runs.judgements import Judgements, Vote, awaits_judge
 from errands.runs.lines import Appender
-from errands.runs.records import FILES, JUDGE_CALLS, JUDGEMENTS, SUITE, Result, Settings
+from errands.runs.records import FILES, JUDGE_CALLS, JUDGEMENTS, Result, Settings
 from errands.runs.run import Run
 from errands.runs.schedule import MAX_FAULTS_IN_A_ROW
 from errands.runs.secrets import redactor_for
+from errands.runs.withheld import suite_folder
 from errands.runs.writer import RunWriter
 
 if TYPE_CHECKING:  # Every run imports this module, and few need the judge and its readers.
@@ -166,7 +167,7 @@ class _Sitting:
         from errands.desk.judge.hearing import Hearing
 
         assert result.delivery
-        given, delivered = FileStore(self._path / SUITE / FILES), FileStore(self._path / FILES)
+        given, delivered = FileStore(suite_folder(self._path) / FILES), FileStore(self._path / FILES)
         case = open_case(task, result.delivery, given.locate, delivered.locate)
         tries = self._earlier.tries(self._judge, result.job)
         return Hearing(case, self._settings.judge_window, {k: v for vote in tries for k, v in vote.notes.items()})

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import chain
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from errands.core.codec import JsonObject, digest
@@ -67,6 +68,7 @@ class Pool:
         names, suites = Counter(each.agent.name for each in manifests), {each.suite for each in manifests}
         models = {each.settings.model for each in manifests}
         digests = sorted(suite.digest for suite in suites)
+        isolation = {each.was_isolated for each in manifests}
         agent = AgentInfo(
             name=manifests[0].agent.name if len(names) == 1 else f"{len(names):,} agents",
             kind="external",
@@ -81,6 +83,7 @@ class Pool:
             agent=agent,
             settings=replace(settings, model=models.pop() if len(models) == 1 else None),
             origin=next(filter(None, (each.origin for each in manifests)), None),
+            isolated=False if False in isolation else UNSET if None in isolation else True,
         )
 
     def _tries(self, task_id: str) -> Iterator[tuple[Run, Result]]:
@@ -111,5 +114,17 @@ def _desk_report(pool: Pool, reports: list[JsonObject], usage: Usage) -> JsonObj
 
 
 def _line(report: JsonObject) -> JsonObject:
-    names = ("run", "kind", "agent", "model", "privileged", "tasks", "episodes", "unscored", "gate", "reward")
+    names = (
+        "run",
+        "kind",
+        "agent",
+        "model",
+        "privileged",
+        "isolated",
+        "tasks",
+        "episodes",
+        "unscored",
+        "gate",
+        "reward",
+    )
     return {name: report[name] for name in names if name in report} | {"score": headline(report)}

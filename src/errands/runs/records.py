@@ -24,6 +24,8 @@ JUDGEMENTS = "judgements.jsonl"
 JUDGE_CALLS = "judge_calls.jsonl"
 LIVE = "live"  # The journals of the episodes that are under way.
 FILES = "files"  # Deliverables, by hash.
+WORKSPACE = "workspace"  # What a command left outside output/.
+EARLIER = "earlier"  # The result that `errands do --from` began with.
 EXECUTORS = ("local", "ray")
 DEFAULT_TIMEOUT = 600.0
 DESK_TIMEOUT = 6 * 3600.0
@@ -129,6 +131,18 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     agent: AgentInfo
     settings: Settings
     origin: Origin | None = None  # None unless it was imported.
+    isolated: bool | msgspec.UnsetType = msgspec.UNSET  # Read it through `was_isolated`.
+
+    @property
+    def was_isolated(self) -> bool | None:
+        """Whether the agent was kept from the answers throughout. None if Errands did not start it."""
+        if self.isolated is not msgspec.UNSET:
+            return self.isolated
+        if self.agent.kind == "external":
+            return None
+        if self.agent.kind == "builtin":  # It has only its tools, of which a desk's run code.
+            return self.kind == "shop" or self.settings.sandbox is not False
+        return bool(self.settings.sandbox)
 
     def planned(self, begun: int) -> int:
         """How many episodes the run is to have. An outside client chooses its own, so there it is those `begun`."""

@@ -20,6 +20,7 @@ from errands.runs.judgements import Judgements, Vote
 from errands.runs.records import FILES, SUITE, Attempt, Result
 from errands.runs.run import Run
 from errands.runs.standing import Standing
+from errands.runs.withheld import suite_folder
 
 
 class Difference(msgspec.Struct, frozen=True):
@@ -45,7 +46,7 @@ def replay(run: Run, results: Standing | Sequence[Result]) -> JsonObject:
 
 def _require_suite(run: Run) -> None:
     """A damaged suite is one fault of the folder, and no difference in any episode."""
-    if not (run.path / SUITE).is_dir():
+    if not suite_folder(run.path).is_dir():
         raise InputError(f"{run.path / SUITE} is missing, and a replay needs the run's suite; restore it from a copy")
     _ = run.suite  # Loading checks it.
 

@@ -49,6 +49,7 @@ def heading(path: str, manifest: Manifest) -> JsonObject:
         "run": path,
         "agent": manifest.agent.name,
         "privileged": manifest.agent.privileged,
+        "isolated": manifest.was_isolated,
         "model": model.model if model else None,
         "suite": plain(manifest.suite),
     }

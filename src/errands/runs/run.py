@@ -20,6 +20,7 @@ from errands.runs.report import build_report
 from errands.runs.spending import spent
 from errands.runs.standing import Standing, written
 from errands.runs.suites import load_suite
+from errands.runs.withheld import suite_folder
 
 
 class Run:
@@ -40,9 +41,9 @@ class Run:
     @cached_property
     def suite(self) -> Suite:
         """The suite that the run carries."""
-        if not (self.path / SUITE).is_dir():
+        if not (folder := suite_folder(self.path)).is_dir():
             raise InputError(f"{self.path / SUITE} is missing, and a run needs its suite; restore it from a copy")
-        suite = load_suite(self.path / SUITE)
+        suite = load_suite(folder)
         if suite.digest != self.manifest.suite.digest:
             raise InputError(
                 f"{self.path / SUITE} is not the suite that this run began with; restore it, or start anew"

@@ -3,13 +3,12 @@
 import logging
 import re
 import sys
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
 from itertools import count
 from pathlib import Path
 
-from errands.core.cache import cache_root
 from errands.core.errors import InputError
 from errands.core.progress import progress
 from errands.core.protocols import Agent, Suite
@@ -21,11 +20,13 @@ from errands.runs.cluster import Cluster
 from errands.runs.desks import check_desk, lay_out, with_needed_judge
 from errands.runs.executors import on_processes, on_threads
 from errands.runs.external import OpenRun
+from errands.runs.isolation import answer_folders, is_isolated, reserved
 from errands.runs.judging import judge_episodes
 from errands.runs.records import SUITE, AgentInfo, Settings
 from errands.runs.run import Run
 from errands.runs.schedule import Backlog, Schedule
 from errands.runs.secrets import redactor_for
+from errands.runs.withheld import suite_folder, withheld
 from errands.runs.worker import Assignment, Worker
 from errands.runs.writer import RunWriter, create_run
 
@@ -52,10 +53,11 @@ def start_run(
     if info.privileged and (lacking := next((task for task in suite.tasks if not task.solution), None)):
         raise InputError(f"task {lacking.id} has no reference solution for the oracle to play; choose another --agent")
     settings = with_needed_judge(suite, settings)
+    isolated = is_isolated(info, settings, suite.kind, out, in_process=callable(agent) and not isolate)
     assignment = _assignment(info, settings, Usage(), out, suite, agent if callable(agent) else None, isolate)
-    with closing(Worker(suite, assignment, log.warning)) as worker:
+    with reserved(out), closing(Worker(suite, assignment, log.warning)) as worker:
         worker.check_agent()
-        with RunWriter(create_run(out, suite, info, settings)) as writer:
+        with RunWriter(create_run(out, suite, info, settings, isolated)) as writer, _answers_away(writer.run):
             _play(writer, worker, assignment, cluster, to_finish)
     return writer.run
 
@@ -78,7 +80,7 @@ def resume_run(
     if recorded.kind == "external":  # Its client plays. All that can be left is an episode whose server was killed.
         OpenRun(run.suite, run.path, recorded.name).close()
         return run
-    with RunWriter(run) as writer:
+    with RunWriter(run) as writer, ExitStack() as stack:
         suite = run.suite
         info = describe_agent(agent) if agent else describe_again(recorded)
         if info.digest != recorded.digest:
@@ -86,6 +88,10 @@ def resume_run(
                 f"the agent {recorded.name} has changed since {run.path} began; restore it, or start a new run"
             )
         _check(suite.kind, info, settings)
+        if not is_isolated(info, settings, suite.kind, run.path, in_process=callable(agent) and not isolate):
+            writer.mark_not_isolated()
+        stack.enter_context(_answers_away(run))
+        suite = run.suite
         assignment = _assignment(
             info, settings, run.usage(), run.path, suite, agent if callable(agent) else None, isolate
         )
@@ -112,7 +118,7 @@ def _play(
 
                 on_ray(cluster, writer, assignment, schedule, at_once)
             elif at_once > 1 and assignment.agent.kind == "builtin":  # A user's agents are processes already.
-                on_processes(run.suite, run.path / SUITE, assignment, schedule, at_once, log.warning)
+                on_processes(run.suite, suite_folder(run.path), assignment, schedule, at_once, log.warning)
             else:
                 on_threads(worker, schedule, at_once)
         except BaseException as error:
@@ -127,6 +133,18 @@ def _play(
         schedule.give_up_the_rest()
         log.error(f"The run has stopped: {schedule.stop_reason}")
     judge_episodes(writer, assignment.meter, settings.jobs)
+
+
+@contextmanager
+def _answers_away(run: Run) -> Iterator[None]:
+    """While an agent that is not isolated plays, the run's folder has no suite. One request has no answers."""
+    if run.manifest.was_isolated or run.manifest.settings.hands_over:
+        yield
+        return
+    with withheld(run.path):
+        if run.suite.folder == run.path / SUITE:
+            del run.suite  # It is read again, from where it is now.
+        yield
 
 
 def _check(kind: str, agent: AgentInfo, settings: Settings) -> None:
@@ -156,7 +174,7 @@ def _check(kind: str, agent: AgentInfo, settings: Settings) -> None:
 def _assignment(
     agent: AgentInfo, settings: Settings, spent: Usage, out: Path, suite: Suite, function: Agent | None, isolate: bool
 ) -> Assignment:
-    hidden = [path.resolve() for path in (out, cache_root(), suite.folder) if path]
+    hidden = answer_folders(suite, out, agent)
     meter = Meter(settings.caps, spent)
     if settings.judge:
         meter.require_price(settings.judge)

@@ -12,7 +12,8 @@ from errands.core.storage import PathLike, read_manifest
 from errands.desk.oneday import load_oneday, oneday_data
 from errands.desk.suite import DeskSuite
 from errands.runs.recorded import load_recorded, only_recorded
-from errands.runs.records import MANIFEST, SUITE
+from errands.runs.records import MANIFEST
+from errands.runs.withheld import suite_folder
 from errands.shop.catalog.folder import MANIFEST as CATALOG_MANIFEST
 from errands.shop.suite import FORMAT_VERSION, ShopSuite
 
@@ -56,4 +57,4 @@ def _stamp(path: PathLike) -> _Kind:
 
 
 def _suite_folder(path: PathLike) -> Path:
-    return Path(path, SUITE) if Path(path, MANIFEST).is_file() else Path(path)
+    return suite_folder(Path(path)) if Path(path, MANIFEST).is_file() else Path(path)

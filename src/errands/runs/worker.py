@@ -23,7 +23,7 @@ from errands.models.meter import Meter
 from errands.models.recorder import Recorder
 from errands.models.refusals import for_built_in_agent, for_own_agent
 from errands.runs.agents import BUILT_IN
-from errands.runs.desks import announce, kit_for
+from errands.runs.desks import announce, kit_for, leftovers_folder
 from errands.runs.grading import result_of
 from errands.runs.journal import Journal
 from errands.runs.players.local import LocalPlayer, Oracle
@@ -125,7 +125,10 @@ class Worker:
         recorder = Recorder(journal.add_inference, saved=journal.saved.inference, redactor=self._redactor)
         if isinstance(self._suite, DeskSuite):
             account = ImageAccount(given.meter, recorder)
-            kit = kit_for(given.folder, settings, given.hidden, journal.snapshots, lambda: turn.time_left(), account)
+            kept = leftovers_folder(given.folder, given.agent, settings, job)
+            kit = kit_for(
+                given.folder, settings, given.hidden, journal.snapshots, lambda: turn.time_left(), account, kept
+            )
             episode = self._suite.start(job.task_id, recorded=journal.saved.ledger, kit=kit)
         else:  # A store works out the same answers again, from the same readings by the shopper's model.
             helper = recorder.chat(self._clients[settings.shopper], "shopper") if settings.shopper else None

@@ -11,6 +11,7 @@ from itertools import compress
 from pathlib import Path
 from typing import Self
 
+from msgspec import UNSET, UnsetType
 from msgspec.structs import replace
 
 from errands.core.codec import encode, pretty
@@ -38,7 +39,9 @@ from errands.runs.run import Run
 from errands.runs.secrets import redactor_for
 
 
-def create_run(out: Path, suite: Suite, agent: AgentInfo, settings: Settings) -> Run:
+def create_run(
+    out: Path, suite: Suite, agent: AgentInfo, settings: Settings, isolated: bool | UnsetType = UNSET
+) -> Run:
     """A new run folder with no episodes yet."""
     manifest = Manifest(
         id=str(uuid.uuid4()),
@@ -47,6 +50,7 @@ def create_run(out: Path, suite: Suite, agent: AgentInfo, settings: Settings) ->
         suite=SuiteInfo(suite.digest, len(suite.tasks), suite.description),
         agent=agent,
         settings=settings,
+        isolated=isolated,
     )
     with new_folder(out) as folder:
         suite.save(folder / SUITE)
@@ -90,7 +94,13 @@ class RunWriter:
                 discard_journal(self.run.path, result.job)
 
     def change_settings(self, settings: Settings) -> None:
-        self.run.manifest = replace(self.run.manifest, settings=settings)
+        self._rewrite(replace(self.run.manifest, settings=settings))
+
+    def mark_not_isolated(self) -> None:
+        self._rewrite(replace(self.run.manifest, isolated=False))
+
+    def _rewrite(self, manifest: Manifest) -> None:
+        self.run.manifest = manifest
         scratch = self.run.path / f".{MANIFEST}"
         with self.writing():
             scratch.write_bytes(pretty(self.run.manifest))

@@ -61,13 +61,13 @@ def launch(command: Command, confinement: Confinement, pipe: int, cleanup: ExitS
         on_failure.callback(process.wait)
         on_failure.callback(signal_group, process.pid, signal.SIGKILL)
         handshake.lent.close()
-        leader = _first_pid(handshake.info, pipe)
+        leader = first_pid(handshake.info, pipe)
         on_failure.callback(signal_group, leader, signal.SIGKILL)
         guard.watch(leader)
         if root.must_step_down():
             root.map_users(leader)
             handshake.mapped.send(b".")
-        _await_ready(process, pipe)
+        await_ready(process, pipe)
         for target in confinement.forwards.values():
             if not (listener := receive_listener(handshake.ports)):
                 raise _failure(pipe)
@@ -77,8 +77,6 @@ def launch(command: Command, confinement: Confinement, pipe: int, cleanup: ExitS
 
 
 def _command_line(command: Command, confinement: Confinement, handshake: Handshake) -> list[str]:
-    if not (bwrap := shutil.which("bwrap")):
-        raise StartError("the sandbox cannot start: bwrap is not on the PATH")
     view, user = view_of(confinement), (os.getuid(), os.getgid())
     options = ["--info-fd", str(handshake.their_info), "--seccomp", handshake.lend(seccomp.program())]
     handshake.inherited.append(handshake.their_info)
@@ -91,12 +89,18 @@ def _command_line(command: Command, confinement: Confinement, handshake: Handsha
     if confinement.forwards:
         program = listening_first(program, handshake.their_ports, confinement.forwards)
         handshake.inherited.append(handshake.their_ports)
-    # Through a descriptor, since anyone on the machine can read a command line, and the environment is among them.
     words = [*arguments.options(command, view, user, handshake.lend), *options]
-    return [bwrap, "--args", handshake.lend(b"".join(os.fsencode(word) + b"\0" for word in words)), *first, *program]
+    return [*invocation(words, handshake), *first, *program]
 
 
-def _first_pid(info: socket.socket, pipe: int) -> int:
+def invocation(options: list[str], handshake: Handshake) -> list[str]:
+    """bubblewrap with its options, which go through a descriptor, since anyone can read a command line."""
+    if not (bwrap := shutil.which("bwrap")):
+        raise StartError("the sandbox cannot start: bwrap is not on the PATH")
+    return [bwrap, "--args", handshake.lend(b"".join(os.fsencode(word) + b"\0" for word in options))]
+
+
+def first_pid(info: socket.socket, pipe: int) -> int:
     """Our number for the sandbox's process 1. The whole report is read, or writing its end would kill bubblewrap."""
     report = b""
     while not report.rstrip().endswith(b"}"):
@@ -106,7 +110,7 @@ def _first_pid(info: socket.socket, pipe: int) -> int:
     return int(json.loads(report)["child-pid"])
 
 
-def _await_ready(process: subprocess.Popen[bytes], pipe: int) -> None:
+def await_ready(process: subprocess.Popen[bytes], pipe: int) -> None:
     """All output before READY is the sandbox's own, and all after it is the program's."""
     said = b""
     deadline = time.monotonic() + PATIENCE_SECONDS

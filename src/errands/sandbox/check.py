@@ -3,6 +3,7 @@
 import re
 import sys
 from functools import cache
+from pathlib import Path
 
 import msgspec
 
@@ -10,7 +11,7 @@ from errands.core.data import load_data
 from errands.core.errors import InputError
 from errands.sandbox.child import start
 from errands.sandbox.launch import StartError
-from errands.sandbox.rules import Confinement, Limits
+from errands.sandbox.rules import Confinement, Limits, Mask
 
 PATIENCE_SECONDS = 60
 UNLIMITED = 3
@@ -38,6 +39,16 @@ def require_sandbox() -> None:
         remedies = load_data(__file__, "remedies.toml", dict[str, list[Remedy]])["remedy"]
         advice = next(remedy.advice for remedy in remedies if re.search(remedy.pattern, str(error)))
         raise InputError(f"{str(error).rstrip('.')}; {advice}") from error
+
+
+@cache
+def can_mask() -> bool:
+    """Whether bubblewrap can hide a folder from a program here. That asks less of a machine than the sandbox does."""
+    try:
+        with start(["/bin/sh", "-c", ":"], env={}, confinement=Mask([Path(__file__).parent])) as child:
+            return (child.wait(PATIENCE_SECONDS) or child.kill()).ok
+    except StartError:
+        return False
 
 
 def _probe() -> None:

@@ -16,7 +16,7 @@ from errands.core.errors import InputError
 from errands.sandbox import posix
 from errands.sandbox.launch import Command, Launched, StartError, descriptor_of
 from errands.sandbox.output import Output
-from errands.sandbox.rules import Confinement, Limits, size_text
+from errands.sandbox.rules import Confinement, Limits, Mask, size_text
 
 Stop: TypeAlias = Literal["killed", "output", "memory"]
 
@@ -120,12 +120,12 @@ def start(
     *,
     env: Mapping[str, str],
     limits: Limits = DEFAULT_LIMITS,
-    confinement: Confinement | None = None,
+    confinement: Confinement | Mask | None = None,
     pass_fds: Sequence[int] = (),
     stdin: bytes = b"",
     cwd: Path | None = None,
 ) -> Child:
-    """Start a program, inside the sandbox if there is a `confinement`. It dies when this process does.
+    """Start a program, under bubblewrap if there is a `confinement`. It dies when this process does.
 
     Nothing of our environment is inherited but `env`. `pass_fds` keep their numbers. StartError means that the
     fault is not the program's. Whatever the program does wrong shows in its Exit.
@@ -148,12 +148,14 @@ def start(
         raise StartError(f"cannot start {argv[0] if argv else 'a program'}: {error}") from error
 
 
-def _launch(command: Command, confinement: Confinement | None, pipe: int, cleanup: ExitStack) -> Launched:
+def _launch(command: Command, confinement: Confinement | Mask | None, pipe: int, cleanup: ExitStack) -> Launched:
     if confinement is not None:
         if sys.platform != "linux":
             raise StartError("the sandbox cannot start: it needs Linux")
-        from errands.sandbox import bubblewrap
+        from errands.sandbox import bubblewrap, mask
 
+        if isinstance(confinement, Mask):
+            return mask.launch(command, confinement, pipe, cleanup)
         return bubblewrap.launch(command, confinement, pipe, cleanup)
     return posix.launch(command, cleanup)
 

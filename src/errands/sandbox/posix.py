@@ -28,6 +28,11 @@ def launch(command: Command, cleanup: ExitStack) -> Launched:
         pass_fds=command.pass_fds,
         start_new_session=True,
     )
+    return guarded(process, guard)
+
+
+def guarded(process: subprocess.Popen[bytes], guard: Guard) -> Launched:
+    """Hand the guard a process that leads its own session, and carries the guard's mark."""
     guard.watch(process.pid)
 
     def kill_tree() -> None:

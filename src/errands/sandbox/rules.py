@@ -45,6 +45,12 @@ class Confinement(msgspec.Struct, frozen=True, kw_only=True):
                 raise InputError(f"cannot forward port {port!r} into the sandbox; choose one from 1024 to 65535")
 
 
+class Mask(msgspec.Struct, frozen=True):
+    """Paths to hide from a program that otherwise runs as it would unconfined. One that does not exist is skipped."""
+
+    hidden: Sequence[Path] = ()
+
+
 def size_text(size: int) -> str:
     """A size as a person would say it."""
     for unit, name in ((GB, "GB"), (MB, "MB"), (KB, "KB")):

@@ -21,6 +21,7 @@ class System(msgspec.Struct, frozen=True):
     prefix_parts: list[str]
     conda_parts: list[str]
     project_files: list[str]
+    own_parts: list[str]
 
 
 @cache
@@ -37,6 +38,13 @@ def interpreter_paths() -> list[Path]:
     for folder in map(Path, [*site.getsitepackages(), *_user_site()]):
         paths += [folder, *_linked_from(folder)]
     return paths + list(_mapped_by_setuptools())
+
+
+@cache
+def own_packages() -> set[Path]:
+    """The folder of each copy of Errands that is installed, this one among them."""
+    folders = (folder for path in interpreter_paths() for folder in (path, path / "errands"))
+    return {folder.resolve() for folder in folders if folder.name == "errands" and (folder / "__init__.py").is_file()}
 
 
 def interpreter_env() -> dict[str, str]:

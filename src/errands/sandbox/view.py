@@ -15,7 +15,7 @@ import msgspec
 
 from errands.core.errors import InputError
 from errands.sandbox.rules import Confinement
-from errands.sandbox.system import interpreter_paths, system
+from errands.sandbox.system import interpreter_paths, own_packages, system
 
 # The sandbox has its own of these, which a folder of the machine's would cover.
 PRIVATE = frozenset(map(Path, ("/", "/tmp", "/dev", "/dev/shm", "/etc")))
@@ -59,7 +59,9 @@ def view_of(confinement: Confinement) -> View:
     _refuse_planted_links(asked)
     hidden = [*_private_folders(asked), *(_resolve(path, {}) for path in confinement.hidden)]
     base = _base_view()
-    view = View({**base.layers, **layers, **dict.fromkeys(hidden, Access.HIDE)}, {**base.links, **links})
+    view = View(
+        {**base.layers, **layers, **_own_layers(), **dict.fromkeys(hidden, Access.HIDE)}, {**base.links, **links}
+    )
     return _with_mount_points(view, hidden)
 
 
@@ -69,6 +71,13 @@ def _base_view() -> View:
     shown = _existing([*map(Path, system().shown), *interpreter_paths()])
     layers = dict.fromkeys(_existing(map(Path, system().hidden)), Access.HIDE)
     return View(layers | {_resolve(path, links): Access.READ for path in shown}, links)
+
+
+@cache
+def _own_layers() -> dict[Path, Access]:
+    """Errands itself, as far as an agent needs it."""
+    shown = _existing(package / part for package in own_packages() for part in system().own_parts)
+    return dict.fromkeys(own_packages(), Access.HIDE) | dict.fromkeys(shown, Access.READ)
 
 
 def _private_folders(asked: View) -> list[Path]:

@@ -12,8 +12,8 @@ from errands.core.protocols import Suite, Task
 from errands.core.storage import parse
 from errands.runs.lines import whole_lines
 from errands.runs.recorded import TASKS
-from errands.runs.records import SUITE
 from errands.runs.run import Run
+from errands.runs.withheld import suite_folder
 from errands.shop.catalog.catalog import Catalog
 from errands.shop.suite import read_task, require_valid
 from errands.shop.task.model import ShopTask, Table
@@ -37,7 +37,11 @@ class Tasks(Protocol):
 
 
 def open_tasks(run: Run) -> Tasks:
-    return ShopTasks(run.path / SUITE) if run.manifest.kind == "shop" and not run.manifest.origin else _Whole(run.suite)
+    return (
+        ShopTasks(suite_folder(run.path))
+        if run.manifest.kind == "shop" and not run.manifest.origin
+        else _Whole(run.suite)
+    )
 
 
 class _Whole:

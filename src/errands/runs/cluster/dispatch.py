@@ -21,8 +21,9 @@ from errands.runs.cluster.caps import Clerk
 from errands.runs.cluster.node import Briefing, NodeWorker, Played
 from errands.runs.cluster.parcels import pack, unpack
 from errands.runs.journal import discard_journal, journal_files
-from errands.runs.records import SUITE, Job
+from errands.runs.records import Job
 from errands.runs.schedule import Schedule
+from errands.runs.withheld import suite_folder
 from errands.runs.worker import Assignment
 from errands.runs.writer import RunWriter
 
@@ -55,18 +56,20 @@ def on_ray(cluster: Cluster, writer: RunWriter, assignment: Assignment, schedule
 def _briefing(cluster: Cluster, writer: RunWriter, assignment: Assignment) -> Briefing:
     run, agent, settings = writer.run, assignment.agent, assignment.settings
     _, root = locate(agent)
+    suite = suite_folder(run.path)
     code = [path for path in code_of(agent) if Path(os.path.normpath(path)).is_relative_to(root)]
     keys = {name: os.environ[name] for name in settings.key_variables if name and name in os.environ}
     return Briefing(
         version=VERSION,
         suite_digest=run.manifest.suite.digest,
-        suite=pack(run.path / SUITE, [run.path / SUITE], by_reference=True),
+        suite=pack(suite, [suite], by_reference=True),
         agent=replace(agent, target=Path(agent.target).name) if agent.kind == "file" else agent,
         code=pack(root, code, by_reference=True),
         pickled=assignment.pickled,
         settings=settings,
         environ={**cluster.environ, **keys},
         hidden=list(assignment.hidden),
+        needs_mask=agent.kind != "builtin" and not settings.sandbox and bool(run.manifest.was_isolated),
     )
 
 

@@ -19,10 +19,12 @@ from errands.core.version import VERSION
 from errands.models.meter import Caps, Meter
 from errands.runs.cluster.caps import ClerksMeter
 from errands.runs.cluster.parcels import Parcel, pack, unpack
+from errands.runs.desks import leftovers_folder
 from errands.runs.journal import discard_journal, journal_files
 from errands.runs.records import FILES, SUITE, AgentInfo, Job, Result, Settings
 from errands.runs.suites import load_suite
 from errands.runs.worker import Assignment, Worker
+from errands.sandbox import can_mask
 
 
 class Briefing(NamedTuple):
@@ -37,6 +39,7 @@ class Briefing(NamedTuple):
     settings: Settings
     environ: Mapping[str, str]
     hidden: list[Path]  # A node may be the writer's own machine, or mount its files.
+    needs_mask: bool = False  # The run is marked as isolated, and has no sandbox.
 
 
 class Played(msgspec.Struct):
@@ -63,6 +66,8 @@ class NodeWorker:
         """Get ready to play, or say why this node cannot."""
         if briefing.version != VERSION:
             return f"it has Errands {VERSION}, not {briefing.version}; install the same release on every node"
+        if briefing.needs_mask and not can_mask():
+            return "bubblewrap cannot hide the answers there; install it on every node, or give --no-sandbox"
         try:
             self._prepare(briefing, clerk)
         except (ErrandsError, OSError) as error:
@@ -76,6 +81,8 @@ class NodeWorker:
         assert played.outcome
         result, _ = played.outcome
         paths = [self._folder / FILES / file.sha256 for file in (result.delivery.files if result.delivery else ())]
+        kept = leftovers_folder(self._folder, self._assignment.agent, self._assignment.settings, job)
+        paths += [kept] if kept and kept.is_dir() else []
         played.files = pack(self._folder, paths + ([] if result.is_scored else journal_files(self._folder, job)))
         discard_journal(self._folder, job)  # Another node may be the one to go on.
         return played
@@ -96,6 +103,7 @@ class NodeWorker:
         meter = Meter() if caps == Caps() else ClerksMeter(caps, clerk)
         hidden = [self._folder, cache_root().resolve(), *briefing.hidden]
         assignment = Assignment(agent, briefing.settings, meter, self._folder, hidden, pickled=briefing.pickled)
+        self._assignment = assignment
         self._worker = Worker(load_suite(self._folder / SUITE), assignment, clerk.tell.remote)
         self._stack.callback(self._worker.close)
         self._worker.check_agent()

@@ -1,6 +1,7 @@
 """What an agent's process gets around it: an environment, the doors that lead to Errands, and perhaps a sandbox."""
 
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Callable, Sequence
@@ -9,11 +10,17 @@ from pathlib import Path
 from typing import Protocol, TypeVar
 
 from errands.core.protocols import Premises
+from errands.models.endpoints import DEFAULT_KEY
 from errands.models.gateway import Gateway
+from errands.runs.isolation import to_cover
 from errands.runs.records import Settings
-from errands.sandbox import Child, Confinement, start
+from errands.sandbox import Child, Confinement, Mask, can_mask, start
 
 _FIRST_PORT = 8400  # Inside the sandbox, which has a loopback of its own.
+# Errands sends these wherever it sends the default key, and OpenAI's SDK would send them to the gateway.
+_ACCOUNT_VARIABLES = ("OPENAI_CUSTOM_HEADERS", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID")
+_SECRET_HEADER = re.compile(r"[^:]*(auth|key|token|secret|cookie)[^:]*:", re.IGNORECASE)
+_SHORTEST_SECRET = 16  # A shorter one may be a placeholder, or part of an ordinary value.
 
 
 class Door(Protocol):
@@ -38,8 +45,9 @@ class Surroundings:
         self._sockets = Path(tempfile.mkdtemp(prefix="errands-")) if settings.sandbox else None
         if self._sockets:
             self._stack.callback(shutil.rmtree, self._sockets, ignore_errors=True)
-        keys = settings.key_variables
-        inherited = {} if settings.sandbox else {name: value for name, value in os.environ.items() if name not in keys}
+        is_masked = settings.sandbox is None and can_mask()
+        self._mask = Mask(to_cover(hidden, [folder, *shown])) if is_masked else None
+        inherited = {} if settings.sandbox else _without_credentials(settings)
         # A fixed hash seed keeps the order of an agent's sets, and so its results, the same in every process.
         self.env = {"PYTHONHASHSEED": "0", "PYTHONUNBUFFERED": "1", "PYTHONUTF8": "1", **inherited}
         self.gateway: Gateway | None = None
@@ -82,7 +90,7 @@ class Surroundings:
         return start(
             argv,
             env=self.env | (env or {}),
-            confinement=confinement if self._sockets else None,
+            confinement=confinement if self._sockets else self._mask,
             pass_fds=pass_fds,
             stdin=stdin,
             cwd=premises.folder if premises else self._folder,
@@ -90,3 +98,19 @@ class Surroundings:
 
     def close(self) -> None:
         self._stack.close()
+
+
+def _without_credentials(settings: Settings) -> dict[str, str]:
+    """Our environment, less the variables that hold the run's credentials and any other that repeats one."""
+    names = {name for name in settings.key_variables if name}
+    secrets = [os.environ.get(name, "").strip() for name in names]
+    if DEFAULT_KEY in names or settings.agent_models:
+        names.update(_ACCOUNT_VARIABLES)
+        headers = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
+        secrets += [line.split()[-1].rpartition(":")[2] for line in headers if _SECRET_HEADER.match(line)]
+    secrets = [secret for secret in secrets if len(secret) >= _SHORTEST_SECRET]
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if name not in names and not any(secret in value for secret in secrets)
+    }

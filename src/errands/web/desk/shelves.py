@@ -6,6 +6,7 @@ from typing import NamedTuple
 from errands.desk.task import DeskTask
 from errands.files.workspace import INPUTS, FileStore, StoredFile
 from errands.runs.records import FILES, SUITE
+from errands.runs.withheld import suite_folder
 from errands.web.library import NotFound
 from errands.web.record import Record
 
@@ -29,8 +30,10 @@ def files_of(record: Record) -> list[Kept]:
     )
     if isinstance(task, DeskTask):
         given = (("attachment", INPUTS, task.attachments), ("reference", "reference", task.reference.files))
+        suite = suite_folder(run)
+        top = run if suite == run / SUITE else suite
         for role, folder, files in given:
-            found += (Kept(role, f"{folder}/{file.path}", file, _place(run, run / SUITE, file)) for file in files)
+            found += (Kept(role, f"{folder}/{file.path}", file, _place(top, suite, file)) for file in files)
     return found
 
 

@@ -1,0 +1,129 @@
+"""Where the answers to a run's tasks lie on this machine, and whether its agent can be kept from them."""
+
+import os
+import sys
+import tempfile
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import msgspec
+
+from errands.core.cache import cache_root
+from errands.core.codec import digest
+from errands.core.errors import InputError
+from errands.core.protocols import Suite
+from errands.core.storage import read_lines
+from errands.runs.agents import code_of
+from errands.runs.records import MANIFEST, SUITE, VERDICTS, AgentInfo, Settings
+
+_SUITE_MANIFEST, _TASKS = "suite.json", "tasks.jsonl"
+_PLACES = "places"  # In the cache: a link to each suite and run folder that a run has used.
+_MOST_FOLDERS = 2000  # That are searched from each starting point, the nearest first.
+_NOT_SEARCHED = (".git", ".venv", "__pycache__", "node_modules", "site-packages")
+# What is hidden of a suite or a run that cannot be hidden whole.
+_ANSWER_PARTS = ("*.jsonl", "suite", "suite.json", ".suite", "files", "live", "[Aa]ttachments")
+
+
+class _Row(msgspec.Struct):
+    """A line of a suite's tasks, or of a run's verdicts."""
+
+    id: str = ""
+    task_id: str = ""
+
+
+def is_isolated(agent: AgentInfo, settings: Settings, kind: str, out: Path, *, in_process: bool) -> bool:
+    """Whether the agent, and any code that it runs at a desk, will be unable to read the answers."""
+    if agent.kind == "builtin":  # It has only its tools, of which a desk's run code.
+        return kind == "shop" or settings.sandbox is not False
+    if in_process or settings.sandbox is False:
+        return False
+    if settings.sandbox:
+        return True
+    from errands.sandbox import can_mask
+
+    needed = _needed([Path(agent.folder or "."), *code_of(agent)])
+    return can_mask() and not any(_holds(folder.resolve(), needed) for folder in (out, cache_root()))
+
+
+def answer_folders(suite: Suite, out: Path, agent: AgentInfo) -> list[Path]:
+    """The suite, the run and the cache, and for a user's agent the other suites and runs that share a task."""
+    own = [path.resolve() for path in (out, suite.folder) if path]
+    _remember(own)
+    if agent.kind == "builtin":
+        return [*own, cache_root().resolve()]
+    starts = {Path(agent.folder or ".").resolve(), *(path.parent for path in (*own, *code_of(agent)))}
+    found = {*_remembered(), *(folder for start in starts for folder in _suites_and_runs(start))}
+    ids = {task.id for task in suite.tasks}
+    return [*own, cache_root().resolve(), *sorted(each for each in found - set(own) if _shares_a_task(each, ids))]
+
+
+def to_cover(hidden: Iterable[Path], agents_own: Sequence[Path]) -> list[Path]:
+    """The `hidden` folders. Of one that the agent lives or works in, only the parts that hold answers."""
+    needed, paths = _needed(agents_own), []
+    for folder in hidden:
+        parts = [part for name in _ANSWER_PARTS for part in folder.glob(name)] if _holds(folder, needed) else [folder]
+        paths += [part for part in parts if not _holds(part, needed)]
+    return paths
+
+
+@contextmanager
+def reserved(out: Path) -> Iterator[None]:
+    """Make the run's folder before the agent is loaded, since only what exists can be covered. Unused, it goes."""
+    made = [folder for folder in (out, *out.parents) if not folder.exists()]
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot create {out}: {error.strerror}; choose another --out") from error
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            for folder in made:
+                folder.rmdir()
+
+
+def _needed(agents_own: Sequence[Path]) -> list[Path]:
+    return [path.resolve() for path in (*agents_own, Path(sys.prefix), Path(tempfile.gettempdir()))]
+
+
+def _holds(folder: Path, paths: Iterable[Path]) -> bool:
+    return any(path.is_relative_to(folder) for path in paths)
+
+
+def _remember(folders: Iterable[Path]) -> None:
+    places = cache_root() / _PLACES
+    places.mkdir(exist_ok=True)
+    for folder in folders:
+        with suppress(FileExistsError):
+            (places / digest(os.fsencode(folder).hex())).symlink_to(folder)
+
+
+def _remembered() -> Iterator[Path]:
+    for link in (cache_root() / _PLACES).iterdir():
+        with suppress(OSError):
+            if link.exists():
+                yield link.resolve()
+            else:
+                link.unlink()
+
+
+def _suites_and_runs(start: Path) -> Iterator[Path]:
+    waiting = deque([start.resolve()])
+    for _ in range(_MOST_FOLDERS):
+        if not waiting:
+            return
+        with suppress(OSError), os.scandir(folder := waiting.popleft()) as listing:
+            entries = {entry.name: entry.is_dir(follow_symlinks=False) for entry in listing}
+            if {MANIFEST, VERDICTS} <= entries.keys() or {_SUITE_MANIFEST, _TASKS} <= entries.keys():
+                yield folder
+            else:
+                waiting += (folder / name for name, is_dir in entries.items() if is_dir and name not in _NOT_SEARCHED)
+
+
+def _shares_a_task(folder: Path, ids: set[str]) -> bool:
+    for path in (folder / _TASKS, folder / SUITE / _TASKS, folder / VERDICTS):
+        with suppress(OSError, InputError):
+            return any((row.id or row.task_id) in ids for _, row in read_lines(path, _Row))
+    return False
