@@ -9,6 +9,7 @@ import msgspec
 
 from errands.core.errors import InputError
 
+MAX_COLUMNS = 5000
 MAX_DEPTH = 32
 MAX_RECORD_CHARS = 8 * 1024 * 1024
 
@@ -98,3 +99,9 @@ def too_deep(place: str) -> InputError:
 
 def _is_utf8(data: bytes) -> bool:
     return data.decode(errors="ignore").encode() == data
+
+
+def check_columns(place: str, columns: int) -> None:
+    """Refuse a header or a record that is too wide."""
+    if columns > MAX_COLUMNS:
+        raise InputError(f"{place}: has {columns:,} columns, and the limit is {MAX_COLUMNS:,}; export fewer")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from errands.files.json_records import is_json, json_records
 from errands.files.parquet import parquet_records
-from errands.files.record import Record, Value
+from errands.files.record import Record, Value, check_columns
 from errands.files.table import Row, Table, find_table
 from errands.files.text import TextFile, open_bytes, open_text
 from errands.files.workbook import Sheet, Workbook
@@ -42,9 +42,14 @@ class Source:
 
     def grid(self, is_header: IsHeader) -> Grid | None:
         """The rows under the first header near the top of the file."""
+        grid: Grid | None = None
         if self.kind == "xlsx":
-            return self._workbook.find_sheet(is_header)
-        return find_table(self._text, is_header) if self.kind == "text" else None
+            grid = self._workbook.find_sheet(is_header)
+        elif self.kind == "text":
+            grid = find_table(self._text, is_header)
+        if grid:  # A sheet's rows may be padded with blank cells.
+            check_columns(grid.place(grid.header.line), sum(map(bool, grid.header.cells)))
+        return grid
 
     def names(self, is_header: IsHeader) -> Sequence[str] | None:
         """The header, or the names that the first records use; None if `is_header` accepts no such thing."""
@@ -56,11 +61,11 @@ class Source:
     def records(self, is_header: IsHeader) -> Iterator[Record]:
         """Each record. The cells of columns that share a name are a list."""
         if self.kind == "parquet":
-            yield from parquet_records(self.path, self._limit)
+            yield from map(_narrow, parquet_records(self.path, self._limit))
         elif self.kind == "json":
-            yield from json_records(self._text, self._limit)
+            yield from map(_narrow, json_records(self._text, self._limit))
         elif self.kind == "xml":
-            yield from xml_records(self._text, self._limit)
+            yield from map(_narrow, xml_records(self._text, self._limit))
         elif grid := self.grid(is_header):
             for row in grid.rows(self._limit):
                 yield Record(grid.place(row.line), _fields(grid.header, row))
@@ -89,6 +94,15 @@ class Source:
             self._text = TextFile(self.path, declared)
         elif self._text.guessed:
             self.guessed_encoding = self._text.encoding
+
+
+def _narrow(record: Record) -> Record:
+    check_columns(record.place, _columns(record.fields))
+    return record
+
+
+def _columns(fields: dict[str, Value]) -> int:
+    return sum(_columns(value) if isinstance(value, dict) else 1 for value in fields.values())
 
 
 def _fields(header: Row, row: Row) -> dict[str, Value]:

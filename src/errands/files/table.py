@@ -11,6 +11,7 @@ from itertools import islice
 import msgspec
 
 from errands.core.errors import InputError
+from errands.files.record import check_columns
 from errands.files.text import MAX_LINE_CHARS, LongLineError, TextFile
 
 HEADER_WITHIN_LINES = 100
@@ -99,6 +100,8 @@ def find_table(file: TextFile, is_header: Callable[[Sequence[str]], bool]) -> Ta
                     ]
                     if is_header(names):
                         return Table(file, delimiter, Row(number, names))
+            elif number == 1:
+                check_columns(f"{file.path}, line 1", 1 + max(map(line.count, delimiters)))
     return None
 
 
