@@ -8,6 +8,7 @@ from typing import Any
 
 from errands.core.errors import InputError, unknown
 from errands.core.extras import needs_extra
+from errands.core.limits import require_counts
 from errands.core.options import given
 from errands.core.progress import progress
 from errands.core.protocols import Suite
@@ -50,6 +51,7 @@ def compose(
     """
     if kind not in LOADERS:
         raise unknown("kind", kind, LOADERS)
+    require_counts(n=n)
     names = [families] if isinstance(families, str) else families
     wanted = None if names is None else [name.strip() for each in names for name in each.split(",")]
     reading = given(currency=currency, category=category, decimal=decimal)

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from errands.core.errors import InputError
+from errands.core.limits import require_counts
 from errands.core.protocols import Agent
 from errands.core.storage import PathLike
 from errands.models.endpoints import resolve_endpoint
@@ -45,6 +46,10 @@ class Choices(msgspec.Struct, frozen=True, kw_only=True):
     image_model: str | None = None
     judge: str | None = None
     votes: int | None = None
+
+    def __post_init__(self) -> None:
+        require_counts(repeats=self.repeats, jobs=self.jobs, votes=self.votes, max_tokens=self.max_tokens)
+        require_counts(context_window=self.context_window, repair_rounds=self.repair_rounds, max_steps=self.max_steps)
 
     @property
     def isolates(self) -> bool:

@@ -18,6 +18,7 @@ from errands.arena.rules import Conditions
 from errands.arena.shapes import Lease
 from errands.core.codec import digest, encode
 from errands.core.errors import InputError
+from errands.core.limits import require_counts
 from errands.core.verdict import Verdict
 from errands.models.endpoints import Endpoint
 from errands.models.meter import Meter
@@ -40,6 +41,7 @@ class Equipment(NamedTuple):
     rpm: float | None = None
 
     def settings(self, conditions: Conditions, tasks: int) -> Settings:
+        require_counts(jobs=self.jobs)
         offered = {endpoint.model: endpoint for endpoint in self.models}
         if missing := [name for name in conditions.models if name not in offered]:
             flags = " ".join(f"--model {name}" for name in missing)
