@@ -9,7 +9,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from errands.api.composing import compose
-from errands.core.errors import InputError, require_at_least
+from errands.core.errors import InputError
+from errands.core.limits import require_counts, require_run_size
 from errands.core.options import given
 from errands.core.protocols import Agent, Suite
 from errands.core.storage import PathLike
@@ -97,11 +98,13 @@ def run(
         judge=judge,
         votes=votes,
     )
+    require_counts(n=composing.get("n"))
+    require_run_size(composing.get("n") or 1, repeats, votes or 1)  # Before hours go into composing.
 
     def make_suite() -> Suite:
-        if suite is None:
-            return compose(base_url=base_url, **composing)
-        return as_suite(suite)
+        made = compose(base_url=base_url, **composing) if suite is None else as_suite(suite)
+        require_run_size(len(made.tasks), repeats, votes or 1)
+        return made
 
     return _start(make_suite, choices, choices.settings(), out)
 
@@ -146,6 +149,7 @@ def resume(
 
     `agent` is needed only if the run's agent was a function, or has moved.
     """
+    require_counts(jobs=jobs, max_tokens=max_tokens)
     stored = Run(run)
     old = stored.manifest.settings
     caps = replace(old.caps, **given(max_cost=max_cost, max_tokens=max_tokens, rpm=rpm))
@@ -176,15 +180,17 @@ def judge(
 
     No vote is asked for twice, and other judges' votes are kept. The caps count only what this call spends.
     """
+    require_counts(votes=votes, jobs=jobs, context_window=context_window, max_tokens=max_tokens)
     stored = Run(run)
     old = stored.manifest.settings
+    require_run_size(stored.manifest.suite.tasks, old.repeats, votes or 1)
     endpoint = resolve_endpoint(judge, base_url) if judge else old.judge
     if endpoint and base_url and not judge:
         endpoint = replace(endpoint, base_url=resolve_endpoint("model", base_url).base_url)
     is_same = bool(endpoint and old.judge and endpoint.model == old.judge.model)
     kept = old if is_same else replace(old, votes=1, judge_window=JUDGE_WINDOW)
     settings = replace(kept, judge=endpoint, **given(votes=votes, judge_window=context_window))
-    require_at_least("--jobs", jobs := JOBS_WITH_A_MODEL if jobs is None else jobs, 1)
+    jobs = jobs or JOBS_WITH_A_MODEL
     return judge_run(stored, settings, Meter(Caps(max_cost=max_cost, max_tokens=max_tokens, rpm=rpm)), jobs)
 
 

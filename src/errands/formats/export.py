@@ -15,7 +15,8 @@ from typing import cast
 from msgspec.structs import replace
 
 from errands.core.codec import JsonObject, file_digest
-from errands.core.errors import InputError, require_at_least, unknown
+from errands.core.errors import InputError, unknown
+from errands.core.limits import require_counts
 from errands.core.progress import progress
 from errands.core.storage import PathLike, new_folder
 from errands.core.text import count
@@ -123,7 +124,7 @@ def _check(format: str, with_harbor: bool, min_reward: float | None, sample_agen
     if min_reward is not None and not math.isfinite(min_reward):
         raise InputError(f"--min-reward must be a number, not {min_reward}")
     if sample_agents is not None:
-        require_at_least("--sample-agents", sample_agents, 1)
+        require_counts(sample_agents=sample_agents)
 
 
 def _exportable(runs: Sequence[Run], format: str, out: Path) -> list[Run]:
