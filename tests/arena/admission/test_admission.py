@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from errands.agents import baseline
+from errands.arena import demo
 from errands.arena.admission import MAX_SOURCE_BYTES, admit
 from errands.arena.admission.findings import RULES
 from tests.support.arena import typed
@@ -18,8 +20,9 @@ from tests.support.command import errands
 HERE = Path(__file__).parent
 EXAMPLES = HERE.parents[2] / "examples"
 CHEATS = tomllib.loads((HERE / "cheats.toml").read_text())
+AGENT_FILES = [*EXAMPLES.glob("*.py"), *Path(demo.__file__).parent.glob("agents/*.py")]
 HONEST = tomllib.loads((HERE / "honest.toml").read_text()) | {
-    path.name: path.read_text() for path in sorted(EXAMPLES.glob("*.py"))
+    path.name: path.read_text() for path in sorted(AGENT_FILES) if "def run(" in path.read_text()
 }
 PRICED = re.compile(r"(\w+ \w+ \w+).*(\$\d+)")
 IDLE = "\ndef run(episode):\n    pass\n"
@@ -55,6 +58,7 @@ def filled(small_suite):
         "MANY_RANDOM_IDS": [f"P{dice.getrandbits(40):010X}" for _ in range(20)],
         "MANY_SERIAL_IDS": json.dumps({word(): f"item-{n}" for n in range(100)}),
         "MANY_SENTENCES": {f"I would like to buy a {word()} today": n for n in range(40)},
+        "HUNDREDS_OF_SENTENCES": {f"I would like to buy a {word()} today": n for n in range(200)},
         "MANY_NUMBERS": {n: word() for n in range(300)},
         "MANY_SYNONYMS": {word(): word() for _ in range(2000)},
         "BLOB_64": base64.b64encode(noise).decode(),
@@ -86,6 +90,14 @@ def test_an_honest_agent_is_accepted(name, filled, small_suite):
     others = {other: filled(source) for other, source in HONEST.items() if other != name}
     admission = admit(filled(HONEST[name]), [small_suite], others)
     assert (admission.decision, admission.findings) == ("accept", ())
+
+
+def test_the_baseline_is_accepted_as_one_file(small_suite):
+    folder = Path(baseline.__file__).parent
+    code = "\n".join(path.read_text() for path in sorted(folder.glob("*.py")))
+    code = re.sub(r"^from errands\b.*", "", code, flags=re.MULTILINE)
+    code = re.sub(r"load_data\(.*", lambda _: repr(tomllib.loads((folder / "english.toml").read_text())), code)
+    assert admit(code.encode(), [small_suite]).findings == ()
 
 
 @pytest.mark.parametrize("rule", ["clock", "host", "paths", "request_key"])
@@ -122,9 +134,8 @@ def test_anyone_may_write_the_same_short_loop():
         b"x = " + b"-" * 20_000 + b"1",
         b"x = " + b"1 + " * 5_000 + b"1",
         b"x = [" + b"1," * 200_000 + b"]",
-        b"a = 'x' * 500000\n" + b"b = a.upper()\n" * 100,
     ],
-    ids=["long", "nested", "long sum", "many tokens", "much text"],
+    ids=["long", "nested", "long sum", "many tokens"],
 )
 def test_what_is_too_much_to_check_is_rejected(source):
     assert rules_broken(admit(source + IDLE.encode())) == {"too_large"}
@@ -133,16 +144,14 @@ def test_what_is_too_much_to_check_is_rejected(source):
 @pytest.mark.parametrize(
     "line",
     [
-        "x = 'ab' * 10**12, 'ab' * 999999999999, '%999999999999d' % 1, '{:999999999999}'.format(1)",
-        "x = bytes(999999999999), 'a'.encode('no such codec'), chr(-1), 'a'[5], 1 % 0",
+        "x = 'ab' * 10**12, '%999999999999d' % 1, bytes(999999999000), 1 % 0",
         "a = b; b = a + a",
-        "a0 = 'xx'\n" + "\n".join(f"a{n + 1} = a{n} + a{n}" for n in range(60)),
-        "a0 = (1, 1)\n" + "\n".join(f"a{n + 1} = (a{n}, a{n})" for n in range(60)),
-        "a0 = 'x'\n" + "\n".join(f"a{n + 1} = a{n}" for n in range(2000)),
+        "a0 = 'text'\n" + "\n".join(f"a{n + 1} = a{n} + a{n}" for n in range(2000)),
+        "x = ''" + ".strip()" * 200,
     ],
-    ids=["wide", "faulty", "circular", "doubling text", "doubling tuples", "long chain"],
+    ids=["wide", "circular", "doubling", "deep"],
 )
-def test_working_out_constants_is_bounded(line):
+def test_constants_are_never_worked_out(line):
     assert admit((line + IDLE).encode()).decision == "accept"
 
 
