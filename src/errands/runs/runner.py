@@ -3,10 +3,10 @@
 import logging
 import re
 import sys
+import uuid
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
-from itertools import count
 from pathlib import Path
 
 from errands.core.errors import InputError
@@ -20,6 +20,7 @@ from errands.runs.cluster import Cluster
 from errands.runs.desks import check_desk, lay_out, with_needed_judge
 from errands.runs.executors import on_processes, on_threads
 from errands.runs.external import OpenRun
+from errands.runs.fingerprint import Fingerprint
 from errands.runs.isolation import answer_folders, is_isolated, reserved
 from errands.runs.judging import judge_episodes
 from errands.runs.records import SUITE, AgentInfo, Settings
@@ -55,10 +56,11 @@ def start_run(
     settings = with_needed_judge(suite, settings)
     isolated = is_isolated(info, settings, suite.kind, out, in_process=callable(agent) and not isolate)
     assignment = _assignment(info, settings, Usage(), out, suite, agent if callable(agent) else None, isolate)
+    fingerprint = Fingerprint(out, info, agent if callable(agent) else None)
     with reserved(out), closing(Worker(suite, assignment, log.warning)) as worker:
         worker.check_agent()
         with RunWriter(create_run(out, suite, info, settings, isolated)) as writer, _answers_away(writer.run):
-            _play(writer, worker, assignment, cluster, to_finish)
+            _play(writer, worker, assignment, fingerprint, cluster, to_finish)
     return writer.run
 
 
@@ -87,6 +89,13 @@ def resume_run(
             raise InputError(
                 f"the agent {recorded.name} has changed since {run.path} began; restore it, or start a new run"
             )
+        fingerprint = Fingerprint(run.path, info, agent if callable(agent) else None)
+        if (changed := fingerprint.changed()) and any(result.is_scored for result in run.history()):
+            more = f" and {len(changed) - 1:,} more" if len(changed) > 1 else ""
+            raise InputError(
+                f"the agent {recorded.name} has changed since {run.path} began, in {changed[0]}{more}; "
+                "restore it, or start a new run"
+            )
         _check(suite.kind, info, settings)
         if not is_isolated(info, settings, suite.kind, run.path, in_process=callable(agent) and not isolate):
             writer.mark_not_isolated()
@@ -99,19 +108,32 @@ def resume_run(
             worker.check_agent()
             if settings != run.manifest.settings:
                 writer.change_settings(settings)
-            _play(writer, worker, assignment, cluster, to_finish)
+            _play(writer, worker, assignment, fingerprint, cluster, to_finish)
     return run
 
 
 def _play(
-    writer: RunWriter, worker: Worker, assignment: Assignment, cluster: Cluster | None, to_finish: str | None
+    writer: RunWriter,
+    worker: Worker,
+    assignment: Assignment,
+    fingerprint: Fingerprint,
+    cluster: Cluster | None,
+    to_finish: str | None,
 ) -> None:
     """`to_finish` is what to advise after Ctrl-C, if not `errands resume`."""
     run, settings = writer.run, assignment.settings
     jobs = Backlog(run)
     at_once = max(1, min(settings.jobs, len(jobs)))
     with progress("Running", len(jobs)) as advance:
-        schedule = Schedule(writer, jobs, advance)
+
+        def after_episode() -> None:
+            with writer.writing():
+                fingerprint.note_outputs()
+            advance()
+
+        with writer.writing():
+            fingerprint.save()
+        schedule = Schedule(writer, jobs, after_episode)
         try:
             if cluster:
                 from errands.runs.cluster.dispatch import on_ray
@@ -126,6 +148,9 @@ def _play(
             if isinstance(error, KeyboardInterrupt):
                 log.warning(f"Interrupted. To finish the run: {to_finish or f'errands resume {run.path}'}")
             raise
+        finally:
+            with writer.writing():
+                fingerprint.note_outputs()
     if settings.hands_over:
         with writer.writing():
             lay_out(run)
@@ -212,5 +237,5 @@ def _can_be_imported(name: str) -> bool:
 
 def _default_folder(agent: AgentInfo) -> Path:
     name = re.sub(r"[^\w]+", "-", agent.name.removesuffix(".py"))[:30].strip("-")
-    stem = f"{datetime.now():%Y%m%d-%H%M%S}-{name}"
-    return next(path for n in count(1) if not (path := Path("runs", stem if n == 1 else f"{stem}-{n}")).exists())
+    # The folder appears only once the suite is made, so looking for a free name would not keep two runs apart.
+    return Path("runs", f"{datetime.now():%Y%m%d-%H%M%S}-{name}-{uuid.uuid4().hex[:8]}")
