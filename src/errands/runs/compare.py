@@ -55,7 +55,7 @@ class _Side:
         self.scored: defaultdict[str, list[Result]] = defaultdict(list)
         planned = 0
         for run in self.runs:
-            standing = run.standing()
+            standing = run.intact()
             planned += run.manifest.planned(len(standing) + len(list(run.path.glob(f"{LIVE}/*.jsonl"))))
             for result in standing:
                 if result.is_scored and result.has_verdict:

@@ -47,7 +47,7 @@ class Pool:
 
     def __init__(self, label: str, runs: Sequence[Run]) -> None:
         self.label, self.runs = label, runs
-        self._standings = [(run, run.standing()) for run in runs]
+        self._standings = [(run, run.intact()) for run in runs]
         self._task_ids = sorted({task_id for _, standing in self._standings for task_id in standing.task_ids})
 
     def __iter__(self) -> Iterator[Result]:

@@ -1,6 +1,6 @@
 """Reading a run folder, finished or not."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from errands.core.storage import PathLike, parse, read_manifest
 from errands.core.verdict import Verdict
 from errands.desk.suite import DeskSuite
 from errands.models.usage import Usage
+from errands.runs.damage import as_lost, lost_results
 from errands.runs.desk_report import build_desk_report, desk_totals
 from errands.runs.journal import read_journals
 from errands.runs.judgements import Judgements
@@ -54,17 +55,17 @@ class Run:
         """What `errands report --json` prints."""
         journals = list(read_journals(self.path))
         if self.manifest.kind == "desk" and isinstance(suite := self.suite, DeskSuite):
-            played, votes = list(Standing(self.path / VERDICTS)), Judgements(self.path)
+            played, votes = list(self.intact(judged=False)), Judgements(self.path)
             return build_desk_report(self.label, self.manifest, suite, played, votes, self.usage())
         # A run with no model spent nothing, and may be too long to read twice.
         may_have_spent = self.manifest.settings.endpoints or self.manifest.origin
         usage = spent(self.history(), journals) if may_have_spent else Usage()
-        return build_report(self.label, self.manifest, self.standing(), usage, len(journals))
+        return build_report(self.label, self.manifest, self.intact(), usage, len(journals))
 
     def totals(self) -> JsonObject:
         """At least the report's counts and scores. A desk's whole report is as long as its run, and this is not."""
         if self.manifest.kind == "desk" and isinstance(suite := self.suite, DeskSuite):
-            return desk_totals(self.manifest, suite, self.standing())
+            return desk_totals(self.manifest, suite, self.intact())
         return self.report()
 
     def require_own(self, done: str) -> None:
@@ -85,11 +86,23 @@ class Run:
 
     def standing(self) -> Standing:
         """The result that stands for each episode, with the scores of the run's judge, read as it is wanted."""
-        path, settings = self.path / VERDICTS, self.manifest.settings
+        return Standing(self.path / VERDICTS, self._judging())
+
+    def intact(self, *, judged: bool = True) -> Standing:
+        """The same, but an episode whose ledger is lost is unscored. Finding that out reads every ledger."""
+        lost, judge = lost_results(self.path, self.history()), self._judging() if judged else None
+
+        def amend(result: Result) -> Result:
+            return as_lost(result) if (result.job, result.offset) in lost else judge(result) if judge else result
+
+        return Standing(self.path / VERDICTS, amend if lost else judge)
+
+    def _judging(self) -> Callable[[Result], Result] | None:
+        settings = self.manifest.settings
         if not (settings.judge and isinstance(suite := self.suite, DeskSuite)):
-            return Standing(path)
+            return None
         votes, judge = Judgements(self.path), settings.judge.model
-        return Standing(path, lambda result: votes.judged(judge, settings.votes, suite.task(result.task_id), result))
+        return lambda result: votes.judged(judge, settings.votes, suite.task(result.task_id), result)
 
     def results(self) -> dict[Job, Result]:
         """The same, all in memory."""

@@ -5,7 +5,7 @@ import uuid
 from array import array
 from bisect import bisect_left
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import UTC, datetime
 from itertools import compress
 from pathlib import Path
@@ -15,9 +15,10 @@ from msgspec import UNSET, UnsetType
 from msgspec.structs import replace
 
 from errands.core.codec import encode, pretty
-from errands.core.errors import ErrandsError
+from errands.core.errors import ErrandsError, InputError
 from errands.core.protocols import Suite
 from errands.core.storage import new_folder
+from errands.runs.damage import repair
 from errands.runs.grading import result_of
 from errands.runs.journal import discard_journal, read_journals
 from errands.runs.lines import Appender, whole_lines
@@ -35,6 +36,7 @@ from errands.runs.records import (
     SuiteInfo,
     keeps_journals,
 )
+from errands.runs.rewrite import replace_file
 from errands.runs.run import Run
 from errands.runs.secrets import redactor_for
 
@@ -73,6 +75,8 @@ class RunWriter:
         self._guard = threading.Lock()
         with ExitStack() as stack:
             stack.callback(RunLock(run.path).release)
+            with self.writing():
+                repair(run.path)
             self._files: dict[str, Appender] = {}
             for name in (LEDGERS, VERDICTS):
                 self._files[name] = stack.enter_context(closing(Appender(run.path / name)))
@@ -94,6 +98,7 @@ class RunWriter:
                 discard_journal(self.run.path, result.job)
 
     def change_settings(self, settings: Settings) -> None:
+        self.redactor = redactor_for(settings)
         self._rewrite(replace(self.run.manifest, settings=settings))
 
     def mark_not_isolated(self) -> None:
@@ -101,10 +106,8 @@ class RunWriter:
 
     def _rewrite(self, manifest: Manifest) -> None:
         self.run.manifest = manifest
-        scratch = self.run.path / f".{MANIFEST}"
         with self.writing():
-            scratch.write_bytes(pretty(self.run.manifest))
-            scratch.replace(self.run.path / MANIFEST)
+            replace_file(self.run.path / MANIFEST, [pretty(manifest)])
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -129,7 +132,10 @@ class RunWriter:
 
     def _grade_leftovers(self) -> None:
         """An attempt that was saved just before a kill is graded now, not played again."""
-        ungraded = {offset: self.run.attempt_at(offset).job for offset in self._ungraded()}
+        ungraded = {}
+        for offset in self._ungraded():
+            with suppress(InputError):  # The line is damaged, so its episode is played again.
+                ungraded[offset] = self.run.attempt_at(offset).job
         journalled = {saved.job for saved in read_journals(self.run.path)}
         if not (in_doubt := journalled.union(ungraded.values())):
             return
