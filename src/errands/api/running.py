@@ -19,6 +19,7 @@ from errands.models.endpoints import Endpoint, resolve_endpoint
 from errands.models.meter import Caps, Meter
 from errands.runs.choices import JOBS_WITH_A_MODEL, Choices, default_timeout
 from errands.runs.cluster import cluster_for
+from errands.runs.corrections import corrected, replaced_models
 from errands.runs.desks import Handover, earlier_result, handover_of
 from errands.runs.judging import judge_run
 from errands.runs.recorded import require_playable
@@ -136,6 +137,9 @@ def resume(
     run: Run | PathLike,
     agent: Agent | PathLike | None = None,
     *,
+    model: str | None = None,
+    shopper: str | None = None,
+    image_model: str | None = None,
     base_url: str | None = None,
     jobs: int | None = None,
     executor: str | None = None,
@@ -147,7 +151,8 @@ def resume(
 ) -> Run:
     """Play the episodes of a run that have no score yet. What is given here replaces the run's own setting.
 
-    `agent` is needed only if the run's agent was a function, or has moved.
+    `agent` is needed only if the run's agent was a function, or has moved. `model`, `shopper` and `image_model`
+    correct a wrong name or address, while no episode is scored.
     """
     require_counts(jobs=jobs, max_tokens=max_tokens)
     stored = Run(run)
@@ -157,11 +162,13 @@ def resume(
     settings = replace(old, caps=caps, address=address, **given(jobs=jobs, timeout=timeout, executor=executor))
     if base_url:
         settings = _moved(settings, base_url)
+    moved, settings = settings, corrected(settings, model=model, shopper=shopper, image_model=image_model)
+    replaced = replaced_models(moved, settings)
     is_timed = timeout is not None or settings.timeout != default_timeout(stored.manifest.kind)
     isolate = is_timed or settings.jobs > 1 or bool(settings.sandbox) or settings.executor != "local"
     named = agent if agent is None or callable(agent) else os.fspath(agent)
     with cluster_for(settings) as cluster:
-        return resume_run(stored, settings, named, isolate=isolate, cluster=cluster)
+        return resume_run(stored, settings, named, isolate=isolate, cluster=cluster, replaced=replaced)
 
 
 def judge(

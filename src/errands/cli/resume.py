@@ -6,10 +6,17 @@ from typer import Option
 
 from errands.cli import options
 
+Corrected = Annotated[
+    str | None, Option(metavar="NAME", help="Corrects a wrong name or address, while no episode is scored.")
+]
+
 
 def resume(
     run: options.RunFolder,
     agent: Annotated[str | None, Option("--agent", metavar="AGENT", help="The same agent, if it has moved.")] = None,
+    model: Corrected = None,
+    shopper: Corrected = None,
+    image_model: Corrected = None,
     base_url: options.BaseUrl = None,
     jobs: options.Jobs = None,
     executor: options.Executor = None,
@@ -41,6 +48,9 @@ def resume(
     finished = errands.resume(
         run,
         agent,
+        model=model,
+        shopper=shopper,
+        image_model=image_model,
         base_url=base_url,
         jobs=jobs,
         executor=executor,

@@ -4,7 +4,7 @@ import logging
 import re
 import sys
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -13,10 +13,12 @@ from errands.core.errors import InputError
 from errands.core.progress import progress
 from errands.core.protocols import Agent, Suite
 from errands.core.storage import require_vacant
+from errands.models.endpoints import Endpoint
 from errands.models.meter import Meter
 from errands.models.usage import Usage
 from errands.runs.agents import BUILT_IN, describe_again, describe_agent, module_source
 from errands.runs.cluster import Cluster
+from errands.runs.corrections import forget_progress, require_no_score
 from errands.runs.desks import check_desk, lay_out, with_needed_judge
 from errands.runs.executors import on_processes, on_threads
 from errands.runs.external import OpenRun
@@ -72,10 +74,11 @@ def resume_run(
     isolate: bool,
     cluster: Cluster | None = None,
     to_finish: str | None = None,
+    replaced: Sequence[Endpoint] = (),
 ) -> Run:
     """Play every episode that was not played to its end, and have those judged that lack a judgement.
 
-    `agent` is the run's own agent, if it is a function or has moved.
+    `agent` is the run's own agent, if it is a function or has moved. `replaced` are models that `settings` corrects.
     """
     run.require_own("resumed")
     recorded = run.manifest.agent
@@ -96,6 +99,8 @@ def resume_run(
                 f"the agent {recorded.name} has changed since {run.path} began, in {changed[0]}{more}; "
                 "restore it, or start a new run"
             )
+        if replaced:
+            require_no_score(run, replaced[0])
         _check(suite.kind, info, settings)
         if not is_isolated(info, settings, suite.kind, run.path, in_process=callable(agent) and not isolate):
             writer.mark_not_isolated()
@@ -106,6 +111,8 @@ def resume_run(
         )
         with closing(Worker(suite, assignment, log.warning)) as worker:
             worker.check_agent()
+            if replaced:
+                forget_progress(run)
             if settings != run.manifest.settings:
                 writer.change_settings(settings)
             _play(writer, worker, assignment, fingerprint, cluster, to_finish)
