@@ -5,8 +5,6 @@
 """
 
 import json
-import tarfile
-from pathlib import Path
 
 import pytest
 
@@ -17,28 +15,17 @@ from errands.arena.host.users import identify
 from errands.core.codec import plain
 from errands.runs.replay import replay
 from tests.support.command import errands_json
+from tests.support.released import unpack, within
 
 
 @pytest.fixture(scope="module")
 def stored(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("stored")
-    with tarfile.open(Path(__file__).with_name("0.1.tar.xz")) as packed:
-        packed.extractall(folder, filter="data")
-    return folder
+    return unpack("0.1.tar.xz", tmp_path_factory.mktemp("stored"))
 
 
 @pytest.fixture(scope="module")
 def expected(stored):
     return json.loads((stored / "expected.json").read_text())
-
-
-def within(now, then):
-    """What is said now, without the keys that have been added since."""
-    if isinstance(then, dict) and isinstance(now, dict):
-        return {name: within(value, then[name]) for name, value in now.items() if name in then}
-    if isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
-        return list(map(within, now, then))
-    return pytest.approx(now) if isinstance(now, float) else now
 
 
 def test_the_catalog_opens_and_gives_tasks(stored, expected):

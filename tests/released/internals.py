@@ -1,0 +1,41 @@
+"""All that the tests of `0.1-failures.tar.xz` need of internal modules. When those move, only this file changes."""
+
+from typing import get_args
+
+from errands.desk.samples.rules import AnyRule
+from errands.desk.samples.rules.rule import Finding
+from errands.runs.replay import replay
+from errands.shop.grader import grade, item_checks, metrics, obligations
+from errands.shop.grader.check import PASSED
+
+
+def regrade(run, task_id):
+    """The verdict on each repeat of a shop task, worked out from its stored ledger alone."""
+    return [run.suite.grade(task_id, run.attempt(result).ledger).to_dict() for result in run.results_of(task_id)]
+
+
+def replay_differences(run, task_id):
+    """What `errands replay --task` finds, in this process, where a weakened check takes effect."""
+    return replay(run, run.results_of(task_id))["differences"]
+
+
+def weaken(patch, table, name):
+    """Make one check pass whatever the agent did."""
+    if table == "obligation":
+        patch.setitem(obligations.OBLIGATIONS, name, lambda *_: PASSED)
+    elif table == "metric":
+        patch.setitem(metrics.METRICS, name, lambda *_: metrics.FULL)
+    elif table == "rule":
+        rules = {rule.__name__.lower(): rule for rule in get_args(AnyRule)}
+        patch.setattr(rules[name], "test", lambda *_: Finding(True, "weakened"))
+    else:
+        module, function = {
+            "in_stock": (item_checks, "in_stock"),
+            "final_in_stock": (item_checks, "in_stock"),
+            "no_illegal_side_effects": (item_checks, "is_listed"),
+            "within_budget": (item_checks, "within_budget"),
+            "requirement": (item_checks, "requirement"),
+            "abstain": (grade, "abstain"),
+            "closest": (grade, "closest"),
+        }[name]
+        patch.setattr(module, function, lambda *_: PASSED)
