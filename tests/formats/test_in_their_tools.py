@@ -99,7 +99,13 @@ def load(tmp_path_factory):
 
 
 def test_datasets_loads_all_six_subsets_streaming_too_and_the_joins_hold(load, model_run, desk_run, tmp_path):
-    errands.export_runs([model_run, desk_run], out := tmp_path / "dataset", format="parquet", with_harbor=True)
+    errands.export_runs(
+        [model_run, desk_run],
+        out := tmp_path / "dataset",
+        format="parquet",
+        with_harbor=True,
+        with_attachment_content=True,
+    )
     rows = {name: load(out, name) for name in SUBSETS}
     assert rows == {name: load(out, name, streaming=True) for name in SUBSETS}
     assert load(out) == rows["trajectories"]
