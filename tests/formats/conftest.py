@@ -18,7 +18,7 @@ def model_run(small_suite, tmp_path_factory):
     def answer(body):
         request = next(message["content"] for message in body["messages"] if message["role"] == "user")
         if request == down and len(body["messages"]) > 2:
-            return error(400, "This model is not allowed to go on.")
+            return error(400, "This model's maximum context length is 8192 tokens.")
         if request == broken:
             return calls(tool_call("search", '{"query": '), tool_call("search", {"query": "mug"}))
         if request == failed:

@@ -49,7 +49,9 @@ def harbor(tmp_path_factory):
 def jobs(model_run, oracle_run, desk_run, shared, tmp_path_factory):
     """Ours of both kinds, and other people's trajectories that have been through an import."""
     out = tmp_path_factory.mktemp("harbor") / "jobs"
-    errands.export_runs([model_run, oracle_run, desk_run, shared / "data/atif"], out, format="harbor")
+    errands.export_runs(
+        [model_run, oracle_run, desk_run, shared / "data/atif"], out, format="harbor", with_attachment_content=True
+    )
     return out
 
 
