@@ -189,7 +189,8 @@ def test_a_full_disk_gives_a_clear_error_and_a_run_that_can_be_resumed(small_sui
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (60_000, 60_000)),
     )
     assert done.returncode == 1
-    assert done.stderr == f"error: cannot write to {out}: File too large; make room, then run `errands resume {out}`\n"
+    fix = f"make room, then run `errands resume {out}`"
+    assert done.stderr == f"error: cannot write to {out}/ledgers.jsonl: File too large; {fix}\n"
     assert each_episode_once(out) < 8
     assert errands_json("resume", out)["gate"] == {"passed": 8, "graded": 8}
 

@@ -117,7 +117,7 @@ class RunWriter:
         except OSError as error:
             path = self.run.path
             raise ErrandsError(
-                f"cannot write to {path}: {error.strerror}; make room, then run `errands resume {path}`"
+                f"cannot write to {error.filename or path}: {error.strerror}; make room, then run `errands resume {path}`"
             ) from error
 
     def close(self) -> None:
