@@ -115,9 +115,9 @@ class RunWriter:
         try:
             yield
         except OSError as error:
-            path = self.run.path
+            path, place = self.run.path, error.filename or self.run.path
             raise ErrandsError(
-                f"cannot write to {error.filename or path}: {error.strerror}; make room, then run `errands resume {path}`"
+                f"cannot write to {place}: {error.strerror}; make room, then run `errands resume {path}`"
             ) from error
 
     def close(self) -> None:
