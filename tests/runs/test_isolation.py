@@ -77,6 +77,14 @@ def test_by_default_no_route_leads_to_the_answers(can_sandbox, work, tmp_path_fa
     assert report["isolated"] is False
 
 
+def test_more_earlier_runs_than_bubblewrap_takes_options_are_hidden(can_sandbox, small_suite, work):
+    for number in range(2400):
+        (old := work / f"runs/{number}").mkdir(parents=True)
+        (old / "run.json").touch()
+        (old / "verdicts.jsonl").write_text(json.dumps({"task_id": small_suite.tasks[0].id}))
+    assert found_by("agent.py", work, {"earlier": "runs/*/verdicts.jsonl", "own": "agent.py"})[0] == {"own"}
+
+
 def test_an_agent_in_the_suites_folder_keeps_its_own_files(can_sandbox, work):
     (work / "suite/prompt.txt").write_text("Be brief.")
     places = {"tasks": "tasks.jsonl", "tables": "tables.jsonl", "run": "runs/*/suite/*.jsonl", "own": "prompt.txt"}

@@ -3,7 +3,7 @@
 import os
 import sys
 import tempfile
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -20,7 +20,8 @@ from errands.runs.records import MANIFEST, SUITE, VERDICTS, AgentInfo, Settings
 
 _SUITE_MANIFEST, _TASKS = "suite.json", "tasks.jsonl"
 _PLACES = "places"  # In the cache: a link to each suite and run folder that a run has used.
-_MOST_FOLDERS = 2000  # That are searched from each starting point, the nearest first.
+_MOST_FOLDERS = 2000  # Searched from each starting point, the nearest first. Suites and runs do not count.
+_MANY_RUNS = 100
 _NOT_SEARCHED = (".git", ".venv", "__pycache__", "node_modules", "site-packages")
 # What is hidden of a suite or a run that cannot be hidden whole.
 _ANSWER_PARTS = ("*.jsonl", "suite", "suite.json", ".suite", "files", "live", "[Aa]ttachments")
@@ -65,7 +66,10 @@ def to_cover(hidden: Iterable[Path], agents_own: Sequence[Path]) -> list[Path]:
     for folder in hidden:
         parts = [part for name in _ANSWER_PARTS for part in folder.glob(name)] if _holds(folder, needed) else [folder]
         paths += [part for part in parts if not _holds(part, needed)]
-    return paths
+    # Each cover slows every start, so a folder that holds many runs and nothing else gets one for all.
+    covered = set(paths)
+    crowded = [parent for parent, count in Counter(path.parent for path in covered).items() if count > _MANY_RUNS]
+    return [each for each in crowded if covered.issuperset(each.iterdir()) and not _holds(each, needed)] + paths
 
 
 @contextmanager
@@ -110,15 +114,14 @@ def _remembered() -> Iterator[Path]:
 
 
 def _suites_and_runs(start: Path) -> Iterator[Path]:
-    waiting = deque([start.resolve()])
-    for _ in range(_MOST_FOLDERS):
-        if not waiting:
-            return
+    waiting, left = deque([start.resolve()]), _MOST_FOLDERS
+    while waiting and left:
         with suppress(OSError), os.scandir(folder := waiting.popleft()) as listing:
             entries = {entry.name: entry.is_dir(follow_symlinks=False) for entry in listing}
             if {MANIFEST, VERDICTS} <= entries.keys() or {_SUITE_MANIFEST, _TASKS} <= entries.keys():
                 yield folder
             else:
+                left -= 1
                 waiting += (folder / name for name, is_dir in entries.items() if is_dir and name not in _NOT_SEARCHED)
 
 

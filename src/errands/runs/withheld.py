@@ -50,6 +50,9 @@ def suite_folder(run: Path) -> Path:
 def withheld(run: Path) -> Iterator[None]:
     """Take `suite/` out of a run folder, and put it back afterwards. A kill at any point leaves one whole copy."""
     packed, scratch = run / _PACKED, run / f"{_PACKED}.partial"
+    if (run / SUITE).is_symlink():  # It is the user's own suite, and not a copy.
+        yield
+        return
     if not packed.exists() and (run / SUITE).is_dir():
         with _Scrambled(scratch, "w") as file, tarfile.open(fileobj=file, mode="w|", bufsize=_CHUNK) as archive:
             archive.dereference = True

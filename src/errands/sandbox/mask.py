@@ -17,6 +17,8 @@ from errands.sandbox.rules import Mask
 
 # Root keeps its rights over files and users, and loses those that could lift a cover.
 _ROOT_KEEPS = ("CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "SETUID", "SETGID", "SETFCAP")
+# Each remount reads the whole table of mounts. Further folders are read-only by their mode, which root may ignore.
+_MOST_REMOUNTS = 16
 
 
 def launch(command: Command, mask: Mask, pipe: int, cleanup: ExitStack) -> Launched:
@@ -54,8 +56,12 @@ def launch(command: Command, mask: Mask, pipe: int, cleanup: ExitStack) -> Launc
 
 
 def _covers(mask: Mask) -> Iterator[str]:
-    """A covered folder is read-only, so that nothing is written there only to vanish."""
-    paths = {path.resolve() for path in mask.hidden if os.access(path, os.F_OK)}
-    for path in sorted(path for path in paths if paths.isdisjoint(path.parents)):
-        name = str(path)
-        yield from ("--tmpfs", name, "--remount-ro", name) if path.is_dir() else ("--ro-bind", "/dev/null", name)
+    """A covered folder refuses writes, so that nothing is put there only to vanish."""
+    paths = dict.fromkeys(path.resolve() for path in mask.hidden if os.access(path, os.F_OK))
+    for number, path in enumerate(path for path in paths if paths.keys().isdisjoint(path.parents)):
+        if not path.is_dir():
+            yield from ("--ro-bind", "/dev/null", str(path))
+        elif number < _MOST_REMOUNTS:
+            yield from ("--tmpfs", str(path), "--remount-ro", str(path))
+        else:
+            yield from ("--perms", "0555", "--tmpfs", str(path))
