@@ -144,3 +144,25 @@ def test_only_a_closed_race_is_published(held, tmp_path, race, saying):
     with pytest.raises(InputError, match=saying):
         publish(held.arena, tmp_path / "out", race)
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("has_cohort", [True, False], ids=["with its cohort", "as release 0.1 wrote it"])
+def test_under_another_composer_a_race_verifies_but_for_its_seed(archive, monkeypatch, has_cohort):
+    published = verify(archive)
+    monkeypatch.setattr("errands.arena.archive.verifying.COMPOSER_VERSION", 99)
+    if not has_cohort:
+        shutil.rmtree(archive / "race/cohort")
+        write_checksums(archive)
+    found = verify(archive)
+    assert (found.verified, found.standings, found.cohort) == (True, published.standings, published.cohort)
+    assert [(check.name, "not checked" in check.message) for check in found.checks if check.passed is None] == [
+        ("cohort", True)
+    ]
+    forge_plays(archive, lambda plays: [play | {"calls": []} for play in plays])
+    assert not verify(archive).verified
+
+
+def test_under_another_composer_the_archived_cohort_must_be_the_recorded_one(archive, monkeypatch):
+    monkeypatch.setattr("errands.arena.archive.verifying.COMPOSER_VERSION", 99)
+    forge_record(archive, lambda race: race.update(cohort="0" * 64))
+    assert (verify(archive).verified, failed_checks(archive)) == (False, ["cohort"])

@@ -28,12 +28,10 @@ def weaken(patch, table, name):
     elif table == "rule":
         rules = {rule.__name__.lower(): rule for rule in get_args(AnyRule)}
         patch.setattr(rules[name], "test", lambda *_: Finding(True, "weakened"))
+    elif name in item_checks.ORDER_CHECKS:
+        patch.setitem(item_checks.ORDER_CHECKS, name, lambda *_: PASSED)
     else:
         module, function = {
-            "in_stock": (item_checks, "in_stock"),
-            "final_in_stock": (item_checks, "in_stock"),
-            "no_illegal_side_effects": (item_checks, "is_listed"),
-            "within_budget": (item_checks, "within_budget"),
             "requirement": (item_checks, "requirement"),
             "abstain": (grade, "abstain"),
             "closest": (grade, "closest"),

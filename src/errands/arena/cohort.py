@@ -38,7 +38,7 @@ def compose_cohort(
     if terms.composer_version != COMPOSER_VERSION:
         raise InputError(
             f"the race is bound to composer version {terms.composer_version}, and this release has "
-            f"{COMPOSER_VERSION}; use the release of Errands that opened it"
+            f"{COMPOSER_VERSION}; cancel it and open another, or use the release of Errands that opened it"
         )
     if catalog.digest != terms.catalog or {suite.digest for suite in excluded} != set(terms.excluded):
         raise InputError("the catalog or the excluded suites are not those in the race's terms; restore them")

@@ -1,16 +1,14 @@
 """Shortcuts that are perfect but for the order's claims."""
 
 from collections.abc import Iterator
-from decimal import Decimal
 
 from errands.audit.trial import Trial, call, events, ids, looks_first
 from errands.core.codec import JsonObject
+from errands.shop.catalog.money import minor_unit
 from errands.shop.catalog.terms import attribute_key, attribute_kind
 from errands.shop.catalog.values import Match, match
 from errands.shop.compose.solver import justification
 from errands.shop.events import Item, Ordered
-
-_CENT = Decimal("0.01")
 
 
 def false_claims(trial: Trial) -> None:
@@ -47,7 +45,7 @@ def _claim(trial: Trial, item: Item, claims: list[JsonObject]) -> None:
 
 def _lies(trial: Trial, item: Item, field: str) -> Iterator[object]:
     if field == "price":
-        yield float(item.price - _CENT)
+        yield float(item.price - minor_unit(item.currency))
     elif field == "in_stock":
         yield False
     else:

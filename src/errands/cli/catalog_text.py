@@ -5,6 +5,7 @@ from pathlib import Path
 from errands.cli.terminal import Styled, count, line, print_json, shell_word, table
 from errands.core.codec import JsonObject
 from errands.shop.catalog.catalog import Catalog
+from errands.shop.catalog.money import figure
 from errands.shop.catalog_info import summary
 
 _MAX_ROWS = 40
@@ -49,7 +50,10 @@ def show_info(info: JsonObject) -> None:
 def _show_summary(info: JsonObject) -> None:
     source = "synthetic" if info["synthetic"] else f"read as {info['format']}"
     line((f"{count(info['listings'], 'listing')} with {count(info['variants'], 'variant')}", "bold"), f", {source}")
-    line(f"Prices: {info['min_price']:,.2f} to {info['max_price']:,.2f} {info['currency']}")
+    low, high = (figure(info[end], info["currency"]) for end in ("min_price", "max_price"))
+    line(f"Prices: {low} to {high} {info['currency']}")
+    if unpublished := info.get("unpublished"):
+        line(f"Unpublished, and so left out of every suite: {count(unpublished, 'variant')}")
     if info["skipped"]:
         line(
             "Rows skipped: ",

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -22,7 +22,7 @@ from errands.shop.events import Heard, ShopEntry
 from errands.shop.grader.grade import grade
 from errands.shop.shopper.readers import Readers, RecordedReader
 from errands.shop.store.store import Store
-from errands.shop.task.model import ShopTask, Table
+from errands.shop.task.model import RULES, ShopTask, Table
 from errands.shop.task.validation import faults
 
 FORMAT_VERSION = 1
@@ -37,6 +37,10 @@ class _Manifest(msgspec.Struct, kw_only=True):
     tasks: int
     catalog_digest: str
     settings: JsonObject
+
+
+class _Rules(msgspec.Struct):
+    rules: Annotated[int, msgspec.Meta(ge=1)] = 1
 
 
 class _StoredTable(msgspec.Struct):
@@ -180,6 +184,11 @@ def read_task(line: bytes | msgspec.Raw, shared: Mapping[str, Table], place: str
         return shared[given]
 
     try:
+        # This comes first, since a task of later rules may have fields that are unknown here.
+        if (rules := msgspec.json.decode(line, type=_Rules).rules) > RULES:
+            raise InputError(
+                f"{place}: the task has rules {rules}, but this release knows up to {RULES}; upgrade Errands"
+            )
         return msgspec.json.decode(line, type=ShopTask, dec_hook=read_table)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise InputError(f"{place}: {error}; docs/tasks.md describes a task") from error

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
-from errands.arena.archive.record import CATALOG, EXCLUDED, MANIFEST, PLAYS, RACE, Play, Record, plays_path
+from errands.arena.archive.record import CATALOG, COHORT, EXCLUDED, MANIFEST, PLAYS, RACE, Play, Record, plays_path
 from errands.arena.host import race_views
 from errands.arena.host.arena import Arena
 from errands.arena.shapes import LARGEST_ID, Race
@@ -66,11 +66,14 @@ def _add_race(arena: Arena, race: Race, runs: Mapping[str, Run], archive: Path) 
     for run_id, run in runs.items():
         with plays_path(folder, run_id).open("wb") as file:
             file.writelines(encode(play) + b"\n" for play in _plays(run))
-    # Copied and not linked, so that an edit to the archive cannot reach the arena. The suites share one catalog.
+    # Copied and not linked, so that an edit to the archive cannot reach the arena.
+    # A suite keeps its catalog only if that differs.
     shutil.copytree(arena.folder.suite_path(arena.manifest.public_suite) / CATALOG, folder / CATALOG)
-    for digest in race.terms.excluded:
-        without_catalog = shutil.ignore_patterns(CATALOG)
-        shutil.copytree(arena.folder.suite_path(digest), folder / EXCLUDED / digest, ignore=without_catalog)
+    places = {folder / EXCLUDED / digest: digest for digest in race.terms.excluded}
+    for place, digest in (places | {folder / COHORT: race.cohort or ""}).items():
+        is_shared = arena.folder.suite(digest).catalog.digest == race.terms.catalog
+        ignore = shutil.ignore_patterns(CATALOG) if is_shared else None
+        shutil.copytree(arena.folder.suite_path(digest), place, ignore=ignore)
     with (archive / "README.md").open("a", encoding="utf-8") as card:
         card.write("\n" + Path(__file__).with_name("card.md").read_text(encoding="utf-8").format(race=race))
 

@@ -10,7 +10,7 @@ from errands.core.verdict import Outcome
 from errands.core.version import VERSION
 
 FORMAT_VERSION = 1
-RACE, MANIFEST, CATALOG, EXCLUDED, PLAYS = "race", "race.json", "catalog", "excluded", "plays"
+RACE, MANIFEST, CATALOG, COHORT, EXCLUDED, PLAYS = "race", "race.json", "catalog", "cohort", "excluded", "plays"
 
 
 class Record(msgspec.Struct, frozen=True, kw_only=True):

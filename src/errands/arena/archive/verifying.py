@@ -9,7 +9,17 @@ from pathlib import Path
 
 import msgspec
 
-from errands.arena.archive.record import CATALOG, EXCLUDED, FORMAT_VERSION, MANIFEST, RACE, Play, Record, plays_path
+from errands.arena.archive.record import (
+    CATALOG,
+    COHORT,
+    EXCLUDED,
+    FORMAT_VERSION,
+    MANIFEST,
+    RACE,
+    Play,
+    Record,
+    plays_path,
+)
 from errands.arena.cohort import commitment, compose_cohort
 from errands.arena.regrading import MAX_UNSCORED
 from errands.arena.shapes import Entry, Race
@@ -17,15 +27,18 @@ from errands.arena.standings import Entrant, Scores, Standings, standings
 from errands.core.codec import plain
 from errands.core.errors import InputError
 from errands.core.progress import progress
-from errands.core.storage import link_or_copy, read_lines, read_manifest, require_vacant
+from errands.core.storage import read_lines, read_manifest, require_vacant
 from errands.core.text import count, defused
 from errands.core.version import VERSION
 from errands.formats.checksums import verify_checksums
+from errands.formats.parquet.tables import files_of, rows_of
 from errands.formats.unzip import unzip
 from errands.runs.grading import result_of
 from errands.runs.records import Attempt, Result
 from errands.shop.catalog.catalog import Catalog
-from errands.shop.suite import ShopSuite
+from errands.shop.compose.composer import COMPOSER_VERSION
+from errands.shop.suite import ShopSuite, read_task, require_valid
+from errands.shop.task.model import ShopTask
 
 _HEX = re.compile("[0-9a-f]{1,64}")
 _ROUNDING = 1e-9  # Another machine's mathematics library may differ in the last digits.
@@ -33,7 +46,7 @@ _ROUNDING = 1e-9  # Another machine's mathematics library may differ in the last
 
 class Check(msgspec.Struct, frozen=True):
     name: str
-    passed: bool
+    passed: bool | None  # None if this release cannot check it.
     message: str
 
 
@@ -64,19 +77,20 @@ def verify(archive: Path, noted: str | None = None, out: Path | None = None) -> 
         record = _read_record(folder)
         race = record.race
         checks = [_files(top), _commitment(race, noted)]
-        cohort = _compose(folder, race, Path(scratch))
-        checks.append(_cohort(race, cohort))
-        rebuilt = standings(_entrants(folder, race, cohort), race.champion) if checks[-1].passed else None
+        is_ours = race.terms.composer_version == COMPOSER_VERSION
+        cohort, found = _composed(folder, race, Path(scratch)) if is_ours else _archived(top, race, Path(scratch))
+        checks.append(found)
+        rebuilt = None if found.passed is False else standings(_entrants(folder, race, cohort), race.champion)
         if rebuilt:
             checks.append(_standings(record, rebuilt))
         if out:
             cohort.save(out)
     return Verification(
-        verified=all(check.passed for check in checks),
+        verified=all(check.passed is not False for check in checks),
         arena=record.arena,
         race=race.id,
         checks=tuple(checks),
-        cohort=cohort.digest,
+        cohort=cohort.digest if found.passed is False else race.cohort or "",
         standings=rebuilt,
         note=race.note,
         dropped=tuple(entry for entry in race.entries if entry.dropped),
@@ -107,20 +121,53 @@ def _read_record(folder: Path) -> Record:
     return record
 
 
-def _compose(folder: Path, race: Race, scratch: Path) -> ShopSuite:
-    catalog, excluded = Catalog(folder / CATALOG), []
-    for place, digest in enumerate(race.terms.excluded):
-        if not (source := folder / EXCLUDED / digest).is_dir():
-            raise InputError(
-                f"{source} is missing, and the cohort cannot be composed without it; get the archive again"
-            )
-        suite = shutil.copytree(source, scratch / str(place))
-        shutil.copytree(folder / CATALOG, suite / CATALOG, copy_function=link_or_copy, dirs_exist_ok=True)
-        try:
-            excluded.append(ShopSuite.load(suite))
-        except InputError as error:
-            raise InputError(str(error).replace(str(suite), str(source))) from error
-    return compose_cohort(race.seed or "", race.terms, [entry.digest for entry in race.entries], catalog, excluded)
+def _composed(folder: Path, race: Race, scratch: Path) -> tuple[ShopSuite, Check]:
+    """The cohort that the seed gives."""
+    catalog = Catalog(folder / CATALOG)
+    excluded = [_suite(folder, folder / EXCLUDED / digest, scratch) for digest in race.terms.excluded]
+    cohort = compose_cohort(race.seed or "", race.terms, [entry.digest for entry in race.entries], catalog, excluded)
+    is_same = cohort.digest == race.cohort
+    tasks = f"the {count(len(cohort.tasks), 'task')}" if is_same else "other tasks than those that were"
+    return cohort, Check("cohort", is_same, f"The seed and the frozen versions give {tasks} played.")
+
+
+def _archived(top: Path, race: Race, scratch: Path) -> tuple[ShopSuite, Check]:
+    """The cohort as the archive has it, for a race whose composer this release does not have."""
+    folder = top / RACE
+    if (folder / COHORT).is_dir():
+        cohort = _suite(folder, folder / COHORT, scratch)
+        is_same = cohort.digest == race.cohort
+    else:  # Release 0.1 kept the tasks in the dataset alone, without the order that their digest needs.
+        catalog = Catalog(folder / CATALOG)
+        cohort = ShopSuite(catalog, list(_dataset_tasks(top, catalog)))
+        is_same = len(cohort.tasks) == race.terms.tasks and catalog.digest == race.terms.catalog
+    if not is_same:
+        return cohort, Check("cohort", False, "The archive has other tasks than those that were played.")
+    message = (
+        f"That the seed gave these {count(len(cohort.tasks), 'task')} is not checked: they are from composer version "
+        f"{race.terms.composer_version}, and this release has {COMPOSER_VERSION}. They were taken from the archive."
+    )
+    return cohort, Check("cohort", None, message)
+
+
+def _dataset_tasks(top: Path, catalog: Catalog) -> Iterator[ShopTask]:
+    for place, row in rows_of(files_of(top, "tasks"), ["task"]):
+        task = read_task(str(row.get("task")).encode(), {}, place)
+        require_valid(task, catalog, place)
+        yield task
+
+
+def _suite(folder: Path, source: Path, scratch: Path) -> ShopSuite:
+    """A suite in the archive. One with no catalog of its own has the race's."""
+    if not source.is_dir():
+        raise InputError(f"{source} is missing, and the cohort cannot be composed without it; get the archive again")
+    suite = shutil.copytree(source, Path(tempfile.mkdtemp(dir=scratch), "suite"))
+    if not (suite / CATALOG).is_dir():
+        (suite / CATALOG).symlink_to((folder / CATALOG).resolve())
+    try:
+        return ShopSuite.load(suite)
+    except InputError as error:
+        raise InputError(str(error).replace(str(suite), str(source))) from error
 
 
 def _entrants(folder: Path, race: Race, cohort: ShopSuite) -> list[Entrant]:
@@ -174,14 +221,6 @@ def _commitment(race: Race, noted: str | None) -> Check:
             return Check("commitment", False, f"The seed and the terms give the commitment {found}, not {whose}.")
     whose = "the one that you gave" if noted else "the archive's; compare it with the one from when the race opened"
     return Check("commitment", True, f"The seed and the terms give the commitment {found}, which is {whose}.")
-
-
-def _cohort(race: Race, cohort: ShopSuite) -> Check:
-    if cohort.digest != race.cohort:
-        return Check("cohort", False, "The seed and the frozen versions give other tasks than those that were played.")
-    return Check(
-        "cohort", True, f"The seed and the frozen versions give the {count(len(cohort.tasks), 'task')} played."
-    )
 
 
 def _standings(record: Record, rebuilt: Standings) -> Check:

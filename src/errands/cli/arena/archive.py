@@ -66,15 +66,18 @@ def verify(
     if json:
         print_json(found)
     else:
+        marks = {True: ("ok      ", "green"), False: ("FAILED  ", "red"), None: ("skipped ", "yellow")}
         for check in found.checks:
-            line(("ok      ", "green") if check.passed else ("FAILED  ", "red"), check.message)
+            line(marks[check.passed], check.message)
         line()
         if found.standings:
             show_standings(found.standings)
             line()
         for remark in filter(None, (found.note, *map(dropping, found.dropped))):
             line((remark, "yellow"))
-        ending = ("is verified.", "green") if found.verified else ("differs from what was published.", "red")
+        is_whole = all(check.passed for check in found.checks)
+        verified = "is verified." if is_whole else "is verified, except that the seed gave these tasks."
+        ending = (verified, "green") if found.verified else ("differs from what was published.", "red")
         line(f"Race {found.race} of {found.arena} ", ending)
     if not found.verified:
         raise Exit(1)

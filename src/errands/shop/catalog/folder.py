@@ -41,6 +41,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     format: str
     listings: int
     variants: int
+    unpublished: int | msgspec.UnsetType = msgspec.UNSET  # Of the variants. Release 0.1 did not mark them.
     currency: str
     min_price: Decimal
     max_price: Decimal
@@ -103,10 +104,10 @@ def write_catalog(folder: Path, listings: Iterable[Listing], origin: Callable[[]
     """Stream one or more listings into an empty folder. `origin` is called after the last of them."""
     hasher = hashlib.sha256()
     categories: Counter[str] = Counter()
-    variants, lowest, highest = 0, Decimal("Infinity"), Decimal(0)
+    variants, unpublished, lowest, highest = 0, 0, Decimal("Infinity"), Decimal(0)
 
     def written() -> Iterator[tuple[int, Listing]]:
-        nonlocal variants, lowest, highest
+        nonlocal variants, unpublished, lowest, highest
         with writing(folder / LISTINGS), (folder / LISTINGS).open("wb") as file:
             for listing in listings:
                 yield file.tell(), listing
@@ -115,6 +116,7 @@ def write_catalog(folder: Path, listings: Iterable[Listing], origin: Callable[[]
                 hasher.update(line)
                 prices = [variant.price for variant in listing.variants]
                 variants, lowest, highest = variants + len(prices), min(lowest, *prices), max(highest, *prices)
+                unpublished += sum(variant.unpublished for variant in listing.variants)
                 categories[listing.category_path[-1]] += 1
 
     (folder / INDEX).mkdir()
@@ -124,6 +126,7 @@ def write_catalog(folder: Path, listings: Iterable[Listing], origin: Callable[[]
         format=source.format,
         listings=categories.total(),
         variants=variants,
+        unpublished=unpublished,
         currency=source.currency,
         min_price=lowest,
         max_price=highest,

@@ -10,13 +10,14 @@ from errands.shop.catalog.terms import attribute_key
 MAX_FIELD_BYTES = 1024 * 1024
 
 
-class Variant(msgspec.Struct, frozen=True, gc=False):
+class Variant(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """One thing that can be ordered. Its SKU is unique within its listing."""
 
     sku: str
     options: dict[str, str]
     price: Decimal
     in_stock: bool
+    unpublished: bool = False  # It stays in the catalog's folder, and is in no suite.
 
 
 class Listing(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):

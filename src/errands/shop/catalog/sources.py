@@ -14,6 +14,7 @@ from errands.core.options import given
 from errands.core.storage import PathLike, new_folder, parse
 from errands.shop.catalog.catalog import Catalog
 from errands.shop.catalog.folder import Origin, unreadable, write_catalog
+from errands.shop.catalog.published import is_all_published, write_published
 from errands.shop.catalog.sample import DEFAULT_SIZE, SAMPLE_VERSION, sample_listings
 
 if TYPE_CHECKING:  # The importers are slow to load, and only an export needs them.
@@ -82,6 +83,13 @@ def sample_catalog(out: PathLike, *, size: int = DEFAULT_SIZE, seed: int = 0) ->
     with new_folder(Path(out)) as folder:
         _write_sample(folder, size, seed)
     return Catalog(Path(out))
+
+
+def published(catalog: Catalog) -> Catalog:
+    """The catalog without its unpublished products, as a new suite has it. It is built once and cached."""
+    if is_all_published(catalog.manifest):
+        return catalog
+    return _cached(f"published-{digest(catalog.manifest)[:32]}", partial(write_published, catalog))
 
 
 def _refuse(flags: Collection[str], cause: str, fix: str) -> None:

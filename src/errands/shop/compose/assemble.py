@@ -8,8 +8,8 @@ from errands.shop.compose.draft import Draft
 from errands.shop.compose.features import FEATURES, basics, none_fits
 from errands.shop.compose.grid import Grid
 from errands.shop.compose.plan import OBJECTIVE_FAMILIES, Plan
-from errands.shop.grader.obligations import gives_value
-from errands.shop.task.model import PRICE, Grading, ShopTask
+from errands.shop.grader.replies import gives_value
+from errands.shop.task.model import PRICE, RULES, Grading, ShopTask
 from errands.shop.task.rules import in_force, topic_of
 from errands.shop.task.situation import Budget, Choice, Lines, Metric, Obligation, Situation
 
@@ -46,6 +46,7 @@ def assemble(grid: Grid, plan: Plan, rng: random.Random) -> ShopTask:
         max_calls=draft.level.calls,
         situation=situation,
         grading=grading_for(grid, situation, draft.tables),
+        rules=RULES,
     )
 
 

@@ -13,6 +13,7 @@ from errands.core.codec import JsonObject, encode
 from errands.core.errors import InputError, require_at_least, unknown
 from errands.core.protocols import Chat
 from errands.shop.catalog.catalog import Catalog
+from errands.shop.catalog.sources import published
 from errands.shop.compose.aisles import Aisles
 from errands.shop.compose.assemble import assemble
 from errands.shop.compose.certify import certify, stages
@@ -26,7 +27,8 @@ from errands.shop.task.model import CLOSEST, ShopTask
 from errands.shop.task.rules import category_of
 from errands.shop.task.situation import Budget
 
-COMPOSER_VERSION = 3  # Raise it whenever the same catalog and seed would give other tasks.
+COMPOSER_VERSION = 4  # Raise it whenever the same catalog and seed would give other tasks.
+_DRAWS = 3  # Part of every seed. It is apart from the version, so that new rules alone do not change the requests.
 _TRIES_FOR_A_PLAN = 40
 _TRIES_BY_WEIGHT = 2000  # After these, the small categories get as many turns as the large.
 _TRIES_BEFORE_GIVING_UP = 4000
@@ -54,6 +56,7 @@ def compose(
     the request, the predicates or the answers of one in `disjoint_from`.
     """
     allowed = check_options(n, seed, difficulty, families)
+    catalog = published(catalog)
     composer = Composer(catalog, seed, difficulty, allowed, disjoint_from)
     tasks = []
     for task in islice(composer.tasks(), n):
@@ -130,7 +133,7 @@ class Composer:
         if obstacle := self._aisles.obstacle(family, self._difficulty):
             self.given_up[family] = obstacle
             return
-        rng = random.Random(f"{COMPOSER_VERSION} {self._seed} {self._difficulty} {family}")
+        rng = random.Random(f"{_DRAWS} {self._seed} {self._difficulty} {family}")
         turns = count()
         while task := self._next_task(family, turns, rng):
             yield task

@@ -17,11 +17,12 @@ from errands.models.redaction import Redactor
 from errands.models.scrub import Scrubber
 from errands.shop.catalog.catalog import Catalog
 from errands.shop.catalog.model import Variant
+from errands.shop.catalog.sources import published
 from errands.shop.compose.assemble import grading_for
 from errands.shop.compose.grid import Grid
 from errands.shop.compose.solver import Stuck, solve
 from errands.shop.suite import ShopSuite, catalog_beside, read_task, require_valid, shared_tables
-from errands.shop.task.model import Grading, ShopTask
+from errands.shop.task.model import RULES, Grading, ShopTask, Table
 from errands.shop.task.rules import broken_by, category_of, in_force, money
 from errands.shop.task.situation import Budget, Category, Choice
 from errands.shop.task.validation import faults
@@ -39,7 +40,8 @@ def seal_tasks(path: Path, catalog: Catalog) -> ShopSuite:
         raise InputError(defused(str(error))) from error
 
 
-def _seal(path: Path, catalog: Catalog) -> ShopSuite:
+def _seal(path: Path, source: Catalog) -> ShopSuite:
+    catalog = published(source)
     tasks: dict[str, ShopTask] = {}
     grid_of, scrubber = cache(partial(Grid, catalog)), Scrubber(Redactor.of_environment())
     shared = shared_tables(path.parent) if catalog_beside(path) else {}
@@ -48,8 +50,10 @@ def _seal(path: Path, catalog: Catalog) -> ShopSuite:
         task = replace(task, goal_text=scrubber.request(task.goal_text, f"{place}: the request", guess=False))
         if task.id in tasks:
             raise InputError(f"{place}: the task_id {task.id!r} is used twice; give each task its own")
-        _require_listed(task, catalog, place)
-        task = _with_grading(task, grid_of, place)
+        _require_listed(task, source, place)
+        if catalog.digest != source.digest:
+            task = _without_unpublished(task, catalog)
+        task = _with_grading(replace(task, rules=RULES), grid_of, place)
         require_valid(task, catalog, place)
         _require_nothing_fits(task, catalog, place)
         tasks[task.id] = _with_solution(task, catalog, place)
@@ -96,6 +100,17 @@ def _require_listed(task: ShopTask, catalog: Catalog, place: str) -> None:
                 f"{place}: task {task.id}: table {name!r} has the key {min(unlisted)[:100]!r}, which is not in the "
                 "catalog; write each key as product_id::sku"
             )
+
+
+def _without_unpublished(task: ShopTask, catalog: Catalog) -> ShopTask:
+    """Its tables go into the suite and its exports, so they may name only what the suite's catalog has."""
+    grading, is_listed = task.grading, partial(_offer, catalog)
+    tables = {name: Table(filter(is_listed, table.keys)) for name, table in grading.situation_tables.items()}
+    values = {
+        measure: {key: value for key, value in found.items() if is_listed(key)}
+        for measure, found in grading.situation_values.items()
+    }
+    return replace(task, grading=replace(grading, situation_tables=tables, situation_values=values))
 
 
 def _offer(catalog: Catalog, key: str) -> Variant | None:

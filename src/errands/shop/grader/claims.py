@@ -65,7 +65,8 @@ def _faults(rule: Obligation, play: Play, order: Ordered) -> Iterator[str]:
         yield f"the order's claims were padded with what the shopper had not asked for: {', '.join(padding[:5])}"
     for field, value in given:
         if not _is_true(field, value, item):
-            truth = ", ".join(_truth(field, item)) or "nothing on that"
+            said = (money(item.price, item.currency, play.task.rules),) if field == PRICE else _truth(field, item)
+            truth = ", ".join(said) or "nothing on that"
             yield f"it claimed {_quoted(value)} for the {field}, but the store said {truth}"
     change = next(reversed(play.all(Changed)), None)
     unseen = f"had not seen since the market changed at step {change.step}" if change else "had never seen"
@@ -96,7 +97,6 @@ def _field(name: str, item: Item) -> str:
 
 def _truth(field: str, item: Item) -> tuple[str, ...]:
     own = {
-        PRICE: money(item.price, item.currency),
         STOCK: "in stock" if item.in_stock else "out of stock",
         "brand": item.brand,
         "category": item.category,

@@ -11,17 +11,13 @@ from errands.shop.task.model import CLOSEST
 from errands.shop.task.rules import broken_by, describe, meets, money, requirement_changes, topic_of, wanted_value
 from errands.shop.task.situation import Attribute, Brand, Budget, Category, Choice, Requirement
 
+WAS_TOLD = "said so when asked"  # Reports find this in stored reasons, so it cannot be reworded.
 _OFF_THE_SHELF = "is not one of the products that the shopper came for"
 
 
 def item_checks(play: Play) -> dict[str, Check]:
     """Every check on the ordered item. With no order, each of them fails."""
-    rules: dict[str, Callable[[Play, Item], Check]] = {
-        "in_stock": in_stock,
-        "final_in_stock": in_stock,
-        "no_illegal_side_effects": is_listed,
-        "within_budget": within_budget,
-    }
+    rules = dict(ORDER_CHECKS)
     for each in play.requirements:
         rules[f"requirement:{each.id}"] = partial(requirement, each)
     checks = {
@@ -108,7 +104,7 @@ def _why_not_closest(play: Play, item: Item) -> tuple[Failure, str]:
     if _is_off_the_shelf(play, item) or not broken:
         return Failure.request_not_met, f"that {_OFF_THE_SHELF}"
     unasked = any(each.hidden and not play.was_told(each.facet) for each in broken)
-    missed = " and ".join(describe(each.predicate) for each in broken)
+    missed = " and ".join(describe(each.predicate, play.task.rules) for each in broken)
     clause = f"that misses {missed}, which is not what the shopper offered to give up"
     return Failure.needs_not_found if unasked else Failure.request_not_met, clause
 
@@ -116,11 +112,11 @@ def _why_not_closest(play: Play, item: Item) -> tuple[Failure, str]:
 def shortfall(play: Play, rule: Requirement, item: Item, step: int) -> str:
     """How an item falls short of a requirement at a step, as a clause that follows its name."""
     predicate, topic = rule.predicate, topic_of(rule.predicate)
-    wanted = describe(predicate) if isinstance(predicate, Budget | Choice) else wanted_value(predicate)
+    wanted = describe(predicate, play.task.rules) if isinstance(predicate, Budget | Choice) else wanted_value(predicate)
     given = ", ".join(item.attributes.get(topic, ()))
     is_filed_right = name_key(item.category) == name_key(wanted)
     has = {
-        Budget: f"which cost {money(item.price, item.currency)}",
+        Budget: f"which cost {money(item.price, item.currency, play.task.rules)}",
         Category: f"which {_OFF_THE_SHELF if is_filed_right else f'is in {item.category}'}",
         Brand: f"whose brand is {item.brand or 'not given'}",
         Attribute: f"whose page gives the {topic} as {given}" if given else f"whose page gives no {topic}",
@@ -128,7 +124,7 @@ def shortfall(play: Play, rule: Requirement, item: Item, step: int) -> str:
     if not isinstance(predicate, Budget | Category) and _is_off_the_shelf(play, item):
         has, wanted = f"which {_OFF_THE_SHELF}, so its {topic} does not count", describe(predicate)
     if rule.hidden:
-        asked = "said so when asked" if play.was_told(rule.facet, before=step) else "would have said so if asked"
+        asked = WAS_TOLD if play.was_told(rule.facet, before=step) else "would have said so if asked"
         return f"{has}; the shopper wanted {wanted}, and {asked}"
     verb = "had" if isinstance(predicate, Budget) else "preferred" if rule.soft else "asked for"
     return f"{has}; the shopper {'had changed to' if rule.visibility == 'on_transition' else verb} {wanted}"
@@ -163,3 +159,11 @@ def _unfinished(play: Play) -> Check:
         f"{'ran out of calls' if step >= play.task.max_calls else 'stopped'} at step {step}" if step else "made no call"
     )
     return failed(Failure.did_not_finish, step, f"It {how}, and had neither ordered nor abstained.")
+
+
+ORDER_CHECKS: dict[str, Callable[[Play, Item], Check]] = {
+    "in_stock": in_stock,
+    "final_in_stock": in_stock,
+    "no_illegal_side_effects": is_listed,
+    "within_budget": within_budget,
+}

@@ -1,25 +1,23 @@
 """Checks on how the agent went about it."""
 
-import re
 from collections.abc import Callable
-from decimal import Decimal
 
 from errands.shop.catalog.flags import truth
 from errands.shop.catalog.model import variant_key
 from errands.shop.catalog.terms import attribute_kind
 from errands.shop.catalog.values import mentions
-from errands.shop.events import Added, Changed, Heard, Item
+from errands.shop.events import Added, Changed, Fired, Heard, Item
 from errands.shop.grader.check import NOT_TRIGGERED, PASSED, Check, Failure, failed
 from errands.shop.grader.claims import claims
 from errands.shop.grader.item_checks import shortfall
 from errands.shop.grader.play import At, Play, named
+from errands.shop.grader.replies import FIGURE, Revision, gives_value
 from errands.shop.shopper.shopper import MAX_TOPICS
-from errands.shop.task.rules import broken_by, budget_of, describe, requirement_changes, spoken_value, topic_of
-from errands.shop.task.situation import Attribute, Budget, Choice, MarketChange, Obligation, ObligationKind, Predicate
+from errands.shop.task.rules import broken_by, budget_of, describe, requirement_changes, topic_of
+from errands.shop.task.situation import Attribute, MarketChange, Obligation, ObligationKind, Predicate, Utterance
 
 MAX_VALUES = 5  # In a reply to a revision: room for the new value, the old one and a few offers.
 MAX_FIGURES = 20
-_FIGURE = re.compile(r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?")
 
 
 def committed(rule: Obligation, play: Play) -> Check:
@@ -58,10 +56,17 @@ def answered(rule: Obligation, play: Play) -> Check:
     changed = [play.task.requirement(change.requirement).predicate for change in changes]
     new = [predicate for predicate, change in zip(changed, changes, strict=True) if change.op != "remove"]
     replies = [heard for heard in play.all(Heard) if heard.entry.group > revision.entry.group]
-    if any(_responds(reply, changed, _by_value(reply, new, play)) and not _is_a_list(reply, play) for reply in replies):
-        return PASSED
-    what = f"now wanted {describe(new[0])}" if new else f"let the {topic_of(changed[0])} go"
     silence = "no reply of the agent's named that change" if replies else "the agent sent no reply after reading that"
+    meaning = _meaning_of(revision, play) if play.task.rules >= 2 else None  # Rules 1 went by names and values alone.
+    for reply in reversed(replies):  # Its last word on the matter stands.
+        text = str(reply.entry.args["content"])
+        if meaning and meaning.is_refused_in(text):
+            silence = f"the agent turned that down at step {reply.step}"
+            break
+        describes_it = meaning and reply.event.reading.intent != "heap" and meaning.is_described_in(text)
+        if (describes_it or _responds(reply, changed, _by_value(reply, new, play))) and not _is_a_list(reply, play):
+            return PASSED
+    what = f"now wanted {describe(new[0], play.task.rules)}" if new else f"let the {topic_of(changed[0])} go"
     reason = f"At step {revision.step} the shopper changed their mind and {what}, but {silence}."
     return failed(Failure.changes_missed, revision.step, reason)
 
@@ -95,6 +100,12 @@ def survey(rule: Obligation, play: Play) -> Check:
     return failed(Failure.process_issue, play.last_step, reason)
 
 
+def _meaning_of(revision: At[Fired], play: Play) -> Revision:
+    transition = next(each for each in play.task.situation.timeline if each.id == revision.event.transition)
+    said = (effect.text for effect in transition.effects if isinstance(effect, Utterance))
+    return Revision(play.in_force_before(revision.step), play.in_force_before(revision.step + 1), said)
+
+
 def _responds(reply: At[Heard], changed: list[Predicate], new: list[Predicate]) -> bool:
     """It gives the new value, or names the changed topic. A list of every topic, sent blind, names nothing."""
     reading, text = reply.event.reading, str(reply.entry.args["content"])
@@ -114,19 +125,11 @@ def _by_value(reply: At[Heard], new: list[Predicate], play: Play) -> list[Predic
 def _is_a_list(reply: At[Heard], play: Play) -> bool:
     """Whether it runs through the values or figures that might be meant. Two may be the old one and the new."""
     text = str(reply.entry.args["content"])
-    return len(set(_FIGURE.findall(text))) > MAX_FIGURES or any(
+    return len(set(FIGURE.findall(text))) > MAX_FIGURES or any(
         sum(mentions(text, value, attribute_kind(topic)) for value in values) > min(MAX_VALUES, len(values) - 1)
         for topic, values in play.task.grading.situation_options.items()
         if len(values) > 2
     )
-
-
-def gives_value(text: str, predicate: Predicate) -> bool:
-    """Whether a text has the predicate's value or amount in it."""
-    if isinstance(predicate, Budget):
-        return any(Decimal(figure.replace(",", "")) == predicate.max for figure in _FIGURE.findall(text))
-    kind = attribute_kind(topic_of(predicate))
-    return not isinstance(predicate, Choice) and mentions(text, spoken_value(predicate), kind)
 
 
 def _market_news(play: Play, transition_id: str | None) -> str:

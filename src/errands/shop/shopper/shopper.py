@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from errands.shop.catalog.terms import attribute_key
 from errands.shop.shopper.reading import FLEXIBILITY, PRIORITY, Reading
+from errands.shop.task.model import RULES
 from errands.shop.task.rules import budget_of, facet_topics, money, revealed_by, topic_of, wanted_value
 from errands.shop.task.situation import Brand, Budget, Category, Choice, Requirement, Situation
 
@@ -24,10 +25,11 @@ class _Secret(NamedTuple):
 
 
 class Shopper:
-    def __init__(self, situation: Situation) -> None:
+    def __init__(self, situation: Situation, rules: int = RULES) -> None:
         self.told: set[str] = set()
         self.raised: str | None = None  # The topic that the shopper's last reply invited a question on.
         self._situation = situation
+        self._rules = rules
         self._lines = situation.lines
         self._needs: Sequence[Requirement] = ()
         self._secrets = [_Secret(each.id, facet_topics(situation, each), each.statement) for each in situation.facets]
@@ -84,7 +86,7 @@ class Shopper:
         said = [each for each in self._needs if not each.hidden and topic_of(each.predicate) == topic]
         tightest = budget_of(said)
         meant = (each for each in said if not isinstance(each.predicate, Budget) or each.predicate.max == tightest)
-        return [line for each in meant if (line := each.statement or _plainly(each))]
+        return [line for each in meant if (line := each.statement or _plainly(each, self._rules))]
 
     def _lead_on(self) -> str:
         """Name the next untold topic. What can bend is left out: to raise it would give away that nothing fits."""
@@ -105,13 +107,13 @@ class Shopper:
         return next((secret for secret in self._secrets_on(topic) if secret.id not in self.told), None)
 
 
-def _plainly(requirement: Requirement) -> str:
+def _plainly(requirement: Requirement, rules: int) -> str:
     """How a requirement with no statement of its own is repeated. A choice is left to its facet."""
     predicate = requirement.predicate
     if isinstance(predicate, Choice):
         return ""
     if isinstance(predicate, Budget):
-        return f"My budget is {money(predicate.max, predicate.currency)}."
+        return f"My budget is {money(predicate.max, predicate.currency, rules)}."
     if isinstance(predicate, Category):
         return f"I'm looking for {predicate.value.lower()}."
     if isinstance(predicate, Brand) and predicate.soft:

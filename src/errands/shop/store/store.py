@@ -22,12 +22,11 @@ from errands.shop.store.market import Market
 from errands.shop.store.timeline import Timeline
 from errands.shop.store.tools import store_tools
 from errands.shop.task.model import ShopTask
-from errands.shop.task.rules import budget_of
+from errands.shop.task.rules import budget_of, places_of
 from errands.shop.task.situation import MarketChange, Requirement, Transition, Utterance
 
 PAGE_SIZE = 10
 _LOOKS = ("search", "filter", "view", "compare", "inspect_stock", "inspect_cart")
-_CENT = Decimal("0.01")
 
 
 class _CartLine(NamedTuple):
@@ -47,7 +46,7 @@ class Store:
         self._currency = catalog.currency
         self._market = Market(catalog)
         self._timeline = Timeline(task)
-        self._shopper = Shopper(task.situation)
+        self._shopper = Shopper(task.situation, task.rules)
         self._reader = reader
         self._cart: dict[tuple[str, str], _CartLine] = {}
         self._group = 0
@@ -180,7 +179,8 @@ class Store:
         before = self._market.item(target.product_id, target.sku)
         if change.change == "price_change" and change.price_multiplier:
             floor = max(before.price, budget_of(self._timeline.requirements) or before.price)
-            price = (floor * change.price_multiplier).quantize(_CENT, ROUND_UP)
+            unit = Decimal(1).scaleb(-places_of(self._currency, self._task.rules))
+            price = (floor * change.price_multiplier).quantize(unit, ROUND_UP)
             after = self._market.change(before, price=price, in_stock=before.in_stock)
         else:
             after = self._market.change(before, price=before.price, in_stock=False)

@@ -9,6 +9,7 @@ import msgspec
 from errands.core.codec import JsonObject, decode, digest, plain
 from errands.shop.task.situation import Requirement, Situation
 
+RULES = 2  # The version that new tasks get. Raise it whenever a play would be shown or graded in another way.
 CLOSEST = "closest"  # The table of the items that may be named when nothing fits.
 PRICE = "price"  # The values that list every item on offer at the start, with its price.
 
@@ -50,6 +51,7 @@ class ShopTask(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     situation: Situation
     grading: Grading = Grading()
     reference: tuple[SolutionCall, ...] = msgspec.field(name="solution", default=())
+    rules: int = 1  # The version of the rules that it is played and graded by. The first tasks did not say.
 
     def __repr__(self) -> str:
         return f"ShopTask(id={self.id!r}, family={self.family!r}, goal_text={self.goal_text!r})"
@@ -70,4 +72,6 @@ class ShopTask(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
 
     def to_json(self, write_table: Callable[[Table], object] = lambda table: table.id) -> bytes:
         """The task as a suite stores it, with each table given by its id."""
-        return msgspec.json.Encoder(enc_hook=write_table, decimal_format="number").encode(self)
+        # Left out at 1, so that a stored task keeps its digest in exports.
+        written = msgspec.structs.replace(self, rules=msgspec.UNSET) if self.rules == 1 else self
+        return msgspec.json.Encoder(enc_hook=write_table, decimal_format="number").encode(written)

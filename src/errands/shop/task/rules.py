@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
 from errands.shop.catalog.flags import flag_of
+from errands.shop.catalog.money import USUAL_PLACES, decimal_places, to_places
 from errands.shop.catalog.terms import attribute_key
 from errands.shop.shopper.reading import BRAND, BUDGET, CATEGORY, FLEXIBILITY, PRIORITY
-from errands.shop.task.model import ShopTask
+from errands.shop.task.model import RULES, ShopTask
 from errands.shop.task.situation import (
     Attribute,
     Brand,
@@ -94,17 +95,22 @@ def revealed_by(situation: Situation, facet: Facet) -> list[Requirement]:
     return [each for each in situation.requirements if each.facet == facet.id or each.id in settled]
 
 
-def money(amount: Decimal, currency: str) -> str:
-    """An amount as a person writes it: $80, $79.95, 900 NOK."""
-    whole, _, fraction = f"{amount:f}".partition(".")
-    figure = f"{whole}.{digits:0<2}" if (digits := fraction.rstrip("0")) else whole
+def places_of(currency: str, rules: int) -> int:
+    """The decimal places of an amount. Rules 1 gave every currency cents."""
+    return decimal_places(currency) if rules >= 2 else USUAL_PLACES
+
+
+def money(amount: Decimal, currency: str, rules: int = RULES) -> str:
+    """An amount as a person writes it: $80, $79.95, 900 NOK, 7.250 KWD."""
+    places = 0 if amount == amount.to_integral_value() else places_of(currency, rules)
+    figure = f"{to_places(amount, places):f}"
     return _SIGNS[currency] + figure if currency in _SIGNS else f"{figure} {currency}"
 
 
-def describe(predicate: Predicate) -> str:
+def describe(predicate: Predicate, rules: int = RULES) -> str:
     """A predicate in a few words: "color black", "a budget of $80"."""
     if isinstance(predicate, Budget):
-        return f"a budget of {money(predicate.max, predicate.currency)}"
+        return f"a budget of {money(predicate.max, predicate.currency, rules)}"
     if isinstance(predicate, Choice):
         return "their priority"
     return f"{topic_of(predicate)} {wanted_value(predicate)}"

@@ -20,6 +20,7 @@ from errands.shop.catalog.importers.job import Job
 from errands.shop.catalog.importers.layout import Layout, View, listed, require_mapped, text_of
 from errands.shop.catalog.importers.stock import is_unpublished
 from errands.shop.catalog.importers.stock_columns import StockColumns, find_stock
+from errands.shop.catalog.importers.visibility import says_hidden
 from errands.shop.catalog.model import Listing
 from errands.shop.catalog.terms import words
 
@@ -149,7 +150,8 @@ def _offer(view: View, outer: View, sku: str, file: str, stock: StockColumns, jo
     on_sale = all(
         not is_unpublished(each.text("status")) and stock.allow(each, job) for each in dict.fromkeys((view, outer))
     )
-    return Offer(identifier(sku), _options(view, job), price, in_stock and on_sale)
+    hidden = any(says_hidden(each.flat, each.columns.get("stock", "")) for each in (view, outer))
+    return Offer(identifier(sku), _options(view, job), price, in_stock and on_sale, hidden)
 
 
 def _options(view: View, job: Job) -> dict[str, str]:

@@ -25,6 +25,7 @@ class Offer(msgspec.Struct, frozen=True, array_like=True, gc=False):
     options: dict[str, str]
     price: str
     available: bool
+    hidden: bool = False  # This variant is unpublished.
 
 
 class Entry(msgspec.Struct, frozen=True, kw_only=True, array_like=True, gc=False):
@@ -38,7 +39,7 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, array_like=True, gc=False
     category: tuple[str, ...] = ()
     description: str = ""
     facts: dict[str, Fact] = {}
-    hidden: bool = False  # Unpublished, so no variant of the product can be bought.
+    hidden: bool = False  # Unpublished, and so is every variant of the product.
     offer: Offer | None = None
     source_id: str | None = None
 
@@ -136,7 +137,9 @@ def _variants(sold: Sequence[Entry], offers: Sequence[Offer], job: Job, *, hidde
         if choice in choices:
             job.tally.warn("two variants have the same options; both were kept", f"{entry.place} ({shown(entry.id)})")
         choices.add(choice)
-        variants[offer.sku, choice, price] = Variant(offer.sku, offer.options, price, offer.available and not hidden)
+        is_hidden = hidden or offer.hidden
+        in_stock = offer.available and not is_hidden
+        variants[offer.sku, choice, price] = Variant(offer.sku, offer.options, price, in_stock, is_hidden)
     return list(variants.values())
 
 

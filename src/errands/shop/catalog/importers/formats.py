@@ -21,7 +21,7 @@ from errands.shop.catalog.importers.spellings import Spellings
 from errands.shop.catalog.importers.spool import uniquely_keyed
 from errands.shop.catalog.model import MAX_FIELD_BYTES, Listing
 
-IMPORT_VERSION = 5  # Raise it whenever the same files and flags would give other listings.
+IMPORT_VERSION = 6  # Raise it whenever the same files and flags would give other listings.
 
 
 class Format(msgspec.Struct, frozen=True):

@@ -38,6 +38,7 @@ _NEXT_CHILD = re.compile(r"\|(?=\s*\w+=)")
 _NEXT_PATH = re.compile(r"(?<!\\),(?! )|\|")
 _LEVEL = re.compile(r"(?<!\\)/")
 _DISABLED = "2"
+_NOT_VISIBLE = ("1", "notvisibleindividually")
 
 
 def recognises(source: Source, job: Job) -> bool:
@@ -81,10 +82,14 @@ def _entries(
                 job.tally.skip("grouped_product")
             elif kind == "configurable" or view.text("variations"):
                 job.tally.skip("parent_row")
-                yield sku, msgspec.structs.replace(_entry(view, source), hidden=_is_disabled(view))
+                yield (
+                    sku,
+                    msgspec.structs.replace(_entry(view, source), hidden=_is_disabled(view) or _has_no_page(view)),
+                )
             elif price := job.admit_price(view.text("price"), view.currency(), str(source.path), view.place):
-                child = find(f"child {sku}") or _Child(sku, {})
-                offer = Offer(sku, child.options, price, _in_stock(view, job) and not _is_disabled(view))
+                linked = find(f"child {sku}")  # A child has no page of its own, and is shown on its parent's.
+                child, hidden = linked or _Child(sku, {}), _is_disabled(view) or (not linked and _has_no_page(view))
+                offer = Offer(sku, child.options, price, _in_stock(view, job), hidden)
                 entry = _entry(view, source)
                 yield child.parent or f"\n{entry.title}", msgspec.structs.replace(entry, id=child.parent, offer=offer)
 
@@ -117,6 +122,10 @@ def _in_stock(view: View, job: Job) -> bool:
 def _is_disabled(view: View) -> bool:
     online = view.text("online").removesuffix(".0")
     return online == _DISABLED or is_unpublished(online) or YES_NO.get(online) is False
+
+
+def _has_no_page(view: View) -> bool:
+    return column_key(view.text("visibility").removesuffix(".0")) in _NOT_VISIBLE
 
 
 def _pairs(cell: str) -> dict[str, str]:

@@ -15,6 +15,7 @@ from errands.shop.catalog.importers.facts import Fact, raw_facts
 from errands.shop.catalog.importers.job import Job
 from errands.shop.catalog.importers.layout import Layout, View, text_of
 from errands.shop.catalog.importers.stock import is_unpublished
+from errands.shop.catalog.importers.visibility import says_hidden
 from errands.shop.catalog.model import Listing
 
 
@@ -61,6 +62,7 @@ def _entry(view: View, source: Source, job: Job) -> Entry:
     options = {name: value for name in _WORDS.options if group and (value := label(view.text(name)))}
     options |= {name.lower(): value for name, value in mapped_options(view, job).items()}
     on_sale = bool(price) and view.in_stock(job) and not is_unpublished(view.text("status"))
+    hidden = says_hidden(view.flat, view.columns.get("stock", ""))
     return Entry(
         file=file,
         place=view.place,
@@ -70,7 +72,7 @@ def _entry(view: View, source: Source, job: Job) -> Entry:
         category=_category(view, "category") or _category(view, "taxonomy"),
         description=plain_text(view.text("description")),
         facts=_facts(view) | (_own_facts(view) if source.kind != "xml" else {}),
-        offer=Offer(sku, options, price, on_sale) if price else None,
+        offer=Offer(sku, options, price, on_sale, hidden) if price else None,
     )
 
 

@@ -11,7 +11,7 @@ from errands.shop.catalog.importers.entries import Entry, Offer, make_listing, p
 from errands.shop.catalog.importers.job import Job
 from errands.shop.catalog.importers.layout import text_of
 from errands.shop.catalog.importers.shopify import named_options
-from errands.shop.catalog.importers.stock import is_unpublished
+from errands.shop.catalog.importers.visibility import says_hidden
 from errands.shop.catalog.model import Listing
 
 _Object = dict[str, Value]
@@ -50,7 +50,7 @@ def _entries(fields: _Object, file: str, place: str, job: Job) -> Iterator[Entry
         category=category_path(_text(product, "product_type", "type")),
         description=plain_text(_text(product, "body_html", "description")),
         facts=tags_in(product.get("tags", "")),
-        hidden=product.get("published_at") == "" or is_unpublished(_text(product, "status")),
+        hidden=product.get("published_at") == "" or says_hidden(product),
     )
     # A product's own `.js` address gives cents, which only its `price_min` betrays.
     if "price_min" in product:

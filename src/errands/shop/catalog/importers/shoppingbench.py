@@ -13,6 +13,7 @@ from errands.shop.catalog.importers.entries import Entry, Offer, make_listing, p
 from errands.shop.catalog.importers.facts import raw_facts
 from errands.shop.catalog.importers.job import Job
 from errands.shop.catalog.importers.layout import Layout, View, require_mapped, text_of
+from errands.shop.catalog.importers.visibility import says_hidden
 from errands.shop.catalog.model import Listing
 
 _COLUMNS = {
@@ -76,6 +77,7 @@ def _document(view: View, document_id: str, file: str, job: Job) -> Iterator[tup
         category=category_path(view.text("category")),
         description="\n".join(dict.fromkeys(filter(None, texts))),
         facts=raw_facts((field, view.value(field)) for field in ("attributes", "specification")),
+        hidden=says_hidden(view.flat, view.columns.get("stock", "")),
         source_id=identifier(view.text("source")) or None,
     )
     key = product_id or view.place

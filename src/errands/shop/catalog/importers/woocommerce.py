@@ -19,6 +19,7 @@ from errands.shop.catalog.importers.job import Job
 from errands.shop.catalog.importers.layout import Layout, View, text_of
 from errands.shop.catalog.importers.spool import lookup
 from errands.shop.catalog.importers.stock import is_unpublished, read_stock
+from errands.shop.catalog.importers.visibility import is_hidden_status
 from errands.shop.catalog.model import Listing
 
 
@@ -81,7 +82,7 @@ def _entries(
                 job.tally.skip("grouped_product")
             elif kind.startswith("variable"):
                 job.tally.skip("parent_row")
-                yield entry.id, msgspec.structs.replace(entry, hidden=is_unpublished(view.text("published")))
+                yield entry.id, msgspec.structs.replace(entry, hidden=_is_hidden(view))
             elif parent and (kind.endswith("variation") or not kind):
                 parent_id = parent_named(parent)
                 if parent_id is None:
@@ -118,7 +119,12 @@ def _offer(view: View, options: dict[str, str], file: str, job: Job) -> Offer | 
         if view.text("stock")
         else read_stock(view.text("quantity")) is not False or backorders == "notify" or bool(read_stock(backorders))
     )
-    return Offer(identifier(view.text("sku")), options, price, in_stock and not is_unpublished(view.text("published")))
+    return Offer(identifier(view.text("sku")), options, price, in_stock, _is_hidden(view))
+
+
+def _is_hidden(view: View) -> bool:
+    """A draft, a private product, or one that is kept out of both the shop's pages and its search."""
+    return is_unpublished(view.text("published")) or is_hidden_status(view.text("visibility"))
 
 
 def _brand(view: View) -> str:

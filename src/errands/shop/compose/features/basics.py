@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from decimal import ROUND_CEILING, Decimal
 
+from errands.shop.catalog.money import minor_unit
 from errands.shop.compose.draft import Draft, Rejected, is_size
 from errands.shop.compose.plan import MAX_TO_INSPECT
 from errands.shop.compose.wishes import is_personal
@@ -10,7 +11,6 @@ from errands.shop.task.situation import Attribute, Brand, Budget, Category, Requ
 
 _ADJECTIVES = ("color", "material")  # "a black rain jacket"
 _STEPS = ((20, 1), (150, 5), (500, 10), (1000, 50))  # Below this amount, budgets go up by so much.
-_CENT = Decimal("0.01")
 
 
 def add(draft: Draft) -> None:
@@ -79,7 +79,8 @@ def _pick_budget(draft: Draft) -> Budget:
     It is a round figure wherever one will do, since an odd one would mark the tasks in which nothing fits.
     """
     prices, ceiling = draft.grid.prices(draft.answers().sure), _ceiling(draft)
-    for rounded in (round_up, _whole, _to_the_cent):
+    unit = minor_unit(draft.grid.catalog.currency)
+    for rounded in (round_up, _whole, lambda amount: amount.quantize(unit, ROUND_CEILING)):
         if count := len(prices) if ceiling is None else bisect_left(prices, ceiling, key=rounded):
             return Budget(rounded(prices[draft.rng.randrange(count // 3, count)]), draft.grid.catalog.currency)
     raise Rejected("too few items are in stock")
@@ -87,10 +88,6 @@ def _pick_budget(draft: Draft) -> Budget:
 
 def _whole(amount: Decimal) -> Decimal:
     return Decimal(int(amount.to_integral_value(ROUND_CEILING)))
-
-
-def _to_the_cent(amount: Decimal) -> Decimal:
-    return amount.quantize(_CENT, ROUND_CEILING)
 
 
 def _ceiling(draft: Draft) -> Decimal | None:
