@@ -77,8 +77,8 @@ def test_an_episode_that_was_never_played_is_unscored_too(report):
 
 def test_a_check_has_both_rates_and_is_marked_where_it_is_advisory(report):
     assert report["checks"] == {
-        "noticed": {"passed": 2, "recorded": 3, "triggered": 2, "passed_when_triggered": 1},
-        "brand": {"passed": 0, "recorded": 1, "triggered": 1, "passed_when_triggered": 0, "advisory": 1},
+        "noticed": {"passed": 2, "failed": 1, "recorded": 3, "triggered": 2, "passed_when_triggered": 1},
+        "brand": {"passed": 0, "failed": 1, "recorded": 1, "triggered": 1, "passed_when_triggered": 0, "advisory": 1},
     }
 
 

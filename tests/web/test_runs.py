@@ -35,8 +35,8 @@ def test_the_runs_sort_by_any_column_either_way(visitor):
 
 def test_every_bar_leads_to_as_many_episodes_as_the_report_counts(visitor, runs):
     report, page = errands.load_run(runs / "hasty").report(), visitor.open("/runs/hasty")
-    checks = {name: each["recorded"] - each["passed"] for name, each in report["checks"].items()}
-    expected = {f"failure={name}": count for name, count in report["failures"].items()}
+    checks = {name: each["failed"] for name, each in report["checks"].items()}
+    expected = {f"failure={name}": each["episodes"] for name, each in report["causes"].items()}
     expected |= {f"family={name}": each["episodes"] for name, each in report["families"].items()}
     expected |= {f"check={name}": failed for name, failed in checks.items() if failed and name != "final_in_stock"}
     links = page.xpath("//*[contains(@class, 'chart')]//a/@href")

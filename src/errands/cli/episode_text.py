@@ -6,6 +6,8 @@ from errands.core.codec import JsonObject, encode
 from errands.core.protocols import Task
 from errands.core.verdict import Verdict
 from errands.runs.records import Attempt, Result
+from errands.shop.catalog.money import figure
+from errands.shop.grader.causes import cause_of
 from errands.shop.task.model import ShopTask
 from errands.shop.task.rules import describe, in_force
 from errands.shop.task.situation import Choice
@@ -115,7 +117,7 @@ def show_verdict(verdict: Verdict) -> None:
     line(
         label[verdict.correct],
         reward,
-        f". {failure_meaning(verdict.failure)} ({verdict.failure})" if verdict.failure else ".",
+        f". {failure_meaning(cause)} ({cause})" if (cause := cause_of(verdict)) else ".",
     )
     by_reason: dict[str, list[str]] = {}
     for name, reason in (verdict.reasons | verdict.remarks).items():
@@ -140,7 +142,8 @@ def _show_gist(seen: JsonObject, indent: int) -> None:
     if gist := _gist(seen):
         line((gist, "red" if "error" in seen else "dim"), indent=indent)
     if event := seen.get("market_event"):
-        news = "has sold out" if event["kind"] == "stockout" else f"now costs {event['new_price']:.2f}"
+        price = event["new_price"]
+        news = "has sold out" if price is None else f"now costs {figure(price, event['currency'])}"
         line((f"Market: that item {news}.", "yellow"), indent=indent)
     if "shopper" in seen:
         line(("Shopper: ", "bold magenta"), seen["shopper"], indent=indent)
@@ -156,14 +159,18 @@ def _gist(seen: JsonObject) -> str:
     if "compared" in seen or "variants" in seen:
         return f"Opened {count(len(seen.get('compared', [seen])), 'page')}."
     if offer := seen.get("added", seen if "sku" in seen else None):
-        return f"{offer['price']:.2f} {offer['currency']}, {'in stock' if offer['in_stock'] else 'out of stock'}."
+        return f"{_price(offer)} {offer['currency']}, {'in stock' if offer['in_stock'] else 'out of stock'}."
     if "cart" in seen:
         return f"{count(len(seen['cart']), 'item')} in the cart."
     return str(seen.get("error") or seen.get("status", "")).strip()
 
 
 def _offer(row: JsonObject) -> list[Styled]:
-    return [f"{row.get('price', row.get('current_price')):.2f}", "" if row["in_stock"] else ("out of stock", "red")]
+    return [_price(row), "" if row["in_stock"] else ("out of stock", "red")]
+
+
+def _price(row: JsonObject) -> str:
+    return figure(row["price" if "price" in row else "current_price"], row["currency"])
 
 
 def _pairs(facts: JsonObject) -> str:

@@ -50,6 +50,7 @@ def conclude(report: JsonObject, min_pass_rate: float | None, *, as_json: bool) 
 def show_report(report: JsonObject, *, all_checks: bool = False, is_record: bool = False) -> None:
     """A record is an imported run, or several runs as a whole. It can be viewed, but not resumed or replayed."""
     report = {**report, IS_RECORD: is_record}
+    _show_failed_calls(report)
     if report["kind"] == "desk":
         (show_score_report if report["has_rubric"] or is_record else show_desk_report)(report)
     elif report["kind"] == MIXED:
@@ -57,6 +58,13 @@ def show_report(report: JsonObject, *, all_checks: bool = False, is_record: bool
         show_ending(report)
     else:
         _show_gate_report(report, all_checks)
+
+
+def _show_failed_calls(report: JsonObject) -> None:
+    if calls := report.get("failed_calls"):
+        line((f"{calls['failed']:,} of {count(calls['calls'], 'tool call')} failed.", "bold red"))
+        line(f"The commonest error, {count(calls['times'], 'time')}: {calls['commonest']}", indent=2)
+        line()
 
 
 def _show_gate_report(report: JsonObject, all_checks: bool) -> None:
@@ -116,7 +124,7 @@ def _show_trouble(report: JsonObject) -> None:
 
 
 def _show_failures(report: JsonObject) -> None:
-    failures = {name: number for name, number in report["failures"].items() if name != "infrastructure"}
+    failures = {name: each["episodes"] for name, each in report["causes"].items() if name != "infrastructure"}
     if not failures:
         return
     first = next(iter(failures))
@@ -127,9 +135,12 @@ def _show_failures(report: JsonObject) -> None:
         right=(0,),
     )
     is_crash = first == "did_not_finish" and 2 * report["outcomes"].get("agent_error", 0) >= failures[first]
-    if advice := "Mend the agent's error." if is_crash else explanations().of_failure(first, report["kind"]).advice:
+    advice = "Mend the agent's error." if is_crash else explanations().of_failure(first, report["kind"]).advice
+    if report["failed_calls"] and not is_crash:
+        advice = "Mend the calls that failed, beginning with the commonest error above."
+    if advice:
         line(advice, indent=2)
-    line("See it happen: ", (example_command(report, report["examples"][first]), "cyan"), indent=2)
+    line("See it happen: ", (example_command(report, report["causes"][first]["example"]), "cyan"), indent=2)
 
 
 def _family_row(name: str, family: JsonObject) -> list[Styled]:
@@ -144,8 +155,8 @@ def _family_row(name: str, family: JsonObject) -> list[Styled]:
 def _show_checks(report: JsonObject, everything: bool) -> None:
     checks = report["checks"]
     failed = sorted(
-        (name for name in checks if _misses(checks[name]) and name not in _TWINS),
-        key=lambda name: -_misses(checks[name]),
+        (name for name in checks if checks[name]["failed"] and name not in _TWINS),
+        key=lambda name: -checks[name]["failed"],
     )
     if names := list(checks) if everything else failed[:_CHECKS_SHOWN]:
         line()
@@ -154,7 +165,7 @@ def _show_checks(report: JsonObject, everything: bool) -> None:
             [
                 [
                     name,
-                    f"{checks[name]['passed']:,}/{checks[name]['recorded']:,}",
+                    f"{checks[name]['passed']:,}/{checks[name]['passed'] + checks[name]['failed']:,}",
                     "passed",
                     (_remark(checks[name]), "dim"),
                 ]
@@ -164,11 +175,9 @@ def _show_checks(report: JsonObject, everything: bool) -> None:
         )
 
 
-def _misses(check: JsonObject) -> int:
-    return int(check["recorded"] - check["passed"])
-
-
 def _remark(check: JsonObject) -> str:
+    if unordered := check["recorded"] - check["passed"] - check["failed"]:
+        return f"leaving out {count(unordered, 'episode')} with no order"
     if check["triggered"] < check["recorded"]:
         return f"{check['passed_when_triggered']:,}/{check['triggered']:,} where its event happened"
     return (

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain
 
 from msgspec import UNSET
@@ -13,8 +13,9 @@ from errands.desk.suite import DeskSuite
 from errands.desk.task import DeskTask
 from errands.models.usage import Usage
 from errands.runs.desk_report import build_desk_report
+from errands.runs.failed_calls import with_failed_calls
 from errands.runs.judgements import Judgements
-from errands.runs.records import AgentInfo, Job, Manifest, Result, Settings, SuiteInfo
+from errands.runs.records import AgentInfo, Attempt, Job, Manifest, Result, Settings, SuiteInfo
 from errands.runs.report import build_report, headline
 from errands.runs.run import Run
 
@@ -33,13 +34,15 @@ def report_on(label: str, runs: Sequence[Run]) -> JsonObject:
     }
     pool = Pool(label, runs)
     if pool.manifest.kind == "desk":
-        return _desk_report(pool, reports, usage) | totals
+        return with_failed_calls(_desk_report(pool, reports, usage), pool, pool.attempt) | totals
     whole = build_report(label, pool.manifest, pool, usage)
     if pool.manifest.kind == MIXED:  # A pass rate and a rubric's score have no common mean.
         return {name: whole[name] for name in ("kind", "run", "tasks", "episodes", "outcomes", "usage")} | totals
     examples = {failure: pool.home(example) for failure, example in whole["examples"].items()}
+    causes = {name: {**cause, "example": pool.home(cause["example"])} for name, cause in whole["causes"].items()}
+    whole = with_failed_calls(whole, pool, pool.attempt) | {"examples": examples, "causes": causes}
     is_one_agent = len({(run.manifest.agent.digest, run.manifest.settings.model) for run in runs}) == 1
-    return whole | totals | {"examples": examples} | ({} if is_one_agent else {"pass_hat_k": {}})
+    return whole | totals | ({} if is_one_agent else {"pass_hat_k": {}})
 
 
 class Pool:
@@ -49,6 +52,7 @@ class Pool:
         self.label, self.runs = label, runs
         self._standings = [(run, run.intact()) for run in runs]
         self._task_ids = sorted({task_id for _, standing in self._standings for task_id in standing.task_ids})
+        self._last_tries = lru_cache(maxsize=1)(lambda task_id: list(self._tries(task_id)))
 
     def __iter__(self) -> Iterator[Result]:
         for task_id in self._task_ids:
@@ -59,6 +63,11 @@ class Pool:
         job = Job(**example)
         run, result = list(self._tries(job.task_id))[job.repeat]
         return {**result.job._asdict(), "run": run.label}
+
+    def attempt(self, result: Result) -> Attempt | None:
+        """The ledger behind an episode of the pool."""
+        run, own = self._last_tries(result.task_id)[result.repeat]
+        return run.attempt(own)
 
     @cached_property
     def manifest(self) -> Manifest:

@@ -10,6 +10,7 @@ from errands.core.codec import JsonObject, plain
 from errands.models.usage import Usage
 from errands.runs.records import Job, Manifest, Result
 from errands.runs.statistics import Interval, interval, pass_hat_k
+from errands.shop.grader.causes import cause_of, unordered_checks
 
 _MAX_ERRORS = 5
 
@@ -34,6 +35,10 @@ def build_report(
         "reward": tally.scores.reward(),
         "pass_hat_k": pass_hat_k(tally.scores.counts()),
         "failures": _by_count(tally.failures),
+        "causes": {
+            name: {"episodes": number, "example": tally.cause_examples[name]._asdict()}
+            for name, number in _by_count(tally.causes).items()
+        },
         "families": {name: scores.summary() for name, scores in sorted(tally.families.items())},
         "checks": {name: dict(counts) for name, counts in sorted(tally.checks.items())},
         "examples": {failure: job._asdict() for failure, job in sorted(tally.examples.items())},
@@ -109,6 +114,8 @@ class _Tally:
         self.errors: Counter[str] = Counter()
         self.checks: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self.examples: dict[str, Job] = {}
+        self.causes: Counter[str] = Counter()
+        self.cause_examples: dict[str, Job] = {}
 
     def add_task(self, results: Iterable[Result]) -> None:
         self.tasks += 1
@@ -133,9 +140,14 @@ class _Tally:
         if verdict.failure:
             self.failures[verdict.failure] += 1
             self.examples[verdict.failure] = min(result.job, self.examples.get(verdict.failure, result.job))
+        if cause := cause_of(verdict):
+            self.causes[cause] += 1
+            self.cause_examples[cause] = min(result.job, self.cause_examples.get(cause, result.job))
+        unordered = unordered_checks(verdict)
         for name, passed in verdict.checks.items():
             counts, triggered = self.checks[name], name not in verdict.untriggered
             counts["passed"] += passed
+            counts["failed"] += not passed and name not in unordered
             counts["recorded"] += 1
             counts["triggered"] += triggered
             counts["passed_when_triggered"] += passed and triggered

@@ -13,6 +13,7 @@ from errands.desk.suite import DeskSuite
 from errands.models.usage import Usage
 from errands.runs.damage import as_lost, lost_results
 from errands.runs.desk_report import build_desk_report, desk_totals
+from errands.runs.failed_calls import with_failed_calls
 from errands.runs.journal import read_journals
 from errands.runs.judgements import Judgements
 from errands.runs.lines import whole_lines
@@ -56,11 +57,13 @@ class Run:
         journals = list(read_journals(self.path))
         if self.manifest.kind == "desk" and isinstance(suite := self.suite, DeskSuite):
             played, votes = list(self.intact(judged=False)), Judgements(self.path)
-            return build_desk_report(self.label, self.manifest, suite, played, votes, self.usage())
+            report = build_desk_report(self.label, self.manifest, suite, played, votes, self.usage())
+            return with_failed_calls(report, played, self.attempt)
         # A run with no model spent nothing, and may be too long to read twice.
         may_have_spent = self.manifest.settings.endpoints or self.manifest.origin
         usage = spent(self.history(), journals) if may_have_spent else Usage()
-        return build_report(self.label, self.manifest, self.intact(), usage, len(journals))
+        report = build_report(self.label, self.manifest, self.intact(), usage, len(journals))
+        return with_failed_calls(report, self.standing(), self.attempt)
 
     def totals(self) -> JsonObject:
         """At least the report's counts and scores. A desk's whole report is as long as its run, and this is not."""

@@ -7,6 +7,7 @@ from errands.runs.compare import MEASURES, compare_two
 from errands.runs.records import Job, Result
 from errands.runs.run import Run
 from errands.runs.statistics import without_noise
+from errands.shop.grader.causes import cause_of
 
 
 class Side(NamedTuple):
@@ -57,4 +58,4 @@ class Comparison:
     def _side(self, results: list[Result]) -> Side:
         read = MEASURES[self.kind][0].read
         worst, passed = min(results, key=read), sum(bool(result.verdict.correct) for result in results)
-        return Side(worst.job, fmean(map(read, results)), passed, len(results), worst.verdict.failure)
+        return Side(worst.job, fmean(map(read, results)), passed, len(results), cause_of(worst.verdict))

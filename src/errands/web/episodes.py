@@ -16,6 +16,7 @@ from errands.desk.task import DeskTask
 from errands.runs.judgements import awaits_judge
 from errands.runs.records import Job, Result
 from errands.runs.run import Run
+from errands.shop.grader.causes import cause_of, unordered_checks
 
 Tag: TypeAlias = tuple[str, str]  # A field of a selection, and a value that an episode has for it.
 _NO_RANK = float("inf")
@@ -145,11 +146,11 @@ def _rank(result: Result) -> float:
 def _tags(result: Result, task: DeskTask | None) -> Iterator[Tag]:
     yield "status", status_of(result, task)
     yield "family", result.family
-    if result.verdict.failure:
-        yield "failure", result.verdict.failure
+    yield from (("failure", name) for name in (result.verdict.failure, cause_of(result.verdict)) if name)
     if result.error:
         yield "error", result.error
     if task:
         yield from (("group", f"{name}:{value}") for name in BREAKDOWNS for value in groups_of(task, name))
     else:  # A desk's checks are the positions of criteria, which mean something else in each task.
-        yield from (("check", name) for name, passed in result.verdict.checks.items() if not passed)
+        missed = {name for name, passed in result.verdict.checks.items() if not passed}
+        yield from (("check", name) for name in missed - unordered_checks(result.verdict))

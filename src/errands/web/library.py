@@ -25,6 +25,7 @@ from errands.web.tasks import Wording, open_tasks
 
 _WORTH_KEEPING = 4 * 1024**2  # Bytes of verdicts.
 _REPORT = "report.json"
+_REPORT_SHAPE = 2  # Raise it when a report gains a key, so that those in the cache are worked out again.
 
 
 class NotFound(InputError):
@@ -81,7 +82,8 @@ class OpenedRun:
             kept = {name: value for name, value in self.run.report().items() if name not in ("run", "deliveries")}
             (folder / _REPORT).write_bytes(encode(kept))
 
-        path = cached_folder(f"report-{digest([VERSION, self.manifest, self.stamp()])[:32]}", build) / _REPORT
+        key = digest([VERSION, _REPORT_SHAPE, self.manifest, self.stamp()])
+        path = cached_folder(f"report-{key[:32]}", build) / _REPORT
         return parse(path.read_bytes(), JsonObject, str(path))
 
     def _wordings(self) -> Mapping[str, Wording]:

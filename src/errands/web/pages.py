@@ -2,6 +2,7 @@
 
 import shlex
 
+from errands.shop.grader.causes import cause_of, unordered_checks
 from errands.web.addresses import address
 from errands.web.look import Pages
 from errands.web.prose import brief, clip, prose
@@ -24,6 +25,8 @@ def equip(pages: Pages) -> Pages:
     pages.environment.globals.update(
         claims_in=claims_in,
         address=address,
+        cause_of=cause_of,
+        unordered_checks=unordered_checks,
         check_meaning=check_meaning,
         explain_failure=explain_failure,
         statuses=words().statuses,

@@ -11,6 +11,7 @@ from errands.core.verdict import Verdict
 from errands.models.track import Track
 from errands.runs.judgements import Judgements, Vote
 from errands.runs.records import LEDGERS, VERDICTS, Job, Result
+from errands.shop.grader.causes import unordered_checks
 from errands.web.episodes import status_of
 from errands.web.library import NotFound, OpenedRun
 
@@ -63,8 +64,11 @@ class Record:
         verdict, together = self.verdict, dict[tuple[str, int | None], list[str]]()
         for name in (name for name, passed in verdict.checks.items() if not passed):
             together.setdefault((verdict.reasons.get(name, ""), verdict.steps.get(name) or None), []).append(name)
+        unordered = unordered_checks(verdict)
         failed = [
-            Finding(names, reason, step, not set(names) <= set(verdict.advisory))
+            Finding(
+                [name for name in names if name not in unordered], reason, step, not set(names) <= set(verdict.advisory)
+            )
             for (reason, step), names in together.items()
         ]
         failed.sort(key=lambda each: (not each.is_fatal, each.step or 0))

@@ -83,7 +83,8 @@ class Summary:
         if self.is_desk:
             found = [(name, loss["episodes"], loss["cost"]) for name, loss in self.report["losses"].items()]
         else:
-            found = [(name, n, None) for name, n in self.report["failures"].items() if name != "infrastructure"]
+            causes = self.report["causes"].items()
+            found = [(name, cause["episodes"], None) for name, cause in causes if name != "infrastructure"]
         longest = max((episodes if cost is None else cost for _, episodes, cost in found), default=0) or 1
         return [
             Failing(name, words.meaning, words.advice, episodes, (episodes if cost is None else cost) / longest, cost)
@@ -98,13 +99,13 @@ class Summary:
             CheckCount(
                 name,
                 check_meaning(name),
-                each["recorded"] - each["passed"],
-                each["recorded"],
-                each["triggered"],
+                each["failed"],
+                each["passed"] + each["failed"],
+                each["passed_when_triggered"] + each["failed"],
                 each.get("advisory", 0),
             )
             for name, each in self.report.get("checks", {}).items()
-            if name != _TWIN or each != self.report["checks"].get("in_stock")
+            if (each["passed"] or each["failed"]) and (name != _TWIN or each != self.report["checks"].get("in_stock"))
         ]
         return sorted(counts, key=lambda each: -each.failed)
 
