@@ -118,6 +118,9 @@ def test_without_bubblewrap_the_run_holds_no_answers_until_it_ends_and_says_so(s
     assert json.loads((run / "run.json").read_text())["isolated"] is False
     assert api.load_suite(run / "suite").digest == small_suite.digest
     assert not (run / ".suite").exists()
+    assert "Not isolated" in errands("report", run).stdout
+    errands("report", run, "--html", work / "report.html")
+    assert "Not isolated" in (work / "report.html").read_text()
 
 
 def test_a_killed_run_that_was_not_isolated_resumes_elsewhere_and_stays_marked(small_suite, tmp_path):

@@ -101,6 +101,8 @@ def _show_score(report: JsonObject) -> None:
     if len(chances := report["pass_hat_k"]) > 1:
         line(f"It passes all {len(chances)} tries at {chances[str(len(chances))]:.0%} of tasks.")
     line(f"Suite: {report['suite']['tasks']:,} {report['suite']['description']}.")
+    if report["isolated"] is False:
+        line(("Not isolated: this agent could have read the answers. docs/sandbox.md says when that is so.", "yellow"))
     if report["privileged"]:
         line(
             (
