@@ -9,7 +9,15 @@ HUGE = 10**30
 
 @pytest.mark.parametrize(
     "words",
-    ["run -n", "run --kind desk --model m@http://127.0.0.1:1 -n", "compose --out x -n", "run --repeats", "run --jobs"],
+    [
+        "run -n",
+        "run --kind desk --model m@http://127.0.0.1:1 -n",
+        "compose --out x -n",
+        "run --repeats",
+        "run --jobs",
+        "catalog sample --out x --size",
+        "arena init x -n",
+    ],
 )
 def test_a_huge_count_is_one_line_of_error(tmp_path, words):
     said = command.errands(*words.split(), HUGE, status=2, cwd=tmp_path).stderr

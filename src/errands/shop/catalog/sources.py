@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 from errands.core.cache import cached_folder
 from errands.core.codec import digest, encode, file_digest
-from errands.core.errors import InputError, require_at_least
+from errands.core.errors import InputError
+from errands.core.limits import require_counts
 from errands.core.options import given
 from errands.core.storage import PathLike, new_folder, parse
 from errands.shop.catalog.catalog import Catalog
@@ -79,7 +80,7 @@ def import_catalog(
 
 def sample_catalog(out: PathLike, *, size: int = DEFAULT_SIZE, seed: int = 0) -> Catalog:
     """Generate a synthetic catalog of any size into a new folder."""
-    require_at_least("--size", size, 1)
+    require_counts(size=size)
     with new_folder(Path(out)) as folder:
         _write_sample(folder, size, seed)
     return Catalog(Path(out))

@@ -10,7 +10,8 @@ from itertools import count, islice
 from msgspec.structs import replace
 
 from errands.core.codec import JsonObject, encode
-from errands.core.errors import InputError, require_at_least, unknown
+from errands.core.errors import InputError, unknown
+from errands.core.limits import require_counts
 from errands.core.protocols import Chat
 from errands.shop.catalog.catalog import Catalog
 from errands.shop.catalog.sources import published
@@ -81,7 +82,7 @@ def compose(
 
 def check_options(n: int, seed: int, difficulty: str, families: Sequence[str] | None) -> tuple[str, ...]:
     """Refuse a wrong option, and return the families in their own order. They may be given as "a,b"."""
-    require_at_least("-n", n, 1)
+    require_counts(n=n)
     if not isinstance(seed, int) or isinstance(seed, bool):
         raise InputError(f"--seed must be a whole number, not {seed!r}")
     if not isinstance(difficulty, str) or difficulty not in DIFFICULTIES:
