@@ -214,3 +214,16 @@ def test_code_checks_need_no_judge_and_a_judge_gets_only_the_rest(tmp_path):
         run = errands.run(mixed, "oracle", out=tmp_path / "oracle", sandbox=False, judge=at(server))
     assert run.report()["score"]["mean"] == pytest.approx((worth - 1) / worth) and differences(run) == []
     assert task.criteria[0].content not in text_of(server.bodies[0])
+
+
+def test_a_judge_of_the_same_name_at_another_address_is_asked_and_kept_apart(play):
+    with ScriptedEndpoint(lambda body: HALF) as first, ScriptedEndpoint(lambda body: FULL) as second:
+        run, other = play(judge=at(first)), play(out="other", judge=at(first))
+        report = errands.judge(run, at(second)).report()
+        assert (report["score"]["mean"], report["other_judges"]["judge"]["score"]["mean"]) == (1, 0.5)
+        assert differences(errands.load_run(run.path)) == []
+        assert "different addresses" in errands.compare(run.path, other.path)["warnings"][0]
+        assert errands.judge(run, at(first)).report()["score"]["mean"] == 0.5
+        assert errands.judge(run, base_url=second.url).report()["score"]["mean"] == 1
+        assert errands.resume(run, AGENT, base_url=first.url).report()["score"]["mean"] == 0.5
+    assert (len(first.bodies), len(second.bodies)) == (4, 2)

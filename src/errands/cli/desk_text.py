@@ -108,8 +108,8 @@ def show_desk_episode(run: Run, task: DeskTask, result: Result, attempt: Attempt
     table([[file["path"], (str(run.path / FILES / file["sha256"]), "dim")] for file in row["files"]])
     line((last_line(row, str(run.path)), _style(row)))
     line()
-    judge = run.manifest.settings.judge
-    votes = Judgements(run.path).cast(judge.model, result.job) if judge else []
+    judge = run.manifest.settings.judge_name
+    votes = Judgements(run.path).cast(judge, result.job) if judge else []
     show_criteria(row, list(dict.fromkeys(cut for vote in votes for cut in vote.cuts)))
 
 

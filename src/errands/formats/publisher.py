@@ -126,7 +126,7 @@ class Publisher:
         if not (settings.judge and evidence.votes and isinstance(run.suite, DeskSuite)):
             return result
         votes, task = Judgements(run.path, evidence.votes), run.suite.task(result.task_id)
-        judged = votes.judged(settings.judge.model, settings.votes, task, result)
+        judged = votes.judged(settings.judge_name, settings.votes, task, result)
         return judged if self.answers else withhold_result(judged)
 
     def _with_files(self, run: Run, result: Result) -> tuple[Result, dict[str, Path]]:

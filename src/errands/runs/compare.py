@@ -263,6 +263,9 @@ def _warnings_between(a: _Side, b: _Side, paired: int) -> Iterator[str]:
             f"only tasks that are scored in both runs are compared: {paired:,}, "
             f"of {len(a.scored):,} in {a.name} and {len(b.scored):,} in {b.name}"
         )
+    one, other = a.manifest.settings.judge, b.manifest.settings.judge
+    if one and other and one.model == other.model and len({one.base_url, other.base_url} - {""}) > 1:
+        yield f"the judges of {a.name} and {b.name} are both named {one.model}, but have different addresses"
     ours, theirs = _conditions(a), _conditions(b)
     unlike = [f"{what} ({ours[what]} and {theirs[what]})" for what in ours if ours[what] != theirs[what]]
     if a.manifest.suite.digest != b.manifest.suite.digest and len({_catalog(a), _catalog(b)} - {None}) > 1:
@@ -272,7 +275,7 @@ def _warnings_between(a: _Side, b: _Side, paired: int) -> Iterator[str]:
 
 
 def _conditions(side: _Side) -> dict[str, object]:
-    """What a run was scored under. A model is the same at any address."""
+    """What a run was scored under, with each model by its name."""
     settings = plain(side.manifest.settings)
     values = {what: settings.get(name) or "none" for name, what in _CONDITIONS.items()}
     named = {what: value["model"] if isinstance(value, dict) else value for what, value in values.items()}

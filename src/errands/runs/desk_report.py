@@ -23,7 +23,7 @@ def build_desk_report(
 ) -> JsonObject:
     """`played` are the results before any judge."""
     settings = manifest.settings
-    judge = settings.judge.model if settings.judge else None
+    judge = settings.judge_name
 
     def as_judged(name: str, wanted: int) -> list[Result]:
         return [votes.judged(name, wanted, suite.task(result.task_id), result) for result in played]

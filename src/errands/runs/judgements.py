@@ -24,7 +24,7 @@ class Vote(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     task_id: str
     repeat: int
-    judge: str  # A model is the same at any address.
+    judge: str  # Its model's name, or NAME@URL if a judge at another address has that name.
     marks: tuple[Mark, ...] = ()  # Indexed as in the task.
     error: str | None = None
     cuts: tuple[str, ...] = ()  # What the judge did not see whole.
@@ -51,6 +51,11 @@ class Judgements:
     def on(self, job: Job) -> list[Vote]:
         """Every judge's tries at one episode."""
         return [vote for judge in self.judges for vote in self.tries(judge, job)]
+
+    def has_answered(self, judge: str) -> bool:
+        return any(
+            vote.judge == judge and (vote.marks or vote.notes) for votes in self._votes.values() for vote in votes
+        )
 
     def usage(self, judge: str | None = None) -> Usage:
         """What one judge has used, or all of them."""

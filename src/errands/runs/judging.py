@@ -23,6 +23,7 @@ from errands.models.meter import Meter
 from errands.models.recorder import Recorder
 from errands.models.track import Track
 from errands.runs.executors import drain_on_threads
+from errands.runs.judge_names import with_judge_named
 from errands.runs.judgements import Judgements, Vote, awaits_judge
 from errands.runs.lines import Appender
 from errands.runs.records import FILES, JUDGE_CALLS, JUDGEMENTS, Result, Settings
@@ -60,7 +61,7 @@ def judge_run(run: Run, settings: Settings, meter: Meter, jobs: int) -> Run:
     meter.require_price(settings.judge)
     with RunWriter(run) as writer:
         shown = run.manifest.settings if _shows_judged_score(run, suite) else None
-        writer.change_settings(settings)
+        writer.change_settings(with_judge_named(writer, settings))
         try:
             judge_episodes(writer, meter, jobs)
         except BaseException:
@@ -79,8 +80,8 @@ def _go_back(writer: RunWriter, suite: DeskSuite, shown: Settings | None) -> str
         return None
     writer.change_settings(shown)
     return (
-        f"{tried.judge.model} cast {'no vote' if tried.votes == 1 else 'too few votes'}, so {run.path} still shows "
-        f"the earlier scores from {shown.judge.model}; give the same command to try again"
+        f"{tried.judge_name} cast {'no vote' if tried.votes == 1 else 'too few votes'}, so {run.path} still shows "
+        f"the earlier scores from {shown.judge_name}; give the same command to try again"
     )
 
 
@@ -119,7 +120,7 @@ class _Sitting:
     def __init__(self, run: Run, suite: DeskSuite, client: ModelClient, waiting: list[Result]) -> None:
         self.stop_reason: str | None = None
         self._path, self._settings, self._suite, self._client = run.path, run.manifest.settings, suite, client
-        self._judge = client.endpoint.model
+        self._judge = self._settings.judge_name
         self._waiting = deque(waiting)
         self._earlier = Judgements(run.path)
         self._redactor = redactor_for(self._settings)

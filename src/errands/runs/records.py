@@ -67,6 +67,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     searxng: str | None = None
     image_model: Endpoint | None = None
     judge: Endpoint | None = None  # The one whose scores are shown.
+    judge_alias: str | msgspec.UnsetType = msgspec.UNSET  # If another judge of the run has its model's name.
     votes: int = 1
     judge_window: int = JUDGE_WINDOW
     hands_over: bool = False  # `errands do` made the run: stages are announced, and deliverables laid out in output/.
@@ -82,6 +83,11 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         require_at_least("--context-window", self.judge_window, 4000)
         if not (isinstance(self.timeout, int | float) and 0 < self.timeout < math.inf):
             raise InputError(f"--timeout must be a number of seconds above 0, not {self.timeout!r}")
+
+    @property
+    def judge_name(self) -> str:
+        """The name that the judge's votes are kept under. It is empty if there is no judge."""
+        return (self.judge_alias or self.judge.model) if self.judge else ""
 
     @property
     def agent_models(self) -> tuple[Endpoint, ...]:

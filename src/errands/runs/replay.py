@@ -94,10 +94,10 @@ def _desk_difference(run: Run, result: Result, attempt: Attempt, votes: Judgemen
     ):
         if _findings(checked_marks(task, again.delivery.files, store)) != _findings(again.delivery.marks):
             return Difference(*result.job, len(attempt.ledger), "the checks on its files come out otherwise")
-        if judge := run.manifest.settings.judge:
-            if not all(_is_as_answered(vote, votes) for vote in votes.cast(judge.model, result.job)):
-                return Difference(*result.job, None, f"a vote is not what {judge.model} answered")
-            again = votes.judged(judge.model, run.manifest.settings.votes, task, again)
+        if judge := run.manifest.settings.judge_name:
+            if not all(_is_as_answered(vote, votes) for vote in votes.cast(judge, result.job)):
+                return Difference(*result.job, None, f"a vote is not what {judge} answered")
+            again = votes.judged(judge, run.manifest.settings.votes, task, again)
     if fields := _unequal(plain(result.delivery) or {}, plain(again.delivery)):
         return Difference(*result.job, None, f"the delivery differs in: {fields}")
     return verdict_difference(result, again.verdict) or _output_difference(run, result)

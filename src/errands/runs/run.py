@@ -104,7 +104,7 @@ class Run:
         settings = self.manifest.settings
         if not (settings.judge and isinstance(suite := self.suite, DeskSuite)):
             return None
-        votes, judge = Judgements(self.path), settings.judge.model
+        votes, judge = Judgements(self.path), settings.judge_name
         return lambda result: votes.judged(judge, settings.votes, suite.task(result.task_id), result)
 
     def results(self) -> dict[Job, Result]:

@@ -24,6 +24,7 @@ from errands.runs.executors import on_processes, on_threads
 from errands.runs.external import OpenRun
 from errands.runs.fingerprint import Fingerprint
 from errands.runs.isolation import answer_folders, is_isolated, reserved
+from errands.runs.judge_names import with_judge_named
 from errands.runs.judging import judge_episodes
 from errands.runs.records import SUITE, AgentInfo, Settings
 from errands.runs.run import Run
@@ -114,7 +115,7 @@ def resume_run(
             if replaced:
                 forget_progress(run)
             if settings != run.manifest.settings:
-                writer.change_settings(settings)
+                writer.change_settings(with_judge_named(writer, settings))
             _play(writer, worker, assignment, fingerprint, cluster, to_finish)
     return run
 

@@ -77,10 +77,10 @@ class Record:
     @cached_property
     def votes(self) -> Sequence[tuple[Vote, Track]]:
         """Those of the run's judge, each with its model calls."""
-        if not (judge := self.opened.manifest.settings.judge):
+        if not (judge := self.opened.manifest.settings.judge_name):
             return ()
         judgements = Judgements(self.opened.run.path)
-        return [(vote, judgements.track(vote)) for vote in judgements.tries(judge.model, self.job)]
+        return [(vote, judgements.track(vote)) for vote in judgements.tries(judge, self.job)]
 
     @property
     def tracks(self) -> list[Track]:
