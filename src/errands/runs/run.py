@@ -62,8 +62,8 @@ class Run:
         # A run with no model spent nothing, and may be too long to read twice.
         may_have_spent = self.manifest.settings.endpoints or self.manifest.origin
         usage = spent(self.history(), journals) if may_have_spent else Usage()
-        report = build_report(self.label, self.manifest, self.intact(), usage, len(journals))
-        return with_failed_calls(report, self.standing(), self.attempt)
+        report = build_report(self.label, self.manifest, results := self.intact(), usage, len(journals))
+        return with_failed_calls(report, results, self.attempt)
 
     def totals(self) -> JsonObject:
         """At least the report's counts and scores. A desk's whole report is as long as its run, and this is not."""
