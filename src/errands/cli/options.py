@@ -64,8 +64,8 @@ Sandbox = Annotated[
     Option(
         "--sandbox/--no-sandbox",
         show_default=False,
-        help="--sandbox keeps your own agent from the answers, your files and the network. "
-        "Code that is run at a desk is kept so, unless you give --no-sandbox.",
+        help="--sandbox keeps your own agent from your files and the network, as well as from the answers. "
+        "Code that is run at a desk is kept so. --no-sandbox hides nothing from either.",
     ),
 ]
 MaxCost = Annotated[float | None, Option(metavar="USD", help="Stop the run once its models have cost this much.")]

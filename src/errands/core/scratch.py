@@ -3,12 +3,12 @@
 Each is locked while it is in use, and the system frees a lock however its holder dies.
 """
 
+import fcntl
 import hashlib
 import os
 import re
 import shutil
 import socket
-import sys
 import time
 import uuid
 from collections.abc import Callable, Iterator
@@ -40,19 +40,16 @@ def clear_abandoned(parent: Path) -> None:
         for path in parent.glob(".partial-*"):
             if (name := _NAME.fullmatch(path.name)) and not path.is_symlink():
                 with suppress(OSError), _locked(path, wait=False):
-                    # A lock taken on another machine may not show here, and Windows has none for a folder.
-                    if (name["host"] == _HOST and sys.platform != "win32") or _is_idle(path):
+                    # A lock taken on another machine may not show here.
+                    if name["host"] == _HOST or _is_idle(path):
                         _remove(path)
 
 
 @contextmanager
 def _locked(path: Path, *, wait: bool) -> Iterator[None]:
     with ExitStack() as stack:
-        if sys.platform != "win32":
-            import fcntl
-
-            stack.callback(os.close, descriptor := os.open(path, os.O_RDONLY | os.O_NONBLOCK))
-            fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        stack.callback(os.close, descriptor := os.open(path, os.O_RDONLY | os.O_NONBLOCK))
+        fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
         yield
 
 
