@@ -77,8 +77,11 @@ class World(Protocol):
 class Premises(Protocol):
     """The files and processes of a world that has any."""
 
-    folder: Path  # Where an agent that is a command works,
-    read_only: list[Path]  # and what it may not change there.
+    read_only: list[Path]  # What an agent may not change in `folder`.
+
+    @property
+    def folder(self) -> Path:
+        """Where an agent that is a command works."""
 
     def interrupt(self) -> None:
         """Make a call that is under way end soon, with no effect. Any thread may call this."""

@@ -39,8 +39,8 @@ class Desk:
         self._task, self._kit, self._recorded = task, kit, recorded
         self._workspace = Workspace(kit.snapshots)
         self._bench = Bench(self._workspace, kit)
-        self.folder = self._workspace.root
-        self.read_only = [self.folder / INPUTS]
+        self._is_shared = False  # With a program that can change the files between calls.
+        self.read_only = [self._workspace.root / INPUTS]
         for file in task.attachments:
             with sources[file.sha256].open("rb") as content:
                 self._workspace.attach(file.path, content)
@@ -48,6 +48,12 @@ class Desk:
             with sources[file.sha256].open("rb") as content:
                 self._workspace.write(file.path, content)
         self._behind: str | None = None  # The snapshot that recorded calls have reached, and the workspace has not.
+
+    @property
+    def folder(self) -> Path:
+        """Whoever asks for it may write there at any time, so from then on it is scanned before each change."""
+        self._is_shared = True
+        return self._workspace.root
 
     def act(self, name: str, args: JsonObject, step: int, group: int) -> Result:
         if entry := self._recall(name, args, step):
@@ -78,24 +84,23 @@ class Desk:
             self._workspace.close()
 
     def _saving(self, name: str, args: JsonObject) -> Result:
-        before = self._snapshot_before()
+        runs_code = TOOLS[name].runs_code
+        before = self._try_snapshot(rescan=self._is_shared)
+        self._is_shared |= runs_code and not self._kit.sandbox  # Unconfined code may leave a process behind.
         try:
             observation = TOOLS[name].run(self._bench, **args)
-            events = (Saved(self._workspace.snapshot()),) if before else ()
+            events = (Saved(self._workspace.snapshot(rescan=runs_code)),) if before else ()
             return Result(observation, events, ends=name == "finish")
         except (ToolError, Refused) as error:
-            if before and self._snapshot_before() != before:
+            if before and self._try_snapshot(rescan=runs_code) != before:
                 self._workspace.restore(before)
                 raise ToolError(f"{error} What this call did to the files has been undone.") from None
             raise
 
-    def _snapshot_before(self) -> str | None:
-        """It is taken afresh, since an agent that is a command changes files between its calls.
-
-        None if such an agent has filled the workspace beyond its limits. It can still finish.
-        """
+    def _try_snapshot(self, *, rescan: bool) -> str | None:
+        """None if the workspace is beyond its limits. An agent that has filled it between calls can still finish."""
         try:
-            return self._workspace.snapshot()
+            return self._workspace.snapshot(rescan=rescan)
         except Refused:
             return None
 

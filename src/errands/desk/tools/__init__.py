@@ -21,11 +21,12 @@ class DeskTool(NamedTuple):
     writes: bool = False  # It may change the workspace.
     listed: bool = True
     needs: Callable[[Kit], object] = lambda kit: True
+    runs_code: bool = False  # It changes files by other means than the workspace's own.
 
 
 TOOLS = {
-    "run_python": DeskTool(code.run_python, writes=True),
-    "run_shell": DeskTool(code.run_shell, writes=True),
+    "run_python": DeskTool(code.run_python, writes=True, runs_code=True),
+    "run_shell": DeskTool(code.run_shell, writes=True, runs_code=True),
     "read_file": DeskTool(reading.read_file),
     "write_file": DeskTool(files.write_file, writes=True),
     "edit_file": DeskTool(files.edit_file, writes=True),

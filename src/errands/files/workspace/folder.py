@@ -6,6 +6,7 @@ swaps a folder for a link between the check and the use.
 
 import errno
 import os
+import re
 import shutil
 import stat
 import uuid
@@ -21,6 +22,7 @@ MAX_DEPTH = 32
 
 # Without O_NONBLOCK, opening a named pipe would wait for ever.
 _SAFELY = os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\ud800-\udfff]")
 _SYMBOLIC = "is a symbolic link, which is never followed"
 _SPECIAL = "is not an ordinary file"
 _LINKED = "is a hard link to a file elsewhere"
@@ -189,4 +191,4 @@ def _require_file(path: str, entry: os.stat_result) -> None:
 
 def _is_text(name: str) -> bool:
     """No control character, and no byte that is not UTF-8."""
-    return not any(char < " " or "\ud800" <= char <= "\udfff" for char in name)
+    return not _UNPRINTABLE.search(name)

@@ -1,29 +1,21 @@
 """The workspace: `inputs/` to read, `output/` for deliverables, and scratch files anywhere else."""
 
-import io
 import os
 import stat
-import time
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import IO
 
 import msgspec
 
-from errands.core.codec import encode
+from errands.files.workspace import folder
 from errands.files.workspace.folder import Folder, Refused, split
-from errands.files.workspace.store import FileStore, StoredFile
+from errands.files.workspace.index import Entry, Index, Piece, read_pieces
+from errands.files.workspace.store import FileStore
 from errands.files.workspace.temporary import TemporaryHome
 
 INPUTS = "inputs"
 OUTPUT = "output"
-_SETTLED_NS = 2 * 10**9  # A file's times are coarse, so one that changed just now may change again unnoticed.
-
-
-class _Snapshot(msgspec.Struct, frozen=True):
-    files: list[StoredFile]
-    folders: list[str]
-    programs: list[str]
 
 
 class Workspace(Folder):
@@ -33,69 +25,109 @@ class Workspace(Folder):
         self._home = TemporaryHome()
         super().__init__(self.private_folder("work"))
         self._store = FileStore(snapshots or self.private_folder("snapshots"))
-        self._known: dict[str, tuple[tuple[int, ...], StoredFile]] = {}
+        self._index = Index()  # As of the last snapshot.
+        self._marks: dict[str, tuple[int, ...]] = {}  # How each file looked when it was kept.
+        self._strays = 0
+        self._written: set[str] | None = None  # Since the last snapshot. None if more than that may have changed.
         self.make_folder(INPUTS)
         self.make_folder(OUTPUT)
 
     def private_folder(self, name: str) -> Path:
         """A folder beside the workspace, which is in no snapshot and goes when the workspace does."""
-        (folder := self._home.path / name).mkdir(exist_ok=True)
-        return folder
+        (path := self._home.path / name).mkdir(exist_ok=True)
+        return path
 
     def attach(self, name: str, source: IO[bytes]) -> None:
         """Copy a file into `inputs/`."""
         super().write(f"{INPUTS}/{name}", source, 0o444)
 
     def write(self, path: str, source: IO[bytes], mode: int = 0o644) -> None:
-        if "".join(split(path)[:1]).casefold() == INPUTS:
+        parts = split(path)
+        if "".join(parts[:1]).casefold() == INPUTS:
             raise Refused(f"{INPUTS}/ is read-only. Write deliverables to {OUTPUT}/, and scratch files elsewhere.")
+        written, self._written = self._written, None  # A write that fails may yet have made folders.
+        name = "/".join(parts)
+        is_alias = name not in self._index.entries and self.has_file(path)  # As where case is ignored.
         super().write(path, source, mode)
+        if written is not None and not is_alias:
+            written.add(name)
+            self._written = written
 
     def check_size(self) -> None:
         """Refused if the workspace holds too much."""
         self.scan(leave_out=INPUTS)
 
-    def snapshot(self) -> str:
-        """Keep all but `inputs/`, and return an id that depends on the content alone."""
-        listing, files = self.scan(leave_out=INPUTS), []
-        for path, entry in listing.files.items():
-            with suppress(Refused):  # It has just gone, or its owner may not read it.
-                files.append(self._kept(path, entry))
-        programs = [path for path, entry in listing.files.items() if entry.st_mode & stat.S_IXUSR]
-        return self._store.add("", io.BytesIO(encode(_Snapshot(files, listing.folders, programs)))).sha256
+    def snapshot(self, *, rescan: bool = True) -> str:
+        """Keep all but `inputs/`, and return an id that depends on the content alone.
+
+        Pass `rescan=False` if only `write` and `restore` can have changed the files since the last snapshot. The cost
+        is then that of the changes, however many files there are.
+        """
+        written, self._written = self._written, None
+        if rescan or written is None or not self._took_in(written):
+            self._rescan()
+        self._written = set()
+        return self._index.save(self._store)
 
     def restore(self, snapshot: str) -> None:
         """Make all but `inputs/` as it was."""
-        saved = self._read(snapshot)
+        pieces = self._read(snapshot)
+        self._written = None
         self.root.chmod(0o755)
         self._home.discard([path for path in self.root.iterdir() if path.name != INPUTS])
-        for folder in saved.folders:
-            self.make_folder(folder)
-        for file in saved.files:
-            with self._store.locate(file).open("rb") as source:
-                super().write(file.path, source, 0o755 if file.path in saved.programs else 0o644)
+        for piece in pieces:
+            for name in piece.folders:
+                self.make_folder(name)
+            for file in piece.files:
+                with self._store.locate(file).open("rb") as source:
+                    super().write(file.path, source, 0o755 if file.path in piece.programs else 0o644)
 
     def close(self) -> None:
         self._home.remove()
 
-    def _kept(self, path: str, entry: os.stat_result) -> StoredFile:
-        mark = (entry.st_ino, entry.st_size, entry.st_mtime_ns, entry.st_ctime_ns)
-        if path in self._known and self._known[path][0] == mark:
-            return self._known[path][1]
-        is_settled = time.time_ns() - entry.st_ctime_ns > _SETTLED_NS
-        with self.open(path) as source:
-            file = self._store.add(path, source)
-        if is_settled:
-            self._known[path] = mark, file
-        return file
+    def _took_in(self, written: set[str]) -> bool:
+        """Add these files to the index. False if the workspace may now be beyond its limits."""
+        for path in written:
+            for parent in PurePosixPath(path).parents[:-1]:
+                self._index.put(str(parent), Entry())
+            self._keep(path)
+        return len(self._index.entries) + self._strays <= folder.MAX_ENTRIES and self._index.bytes <= folder.MAX_BYTES
 
-    def _read(self, snapshot: str) -> _Snapshot:
-        unknown = Refused(f"There is no snapshot {snapshot[:64]}.")
+    def _rescan(self) -> None:
+        now = self._now()
+        listing = self.scan(leave_out=INPUTS)
+        self._strays = len(listing.strays)
+        for path in self._index.entries.keys() - listing.files.keys() - set(listing.folders):
+            self._index.put(path, None)
+            self._marks.pop(path, None)
+        for path in listing.folders:
+            self._index.put(path, Entry())
+            self._marks.pop(path, None)
+        for path, entry in listing.files.items():
+            mark = (entry.st_ino, entry.st_size, entry.st_mtime_ns, entry.st_ctime_ns)
+            if self._marks.get(path) != mark:
+                self._keep(path)
+                # A file's times are coarse, so one that changed in this very tick may change again unnoticed.
+                if entry.st_ctime_ns < now:
+                    self._marks[path] = mark
+
+    def _now(self) -> int:
+        """The time by the file system's own clock."""
+        (clock := self._home.path / "clock").touch()
+        return clock.stat().st_ctime_ns
+
+    def _keep(self, path: str) -> None:
+        self._marks.pop(path, None)
         try:
-            index = msgspec.convert({"path": "", "sha256": snapshot, "bytes": 0}, StoredFile)
-            saved = msgspec.json.decode(self._store.locate(index).read_bytes(), type=_Snapshot)
-        except (OSError, msgspec.DecodeError, UnicodeDecodeError):
-            raise unknown from None
-        if any(map(self._store.fault, [index, *saved.files])):
-            raise unknown
-        return saved
+            with self.open(path) as source:
+                is_program = bool(os.fstat(source.fileno()).st_mode & stat.S_IXUSR)
+                self._index.put(path, Entry(self._store.add(path, source), is_program))
+        except Refused:  # It has just gone, or its owner may not read it.
+            self._index.put(path, None)
+
+    def _read(self, snapshot: str) -> list[Piece]:
+        with suppress(OSError, ValueError, msgspec.DecodeError):
+            pieces = list(read_pieces(self._store, snapshot))
+            if not any(self._store.fault(file) for piece in pieces for file in piece.files):
+                return pieces
+        raise Refused(f"There is no snapshot {snapshot[:64]}.")
