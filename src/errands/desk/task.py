@@ -10,6 +10,7 @@ from errands.core.codec import JsonObject, plain
 from errands.core.data import load_data
 from errands.files.workspace import INPUTS, OUTPUT, Refused, StoredFile, split
 
+RULES = 2  # The newest version of the rules by which tasks are graded.
 MAX_ATTACHMENT_BYTES = 200 * 1024**2
 MAX_UNPACKED_BYTES = 1024**3
 _MAX_LISTED = 50
@@ -40,6 +41,7 @@ class Exchange(msgspec.Struct, frozen=True):
 
 class DeskTask(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     id: str
+    rules: int = 1  # The version of the rules that it was sealed with.
     family: str = "request"
     title: str = ""
     request: str  # The user's own words.
@@ -77,6 +79,8 @@ class DeskTask(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 def faults(task: DeskTask) -> Iterator[str]:
     """Each thing that is wrong with a task, with its fix."""
+    if fault := rules_fault(task.rules):
+        yield fault
     if not task.request.strip():
         yield "the request is empty; say what is to be done"
     for file in task.files:
@@ -94,6 +98,13 @@ def faults(task: DeskTask) -> Iterator[str]:
         yield "no criterion has a weight above 0, so there is nothing to earn; add one"
     if not all(isinstance(call.get("name"), str) and isinstance(call.get("args"), dict) for call in task.solution):
         yield "a call of the solution lacks its `name` or `args`; add them"
+
+
+def rules_fault(rules: int) -> str | None:
+    """Why a task with this version of the rules cannot be graded, if it cannot."""
+    if rules > RULES:
+        return f"the task has rules version {rules}, but this release knows up to {RULES}; upgrade Errands"
+    return None if rules >= 1 else f"`rules` is {rules}, which is no version; write a number from 1 to {RULES}"
 
 
 def _is_plain(path: str) -> bool:

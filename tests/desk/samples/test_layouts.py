@@ -4,10 +4,13 @@ import csv
 import re
 
 import docx
+import msgspec
 import openpyxl
 import pptx
 import pytest
 from docx.shared import RGBColor
+from openpyxl.chart import BarChart, Reference
+from openpyxl.workbook.defined_name import DefinedName
 from PIL import Image
 
 from errands.desk.office import find_office
@@ -19,6 +22,10 @@ def rows_of(path, sheet=0):
     if path.suffix == ".csv":
         return list(csv.reader(path.read_text().splitlines()))
     return [list(row) for row in openpyxl.load_workbook(path, data_only=True).worksheets[sheet].values]
+
+
+def debts_of(path):
+    return rows_of(path, 1)[2:]
 
 
 def write_book(path, **contents):
@@ -42,7 +49,7 @@ def reconcile_in_sections(path):
         report += [[], [f"{status} invoices"], ["Client", "Cash in", "Billed", "Ref"]]
         report += [[row[1], f"£{row[4]:,.2f}", row[3], row[0].lower()] for row in rows if row[5] == status]
         report.append(["Total", 12.5, 99])
-    write_book(path, Report=report)
+    write_book(path, Report=report, Debtors=[[name.upper(), debt] for name, debt in debts_of(path)[1:] if debt])
 
 
 def reconcile_with_workings(path):
@@ -80,11 +87,14 @@ def gradebook_from_a_continental_spreadsheet(path):
     write_csv(path, [["Letter", "Credits", "Result", "No."], *rows], "utf-8-sig", delimiter=";")
 
 
-def budget_across_with_a_picture(path):
+def budget_across(path):
     *table, _, (_, left, _) = rows_of(path)
     rows = [[name, -spent, f"GBP {plan}"] for name, spent, plan in table[1:]]
     write_book(path, Plan=[*zip(["", "Typical", "Target"], *rows, strict=True), [], [f"That leaves £{left} spare."]])
-    Image.radial_gradient("L").save(path.with_name("chart.png"))
+    book, chart = openpyxl.load_workbook(path), BarChart()
+    chart.add_data(Reference(book["Plan"], 2, 1, len(rows) + 1, 2), titles_from_data=True)  # Each bar is a series.
+    book["Plan"].add_chart(chart)
+    book.save(path)
 
 
 def trip_with_a_table_of_payments(path):
@@ -167,6 +177,44 @@ def kitchen_with_bare_formulas(path):
     write_book(path, Totals=totals, Lines=[["Line total", "What", "Each", "How many"], *rows, *log])
 
 
+def with_the_old_sheet(path):
+    """In front of the new one, and with a remark."""
+    (given,) = (path.parents[1] / "inputs").glob("*.xlsx")
+    old, book = rows_of(given), openpyxl.load_workbook(path)
+    if any(cell.data_type == "f" for row in book.worksheets[0] for cell in row) and not find_office():
+        pytest.skip("needs LibreOffice and the sandbox")
+    old[4].append("Checked")
+    sheet = book.create_sheet("Before", 0)
+    for row in old:
+        sheet.append(row)
+    book.save(path)
+
+
+def kitchen_with_names_and_the_old_table_beneath(path):
+    if not find_office():
+        pytest.skip("needs LibreOffice and the sandbox")
+    book = openpyxl.load_workbook(path)
+    sheet, last = book["Costing"], book["Costing"].max_row - 4
+    book.defined_names["Prices"] = DefinedName("Prices", attr_text=f"Costing!$C$2:$C${last}")
+    sheet[f"D{last + 2}"] = f"=SUMPRODUCT(B2:B{last},Prices)"
+    sheet[f"D{last + 2}"].number_format = "[$£-809]#,##0.00"
+    for row in [[], *rows_of(path.parents[1] / "inputs/kitchen-v1.xlsx")]:
+        sheet.append(row)
+    book.save(path)
+
+
+def trip_with_the_exchange_rate_and_an_expense_in_euros(path):
+    with path.open("a", encoding="utf-8") as file:
+        file.write("\n## Notes\n\nWe used €1 = £0.85. The taxi was really €31.20.\n")
+
+
+def minutes_that_say_who_came_late(path):
+    document = docx.Document(path)
+    document.paragraphs[3].add_run(" (joined late)")
+    document.sections[0].header.paragraphs[0].text = "Minutes, page 1"
+    document.save(path)
+
+
 def report_with_the_old_figures_alongside(path):
     document = docx.Document(path)
     headings, *cells = document.tables[0].add_column(900_000).cells
@@ -180,7 +228,7 @@ LAYOUTS = [
     *(("reconcile", each) for each in (reconcile_in_sections, reconcile_with_workings)),
     *(("rota", e) for e in (rota_as_ticks, rota_as_a_calendar, rota_with_remarks, rota_with_a_row_for_each_shift)),
     ("gradebook", gradebook_from_a_continental_spreadsheet),
-    ("budget", budget_across_with_a_picture),
+    ("budget", budget_across),
     *(("trip", each) for each in (trip_with_a_table_of_payments, trip_with_arrows_and_remarks, trip_with_nested_lists)),
     ("minutes", minutes_with_direct_formatting),
     ("review", slides_in_text_boxes),
@@ -190,6 +238,10 @@ LAYOUTS = [
     ("report", report_with_the_old_figures_alongside),
     ("kitchen", kitchen_with_bare_formulas),
     ("talk", slides_in_text_boxes),
+    *((family, with_the_old_sheet) for family in ("kitchen", "reconcile", "rota")),
+    ("kitchen", kitchen_with_names_and_the_old_table_beneath),
+    ("trip", trip_with_the_exchange_rate_and_an_expense_in_euros),
+    ("minutes", minutes_that_say_who_came_late),
 ]
 
 
@@ -204,10 +256,24 @@ def test_the_only_file_of_its_type_may_have_any_name(tmp_path):
     assert lost(task_of("gradebook"), path.rename(path.with_name("Final Marks.CSV"))) == {}
 
 
-def test_a_blank_picture_is_no_chart(tmp_path):
-    budget_across_with_a_picture(path := solve(tmp_path, "budget"))
-    Image.new("RGB", (800, 600), "white").save(path.with_name("chart.png"))
-    assert set(lost(task_of("budget"), *path.parent.iterdir())) == {5}
+@pytest.mark.parametrize(("is_blank", "lost_by_rules_1"), [(False, set()), (True, {5})])
+def test_a_picture_is_no_chart_except_by_the_first_rules(is_blank, lost_by_rules_1, tmp_path):
+    path, task = solve(tmp_path, "budget", edits=[("sheet.add_chart", "slice")]), task_of("budget")
+    (Image.new("L", (800, 600)) if is_blank else Image.radial_gradient("L")).save(path.with_name("chart.png"))
+    assert set(lost(task, *path.parent.iterdir())) == {5}
+    sealed = task.to_dict() | {"rules": 1}
+    del sealed["criteria"][5]["check"]["rules"][0]["labels"]
+    assert set(lost(msgspec.convert(sealed, type(task)), *path.parent.iterdir())) == lost_by_rules_1
+
+
+def test_the_old_sheet_hides_no_mistake_in_the_new(tmp_path):
+    path = solve(tmp_path, "reconcile")
+    headings, *rows = rows_of(path)
+    old = rows_of(tmp_path / "inputs/invoices.xlsx")
+    voided = next([*row[:4], 0, "Paid"] for row in old[3:] if row[4])
+    mixed = [[row[0], other[1], *row[2:]] for row, other in zip(rows, rows[::-1], strict=True)]
+    write_book(path, Old=old, New=[headings, *mixed, voided], Summary=rows_of(path, 1))
+    assert set(lost(task_of("reconcile"), path)) == {0, 6, 8}
 
 
 def test_the_reason_says_when_formulas_could_not_be_evaluated(tmp_path, monkeypatch):
@@ -232,7 +298,7 @@ def test_the_reason_says_when_formulas_could_not_be_evaluated(tmp_path, monkeypa
 )
 def test_a_figure_among_guesses_earns_nothing(spread, tmp_path):
     path = solve(tmp_path, "reconcile")
-    write_book(path, Invoices=rows_of(path), Summary=spread(rows_of(path, 1)[0][1]))
+    write_book(path, Invoices=rows_of(path), Summary=spread(rows_of(path, 1)[0][1]), Debts=debts_of(path))
     assert set(lost(task_of("reconcile"), path)) == {5}
 
 
@@ -250,14 +316,14 @@ def test_a_column_among_guesses_earns_nothing(spread, tmp_path):
         "sheets": {f"Try{n}": [[f"Invoice {n}", *headings[1:]], *off(n)] for n in range(3)},
     }
     write_book(path, **sheets[spread], Summary=summary)
-    assert set(lost(task_of("reconcile"), path)) == ({0, 1, 7} if spread == "rows" else {0, 1})
+    assert set(lost(task_of("reconcile"), path)) == ({0, 1, 2, 7} if spread == "rows" else {0, 1, 2})
 
 
 def test_every_status_for_every_invoice_earns_nothing(tmp_path):
     path = solve(tmp_path, "reconcile")
     rows = [[*row[:5], "Unpaid", "Part-paid", "Overpaid"] for row in rows_of(path)]
     write_book(path, Invoices=rows, Summary=rows_of(path, 1))
-    assert set(lost(task_of("reconcile"), path)) == {2, 3, 4}
+    assert set(lost(task_of("reconcile"), path)) == {0, 2, 3, 4}
 
 
 def test_everyone_on_every_day_is_no_rota(tmp_path):

@@ -37,7 +37,7 @@ def broken(family, paper):
 def with_rows(paper, change):
     first, *others = paper.grids
     rows = change([list(row) for row in first.rows])
-    return replace(paper, grids=(Grid.of(first.title, rows, first.formulas), *others))
+    return replace(paper, grids=(replace(first, rows=Grid.of(first.title, rows).rows), *others))
 
 
 def negated(row):
@@ -50,7 +50,8 @@ def test_a_row_too_many_is_penalised(family, fault, papers):
     def change(rows):
         return [*rows, rows[1] if fault == "repeated" else [TABLES[family], *rows[1][1:]]]
 
-    assert len(task_of(family).criteria) - 1 in broken(family, with_rows(papers[family], change))
+    (penalty,) = (n for n, each in enumerate(task_of(family).criteria) if "repeated or invented" in each.content)
+    assert penalty in broken(family, with_rows(papers[family], change))
 
 
 @pytest.mark.parametrize("family", TABLES)
@@ -83,12 +84,13 @@ def test_workings_and_extracts_may_list_a_thing_again(papers):
     ],
 )
 def test_an_invented_entry_loses_a_criterion(family, line, criterion, papers):
-    assert broken(family, replace(papers[family], lines=(*papers[family].lines, line))) == {criterion}
+    added = {6} if family == "minutes" else set()  # They may have no word that is not in the notes.
+    assert broken(family, replace(papers[family], lines=(*papers[family].lines, line))) == {criterion} | added
 
 
 @pytest.mark.parametrize(
     ("family", "criteria"),
-    [("gradebook", {0, 1, 2, 3}), ("reconcile", {0, 1}), ("trip", {1}), ("report", {0}), ("budget", {4})],
+    [("gradebook", {0, 1, 2, 3}), ("reconcile", {0, 1, 2}), ("trip", {1}), ("report", {0}), ("budget", {4})],
 )
 def test_a_sign_counts_unless_it_is_a_convention(family, criteria, papers):
     assert broken(family, with_rows(papers[family], lambda rows: list(map(negated, rows)))) == criteria

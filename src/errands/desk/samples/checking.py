@@ -1,6 +1,6 @@
 """Deciding a task's criteria by opening its deliverables."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
@@ -8,18 +8,21 @@ import msgspec
 from msgspec.structs import replace
 
 from errands.core.errors import InputError
+from errands.core.fields import unknown_fields
+from errands.desk.samples.papers.copies import without_copies
 from errands.desk.samples.papers.drawings import MAX_PICTURES, SUFFIXES
-from errands.desk.samples.papers.model import Paper, Unopened
+from errands.desk.samples.papers.model import Paper, Row, Unopened
 from errands.desk.samples.papers.opening import open_paper
 from errands.desk.samples.rules import AnyRule
 from errands.desk.task import DeskTask
 
 
-class Check(msgspec.Struct, frozen=True):
+class Check(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """A criterion's `check`: what is true of the named file when the work is good."""
 
     file: str
     rules: tuple[AnyRule, ...]
+    given: tuple[Row, ...] = ()  # The rows of an attached sheet. A copy of it is no part of the answer.
 
 
 def check_criteria(task: DeskTask, deliverables: Mapping[str, Path]) -> list[tuple[bool, str]]:
@@ -30,6 +33,15 @@ def check_criteria(task: DeskTask, deliverables: Mapping[str, Path]) -> list[tup
         _decide(check, papers[check.file], is_penalty=criterion.weight < 0)
         for check, criterion in zip(checks, task.criteria, strict=True)
     ]
+
+
+def unknown_check_fields(task: DeskTask) -> Iterator[str]:
+    """Each field of a criterion's `check` that no rule has."""
+    for index, criterion in enumerate(task.criteria):
+        try:
+            msgspec.convert(criterion.check, Check | None)
+        except msgspec.ValidationError:
+            yield from unknown_fields(criterion.check, Check, f"criteria[{index}].check")
 
 
 def _check_of(task: DeskTask, index: int) -> Check:
@@ -44,6 +56,7 @@ def _check_of(task: DeskTask, index: int) -> Check:
 def _decide(check: Check, paper: Paper | str, *, is_penalty: bool) -> tuple[bool, str]:
     if isinstance(paper, str):
         return False, paper
+    paper = without_copies(paper, check.given) if check.given else paper
     findings = [rule.test(paper) for rule in check.rules]
     broken = [finding for finding in findings if not finding.holds]
     reason = "; ".join(dict.fromkeys(finding.reason for finding in broken[:2] or findings[:2]))

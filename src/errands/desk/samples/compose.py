@@ -26,7 +26,7 @@ from errands.desk.samples.templates import (
     trip,
 )
 from errands.desk.suite import DeskSuite
-from errands.desk.task import Criterion, DeskTask
+from errands.desk.task import RULES, Criterion, DeskTask
 from errands.files.workspace import OUTPUT, FileStore
 from errands.files.workspace.temporary import TemporaryHome
 
@@ -71,6 +71,7 @@ def _task(family: str, seed: int, number: int, store: FileStore) -> DeskTask:
     request = _unwrapped(sample.request)
     return DeskTask(
         id=f"{family}-{seed}-{number}",
+        rules=RULES,
         family=family,
         title=sample.title,
         request=request,
@@ -82,7 +83,7 @@ def _task(family: str, seed: int, number: int, store: FileStore) -> DeskTask:
             "time": (template.time,),
         },
         criteria=tuple(
-            Criterion(point.content, float(point.weight), plain(Check(sample.deliverable, point.rules)))
+            Criterion(point.content, float(point.weight), plain(Check(sample.deliverable, point.rules, sample.given)))
             for point in sample.rubric
         ),
         solution=[

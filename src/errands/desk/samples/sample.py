@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from errands.core.data import load_data
+from errands.desk.samples.papers.model import Row
 from errands.desk.samples.rules import AnyRule
 
 Aspect = Literal["Execution", "Content", "Form"]
@@ -32,6 +33,7 @@ class Sample(msgspec.Struct, frozen=True, kw_only=True):
     attachments: dict[str, bytes]
     deliverable: str
     rubric: list[Point]
+    given: tuple[Row, ...] = ()  # The rows of an attached sheet, of which the deliverable may keep a copy.
 
 
 class Template(NamedTuple):
@@ -45,7 +47,12 @@ class Template(NamedTuple):
 
 def pick(rng: Random, words: str, count: int) -> list[str]:
     """Different entries from one of the lists in words.toml."""
-    return rng.sample(_lists()[words], count)
+    return rng.sample(listed(words), count)
+
+
+def listed(words: str) -> list[str]:
+    """One of the lists in words.toml."""
+    return _lists()[words]
 
 
 @cache

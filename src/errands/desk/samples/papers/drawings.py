@@ -13,6 +13,7 @@ SUFFIXES = (".png", ".jpg", ".jpeg")
 MAX_PICTURES = 8
 
 _C = "{http://schemas.openxmlformats.org/drawingml/2006/chart}"
+_A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
 _PAGE_LINKS = re.compile(r"(word|ppt/slides|xl/drawings)/_rels/(.+)\.rels")
 _LEAST_SIDE, _MAX_PIXELS, _MAX_SERIES, _MAX_CHARTS = 200, 40_000_000, 20, 20
 
@@ -21,27 +22,46 @@ def charts(parts: Mapping[str, bytes], grids: Sequence[Grid]) -> tuple[Chart, ..
     from defusedxml.ElementTree import fromstring
 
     roots = [fromstring(part) for part in _shown(parts, "chart")]
-    plots = [plot for root in roots for plot in root.iterfind(f".//{_C}plotArea/*") if plot.tag.endswith("Chart")]
-    return tuple(_chart(plot, grids) for plot in plots[:_MAX_CHARTS])
+    plots = [(plot, root) for root in roots for plot in root.iterfind(f".//{_C}plotArea/*")]
+    plots = [(plot, root) for plot, root in plots if plot.tag.endswith("Chart")]
+    return tuple(_chart(plot, root, grids) for plot, root in plots[:_MAX_CHARTS])
 
 
-def _chart(plot: Any, grids: Sequence[Grid]) -> Chart:
-    series = [*plot.iter(f"{_C}val"), *plot.iter(f"{_C}yVal")][:_MAX_SERIES]
+def _chart(plot: Any, root: Any, grids: Sequence[Grid]) -> Chart:
+    owners = {part: series for series in plot.iter() for part in series}
+    values, labels = [], []
+    titles = ["".join(run.text or "" for run in title.iter(f"{_A}t")) for title in root.iter(f"{_C}title")]
+    for part in [*plot.iter(f"{_C}val"), *plot.iter(f"{_C}yVal")][:_MAX_SERIES]:
+        name = " ".join(text for _, text in _points(owners[part].find(f"{_C}tx"), grids))
+        categories = dict(_points(owners[part].find(f"{_C}cat"), grids)[::-1])
+        points = [(at, value) for at, text in _points(part, grids) if (value := number(text)) is not None]
+        values.append(tuple(value for _, value in points))
+        # A bar that is a series of its own is labelled in the legend.
+        labels.append(tuple(f"{categories.get(at, '')} {name if len(points) == 1 else ''}" for at, _ in points))
+        titles.append(name)
     kind = plot.tag.removeprefix(_C).removesuffix("Chart").removesuffix("3D")
-    return Chart(kind, tuple(_values(each, grids) for each in series))
+    return Chart(kind, tuple(values), tuple(labels), tuple(titles))
 
 
-def _values(series: Any, grids: Sequence[Grid]) -> tuple[float, ...]:
-    """A workbook's chart shows the cells that it points at. Any other carries its values."""
+def _points(part: Any, grids: Sequence[Grid]) -> list[tuple[str, str]]:
+    """Each position with its text. A workbook's chart shows the cells that it points at. Any other carries its own."""
+    if part is None:
+        return []
+    sheet, _, area = part.findtext(f".//{_C}f", "").rpartition("!")
+    points = [(at.get("idx", ""), v.text or "") for at in part.iter() for v in at.iterfind(f"{_C}v")]
+    for grid in grids:
+        if grid.title == sheet.strip("'").replace("''", "'") and (edges := _edges(area)):
+            left, top, right, bottom = edges
+            cells = [cell for row in grid.rows[top - 1 : bottom] for cell in row[left - 1 : right]]
+            points = [(str(at), cell) for at, cell in enumerate(cells)]
+    return points[:1000]
+
+
+def _edges(area: str) -> list[int]:
     from openpyxl.utils import range_boundaries
 
-    sheet, _, area = series.findtext(f".//{_C}f", "").rpartition("!")
-    cells = [point.text or "" for point in series.iter(f"{_C}v")]
-    for grid in grids:
-        if grid.title == sheet.strip("'").replace("''", "'") and re.fullmatch(r"[$A-Z]+\d+(:[$A-Z]+\d+)?", area):
-            left, top, right, bottom = (edge or 1 for edge in range_boundaries(area))
-            cells = [cell for row in grid.rows[top - 1 : bottom] for cell in row[left - 1 : right]]
-    return tuple(value for value in map(number, cells[:1000]) if value is not None)
+    is_area = re.fullmatch(r"\$?[A-Z]{1,3}\$?\d+(:\$?[A-Z]{1,3}\$?\d+)?", area)
+    return [edge or 1 for edge in range_boundaries(area)] if is_area else []
 
 
 def pictures(parts: Mapping[str, bytes]) -> int:

@@ -1,6 +1,6 @@
 """A deliverable as the rules see it, whatever its format."""
 
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import msgspec
 
@@ -16,12 +16,22 @@ class Unopened(Exception):
     """Why a file cannot be checked, worded to follow its name."""
 
 
+class Cell(NamedTuple):
+    """A place in a workbook, counted from 0."""
+
+    sheet: str
+    row: int
+    column: int
+
+
 class Grid(msgspec.Struct, frozen=True):
     """A sheet or a table. Every cell is text: numbers as Python writes them, dates in ISO form."""
 
     title: str
     rows: tuple[Row, ...]
     formulas: frozenset[tuple[int, int]] = frozenset()  # Row and column, from 0.
+    sources: dict[tuple[int, int], str] = {}  # The text of each formula.
+    formats: dict[tuple[int, int], str] = {}  # What a number's format adds to it, such as a currency sign.
 
     @classmethod
     def of(cls, title: str, rows: list[list[str]], formulas: frozenset[tuple[int, int]] = frozenset()) -> "Grid":
@@ -50,6 +60,8 @@ class Chart(msgspec.Struct, frozen=True):
 
     kind: str  # As the file format names it: bar, line, pie ...
     series: tuple[tuple[float, ...], ...]
+    labels: tuple[tuple[str, ...], ...] = ()  # For each of those values.
+    captions: tuple[str, ...] = ()  # Its titles, and the names of its series.
 
 
 class Paper(msgspec.Struct, frozen=True):
@@ -57,6 +69,9 @@ class Paper(msgspec.Struct, frozen=True):
     grids: tuple[Grid, ...] = ()
     charts: tuple[Chart, ...] = ()
     pictures: int = 0  # Those that are large enough to be a chart, and not blank.
+    names: dict[str, str] = {}  # What each of a workbook's defined names refers to.
+    markup: int = 0  # A document's comments and tracked changes.
+    asides: str = ""  # The words of its comments, footnotes and tracked deletions.
     caveat: str = ""  # What could not be read.
 
 

@@ -1,7 +1,8 @@
 """Word documents and slide decks."""
 
 import io
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from errands.desk.samples.papers.model import MAX_LINE_CHARS, MAX_LINES, Grid, Line, Paper, Unopened, row_lines
@@ -31,7 +32,16 @@ def read_docx(data: bytes) -> Paper:
             raise Unopened("holds far more than was asked for")
     margins: list[Any] = [link for link in document.part.rels.values() if link.reltype.endswith(("/header", "/footer"))]
     lines += [Line(_words(part.element), role="margin") for part in dict.fromkeys(m.target_part for m in margins)]
-    return Paper(tuple(lines), tuple(grids))
+    markup = document.element.body.xpath(".//w:commentReference | .//w:ins | .//w:del | .//w:moveFrom | .//w:moveTo")
+    return Paper(tuple(lines), tuple(grids), markup=len(markup))
+
+
+def asides(parts: Mapping[str, bytes]) -> str:
+    """The words that a Word document holds outside its text."""
+    notes = b"".join(parts.get(f"word/{name}.xml", b"") for name in ("comments", "footnotes", "endnotes"))
+    deleted = re.findall(rb"<w:delText[^<>]*>([^<]*)", parts.get("word/document.xml", b""))
+    words = b" ".join([re.sub(rb"<[^<>]*>", b"", notes.replace(b"</w:p>", b" ")), *deleted])
+    return words.decode(errors="replace").strip()
 
 
 def _words(element: Any) -> str:

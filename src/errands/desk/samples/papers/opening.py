@@ -37,7 +37,8 @@ def open_paper(path: Path, suffix: str) -> Paper:
 def _read_package(data: bytes, suffix: str) -> Paper:
     parts = _unpack(data)
     paper = _PACKAGES[suffix](data)
-    return replace(paper, charts=drawings.charts(parts, paper.grids), pictures=drawings.pictures(parts))
+    charts = drawings.charts(parts, paper.grids)
+    return replace(paper, charts=charts, pictures=drawings.pictures(parts), asides=office.asides(parts))
 
 
 def _unpack(data: bytes) -> dict[str, bytes]:

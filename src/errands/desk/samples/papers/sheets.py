@@ -1,11 +1,16 @@
 """Workbooks, with their formulas evaluated."""
 
 import io
+import re
+from contextlib import suppress
 from datetime import date, datetime
 from typing import TypeAlias
 
+from msgspec.structs import replace
+
 from errands.desk.office import find_office
 from errands.desk.samples.papers.model import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, Grid, Paper, Unopened, row_lines
+from errands.desk.samples.papers.values import fold
 from errands.files.documents import OfficeError
 
 _MAX_SHEETS = 30
@@ -17,7 +22,30 @@ def read_xlsx(data: bytes) -> Paper:
     formulas = {name: frozenset(at for at, text in cells.items() if text[0] == "=") for name, cells in written.items()}
     book, caveat = _evaluated(data, formulas) if any(formulas.values()) else (written, "")
     grids = tuple(Grid.of(name, _rows(cells), formulas.get(name, frozenset())) for name, cells in book.items())
-    return Paper(tuple(line for grid in grids for line in row_lines(grid)), grids, caveat=caveat)
+    return _with_workings(Paper(tuple(line for grid in grids for line in row_lines(grid)), grids, caveat=caveat), data)
+
+
+def _with_workings(paper: Paper, data: bytes) -> Paper:
+    """Adds what lies behind the values: formulas, number formats and defined names."""
+    import openpyxl
+    from openpyxl.styles.numbers import is_builtin
+
+    workbook = openpyxl.load_workbook(io.BytesIO(data), read_only=True, keep_links=False)
+    names, grids = dict(workbook.defined_names), {grid.title: grid for grid in paper.grids}
+    for sheet in workbook.worksheets:
+        if (grid := grids.get(sheet.title)) and grid.rows:
+            rows = sheet.iter_rows(min_row=1, min_col=1, max_row=len(grid.rows), max_col=len(grid.rows[0]))
+            cells = {(r, c): cell for r, row in enumerate(rows) for c, cell in enumerate(row) if cell.value is not None}
+            sources = {at: str(getattr(c.value, "text", c.value)) for at, c in cells.items() if at in grid.formulas}
+            formats = {}
+            with suppress(IndexError):  # A damaged style costs no value.
+                # A built-in format shows the reader's own currency, and [$...-809] only wraps a sign with its locale.
+                codes = {at: c.number_format for at, c in cells.items() if not is_builtin(c.number_format)}
+                formats = {at: re.sub(r"\[\$|[0#]", "", code) for at, code in codes.items()}
+            grids[grid.title] = replace(grid, sources=sources, formats=formats)
+            names |= sheet.defined_names
+    targets = {fold(name): each.attr_text or "" for name, each in names.items()}
+    return replace(paper, grids=tuple(grids.values()), names=targets)
 
 
 def _evaluated(data: bytes, formulas: dict[str, frozenset[tuple[int, int]]]) -> tuple[_Book, str]:

@@ -3,19 +3,25 @@
 from typing import TypeAlias
 
 from errands.desk.samples.rules.figures import Charted, Figure
+from errands.desk.samples.rules.live import Live
 from errands.desk.samples.rules.plans import Rota, Settled, Staffing
-from errands.desk.samples.rules.prose import Once, Only, Ordered, Says, Styled
+from errands.desk.samples.rules.prose import Clean, Confined, Once, Only, Ordered, Says, Styled
 from errands.desk.samples.rules.rows import Listed, Unpadded
 from errands.desk.samples.rules.tables import Column, Headed, Kept, Marked
+from errands.desk.samples.rules.units import Measured
 
 AnyRule: TypeAlias = (
     Charted
+    | Clean
     | Column
+    | Confined
     | Figure
     | Headed
     | Kept
     | Listed
+    | Live
     | Marked
+    | Measured
     | Once
     | Only
     | Ordered
@@ -29,12 +35,16 @@ AnyRule: TypeAlias = (
 __all__ = [
     "AnyRule",
     "Charted",
+    "Clean",
     "Column",
+    "Confined",
     "Figure",
     "Headed",
     "Kept",
     "Listed",
+    "Live",
     "Marked",
+    "Measured",
     "Once",
     "Only",
     "Ordered",

@@ -1,8 +1,8 @@
 """Rules about single figures, and charts."""
 
 from errands.desk.samples.papers.finding import Statement, find_statements, stem
-from errands.desk.samples.papers.model import Paper
-from errands.desk.samples.papers.values import has
+from errands.desk.samples.papers.model import Chart, Paper
+from errands.desk.samples.papers.values import has, phrase
 from errands.desk.samples.rules.rule import Finding, Rule, quoted
 
 _NEAR = 0.3  # A number within this share of the answer could be taken for it.
@@ -47,32 +47,50 @@ class Figure(Rule, frozen=True):
 
 
 class Charted(Rule, frozen=True):
-    """A native chart plots one of these series, in any order. Failing any native chart, there is a picture."""
+    """A native chart plots one of these series, each value on its label.
+
+    Tasks with rules 1 name no labels. There the values may stand in any order, and a picture does for a chart.
+    """
 
     series: tuple[tuple[float, ...], ...]
     kinds: tuple[str, ...] = ()  # Any, if none is named.
     tolerance: float = 0.51
     replaced: str = ""  # A kind that must be gone.
     either_sign: bool = False
+    labels: tuple[str, ...] = ()
+    in_order: bool = False
 
     def test(self, paper: Paper) -> Finding:
         if any(chart.kind == self.replaced for chart in paper.charts):
             return Finding(False, f"the {self.replaced} chart is still there")
         if not paper.charts:
+            if paper.pictures and self.labels:
+                return Finding(False, "there is a picture, but no chart that can be edited")
             if paper.pictures:
                 return Finding(True, "there is a picture that is not blank; what it shows is not checked")
             return Finding(False, "there is no chart")
         for chart in paper.charts:
-            joined = tuple(value for series in chart.series for value in series)  # Each bar may be its own series.
-            if any(map(self._is_right, (*chart.series, joined))) and chart.kind in (self.kinds or [chart.kind]):
+            if self._plots(chart) and chart.kind in (self.kinds or [chart.kind]):
                 return Finding(True, f"a {chart.kind} chart plots the right values")
-        return Finding(False, f"no {' or '.join(self.kinds) or 'native'} chart plots the right values")
+        where = " on the right labels" * bool(self.labels) + ", in order" * self.in_order
+        return Finding(False, f"no {' or '.join(self.kinds) or 'native'} chart plots the right values{where}")
 
-    def _is_right(self, plotted: tuple[float, ...]) -> bool:
-        is_flipped = self.either_sign and all(value <= 0 for value in plotted)
-        values = sorted(map(abs, plotted) if is_flipped else plotted)
-        return any(
-            all(abs(a - b) <= self.tolerance for a, b in zip(values, sorted(series), strict=True))
-            for series in self.series
-            if len(series) == len(values)
+    def _plots(self, chart: Chart) -> bool:
+        each = [list(zip(*pair, strict=True)) for pair in zip(chart.labels, chart.series, strict=True)]
+        joined = [point for points in each for point in points]  # Each bar may be its own series.
+        return any(self._is_right(points, series) for points in (*each, joined) for series in self.series)
+
+    def _is_right(self, points: list[tuple[str, float]], series: tuple[float, ...]) -> bool:
+        sign = -1 if self.either_sign and all(value <= 0 for _, value in points) else 1
+        plotted = [(self._places(label), sign * value) for label, value in points]
+        wanted = [([at] if self.labels else [], value) for at, value in enumerate(series)]
+        if not self.in_order:
+            plotted, wanted = sorted(plotted), sorted(wanted)
+        return len(plotted) == len(wanted) and all(
+            here == there and abs(a - b) <= self.tolerance
+            for (here, a), (there, b) in zip(plotted, wanted, strict=True)
         )
+
+    def _places(self, label: str) -> list[int]:
+        """The positions of the things that a label names."""
+        return [at for at, name in enumerate(self.labels) if has(phrase(name), label)]

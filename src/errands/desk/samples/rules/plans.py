@@ -17,7 +17,7 @@ _WORDS = load_data(__file__, "plans.toml", dict[str, str])
 _MAX_DAY_CHARS = 45  # A longer cell is a remark that happens to mention a day.
 
 
-class Staffing(msgspec.Struct, frozen=True):
+class Staffing(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     days: tuple[date, ...]
     size: int
     limits: dict[str, int]  # Everyone, and the most days that each may work.
@@ -32,11 +32,14 @@ class Rota(Rule, frozen=True):
     staffing: Staffing
     constraint: Literal["filled", "away", "keyholder", "limits", "rest", "apart"]
     lenient: bool = False  # For a penalty, which an empty rota has not incurred.
+    closed: tuple[date, ...] = ()  # Days that must have nobody.
 
     def test(self, paper: Paper) -> Finding:
         readings = [self._read(view) for grid in paper.grids for view in (grid, grid.turned())]
         rota = min(readings, key=lambda each: (len(self._unfilled(each)), -len(each)), default={})
         unfilled = self._unfilled(rota)
+        if staffed := [str(when) for when in self.closed if rota.get(when)]:
+            return unless(staffed, "someone is on although the shop is closed", "")
         if self.constraint == "filled" or (len(unfilled) > len(self.staffing.days) // 4 and not self.lenient):
             return unless(unfilled, f"these days do not have {self.staffing.size} people", "every day is filled")
         return unless(self._breaches(rota), "the rota breaks the rule", "the rota keeps the rule")
@@ -60,7 +63,8 @@ class Rota(Rule, frozen=True):
     def _day_in(self, cell: str) -> date | None:
         if len(cell) > _MAX_DAY_CHARS:
             return None
-        days = [when for when in self.staffing.days if str(when.day) in cell and has(day(when), cell)]
+        known = (*self.staffing.days, *self.closed)
+        days = [when for when in known if str(when.day) in cell and has(day(when), cell)]
         return days[0] if len(days) == 1 else None
 
     def _crew(self, headings: Row, cells: Row) -> set[str]:

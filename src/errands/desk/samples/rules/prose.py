@@ -61,6 +61,29 @@ class Only(Rule, frozen=True):
         return unless(invented, "not in the inputs", "nothing is invented")
 
 
+class Confined(Rule, frozen=True):
+    """The document has no word but these, even in a comment. So a secret cannot be told in other words."""
+
+    words: tuple[str, ...]
+
+    @classmethod
+    def to(cls, *texts: str) -> "Confined":
+        """The words of these texts."""
+        return cls(tuple(sorted({word for text in texts for word in _words(text)})))
+
+    def test(self, paper: Paper) -> Finding:
+        texts = (*(line.text for line in paper.lines), paper.asides)
+        added = (quoted(text) for text in texts if not set(_words(text)) <= set(self.words))
+        return unless(added, "this is not in the wording of the record", "nothing is added")
+
+
+class Clean(Rule, frozen=True):
+    """No comment or tracked change is left in the document."""
+
+    def test(self, paper: Paper) -> Finding:
+        return Finding(not paper.markup, f"{paper.markup or 'no'} comments or tracked changes are left")
+
+
 class Ordered(Rule, frozen=True):
     """All of these appear, first in this order."""
 
@@ -90,6 +113,11 @@ class Styled(Rule, frozen=True):
             quoted(text) for text in self.headings if looks.get(fold(text)) != (fold(self.font), fold(self.colour))
         )
         return unless(wrong, f"not a heading in {self.font}, #{self.colour}", "the headings look as in the example")
+
+
+def _words(text: str) -> list[str]:
+    """Without the ending of a number such as 4th."""
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", fold(text)))
 
 
 def _first(pattern: str, texts: list[str]) -> int:

@@ -15,7 +15,9 @@ class Finding(NamedTuple):
     reason: str
 
 
-class Rule(msgspec.Struct, frozen=True, omit_defaults=True, tag_field="rule", tag=str.lower):
+class Rule(
+    msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, tag_field="rule", tag=str.lower
+):
     """Something that is true of good work. Its fields are plain data, and are sealed in the task."""
 
     def test(self, paper: Paper) -> Finding:

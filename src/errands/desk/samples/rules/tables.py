@@ -19,6 +19,9 @@ class Column(Rule, frozen=True):
     among: tuple[str, ...]  # All that the table may list.
     tolerance: float = 0.011
     either_sign: bool = False  # Where that is a convention, as for spending. One column keeps to one.
+    misnamed: str = ""  # A pattern for headings that say that a column is something else.
+    optional: tuple[str, ...] = ()  # Things whose number may be left out, as when it is 0.
+    any_case: bool = False
 
     def test(self, paper: Paper) -> Finding:
         columns = self._columns(paper)
@@ -38,7 +41,11 @@ class Column(Rule, frozen=True):
         return [table for errors, table in scored if errors == fewest < len(self.values)]
 
     def _columns(self, paper: Paper) -> list[tuple[Table, int]]:
-        return [(t, i) for t in find_tables(paper, self.among) for i in range(len(t.entries[0].cells))]
+        columns = [(t, i) for t in find_tables(paper, self.among) for i in range(len(t.entries[0].cells))]
+        return [at for at in columns if not self._is_misnamed(*at)]
+
+    def _is_misnamed(self, table: Table, index: int) -> bool:
+        return bool(self.misnamed) and has(self.misnamed, table.heading(index)) and not self._is_named(table, index)
 
     def _errors(self, table: Table, index: int) -> list[str]:
         signs = (1, -1) if self.either_sign else (1,)
@@ -47,6 +54,8 @@ class Column(Rule, frozen=True):
     def _errors_with(self, sign: int, table: Table, index: int) -> Iterator[str]:
         for key, wanted in self.values.items():
             cells = table.column(index, key)
+            if key in self.optional and all(number(cell) is None for cell in cells):
+                continue
             if not isinstance(wanted, str):  # A note beneath the table may name the thing again.
                 cells = [cell for cell in cells if number(cell) is not None] or cells
             if not cells:
@@ -56,7 +65,7 @@ class Column(Rule, frozen=True):
 
     def _agrees(self, cell: str, wanted: float | str, sign: int) -> bool:
         if isinstance(wanted, str):
-            return tidy(cell) == wanted
+            return fold(cell) == fold(wanted) if self.any_case else tidy(cell) == wanted
         value = number(cell)
         return value is not None and abs(sign * value - wanted) <= self.tolerance
 

@@ -4,7 +4,7 @@ from datetime import date
 from random import Random
 
 from errands.desk.samples.making import as_csv, as_text
-from errands.desk.samples.rules import Charted, Column, Figure, Unpadded
+from errands.desk.samples.rules import Charted, Column, Figure, Measured, Unpadded
 from errands.desk.samples.sample import Sample, pick, point
 
 _REQUEST = """
@@ -14,7 +14,7 @@ off the category that they belong to, and moving money to our own savings isn't 
 
 The budget should be the same as the average, except that we want to cut {cuts}. Tell me how much of a month's pay will
 be left over if we keep to it, going by the latest payslip in the account. And add a chart of the monthly averages by
-category, in the workbook or as a PNG. Work to the penny.
+category: a real one in the workbook that we can edit, not a picture. Work in pounds, to the penny.
 """
 # Each category's shops, its payments in a month, and a typical payment in pence.
 _SPENDING = {
@@ -55,13 +55,15 @@ def draw(rng: Random) -> Sample:
     keys = tuple(_SPENDING)
 
     def averages(*categories: str) -> Column:
-        return Column(
-            "av(era)?g|mean", {category: average[category] for category in categories}, keys, either_sign=True
-        )
+        values: dict[str, float | str] = {category: average[category] for category in categories}
+        return Column("av(era)?g|mean", values, keys, either_sign=True, misnamed="budget|week|year|annual")
 
-    planned = Column("budget", dict(budget), keys, 0.016, either_sign=True)
-    chart = Charted((tuple(average.values()),), either_sign=True)
+    planned = Column(
+        "budget", dict(budget), keys, 0.016, either_sign=True, misnamed="av(era)?g|actual|week|year|annual"
+    )
+    chart = Charted((tuple(average.values()),), either_sign=True, labels=keys)
     left = Figure("left|remain|surplus|spare", round(pay - sum(budget.values()), 2), 0.06)
+    pounds = Measured.of("pounds", [*average.values(), *budget.values(), left.value])
     return Sample(
         title="Build a household budget",
         request=_REQUEST.format(cuts=" and ".join(f"{category} by {cut}%" for category, cut in cuts.items())),
@@ -78,6 +80,7 @@ def draw(rng: Random) -> Sample:
             point(2, "Content", "What is left of the latest pay is right", left),
             point(1, "Form", "A chart shows the monthly averages", chart),
             point(-2, "Form", "A category is repeated or invented", Unpadded(averages(*keys))),
+            point(-2, "Content", "An amount is in another currency", pounds),
         ],
     )
 

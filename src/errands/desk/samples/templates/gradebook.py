@@ -3,7 +3,7 @@
 from random import Random
 
 from errands.desk.samples.making import Rows, add_table, as_xlsx, new_document, saved
-from errands.desk.samples.rules import Column, Listed, Unpadded
+from errands.desk.samples.rules import Column, Listed, Says, Unpadded
 from errands.desk.samples.sample import Sample, pick, point
 
 _REQUEST = """
@@ -53,8 +53,11 @@ def draw(rng: Random) -> Sample:
     letters = {k: next(g for g, least in bounds.items() if finals[k] >= least) for k in keys if k not in gone}
 
     def marks(*cases: str) -> Column:
-        return Column("final|overall", {k: round(finals[k], 3) for k in keys if case_of[k] in cases}, keys, 0.051)
+        values: dict[str, float | str] = {k: round(finals[k], 3) for k in keys if case_of[k] in cases}
+        return Column("final|overall|total", values, keys, 0.051, misnamed="quiz|essay|exam")
 
+    # A whole mark may have lost its ".0" in a spreadsheet.
+    rounded = {f"{k}'s mark to one decimal": rf"^(?=.*{k}).*\d[.,]\d(?!\d)" for k in letters if round(finals[k], 1) % 1}
     return Sample(
         title="Work out final marks from a syllabus",
         request=_REQUEST,
@@ -68,6 +71,7 @@ def draw(rng: Random) -> Sample:
             point(2, "Content", "Every letter grade is right", Column("grade|letter", dict(letters), keys)),
             point(-2, "Form", "A withdrawn student is listed", Listed((), gone, keys)),
             point(-2, "Form", "A student is repeated or invented", Unpadded(marks(*_CASES[:5]))),
+            point(1, "Form", "Marks are given to one decimal place", Says(rounded)),
         ],
     )
 

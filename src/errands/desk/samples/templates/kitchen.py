@@ -3,14 +3,16 @@
 from random import Random
 
 from errands.desk.samples.making import Formula, as_csv, as_text, as_xlsx
-from errands.desk.samples.rules import Column, Figure, Kept, Listed, Unpadded
+from errands.desk.samples.rules import Column, Figure, Kept, Listed, Live, Measured, Unpadded
 from errands.desk.samples.sample import Sample, pick, point
 
 _REQUEST = """
 You'll find my first costing for our new kitchen attached, with {partner}'s notes on it and the quotes that have come in
-since. Could you make the next version, kitchen.xlsx? Do what the notes ask and leave the other lines alone. Keep the
-subtotal, contingency and grand total as working formulas, because we'll go on fiddling with the numbers.
+since. Could you make the next version, kitchen.xlsx? Do what the notes ask and leave the other lines alone. Keep each
+line's cost, the subtotal, contingency and grand total as working formulas, because we'll go on fiddling with the
+quantities and prices.
 """
+_HEADINGS = ("Item", "Quantity", "Unit price", "Cost")
 
 
 def draw(rng: Random) -> Sample:
@@ -49,11 +51,16 @@ def draw(rng: Random) -> Sample:
     keys, subtotal = (added, *items), sum(costs.values())
 
     def cost(*which: str) -> Column:
-        return Column("^cost|total", {item: costs[item] for item in which}, keys)
+        return Column("^cost|total", {item: costs[item] for item in which}, keys, misnamed="quantity|qty")
 
     labels = {"sub-? ?total": 1, "contingency": rate / 100, "grand total|^total": 1 + rate / 100}
     totals = [Figure(label, round(subtotal * share, 2), 0.02) for label, share in labels.items()]
     live = [Figure(total.label, total.value, total.tolerance, live=True) for total in totals]
+    numbers: dict[str, tuple[float, ...]] = {item: revised.get(item, (1, price)) for item in costs}
+    following = Live(tuple(total.value for total in totals), numbers)
+    counts = Column("quantity|qty", {item: numbers[item][0] for item in (added, doubled)}, keys, misnamed="price|cost")
+    pounds = Measured.of("pounds", [*costs.values(), *following.totals])
+    draft = [(item, *map(str, (count, each, count * each))) for item, (count, each) in lines.items()]
     others = Kept({item: costs[item] for item in items if item not in (dropped, doubled, *quoted)})
     return Sample(
         title="Update a kitchen costing",
@@ -64,22 +71,24 @@ def draw(rng: Random) -> Sample:
             "quotes.csv": as_csv([["Item", "Firm", "Unit price", "VAT", "Status"], *quotes]),
         },
         deliverable="kitchen.xlsx",
+        given=(_HEADINGS, *draft, ("Subtotal",), ("Contingency",), ("Grand total",)),
         rubric=[
             point(3, "Execution", "The cheapest open quotes are used, with VAT", cost(*quoted)),
-            point(2, "Content", "One line is added and one doubled", cost(added, doubled)),
+            point(2, "Content", "One line is added and one doubled", cost(added, doubled), counts),
             point(2, "Execution", "The subtotal covers every line", totals[0]),
             point(2, "Execution", "Contingency and grand total are right", *totals[1:]),
-            point(2, "Form", "The right totals come from formulas", *live),
+            point(2, "Form", "The right totals come from formulas that follow every line", *live, following),
             point(-1, "Content", "The line to take out is still there", Listed((), (dropped,), keys)),
             point(-2, "Content", "A line that was to stay has changed", others),
             point(-2, "Form", "A line is repeated or invented", Unpadded(cost(*costs))),
+            point(-2, "Content", "An amount is in another currency", pounds),
         ],
     )
 
 
 def _draft(lines: dict[str, tuple[int, int]]) -> bytes:
     """Its sum stops two rows short, as if they had been added later."""
-    rows: list[list[object]] = [["Kitchen costing"], [], ["Item", "Quantity", "Unit price", "Cost"]]
+    rows: list[list[object]] = [["Kitchen costing"], [], list(_HEADINGS)]
     for r, (item, (count, each)) in enumerate(lines.items(), 4):
         rows.append([item, count, float(each), Formula(f"=B{r}*C{r}", count * each)])
     last, short = len(rows), sum(count * each for count, each in list(lines.values())[:-2])

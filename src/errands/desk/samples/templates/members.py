@@ -61,7 +61,9 @@ def draw(rng: Random) -> Sample:
     keys = tuple(member.key for member in leaving + staying)
 
     def column(heading: str, whose: list[_Member] = staying) -> Column:
-        return Column(heading, {member.key: clean(member)[heading] for member in whose}, keys)
+        return Column(
+            heading, {member.key: clean(member)[heading] for member in whose}, keys, misnamed="|".join(headings)
+        )
 
     once = [member for member in staying if member not in moved]
     order = Ordered({member.last: phrase(member.key) for member in staying})

@@ -5,15 +5,15 @@ from random import Random
 from typing import NamedTuple
 
 from errands.desk.samples.making import add_table, as_text, new_document, saved
-from errands.desk.samples.papers.values import day, phrase, spelled
-from errands.desk.samples.rules import Once, Only, Ordered, Says, Styled
-from errands.desk.samples.sample import Sample, pick, point
+from errands.desk.samples.papers.values import MONTHS, day, phrase, spelled
+from errands.desk.samples.rules import Confined, Once, Only, Ordered, Says, Styled
+from errands.desk.samples.sample import Sample, listed, pick, point
 
 _REQUEST = """
 I took rough notes at this month's operations meeting at {firm}. Could you write them up as minutes.docx? The chair is
 particular: they have to look and read just like last month's, which I've attached, down to the way things are numbered
 and dated. Keep to my wording for decisions and actions, in the order that they came up, and record only where we ended
-up. Nothing off the record goes in.
+up. Nothing off the record goes in, in any words, and add no remarks, notes or sections of your own.
 """
 _SECTIONS = ("Present", "Apologies", "Decisions", "Actions")
 
@@ -64,7 +64,11 @@ def draw(rng: Random) -> Sample:
         return Only(r"^\W*[AD]-?\d+[./]\d", tuple(about.values()), section)
 
     decided_once = Once({text: about[text] for text in decisions[:3]}, "Decisions")
-    assigned = {task: all_of(about[task], phrase(name), day(when)) for task, name, when in actions}
+    assigned = {task: all_of(phrase(task), phrase(name), day(when)) for task, name, when in actions}
+    overtaken = {
+        f"{first_owner}, who handed it on": all_of(about[handed], phrase(first_owner)),
+        "the first deadline": all_of(about[delayed], day(due - timedelta(7))),
+    }
     numbered = {
         (ref := style.ref.format(kind, number, index)): all_of(phrase(ref), about[text])
         for kind, texts in (("D", decisions[:3]), ("A", tasks[:5]))
@@ -72,15 +76,22 @@ def draw(rng: Random) -> Sample:
     }
     dated = {text: phrase(text) for text in (when.strftime(style.dates) for when in (held, *(a[2] for a in actions)))}
     here, away = ({name: phrase(name) for name in group} for group in (present, absent))
-    agreed = Says({text: about[text] for text in decisions[:3]}, {decisions[3]: about[decisions[3]]}, "Decisions")
+    taken = {text: phrase(f"agreed to {text}") for text in decisions[:3]}
+    agreed = Says(taken, {decisions[3]: about[decisions[3]]}, "Decisions")
     look = (
         Says({f"meeting {number}": rf"\b{number}\b"}, place="heading"),
         Ordered({section: f"^{section}$" for section in style.sections}, "heading"),
         Styled(style.sections, style.font, style.colour),
         Says({"the footer": phrase(style.footer)}, place="margin"),
     )
-    owned = Says(assigned, section="Actions"), Once({task: about[task] for task in assigned}, "Actions")
+    owned = Says(assigned, overtaken, "Actions"), Once({task: about[task] for task in assigned}, "Actions")
     stale = Says(banned={text: about[text] for text in (*tasks[5:], *decisions[4:])})
+    house = (*_SECTIONS, style.footer, "Operations meeting held on, D, Ref Action Owner Due", *listed("minuting"))
+    on_record = [note for note in notes if not note.startswith("off the record")]
+    discreet = (
+        Confined.to(*on_record, *house, *tasks, *decisions, *MONTHS, *(month[:3] for month in MONTHS)),
+        Says(banned={absent[0]: phrase(absent[0])}, section="^(?!.*(Present|Apologies))"),
+    )
     return Sample(
         title="Write minutes in the house style",
         request=_REQUEST.format(firm=firm),
@@ -93,7 +104,7 @@ def draw(rng: Random) -> Sample:
             point(2, "Form", "Decisions and actions are numbered in the house way", Says(numbered)),
             point(1, "Form", "Dates are written in the house way", Says(dated)),
             point(2, "Form", "Title, sections, heading style and footer follow the example", *look),
-            point(-3, "Content", "The remark off the record is in", Says(banned={"the remark": "competitor|leaving"})),
+            point(-3, "Content", "The remark off the record is in, or another that is not for the record", *discreet),
             point(-2, "Content", "Last month's business is left in", stale),
         ],
     )

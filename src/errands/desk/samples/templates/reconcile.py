@@ -4,7 +4,7 @@ from datetime import date, timedelta
 from random import Random
 
 from errands.desk.samples.making import as_csv, as_xlsx
-from errands.desk.samples.rules import Column, Figure, Marked, Unpadded
+from errands.desk.samples.rules import Column, Figure, Marked, Measured, Unpadded
 from errands.desk.samples.sample import Sample, pick, point
 
 _REQUEST = """
@@ -13,8 +13,9 @@ Customers type the invoice number any way they like, some pay in instalments, an
 doesn't count. The export was pasted together from two downloads, so the same transaction may be in it twice.
 Voided invoices aren't owed: leave them out, or mark them Void.
 
-Please make reconciliation.xlsx with a row for each invoice: its number, the amount received, and its status (Paid,
-Part-paid, Unpaid or Overpaid). Also give the total outstanding, without setting overpayments against it.
+Please make reconciliation.xlsx with a row for each invoice: its number, the customer, the amount received, and its
+status (Paid, Part-paid, Unpaid or Overpaid). On another sheet, list what each customer still owes, and give the total
+outstanding. Don't set overpayments against either. It's all in pounds.
 """
 _MARKS = {
     "Void": "void(ed)?",
@@ -34,6 +35,8 @@ _FATES = {
     "twice": ("Overpaid", [1.0, 1.0]),
     "void": ("Void", []),
 }
+_OWED = r"outstanding|\bow(e[ds]?|ing)\b|\bdue\b|balance|debt"
+_TOTAL = rf"{_OWED}|^(?!.*(received|invoiced|billed|\bpaid|overpa)).*total"
 _SPELLINGS = ("INV-{}", "inv {}", "Invoice {}", "INV{}", "payment ref {}")
 
 
@@ -49,7 +52,7 @@ def draw(rng: Random) -> Sample:
         ["Invoice", "Customer", "Issued", "Amount", "Note"],
     ]
     lines = [(start + timedelta(rng.randint(5, 60)), text, -rng.randint(20, 900) / 1) for text in ("RENT", "BANK FEE")]
-    repeated, received, outstanding = [], {}, 0.0
+    repeated, received, customer_of, debts = [], {}, {}, dict.fromkeys(customers, 0.0)
     for index, (key, fate) in enumerate(fate_of.items()):
         customer, issued, amount = rng.choice(customers), start + timedelta(index), rng.randint(600, 19000) / 5
         invoices.append([key, customer, issued, amount, "Voided, raised in error" if fate == "void" else ""])
@@ -60,18 +63,28 @@ def draw(rng: Random) -> Sample:
             lines.append((issued, text, value))
         repeated += lines[-1:] * (fate == "repeated")
         received[key] = round(sum(paid), 2)
-        outstanding += 0 if fate == "void" else max(0, amount - sum(paid))
+        debts[customer] = round(debts[customer] + (0 if fate == "void" else max(0, amount - sum(paid))), 2)
+        customer_of[key] = customer
     ids = {line: f"T{90210 + 7 * index}" for index, line in enumerate(sorted(lines))}
     bank = [[ids[line], f"{line[0]:%d/%m/%Y}", line[1], f"{line[2]:,.2f}"] for line in sorted(lines) + repeated]
     keys = tuple(fate_of)
 
     def amounts(*fates: str) -> Column:
-        return Column("receiv", {key: received[key] for key in keys if fate_of[key] in fates}, keys)
+        which = [key for key in keys if fate_of[key] in fates]
+        nothing = tuple(key for key in which if not received[key])
+        return Column("receiv|paid|payment", {k: received[k] for k in which}, keys, misnamed=_OWED, optional=nothing)
 
     def marked(mark: str) -> Marked:
         return Marked(mark, _MARKS, tuple(key for key in keys if _FATES[fate_of[key]][0] == mark), keys)
 
     voided = tuple(key for key in keys if fate_of[key] == "void")
+    matched = amounts("plain", "instalments", "short")
+    unpaid = marked("Unpaid"), amounts("short", "silent", "returned")
+    named = Column("customer|client", {k: customer_of[k] for k in keys if k not in voided}, keys, any_case=True)
+    square, outstanding = tuple(name for name in debts if not debts[name]), round(sum(debts.values()), 2)
+    owing = Column(_OWED, dict(debts), tuple(debts), either_sign=True, misnamed="received|overpa", optional=square)
+    not_void = [Marked(mark, _MARKS, (), voided) for mark in _MARKS if mark != "Void"]
+    pounds = Measured.of("pounds", filter(None, [*received.values(), *debts.values(), outstanding]))
     return Sample(
         title="Reconcile invoices with the bank",
         request=_REQUEST.format(firm=firm),
@@ -80,20 +93,18 @@ def draw(rng: Random) -> Sample:
             "bank.csv": as_csv([["Transaction", "Date", "Details", "Amount"], *bank]),
         },
         deliverable="reconciliation.xlsx",
+        given=tuple(tuple(map(str, row)) for row in invoices[2:]),
         rubric=[
-            point(3, "Execution", "Payments and instalments are matched", amounts("plain", "instalments", "short")),
+            point(3, "Execution", "Payments are matched, and paid invoices are marked", matched, marked("Paid")),
             point(2, "Execution", "Only repeated transactions are counted once", amounts("repeated", "twice")),
-            point(2, "Content", "Unpaid invoices, returned payments included, are marked", marked("Unpaid")),
+            point(2, "Content", "Unpaid invoices, returned payments included, are marked", *unpaid),
             point(1, "Content", "Part-paid invoices are marked", marked("Part-paid")),
             point(1, "Content", "Overpaid invoices are marked", marked("Overpaid")),
-            point(
-                3,
-                "Content",
-                "The total outstanding is right",
-                Figure("outstanding|ow(ed|ing)|total", round(outstanding, 2), either_sign=True),
-            ),
-            point(-2, "Content", "A voided invoice is shown as unpaid", Marked("Unpaid", _MARKS, (), voided)),
-            point(-2, "Form", "An invoice is repeated or invented", Unpadded(amounts("plain", "instalments", "short"))),
+            point(3, "Content", "The total outstanding is right", Figure(_TOTAL, outstanding, either_sign=True)),
+            point(-2, "Content", "A voided invoice has another status than Void", *not_void),
+            point(-2, "Form", "An invoice is repeated or invented", Unpadded(matched)),
+            point(3, "Content", "Each invoice and each debt is put against its customer", named, owing),
+            point(-2, "Content", "An amount is in another currency", pounds),
         ],
     )
 
@@ -114,3 +125,5 @@ def solve() -> None:
         invoices.to_excel(book, sheet_name="Invoices", index=False)
         summary = pd.DataFrame([["Total outstanding", round(gap.clip(lower=0).sum(), 2)]])
         summary.to_excel(book, sheet_name="Summary", index=False, header=False)
+        debts = gap.clip(lower=0).groupby(invoices["Customer"]).sum().round(2).rename("Still owes")
+        debts.to_excel(book, sheet_name="Summary", startrow=2)

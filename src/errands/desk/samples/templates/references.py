@@ -68,9 +68,13 @@ def draw(rng: Random) -> Sample:
         parts = {
             s.title: (re.escape(style.opening(s)), re.escape(style.ending(s)).replace(r"\*", "[*_]")) for s in which
         }
-        return Says({f"{title!r} in this form": pattern.format(re.escape(title), *parts[title]) for title in parts})
+        forms = {title: pattern.format(re.escape(title), *parts[title]) for title in parts}
+        return Says({f"{title!r} in this form": f"(?-i:{form})" for title, form in forms.items()})
 
-    opening, titles = r"^(?:[-*] |\d+\. )?{1} {0}", {source.title: phrase(source.title) for source in sorted(cited)}
+    opening, titles = (
+        r"^(?:[-*] |\d+\. )?{1} (?i:{0})",
+        {source.title: phrase(source.title) for source in sorted(cited)},
+    )
     few = [source for source in cited if len(source.authors) <= style.most]
     extra = Says(banned={source.title: phrase(source.title) for source in unread + shown})
     real = Only(r"\b\d{4}\b.*\d-\d+\.?$", tuple(phrase(source.title) for source in sources))
@@ -88,7 +92,7 @@ def draw(rng: Random) -> Sample:
             point(
                 2, "Form", "Long author lists are cut as shown", entries([s for s in cited if s not in few], opening)
             ),
-            point(3, "Form", "Journal, volume and pages follow the example", entries(cited, r"{0}\. {2}$")),
+            point(3, "Form", "Title, journal, volume and pages follow the example", entries(cited, r"{0}\. {2}$")),
             point(2, "Execution", "Every cited source is there, in order of first author", Ordered(titles)),
             point(-2, "Content", "A source that the essay does not cite is listed", extra, real),
             point(-2, "Content", "A source is listed twice", Once(titles)),

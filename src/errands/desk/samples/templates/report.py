@@ -4,7 +4,7 @@ from random import Random
 
 from errands.desk.samples.making import add_table, as_xlsx, new_document, saved
 from errands.desk.samples.papers.values import amount, phrase
-from errands.desk.samples.rules import Column, Figure, Ordered, Says, Unpadded
+from errands.desk.samples.rules import Clean, Column, Figure, Measured, Ordered, Says, Unpadded
 from errands.desk.samples.sample import Sample, pick, point
 
 _REQUEST = """
@@ -37,7 +37,7 @@ def draw(rng: Random) -> Sample:
         "Recommendations": f"Fit timers to the heaters in every {old}, and replace the remaining halogen lamps.",
     }
     comments = [
-        ("Summary", boss, "Bring both of these statements into line with the new table."),
+        ("Summary", boss, "Bring both of these statements into line with the new table. Keep the wording."),
         ("Method", peer, f'We say "{new}" now, not "{old}". Please change it everywhere.'),
         ("Results", boss, "These figures are out of date. Redo them from Finance's file, with actual readings only."),
         (cut, boss, "Cut this section."),
@@ -54,10 +54,15 @@ def draw(rng: Random) -> Sample:
             document.add_comment(runs, remark, author, author[0])
         if heading == "Results":
             add_table(document, [(old.title(), "Use (kWh)"), *((town, f"{drafted[town]:,}") for town in towns)])
-    table = Column("use|kwh", dict(used), tuple(towns))
+    table = Column("use|kwh", dict(used), tuple(towns), misnamed="old|draft|previous|estimate")
     stale = {"the old total": amount(sum(drafted.values()))}
-    total = Figure("total", sum(used.values()), section="Summary"), Says(banned=stale)
-    heaviest = Says({highest: phrase(highest)}, {f"{mistaken} as heaviest": f"user was {mistaken}"}, "Summary")
+    worded = Says(
+        {"the total in kWh": rf"total use for the year was {amount(sum(used.values()))} ?kWh"}, section="Summary"
+    )
+    total = Figure("total", sum(used.values()), section="Summary"), worded, Says(banned=stale)
+    rivals = {f"{town} as heaviest": f"heaviest user was {town}" for town in towns if town != highest}
+    heaviest = Says({f"{highest} as heaviest": f"heaviest user was {highest}"}, rivals, "Summary")
+    moved = Says({"the recommendations under their heading": "Fit timers"}, section="Recommendations")
     order = Ordered({name: phrase(name) for name in ("Summary", "Recommendations", "Method", "Results")}, "heading")
     renamed = Says({f"the word {new}": f"each {new}"}, {f"the word {old}": phrase(old)})
     gone = Says(banned={cut: phrase(_ASIDES[cut])}), Says({"Results": "Results"}, {cut: cut}, place="heading")
@@ -71,14 +76,15 @@ def draw(rng: Random) -> Sample:
         },
         deliverable="report.docx",
         rubric=[
-            point(3, "Execution", "The table has the actual readings", table),
+            point(3, "Execution", "The table has the actual readings", table, Measured.of("kWh", used.values())),
             point(2, "Content", "The summary has the new total", *total),
             point(1, "Content", "The summary names the new heaviest user", heaviest),
             point(2, "Content", "The term is changed everywhere, the table included", renamed),
-            point(1, "Form", "The recommendations follow the summary", order),
+            point(1, "Form", "The recommendations follow the summary", order, moved),
             point(1, "Form", "The unwanted section is cut", *gone),
             point(-3, "Content", "Text that was to stay is lost or reworded", Says(kept)),
             point(-2, "Form", "A row of the table is repeated or invented", Unpadded(table)),
+            point(-1, "Form", "Comments or tracked changes are left in", Clean()),
         ],
     )
 

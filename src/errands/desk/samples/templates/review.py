@@ -5,13 +5,14 @@ from random import Random
 
 from errands.desk.samples.making import add_chart, add_notes, add_slide, as_csv, new_deck, saved
 from errands.desk.samples.papers.values import phrase
-from errands.desk.samples.rules import Charted, Figure, Once, Only, Ordered, Says
+from errands.desk.samples.rules import Charted, Figure, Measured, Once, Only, Ordered, Says
 from errands.desk.samples.sample import Sample, pick, point
 
 _REQUEST = """
 It's time for the Q{quarter} sales review at {firm}, and the colleague who always made the deck has left. I've attached
 her Q{last} deck and a fresh export of the orders. Please make review.pptx for Q{quarter}: the same slides, worked out,
-worded and ordered the way she did it, speaker notes included. The directors like to lay the two side by side.
+worded and ordered the way she did it, speaker notes included. The directors like to lay the two side by side, so
+keep the chart a real one that they can click into, not a picture.
 """
 
 
@@ -37,10 +38,18 @@ def draw(rng: Random) -> Sample:
     each = {town: phrase(town) for town in ranked}
     total = Figure("total", round(sum(sales.values()) / 1000, 2), 0.11, "Overview")
     ordered = [Figure("orders", counts[town], section=phrase(town)) for town in towns]
-    chart = Charted((tuple(sales.values()), tuple(value / 1000 for value in sales.values())), ("bar",), 0.06)
+    thousands = tuple(sales[town] / 1000 for town in ranked)
+    chart = Charted((thousands,), ("bar",), 0.06, labels=tuple(ranked), in_order=True)
+    in_form = Says({"the total in the house form": r"total.*£ ?\d+\.\dk\b"}, section="Overview")
+    ranks = [Says({f"rank {n} of 5": rf"rank\W*{n} of 5\b"}, section=each[town]) for n, town in enumerate(ranked, 1)]
+    counted = Says({"the number of branches": r"branches\W*5\b"}, section="Overview")
+    slides = Ordered(
+        {title: phrase(title) for title in ("Sales review", "Overview", "Sales by branch")} | each, "heading"
+    )
     real = Only(r": £[\d.,]+k$", (*each.values(), "total|overview|sales"), place="heading")
-    framing = Says({"the title": phrase(f"Sales review: Q{quarter} 2026")}, place="heading")
-    source = Says({"the source": f"Source.*Q{quarter}"}, section="Overview", place="note")
+    stale = {"last quarter": f"(review:|dated in) Q{quarter - 1}"}
+    framing = Says({"the title": phrase(f"Sales review: Q{quarter} 2026")}, stale, place="heading")
+    source = Says({"the source": f"Source.*Q{quarter}.*leaving out cancelled"}, stale, "Overview", "note")
     return Sample(
         title="Make this quarter's deck like the last",
         request=_REQUEST.format(firm=firm, quarter=quarter, last=quarter - 1),
@@ -50,11 +59,17 @@ def draw(rng: Random) -> Sample:
         },
         deliverable="review.pptx",
         rubric=[
-            point(2, "Execution", "The total leaves out cancelled orders and other quarters", total),
+            point(2, "Execution", "The total leaves out cancelled orders and other quarters", total, in_form),
             point(3, "Content", "Branch titles give sales in the house form", Says(titles, place="heading")),
             point(2, "Content", "Each branch's slide counts its orders", *ordered),
-            point(1, "Form", "Branches run from best to worst, the new one included", Ordered(each, "heading")),
-            point(2, "Form", "A bar chart shows sales by branch", chart),
+            point(1, "Form", "Branches run from best to worst, the new one included", slides, counted, *ranks),
+            point(
+                2,
+                "Form",
+                "A bar chart shows sales by branch",
+                chart,
+                Measured.of("thousands of pounds", thousands, 0.06),
+            ),
             point(1, "Form", "The title and the speaker note name the new quarter", framing, source),
             point(-2, "Content", "A branch is invented, or has more than one slide", Once(each, place="heading"), real),
         ],

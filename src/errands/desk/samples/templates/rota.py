@@ -48,6 +48,7 @@ def draw(rng: Random) -> Sample:
     messages.insert(rng.randint(3, 8), f"{lapsed}: I handed my key back last week.")
     messages.insert(rng.randint(3, 9), f"{apart[0]}: {apart[1]} and I share childcare, so never put us on together.")
     staffing = Staffing(days, 2, limits, away, tuple(keyholders), apart)
+    filled = Rota(staffing, "filled", closed=(start + timedelta(6),))
     return Sample(
         title="Draw up a shop rota",
         request=_REQUEST.format(town=pick(rng, "towns", 1)[0], first=spelled(days[0]), last=spelled(days[-1])),
@@ -57,7 +58,7 @@ def draw(rng: Random) -> Sample:
         },
         deliverable="rota.xlsx",
         rubric=[
-            point(2, "Form", "Every open day has exactly two people", Rota(staffing, "filled")),
+            point(2, "Form", "Every open day has exactly two people, and Sunday has none", filled),
             point(3, "Execution", "Nobody works on a day when they cannot come", Rota(staffing, "away")),
             point(2, "Execution", "Every day has someone who still has a key", Rota(staffing, "keyholder")),
             point(2, "Execution", "Nobody works more days than allowed", Rota(staffing, "limits")),

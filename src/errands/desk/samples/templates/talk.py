@@ -5,7 +5,7 @@ from statistics import fmean
 
 from errands.desk.samples.making import add_chart, add_slide, as_csv, as_text, new_deck, saved
 from errands.desk.samples.papers.values import phrase
-from errands.desk.samples.rules import Charted, Figure, Ordered, Says
+from errands.desk.samples.rules import Charted, Figure, Measured, Only, Ordered, Says
 from errands.desk.samples.sample import Sample, pick, point
 
 _REQUEST = """
@@ -14,6 +14,7 @@ changes and give me talk.pptx? My measurements are attached too. Keep the slide 
 doesn't mention, as they are.
 """
 _FEEDS = ("Compost", "Seaweed", "Bonemeal", "Nettle tea", "Wood ash", "Coffee grounds")
+_TITLE, _BACKGROUND = "Feeding seedlings", "Some background that I enjoyed reading about"
 _QUESTION = "Which feed makes bean seedlings grow tallest?"
 _METHOD = ("Eight pots for each feed, on one windowsill", "Height measured after 21 days")
 _LIMITS = "One windowsill, one season and one variety of bean"
@@ -40,25 +41,39 @@ def draw(rng: Random) -> Sample:
         raw[feed], spoiled = round(fmean(float(str(row[2])) for row in rows[-8:]), 1), spoiled + len(lost)
     best, claimed = max(means, key=means.__getitem__), min(means, key=means.__getitem__)
     aside = rng.choice(["History of the bean", "My windowsill", "Famous gardeners"])
-    deck = new_deck("Feeding seedlings", student)
+    deck = new_deck(_TITLE, student)
     add_slide(deck, "Question", [_QUESTION])
-    add_slide(deck, aside, ["Some background that I enjoyed reading about"])
+    add_slide(deck, aside, [_BACKGROUND])
     add_chart(add_slide(deck, "Results", [], layout=5), "Mean height (cm)", raw, "PIE")
     add_slide(deck, "Method", _METHOD)
     add_slide(deck, "Conclusion", [f"{claimed} seemed to work best"])
     add_slide(deck, "Limitations", [_LIMITS])
     feedback = [
         "Your means are off. Leave out every pot with a remark against it, and watch the units: some rows are in mm.",
-        "A pie is the wrong chart for this. Replace it with a bar chart of the corrected mean heights, in cm.",
-        "Replace the line on the Conclusion slide: name only the best feed, with its mean height in cm to one decimal.",
+        "A pie is the wrong chart for this. Replace it with a bar chart of the corrected mean heights, in cm. "
+        "Make it a real chart that I can click into, not a picture.",
+        'The Conclusion slide should say only "<feed> worked best, with a mean of <height> cm", to one decimal.',
         "Method has to come before Results.",
         f'Drop the slide "{aside}". You have only five minutes.',
-        "In the speaker notes of the Method slide, say in digits how many pots you left out.",
+        'In the speaker notes of the Method slide, say "I left out <number> pots", in digits.',
         "I thought of dropping Limitations too, but on reflection keep it.",
     ]
-    named = Says({best: phrase(best)}, {feed: phrase(feed) for feed in feeds if feed != best}, "Conclusion")
+    verdict = r"^\W*{} worked best\W+with a mean( height)? of [\d.,]+ ?[a-z]*\W*$"
+    named = Says({f"'{best} worked best, with a mean of ...'": verdict.format(best)}, section="Conclusion")
+    alone = Only("[a-z]", (verdict.format(best), "^Conclusion$"), "Conclusion")
+    mean = (
+        Figure(".", means[best], 0.051, "Conclusion"),
+        Says({"a height in cm to one decimal": r"\d[.,]\d ?(cm|centimet)"}, section="Conclusion"),
+    )
+    bars = Charted((tuple(means.values()),), ("bar",), 0.051, "pie", labels=tuple(means))
     order = Ordered({title: phrase(title) for title in ("Question", "Method", "Results", "Conclusion")}, "heading")
-    note = Says({f"the count, {spoiled}": rf"(?<![\d.]){spoiled}(?!\.?\d)"}, section="Method", place="note")
+    count = rf"(?<!not )left out\W+{spoiled}(?!\.?\d)|(?<![\d.])(?<!of ){spoiled} pots (were )?left out"
+    note = Says({f"'I left out {spoiled} pots'": count}, section="Method", place="note")
+    dropped = Says({"Results": "Results"}, {aside: aside}, place="heading"), Says(banned={aside: _BACKGROUND})
+    kept = (
+        Says({text: phrase(text) for text in (_QUESTION, *_METHOD, _LIMITS, student)}),
+        Says({title: phrase(title) for title in (_TITLE, "Limitations")}, place="heading"),
+    )
     return Sample(
         title="Revise slides from feedback",
         request=_REQUEST.format(tutor=tutor),
@@ -70,24 +85,14 @@ def draw(rng: Random) -> Sample:
         deliverable="talk.pptx",
         rubric=[
             point(
-                2,
-                "Execution",
-                "A bar chart shows the corrected means",
-                Charted((tuple(means.values()),), ("bar",), 0.051, "pie"),
+                2, "Execution", "A bar chart shows the corrected means", bars, Measured.of("cm", means.values(), 0.051)
             ),
-            point(1, "Content", "The conclusion names the best feed alone", named),
-            point(
-                2, "Execution", "The conclusion gives its corrected mean", Figure(".", means[best], 0.051, "Conclusion")
-            ),
+            point(1, "Content", "The conclusion names the best feed alone", named, alone),
+            point(2, "Execution", "The conclusion gives its corrected mean", *mean),
             point(1, "Form", "Method comes before Results", order),
-            point(1, "Form", "The aside is dropped", Says({"Results": "Results"}, {aside: aside}, place="heading")),
+            point(1, "Form", "The aside is dropped", *dropped),
             point(1, "Content", "The notes say how many pots were left out", note),
-            point(
-                -2,
-                "Content",
-                "Text that was to stay is lost",
-                Says({t: phrase(t) for t in (_QUESTION, *_METHOD, _LIMITS)}),
-            ),
+            point(-2, "Content", "Text that was to stay is lost", *kept),
         ],
     )
 

@@ -4,7 +4,7 @@ from datetime import date, timedelta
 from random import Random
 
 from errands.desk.samples.making import as_csv, as_text
-from errands.desk.samples.rules import Column, Figure, Settled, Unpadded
+from errands.desk.samples.rules import Column, Figure, Measured, Settled, Unpadded
 from errands.desk.samples.sample import Sample, pick, point
 
 _REQUEST = """
@@ -61,7 +61,12 @@ def draw(rng: Random) -> Sample:
     owed[creditor] -= repaid
     owed = {name: round(value, 3) for name, value in owed.items()}
     made = debtor, creditor, repaid
-    shares = Column("share", {name: round(value, 3) for name, value in share.items()}, tuple(names), 0.1)
+    each: dict[str, float | str] = {name: round(value, 3) for name, value in share.items()}
+    shares = Column("share", each, tuple(names), 0.1, misnamed=r"paid|balance|\bnet\b")
+    # An expense may be quoted in the currency that it was logged in.
+    quotable = [float(str(row[4])) / scale for row in log[1:] for scale in (1, 10)]
+    results = [sum(paid.values()), *share.values(), *owed.values()]
+    pounds_only = Measured.of("pounds", (v for v in results if all(abs(abs(v) - each) > 0.05 for each in quotable)))
     return Sample(
         title="Settle up after a trip",
         request=_REQUEST,
@@ -78,6 +83,7 @@ def draw(rng: Random) -> Sample:
             point(4, "Execution", "The payments square everyone, given what was already sent", Settled(owed, made)),
             point(1, "Form", "Four payments or fewer do it", Settled(owed, made, most=4)),
             point(-2, "Form", "A person's row is repeated or invented", Unpadded(shares)),
+            point(-2, "Content", "A result is in another currency", pounds_only),
         ],
     )
 
