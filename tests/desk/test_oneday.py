@@ -37,8 +37,8 @@ def test_the_real_rows_load_and_the_agent_is_told_no_answer(shared, tmp_path):
 )
 def test_every_name_in_the_benchmark_finds_its_own_file(shared, tmp_path, on_disk):
     index = real_rows(shared, "agentif_oneday_index_104.jsonl")
-    rows = [row(each["question_id"], each["weights"]) | each for each in index]
     shelves = {"Questions": "attachment_filenames", "Reference_answer": "reference_answer_attachment_filenames"}
+    rows = [row(each["question_id"], each["weights"], **{key: each[key] for key in shelves.values()}) for each in index]
     files = {f"{shelf}/{on_disk(n)}": n for shelf, key in shelves.items() for each in rows for n in each[key]}
     suite = errands.load_suite(oneday_folder(tmp_path, rows, files))
     for task, given in zip(suite.tasks, rows, strict=True):
@@ -80,6 +80,7 @@ SAVED = {
     "indented rows": "\n".join(json.dumps(each, indent=2) for each in ROWS).encode(),
     "weights as text": LINES.replace(": 1}", ': "+1"}').replace(": -1}", ': "\u22121.0"}').encode(),
     "nulls": LINES.replace('"description"', '"attachment_filenames": null, "domain_tag": NaN, "description"').encode(),
+    "criteria with ids": LINES.replace('"content"', '"criterion_id": "c1", "content"').encode(),
     "tags retyped": LINES.replace('"Iterative Refinement"', '["iterative_refinement"]').replace("4h", "4 H").encode(),
 }
 
@@ -103,6 +104,11 @@ def test_however_the_rows_were_saved_the_suite_is_the_same(tmp_path, how):
         (json.dumps(row("t3", [True])), "no weight"),
         (json.dumps(row("t3", [float("nan")])), "no weight"),
         (json.dumps(row("t3", [-1])), "nothing to earn"),
+        (json.dumps(row("t3", attachments=["a.txt"])), "`attachments`; did you mean `attachment_filenames`"),
+        (json.dumps(row("t3", criteria=[])), "`criteria`; did you mean `score_criteria`"),
+        (json.dumps(row("t3")).replace("description", "descripton"), "did you mean `description`"),
+        (json.dumps(row("t3")).replace('"score"', '"scor"'), r"`scor` in score_criteria\[0\]; did you mean `score`"),
+        (json.dumps(row("t3", zzz=1)), "`zzz`; remove it, or use question_id, title"),
     ],
 )
 def test_a_faulty_row_is_named_by_its_line(tmp_path, line, cause):

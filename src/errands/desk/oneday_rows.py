@@ -11,6 +11,7 @@ from pathlib import Path
 import msgspec
 
 from errands.core.errors import InputError
+from errands.core.fields import unknown_field
 from errands.desk.breakdowns import TAGS
 from errands.desk.task import Criterion
 from errands.files.text import open_text
@@ -20,6 +21,11 @@ _BETWEEN_ROWS = re.compile(r"[\s,\x1a\x1e]*")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)")
 _HEAVIEST = 1e9
 _TAG_SEPARATOR = re.compile(r"[,;|\uff0c\u3001]")
+_ROW_FIELDS = (
+    *("question_id", "title", "description", "attachment_filenames", "score_criteria"),
+    *("reference_answer_description", "reference_answer_attachment_filenames", *TAGS),
+)
+_CRITERION_FIELDS = ("content", "score", "criterion_id")
 
 
 class Row(msgspec.Struct, frozen=True, kw_only=True):
@@ -46,14 +52,28 @@ def read_rows(path: Path) -> list[Row]:
     return rows
 
 
-def row_at(place: str, value: object, *, needs_rubric: bool = True) -> Row:
+def row_at(place: str, value: object, *, is_result: bool = False) -> Row:
+    """A line of results has many fields besides a task's, and may have no rubric."""
     try:
-        row = _row(place, _fields(value, "a row"))
-        if needs_rubric and not row.criteria:
+        fields = _fields(value, "a row")
+        if not is_result:
+            _require_known(fields)
+        row = _row(place, fields)
+        if not is_result and not row.criteria:
             raise _Unusable('`score_criteria` is missing or empty; add a list like [{"content": "...", "score": 1}]')
     except _Unusable as fault:
         raise InputError(f"{place}: {fault}") from None
     return row
+
+
+def _require_known(fields: dict[str, object]) -> None:
+    """A misspelt field would otherwise be left out of the task in silence."""
+    if unknown := [name for name in fields if name not in _ROW_FIELDS]:
+        raise _Unusable(unknown_field(unknown[0], _ROW_FIELDS))
+    for index, item in enumerate(_items(fields, "score_criteria")):
+        where = f"score_criteria[{index}]"
+        if unknown := [name for name in _fields(item, where) if name not in _CRITERION_FIELDS]:
+            raise _Unusable(unknown_field(unknown[0], _CRITERION_FIELDS, where))
 
 
 def _values(path: Path, text: str) -> Iterator[tuple[int, object]]:

@@ -14,11 +14,12 @@ from errands.core.episode import Episode
 from errands.core.errors import InputError
 from errands.core.ledger import Ledger
 from errands.core.protocols import Chat
-from errands.core.storage import PathLike, copy_file, new_folder, parse, read_lines, read_manifest, write_file
+from errands.core.storage import PathLike, copy_file, new_folder, read_lines, read_manifest, write_file
 from errands.core.verdict import Verdict
 from errands.desk.delivery import grade
 from errands.desk.kit import Kit
 from errands.desk.task import DeskTask, faults
+from errands.desk.task_lines import read_task
 from errands.files.workspace import FileStore
 
 FORMAT_VERSION = 1
@@ -110,7 +111,7 @@ class DeskSuite:
         manifest = read_manifest(folder, "suite", _Manifest, FORMAT_VERSION)
         path, store = folder / _TASKS, FileStore(folder.resolve() / _FILES)
         lines = {f"{path}, line {number}": bytes(line) for number, line in read_lines(path, msgspec.Raw)}
-        tasks = [parse(line, DeskTask, place) for place, line in lines.items()]
+        tasks = [read_task(line, place) for place, line in lines.items()]
         files = {file.sha256: file for task in tasks for file in task.files}
         try:
             suite = cls(tasks, {sha256: store.locate(file) for sha256, file in files.items()})

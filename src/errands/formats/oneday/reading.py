@@ -165,7 +165,7 @@ class _Run:
         criteria = line.get("score_criteria")
         if not criteria and (criteria := self._scores.rubric(_task_id(place, line), repeat)):
             self._into.warn(place, "has no `score_criteria`, so weights are taken from `criterion_score`, with 1 for 0")
-        row = row_at(place, {**line, "description": request, "score_criteria": criteria}, needs_rubric=False)
+        row = row_at(place, {**line, "description": request, "score_criteria": criteria}, is_result=True)
         if row.criteria and not any(criterion.weight > 0 for criterion in row.criteria):
             raise InputError(f"{place}: no criterion has a weight above 0, so there is nothing to earn; correct one")
         task = DeskTask(
