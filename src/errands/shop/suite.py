@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -11,6 +12,7 @@ import msgspec
 from errands.core.codec import JsonObject, encode, pretty
 from errands.core.episode import Episode
 from errands.core.errors import InputError
+from errands.core.fields import unknown_fields
 from errands.core.ledger import Ledger
 from errands.core.protocols import Chat
 from errands.core.storage import PathLike, new_folder, read_lines, read_manifest
@@ -191,7 +193,10 @@ def read_task(line: bytes | msgspec.Raw, shared: Mapping[str, Table], place: str
             )
         return msgspec.json.decode(line, type=ShopTask, dec_hook=read_table)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise InputError(f"{place}: {error}; docs/tasks.md describes a task") from error
+        fault = f"{error}; docs/tasks.md describes a task"
+        with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+            fault = next(unknown_fields(msgspec.json.decode(line), ShopTask), fault)
+        raise InputError(f"{place}: {fault}") from error
 
 
 def require_valid(task: ShopTask, catalog: Catalog, place: str) -> None:

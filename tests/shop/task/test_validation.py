@@ -94,6 +94,7 @@ FAULTS = [
     (task(USUAL, grading={"situation_values": {"price": {"a::b": "NaN"}}}), "'price' are not all numbers"),
     # Shape
     (task(USUAL, goal="Hi."), "unknown field `goal`"),
+    (task(USUAL, edited(s.SIZE_M, visiblity="public")), "in situation.requirements[3]; did you mean `visibility`?"),
     (task(USUAL, task_id="a\nb", max_calls=1), "task a b: max_calls"),
     (task(USUAL, edited(s.SIZE_M, visibility="secret")), "`$.situation.requirements[3].visibility`"),
     (task(USUAL, s.requirement("x", "colour", value="red")), "`$.situation.requirements[3].predicate.kind`"),
