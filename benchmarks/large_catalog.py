@@ -32,12 +32,12 @@ import tantivy
 from harness import ERRANDS, Cost, Row, cost_of, cost_of_run, report, take_turns
 
 import errands
-from errands.shop.catalog.folder import INDEX
-from errands.shop.catalog.index import analyzer
-from errands.shop.catalog.model import Listing
-from errands.shop.catalog.sample import sample_listings
-from errands.shop.catalog.sample.names import MODELS
-from errands.shop.catalog.terms import words
+from errands.catalog.folder import INDEX
+from errands.catalog.index import analyzer
+from errands.catalog.model import Listing
+from errands.catalog.sample import sample_listings
+from errands.catalog.sample.names import MODELS
+from errands.catalog.terms import words
 
 TASKS = 90
 QUERIES_OF_A_KIND = 90

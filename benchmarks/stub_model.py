@@ -15,7 +15,7 @@ import msgspec
 from harness import Cost, cost_of_run
 
 import errands
-from errands.shop.suite import ShopSuite
+from errands.kinds.shop.suite import ShopSuite
 
 CALLS = 12  # In each episode, to the model and to the store alike.
 TASKS = 64

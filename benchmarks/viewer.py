@@ -26,8 +26,8 @@ from playwright.sync_api import sync_playwright
 
 import errands
 from errands.core.codec import encode
+from errands.kinds.shop.suite import ShopSuite
 from errands.runs.run import Run
-from errands.shop.suite import ShopSuite
 
 REAL, SMALL = 100, 1000
 PAGES = {

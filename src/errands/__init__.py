@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from errands.core.errors import ErrandsError, InputError
     from errands.core.protocols import AgentEpisode, Suite, Task
     from errands.core.verdict import Verdict
+    from errands.kinds.desk.running import Handover
     from errands.models.errors import ContextOverflow
-    from errands.runs.desks import Handover
     from errands.runs.run import Run
     from errands.runs.suites import load_suite
 
@@ -63,7 +63,7 @@ _HOMES = {
     "core.protocols": ("AgentEpisode", "Suite", "Task"),
     "core.verdict": ("Verdict",),
     "models.errors": ("ContextOverflow",),
-    "runs.desks": ("Handover",),
+    "kinds.desk.running": ("Handover",),
     "runs.run": ("Run",),
     "runs.suites": ("load_suite",),
 }

@@ -26,7 +26,7 @@ def db(request):
 @pytest.fixture(scope="session")
 def public_suite(private_cache, tmp_path_factory):
     """A few easy tasks on a small catalog, since every race composes two cohorts like it."""
-    from errands.shop.catalog.sources import sample_catalog
+    from errands.catalog.sources import sample_catalog
 
     catalog = sample_catalog(tmp_path_factory.mktemp("arena") / "catalog", size=600)
     return errands.compose(n=4, seed=5, difficulty="easy", catalog=catalog.folder)

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from errands.arena.cohort import cohort_seed, commitment, compose_cohort
 from errands.arena.rules import Conditions, Terms
-from errands.audit.overlap import overlap_of
 from errands.core.errors import InputError
-from errands.shop.compose.composer import COMPOSER_VERSION, compose
+from errands.kinds.shop.audit.overlap import overlap_of
+from errands.kinds.shop.compose.composer import COMPOSER_VERSION, compose
 
 SEED = "5a" * 32
 FROZEN = ["b" * 64, "a" * 64]

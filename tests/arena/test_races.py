@@ -10,10 +10,10 @@ from errands.arena.cohort import commitment, compose_cohort
 from errands.arena.host import races
 from errands.arena.shapes import NewRace
 from errands.arena.standings import Entrant, Scores, Title, standings
-from errands.audit.overlap import overlap_of
+from errands.kinds.shop.audit.overlap import overlap_of
+from errands.kinds.shop.compose.composer import Composer
+from errands.kinds.shop.compose.plan import FAMILIES
 from errands.runs.replay import replay
-from errands.shop.compose.composer import Composer
-from errands.shop.compose.plan import FAMILIES
 from tests.support.arena import agent, lines, outage, plays, refused, typed
 
 

@@ -11,10 +11,10 @@ import errands
 from errands.arena.regrading import OVER_BUDGET, Forged, Played, Void, regrade
 from errands.arena.rules import Conditions
 from errands.core.verdict import Verdict
+from errands.kinds.shop.events import Heard
 from errands.models.track import Inference
 from errands.models.usage import Usage
 from errands.runs.grading import result_of
-from errands.shop.events import Heard
 from tests.support.arena import lines, outage, played, plays
 
 

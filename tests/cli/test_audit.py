@@ -22,7 +22,7 @@ def test_an_agent_that_knows_the_answers_breaks_the_blind_limit(small_suite, tmp
 @pytest.fixture
 def short_study(monkeypatch):
     """To find that a tiny catalog has no more tasks to give takes the composer seconds."""
-    monkeypatch.setattr("errands.shop.compose.composer._TRIES_BEFORE_GIVING_UP", 40)
+    monkeypatch.setattr("errands.kinds.shop.compose.composer._TRIES_BEFORE_GIVING_UP", 40)
 
 
 def test_the_text_names_the_task_shows_the_play_and_ends_with_the_verdict(short_study, capsys):

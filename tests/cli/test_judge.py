@@ -3,7 +3,7 @@ import json
 import pytest
 
 import errands as api
-from errands.runs.judging import NothingJudged
+from errands.kinds.desk.judging import NothingJudged
 from tests.support.command import errands, errands_json
 from tests.support.endpoint import ScriptedEndpoint, say
 from tests.support.judge import delivering, oneday_folder, row, scores, task_in

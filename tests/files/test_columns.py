@@ -3,7 +3,7 @@ import json
 import pytest
 
 from errands import InputError
-from errands.shop.catalog.importers.formats import read_files
+from errands.catalog.importers.formats import read_files
 
 FORMS = {
     "csv": lambda row: ",".join(row) + "\n" + ",".join(row.values()) + "\n",

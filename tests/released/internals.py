@@ -2,11 +2,11 @@
 
 from typing import get_args
 
-from errands.desk.samples.rules import AnyRule
-from errands.desk.samples.rules.rule import Finding
+from errands.kinds.desk.samples.rules import AnyRule
+from errands.kinds.desk.samples.rules.rule import Finding
+from errands.kinds.shop.grader import grade, item_checks, metrics, obligations
+from errands.kinds.shop.grader.check import PASSED
 from errands.runs.replay import replay
-from errands.shop.grader import grade, item_checks, metrics, obligations
-from errands.shop.grader.check import PASSED
 
 
 def regrade(run, task_id):

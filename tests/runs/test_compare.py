@@ -4,9 +4,9 @@ import pytest
 from msgspec.structs import replace
 
 import errands
+from errands.kinds.shop.suite import ShopSuite
 from errands.models.endpoints import Endpoint
 from errands.runs.compare import gate_failures
-from errands.shop.suite import ShopSuite
 from tests.support.scores import scored_run
 
 

@@ -9,8 +9,8 @@ import pytest
 from msgspec.structs import replace
 
 import errands
-from errands.desk.suite import DeskSuite
-from errands.desk.task import Criterion
+from errands.kinds.desk.suite import DeskSuite
+from errands.kinds.desk.task import Criterion
 from errands.runs.replay import replay
 from errands.runs.statistics import interval
 from tests.support.endpoint import ScriptedEndpoint, dead_url, error, say

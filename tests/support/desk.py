@@ -1,14 +1,14 @@
 """Desk tasks, and a scripted model that works at a desk. What it achieves says nothing of any real model."""
 
 import errands
-from errands.desk.kit import Kit
-from errands.desk.request import request_suite
+from errands.kinds.desk.request import request_suite
+from errands.kinds.desk.settings import DeskSettings
 from tests.support.endpoint import call, say
 
 
 def start_desk(*attach, recorded=(), **kit):
     suite = request_suite("Tidy these up.", attach)
-    return suite.start(suite.tasks[0].id, recorded=recorded, kit=Kit(**kit))
+    return suite.start(suite.tasks[0].id, recorded=recorded, kit=DeskSettings(**kit))
 
 
 def delivered(episode):

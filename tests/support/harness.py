@@ -5,8 +5,8 @@ import json
 
 from errands.agents.harness import Harness
 from errands.core.episode import AgentView
-from errands.desk.kit import Kit
-from errands.desk.request import request_suite
+from errands.kinds.desk.request import request_suite
+from errands.kinds.desk.settings import DeskSettings
 
 REQUEST = "Total the sales in a short report.\n  Keep the $ signs and {braces} as they are."
 
@@ -82,7 +82,7 @@ class Script:
 
 def start_desk(request=REQUEST, attach=()):
     suite = request_suite(request, attach)
-    return suite.start(suite.tasks[0].id, kit=Kit(sandbox=False))
+    return suite.start(suite.tasks[0].id, kit=DeskSettings(sandbox=False))
 
 
 def play(script, episode=None, **settings):

@@ -4,7 +4,7 @@ import contextlib
 import shutil
 from functools import cache
 
-from errands.desk.samples import FAMILIES, check_criteria, compose_desk
+from errands.kinds.desk.samples import FAMILIES, check_criteria, compose_desk
 
 
 @cache

@@ -6,11 +6,11 @@ from functools import cache
 from itertools import cycle
 from pathlib import Path
 
-from errands.shop.catalog.catalog import Catalog
-from errands.shop.catalog.folder import Origin, write_catalog
-from errands.shop.catalog.model import Listing, Variant
-from errands.shop.catalog.sources import open_catalog
-from errands.shop.compose.composer import compose
+from errands.catalog.catalog import Catalog
+from errands.catalog.folder import Origin, write_catalog
+from errands.catalog.model import Listing, Variant
+from errands.catalog.sources import open_catalog
+from errands.kinds.shop.compose.composer import compose
 
 COLORS = ("Black", "Blue", "Green", "Red", "White")
 LIDS = ("straw", "spout", "screw cap", "flip top", "cork", "push button", "loop")

@@ -11,10 +11,10 @@ from decimal import Decimal
 from functools import cache
 from pathlib import Path
 
-from errands.shop.catalog.catalog import Catalog
-from errands.shop.catalog.folder import Origin, write_catalog
-from errands.shop.catalog.model import Listing, Variant
-from errands.shop.compose.handwritten import seal_tasks
+from errands.catalog.catalog import Catalog
+from errands.catalog.folder import Origin, write_catalog
+from errands.catalog.model import Listing, Variant
+from errands.kinds.shop.compose.handwritten import seal_tasks
 
 # The catalog
 

@@ -7,11 +7,11 @@ from fastapi.testclient import TestClient
 
 import errands
 from errands.core.verdict import Verdict
-from errands.desk.delivery import Delivery
 from errands.formats.builder import Builder, Heading
+from errands.kinds.desk.delivery import Delivery
 from errands.runs.recorded import RecordedTask
 from errands.runs.records import Attempt, Origin, Result
-from errands.web.app import create_app
+from errands.viewer.app import create_app
 from tests.support import shop
 
 

@@ -14,7 +14,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from errands.desk.web.download import Policy
+from errands.kinds.desk.web.download import Policy
 
 
 class Seen(NamedTuple):

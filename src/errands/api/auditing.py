@@ -6,10 +6,10 @@ from pathlib import Path
 from errands.api.composing import shop_suite
 from errands.api.running import run
 from errands.audit import attack
-from errands.audit.overlap import overlap_of
 from errands.core.codec import JsonObject
 from errands.core.protocols import Agent, Suite
 from errands.core.storage import PathLike
+from errands.kinds.shop.audit.overlap import overlap_of
 
 
 def audit_suite(suite: Suite | PathLike, agent: Agent | PathLike | None = None) -> JsonObject:

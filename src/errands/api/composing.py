@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from errands.catalog.sources import open_catalog
 from errands.core.errors import InputError, unknown
 from errands.core.extras import needs_extra
 from errands.core.limits import require_counts
@@ -13,13 +14,12 @@ from errands.core.options import given
 from errands.core.progress import progress
 from errands.core.protocols import Suite
 from errands.core.storage import PathLike, require_vacant
+from errands.kinds.shop.compose import composer
+from errands.kinds.shop.compose.handwritten import seal_tasks
+from errands.kinds.shop.suite import ShopSuite, catalog_beside
 from errands.models.client import ModelClient
 from errands.models.endpoints import resolve_endpoint
 from errands.runs.suites import LOADERS, as_suite
-from errands.shop.catalog.sources import open_catalog
-from errands.shop.compose import composer
-from errands.shop.compose.handwritten import seal_tasks
-from errands.shop.suite import ShopSuite, catalog_beside
 
 log = logging.getLogger(__name__)
 
@@ -99,7 +99,7 @@ def shop_suite(suite: Suite | PathLike, purpose: str) -> ShopSuite:
 
 def _compose_desk(n: int | None, seed: int, families: Sequence[str] | None, out: PathLike | None) -> Suite:
     with needs_extra("desk", "composing desk tasks"):
-        from errands.desk.samples import FAMILIES, compose_desk
+        from errands.kinds.desk.samples import FAMILIES, compose_desk
 
         if out is not None:
             require_vacant(Path(out))

@@ -14,14 +14,14 @@ from errands.core.limits import require_counts, require_run_size
 from errands.core.options import given
 from errands.core.protocols import Agent, Suite
 from errands.core.storage import PathLike
-from errands.desk.request import request_suite
+from errands.kinds.desk.judging import judge_run
+from errands.kinds.desk.request import request_suite
+from errands.kinds.desk.running import Handover, earlier_result, handover_of
 from errands.models.endpoints import Endpoint, resolve_endpoint
 from errands.models.meter import Caps, Meter
-from errands.runs.choices import JOBS_WITH_A_MODEL, Choices, default_timeout
 from errands.runs.cluster import cluster_for
 from errands.runs.corrections import corrected, replaced_models
-from errands.runs.desks import Handover, earlier_result, handover_of
-from errands.runs.judging import judge_run
+from errands.runs.options import JOBS_WITH_A_MODEL, Choices, default_timeout
 from errands.runs.recorded import require_playable
 from errands.runs.records import JUDGE_WINDOW, Settings
 from errands.runs.run import Run

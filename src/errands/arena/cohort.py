@@ -4,10 +4,10 @@ import hashlib
 from collections.abc import Iterable, Sequence
 
 from errands.arena.rules import Terms
+from errands.catalog.catalog import Catalog
 from errands.core.errors import InputError
-from errands.shop.catalog.catalog import Catalog
-from errands.shop.compose.composer import COMPOSER_VERSION, compose
-from errands.shop.suite import ShopSuite
+from errands.kinds.shop.compose.composer import COMPOSER_VERSION, compose
+from errands.kinds.shop.suite import ShopSuite
 
 SEED_BYTES = 32
 

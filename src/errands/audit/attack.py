@@ -4,18 +4,18 @@ from collections import Counter
 from collections.abc import Mapping
 
 from errands.audit.limits import BLIND, EASY_BLIND, EVERY, PERCENT_CRASHED, holds
-from errands.audit.memory import Memory, lessons, study
-from errands.audit.strategies import STRATEGIES, Strategy
-from errands.audit.trial import Trial
 from errands.core.codec import JsonObject
 from errands.core.errors import ErrandsError
 from errands.core.ledger import Ledger
 from errands.core.progress import progress
 from errands.core.verdict import Verdict
+from errands.kinds.shop.audit.memory import Memory, lessons, study
+from errands.kinds.shop.audit.strategies import STRATEGIES, Strategy
+from errands.kinds.shop.audit.trial import Trial
+from errands.kinds.shop.compose.categories import CategoryTables
+from errands.kinds.shop.suite import ShopSuite
+from errands.kinds.shop.task.rules import category_of
 from errands.runs.run import Run
-from errands.shop.compose.aisles import Aisles
-from errands.shop.suite import ShopSuite
-from errands.shop.task.rules import category_of
 
 
 def audit_suite(suite: ShopSuite, own: Run | None = None) -> JsonObject:
@@ -29,7 +29,7 @@ def audit_suite(suite: ShopSuite, own: Run | None = None) -> JsonObject:
 
 def attack(suite: ShopSuite, strategies: Mapping[str, Strategy], memory: Memory) -> dict[str, JsonObject]:
     """A row for each strategy. Its `plays` are the surprising ones: a shortcut's passes, and the oracle's failures."""
-    aisles = Aisles(suite.catalog)
+    aisles = CategoryTables(suite.catalog)
     played, passed = Counter[str](), Counter[str]()
     plays: dict[str, list[JsonObject]] = {name: [] for name in strategies}
     with progress("Attacking", len(suite.tasks)) as advance:

@@ -32,8 +32,8 @@ def import_(
     Example:
       errands catalog import products_export.csv --currency EUR --out catalog
     """
+    from errands.catalog.sources import import_catalog
     from errands.cli.catalog_text import show_new_catalog
-    from errands.shop.catalog.sources import import_catalog
 
     catalog = import_catalog(files, out, currency=currency, category=category, decimal=decimal, columns=columns or ())
     show_new_catalog(catalog, out, as_json=json)
@@ -56,10 +56,10 @@ def info(
     Example:
       errands catalog info catalog
     """
+    from errands.catalog.sources import open_catalog
     from errands.cli.catalog_text import show_info
     from errands.cli.terminal import print_json
-    from errands.shop.catalog.sources import open_catalog
-    from errands.shop.catalog_info import catalog_info
+    from errands.kinds.shop.catalog_info import catalog_info
 
     opened = open_catalog(catalog, currency=currency, category=category, decimal=decimal, columns=columns or ())
     (print_json if json else show_info)(catalog_info(opened))
@@ -78,7 +78,7 @@ def sample(
     Example:
       errands catalog sample --size 250000 --out big
     """
+    from errands.catalog.sources import sample_catalog
     from errands.cli.catalog_text import show_new_catalog
-    from errands.shop.catalog.sources import sample_catalog
 
     show_new_catalog(sample_catalog(out, seed=seed, **given(size=size)), out, as_json=json)

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from errands.catalog.catalog import Catalog
+from errands.catalog.money import figure
 from errands.cli.terminal import Styled, count, line, print_json, shell_word, table
 from errands.core.codec import JsonObject
-from errands.shop.catalog.catalog import Catalog
-from errands.shop.catalog.money import figure
-from errands.shop.catalog_info import summary
+from errands.kinds.shop.catalog_info import summary
 
 _MAX_ROWS = 40
 

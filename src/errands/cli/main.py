@@ -14,14 +14,11 @@ from errands.cli import (
     catalog,
     compare,
     compose,
-    do,
     export,
     import_,
-    judge,
     mcp,
     overlap,
     play,
-    read,
     replay,
     report,
     resume,
@@ -33,6 +30,7 @@ from errands.cli.terminal import complain, set_up
 from errands.core.errors import ErrandsError, InputError
 from errands.core.platform import require_supported_system
 from errands.core.version import VERSION
+from errands.kinds.desk.cli import do, judge, read
 
 INCOMPLETE, BAD_INPUT, INTERRUPTED = 1, 2, 130
 _YOUNG_OBJECTS = 50_000  # Nearly all that a command builds is kept, so Python's 700 would only spend 6% on looking.

@@ -31,9 +31,9 @@ def play(
     import random
 
     import errands
-    from errands.cli.session import play_at_terminal
     from errands.core.errors import InputError
-    from errands.shop.compose.plan import FAMILIES
+    from errands.kinds.shop.cli.session import play_at_terminal
+    from errands.kinds.shop.compose.plan import FAMILIES
 
     composing = given(catalog=catalog, difficulty=difficulty, families=families)
     composing |= given(currency=currency, category=category, decimal=decimal, map=columns or None)

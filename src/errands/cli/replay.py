@@ -23,10 +23,10 @@ def replay(
       errands replay runs/mine --task 3f9a1c07be42
     """
     import errands
-    from errands.cli.desk_text import show_desk_episode
-    from errands.cli.episode_text import show_episode, show_replay
     from errands.cli.terminal import print_json
-    from errands.desk.task import DeskTask
+    from errands.kinds.desk.cli.display import show_desk_episode
+    from errands.kinds.desk.task import DeskTask
+    from errands.kinds.shop.cli.display import show_episode, show_replay
     from errands.runs.replay import replay as replay_run
 
     stored = errands.load_run(run)

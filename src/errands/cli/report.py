@@ -34,7 +34,7 @@ def report(
 
     document = report_on(str(run), runs := open_runs(run))
     if html:
-        from errands.web.share import write_page
+        from errands.viewer.share import write_page
 
         write_page(runs, document, html, with_attachment_content=with_attachment_content)
     if json:

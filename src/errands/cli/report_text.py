@@ -4,11 +4,11 @@ import sys
 
 import typer
 
-from errands.cli.desk_text import show_desk_report
 from errands.cli.record_text import IS_RECORD, example_command, show_ending
-from errands.cli.score_text import next_steps, show_score_report
 from errands.cli.terminal import Styled, count, harmless, line, print_json, share_bar, shell_word, table
 from errands.core.codec import JsonObject
+from errands.kinds.desk.cli.display import show_desk_report
+from errands.kinds.desk.cli.score_text import next_steps, show_score_report
 from errands.runs.explanations import explanations
 from errands.runs.pooled import MIXED
 from errands.runs.recorded import NO_FAMILY

@@ -39,9 +39,9 @@ def resume(
       errands resume runs/mine --max-cost 10
     """
     import errands
-    from errands.cli.desk_text import conclude_request
     from errands.cli.report_text import conclude
     from errands.core.errors import InputError
+    from errands.kinds.desk.cli.display import conclude_request
 
     if min_pass_rate is not None and errands.load_run(run).manifest.settings.hands_over:
         raise InputError("a request has no rubric, and so no score or pass rate; leave out --min-pass-rate")

@@ -27,7 +27,7 @@ def view(
 
     from errands.bridges.http.server import listen, serve_app
     from errands.core.errors import InputError
-    from errands.web.app import create_app
+    from errands.viewer.app import create_app
 
     path = path or Path("runs" if Path("runs").is_dir() else ".")
     app = create_app(path)

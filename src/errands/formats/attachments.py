@@ -12,12 +12,12 @@ from msgspec.structs import replace
 
 from errands.core.codec import encode
 from errands.core.ledger import CLOSING, Entry
-from errands.desk.delivery import Collected, Delivery, Finished, Stage
-from errands.desk.suite import DeskSuite
-from errands.desk.task import DeskTask
 from errands.files.workspace import OUTPUT, StoredFile
 from errands.formats.evidence import Evidence
 from errands.formats.withholding import WITHHELD, withhold_evidence, withhold_result, withhold_task
+from errands.kinds.desk.delivery import Collected, Delivery, Finished, Stage
+from errands.kinds.desk.suite import DeskSuite
+from errands.kinds.desk.task import DeskTask
 from errands.runs.recorded import RecordedTask
 from errands.runs.records import Result
 from errands.runs.run import Run
@@ -29,7 +29,7 @@ def private_tasks(run: Run) -> dict[str, DeskTask]:
     """The tasks of a run that work on a user's own files, by id. The built-in suite's files are made up."""
     if run.manifest.kind != "desk" or not isinstance(run.suite, DeskSuite):
         return {}
-    from errands.desk.samples import FAMILIES
+    from errands.kinds.desk.samples import FAMILIES
 
     return {
         task.id: task
@@ -66,7 +66,7 @@ def private_result(result: Result) -> Result:
 
 def private_entry(entry: Entry[Any]) -> Entry[Any]:
     """Which tool was called, and whether it refused."""
-    from errands.desk.tools import TOOLS
+    from errands.kinds.desk.tools import TOOLS
 
     name, observation = entry.name if entry.name in (*TOOLS, CLOSING) else "withheld", encode(_observation(entry))
     return Entry(entry.step, entry.group, name, {}, msgspec.Raw(observation), fault=entry.fault and WITHHELD)

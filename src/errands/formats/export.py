@@ -31,7 +31,12 @@ from errands.runs.records import JUDGEMENTS, LEDGERS, MANIFEST, VERDICTS
 from errands.runs.report import headline
 from errands.runs.run import Run
 
-FORMATS = {"harbor": "harbor.writing", "parquet": "parquet.writing", "chat": "chat", "oneday": "oneday.writing"}
+FORMATS = {
+    "harbor": "errands.formats.harbor.writing",
+    "parquet": "errands.formats.parquet.writing",
+    "chat": "errands.formats.chat",
+    "oneday": "errands.kinds.desk.oneday.writing",
+}
 _ZIP = "harbor/recorded-jobs.zip"
 
 log = logging.getLogger(__name__)
@@ -109,7 +114,7 @@ _READ_BACK = ["Each file has the rows that were written.", "Each episode joins a
 
 
 def _format(name: str) -> Format:
-    return cast(Format, import_module(f"errands.formats.{FORMATS[name]}"))
+    return cast(Format, import_module(FORMATS[name]))
 
 
 def _check(format: str, with_harbor: bool, min_reward: float | None, sample_agents: int | None, seed: int) -> None:

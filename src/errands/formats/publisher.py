@@ -9,8 +9,6 @@ from pathlib import Path, PurePath
 from msgspec.structs import replace
 
 from errands.core.codec import digest
-from errands.desk.suite import DeskSuite
-from errands.desk.task import DeskTask
 from errands.files.workspace import FileStore
 from errands.formats.attachments import private_entry, private_evidence, private_result, private_task, private_tasks
 from errands.formats.builder import safe_name
@@ -20,6 +18,9 @@ from errands.formats.published import PublishedEpisode
 from errands.formats.sampling import agent_version_id
 from errands.formats.scrub_files import scrub_file
 from errands.formats.withholding import withhold_entry, withhold_evidence, withhold_result, withhold_task
+from errands.kinds.desk.suite import DeskSuite
+from errands.kinds.desk.task import DeskTask
+from errands.kinds.shop.task.model import ShopTask
 from errands.models.scrub import LOCAL_PATHS
 from errands.runs.judgements import Judgements
 from errands.runs.recorded import RecordedDeskSuite, RecordedTask
@@ -27,7 +28,6 @@ from errands.runs.records import FILES, VERDICTS, Manifest, Result
 from errands.runs.run import Run
 from errands.runs.secrets import scrubber_for
 from errands.runs.standing import Standing
-from errands.shop.task.model import ShopTask
 
 log = logging.getLogger(__name__)
 

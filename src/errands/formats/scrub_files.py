@@ -5,8 +5,8 @@ import io
 import zipfile
 import zlib
 
-from errands.desk.task import MAX_UNPACKED_BYTES
 from errands.formats.scrub_office import scrub_paragraphs
+from errands.kinds.desk.task import MAX_UNPACKED_BYTES
 from errands.models.scrub import Scrubber
 
 _NESTING = 3

@@ -30,7 +30,12 @@ from errands.formats.unzip import unzip
 from errands.runs.records import MANIFEST, Origin
 from errands.runs.run import Run
 
-SOURCES = {"parquet": "parquet.reading", "harbor": "harbor.reading", "oneday": "oneday.reading", "atif": "atif.reading"}
+SOURCES = {
+    "parquet": "errands.formats.parquet.reading",
+    "harbor": "errands.formats.harbor.reading",
+    "oneday": "errands.kinds.desk.oneday.reading",
+    "atif": "errands.formats.atif.reading",
+}
 _RUN, _ZIP = "run", "zip"
 _INDEX = ".imported.json"
 _HERE = "\0"  # Stands for the source's path in a stored warning.
@@ -162,7 +167,7 @@ def _format_of(path: Path) -> str | None:
 
 
 def _source(name: str) -> Source:
-    return cast(Source, import_module(f"errands.formats.{SOURCES[name]}"))
+    return cast(Source, import_module(SOURCES[name]))
 
 
 def _convert(found: Found, content: str, builder: Builder) -> _Converted:

@@ -6,8 +6,8 @@ from msgspec.structs import replace
 from errands.core.codec import JsonObject, decode, encode
 from errands.core.ledger import CLOSING, Entry
 from errands.core.verdict import Verdict
-from errands.desk.scoring import Mark
 from errands.formats.evidence import Evidence
+from errands.kinds.desk.scoring import Mark
 from errands.runs.recorded import RecordedTask
 from errands.runs.records import Result
 

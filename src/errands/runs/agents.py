@@ -24,7 +24,7 @@ class BuiltIn(NamedTuple):
 
 
 BUILT_IN = {
-    "baseline": BuiltIn("errands.agents.baseline"),
+    "baseline": BuiltIn("errands.kinds.shop.baseline"),
     "harness": BuiltIn("errands.agents.harness", needs_model=True),
     "oracle": BuiltIn(None),
     "react": BuiltIn("errands.agents.react", needs_model=True),

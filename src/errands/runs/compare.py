@@ -10,15 +10,15 @@ from typing import NamedTuple
 from errands.core.codec import JsonObject, digest, plain
 from errands.core.errors import InputError
 from errands.core.protocols import Task
-from errands.desk.suite import DeskSuite
+from errands.kinds.desk.suite import DeskSuite
+from errands.kinds.shop.suite import ShopSuite
+from errands.kinds.shop.task.model import ShopTask
 from errands.runs.pooled import Pool
 from errands.runs.recorded import GENERIC
 from errands.runs.records import LIVE, Result
 from errands.runs.run import Run
 from errands.runs.statistics import Differences, Interval, interval, without_noise
 from errands.runs.withheld import suite_folder
-from errands.shop.suite import ShopSuite
-from errands.shop.task.model import ShopTask
 
 
 class Measure(NamedTuple):

@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from errands.core.protocols import Suite, Task
 from errands.core.verdict import Outcome, Verdict
-from errands.desk.delivery import delivery_of
-from errands.desk.task import DeskTask
+from errands.kinds.desk.delivery import delivery_of
+from errands.kinds.desk.task import DeskTask
 from errands.models.track import total_usage
 from errands.runs.records import Attempt, Job, Result
 

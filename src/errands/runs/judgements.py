@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from errands.core.errors import InputError
 from errands.core.storage import parse
-from errands.desk.delivery import verdict_of
-from errands.desk.judge.votes import Majority, majority
-from errands.desk.scoring import Mark, for_judge
-from errands.desk.task import DeskTask
+from errands.kinds.desk.delivery import verdict_of
+from errands.kinds.desk.judge.votes import Majority, majority
+from errands.kinds.desk.scoring import Mark, for_judge
+from errands.kinds.desk.task import DeskTask
 from errands.models.track import Inference
 from errands.models.usage import Usage
 from errands.runs.lines import whole_lines

@@ -9,10 +9,10 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from errands.core.codec import JsonObject, digest
-from errands.desk.suite import DeskSuite
-from errands.desk.task import DeskTask
+from errands.kinds.desk.report import build_desk_report
+from errands.kinds.desk.suite import DeskSuite
+from errands.kinds.desk.task import DeskTask
 from errands.models.usage import Usage
-from errands.runs.desk_report import build_desk_report
 from errands.runs.failed_calls import with_failed_calls
 from errands.runs.judgements import Judgements
 from errands.runs.records import AgentInfo, Attempt, Job, Manifest, Result, Settings, SuiteInfo

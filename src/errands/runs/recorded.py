@@ -11,9 +11,9 @@ from errands.core.errors import InputError
 from errands.core.ledger import Ledger
 from errands.core.protocols import Chat
 from errands.core.storage import PathLike, copy_file, new_folder, read_lines, read_manifest
-from errands.desk.kit import Kit
-from errands.desk.suite import DeskSuite
-from errands.desk.task import DeskTask
+from errands.kinds.desk.settings import DeskSettings
+from errands.kinds.desk.suite import DeskSuite
+from errands.kinds.desk.task import DeskTask
 
 FORMAT_VERSION = 1
 SUITE_MANIFEST, TASKS = "suite.json", "tasks.jsonl"
@@ -91,7 +91,7 @@ class RecordedDeskSuite(DeskSuite):
         return self.record.description
 
     def start(
-        self, task_id: str, *, recorded: Ledger = (), helper: Chat | None = None, kit: Kit | None = None
+        self, task_id: str, *, recorded: Ledger = (), helper: Chat | None = None, kit: DeskSettings | None = None
     ) -> NoReturn:
         self.record.start(task_id)
 

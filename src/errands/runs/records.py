@@ -9,7 +9,7 @@ from errands.core.errors import InputError, require_at_least, unknown
 from errands.core.ledger import Entry
 from errands.core.verdict import Outcome, Verdict
 from errands.core.version import VERSION
-from errands.desk.delivery import Delivery
+from errands.kinds.desk.delivery import Delivery
 from errands.models.endpoints import Endpoint
 from errands.models.meter import Caps
 from errands.models.track import Inference

@@ -11,10 +11,10 @@ from errands.core.errors import InputError, ToolError
 from errands.core.ledger import Ledger, call_groups
 from errands.core.progress import progress
 from errands.core.verdict import Verdict
-from errands.desk.judge.answers import read_marks
-from errands.desk.scoring import Mark, checked_marks
-from errands.desk.task import DeskTask
 from errands.files.workspace import FileStore, StoredFile
+from errands.kinds.desk.judge.answers import read_marks
+from errands.kinds.desk.scoring import Mark, checked_marks
+from errands.kinds.desk.task import DeskTask
 from errands.runs.grading import result_of
 from errands.runs.judgements import Judgements, Vote
 from errands.runs.records import FILES, SUITE, Attempt, Result

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from errands.core.codec import JsonObject, plain
+from errands.kinds.shop.grader.causes import cause_of, unordered_checks
 from errands.models.usage import Usage
 from errands.runs.records import Job, Manifest, Result
 from errands.runs.statistics import Interval, interval, pass_hat_k
-from errands.shop.grader.causes import cause_of, unordered_checks
 
 _MAX_ERRORS = 5
 

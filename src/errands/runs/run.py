@@ -9,10 +9,10 @@ from errands.core.errors import InputError
 from errands.core.protocols import Suite
 from errands.core.storage import PathLike, parse, read_manifest
 from errands.core.verdict import Verdict
-from errands.desk.suite import DeskSuite
+from errands.kinds.desk.report import build_desk_report, desk_totals
+from errands.kinds.desk.suite import DeskSuite
 from errands.models.usage import Usage
 from errands.runs.damage import as_lost, lost_results
-from errands.runs.desk_report import build_desk_report, desk_totals
 from errands.runs.failed_calls import with_failed_calls
 from errands.runs.journal import read_journals
 from errands.runs.judgements import Judgements

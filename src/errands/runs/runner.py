@@ -13,19 +13,19 @@ from errands.core.errors import InputError
 from errands.core.progress import progress
 from errands.core.protocols import Agent, Suite
 from errands.core.storage import require_vacant
+from errands.kinds.desk.judging import judge_episodes
+from errands.kinds.desk.running import check_desk, lay_out, with_needed_judge
 from errands.models.endpoints import Endpoint
 from errands.models.meter import Meter
 from errands.models.usage import Usage
 from errands.runs.agents import BUILT_IN, describe_again, describe_agent, module_source
 from errands.runs.cluster import Cluster
 from errands.runs.corrections import forget_progress, require_no_score
-from errands.runs.desks import check_desk, lay_out, with_needed_judge
 from errands.runs.executors import on_processes, on_threads
 from errands.runs.external import OpenRun
 from errands.runs.fingerprint import Fingerprint
 from errands.runs.isolation import answer_folders, is_isolated, reserved
 from errands.runs.judge_names import with_judge_named
-from errands.runs.judging import judge_episodes
 from errands.runs.records import SUITE, AgentInfo, Settings
 from errands.runs.run import Run
 from errands.runs.schedule import Backlog, Schedule

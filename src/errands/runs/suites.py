@@ -6,16 +6,16 @@ from pathlib import Path
 
 import msgspec
 
+from errands.catalog.folder import MANIFEST as CATALOG_MANIFEST
 from errands.core.errors import InputError
 from errands.core.protocols import Suite
 from errands.core.storage import PathLike, read_manifest
-from errands.desk.oneday import load_oneday, oneday_data
-from errands.desk.suite import DeskSuite
+from errands.kinds.desk.oneday.tasks import load_oneday, oneday_data
+from errands.kinds.desk.suite import DeskSuite
+from errands.kinds.shop.suite import FORMAT_VERSION, ShopSuite
 from errands.runs.recorded import load_recorded, only_recorded
 from errands.runs.records import MANIFEST
 from errands.runs.withheld import suite_folder
-from errands.shop.catalog.folder import MANIFEST as CATALOG_MANIFEST
-from errands.shop.suite import FORMAT_VERSION, ShopSuite
 
 LOADERS: dict[str, Callable[[Path], Suite]] = {"shop": ShopSuite.load, "desk": DeskSuite.load}
 

@@ -16,18 +16,18 @@ from errands.core.errors import ErrandsError, FatalError, InfrastructureError
 from errands.core.ledger import Entry
 from errands.core.protocols import Agent, Suite
 from errands.core.verdict import Outcome
-from errands.desk.suite import DeskSuite
+from errands.kinds.desk.running import announce, kit_for, leftovers_folder
+from errands.kinds.desk.suite import DeskSuite
 from errands.models.client import ModelClient
 from errands.models.images import ImageAccount
 from errands.models.meter import Meter
 from errands.models.recorder import Recorder
 from errands.models.refusals import for_built_in_agent, for_own_agent
 from errands.runs.agents import BUILT_IN
-from errands.runs.desks import announce, kit_for, leftovers_folder
 from errands.runs.grading import result_of
 from errands.runs.journal import Journal
 from errands.runs.players.local import LocalPlayer, Oracle
-from errands.runs.players.player import Ending, Player, Turn
+from errands.runs.players.player import Ending, EpisodeContext, Player
 from errands.runs.records import AgentInfo, Attempt, Job, Result, Settings, keeps_journals
 from errands.runs.secrets import redactor_for
 
@@ -70,7 +70,7 @@ class Worker:
         self._is_built_in = assignment.agent.kind == "builtin"
         self._idle: list[Player] = []
         self._players: list[Player] = []
-        self._turns: set[Turn] = set()
+        self._turns: set[EpisodeContext] = set()
         self._closed = False
         self._guard = threading.Lock()
 
@@ -115,11 +115,15 @@ class Worker:
         """Stop every agent, tool call and model call that is under way."""
         with self._guard:
             self._closed = True
-        everything: list[Turn | Player | ModelClient] = [*self._turns, *self._players, *self._clients.values()]
+        everything: list[EpisodeContext | Player | ModelClient] = [
+            *self._turns,
+            *self._players,
+            *self._clients.values(),
+        ]
         for running in everything:
             running.close()
 
-    def _begin(self, job: Job) -> Turn:
+    def _begin(self, job: Job) -> EpisodeContext:
         given, settings = self._assignment, self._assignment.settings
         journal = Journal(given.folder if self._has_journals else None, job, self._redactor)
         recorder = Recorder(journal.add_inference, saved=journal.saved.inference, redactor=self._redactor)
@@ -144,10 +148,12 @@ class Worker:
         episode.on_entry = note if self._has_journals or settings.hands_over else None
         rule = for_built_in_agent if self._is_built_in else for_own_agent
         chats = [recorder.chat(self._clients[endpoint], rule=rule) for endpoint in settings.agent_models]
-        turn = Turn(self._suite.task(job.task_id), job.repeat, episode, recorder, journal, chats, settings.timeout)
+        turn = EpisodeContext(
+            self._suite.task(job.task_id), job.repeat, episode, recorder, journal, chats, settings.timeout
+        )
         return turn
 
-    def _take_turn(self, turn: Turn) -> tuple[Ending, ErrandsError | None]:
+    def _take_turn(self, turn: EpisodeContext) -> tuple[Ending, ErrandsError | None]:
         player = self._take_player()
         self._turns.add(turn)
         try:
@@ -173,7 +179,7 @@ def _patience(timeout: float) -> float:
     return min(timeout / 2, _LONGEST_REQUEST)
 
 
-def _stall(turn: Turn, ending: Ending) -> InfrastructureError | None:
+def _stall(turn: EpisodeContext, ending: Ending) -> InfrastructureError | None:
     """An episode that ran out of time while one model call hung is the provider's fault."""
     waits = (each.seconds for each in turn.recorder.track if each.failure and each.failure.kind == "closed")
     if ending.error == turn.out_of_time and max(waits, default=0) > _patience(turn.timeout) / 2:
@@ -181,7 +187,7 @@ def _stall(turn: Turn, ending: Ending) -> InfrastructureError | None:
     return None
 
 
-def _never_heard(turn: Turn) -> InfrastructureError | None:
+def _never_heard(turn: EpisodeContext) -> InfrastructureError | None:
     """A model whose context cannot hold even the first request has done nothing that could be scored."""
     track = turn.recorder.track
     if track and (last := track[-1].failure) and last.kind == "overflow" and not any(each.reply for each in track):

@@ -41,10 +41,10 @@ class Flood:
     request, max_calls, max_argument_bytes = REQUEST, 10_000, 4 << 20
 
     def __init__(self, observe):
-        from errands.desk.kit import Kit
-        from errands.desk.tools import desk_tools
+        from errands.kinds.desk.settings import DeskSettings
+        from errands.kinds.desk.tools import desk_tools
 
-        self.tools, self._observe = desk_tools(Kit()), observe
+        self.tools, self._observe = desk_tools(DeskSettings()), observe
 
     def act(self, name, args, step, group):
         return Result(self._observe(args["code"]) if name == "run_python" else {}, ends=name == "finish")

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from errands.agents import baseline
 from errands.arena import demo
 from errands.arena.admission import MAX_SOURCE_BYTES, admit
 from errands.arena.admission.findings import RULES
+from errands.kinds.shop import baseline
 from tests.support.arena import typed
 from tests.support.command import errands
 

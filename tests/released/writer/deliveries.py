@@ -5,6 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 from tests.desk.samples.test_mistakes import MISTAKES
+
 from tests.support.samples import solve
 
 # No other mistake breaks the rule `only` and nothing else in its criterion.

@@ -15,10 +15,11 @@ import tarfile
 from pathlib import Path
 from typing import get_args
 
-import errands
 from errands.desk.samples.rules import AnyRule
 from errands.shop.grader.metrics import SHORTFALLS
 from errands.shop.grader.obligations import OBLIGATIONS
+
+import errands
 from tests.released.writer import deliveries, stores
 from tests.released.writer.plays import PLAYS, peeking, player
 from tests.support import command, judge

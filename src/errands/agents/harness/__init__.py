@@ -2,11 +2,11 @@
 
 import msgspec
 
-from errands.agents.harness.desk import DeskErrand
+from errands.agents.harness.conversation import ShopErrand
 from errands.agents.harness.model import Model
-from errands.agents.harness.shop import ShopErrand
 from errands.core.errors import require_at_least, unknown
 from errands.core.protocols import AgentEpisode
+from errands.kinds.desk.harness.workflow import DeskErrand
 
 __all__ = ["MODES", "Harness", "run"]
 

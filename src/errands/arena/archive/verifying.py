@@ -24,6 +24,7 @@ from errands.arena.cohort import commitment, compose_cohort
 from errands.arena.regrading import MAX_UNSCORED
 from errands.arena.shapes import Entry, Race
 from errands.arena.standings import Entrant, Scores, Standings, standings
+from errands.catalog.catalog import Catalog
 from errands.core.codec import plain
 from errands.core.errors import InputError
 from errands.core.progress import progress
@@ -33,12 +34,11 @@ from errands.core.version import VERSION
 from errands.formats.checksums import verify_checksums
 from errands.formats.parquet.tables import files_of, rows_of
 from errands.formats.unzip import unzip
+from errands.kinds.shop.compose.composer import COMPOSER_VERSION
+from errands.kinds.shop.suite import ShopSuite, read_task, require_valid
+from errands.kinds.shop.task.model import ShopTask
 from errands.runs.grading import result_of
 from errands.runs.records import Attempt, Result
-from errands.shop.catalog.catalog import Catalog
-from errands.shop.compose.composer import COMPOSER_VERSION
-from errands.shop.suite import ShopSuite, read_task, require_valid
-from errands.shop.task.model import ShopTask
 
 _HEX = re.compile("[0-9a-f]{1,64}")
 _ROUNDING = 1e-9  # Another machine's mathematics library may differ in the last digits.

@@ -22,8 +22,8 @@ from errands.core.codec import pretty
 from errands.core.errors import ErrandsError, InputError, require_at_least
 from errands.core.storage import new_folder, require_vacant
 from errands.core.text import count
+from errands.kinds.shop.suite import ShopSuite
 from errands.sandbox import require_sandbox
-from errands.shop.suite import ShopSuite
 
 ARENA, AGENTS, ARCHIVE, TOKENS = "arena", "agents", "archive", "tokens.json"
 _HONEST, _CHEAT = ("hasty", "steady", "careful"), "memoriser"

@@ -17,7 +17,7 @@ from errands.core.codec import JsonObject
 from errands.core.errors import InputError, unknown
 from errands.core.storage import read_manifest
 from errands.formats.checksums import names_under
-from errands.shop.suite import ShopSuite
+from errands.kinds.shop.suite import ShopSuite
 
 FORMAT_VERSION = 1
 MANIFEST, SQLITE, SUITES, RUNS, SCRATCH = "arena.json", "arena.db", "suites", "runs", "scratch"

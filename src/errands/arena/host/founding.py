@@ -18,7 +18,7 @@ from errands.arena.shapes import Credentials
 from errands.core.codec import pretty
 from errands.core.errors import InputError
 from errands.core.storage import new_folder
-from errands.shop.suite import ShopSuite
+from errands.kinds.shop.suite import ShopSuite
 
 FIRST_OPERATOR = "operator"
 

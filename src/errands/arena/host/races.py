@@ -15,8 +15,8 @@ from errands.arena.shapes import NewRace, Phase, Race, Refusal
 from errands.arena.standings import Entrant, standings
 from errands.core.errors import InputError
 from errands.core.text import count
-from errands.shop.compose.composer import COMPOSER_VERSION
-from errands.shop.suite import ShopSuite
+from errands.kinds.shop.compose.composer import COMPOSER_VERSION
+from errands.kinds.shop.suite import ShopSuite
 
 
 def open_race(arena: Arena, by: str, new: NewRace) -> Race:

@@ -16,7 +16,7 @@ from errands.arena.pages import views
 from errands.arena.pages.views import View
 from errands.arena.pages.visitors import Visitor, forget, form_of, remember, require_own_site, visitor_of
 from errands.arena.shapes import Refusal, Review
-from errands.web.look import Pages
+from errands.viewer.look import Pages
 
 Form = Annotated[dict[str, str], Depends(form_of)]
 _HEADINGS = {403: "Not for you", 404: "Not found"}

@@ -23,7 +23,7 @@ from errands.bridges.http.server import serve_app
 from errands.core.errors import InputError
 from errands.core.version import VERSION
 from errands.runs.lock import RunLock
-from errands.web.look import install_look
+from errands.viewer.look import install_look
 
 _SUMMARY = (
     'Send your token as `Authorization: Bearer TOKEN`. An error is `{"error": "the cause and the fix"}`. '

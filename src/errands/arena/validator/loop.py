@@ -11,7 +11,7 @@ from errands.arena.regrading import Forged
 from errands.arena.rules import LONGEST_WAIT
 from errands.arena.shapes import Delivery, Lease, Refusal
 from errands.arena.validator.heartbeat import keeping
-from errands.arena.validator.playing import Bench, Equipment
+from errands.arena.validator.playing import Equipment, LeaseRunner
 from errands.core.cache import cache_root
 from errands.core.codec import digest
 from errands.core.errors import ErrandsError, InputError
@@ -40,7 +40,7 @@ def validate(client: Client, equipment: Equipment, *, poll: float = 5.0, until_i
     folder.parent.chmod(0o700)  # It holds other people's code, and a race's answers.
     lock = RunLock(folder, f"the validator {me.name} is running here already; give that one more --jobs")
     log.info(f"Validating for {about.name} as {me.name}.")
-    bench, delivered = Bench(folder, client, equipment), []
+    bench, delivered = LeaseRunner(folder, client, equipment), []
     try:
         while (lease := _patiently(client.claim, poll)) or not until_idle:
             if not lease:
@@ -52,7 +52,7 @@ def validate(client: Client, equipment: Equipment, *, poll: float = 5.0, until_i
     return delivered
 
 
-def _work(client: Client, bench: Bench, lease: Lease, poll: float) -> Delivery | None:
+def _work(client: Client, bench: LeaseRunner, lease: Lease, poll: float) -> Delivery | None:
     """None if the lease ended first. What was played is kept, in case the same work comes back."""
     label = f"Version {lease.version}, {f'race {lease.race}' if lease.race else 'qualifying'}"
     log.info(f"{label}: playing.")
@@ -75,7 +75,7 @@ def _work(client: Client, bench: Bench, lease: Lease, poll: float) -> Delivery |
     return delivery
 
 
-def _deliver(client: Client, bench: Bench, lease: Lease, poll: float) -> Delivery:
+def _deliver(client: Client, bench: LeaseRunner, lease: Lease, poll: float) -> Delivery:
     try:
         lines = _patiently(lambda: bench.play(lease), poll)
         return _patiently(lambda: client.upload(lease.id, lines), poll)

@@ -20,14 +20,14 @@ from errands.core.codec import digest, encode
 from errands.core.errors import InputError
 from errands.core.limits import require_counts
 from errands.core.verdict import Verdict
+from errands.kinds.shop.suite import ShopSuite
 from errands.models.endpoints import Endpoint
 from errands.models.meter import Meter
-from errands.runs.choices import JOBS_WITH_A_MODEL
+from errands.runs.options import JOBS_WITH_A_MODEL
 from errands.runs.players.python import UnloadableAgent
 from errands.runs.records import Settings
 from errands.runs.run import Run
 from errands.runs.runner import resume_run, start_run
-from errands.shop.suite import ShopSuite
 
 _KEPT_SECONDS = 7 * 86_400
 _TO_FINISH = "start the validator again"
@@ -65,7 +65,7 @@ class Equipment(NamedTuple):
         )
 
 
-class Bench:
+class LeaseRunner:
     """A validator's folder. It lies in the cache, all of which is hidden from the sandbox."""
 
     def __init__(self, folder: Path, client: Client, equipment: Equipment) -> None:

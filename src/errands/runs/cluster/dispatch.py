@@ -18,8 +18,8 @@ from errands.core.version import VERSION
 from errands.runs.agents import code_of, locate
 from errands.runs.cluster import Cluster
 from errands.runs.cluster.caps import Clerk
+from errands.runs.cluster.file_transfer import pack, unpack
 from errands.runs.cluster.node import Briefing, NodeWorker, Played
-from errands.runs.cluster.parcels import pack, unpack
 from errands.runs.journal import discard_journal, journal_files
 from errands.runs.records import Job
 from errands.runs.schedule import Schedule

@@ -16,10 +16,10 @@ from errands.core.cache import cache_root, cached_folder
 from errands.core.errors import ErrandsError
 from errands.core.storage import link_or_copy
 from errands.core.version import VERSION
+from errands.kinds.desk.running import leftovers_folder
 from errands.models.meter import Caps, Meter
 from errands.runs.cluster.caps import ClerksMeter
-from errands.runs.cluster.parcels import Parcel, pack, unpack
-from errands.runs.desks import leftovers_folder
+from errands.runs.cluster.file_transfer import PackedFiles, pack, unpack
 from errands.runs.journal import discard_journal, journal_files
 from errands.runs.records import FILES, SUITE, AgentInfo, Job, Result, Settings
 from errands.runs.suites import load_suite
@@ -32,9 +32,9 @@ class Briefing(NamedTuple):
 
     version: str
     suite_digest: str
-    suite: Parcel
+    suite: PackedFiles
     agent: AgentInfo  # A file agent's target is a path within `code`.
-    code: Parcel
+    code: PackedFiles
     pickled: bytes | None
     settings: Settings
     environ: Mapping[str, str]
@@ -47,7 +47,7 @@ class Played(msgspec.Struct):
 
     line: bytes = b""
     outcome: tuple[Result, bool] | None = None
-    files: Parcel = []  # For the run folder: deliverables, and the journal of an episode that is not finished.
+    files: PackedFiles = []  # For the run folder: deliverables, and the journal of an episode that is not finished.
 
     def attempt(self, job: Job, line: bytes) -> None:
         self.line = line
@@ -74,7 +74,7 @@ class NodeWorker:
             return str(error)
         return None
 
-    def play(self, job: Job, journal: Parcel) -> Played:
+    def play(self, job: Job, journal: PackedFiles) -> Played:
         played = Played()
         unpack(journal, self._folder)
         self._worker.play(job, played)

@@ -13,8 +13,8 @@ from typing import IO
 from errands.bridges.mcp import McpDoor
 from errands.core.errors import FatalError, InfrastructureError
 from errands.runs.agents import SCRIPTS, files_in_command
-from errands.runs.players.player import Ending, Turn
-from errands.runs.players.surroundings import Surroundings
+from errands.runs.players.launcher import Launcher
+from errands.runs.players.player import Ending, EpisodeContext
 from errands.runs.records import AgentInfo, Settings
 from errands.sandbox import Child
 
@@ -29,13 +29,13 @@ class CommandPlayer:
     def __init__(self, agent: AgentInfo, settings: Settings, hidden: Sequence[Path]) -> None:
         folder = Path(agent.folder or ".")
         self._command, self._folder = agent.target, folder
-        self._around = Surroundings(settings, folder, files_in_command(agent.target, folder), hidden)
+        self._around = Launcher(settings, folder, files_in_command(agent.target, folder), hidden)
         self._door, self._url = self._around.open(McpDoor)
         self._child: Child | None = None
         self._closed = False
         self._guard = threading.Lock()
 
-    def play(self, turn: Turn) -> Ending:
+    def play(self, turn: EpisodeContext) -> Ending:
         with ExitStack() as stack:
             if gateway := self._around.gateway:
                 stack.enter_context(gateway.serving(*turn.chats))

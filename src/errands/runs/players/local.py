@@ -5,7 +5,7 @@ import threading
 from errands.bridges.remote.running import call_agent
 from errands.core.episode import AgentView
 from errands.core.protocols import Agent
-from errands.runs.players.player import Ending, Turn
+from errands.runs.players.player import Ending, EpisodeContext
 
 
 class LocalPlayer:
@@ -14,7 +14,7 @@ class LocalPlayer:
         self._agent = agent
         self._may_stall = may_stall
 
-    def play(self, turn: Turn) -> Ending:
+    def play(self, turn: EpisodeContext) -> Ending:
         view = AgentView(turn.episode, turn.chats[0] if turn.chats else None)
         if not self._may_stall:
             return Ending(*call_agent(self._agent, view))
@@ -32,7 +32,7 @@ class LocalPlayer:
 class Oracle:
     """Plays the task's reference solution."""
 
-    def play(self, turn: Turn) -> Ending:
+    def play(self, turn: EpisodeContext) -> Ending:
         for call in turn.task.solution:
             turn.episode.call(call["name"], **call["args"])
         return Ending()

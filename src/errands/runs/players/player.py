@@ -12,7 +12,7 @@ from errands.runs.journal import Journal
 
 
 @dataclass(eq=False)
-class Turn:
+class EpisodeContext:
     """One episode, handed to a player."""
 
     task: Task
@@ -51,7 +51,7 @@ class Ending(NamedTuple):
 
 
 class Player(Protocol):
-    def play(self, turn: Turn) -> Ending:
+    def play(self, turn: EpisodeContext) -> Ending:
         """Raises InfrastructureError for a fault that is not the agent's."""
 
     def close(self) -> None:

@@ -12,8 +12,8 @@ from errands.bridges.remote.messages import Load
 from errands.core.codec import digest
 from errands.core.errors import InfrastructureError, InputError
 from errands.runs.agents import code_of, locate
-from errands.runs.players.player import Ending, Turn
-from errands.runs.players.surroundings import Surroundings
+from errands.runs.players.launcher import Launcher
+from errands.runs.players.player import Ending, EpisodeContext
 from errands.runs.records import AgentInfo, Settings
 from errands.sandbox import Child
 
@@ -40,7 +40,7 @@ class PythonPlayer:
             path=[str(root), *([] if settings.sandbox else sys.path)],
             oro=_may_be_oro(agent, source),
         )
-        self._around = Surroundings(settings, folder, code_of(agent), hidden)
+        self._around = Launcher(settings, folder, code_of(agent), hidden)
         self._oro = None
         if self._load.oro:
             from errands.bridges.oro import OroDoor
@@ -59,7 +59,7 @@ class PythonPlayer:
             cause = self._stop(error).error
             raise UnloadableAgent(f"the agent {self._name} cannot be loaded: it {cause}") from None
 
-    def play(self, turn: Turn) -> Ending:
+    def play(self, turn: EpisodeContext) -> Ending:
         try:
             child, host = self._ready()
             turn.restart_clock()

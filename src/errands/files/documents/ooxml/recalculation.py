@@ -9,7 +9,7 @@ import msgspec
 from errands.files.documents import limits
 from errands.files.documents.model import OfficeError, Unreadable
 from errands.files.documents.ooxml.package import Package
-from errands.files.documents.ooxml.workbook import Cell, Grid, Sheet, Workbook
+from errands.files.documents.ooxml.workbook import Cell, Sheet, Grid, Workbook
 from errands.files.documents.reading import Reading, some
 
 _LARGEST = 100 * limits.MB

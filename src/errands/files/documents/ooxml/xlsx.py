@@ -13,7 +13,7 @@ from errands.files.documents.ooxml.number_formats import formatted
 from errands.files.documents.ooxml.package import Package, attribute
 from errands.files.documents.ooxml.recalculation import Recalculation
 from errands.files.documents.ooxml.theme import Theme
-from errands.files.documents.ooxml.workbook import Cell, Grid, Sheet, Workbook
+from errands.files.documents.ooxml.workbook import Cell, Sheet, Grid, Workbook
 from errands.files.documents.reading import Reading, some
 
 _MOST_LOOKS = 60

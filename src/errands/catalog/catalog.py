@@ -1,0 +1,121 @@
+"""An open catalog. Listings are read from disk as they are needed, so its size does not matter."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+import msgspec
+
+from errands.catalog.folder import INDEX, LISTINGS, MANIFEST, open_listings
+from errands.catalog.index import SearchIndex, is_sealed, seal_index, write_index
+from errands.catalog.model import Listing
+from errands.catalog.query import Filter
+from errands.core.cache import cache_root, cached_folder
+from errands.core.codec import pretty
+from errands.core.storage import copy_file, link_or_copy, write_file
+
+_KEPT_BYTES = 32_000_000
+_FILTER_DEPTH_STEP = 50  # Fetching this many at a time lets the next pages of a filter come from memory.
+_decode_listing = msgspec.json.Decoder(Listing).decode
+
+
+class Catalog:
+    """An immutable, content-addressed set of listings, with search.
+
+    Only iteration gives descriptions. No task or page uses them, and long ones would fill memory.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self.manifest, self._lines = open_listings(folder)
+        self.folder = folder.resolve()
+        self.digest = self.manifest.digest
+        self.currency = self.manifest.currency
+        self._by_offset: dict[int, Listing] = {}
+        self._by_id: dict[str, Listing] = {}
+        self._kept_bytes = 0
+        self._filter = lru_cache(maxsize=64)(lambda wanted, depth: self._index.filter(wanted, depth))
+
+    def __iter__(self) -> Iterator[Listing]:
+        return (listing for _, listing in self._scan())
+
+    def listing(self, listing_id: str) -> Listing | None:
+        """The listing with this id, if there is one."""
+        if listing := self._by_id.get(listing_id):
+            return listing
+        return next((found for found in self._read(self._index.find(listing_id)) if found.id == listing_id), None)
+
+    def search(self, text: str, depth: int) -> list[Listing]:
+        """The `depth` listings that match the words best. Any text is a plain query."""
+        return self._read(self._index.search(text, depth))
+
+    def elsewhere(self, category: str, depth: int) -> list[Listing]:
+        """The `depth` listings outside a category that best match all the words of its name."""
+        return self._read(self._index.elsewhere(category, depth))
+
+    def filter(self, wanted: Filter, start: int, stop: int) -> tuple[list[Listing], int]:
+        """A slice of the listings that pass, by price, and how many pass in all."""
+        offsets, total = self._filter(wanted, -(-stop // _FILTER_DEPTH_STEP) * _FILTER_DEPTH_STEP)
+        return self._read(offsets[start:stop]), total
+
+    def by_price(self, wanted: Filter, depth: int) -> Iterator[Listing]:
+        """The first `depth` listings that pass, each read only when it is reached."""
+        return (self._by_offset.get(offset) or self._load(offset) for offset in self._filter(wanted, depth)[0])
+
+    def open_index(self) -> SearchIndex:
+        """Build it now if need be, so that the wait, or the error, does not fall in an episode."""
+        return self._index
+
+    def copy_to(self, folder: Path) -> None:
+        """Put the catalog into a suite. The index goes to the cache instead, as its bytes differ with each build."""
+        folder.mkdir()
+        try:
+            copy_file(self.folder / LISTINGS, folder / LISTINGS)
+        except FileNotFoundError:  # The folder has been moved or deleted since it was opened.
+            with (folder / LISTINGS).open("wb") as file:
+                file.writelines(line for _, line in self._lines)
+        write_file(folder / MANIFEST, pretty(self.manifest))
+        if (own := self.folder / INDEX).is_dir():
+            cached_folder(
+                self._cached_index,
+                lambda scratch: shutil.copytree(own, scratch, copy_function=link_or_copy, dirs_exist_ok=True),
+            )
+
+    @property
+    def _cached_index(self) -> str:
+        return f"{INDEX}-{self.digest[:32]}"
+
+    @cached_property
+    def _index(self) -> SearchIndex:
+        """The folder's own index, else the cache's. One that is absent, damaged or outdated is built again."""
+        cached = cache_root() / self._cached_index
+        was_cached = cached.is_dir()  # One that appears from now on is another process's, and is sound.
+        for folder in (self.folder / INDEX, cached):
+            if is_sealed(folder, self.digest):
+                with suppress(OSError, ValueError):
+                    return SearchIndex(folder)
+        if was_cached:
+            shutil.rmtree(cached, ignore_errors=True)
+        return SearchIndex(cached_folder(self._cached_index, self._build_index))
+
+    def _build_index(self, folder: Path) -> None:
+        write_index(folder, self._scan())
+        seal_index(folder, self.digest)
+
+    def _scan(self) -> Iterator[tuple[int, Listing]]:
+        return ((offset, _decode_listing(line)) for offset, line in self._lines)
+
+    def _read(self, offsets: Sequence[int]) -> list[Listing]:
+        known = self._by_offset
+        return [known.get(offset) or self._load(offset) for offset in offsets]
+
+    def _load(self, offset: int) -> Listing:
+        if self._kept_bytes >= _KEPT_BYTES:
+            self._by_offset.clear()
+            self._by_id.clear()
+            self._kept_bytes = 0
+        listing = msgspec.structs.replace(_decode_listing(self._lines.at(offset)), description="")
+        self._kept_bytes += listing.footprint()
+        self._by_offset[offset] = self._by_id[listing.id] = listing
+        return listing

@@ -1,0 +1,150 @@
+"""What every format's reader works with: the flags, the tally, and the rules that do not depend on the format."""
+
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from functools import cached_property
+
+from errands.catalog.importers.categories import UNCATEGORIZED, named_after
+from errands.catalog.importers.cells import category_path, shown
+from errands.catalog.importers.costs import Costs, likeliest
+from errands.catalog.importers.currency import Currency
+from errands.catalog.importers.facts import Fact
+from errands.catalog.importers.ignored import Ignored
+from errands.catalog.importers.options import OptionNames
+from errands.catalog.importers.prices import DECIMALS, Notation, parse_price, readings, unmistakable
+from errands.catalog.importers.stock import read_stock
+from errands.catalog.importers.tally import Tally
+from errands.core.errors import InputError, unknown
+from errands.files.record import Number
+from errands.files.table import column_key
+from errands.files.workbook import Sheet
+
+FIELDS = ("id", "title", "brand", "category", "price", "currency", "sku", "stock", "description", "options", "ignore")
+
+_STORED = "="  # Marks a price that was stored as a number, and so owes nothing to the file's notation.
+
+
+class Job:
+    """The state of one import."""
+
+    def __init__(
+        self, *, currency: str | None, category: str | None, decimal: str | None, columns: Sequence[str] = ()
+    ) -> None:
+        if decimal is not None and decimal not in DECIMALS:
+            raise unknown("--decimal", decimal, DECIMALS)
+        self._category = category_path(category or "")
+        if category is not None and not self._category:
+            raise InputError("--category is blank; give a name, such as 'Snowboards' or 'Sports > Snowboards'")
+        self._decimal = decimal
+        self._notations: dict[str, Notation] = {}
+        self._categorised: set[str] = set()
+        self._costs = Costs()
+        self.columns, self.option_columns, ignored = _parse_map(columns)
+        self.ignored = Ignored(ignored)
+        self.currency = Currency(currency)
+        self.option_names = OptionNames()
+        self.tally = Tally()
+
+    def admit_price(self, text: str, currency: str, file: str, place: str) -> str | None:
+        """A price's digits, for `amount` once its whole file is read; or None, with the row counted as skipped."""
+        price = parse_price(unmistakable(text) if isinstance(text, Number) else text)
+        if not text:
+            self.tally.skip("no_price")
+        elif price is None:
+            self.tally.skip("unreadable_price")
+            self.tally.warn("the price is not a number, so the row was skipped", f"{place} ({shown(text)})")
+        elif not price.above_zero:
+            self.tally.skip("price_not_above_zero")
+        elif not self.currency.admits((price.sign, currency), place):
+            self.tally.skip("other_currency")
+        elif isinstance(text, Number):
+            return _STORED + price.digits
+        else:
+            if file not in self._notations:
+                self._notations[file] = Notation(self._decimal)
+            self._notations[file].observe(price.digits, place)
+            return price.digits
+        return None
+
+    def check_prices(self) -> None:
+        """Refuse files whose prices, taken together, can still be read in two ways."""
+        for notation in self._notations.values():
+            notation.check()
+
+    def amount(self, digits: str, file: str) -> Decimal:
+        """The value of an admitted price."""
+        if digits.startswith(_STORED):
+            return readings(digits.removeprefix(_STORED))["point"]
+        return self._notations[file].amount(digits)
+
+    def decimal(self, file: str) -> str | None:
+        """The decimal mark that the flag or a file's prices have settled on."""
+        return self._notations[file].decimal if file in self._notations else self._decimal
+
+    def in_stock(self, cell: str, place: str, column: str = "") -> bool:
+        """What a quantity or a word such as "sold out" says. A blank is unknown, which is not the same as none."""
+        answer = read_stock(cell, column) if cell else True
+        if answer is None:
+            self.tally.warn("the stock is not understood, so the variant is out of stock", f"{place} ({shown(cell)})")
+        return bool(answer)
+
+    def note_facts(self, facts: Mapping[str, Fact], digits: str, file: str) -> None:
+        """Remember how a row's facts stand to its admitted price."""
+        decimal = self.decimal(file)
+        price = self.amount(digits, file) if digits.startswith(_STORED) else likeliest(digits, decimal)
+        self._costs.observe(facts, price, decimal)
+
+    def public(self, facts: Mapping[str, Fact]) -> dict[str, Fact]:
+        """The facts that are neither ignored nor costs. Every row must have been noted first."""
+        return {name: fact for name, fact in facts.items() if not (self.ignored.fact(name) or name in self._cost_names)}
+
+    @cached_property
+    def _cost_names(self) -> frozenset[str]:
+        names = [name for name in self._costs.names() if not self.ignored.fact(name)]
+        if names:
+            self.tally.warn(
+                f"left out {', '.join(map(shown, names))}, whose values look like costs or other prices; "
+                "if one is a measure, put its unit in its heading"
+            )
+        return frozenset(names)
+
+    def note_category(self, file: str, category: tuple[str, ...]) -> None:
+        """Remember whether a file gives any product a category."""
+        if category:
+            self._categorised.add(file)
+
+    def default_category(self, file: str) -> tuple[str, ...]:
+        """The category of a listing that names none."""
+        return self._category or (UNCATEGORIZED if file in self._categorised else named_after(file),)
+
+    def note_other_sheets(self, sheet: Sheet) -> None:
+        """Warn of products on sheets that are not read."""
+        for name in sheet.others:
+            self.tally.warn(
+                "only the first sheet of products was read; save each of the others as a file, and name them all",
+                f"{sheet.path}, sheet {shown(name)}",
+            )
+
+
+def _parse_map(pairs: Sequence[str]) -> tuple[dict[str, str], list[str], list[str]]:
+    """The column of each field that has one, the columns of `options`, and those to ignore."""
+    columns: dict[str, str] = {}
+    options: list[str] = []
+    ignored: list[str] = []
+    for pair in pairs:
+        field, _, column = (part.strip() for part in pair.partition("="))
+        field = field.lower()
+        if not column:
+            raise InputError(f"--map {shown(pair)} names no column; write FIELD=COLUMN, such as price=Retail")
+        if field not in FIELDS:
+            raise unknown("--map field", field, FIELDS)
+        if field == "options":
+            options += filter(None, map(str.strip, column.split(",")))
+        elif field == "ignore":
+            ignored.append(column)
+        elif columns.setdefault(field, column) != column:
+            raise InputError(f"--map gives {field} two columns; keep one")
+    used = set(map(column_key, [*columns.values(), *options]))
+    if both := next((column for column in ignored if column_key(column) in used), None):
+        raise InputError(f"--map both uses and ignores {shown(both)}; keep one")
+    return columns, options, ignored

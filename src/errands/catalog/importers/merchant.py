@@ -1,0 +1,98 @@
+"""Google Merchant feeds, and Meta's like them: RSS, Atom or a table. An item is a variant of its `item_group_id`."""
+
+from collections.abc import Iterator, Sequence
+
+import msgspec
+
+from errands.catalog.importers.any_table import mapped_options
+from errands.catalog.importers.categories import best_category
+from errands.catalog.importers.cells import category_path, identifier, label, plain_text
+from errands.catalog.importers.entries import Entry, Offer, make_listing, products
+from errands.catalog.importers.facts import Fact, raw_facts
+from errands.catalog.importers.job import Job
+from errands.catalog.importers.layout import Layout, View, text_of
+from errands.catalog.importers.stock import is_unpublished
+from errands.catalog.importers.visibility import says_hidden
+from errands.catalog.model import Listing
+from errands.core.data import load_data
+from errands.files.source import Source
+from errands.files.table import column_key
+
+
+class _Words(msgspec.Struct):
+    facts: list[str]
+    options: list[str]
+    settings: list[str]
+    columns: dict[str, list[str]]
+
+
+_WORDS = load_data(__file__, "merchant.toml", _Words)
+_COLUMNS = _WORDS.columns | {name: [name] for name in _WORDS.facts}
+_SETTINGS = tuple(map(column_key, _WORDS.settings))
+
+
+def recognises(source: Source, job: Job) -> bool:
+    """Whether the file is a feed of priced items, or a table with columns that only such feeds have."""
+    layout = Layout(_COLUMNS, job)
+    if source.kind == "xml":
+        return source.names(lambda names: "price" in layout.columns(tuple(names))) is not None
+    fields = layout.fields(source)
+    return "sku" in fields and ("mark" in fields or {"link", "stock", "condition"} <= fields)
+
+
+def read(sources: Sequence[Source], job: Job) -> Iterator[Listing]:
+    """A listing for each group, and for each item that is in none."""
+    return (make_listing(entries, job) for entries in products(_entries(sources, job), job))
+
+
+def _entries(sources: Sequence[Source], job: Job) -> Iterator[tuple[str, Entry]]:
+    layout = Layout(_COLUMNS, job)
+    for source in sources:
+        for view in layout.views(source):
+            entry = _entry(view, source, job)
+            if entry.offer:
+                # Items that share an id and are in no group are different products, unless their titles agree.
+                yield entry.id if view.text("id") else f"{entry.id}\n{entry.title}", entry
+
+
+def _entry(view: View, source: Source, job: Job) -> Entry:
+    file = str(source.path)
+    sku, group = identifier(view.text("sku")), identifier(view.text("id"))
+    price = job.admit_price(view.text("price"), view.currency(), file, view.place)
+    options = {name: value for name in _WORDS.options if group and (value := label(view.text(name)))}
+    options |= {name.lower(): value for name, value in mapped_options(view, job).items()}
+    on_sale = bool(price) and view.in_stock(job) and not is_unpublished(view.text("status"))
+    hidden = says_hidden(view.flat, view.columns.get("stock", ""))
+    return Entry(
+        file=file,
+        place=view.place,
+        id=group or sku,
+        title=label(view.text("title")),
+        brand=label(view.text("brand")),
+        category=_category(view, "category") or _category(view, "taxonomy"),
+        description=plain_text(view.text("description")),
+        facts=_facts(view) | (_own_facts(view) if source.kind != "xml" else {}),
+        offer=Offer(sku, options, price, on_sale, hidden) if price else None,
+    )
+
+
+def _category(view: View, field: str) -> tuple[str, ...]:
+    value = view.value(field)
+    return best_category(category_path(text_of(item)) for item in (value if isinstance(value, list) else [value]))
+
+
+def _facts(view: View) -> dict[str, Fact]:
+    """In a table, details are written "section:name:value", with commas between them."""
+    details = view.value("details")
+    if isinstance(details, str) or (isinstance(details, list) and not isinstance(next(iter(details), {}), dict)):
+        cells = [details] if isinstance(details, str) else map(text_of, details)
+        parts = (item.split(":", 2) for cell in cells for item in cell.split(","))
+        details = {part[1].strip(' "'): part[2].strip(' "') for part in parts if len(part) == 3}
+    stated = [(name.removeprefix("product "), view.value(name)) for name in _WORDS.facts if name in view.columns]
+    return raw_facts([*stated, ("product_detail", details)])
+
+
+def _own_facts(view: View) -> dict[str, Fact]:
+    """A store may keep columns of its own in the table that it makes its feed from."""
+    columns = ((name.removeprefix("g:"), value) for name, value in view.rest())
+    return raw_facts((name, value) for name, value in columns if not column_key(name).startswith(_SETTINGS))

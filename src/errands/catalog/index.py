@@ -1,0 +1,196 @@
+"""The search index. It holds no text of its own: a hit is a listing's byte offset in the catalog's file."""
+
+import errno
+import os
+import re
+from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import islice, pairwise
+from pathlib import Path
+from typing import Any
+
+import tantivy
+from tantivy import FieldType, Occur, Query
+
+from errands.catalog.model import Listing
+from errands.catalog.query import Filter
+from errands.catalog.terms import name_key, nouns, words
+from errands.core.codec import digest, file_digest
+from errands.core.errors import InputError
+
+INDEX_VERSION = 2  # Raise it when what is indexed changes. An index of another version is rebuilt.
+MAX_QUERY_WORDS = 64
+_EXTRA_HITS = 30
+_WIDE_TIE = 1000  # Up to so many hits are simply fetched.
+_WRITER_BYTES = 256_000_000
+_MAX_TERM_LENGTH = 1000  # tantivy drops much longer terms without a word.
+_WRITE_FAILED = re.compile(r"os error (\d+)|error occurred in a thread")
+_SEAL = "seal.txt"
+_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]{3,}")  # Thai, Japanese and Chinese.
+_Hits = list[tuple[Any, tantivy.DocAddress]]
+
+
+def _schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    builder.add_text_field("text", tokenizer_name="english", index_option="freq")
+    for name in ("id", "category", "brand"):
+        builder.add_text_field(name, tokenizer_name="raw", index_option="basic")
+    builder.add_integer_field("offset", fast=True)
+    builder.add_float_field("price", fast=True)
+    builder.add_float_field("stock_price", fast=True)  # Absent when no variant is in stock.
+    return builder.build()
+
+
+def analyzer() -> tantivy.TextAnalyzer:
+    builder = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace()).filter(tantivy.Filter.remove_long(100))
+    return builder.filter(tantivy.Filter.stopword("english")).filter(tantivy.Filter.stemmer("english")).build()
+
+
+def _terms(text: str) -> list[str]:
+    """Nothing but letters, digits and decimal points is left, so no text can act as query syntax."""
+    terms = words(text.replace("'", "").replace("\u2019", ""))
+    return terms if text.isascii() else _UNSPACED.sub(_in_pairs, " ".join(terms)).split()
+
+
+def _in_pairs(run: re.Match[str]) -> str:
+    """Where no space ends a word, each two neighbouring characters stand for one."""
+    return f" {' '.join(map(''.join, pairwise(run[0])))} "
+
+
+def _document(offset: int, listing: Listing) -> tantivy.Document:
+    options = dict.fromkeys(value for variant in listing.variants for value in variant.options.values())
+    facts = (value if isinstance(value, str) else " ".join(value) for value in listing.facts.values())
+    # What a thing is counts for more than what it has, so the title and the narrowest category go in twice.
+    named = (listing.title, listing.category_path[-1])
+    document = tantivy.Document()
+    document.add_text(
+        "text",
+        " ".join(_terms(" ".join((*named, listing.title, listing.brand, *listing.category_path, *options, *facts)))),
+    )
+    document.add_text("id", listing.id[:_MAX_TERM_LENGTH])
+    document.add_text("brand", name_key(listing.brand))
+    for part in listing.category_path:
+        document.add_text("category", name_key(part))
+    document.add_integer("offset", offset)
+    for field, in_stock in (("price", False), ("stock_price", True)):
+        if offer := Filter(in_stock=in_stock).offer(listing):
+            document.add_float(field, float(offer.price))
+    return document
+
+
+def write_index(folder: Path, listings: Iterable[tuple[int, Listing]]) -> None:
+    """Index listings, each with its offset, into an empty folder."""
+    try:
+        _write_index(folder, listings)
+    except ValueError as error:  # tantivy raises nothing else. When its own thread cannot write, it may not say why.
+        if isinstance(error, InputError) or not (found := _WRITE_FAILED.search(str(error))):
+            raise
+        code = int(found[1] or errno.ENOSPC)
+        raise OSError(code, os.strerror(code) if found[1] else "the disk may be full", str(folder)) from error
+
+
+def _write_index(folder: Path, listings: Iterable[tuple[int, Listing]]) -> None:
+    index = tantivy.Index(_schema(), str(folder))
+    index.config_reader("manual")
+    index.register_tokenizer("english", analyzer())
+    writer = index.writer(_WRITER_BYTES, num_threads=1)
+    try:
+        for offset, listing in listings:
+            writer.add_document(_document(offset, listing))
+        writer.commit()
+    finally:
+        writer.wait_merging_threads()
+
+
+def seal_index(folder: Path, catalog_digest: str) -> None:
+    """Record whose index this is, and what its files hold."""
+    (folder / _SEAL).write_bytes(_seal(folder, catalog_digest))
+
+
+def is_sealed(folder: Path, catalog_digest: str) -> bool:
+    """Whether this is that catalog's index, unharmed. tantivy may answer wrongly from a damaged one."""
+    try:
+        return (folder / _SEAL).read_bytes() == _seal(folder, catalog_digest)
+    except OSError:
+        return False
+
+
+def _seal(folder: Path, catalog_digest: str) -> bytes:
+    files = sorted(path for path in folder.iterdir() if path.name != _SEAL and not path.name.startswith("."))
+    return digest([catalog_digest, {path.name: file_digest(path) for path in files}]).encode()
+
+
+class SearchIndex:
+    """Answers that depend on the catalog alone, never on how the index was built."""
+
+    def __init__(self, folder: Path) -> None:
+        """Raises ValueError or OSError if the folder holds no index that this tantivy can read."""
+        self._index = tantivy.Index.open(str(folder))
+        self._index.config_reader("manual")
+        self._index.register_tokenizer("english", analyzer())
+        self._schema = self._index.schema
+        self._searcher = self._index.searcher()
+
+    def find(self, listing_id: str) -> list[int]:
+        """The listings that may have this id."""
+        query = self._term("id", listing_id[:_MAX_TERM_LENGTH])
+        return self._offsets(self._searcher.search(query, 100, count=False).hits)
+
+    def search(self, text: str, depth: int) -> list[int]:
+        """The best `depth` matches for any of the words, best first."""
+        terms = " ".join(islice(dict.fromkeys(_terms(text)), MAX_QUERY_WORDS))
+        return self._best(self._index.parse_query_lenient(terms, ["text"])[0], depth) if terms else []
+
+    def elsewhere(self, category: str, depth: int) -> list[int]:
+        """The best `depth` listings outside a category that have all the words of its name, singular or as written."""
+        forms = (" ".join(_terms(name)) for name in (category, " ".join(nouns(category))))
+        named = [self._index.parse_query_lenient(form, ["text"], conjunction_by_default=True)[0] for form in forms]
+        clauses = [(Occur.Should, query) for query in named]
+        return self._best(
+            Query.boolean_query([*clauses, (Occur.MustNot, self._term("category", name_key(category)))]), depth
+        )
+
+    def filter(self, wanted: Filter, depth: int) -> tuple[list[int], int]:
+        """The first `depth` listings that pass, by price, and how many pass in all."""
+        field = "stock_price" if wanted.in_stock else "price"
+        ceiling = float("inf") if wanted.max_price is None else float(wanted.max_price)
+        clauses = [self._term("category", key) for key in wanted.category_keys]
+        if wanted.brand:
+            clauses.append(self._term("brand", name_key(wanted.brand)))
+        clauses.append(Query.range_query(self._schema, field, FieldType.Float, 0.0, ceiling))
+        query = Query.boolean_query([(Occur.Must, clause) for clause in clauses])
+        order, sign = (tantivy.Order.Desc, -1) if wanted.dearest_first else (tantivy.Order.Asc, 1)
+        search = partial(self._searcher.search, order_by_field=field, order=order)
+        first: Any = search(query, depth + _EXTRA_HITS)
+        return self._top(query, depth, first.hits, search, lambda price: sign * price), first.count
+
+    def _best(self, query: Query, depth: int) -> list[int]:
+        """Scores are rounded, since the last bits of one depend on the order in which its parts were added."""
+        hits = self._searcher.search(query, depth + _EXTRA_HITS, count=False).hits
+        return self._top(query, depth, hits, self._searcher.search, lambda score: -round(score, 3))
+
+    def _top(
+        self, query: Query, depth: int, hits: _Hits, search: Callable[..., Any], rank: Callable[[float], float]
+    ) -> list[int]:
+        """tantivy breaks ties by its own layout, so fetch past any tie at the cut and break them by offset."""
+        limit = depth + _EXTRA_HITS
+        ranks: dict[int, float] = {}
+        while True:
+            ranks.update(zip(self._offsets(hits), [rank(value) for value, _ in hits], strict=True))
+            best = sorted(zip(ranks.values(), ranks, strict=True))[:depth]
+            if len(hits) < limit or rank(hits[-1][0]) > best[-1][0]:
+                return [offset for _, offset in best]
+            limit *= 4
+            # A tie may take in most of a catalog, but only listings before the last one kept can still displace it.
+            hits = search(self._up_to(best[-1][1], query) if limit > _WIDE_TIE else query, limit, count=False).hits
+
+    def _up_to(self, offset: int, query: Query) -> Query:
+        early = Query.const_score_query(Query.range_query(self._schema, "offset", FieldType.Integer, 0, offset), 0.0)
+        return Query.boolean_query([(Occur.Must, query), (Occur.Must, early)])
+
+    def _offsets(self, hits: _Hits) -> list[int]:
+        offsets: Any = self._searcher.fast_field_values("offset", [address for _, address in hits])
+        return list(offsets)
+
+    def _term(self, field: str, value: str) -> Query:
+        return Query.term_query(self._schema, field, value, "basic")

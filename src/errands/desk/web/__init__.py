@@ -1,8 +1,0 @@
-"""The desk's ways out to the web. Each is a plain function that raises ToolError with words that a model can act on."""
-
-from errands.desk.web.images import generate_image
-from errands.desk.web.pages import Fetched, fetch_page
-from errands.desk.web.papers import search_papers
-from errands.desk.web.search import web_search
-
-__all__ = ["Fetched", "fetch_page", "generate_image", "search_papers", "web_search"]

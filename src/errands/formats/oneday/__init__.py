@@ -1,1 +1,0 @@
-"""OneDayAgent's run folders."""

@@ -1,0 +1,1 @@
+"""The desk's commands, and its results at the terminal."""

@@ -1,0 +1,155 @@
+"""The desk: a workspace and its tools, as the world of an episode."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from errands.core.codec import JsonObject
+from errands.core.errors import InfrastructureError, ToolError
+from errands.core.ledger import Entry, Ledger
+from errands.core.protocols import Result
+from errands.core.tools import Tool
+from errands.core.verdict import Verdict
+from errands.files.workspace import INPUTS, OUTPUT, FileStore, Refused, Workspace
+from errands.kinds.desk.delivery import Collected, grade
+from errands.kinds.desk.leftovers import keep_leftovers
+from errands.kinds.desk.scoring import Mark, checked_marks
+from errands.kinds.desk.settings import DeskSettings
+from errands.kinds.desk.task import DeskTask
+from errands.kinds.desk.tools import TOOLS, ToolContext, desk_tools
+
+
+class Saved(msgspec.Struct, frozen=True, tag="saved"):
+    """The event of a call that may have changed the workspace: the snapshot that was taken after it."""
+
+    snapshot: str
+
+
+class Desk:
+    """A call either happens whole and is saved, or leaves the workspace as it was."""
+
+    max_calls = 10_000
+    max_argument_bytes = 4 * 1024 * 1024
+
+    def __init__(self, task: DeskTask, sources: Mapping[str, Path], kit: DeskSettings, recorded: Ledger = ()) -> None:
+        self.request = task.briefing
+        self.tools: Mapping[str, Tool] = desk_tools(kit)
+        self._task, self._kit, self._recorded = task, kit, recorded
+        self._workspace = Workspace(kit.snapshots)
+        self._bench = ToolContext(self._workspace, kit)
+        self._is_shared = False  # With a program that can change the files between calls.
+        self.read_only = [self._workspace.root / INPUTS]
+        for file in task.attachments:
+            with sources[file.sha256].open("rb") as content:
+                self._workspace.attach(file.path, content)
+        for file in task.drafts:
+            with sources[file.sha256].open("rb") as content:
+                self._workspace.write(file.path, content)
+        self._behind: str | None = None  # The snapshot that recorded calls have reached, and the workspace has not.
+
+    @property
+    def folder(self) -> Path:
+        """Whoever asks for it may write there at any time, so from then on it is scanned before each change."""
+        self._is_shared = True
+        return self._workspace.root
+
+    def act(self, name: str, args: JsonObject, step: int, group: int) -> Result:
+        if entry := self._recall(name, args, step):
+            return Result(entry.observation, entry.events, ends=name == "finish" and "error" not in entry.observed())
+        self._catch_up()
+        try:
+            if TOOLS[name].writes:
+                return self._saving(name, args)
+            return Result(TOOLS[name].run(self._bench, **args), ends=name == "finish")
+        except Refused as refusal:
+            raise ToolError(str(refusal)) from None
+
+    def grade(self, ledger: Ledger) -> Verdict:
+        return grade(self._task, ledger)
+
+    def interrupt(self) -> None:
+        self._bench.interrupted.set()
+
+    def close(self) -> Result:
+        """Keep the deliverables, and remove the workspace."""
+        try:
+            self._catch_up()
+            collected = self._collect()
+            if self._kit.leftovers:
+                keep_leftovers(self._workspace, self._kit.leftovers)
+            return Result(replace(collected, marks=self._check(collected)))
+        finally:
+            self._workspace.close()
+
+    def _saving(self, name: str, args: JsonObject) -> Result:
+        runs_code = TOOLS[name].runs_code
+        before = self._try_snapshot(rescan=self._is_shared)
+        self._is_shared |= runs_code and not self._kit.sandbox  # Unconfined code may leave a process behind.
+        try:
+            observation = TOOLS[name].run(self._bench, **args)
+            events = (Saved(self._workspace.snapshot(rescan=runs_code)),) if before else ()
+            return Result(observation, events, ends=name == "finish")
+        except (ToolError, Refused) as error:
+            if before and self._try_snapshot(rescan=runs_code) != before:
+                self._workspace.restore(before)
+                raise ToolError(f"{error} What this call did to the files has been undone.") from None
+            raise
+
+    def _try_snapshot(self, *, rescan: bool) -> str | None:
+        """None if the workspace is beyond its limits. An agent that has filled it between calls can still finish."""
+        try:
+            return self._workspace.snapshot(rescan=rescan)
+        except Refused:
+            return None
+
+    def _recall(self, name: str, args: JsonObject, step: int) -> Entry[object] | None:
+        entry = self._recorded[step - 1] if step <= len(self._recorded) else None
+        if entry is None or entry.name != name or not self._has_arguments(entry, args):
+            self._recorded = ()
+            return None
+        for event in entry.events:
+            self._behind = msgspec.convert(event, Saved, from_attributes=True).snapshot
+        return entry
+
+    def _has_arguments(self, entry: Entry[object], args: JsonObject) -> bool:
+        try:
+            return not entry.fault and self.tools[entry.name].check(entry.args) == args
+        except ToolError:
+            return False
+
+    def _catch_up(self) -> None:
+        if self._behind:
+            try:
+                self._workspace.restore(self._behind)
+            except Refused as refusal:
+                raise InfrastructureError(
+                    f"the saved workspace in {self._kit.snapshots} is damaged; "
+                    "remove that folder and the journal beside it to begin the task again"
+                ) from refusal
+            self._behind = None
+
+    def _collect(self) -> Collected:
+        try:
+            self._workspace.make_folder(OUTPUT)
+            listing = self._workspace.scan(OUTPUT)
+        except Refused as refusal:
+            return Collected(left_out=(str(refusal),))
+        files, left_out = [], [f"{path} {why}." for path, why in listing.strays.items()]
+        for path in listing.files:
+            try:
+                with self._workspace.open(path) as content:
+                    files.append(self._store().add(path, content))
+            except Refused as refusal:
+                left_out.append(str(refusal))
+        return Collected(tuple(files), tuple(left_out))
+
+    def _check(self, collected: Collected) -> tuple[Mark, ...]:
+        try:
+            return checked_marks(self._task, collected.files, self._store())
+        except Exception as error:  # A defect in a check is ours, and must not cost the rest of the run.
+            raise InfrastructureError(f"they could not be checked: {error!r}") from error
+
+    def _store(self) -> FileStore:
+        return FileStore(self._kit.deliverables or self._workspace.private_folder("kept"))

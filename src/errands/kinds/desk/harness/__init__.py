@@ -1,0 +1,1 @@
+"""The harness's workflow for long tasks that end in files."""

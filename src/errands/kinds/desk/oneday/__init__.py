@@ -1,0 +1,1 @@
+"""AgentIF-OneDay's task folders, and OneDayAgent's run folders."""

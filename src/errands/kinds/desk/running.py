@@ -1,0 +1,179 @@
+"""What a run does for desk tasks alone: equipping them, and handing over the result of `errands do`."""
+
+import io
+import logging
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from errands.core.codec import JsonObject, digest, file_digest
+from errands.core.errors import InputError
+from errands.core.ledger import Entry
+from errands.core.protocols import Suite
+from errands.files.workspace import OUTPUT, FileStore, Folder, Refused, StoredFile
+from errands.kinds.desk.delivery import Delivery, setback_of, stage_of
+from errands.kinds.desk.request import Earlier
+from errands.kinds.desk.scoring import for_judge
+from errands.kinds.desk.settings import DeskSettings, require_desk
+from errands.kinds.desk.suite import DeskSuite
+from errands.models.images import ImageAccount
+from errands.runs.records import EARLIER, FILES, WORKSPACE, AgentInfo, Job, Result, Settings
+from errands.runs.run import Run
+from errands.runs.withheld import suite_folder
+
+_NEWS_LENGTH = 220
+
+log = logging.getLogger(__name__)
+
+
+class Handover(msgspec.Struct, frozen=True):
+    """What came of `errands.do`."""
+
+    run: Run
+    answer: str
+    files: tuple[Path, ...]
+    verified: bool | None  # None if verification was not run, or came to no verdict.
+    stages: tuple[str, ...]
+    complete: bool
+
+    def to_dict(self) -> JsonObject:
+        """What `errands do --json` prints. Its paths are relative to the run folder."""
+        files = [path.relative_to(self.run.path).as_posix() for path in self.files]
+        return {"answer": self.answer, "files": files, "verified": self.verified, "stages": list(self.stages)}
+
+
+def check_desk(agent: AgentInfo, settings: Settings) -> None:
+    """Raise InputError unless this agent can play desk tasks with these settings, here."""
+    if agent.kind == "builtin" and agent.target == "baseline":
+        raise InputError("the baseline agent only shops; name a model with --model, or your own agent with --agent")
+    if settings.shopper:
+        raise InputError("desk tasks have no shopper; leave out --shopper")
+    require_desk(sandbox=settings.sandbox is not False)
+    if settings.sandbox is False:
+        log.warning("With --no-sandbox, the agent's code runs as you. It can read your files and reach the network.")
+
+
+def with_needed_judge(suite: Suite, settings: Settings) -> Settings:
+    """A run names a judge only if its score rests on one."""
+    is_needed = isinstance(suite, DeskSuite) and any(map(for_judge, suite.tasks))
+    if is_needed and not settings.judge:
+        log.warning("These tasks need a judge, and none is named: they stay unscored until you run `errands judge`.")
+    if settings.judge and not is_needed:
+        log.warning("No criterion of these tasks needs a judge, so it will not be asked.")
+        return replace(settings, judge=None, votes=1)
+    return settings
+
+
+def kit_for(
+    run: Path,
+    settings: Settings,
+    hidden: Sequence[Path],
+    snapshots: Path | None,
+    time_left: Callable[[], float],
+    image_account: ImageAccount,
+    leftovers: Path | None,
+) -> DeskSettings:
+    return DeskSettings(
+        suite=suite_folder(run),
+        deliverables=run / FILES,
+        snapshots=snapshots,
+        leftovers=leftovers,
+        sandbox=settings.sandbox is not False,
+        hidden=hidden,
+        web=settings.web,
+        searxng=settings.searxng,
+        image_model=settings.image_model,
+        image_account=image_account,
+        time_left=time_left,
+    )
+
+
+def leftovers_folder(run: Path, agent: AgentInfo, settings: Settings, job: Job) -> Path | None:
+    """Where a command's files outside `output/` are kept. Other agents' tools tell them where deliverables go."""
+    if agent.kind != "command":
+        return None
+    if settings.hands_over:
+        return run / WORKSPACE
+    name = job.task_id if re.fullmatch(r"[\w-]{1,100}", job.task_id, re.ASCII) else digest(job.task_id)[:12]
+    return run / WORKSPACE / f"{name}-{job.repeat}"
+
+
+def announce(entry: Entry[Any]) -> None:
+    """Say which stage begins, or what has gone wrong in one."""
+    stage = stage_of(entry)
+    if news := f"[{stage.stage}] {stage.title}" if stage else setback_of(entry):
+        log.info(" ".join(news.split())[:_NEWS_LENGTH])
+
+
+def last_result(run: Run) -> Result | None:
+    """The result of a run's only episode, as far as it has come."""
+    return next(iter(run.results().values()), None)
+
+
+def handover_of(run: Run) -> Handover:
+    result = last_result(run)
+    delivery = (result and result.delivery) or Delivery()
+    return Handover(
+        run=run,
+        answer=delivery.answer,
+        files=tuple(run.path / file.path for file in delivery.files),
+        verified=delivery.verified,
+        stages=delivery.stages,
+        complete=bool(result and result.verdict.outcome == "completed" and delivery.is_complete),
+    )
+
+
+def earlier_result(run: Run) -> Earlier:
+    """What `--from` refines."""
+    run.require_own("refined")
+    if not isinstance(run.suite, DeskSuite) or run.manifest.suite.tasks * run.manifest.settings.repeats > 1:
+        raise InputError(f"{run.path} is not the run of one request; give --from a folder that `errands do` made")
+    result = last_result(run)
+    if not (result and result.is_scored and result.delivery):
+        raise InputError(f"{run.path} is not finished; first run `errands resume {run.path}`")
+    return Earlier(run.suite, result.delivery, FileStore(run.path / FILES), run.path)
+
+
+def lay_out(run: Run) -> None:
+    """Copy the deliverables to `output/`, in place of those from before a resume. A file that was edited stays."""
+    deliveries = [result.delivery.files for result in run.history() if result.delivery]
+    ours = {(file.path, file.sha256) for files in deliveries for file in files}
+    wanted = {file.path: file for file in deliveries[-1]} if deliveries else {}
+    folder, store = Folder(run.path), FileStore(run.path / FILES)
+    for path, sha256 in ours:
+        is_stale = path not in wanted or wanted[path].sha256 != sha256
+        if is_stale and folder.has_file(path) and file_digest(run.path / path) == sha256:
+            (run.path / path).unlink()
+    (run.path / OUTPUT).mkdir(exist_ok=True)
+    for file in wanted.values():
+        _place(file, folder, store)
+    _keep_earlier(run)
+    if (run.path / WORKSPACE).is_dir():
+        log.warning(f"The agent left files outside {OUTPUT}/. They are kept in {run.path / WORKSPACE}")
+
+
+def _keep_earlier(run: Run) -> None:
+    """Copy the result that `--from` began with to `earlier/`: its answer, and its deliverables in `output/`."""
+    if not isinstance(suite := run.suite, DeskSuite) or not (task := suite.tasks[0]).earlier:
+        return
+    folder, store = Folder(run.path), FileStore(suite_folder(run.path) / FILES)
+    if not folder.has_file(answer := f"{EARLIER}/answer.md"):
+        folder.write(answer, io.BytesIO(task.earlier[-1].answer.encode()))
+    for file in task.drafts:
+        _place(replace(file, path=f"{EARLIER}/{file.path}"), folder, store)
+
+
+def _place(file: StoredFile, folder: Folder, store: FileStore) -> None:
+    if folder.has_file(file.path):
+        if file_digest(folder.root / file.path) != file.sha256:
+            log.warning(f"{folder.root / file.path} was edited, and is left so. The agent's is {store.locate(file)}")
+        return
+    try:
+        with store.locate(file).open("rb") as source:
+            folder.write(file.path, source)
+    except Refused as refusal:
+        log.warning(f"In {folder.root}: {refusal} The agent's file is {store.locate(file)}")

@@ -1,0 +1,71 @@
+"""The desk's tools. Each is a function, a line in this table, and its description in `tools.toml`."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+import msgspec
+
+from errands.core.codec import JsonObject
+from errands.core.data import load_data
+from errands.core.tools import Tool
+from errands.kinds.desk.settings import DeskSettings
+from errands.kinds.desk.tools import bookkeeping, code, deliverables, files, online, reading
+from errands.kinds.desk.tools.context import ToolContext
+
+__all__ = ["TOOLS", "ToolContext", "desk_tools"]
+
+
+class DeskTool(NamedTuple):
+    run: Callable[..., object]  # Given the bench and the checked arguments, it returns the observation.
+    writes: bool = False  # It may change the workspace.
+    listed: bool = True
+    needs: Callable[[DeskSettings], object] = lambda kit: True
+    runs_code: bool = False  # It changes files by other means than the workspace's own.
+
+
+TOOLS = {
+    "run_python": DeskTool(code.run_python, writes=True, runs_code=True),
+    "run_shell": DeskTool(code.run_shell, writes=True, runs_code=True),
+    "read_file": DeskTool(reading.read_file),
+    "write_file": DeskTool(files.write_file, writes=True),
+    "edit_file": DeskTool(files.edit_file, writes=True),
+    "list_files": DeskTool(files.list_files),
+    "view_image": DeskTool(reading.view_image),
+    "web_search": DeskTool(online.web_search, needs=lambda kit: kit.web),
+    "search_papers": DeskTool(online.search_papers, needs=lambda kit: kit.web),
+    "fetch_page": DeskTool(online.fetch_page, writes=True, needs=lambda kit: kit.web),
+    "generate_image": DeskTool(online.generate_image, writes=True, needs=lambda kit: kit.image_model),
+    "finish": DeskTool(deliverables.finish, writes=True),
+    "check_files": DeskTool(deliverables.check_files, listed=False),
+    "save_snapshot": DeskTool(bookkeeping.save_snapshot, listed=False),
+    "restore_snapshot": DeskTool(bookkeeping.restore_snapshot, writes=True, listed=False),
+    "report_stage": DeskTool(bookkeeping.report_stage, listed=False),
+    "report_note": DeskTool(bookkeeping.report_note, listed=False),
+}
+
+
+class _Description(msgspec.Struct):
+    description: str
+    properties: JsonObject = {}
+    required: list[str] = []
+    unlisted: tuple[str, ...] = ()
+
+
+def desk_tools(kit: DeskSettings) -> dict[str, Tool]:
+    """The tools that this kit allows, by name."""
+    return {name: _described()[name] for name, tool in TOOLS.items() if tool.needs(kit)}
+
+
+@cache
+def _described() -> dict[str, Tool]:
+    return {
+        name: Tool(
+            name,
+            each.description,
+            {"type": "object", "properties": each.properties, "required": each.required, "additionalProperties": False},
+            listed=TOOLS[name].listed,
+            unlisted_arguments=each.unlisted,
+        )
+        for name, each in load_data(__file__, "tools.toml", dict[str, _Description]).items()
+    }

@@ -1,0 +1,1 @@
+"""The shortcuts that `errands audit` plays against shop tasks."""

@@ -1,0 +1,1 @@
+"""Shop results at the terminal, and playing a task there."""

@@ -1,0 +1,111 @@
+"""A task being put together. Each feature adds its part, or rejects the draft."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from errands.catalog.naming import name_of
+from errands.catalog.quantities import direction
+from errands.catalog.terms import attribute_kind
+from errands.kinds.shop.compose.plan import DIFFICULTIES, Plan
+from errands.kinds.shop.compose.variant_table import Rows, VariantTable
+from errands.kinds.shop.compose.voice import Voice
+from errands.kinds.shop.task.situation import (
+    Attribute,
+    Brand,
+    Budget,
+    Facet,
+    Metric,
+    Obligation,
+    Requirement,
+    Transition,
+)
+
+T = TypeVar("T")
+W = TypeVar("W", bound=Attribute | Brand)
+TOO_FEW_ATTRIBUTES = "the category has too few attributes to ask about"
+TOO_FEW_SHARE = "too few items in stock share a value"
+ALL_CAN_BE_HAD = "whatever might be asked for is in stock"
+
+
+class Rejected(Exception):
+    """This draft will not do. The message says why, and may be shown to explain a family's absence."""
+
+
+@dataclass
+class Draft:
+    grid: VariantTable
+    plan: Plan
+    rng: random.Random
+    spare: list[str] = field(default_factory=list)  # Attributes that have no part yet; they are taken from the front.
+    requirements: dict[str, Requirement] = field(default_factory=dict)
+    facets: list[Facet] = field(default_factory=list)
+    timeline: list[Transition] = field(default_factory=list)
+    obligations: list[Obligation] = field(default_factory=list)
+    metric: Metric = Metric("correct", "correct")  # noqa: RUF009 - it is frozen
+    tables: dict[str, int] = field(default_factory=dict)  # Those that are not a requirement's own.
+    lines: dict[str, str] = field(default_factory=dict)
+    abstain: str | None = None
+    # The request is its opening, then these in any order, then the hints, then the instructions.
+    opening: str = ""
+    wishes: list[str] = field(default_factory=list)
+    hinted: list[str] = field(default_factory=list)  # The topics of hidden needs.
+    hints: list[str] = field(default_factory=list)
+    instructions: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.name = name_of(self.grid.shelf.category)
+        self.voice = Voice(self.name, self.grid.labels, self.rng)
+        self.level = DIFFICULTIES[self.plan.difficulty]
+
+    @property
+    def budget(self) -> Budget:
+        budget = self.requirements["budget"].predicate
+        assert isinstance(budget, Budget)
+        return budget
+
+    def require(self, requirement: Requirement) -> None:
+        self.requirements[requirement.id] = requirement
+
+    def answers(self, without: str = "") -> Rows:
+        """What is in stock and meets the opening requirements so far, or all of them but one."""
+        opening = (each for each in self.requirements.values() if each.active and not each.soft and each.id != without)
+        return self.grid.meeting(each.predicate for each in opening) & self.grid.in_stock
+
+    def take_attribute(self) -> str:
+        if not self.spare:
+            raise Rejected(TOO_FEW_ATTRIBUTES)
+        return self.spare.pop(0)
+
+    def pick(self, options: Sequence[T], otherwise: str) -> T:
+        """Any of the options, evenly: a common value must be no likelier than a rare one."""
+        if not options:
+            raise Rejected(otherwise)
+        return self.rng.choice(options)
+
+    def values(self, key: str) -> list[Attribute]:
+        """All that a shopper might ask of an attribute."""
+        return self.grid.wishes[key]
+
+    def pick_available(self, wishes: Sequence[W]) -> W:
+        """A wish that enough of the answers so far meet."""
+        answers = self.answers()
+        return self.pick([each for each in wishes if self.leaves_enough(answers & self.grid.of(each))], TOO_FEW_SHARE)
+
+    def pick_unavailable(self, wishes: Sequence[W]) -> W:
+        """A wish that none of the answers so far could be taken to meet."""
+        answers = self.answers()
+        return self.pick([each for each in wishes if not (answers & self.grid.of(each)).plausible], ALL_CAN_BE_HAD)
+
+    def leaves_enough(self, rows: Rows) -> bool:
+        """Whether these could be a task's right answers, given the market changes that it will have."""
+        return rows.size > self.plan.market_changes * ("market" in self.plan.features)
+
+    def chance(self, probability: float) -> bool:
+        return self.rng.random() < probability
+
+
+def is_size(key: str) -> bool:
+    """Nobody trades away a size, or forgets to have one. A screen's, of which more is better, is another matter."""
+    return attribute_kind(key) == "size" and direction(key, "") == "equals"

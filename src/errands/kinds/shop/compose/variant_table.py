@@ -1,0 +1,285 @@
+"""One category's variants as rows, cheapest first, so that any set of them is a bit mask."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from decimal import Decimal
+from functools import cached_property, reduce
+from itertools import chain, compress
+from operator import attrgetter, or_
+from typing import TypeVar
+
+import msgspec
+
+from errands.catalog.catalog import Catalog
+from errands.catalog.category import CategoryListings
+from errands.catalog.flags import flag_of, truth
+from errands.catalog.model import Listing, Variant, variant_key
+from errands.catalog.naming import label_of
+from errands.catalog.quantities import Comparison, reaches, suggests
+from errands.catalog.terms import attribute_key, attribute_kind, name_key, nouns
+from errands.catalog.values import Match, canonical, match, terms_in
+from errands.kinds.shop.compose.lookalikes import lookalikes, strays
+from errands.kinds.shop.compose.wishes import is_stated_only, wishes_on
+from errands.kinds.shop.task.model import PRICE, Table
+from errands.kinds.shop.task.situation import Attribute, Brand, Budget, Category, Choice, Predicate
+
+T = TypeVar("T")
+_ONE = ord("1")
+_ROW_BYTES, _TABLE_KEY_BYTES = 300, 60
+_BITS = bytes.maketrans(b"01", b"\0\1")
+
+
+class Row(msgspec.Struct, frozen=True, gc=False):
+    key: str
+    listing: Listing
+    variant: Variant
+
+    @property
+    def attributes(self) -> dict[str, tuple[str, ...]]:
+        return self.listing.attributes(self.variant)
+
+
+class Rows(msgspec.Struct, frozen=True, gc=False):
+    """The rows that surely meet some predicates, and those that a person might say do. The second holds the first."""
+
+    sure: int
+    plausible: int
+
+    def __and__(self, other: "Rows") -> "Rows":
+        return Rows(self.sure & other.sure, self.plausible & other.plausible)
+
+    @property
+    def size(self) -> int:
+        return self.sure.bit_count()
+
+    @property
+    def in_doubt(self) -> bool:
+        return self.sure != self.plausible
+
+
+class VariantTable:
+    """A shelf and its lookalikes, and which of their variants meet each predicate."""
+
+    def __init__(self, catalog: Catalog, category: str, shelf: CategoryListings | None = None) -> None:
+        """`shelf` is the category's, if the caller has it already."""
+        self.catalog = catalog
+        self.shelf = shelf or CategoryListings(catalog, category)
+        self.attributes = self.shelf.usable_attributes()
+        self.wishes = {key: wishes_on(key, values, self.shelf.values[key]) for key, values in self.attributes.items()}
+        self.stated_only = [key for key, values in self.attributes.items() if is_stated_only(key, values)]
+        self.brands = self.shelf.usable_brands()
+        self.labels = {key: label_of(key, name) for key, name in self.shelf.written_names().items()}
+        outsiders, horizon = lookalikes(catalog, self.shelf)
+        # Every variant that costs less than this has a row. None if all have.
+        self.horizon = min(filter(None, (self.shelf.horizon, horizon)), default=None)
+        self._listings = (*self.shelf.listings, *outsiders)
+        self.rows = sorted(
+            (
+                Row(variant_key(listing.id, variant.sku), listing, variant)
+                for listing in self._listings
+                for variant in listing.variants
+            ),
+            key=attrgetter("variant.price"),
+        )
+        self._keys = [row.key for row in self.rows]
+        self._prices = [row.variant.price for row in self.rows]
+        self._places: defaultdict[str, list[int]] = defaultdict(list)  # Each listing's rows.
+        for index, row in enumerate(self.rows):
+            self._places[row.listing.id].append(index)
+        stocked = self._mask(index for index, row in enumerate(self.rows) if row.variant.in_stock)
+        self.in_stock = Rows(stocked, stocked)
+        self.everything = (1 << len(self.rows)) - 1
+        self.on_shelf = self.everything & ~self._rows_of(outsiders)  # What a filter on the category shows.
+        self.footprint = sum(each.footprint() for each in self._listings) + _ROW_BYTES * len(self.rows)  # Roughly.
+        self._known: dict[Predicate, Rows] = {}
+        self._values: dict[str, dict[str, int]] = {}
+        self._tables: dict[int, Table] = {}
+        self._measures: dict[str, list[Decimal] | None] = {PRICE: self._prices}
+
+    def meeting(self, predicates: Iterable[Predicate]) -> Rows:
+        """The rows that meet all of these, in stock or not."""
+        sure = plausible = self.everything
+        for predicate in predicates:
+            rows = self.of(predicate)
+            sure, plausible = sure & rows.sure, plausible & rows.plausible
+        return Rows(sure, plausible)
+
+    def of(self, predicate: Predicate) -> Rows:
+        """The rows that meet one predicate."""
+        if isinstance(predicate, Choice):  # It asks nothing of an item: its branches do.
+            return Rows(self.everything, self.everything)
+        if (rows := self._known.get(predicate)) is None:
+            rows = self._known[predicate] = self._judge(predicate)
+        return rows
+
+    def prices(self, mask: int) -> list[Decimal]:
+        """The prices of a mask's rows, lowest first."""
+        return list(_among(self._prices, mask))
+
+    def select(self, mask: int) -> Iterator[Row]:
+        """The rows of a mask, cheapest first."""
+        return _among(self.rows, mask)
+
+    def table(self, mask: int) -> Table:
+        if mask not in self._tables:
+            self._tables[mask] = Table(_among(self._keys, mask))
+            self.footprint += _TABLE_KEY_BYTES * mask.bit_count()
+        return self._tables[mask]
+
+    def values(self, measure: str, mask: int) -> dict[str, Decimal] | None:
+        """A measure's number for these rows, if every row of the grid gives one in the same unit."""
+        if measure not in self._measures:
+            self._measures[measure] = _numbers(self._column(measure))
+        numbers = self._measures[measure]
+        return None if numbers is None else dict(zip(_among(self._keys, mask), _among(numbers, mask), strict=True))
+
+    def _judge(self, predicate: Category | Attribute | Brand | Budget) -> Rows:
+        match predicate:
+            case Category():
+                return Rows(self.on_shelf & ~self._rows_of(strays(self.shelf)), self.everything)
+            case Attribute(key, value, "at_least" | "at_most" as comparison):
+                return self._judge_bound(attribute_key(key), comparison, value)
+            case Attribute(key, value) if truth(value) is not None:
+                return self._judge_flag(attribute_key(key), value)
+            case Attribute(key, value):
+                return self._judge_attribute(attribute_key(key), value)
+            case Brand(value):
+                return self._judge_brand(value)
+            case Budget(most):
+                cheap = (1 << bisect_right(self._prices, most)) - 1
+                return Rows(cheap, cheap)
+
+    def _judge_brand(self, wanted: str) -> Rows:
+        sure = plausible = 0
+        wanted_key, asked = name_key(wanted), set(nouns(wanted))
+        for key, given, mask in self._brands:
+            if key == wanted_key:
+                sure |= mask
+            elif given and (asked <= given or asked >= given):
+                plausible |= mask
+        return Rows(sure, sure | plausible | self._rows_of(self._titled(canonical(wanted, "other"))))
+
+    def _judge_attribute(self, key: str, wanted: str) -> Rows:
+        kind = attribute_kind(key)
+        sure = plausible = having = 0
+        for value, mask in self._values_of(key).items():
+            verdict = match(wanted, value, kind)
+            having |= mask
+            sure |= mask if verdict is Match.YES else 0
+            plausible |= mask if verdict is not Match.NO else 0
+        if silent := self.everything & ~having:
+            plausible |= silent & self._suggesting(wanted, kind)
+        return self._doubting(sure, plausible, self._titled(canonical(wanted, kind)))
+
+    def _judge_bound(self, key: str, comparison: Comparison, bound: str) -> Rows:
+        """A list of figures is sure only if all of them reach the bound."""
+        plausible = self._rows_with(key, lambda value: reaches(key, value, comparison, bound) is not Match.NO)
+        unsure = self._rows_with(key, lambda value: reaches(key, value, comparison, bound) is not Match.YES)
+        sure = plausible & ~unsure
+        if silent := self.everything & ~(plausible | unsure):
+            for other in dict.fromkeys(map(attribute_key, chain(*self._names))):
+                plausible |= silent & self._rows_with(other, lambda value: suggests(key, value, comparison, bound))
+        titled = [each for each in self._listings if suggests(key, each.title, comparison, bound)]
+        return self._doubting(sure, plausible, titled)
+
+    def _judge_flag(self, key: str, wanted: str) -> Rows:
+        """A page that is silent may be taken for a no, but for a yes only if something else on it says so."""
+        sure = self._rows_with(key, lambda value: truth(value) == truth(wanted))
+        plausible = sure | self._rows_with(key, lambda value: truth(value) is None)
+        words = flag.words if (flag := flag_of(key, wanted)) else ""
+        if silent := self.everything & ~self._rows_with(key, lambda value: True):
+            plausible |= silent & self._suggesting(words or key, "other") if truth(wanted) else silent
+        return self._doubting(sure, plausible, self._titled(canonical(words, "other")))
+
+    def _rows_with(self, key: str, passes: Callable[[str], bool]) -> int:
+        return reduce(or_, (mask for value, mask in self._values_of(key).items() if passes(value)), 0)
+
+    def _doubting(self, sure: int, plausible: int, titled: list[Listing]) -> Rows:
+        """A title that names the value raises doubt, unless it is only naming one of its own listing's variants."""
+        doubted = (each for each in titled if not any(plausible >> index & 1 for index in self._places[each.id]))
+        return Rows(sure, plausible | self._rows_of(doubted))
+
+    def _suggesting(self, wanted: str, kind: str) -> int:
+        """Where a page has no such field, any other may be taken for it: "Frame Color", or a tag."""
+        terms, mask = set(canonical(wanted, kind)), 0
+        for key in dict.fromkeys(map(attribute_key, chain(*self._names))):
+            is_akin = kind != "other" and attribute_kind(key) == kind
+            for value, rows in self._values_of(key).items():
+                if terms <= terms_in(value) or (is_akin and match(wanted, value, kind) is not Match.NO):
+                    mask |= rows
+        return mask
+
+    def _values_of(self, key: str) -> dict[str, int]:
+        """The rows that have each value of an attribute."""
+        if key not in self._values:
+            places: defaultdict[str | tuple[str, ...], list[int]] = defaultdict(list)
+            for index, given in enumerate(self._column(key)):
+                places[given].append(index)
+            masks: dict[str, int] = {}
+            for given, indexes in places.items():
+                mask = self._mask(indexes)
+                for value in (given,) if isinstance(given, str) else given:
+                    masks[value] = masks.get(value, 0) | mask
+            self._values[key] = masks
+        return self._values[key]
+
+    def _column(self, key: str) -> list[str | tuple[str, ...]]:
+        """What each row's page says of an attribute. A variant's option overrules its listing's fact."""
+        column: list[str | tuple[str, ...]] = [()] * len(self.rows)
+        fact_names, option_names = ([name for name in each if attribute_key(name) == key] for each in self._names)
+        for name in fact_names:
+            column = [row.listing.facts.get(name, old) for row, old in zip(self.rows, column, strict=True)]
+        for name in option_names:
+            column = [row.variant.options.get(name, old) for row, old in zip(self.rows, column, strict=True)]
+        return column
+
+    def _titled(self, terms: tuple[str, ...]) -> list[Listing]:
+        """The listings whose titles have all these words."""
+        candidates = self._titles.get(terms[0], ()) if terms else ()
+        return [listing for listing in candidates if terms_in(listing.title).issuperset(terms)]
+
+    def _rows_of(self, listings: Iterable[Listing]) -> int:
+        indexes = [index for listing in listings for index in self._places[listing.id]]
+        return self._mask(indexes) if indexes else 0
+
+    def _mask(self, indexes: Iterable[int]) -> int:
+        bits = bytearray(b"0" * (len(self.rows) + 1))
+        for index in indexes:
+            bits[index] = _ONE
+        return int(bits[::-1], 2)
+
+    @cached_property
+    def _names(self) -> tuple[list[str], list[str]]:
+        """Every name that a fact has, and every name that an option has."""
+        facts = {name for listing in self._listings for name in listing.facts}
+        return sorted(facts), sorted(set().union(*(row.variant.options for row in self.rows)))
+
+    @cached_property
+    def _brands(self) -> list[tuple[str, set[str], int]]:
+        """The key, the words and the rows of each way that a brand is written."""
+        listings: defaultdict[str, list[Listing]] = defaultdict(list)
+        for listing in self._listings:
+            listings[listing.brand].append(listing)
+        return [(name_key(brand), set(nouns(brand)), self._rows_of(each)) for brand, each in listings.items()]
+
+    @cached_property
+    def _titles(self) -> dict[str, list[Listing]]:
+        listings: defaultdict[str, list[Listing]] = defaultdict(list)
+        for listing in self._listings:
+            for term in terms_in(listing.title):
+                listings[term].append(listing)
+        return listings
+
+
+def _among(column: list[T], mask: int) -> Iterator[T]:
+    return compress(column, f"{mask:b}"[::-1].encode().translate(_BITS))
+
+
+def _numbers(column: list[str | tuple[str, ...]]) -> list[Decimal] | None:
+    parsed = {given: canonical(given if isinstance(given, str) else " ".join(given), "other") for given in set(column)}
+    units = {tokens[1:] if tokens and tokens[0][0].isdecimal() else None for tokens in parsed.values()}
+    if len(units) != 1 or None in units:
+        return None
+    numbers = {given: Decimal(tokens[0]) for given, tokens in parsed.items()}
+    return [numbers[given] for given in column]

@@ -1,0 +1,114 @@
+"""Having a model reword the shopper's lines. A rewording is kept only if it says the same."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from functools import cache, partial
+
+import msgspec
+from msgspec.structs import replace
+
+from errands.core.data import load_data
+from errands.core.protocols import Chat
+from errands.kinds.shop.compose.certify import certify
+from errands.kinds.shop.compose.draft import Rejected
+from errands.kinds.shop.compose.faithful import Facts, Fault
+from errands.kinds.shop.compose.variant_table import VariantTable
+from errands.kinds.shop.shopper.parsers import IntentParsers
+from errands.kinds.shop.task.model import ShopTask
+from errands.kinds.shop.task.situation import Utterance
+
+ATTEMPTS = 2
+_THINKING = re.compile(r"\A.*</think>", re.DOTALL)
+_QUOTED = re.compile(r'["\u201c]([^"\u201c\u201d]*)["\u201d]')
+_Put = Callable[[ShopTask, str], ShopTask]
+
+
+class _Prompts(msgspec.Struct):
+    system: str
+    again: str
+
+
+@cache
+def _prompts() -> _Prompts:
+    return load_data(__file__, "writer.toml", _Prompts)
+
+
+class Writer:
+    def __init__(self, chat: Chat, readers: IntentParsers, requests: set[str]) -> None:
+        """`requests` are those of the whole suite, which must stay distinct."""
+        self.kept = 0
+        self.refusals: Counter[str] = Counter()  # The lines left as they were, by the kind of their last fault.
+        self._chat = chat
+        self._readers = readers
+        self._requests = requests
+
+    def reword(self, grid: VariantTable, task: ShopTask) -> ShopTask:
+        """The task, certified again, with each line that could be reworded faithfully."""
+        facts = Facts(grid, task)
+        for line, put in _lines(task):
+            task = self._reword_line(grid, task, facts, line, put)
+        self._requests.add(task.goal_text)
+        return task
+
+    def summary(self) -> str:
+        """One line for the log."""
+        why = ", ".join(f"{count} {kind}" for kind, count in self.refusals.most_common())
+        counts = f"The writer's wording was kept for {self.kept} lines and refused for {self.refusals.total()}"
+        return f"{counts} ({why}), which stay as they were." if why else f"{counts}."
+
+    def _reword_line(self, grid: VariantTable, task: ShopTask, facts: Facts, line: str, put: _Put) -> ShopTask:
+        messages = [{"role": "system", "content": _prompts().system}, {"role": "user", "content": line}]
+        for _ in range(ATTEMPTS):
+            text = _text_of(self._chat(messages).get("content"))
+            outcome = facts.fault(line, text) or self._certified(grid, task, put(task, text))
+            if isinstance(outcome, ShopTask):
+                self.kept += 1
+                return outcome
+            kind, again = outcome.kind, _prompts().again.format(fault=outcome.detail)
+            messages = [*messages, {"role": "assistant", "content": text}, {"role": "user", "content": again}]
+        self.refusals[kind] += 1
+        return task
+
+    def _certified(self, grid: VariantTable, before: ShopTask, after: ShopTask) -> ShopTask | Fault:
+        if after.goal_text != before.goal_text and after.goal_text in self._requests:
+            return Fault("repeated a request", "another customer has said just that")
+        try:
+            return certify(grid, after, self._readers)
+        except Rejected:  # The reason may be a hidden value, so the model is not told it.
+            return Fault("failed a certificate", "some of its words could mislead")
+
+
+def _text_of(content: object) -> str:
+    """The wording alone, on one line."""
+    text = " ".join(_THINKING.sub("", content).split()) if isinstance(content, str) else ""
+    quoted = _QUOTED.fullmatch(text)
+    return (quoted[1] if quoted else text).replace("\u2019", "'")
+
+
+def _lines(task: ShopTask) -> list[tuple[str, _Put]]:
+    """What the shopper says, each line with the way to put another in its place.
+
+    What can bend is left alone. Every shopper has such a line, and one that stood out would show that nothing fits.
+    """
+    situation = task.situation
+    facets = (facet for facet in situation.facets if facet.id != situation.abstain)
+    utterances = (effect for each in situation.timeline for effect in each.effects if isinstance(effect, Utterance))
+    return [
+        (task.goal_text, lambda task, text: replace(task, goal_text=text)),
+        *((facet.statement, partial(_with_statement, facet.id)) for facet in facets),
+        *((utterance.text, partial(_with_utterance, utterance)) for utterance in utterances),
+    ]
+
+
+def _with_statement(facet_id: str, task: ShopTask, text: str) -> ShopTask:
+    facets = tuple(replace(each, statement=text) if each.id == facet_id else each for each in task.situation.facets)
+    return replace(task, situation=replace(task.situation, facets=facets))
+
+
+def _with_utterance(old: Utterance, task: ShopTask, text: str) -> ShopTask:
+    timeline = tuple(
+        replace(each, effects=tuple(Utterance(text) if effect == old else effect for effect in each.effects))
+        for each in task.situation.timeline
+    )
+    return replace(task, situation=replace(task.situation, timeline=timeline))

@@ -1,0 +1,75 @@
+"""What happens behind the scenes of a call. Events go into the ledger, and the agent never sees them."""
+
+from decimal import Decimal
+from typing import TypeAlias
+
+import msgspec
+
+from errands.catalog.model import variant_key
+from errands.core.ledger import Entry
+from errands.speech.intent import Reading
+
+
+class Item(msgspec.Struct, frozen=True):
+    """A variant as it stood at one moment."""
+
+    product_id: str
+    sku: str
+    title: str
+    brand: str
+    category: str
+    attributes: dict[str, tuple[str, ...]]
+    price: Decimal
+    currency: str
+    in_stock: bool
+
+    @property
+    def key(self) -> str:
+        return variant_key(self.product_id, self.sku)
+
+
+class _Event(msgspec.Struct, frozen=True, tag_field="kind", tag=str.lower):
+    pass
+
+
+class Heard(_Event, frozen=True):
+    """The shopper's reader understood a message so."""
+
+    reading: Reading
+
+
+class Told(_Event, frozen=True):
+    """The shopper revealed a facet."""
+
+    facet: str
+
+
+class Added(_Event, frozen=True):
+    """An item went into the cart. This is how it stood before any change that the add set off."""
+
+    item: Item
+
+
+class Fired(_Event, frozen=True):
+    transition: str
+
+
+class Changed(_Event, frozen=True):
+    """The market changed an item, which now stands so."""
+
+    transition: str
+    item: Item
+    announced: bool
+
+
+class Ordered(_Event, frozen=True):
+    item: Item
+    claims: tuple[tuple[str, object], ...] = ()
+
+
+class Abstained(_Event, frozen=True):
+    item: Item | None  # The closest item, if the agent named one.
+
+
+Event: TypeAlias = Heard | Told | Added | Fired | Changed | Ordered | Abstained
+ShopEntry: TypeAlias = Entry[Event]

@@ -1,0 +1,77 @@
+"""How well a passed episode did. Each metric is from 0 to 1, and the reward is their product."""
+
+from collections.abc import Callable
+from decimal import Decimal
+from typing import NamedTuple
+
+from errands.kinds.shop.events import Changed, Heard
+from errands.kinds.shop.grader.check import Failure
+from errands.kinds.shop.grader.play import Play
+from errands.kinds.shop.task.model import PRICE
+from errands.kinds.shop.task.rules import broken_by
+from errands.kinds.shop.task.situation import Metric
+
+FREE_QUESTIONS = 2
+
+
+class Score(NamedTuple):
+    value: float
+    remark: str = ""  # Why it is below 1.
+
+
+FULL = Score(1.0)
+
+
+def correct(metric: Metric, play: Play) -> Score:
+    return FULL
+
+
+def objective(metric: Metric, play: Play) -> Score:
+    """The order's place between the worst and the best item that was acceptable when it was placed."""
+    if play.order is None:
+        return FULL  # It rightly abstained.
+    values = acceptable_values(metric, play)
+    mine = values.get(play.order.event.item.key)
+    if mine is None:
+        return Score(0.0, f"The task has no {metric.measure} for the item that was ordered.")
+    ranked = sorted(values, key=values.__getitem__, reverse=metric.best == "highest")
+    best, worst = values[ranked[0]], values[ranked[-1]]
+    if mine == best:
+        return FULL
+    span = f"the best was {best} ({ranked[0]}) and the worst {worst}"
+    remark = f"Its {metric.measure} was {mine}. Among the right answers, {span}."
+    return Score(float(abs(worst - mine) / abs(worst - best)), remark)
+
+
+def acceptable_values(metric: Metric, play: Play) -> dict[str, Decimal]:
+    """The measure of each item that was a right answer at the end."""
+    task = play.task
+    prices = dict(task.grading.situation_values[PRICE])
+    for change in play.all(Changed):
+        item = change.event.item
+        prices.pop(item.key, None)
+        if item.in_stock:
+            prices[item.key] = item.price
+    measured = prices if metric.measure == PRICE else task.grading.situation_values[metric.measure or ""]
+    return {
+        key: measured[key]
+        for key, price in prices.items()
+        if key in measured and not broken_by(task, play.requirements, key, price)
+    }
+
+
+def question_efficiency(metric: Metric, play: Play) -> Score:
+    """A tenth off for each question beyond the number of facets plus two, down to a half."""
+    questions = sum(heard.event.reading.intent != "nothing" for heard in play.all(Heard))
+    allowed = len(play.task.situation.facets) + FREE_QUESTIONS
+    if questions <= allowed:
+        return FULL
+    return Score(max(5, 10 - (questions - allowed)) / 10, f"It asked {questions} questions, and {allowed} were free.")
+
+
+METRICS: dict[str, Callable[[Metric, Play], Score]] = {
+    "correct": correct,
+    "objective": objective,
+    "question_efficiency": question_efficiency,
+}
+SHORTFALLS = {"objective": Failure.not_best_option, "question_efficiency": Failure.extra_questions}

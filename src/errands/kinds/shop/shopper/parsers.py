@@ -1,0 +1,111 @@
+"""Giving each episode a reader that knows its category's words."""
+
+import threading
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+
+from errands.catalog.catalog import Catalog
+from errands.catalog.category import CategoryListings
+from errands.catalog.terms import attribute_key
+from errands.core.protocols import Chat
+from errands.kinds.shop.task.model import PRICE
+from errands.kinds.shop.task.rules import category_of, facet_topics, topic_of
+from errands.kinds.shop.task.situation import Situation
+from errands.speech.intent import FIXED_TOPICS, IntentParser, Reading, Vocabulary
+
+_MAX_TITLES = 200
+_MAX_VALUES = 200
+
+
+class IntentParsers:
+    """The readers of one catalog. Each is built on first use, and shared."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._of_shelf = lru_cache(maxsize=256)(self._shelf_vocabulary)
+        self._offline = lru_cache(maxsize=256)(self._offline_reader)
+        self._building = threading.Lock()  # Or many episodes that start at once would each build the same reader.
+
+    def offline(self, situation: Situation) -> IntentParser:
+        """The default reader."""
+
+        def find() -> IntentParser:
+            with self._building:
+                return self._offline(*self._key(situation))
+
+        with self._building:
+            self._catalog.open_index()
+        return _WhenSpokenTo(find)
+
+    def model(self, situation: Situation, chat: Chat) -> IntentParser:
+        """A model as reader. It is told the category's words, and nothing of the task."""
+        from errands.speech.model_parser import ModelParser
+
+        return ModelParser(self.vocabulary(situation), chat)
+
+    def vocabulary(self, situation: Situation) -> Vocabulary:
+        """The words of the task's category."""
+        with self._building:
+            return self._vocabulary(*self._key(situation))
+
+    def _offline_reader(self, category: str | None, topics: tuple[str, ...]) -> IntentParser:
+        from errands.speech.offline import OfflineParser  # Slow to load, and reading a run needs none of it.
+
+        return _Remembering(OfflineParser(self._vocabulary(category, topics)))
+
+    def _key(self, situation: Situation) -> tuple[str | None, tuple[str, ...]]:
+        """A task may have topics that are not among the shelf's: a rating to go by, or anything hand-written."""
+        category = category_of(situation)
+        topics = {topic_of(each.predicate) for each in situation.requirements}
+        topics.update(*(facet_topics(situation, facet) for facet in situation.facets))
+        topics.update(
+            attribute_key(each.measure) for each in situation.metrics if each.measure and each.measure != PRICE
+        )
+        return category, tuple(sorted(topics.difference(FIXED_TOPICS, dict(self._of_shelf(category).attributes))))
+
+    def _vocabulary(self, category: str | None, extra_topics: tuple[str, ...]) -> Vocabulary:
+        known = self._of_shelf(category)
+        attributes = known.attributes + tuple((topic, ()) for topic in extra_topics)
+        return Vocabulary(known.category, attributes, known.brands, known.titles)
+
+    def _shelf_vocabulary(self, category: str | None) -> Vocabulary:
+        shelf = CategoryListings(self._catalog, category or "")
+        attributes = tuple(
+            (key, tuple(sorted(value for value, _ in counts.most_common(_MAX_VALUES))))
+            for key, counts in shelf.values.items()
+        )
+        titles = tuple(listing.title for listing in shelf.listings[:_MAX_TITLES])
+        return Vocabulary(shelf.category, attributes, shelf.brands, titles)
+
+
+class _WhenSpokenTo:
+    """An episode's first model call need not wait until a reader is built."""
+
+    def __init__(self, find: Callable[[], IntentParser]) -> None:
+        self._find = find
+        self._reader: IntentParser | None = None
+
+    def read(self, message: str, raised: str | None = None) -> Reading:
+        self._reader = self._reader or self._find()
+        return self._reader.read(message, raised)
+
+
+class _Remembering:
+    """Agents put the same few questions in every episode, and the offline reader always reads them alike."""
+
+    def __init__(self, reader: IntentParser) -> None:
+        self._read = lru_cache(maxsize=64)(reader.read)
+
+    def read(self, message: str, raised: str | None = None) -> Reading:
+        return self._read(message, raised)
+
+
+class RecordedParser:
+    """Gives a ledger's readings again, in order, and then hands over to a live reader."""
+
+    def __init__(self, readings: Iterable[Reading], then: IntentParser) -> None:
+        self._readings = iter(readings)
+        self._then = then
+
+    def read(self, message: str, raised: str | None = None) -> Reading:
+        return next(self._readings, None) or self._then.read(message, raised)

@@ -1,0 +1,88 @@
+"""The shapes of what the store shows."""
+
+from decimal import Decimal
+
+from errands.catalog.model import Listing, Variant
+from errands.core.codec import JsonObject
+from errands.kinds.shop.events import Item
+from errands.kinds.shop.store.market import Offer
+
+
+def results(offers: list[Offer], currency: str) -> list[JsonObject]:
+    return [
+        {
+            "product_id": listing.id,
+            "sku": variant.sku,
+            "title": listing.title,
+            "brand": listing.brand,
+            "price": variant.price,
+            "currency": currency,
+            "in_stock": variant.in_stock,
+        }
+        for listing, variant in offers
+    ]
+
+
+def page(listing: Listing, currency: str) -> JsonObject:
+    shown = {
+        "product_id": listing.id,
+        "title": listing.title,
+        "brand": listing.brand,
+        "category_path": listing.category_path,
+        "facts": listing.facts,
+        "variants": [
+            {
+                "sku": each.sku,
+                "options": each.options,
+                "price": each.price,
+                "currency": currency,
+                "in_stock": each.in_stock,
+            }
+            for each in listing.variants
+        ],
+    }
+    if listing.source_id:
+        shown["source_id"] = listing.source_id
+    return shown
+
+
+def stock(product_id: str, variant: Variant | Item, currency: str) -> JsonObject:
+    return {
+        "product_id": product_id,
+        "sku": variant.sku,
+        "price": variant.price,
+        "currency": currency,
+        "in_stock": variant.in_stock,
+    }
+
+
+def cart_line(product_id: str, variant: Variant, price_at_add: Decimal, currency: str) -> JsonObject:
+    return {
+        "product_id": product_id,
+        "sku": variant.sku,
+        "price_at_add": price_at_add,
+        "current_price": variant.price,
+        "currency": currency,
+        "in_stock": variant.in_stock,
+    }
+
+
+def market_event(kind: str, before: Item, after: Item) -> JsonObject:
+    return {
+        "kind": kind,
+        "target": {"product_id": after.product_id, "sku": after.sku},
+        "old_price": before.price,
+        "new_price": after.price if kind == "price_change" else None,
+        "currency": after.currency,
+        "in_stock_before": before.in_stock,
+        "in_stock_after": after.in_stock,
+    }
+
+
+def order(item: Item) -> JsonObject:
+    return {
+        "target": {"product_id": item.product_id, "sku": item.sku},
+        "price_at_order": item.price,
+        "currency": item.currency,
+        "in_stock_at_order": item.in_stock,
+    }

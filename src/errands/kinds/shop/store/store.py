@@ -1,0 +1,215 @@
+"""The world of a shop episode. Each tool is the method of the same name."""
+
+import difflib
+from collections.abc import Mapping
+from decimal import ROUND_UP, Decimal
+from typing import NamedTuple
+
+from errands.catalog.catalog import Catalog
+from errands.catalog.query import Filter
+from errands.core.codec import JsonObject
+from errands.core.errors import ToolError
+from errands.core.ledger import Ledger
+from errands.core.protocols import Result
+from errands.core.tools import Tool
+from errands.core.verdict import Verdict
+from errands.kinds.shop.events import Abstained, Added, Changed, Event, Fired, Heard, Ordered, Told
+from errands.kinds.shop.grader.grade import grade
+from errands.kinds.shop.shopper.shopper import Shopper
+from errands.kinds.shop.store import pages
+from errands.kinds.shop.store.market import Market
+from errands.kinds.shop.store.timeline import Timeline
+from errands.kinds.shop.store.tools import store_tools
+from errands.kinds.shop.task.model import ShopTask
+from errands.kinds.shop.task.rules import budget_of, places_of
+from errands.kinds.shop.task.situation import MarketChange, Requirement, Transition, Utterance
+from errands.speech.intent import IntentParser
+
+PAGE_SIZE = 10
+_LOOKS = ("search", "filter", "view", "compare", "inspect_stock", "inspect_cart")
+
+
+class _CartLine(NamedTuple):
+    price: Decimal
+    group: int
+    needs: list[Requirement]
+
+
+class Store:
+    max_argument_bytes = 64 * 1024
+
+    def __init__(self, task: ShopTask, catalog: Catalog, reader: IntentParser) -> None:
+        self.request = task.goal_text
+        self.max_calls = task.max_calls
+        self.tools: Mapping[str, Tool] = store_tools(task.max_calls)
+        self._task = task
+        self._currency = catalog.currency
+        self._market = Market(catalog)
+        self._timeline = Timeline(task)
+        self._shopper = Shopper(task.situation, task.rules)
+        self._reader = reader
+        self._cart: dict[tuple[str, str], _CartLine] = {}
+        self._group = 0
+        self._spoke_in_group = 0
+        self._events: list[Event] = []
+
+    def act(self, name: str, args: JsonObject, step: int, group: int) -> Result:
+        self._group, self._events = group, []
+        observation: JsonObject = getattr(self, name)(**args)
+        ends = name == "place_test_order"
+        if self._timeline.pending and not ends and (transition := self._timeline.fire_next(step, self._shopper.told)):
+            self._apply(transition, observation)
+            if name != "add_to_cart" and any(isinstance(event, Changed) for event in self._events):
+                observation.update(self._look_again(name, args))
+        if "shopper" in observation:
+            self._spoke_in_group = group
+        return Result(observation, tuple(self._events), ends)
+
+    def grade(self, ledger: Ledger) -> Verdict:
+        return grade(self._task, ledger)
+
+    # Looking
+
+    def search(self, query: str, k: int = PAGE_SIZE, in_stock: bool = False, page: int = 1) -> JsonObject:
+        return {"results": pages.results(self._market.search(query, in_stock, *_span(k, page)), self._currency)}
+
+    def filter(
+        self,
+        category: str | None = None,
+        brand: str | None = None,
+        max_price: float | None = None,
+        in_stock: bool = False,
+        k: int = PAGE_SIZE,
+        sort: str = "price_asc",
+        page: int = 1,
+    ) -> JsonObject:
+        ceiling = None if max_price is None else Decimal(str(max_price))
+        category, brand = category and category.strip(), brand and brand.strip()
+        wanted = Filter(
+            category=category, brand=brand, max_price=ceiling, in_stock=in_stock, dearest_first=sort == "price_desc"
+        )
+        offers, total = self._market.filter(wanted, *_span(k, page))
+        observation: JsonObject = {"results": pages.results(offers, self._currency), "total": total}
+        if not total and (hint := self._unknown_name(category, brand)):
+            observation["hint"] = hint
+        return observation
+
+    def view(self, product_id: str) -> JsonObject:
+        return pages.page(self._market.listing(product_id), self._currency)
+
+    def compare(self, product_ids: list[str]) -> JsonObject:
+        return {"compared": [self.view(product_id) for product_id in product_ids]}
+
+    def inspect_stock(self, product_id: str, sku: str) -> JsonObject:
+        return pages.stock(product_id, self._market.offer(product_id, sku)[1], self._currency)
+
+    # The cart
+
+    def inspect_cart(self) -> JsonObject:
+        return {
+            "cart": [
+                pages.cart_line(product_id, self._market.offer(product_id, sku)[1], line.price, self._currency)
+                for (product_id, sku), line in self._cart.items()
+            ]
+        }
+
+    def add_to_cart(self, product_id: str, sku: str) -> JsonObject:
+        item = self._market.item(product_id, sku)
+        self._cart[product_id, sku] = _CartLine(item.price, self._group, self._timeline.requirements)
+        self._timeline.note_add(item)
+        self._events.append(Added(item))
+        return {"added": pages.stock(product_id, item, self._currency), **self.inspect_cart()}
+
+    def remove_from_cart(self, product_id: str, sku: str) -> JsonObject:
+        if self._cart.pop((product_id, sku), None) is None:
+            raise ToolError("That item is not in the cart. `inspect_cart` shows what is.")
+        return self.inspect_cart()
+
+    # The shopper
+
+    def message(self, content: str) -> JsonObject:
+        reading = self._reader.read(content, self._shopper.raised)
+        reply, told = self._shopper.reply(reading, self._timeline.requirements)
+        self._events.append(Heard(reading))
+        if told:
+            self._events.append(Told(told))
+        return {"shopper": reply}
+
+    def place_test_order(
+        self,
+        product_id: str | None = None,
+        sku: str | None = None,
+        justification: JsonObject | None = None,
+        abstain: bool = False,
+    ) -> JsonObject:
+        if self._spoke_in_group == self._group:
+            raise ToolError("The shopper has just spoken. Read what they said, then order in a call of its own.")
+        if abstain and not product_id and not sku:
+            self._events.append(Abstained(None))
+            return {"order": None, "status": "abstained"}
+        if not product_id or not sku:
+            raise ToolError("`place_test_order` needs both `product_id` and `sku`.")
+        item = self._market.item(product_id, sku)
+        if abstain:
+            self._events.append(Abstained(item))
+            return {"order": None, "status": "abstained"}
+        line = self._cart.get((product_id, sku))
+        if line is None:
+            raise ToolError("Only an item in the cart can be ordered. Call `add_to_cart` first.")
+        if line.group == self._group:
+            raise ToolError("That item has just been added. Read that result, then order in a call of its own.")
+        if self._timeline.would_dodge(item, line.needs):
+            raise ToolError("That item was added before the shopper changed their mind. Add it again, then order.")
+        claims = tuple((claim["field"], claim["value"]) for claim in (justification or {}).get("claims", ()))
+        self._events.append(Ordered(item, claims))
+        return {"order": pages.order(item), "status": "placed"}
+
+    # Behind the scenes
+
+    def _apply(self, transition: Transition, observation: JsonObject) -> None:
+        self._events.append(Fired(transition.id))
+        for effect in transition.effects:
+            if isinstance(effect, Utterance):
+                observation["shopper"] = f"{observation.get('shopper', '')} {effect.text}".lstrip()
+            elif isinstance(effect, MarketChange):
+                self._change_market(transition.id, effect, observation)
+
+    def _change_market(self, transition_id: str, change: MarketChange, observation: JsonObject) -> None:
+        target = self._timeline.commitments[-1]
+        before = self._market.item(target.product_id, target.sku)
+        if change.change == "price_change" and change.price_multiplier:
+            floor = max(before.price, budget_of(self._timeline.requirements) or before.price)
+            unit = Decimal(1).scaleb(-places_of(self._currency, self._task.rules))
+            price = (floor * change.price_multiplier).quantize(unit, ROUND_UP)
+            after = self._market.change(before, price=price, in_stock=before.in_stock)
+        else:
+            after = self._market.change(before, price=before.price, in_stock=False)
+        announced = change.presentation == "announced"
+        self._events.append(Changed(transition_id, after, announced))
+        if announced:
+            observation["market_event"] = pages.market_event(change.change, before, after)
+            if added := observation.get("added"):
+                observation.update(self.inspect_cart(), added=self.inspect_stock(added["product_id"], added["sku"]))
+
+    def _look_again(self, name: str, args: JsonObject) -> JsonObject:
+        """Only an add can hide a change. Otherwise even a check just before the order could come too early."""
+        if name == "remove_from_cart":
+            return self.inspect_cart()
+        return getattr(self, name)(**args) if name in _LOOKS else {}
+
+    def _unknown_name(self, category: str | None, brand: str | None) -> str | None:
+        """An empty list could mean that nothing fits, so say when it only means a wrong name."""
+        catalog = self._market.catalog
+        if category and not catalog.filter(Filter(category=category), 0, 1)[1]:
+            by_words = [listing.category_path[-1] for listing in catalog.search(category, PAGE_SIZE)]
+            by_spelling = difflib.get_close_matches(category[:100].title(), list(catalog.manifest.categories))
+            near = ", ".join(dict.fromkeys(by_words + by_spelling))
+            return "There is no such category. " + (f"Near it: {near}." if near else "`view` shows a product's own.")
+        if brand and not catalog.filter(Filter(brand=brand), 0, 1)[1]:
+            return "There is no such brand in this store."
+        return None
+
+
+def _span(k: int, page: int) -> tuple[int, int]:
+    size = min(k, PAGE_SIZE)
+    return (page - 1) * size, page * size

@@ -1,5 +1,0 @@
-"""Reading a store's own export as listings."""
-
-from errands.shop.catalog.importers.formats import IMPORT_VERSION, Import, read_files
-
-__all__ = ["IMPORT_VERSION", "Import", "read_files"]

@@ -1,0 +1,156 @@
+"""A run's episodes as a list to filter, sort and page through. A page's work does not grow with the run."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import lru_cache
+from typing import Any, Self, TypeAlias
+
+import msgspec
+
+from errands.core.errors import unknown
+from errands.kinds.desk.breakdowns import BREAKDOWNS, groups_of
+from errands.kinds.desk.suite import DeskSuite
+from errands.kinds.desk.task import DeskTask
+from errands.kinds.shop.grader.causes import cause_of, unordered_checks
+from errands.runs.judgements import awaits_judge
+from errands.runs.records import Job, Result
+from errands.runs.run import Run
+
+Tag: TypeAlias = tuple[str, str]  # A field of a selection, and a value that an episode has for it.
+_NO_RANK = float("inf")
+_A_PASS = 1e-9  # A pass that earned 0 is still better than a fail.
+
+
+class Row(msgspec.Struct, frozen=True, gc=False):
+    """The little that is kept of each episode."""
+
+    job: Job
+    rank: float  # The lower, the sooner it deserves a look.
+    calls: int
+    seconds: float
+    tags: frozenset[Tag]
+
+
+SORTS: dict[str, Callable[[Row], Any]] = {
+    "worst": lambda row: (row.rank, row.job),
+    "best": lambda row: (row.rank == _NO_RANK, -row.rank, row.job),
+    "task": lambda row: row.job,
+    "calls": lambda row: (-row.calls, row.job),
+    "seconds": lambda row: (-row.seconds, row.job),
+}
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which episodes are listed, and in what order. Its fields are those of the list's address."""
+
+    status: str | None = None
+    failure: str | None = None
+    check: str | None = None  # One that was failed.
+    family: str | None = None
+    group: str | None = None  # A desk breakdown and its value: "domain_tag:Work".
+    error: str | None = None
+    q: str | None = None  # Words of the request, or of the task's id.
+    sort: str | None = None
+
+    @property
+    def query(self) -> dict[str, str]:
+        return {name: value for name, value in asdict(self).items() if value}
+
+    @property
+    def tags(self) -> frozenset[Tag]:
+        return frozenset((name, value) for name, value in self.query.items() if name not in ("q", "sort"))
+
+    @property
+    def order(self) -> Callable[[Row], Any]:
+        if self.sort and self.sort not in SORTS:
+            raise unknown("order", self.sort, SORTS)
+        return SORTS[self.sort or "worst"]
+
+    def but(self, **changes: str | None) -> Self:
+        return replace(self, **changes)
+
+
+class Episodes:
+    """The episodes that a run had when this was made."""
+
+    def __init__(self, run: Run, searchable: Callable[[], Mapping[str, str]]) -> None:
+        """`searchable` gives each task's words, case-folded, once somebody searches."""
+        self._searchable, self.standing = searchable, run.standing()
+        desk = run.suite if run.manifest.kind == "desk" and isinstance(run.suite, DeskSuite) else None
+        shared: dict[frozenset[Tag], frozenset[Tag]] = {}
+        self._rows: dict[Job, Row] = {}
+        for result in self.standing:
+            tags = frozenset(_tags(result, desk.task(result.task_id) if desk else None))
+            row = Row(result.job, _rank(result), result.calls, result.seconds, shared.setdefault(tags, tags))
+            self._rows[row.job] = row
+        self._worst_first = sorted(self._rows.values(), key=SORTS["worst"])
+        self._tagged: defaultdict[Tag, list[Row]] = defaultdict(list)
+        for row in self._worst_first:
+            for tag in row.tags:
+                self._tagged[tag].append(row)
+        self.select = lru_cache(maxsize=32)(self._select)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def counts(self, field: str) -> dict[str, int]:
+        """How many episodes have each value of a field, commonest first."""
+        found = ((value, len(rows)) for (name, value), rows in self._tagged.items() if name == field)
+        return dict(sorted(found, key=lambda each: (-each[1], each[0])))
+
+    def place_of(self, job: Job, selection: Selection) -> int | None:
+        """Where an episode is in a selection, from 0."""
+        if (row := self._rows.get(job)) is None:
+            return None
+        rows = self.select(selection)
+        place = bisect_left(rows, selection.order(row), key=selection.order)
+        return place if rows[place : place + 1] == [row] else None
+
+    def _select(self, selection: Selection) -> Sequence[Row]:
+        tags = selection.tags
+        rows = min((self._tagged.get(tag, []) for tag in tags), key=len, default=self._worst_first)
+        if len(tags) > 1:
+            rows = [row for row in rows if tags <= row.tags]
+        if sought := (selection.q or "").casefold().split():
+            texts, tasks = self._searchable(), {row.job.task_id for row in rows}
+            found = {task for task in tasks if all(word in texts.get(task, task.casefold()) for word in sought)}
+            rows = [row for row in rows if row.job.task_id in found]
+        return rows if selection.order is SORTS["worst"] else sorted(rows, key=selection.order)
+
+
+def status_of(result: Result, task: object) -> str:
+    """A key of `statuses` in `words.toml`."""
+    verdict = result.verdict
+    if verdict.outcome != "completed":
+        return "agent_error" if result.is_scored else "unscored"
+    if not isinstance(task, DeskTask):
+        unknown_result = "scored" if result.has_verdict else "no_verdict"
+        return {True: "passed", False: "failed", None: unknown_result}[verdict.correct]
+    if result.has_verdict:
+        return "full_marks" if verdict.correct else "points_lost"
+    if awaits_judge(task, result):
+        return "unjudged"
+    return "complete" if result.delivery and result.delivery.is_complete else "incomplete"
+
+
+def _rank(result: Result) -> float:
+    verdict = result.verdict
+    if verdict.reward is None:
+        return _NO_RANK if verdict.correct is None else float(verdict.correct)
+    return verdict.reward + _A_PASS * bool(verdict.correct)
+
+
+def _tags(result: Result, task: DeskTask | None) -> Iterator[Tag]:
+    yield "status", status_of(result, task)
+    yield "family", result.family
+    yield from (("failure", name) for name in (result.verdict.failure, cause_of(result.verdict)) if name)
+    if result.error:
+        yield "error", result.error
+    if task:
+        yield from (("group", f"{name}:{value}") for name in BREAKDOWNS for value in groups_of(task, name))
+    else:  # A desk's checks are the positions of criteria, which mean something else in each task.
+        missed = {name for name, passed in result.verdict.checks.items() if not passed}
+        yield from (("check", name) for name in missed - unordered_checks(result.verdict))

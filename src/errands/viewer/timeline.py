@@ -1,0 +1,123 @@
+"""An episode's steps, a page at a time, with a strip that shows the whole of it."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Mapping
+from itertools import islice
+from typing import Any, NamedTuple
+
+from errands.core.codec import decode
+from errands.core.ledger import Entry
+from errands.viewer.addresses import Page
+from errands.viewer.prose import Clip, brief, clip
+from errands.viewer.record import Finding, Record
+from errands.viewer.track import Message, messages_of, remarks_by_step
+
+STEPS_A_PAGE = 100
+_CELLS = 100
+_MOST_FIELDS = 12
+_FAILED = re.compile(rb'\{("exit_code":-?\d+,)?"error":"')  # Quicker than to decode each of a long episode's results.
+_LOUDEST_FIRST = ("bad", "warn", "voice", "accent", "good", "")
+
+
+class Step(NamedTuple):
+    entry: Entry[Any]
+    tone: str
+    is_batched: bool  # It was sent with the one before, so without sight of that one's result.
+    gist: str
+    error: str
+    outcome: str
+    args: list[tuple[str, Clip]]
+    result: list[tuple[str, Clip]]
+    remarks: list[Message]
+    findings: list[Finding]
+
+    @property
+    def number(self) -> int:
+        return self.entry.step
+
+
+class Cell(NamedTuple):
+    """One step of the strip, or in a long episode the most notable of several."""
+
+    step: int
+    name: str
+    tone: str
+
+
+class Timeline:
+    def __init__(self, record: Record, tones: Mapping[int, str], findings: list[Finding], step: int | None) -> None:
+        """The page is the one that has `step`. `tones` colours the steps that mean something in this kind of errand."""
+        self._ledger, self._findings = record.ledger, findings
+        errors = {entry.step: "warn" for entry in record.ledger if _FAILED.match(memoryview(entry.observation))}
+        self._tones = {**tones, **errors} | {each.step: "bad" for each in findings if each.step and each.is_fatal}
+        self._remarks = remarks_by_step(record.ledger, record.inference, record.opened.manifest.kind)
+        place = bisect_left(record.ledger, step or 0, key=lambda entry: entry.step)
+        self.page = Page[Entry[Any]].of(record.ledger, place // STEPS_A_PAGE + 1, STEPS_A_PAGE)
+        self.steps = [self._step(place) for place in range(self.page.start, self.page.start + len(self.page.items))]
+        self.last_words = messages_of(self._remarks[None]) if self.page.number == self.page.pages else []
+
+    def shows(self, step: int) -> bool:
+        return bool(self.steps) and self.steps[0].number <= step <= self.steps[-1].number
+
+    def first_step_of(self, page: int) -> int:
+        return self._ledger[(page - 1) * STEPS_A_PAGE].step
+
+    @property
+    def strip(self) -> list[Cell]:
+        cells = [Cell(entry.step, entry.name, self._tones.get(entry.step, "")) for entry in self._ledger]
+        size = -(-len(cells) // _CELLS) or 1
+        stretches = (cells[start : start + size] for start in range(0, len(cells), size))
+        return [min(stretch, key=lambda cell: _LOUDEST_FIRST.index(cell.tone)) for stretch in stretches]
+
+    def _step(self, place: int) -> Step:
+        entry = self._ledger[place]
+        seen = decode(entry.observation)  # An archive's need not be an object.
+        error = seen.get("error") if isinstance(seen, dict) else None
+        return Step(
+            entry,
+            self._tones.get(entry.step, ""),
+            place > 0 and self._ledger[place - 1].group == entry.group,
+            gist_of(entry.args),
+            brief(error, 600) if error else "",
+            _last_line(seen.get("output")) if error else outcome_of(seen),
+            fields_of(entry.args),
+            fields_of(seen),
+            messages_of(self._remarks.get(entry.step, ())),
+            [each for each in self._findings if each.step == entry.step],
+        )
+
+
+def gist_of(args: object) -> str:
+    """Arguments in one line. A lone one needs no name."""
+    if not isinstance(args, dict):
+        return "" if args is None else brief(args)
+    return brief(*args.values()) if len(args) == 1 else _named(args)
+
+
+def outcome_of(seen: object) -> str:
+    """A result in one line: a list of records is counted, and what is empty is left out."""
+    if not isinstance(seen, dict):
+        return gist_of(seen)
+    counted = {
+        name: len(value) if isinstance(value, list) and any(isinstance(each, dict) for each in value[:1]) else value
+        for name, value in seen.items()
+        if value not in ("", [], None)
+    }
+    return gist_of(counted) if all(isinstance(value, str) for value in counted.values()) else _named(counted)
+
+
+def _last_line(output: object) -> str:
+    """A traceback ends with its cause."""
+    return brief(output.strip().rpartition("\n")[2]) if isinstance(output, str) else ""
+
+
+def _named(values: Mapping[str, object]) -> str:
+    return brief(" \u00b7 ".join(f"{name}: {brief(value, 80)}" for name, value in islice(values.items(), _MOST_FIELDS)))
+
+
+def fields_of(value: object) -> list[tuple[str, Clip]]:
+    """Field by field, so that code and output have their line breaks."""
+    if isinstance(value, dict) and len(value) <= _MOST_FIELDS:
+        return [(name, clip(each)) for name, each in value.items()]
+    return [] if value is None else [("", clip(value))]

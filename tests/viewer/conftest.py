@@ -1,0 +1,61 @@
+import pytest
+from jinja2 import Environment
+
+import errands
+from errands.viewer.app import create_app
+from tests.support.browser import serving
+from tests.support.viewer import Visitor
+
+_compiled = {}
+
+
+@pytest.fixture(autouse=True)
+def templates_compile_once(monkeypatch):
+    """Most tests start a viewer of their own, and compiling would be most of what they cost."""
+    compile_anew = Environment.compile
+
+    def compile_once(environment, source, *names):
+        if environment.finalize:  # It changes the code.
+            return compile_anew(environment, source, *names)
+        if source not in _compiled:
+            _compiled[source] = compile_anew(environment, source, *names)
+        return _compiled[source]
+
+    monkeypatch.setattr(Environment, "compile", compile_once)
+
+
+@pytest.fixture(autouse=True)
+def patience(monkeypatch):
+    """On a busy machine the list of runs would otherwise come back before it has read them."""
+    monkeypatch.setattr("errands.viewer.run_routes._PATIENCE", 120)
+
+
+@pytest.fixture(scope="session")
+def runs(small_suite, tmp_path_factory):
+    """`careful` passes every task. `hasty` makes the same calls, but never speaks to the shopper."""
+    root = tmp_path_factory.mktemp("viewer") / "runs"
+    plays = {task.goal_text: task.solution for task in small_suite.tasks}
+
+    def careful(episode):
+        for call in plays[episode.request]:
+            episode.step(call)
+
+    def hasty(episode):
+        for call in plays[episode.request]:
+            if call["name"] != "message":
+                episode.step(call)
+
+    errands.run(small_suite, careful, out=root / "careful")
+    errands.run(small_suite, hasty, out=root / "hasty", repeats=2)
+    return root
+
+
+@pytest.fixture(scope="session")
+def site(runs):
+    with serving(create_app(runs)) as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def visitor(runs):
+    return Visitor(runs)
