@@ -36,7 +36,7 @@ from errands.catalog.folder import INDEX
 from errands.catalog.index import analyzer
 from errands.catalog.model import Listing
 from errands.catalog.sample import sample_listings
-from errands.catalog.sample.names import MODELS
+from errands.catalog.sample.products import MODELS
 from errands.catalog.terms import words
 
 TASKS = 90

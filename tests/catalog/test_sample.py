@@ -13,7 +13,7 @@ import pytest
 
 from errands.catalog.sample import DEFAULT_SIZE, SAMPLE_VERSION, sample_listings
 from errands.catalog.sample.categories import departments
-from errands.catalog.sample.names import EDITIONS, MODELS, brand_names
+from errands.catalog.sample.products import EDITIONS, MODELS, brand_names
 from errands.catalog.terms import attribute_key, attribute_kind, name_key, nouns
 from errands.core.errors import InputError
 

@@ -23,13 +23,13 @@ MIN_LISTINGS = 3  # With fewer there is nothing to choose from.
 COMMON_SHARE = 0.6  # Where many pages are silent on an attribute, a right item would often be marked wrong.
 
 
-class _Rules(msgspec.Struct):
+class _CategoryRules(msgspec.Struct):
     not_needs: frozenset[str]
     bookkeeping: frozenset[str]
     jargon: frozenset[str]
 
 
-_RULES = load_data(__file__, "category.toml", _Rules)
+_RULES = load_data(__file__, "category.toml", _CategoryRules)
 
 
 class Cheapest(NamedTuple):

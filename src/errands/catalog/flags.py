@@ -9,7 +9,7 @@ from errands.catalog.values import is_placeholder
 from errands.core.data import load_data
 
 
-class _Words(msgspec.Struct):
+class _FlagWords(msgspec.Struct):
     yes: frozenset[str]
     no: frozenset[str]
     prefixes: frozenset[str]
@@ -21,7 +21,7 @@ class _Words(msgspec.Struct):
     opposites: dict[str, str]
 
 
-_WORDS = load_data(__file__, "flags.toml", _Words)
+_WORDS = load_data(__file__, "flags.toml", _FlagWords)
 
 
 class Flag(NamedTuple):

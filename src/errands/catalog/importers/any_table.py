@@ -8,11 +8,11 @@ import msgspec
 
 from errands.catalog.importers.categories import best_category
 from errands.catalog.importers.cells import category_path, identifier, label, plain_text, split_list, structured
-from errands.catalog.importers.entries import Entry, Offer, make_listing, products
+from errands.catalog.importers.context import ImportContext
+from errands.catalog.importers.entries import ProductRow, VariantOffer, make_listing, products
 from errands.catalog.importers.fact_names import heading
 from errands.catalog.importers.facts import TAGS, Fact, named_values, raw_facts
-from errands.catalog.importers.job import Job
-from errands.catalog.importers.layout import Layout, View, listed, require_mapped, text_of
+from errands.catalog.importers.layout import ColumnMap, MappedRecord, listed, require_mapped, text_of
 from errands.catalog.importers.stock import is_unpublished
 from errands.catalog.importers.stock_columns import StockColumns, find_stock
 from errands.catalog.importers.visibility import says_hidden
@@ -31,29 +31,29 @@ _OPTION = re.compile(r"(?:^|[;|,/])\s*([^\W\d][\w ]{0,30})[:=]")
 _NUMBERED_OPTION = re.compile(r"option([0-9])(name|value)")
 
 
-def recognises(source: Source, job: Job) -> bool:
+def recognises(source: Source, context: ImportContext) -> bool:
     """Whether the file has columns for a title and a price."""
-    return bool(_layout(job).fields(source))
+    return bool(_column_map(context).fields(source))
 
 
-def explain(source: Source, job: Job) -> InputError:
+def explain(source: Source, context: ImportContext) -> InputError:
     """Why a file is no table of products: which column it lacks, and which it has."""
-    layout = _layout(job)
-    names = source.names(lambda names: sum(map(bool, names)) > 1 and bool(layout.columns(tuple(names))))
+    mapping = _column_map(context)
+    names = source.names(lambda names: sum(map(bool, names)) > 1 and bool(mapping.columns(tuple(names))))
     names = names or source.names(lambda names: sum(map(bool, names)) > 1)
     if not names:
         return InputError(f"{source.path}: has no table of products near its top; export one with a title and a price")
-    require_mapped(source, names, job)
-    missing = [field for field in ("title", "price") if field not in layout.columns(tuple(names))]
+    require_mapped(source, names, context)
+    missing = [field for field in ("title", "price") if field not in mapping.columns(tuple(names))]
     flags = " ".join(f"--map {field}=COLUMN" for field in missing)
     return InputError(f"{source.path}: has no {' or '.join(missing)} column among {listed(names)}; pass {flags}")
 
 
-def read(sources: Sequence[Source], job: Job) -> Iterator[Listing]:
+def read(sources: Sequence[Source], context: ImportContext) -> Iterator[Listing]:
     """A listing for each id, or for each row if there are no ids."""
-    for entries in products(_entries(sources, job), job):
+    for entries in products(_entries(sources, context), context):
         for part in _by_product(entries):
-            yield make_listing(part, job)
+            yield make_listing(part, context)
 
 
 def tags_in(value: Value) -> dict[str, Fact]:
@@ -76,41 +76,43 @@ def options_in(value: Value, name: str) -> dict[str, str]:
     return {key: item for key, item in sorted(options.items()) if key and item}
 
 
-def mapped_options(view: View, job: Job) -> dict[str, str]:
+def mapped_options(view: MappedRecord, context: ImportContext) -> dict[str, str]:
     """The options in the columns that `--map options` names."""
-    columns = (name for wanted in job.option_columns for name in view.flat if column_key(name) == column_key(wanted))
+    columns = (
+        name for wanted in context.option_columns for name in view.flat if column_key(name) == column_key(wanted)
+    )
     return {name: value for column in columns for name, value in options_in(view.flat[column], column).items()}
 
 
-def _layout(job: Job) -> Layout:
-    overruled = {_HELPERS[field] for field in job.columns if field in _HELPERS}
-    return Layout({field: names for field, names in _COLUMNS.items() if field not in overruled}, job)
+def _column_map(context: ImportContext) -> ColumnMap:
+    overruled = {_HELPERS[field] for field in context.columns if field in _HELPERS}
+    return ColumnMap({field: names for field, names in _COLUMNS.items() if field not in overruled}, context)
 
 
-def _entries(sources: Sequence[Source], job: Job) -> Iterator[tuple[str, Entry]]:
-    layout, rows = _layout(job), count()
+def _entries(sources: Sequence[Source], context: ImportContext) -> Iterator[tuple[str, ProductRow]]:
+    mapping, rows = _column_map(context), count()
     for number, source in enumerate(sources):
-        records = (each for view in layout.peek(source) for each in (view, *_variants(view, layout)))
-        stock = find_stock(records, str(source.path), job)
-        for view in layout.views(source):
+        records = (each for view in mapping.peek(source) for each in (view, *_variants(view, mapping)))
+        stock = find_stock(records, str(source.path), context)
+        for view in mapping.views(source):
             group = identifier(view.text("group"))
             own_id = group if group not in ("", "0") else identifier(view.text("id"))
             if not (own_id or view.text("title") or view.text("sku")):
-                job.tally.skip("no_title")
-                job.tally.warn("the row has no id or title, so it was skipped", view.place)
+                context.tally.skip("no_title")
+                context.tally.warn("the row has no id or title, so it was skipped", view.place)
                 continue
             # Two files may each count their rows from 1.
             key = f"{number} {own_id}" if own_id else str(next(rows))
-            for entry in _row_entries(view, own_id, source, layout, stock, job):
+            for entry in _row_entries(view, own_id, source, mapping, stock, context):
                 yield key, entry
 
 
 def _row_entries(
-    view: View, own_id: str, source: Source, layout: Layout, stock: StockColumns, job: Job
-) -> Iterator[Entry]:
+    view: MappedRecord, own_id: str, source: Source, mapping: ColumnMap, stock: StockColumns, context: ImportContext
+) -> Iterator[ProductRow]:
     """One entry; or, for a record with a list of variants inside it, its own and theirs."""
-    variants = _variants(view, layout)
-    entry = Entry(
+    variants = _variants(view, mapping)
+    entry = ProductRow(
         file=str(source.path),
         place=view.place,
         id=own_id or identifier(view.text("sku")),
@@ -118,45 +120,49 @@ def _row_entries(
         brand=label(view.text("brand")),
         category=_category(view),
         description=plain_text(view.text("description")),
-        facts=_facts(view, stock, job) | tags_in(view.value("tags")),
+        facts=_facts(view, stock, context) | tags_in(view.value("tags")),
     )
     if not variants:
         sku = view.text("sku") or (view.text("id") if identifier(view.text("id")) != own_id else "")
-        yield msgspec.structs.replace(entry, offer=_offer(view, view, sku, entry.file, stock, job))
+        yield msgspec.structs.replace(entry, offer=_offer(view, view, sku, entry.file, stock, context))
         return
     yield entry
     for inner in variants:
-        offer = _offer(inner, view, inner.text("sku") or inner.text("id"), entry.file, stock, job)
-        facts = _facts(inner, stock, job)
+        offer = _offer(inner, view, inner.text("sku") or inner.text("id"), entry.file, stock, context)
+        facts = _facts(inner, stock, context)
         if offer and not offer.options and not facts and len(variants) > 1:
             offer = msgspec.structs.replace(offer, options=options_in(inner.text("title"), "Option"))
         if offer:
-            yield Entry(file=entry.file, place=view.place, id=entry.id, title=entry.title, facts=facts, offer=offer)
+            yield ProductRow(
+                file=entry.file, place=view.place, id=entry.id, title=entry.title, facts=facts, offer=offer
+            )
 
 
-def _variants(view: View, layout: Layout) -> list[View]:
+def _variants(view: MappedRecord, mapping: ColumnMap) -> list[MappedRecord]:
     items = structured(view.value("variants"))
     records = [each for each in items if isinstance(each, dict)] if isinstance(items, list) else []
-    return [layout.view(Record(view.place, fields)) for fields in records]
+    return [mapping.view(Record(view.place, fields)) for fields in records]
 
 
-def _offer(view: View, outer: View, sku: str, file: str, stock: StockColumns, job: Job) -> Offer | None:
+def _offer(
+    view: MappedRecord, outer: MappedRecord, sku: str, file: str, stock: StockColumns, context: ImportContext
+) -> VariantOffer | None:
     """What a variant does not say of itself, the record around it may."""
     cell = view.text("price") or view.text("current_price") or outer.text("price")
-    price = job.admit_price(cell, view.currency() or outer.currency(), file, view.place)
+    price = context.admit_price(cell, view.currency() or outer.currency(), file, view.place)
     if price is None:
         return None
-    in_stock = (view if view.text("stock") else outer).in_stock(job)
+    in_stock = (view if view.text("stock") else outer).in_stock(context)
     on_sale = all(
-        not is_unpublished(each.text("status")) and stock.allow(each, job) for each in dict.fromkeys((view, outer))
+        not is_unpublished(each.text("status")) and stock.allow(each, context) for each in dict.fromkeys((view, outer))
     )
     hidden = any(says_hidden(each.flat, each.columns.get("stock", "")) for each in (view, outer))
-    return Offer(identifier(sku), _options(view, job), price, in_stock and on_sale, hidden)
+    return VariantOffer(identifier(sku), _options(view, context), price, in_stock and on_sale, hidden)
 
 
-def _options(view: View, job: Job) -> dict[str, str]:
+def _options(view: MappedRecord, context: ImportContext) -> dict[str, str]:
     cells = {column_key(name): (name, value) for name, value in view.flat.items()}
-    options = options_in(view.value("options"), "Option") | mapped_options(view, job)
+    options = options_in(view.value("options"), "Option") | mapped_options(view, context)
     for key in sorted(cells):
         if (match := _NUMBERED_OPTION.fullmatch(key)) and match[2] == "value":
             name = text_of(cells.get(f"option{match[1]}name", ("", ""))[1])
@@ -164,8 +170,8 @@ def _options(view: View, job: Job) -> dict[str, str]:
     return options
 
 
-def _facts(view: View, stock: StockColumns, job: Job) -> dict[str, Fact]:
-    options = set(map(column_key, job.option_columns))
+def _facts(view: MappedRecord, stock: StockColumns, context: ImportContext) -> dict[str, Fact]:
+    options = set(map(column_key, context.option_columns))
     return raw_facts(
         (name, value)
         for name, value in view.rest()
@@ -175,7 +181,7 @@ def _facts(view: View, stock: StockColumns, job: Job) -> dict[str, Fact]:
     )
 
 
-def _category(view: View) -> tuple[str, ...]:
+def _category(view: MappedRecord) -> tuple[str, ...]:
     """A list of plain names is one path, from wide to narrow. A list of paths or of objects is a choice."""
     value = structured(view.value("category"))
     items = list(map(text_of, value)) if isinstance(value, list) else list(split_list(text_of(value), "|"))
@@ -185,14 +191,14 @@ def _category(view: View) -> tuple[str, ...]:
     return best_category(paths) + category_path(view.text("subcategory"))
 
 
-def _by_product(entries: list[Entry]) -> list[list[Entry]]:
+def _by_product(entries: list[ProductRow]) -> list[list[ProductRow]]:
     """Rows that share an id but name different things are separate listings, which keep the id as their source."""
     if len({entry.title for entry in entries} - {""}) < 2 or not all(entry.offer for entry in entries):
         return [entries]
     cells = [(*entry.facts.values(), *entry.offer.options.values()) for entry in entries if entry.offer]
     varying = set().union(*cells) - set(cells[0]).intersection(*cells)
     ignored = {"size", *words(" ".join(cell for cell in varying if isinstance(cell, str)))}
-    parts: dict[tuple[str, ...], list[Entry]] = {}
+    parts: dict[tuple[str, ...], list[ProductRow]] = {}
     stem: tuple[str, ...] = ()
     for entry in entries:
         stem = tuple(word for word in words(entry.title) if word not in ignored) if entry.title else stem

@@ -14,7 +14,7 @@ from errands.core.data import load_data
 UNCATEGORIZED = "Uncategorized"
 
 
-class _Words(msgspec.Struct):
+class _CategoryWords(msgspec.Struct):
     roots: frozenset[str]
     promotions: frozenset[str]
     promotion_names: frozenset[str]
@@ -22,7 +22,7 @@ class _Words(msgspec.Struct):
     genders: dict[str, frozenset[str]]
 
 
-_WORDS = load_data(__file__, "categories.toml", _Words)
+_WORDS = load_data(__file__, "categories.toml", _CategoryWords)
 _EXTENSIONS = re.compile(r"(?:\.[a-z][a-z0-9]{1,6})?(?:\.gz)?\Z", re.IGNORECASE)
 _TAXONOMY_ID = re.compile(r"gid://.*|[a-z]{2}(?:-[0-9]+)+|[0-9]+")
 

@@ -16,7 +16,7 @@ _MIN_T = 5  # Student's t, so that a few rows do not agree by chance.
 
 
 class Costs:
-    """Watches each fact beside its row's price, in constant memory."""
+    """Finds the facts that are costs, by comparing each with its row's price, in constant memory."""
 
     def __init__(self) -> None:
         self._columns: dict[str, _Column] = {}

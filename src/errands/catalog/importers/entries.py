@@ -1,14 +1,15 @@
-"""What a format's reader makes of a record, and how the entries of one product become a listing."""
+"""The rows that every format is read into, and how the rows of one product become a listing."""
 
+import hashlib
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
 
 from errands.catalog.importers.cells import shown, slug
+from errands.catalog.importers.context import ImportContext
 from errands.catalog.importers.facts import Fact, listing_facts, tidy_facts
-from errands.catalog.importers.job import Job
-from errands.catalog.importers.skus import with_unique_skus
 from errands.catalog.importers.spool import grouped
 from errands.catalog.model import Listing, Variant
 from errands.catalog.terms import attribute_key, attribute_kind, words
@@ -18,8 +19,8 @@ _DECIMAL_COMMA = re.compile("[0-9]+,[0-9]{1,2}")
 _MAX_ID_CHARS = 60
 
 
-class Offer(msgspec.Struct, frozen=True, array_like=True, gc=False):
-    """What a record says of its variant. The price is as `Job.admit_price` gave it."""
+class VariantOffer(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """What a record says of its variant. The price is as `ImportContext.admit_price` gave it."""
 
     sku: str
     options: dict[str, str]
@@ -28,7 +29,7 @@ class Offer(msgspec.Struct, frozen=True, array_like=True, gc=False):
     hidden: bool = False  # This variant is unpublished.
 
 
-class Entry(msgspec.Struct, frozen=True, kw_only=True, array_like=True, gc=False):
+class ProductRow(msgspec.Struct, frozen=True, kw_only=True, array_like=True, gc=False):
     """One record, in the same shape for every format. One with no offer only describes the product."""
 
     file: str
@@ -40,51 +41,51 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, array_like=True, gc=False
     description: str = ""
     facts: dict[str, Fact] = {}
     hidden: bool = False  # Unpublished, and so is every variant of the product.
-    offer: Offer | None = None
+    offer: VariantOffer | None = None
     source_id: str | None = None
 
 
-def products(entries: Iterable[tuple[str, Entry]], job: Job) -> Iterator[list[Entry]]:
+def products(entries: Iterable[tuple[str, ProductRow]], context: ImportContext) -> Iterator[list[ProductRow]]:
     """The entries of each key that has something to sell, wherever in the files they were."""
 
-    def noted() -> Iterator[tuple[str, Entry]]:
+    def noted() -> Iterator[tuple[str, ProductRow]]:
         product: dict[str, dict[str, Fact]] = {}  # The last product's own facts, for the variants that follow it.
         for key, entry in entries:
-            job.note_category(entry.file, entry.category)
+            context.note_category(entry.file, entry.category)
             if entry.offer:
-                job.note_facts(product.get(key, {}) | entry.facts, entry.offer.price, entry.file)
+                context.note_facts(product.get(key, {}) | entry.facts, entry.offer.price, entry.file)
             else:
                 product = {key: entry.facts}
             yield key, entry
-        job.check_prices()
+        context.check_prices()
 
-    return (group for group in grouped(noted(), Entry) if any(entry.offer for entry in group))
+    return (group for group in grouped(noted(), ProductRow) if any(entry.offer for entry in group))
 
 
-def make_listing(entries: Sequence[Entry], job: Job) -> Listing:
-    """The product's own entries speak first; its variants' entries fill in what they all agree on."""
+def make_listing(entries: Sequence[ProductRow], context: ImportContext) -> Listing:
+    """The listing for one product's rows. What its own rows leave blank comes from what its variants agree on."""
     own = [entry for entry in entries if not entry.offer]
     sold = [entry for entry in entries if entry.offer]
     ranked = own + sold
-    shared, apart = _split_facts([_facts(entry, job) for entry in sold])
-    offers = _with_options(sold, apart, job)
+    shared, apart = _split_facts([_facts(entry, context) for entry in sold])
+    offers = _with_options(sold, apart, context)
     facts = shared
     for entry in reversed(own):
-        facts |= _facts(entry, job)
+        facts |= _facts(entry, context)
     title = _first(entry.title for entry in own) or _shared_title(sold, offers)
     listing_id = _first(entry.id for entry in ranked) or slug(title)[:_MAX_ID_CHARS].rstrip("-.") or "listing"
     if not title:
-        job.tally.warn("the product has no title, so its id is used", f"{ranked[0].place} ({shown(listing_id)})")
-    variants = _variants(sold, offers, job, hidden=any(entry.hidden for entry in entries))
+        context.tally.warn("the product has no title, so its id is used", f"{ranked[0].place} ({shown(listing_id)})")
+    variants = _variants(sold, offers, context, hidden=any(entry.hidden for entry in entries))
     category = next((entry.category for entry in ranked if entry.category), ())
     description = _first(entry.description for entry in ranked)
     chosen = set.intersection(*(set(map(attribute_key, variant.options)) for variant in variants))
-    stated = job.public(listing_facts(facts, description, category))
+    stated = context.public(listing_facts(facts, description, category))
     return Listing(
         id=listing_id,
         title=title or listing_id,
         brand=_first(entry.brand for entry in ranked),
-        category_path=category or job.default_category(ranked[0].file),
+        category_path=category or context.default_category(ranked[0].file),
         description=description,
         facts={name: fact for name, fact in stated.items() if attribute_key(name) not in chosen},
         variants=with_unique_skus(listing_id, variants),
@@ -92,8 +93,8 @@ def make_listing(entries: Sequence[Entry], job: Job) -> Listing:
     )
 
 
-def _facts(entry: Entry, job: Job) -> dict[str, Fact]:
-    return tidy_facts(job.public(entry.facts), job.decimal(entry.file)) if entry.facts else {}
+def _facts(entry: ProductRow, context: ImportContext) -> dict[str, Fact]:
+    return tidy_facts(context.public(entry.facts), context.decimal(entry.file)) if entry.facts else {}
 
 
 def _split_facts(each: Sequence[dict[str, Fact]]) -> tuple[dict[str, Fact], list[dict[str, Fact]]]:
@@ -108,7 +109,9 @@ def _split_facts(each: Sequence[dict[str, Fact]]) -> tuple[dict[str, Fact], list
     return shared, [{name: facts[name] for name in sorted(facts) if name not in shared} for facts in each]
 
 
-def _with_options(sold: Sequence[Entry], apart: Sequence[dict[str, Fact]], job: Job) -> list[Offer]:
+def _with_options(
+    sold: Sequence[ProductRow], apart: Sequence[dict[str, Fact]], context: ImportContext
+) -> list[VariantOffer]:
     """A fact that differs between variants is an option, if it is a usual one or is needed to tell them apart."""
     offers = [entry.offer for entry in sold if entry.offer]
     distinct = len({tuple(offer.options.items()) for offer in offers}) == len(offers)
@@ -116,26 +119,30 @@ def _with_options(sold: Sequence[Entry], apart: Sequence[dict[str, Fact]], job: 
     for entry, offer, facts in zip(sold, offers, apart, strict=True):
         options: dict[str, str] = {}
         for name, value in offer.options.items():
-            is_decimal = "," in value and job.decimal(entry.file) == "comma" and _DECIMAL_COMMA.fullmatch(value)
-            options[job.option_names.spell(name, taken=options)] = value.replace(",", ".") if is_decimal else value
+            is_decimal = "," in value and context.decimal(entry.file) == "comma" and _DECIMAL_COMMA.fullmatch(value)
+            options[context.option_names.spell(name, taken=options)] = value.replace(",", ".") if is_decimal else value
         stated = set(map(attribute_key, options))
         for name, fact in facts.items():
             if attribute_key(name) not in stated and (not distinct or attribute_kind(attribute_key(name)) != "other"):
-                options[job.option_names.spell(name, options)] = fact if isinstance(fact, str) else " / ".join(fact)
+                options[context.option_names.spell(name, options)] = fact if isinstance(fact, str) else " / ".join(fact)
         result.append(msgspec.structs.replace(offer, options=options))
     return result
 
 
-def _variants(sold: Sequence[Entry], offers: Sequence[Offer], job: Job, *, hidden: bool) -> list[Variant]:
+def _variants(
+    sold: Sequence[ProductRow], offers: Sequence[VariantOffer], context: ImportContext, *, hidden: bool
+) -> list[Variant]:
     variants: dict[object, Variant] = {}
     choices = set()
     for entry, offer in zip(sold, offers, strict=True):
-        price, choice = job.amount(offer.price, entry.file), tuple(offer.options.items())
+        price, choice = context.amount(offer.price, entry.file), tuple(offer.options.items())
         if (offer.sku, choice, price) in variants:
-            job.tally.skip("duplicate_variant")
+            context.tally.skip("duplicate_variant")
             continue
         if choice in choices:
-            job.tally.warn("two variants have the same options; both were kept", f"{entry.place} ({shown(entry.id)})")
+            context.tally.warn(
+                "two variants have the same options; both were kept", f"{entry.place} ({shown(entry.id)})"
+            )
         choices.add(choice)
         is_hidden = hidden or offer.hidden
         in_stock = offer.available and not is_hidden
@@ -143,7 +150,7 @@ def _variants(sold: Sequence[Entry], offers: Sequence[Offer], job: Job, *, hidde
     return list(variants.values())
 
 
-def _shared_title(sold: Sequence[Entry], offers: Sequence[Offer]) -> str:
+def _shared_title(sold: Sequence[ProductRow], offers: Sequence[VariantOffer]) -> str:
     """What the variants' titles have in common: "Jeans" for "Jeans - Size 8 Tall" and "Jeans - Size 8 Short"."""
     titles = list(dict.fromkeys(entry.title for entry in sold if entry.title))
     if len(titles) < 2:
@@ -158,3 +165,35 @@ def _shared_title(sold: Sequence[Entry], offers: Sequence[Offer]) -> str:
 
 def _first(texts: Iterable[str]) -> str:
     return next(filter(None, texts), "")
+
+
+_MAX_SLUG_CHARS = 60
+
+
+def with_unique_skus(listing_id: str, variants: Sequence[Variant]) -> tuple[Variant, ...]:
+    """Keep a SKU that is unique in the listing, and derive the rest from the options.
+
+    No two of the variants may agree in SKU, options and price.
+    """
+    if len({variant.sku for variant in variants} - {""}) == len(variants):
+        return tuple(variants)
+    uses = Counter(variant.sku for variant in variants)
+    own = {sku for sku, count in uses.items() if sku and count == 1}
+    wanted = [variant.sku if variant.sku in own else _readable(listing_id, variant) for variant in variants]
+    claims = Counter(wanted)
+    return tuple(
+        variant
+        if variant.sku in own
+        else msgspec.structs.replace(variant, sku=sku if claims[sku] == 1 else f"{sku}-{_fingerprint(variant)}")
+        for variant, sku in zip(variants, wanted, strict=True)
+    )
+
+
+def _readable(listing_id: str, variant: Variant) -> str:
+    options = slug(" ".join(variant.options.values()))[:_MAX_SLUG_CHARS].rstrip("-.")
+    return "-".join(filter(None, (variant.sku, options))) or listing_id
+
+
+def _fingerprint(variant: Variant) -> str:
+    """Tells apart variants whose readable SKUs agree, such as sizes "S" and "S+"."""
+    return hashlib.sha256(msgspec.json.encode((variant.sku, variant.options, variant.price))).hexdigest()[:8]

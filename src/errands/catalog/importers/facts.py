@@ -8,8 +8,7 @@ import msgspec
 
 from errands.catalog.importers.categories import gender_in
 from errands.catalog.importers.cells import YES_NO, label, plain_text, structured
-from errands.catalog.importers.fact_names import heading, is_private
-from errands.catalog.importers.measures import measure, pair
+from errands.catalog.importers.fact_names import heading, is_private, measure, pair
 from errands.catalog.importers.prices import parse_price, unmistakable
 from errands.catalog.terms import attribute_key, attribute_kind
 from errands.core.data import load_data
@@ -20,7 +19,7 @@ Fact = str | tuple[str, ...]
 TAGS = "Tags"
 
 
-class _Words(msgspec.Struct):
+class _FactWords(msgspec.Struct):
     containers: frozenset[str]
     name_members: list[str]
     value_members: list[str]
@@ -30,7 +29,7 @@ class _Words(msgspec.Struct):
     unsure_answers: frozenset[str]
 
 
-_WORDS = load_data(__file__, "facts.toml", _Words)
+_WORDS = load_data(__file__, "facts.toml", _FactWords)
 _NAME_MEMBERS = frozenset(_WORDS.name_members)
 _PRIVATE_VALUE = re.compile(
     r"[a-z]://|\bwww\.|^//|^shopify--|\S@\w[\w-]*\.\w|\.(?:jpe?g|png|gif|webp|svg|pdf|html?|mp4)(?:\?|$)"  # Addresses

@@ -1,6 +1,10 @@
-"""The formats that can be imported, and the import that runs over whichever one the files are in."""
+"""The formats that can be imported, and the import that reads the files and gives each name one spelling."""
 
+import re
+import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import msgspec
@@ -14,68 +18,146 @@ from errands.catalog.importers import (
     shoppingbench,
     woocommerce,
 )
-from errands.catalog.importers.job import Job
-from errands.catalog.importers.spellings import Spellings
+from errands.catalog.importers.context import ImportContext
+from errands.catalog.importers.facts import TAGS, Fact
 from errands.catalog.importers.spool import uniquely_keyed
-from errands.catalog.model import MAX_FIELD_BYTES, Listing
+from errands.catalog.model import MAX_FIELD_BYTES, Listing, Variant
+from errands.catalog.terms import attribute_key
 from errands.core.errors import InputError
 from errands.files.source import Source
 
 IMPORT_VERSION = 6  # Raise it whenever the same files and flags would give other listings.
 
 
-class Format(msgspec.Struct, frozen=True):
+_MAX_KEYS = 20_000  # Keeps memory flat. A name or value first seen after so many others keeps its own spelling.
+_MAX_CHARS = 80
+_NAMES, _BRAND = "", "Brand"
+_BETWEEN_LETTERS = re.compile(r"(?<=[^\W\d])[ _-]+(?=[^\W\d])|(?<=[^\W\d])\.\Z")
+
+
+class Spellings:
+    """Gives each brand, fact name and value the spelling that the catalog uses most. It sees every listing first."""
+
+    def __init__(self) -> None:
+        self._counts: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+
+    def observe(self, listing: Listing) -> None:
+        """Count the spellings in one listing."""
+        self._count(_BRAND, listing.brand)
+        for name, fact in listing.facts.items():
+            self._count(_NAMES, name)
+            for value in () if name == TAGS else (fact,) if isinstance(fact, str) else fact:
+                self._count(name, value)
+        for name, value in listing.choices():
+            self._count(name, value)
+
+    def respell(self, listing: Listing) -> Listing:
+        """The listing with the usual spellings, and its facts in order of name."""
+        facts: dict[str, Fact] = {}
+        for name, fact in sorted(listing.facts.items()):
+            facts.setdefault(self._usual(_NAMES, name), self._fact(name, fact))
+        return msgspec.structs.replace(
+            listing,
+            brand=self._usual(_BRAND, listing.brand),
+            facts=dict(sorted(facts.items())),
+            variants=self._variants(listing),
+        )
+
+    def _fact(self, name: str, fact: Fact) -> Fact:
+        if isinstance(fact, str):
+            return self._usual(name, fact)
+        return tuple(dict.fromkeys(self._usual(name, item) for item in fact))
+
+    def _variants(self, listing: Listing) -> tuple[Variant, ...]:
+        """Left as they are if only their spelling tells two apart."""
+        usual = {(name, value): self._usual(name, value) for name, value in listing.choices()}
+        respelled = {(name, value) for (name, _), value in usual.items()}
+        if len(respelled) < len(usual) or all(old == new for (_, old), new in usual.items()):
+            return listing.variants
+        return tuple(
+            msgspec.structs.replace(variant, options={choice[0]: usual[choice] for choice in variant.options.items()})
+            for variant in listing.variants
+        )
+
+    def _count(self, name: str, spelling: str) -> None:
+        if 0 < len(spelling) <= _MAX_CHARS and not spelling[0].isdigit():
+            key = _key(name, spelling)
+            if key in self._counts or len(self._counts) < _MAX_KEYS:
+                self._counts[key][spelling] += 1
+
+    def _usual(self, name: str, spelling: str) -> str:
+        return self._winners.get(_key(name, spelling), spelling) if len(spelling) <= _MAX_CHARS else spelling
+
+    @cached_property
+    def _winners(self) -> dict[tuple[str, str], str]:
+        return {key: _commonest(counts) for key, counts in self._counts.items() if len(counts) > 1}
+
+
+def _commonest(counts: Counter[str]) -> str:
+    return min(counts, key=lambda each: (-counts[each], each.isupper() or each.islower(), -len(each.split()), each))
+
+
+@lru_cache(maxsize=32768)
+def _key(name: str, spelling: str) -> tuple[str, str]:
+    """A value keeps its signs and figures, since "A+" is not "A" and "1.5" is not "15"."""
+    if name == _NAMES:
+        return name, attribute_key(spelling).replace(" ", "")
+    folded = unicodedata.normalize("NFKC", spelling).casefold().replace("gray", "grey")
+    return _key(_NAMES, name)[1], _BETWEEN_LETTERS.sub("", folded)
+
+
+class ImportFormat(msgspec.Struct, frozen=True):
     """One kind of export."""
 
     name: str
-    recognises: Callable[[Source, Job], bool]
-    read: Callable[[Sequence[Source], Job], Iterator[Listing]]
+    recognises: Callable[[Source, ImportContext], bool]
+    read: Callable[[Sequence[Source], ImportContext], Iterator[Listing]]
 
 
 FORMATS = (  # A file is of the first that recognises it.
-    Format("shopify_csv", shopify_csv.recognises, shopify_csv.read),
-    Format("shopify_json", shopify_json.recognises, shopify_json.read),
-    Format("magento_csv", magento.recognises, magento.read),
-    Format("woocommerce_csv", woocommerce.recognises, woocommerce.read),
-    Format("google_merchant", merchant.recognises, merchant.read),
-    Format("shoppingbench", shoppingbench.recognises, shoppingbench.read),
-    Format("table", any_table.recognises, any_table.read),
+    ImportFormat("shopify_csv", shopify_csv.recognises, shopify_csv.read),
+    ImportFormat("shopify_json", shopify_json.recognises, shopify_json.read),
+    ImportFormat("magento_csv", magento.recognises, magento.read),
+    ImportFormat("woocommerce_csv", woocommerce.recognises, woocommerce.read),
+    ImportFormat("google_merchant", merchant.recognises, merchant.read),
+    ImportFormat("shoppingbench", shoppingbench.recognises, shoppingbench.read),
+    ImportFormat("table", any_table.recognises, any_table.read),
 )
 
 
 class Import:
     """Files being read. `currency`, `skipped` and `warnings` are complete once `listings()` is exhausted."""
 
-    def __init__(self, format: Format, files: Sequence[Source], job: Job) -> None:
+    def __init__(self, format: ImportFormat, files: Sequence[Source], context: ImportContext) -> None:
         self.format = format.name
         self.currency = ""
         self.skipped: dict[str, int] = {}
         self.warnings: list[str] = []
-        self._listings = self._read(format, files, job)
+        self._listings = self._read(format, files, context)
 
     def listings(self) -> Iterator[Listing]:
         """The listings by id, so that the order of an export does not change the digest. They can be read once."""
         return self._listings
 
-    def _read(self, format: Format, files: Sequence[Source], job: Job) -> Iterator[Listing]:
+    def _read(self, format: ImportFormat, files: Sequence[Source], context: ImportContext) -> Iterator[Listing]:
         kept = 0
         spellings = Spellings()
-        for listing_id, listing in uniquely_keyed(_observed(format.read(files, job), spellings), Listing):
+        for listing_id, listing in uniquely_keyed(_observed(format.read(files, context), spellings), Listing):
             kept += 1
             yield msgspec.structs.replace(spellings.respell(listing), id=listing_id)
-        self.skipped = job.tally.skipped()
+        self.skipped = context.tally.skipped()
         if not kept:
-            raise self._nothing_kept(files, job)
-        job.ignored.check(", ".join(str(file.path) for file in files))
-        self.currency = job.currency.settle(job.tally)
-        self.warnings = job.tally.warnings()
+            raise self._nothing_kept(files, context)
+        context.ignored.check(", ".join(str(file.path) for file in files))
+        self.currency = context.currency.settle(context.tally.warn)
+        self.warnings = context.tally.warnings()
 
-    def _nothing_kept(self, files: Sequence[Source], job: Job) -> InputError:
+    def _nothing_kept(self, files: Sequence[Source], context: ImportContext) -> InputError:
         names = ", ".join(str(file.path) for file in files)
         if not self.skipped:
             return InputError(f"{names}: has a header but no rows; export the products again")
         if "other_currency" in self.skipped:
-            return InputError(f"{names}: no price is in {job.currency.chosen}; correct --currency or leave it out")
+            return InputError(f"{names}: no price is in {context.currency.chosen}; correct --currency or leave it out")
         reasons = ", ".join(f"{reason}: {count}" for reason, count in self.skipped.items())
         return InputError(f"{names}: no product has a price above 0 (rows skipped: {reasons}); fill in the prices")
 
@@ -94,28 +176,28 @@ def read_files(
     """
     if not paths:
         raise InputError("no file to import; name at least one")
-    job = Job(currency=currency, category=category, decimal=decimal, columns=columns)
+    context = ImportContext(currency=currency, category=category, decimal=decimal, columns=columns)
     files = [Source(path, MAX_FIELD_BYTES) for path in paths]
-    format = _detect(files[0], job)
+    format = _detect(files[0], context)
     for file in files[1:]:
-        if (other := _detect(file, job)) != format:
+        if (other := _detect(file, context)) != format:
             raise InputError(
                 f"{file.path}: is in the format {other.name}, but {paths[0]} is in {format.name}; import them apart"
             )
     for file in files:
         if file.guessed_encoding:
             problem = f"is not UTF-8 and was read as {file.guessed_encoding}; if letters look wrong, save it as UTF-8"
-            job.tally.warn(problem, str(file.path))
-    return Import(format, files, job)
+            context.tally.warn(problem, str(file.path))
+    return Import(format, files, context)
 
 
-def _detect(file: Source, job: Job) -> Format:
+def _detect(file: Source, context: ImportContext) -> ImportFormat:
     for format in FORMATS:
-        if format.recognises(file, job):
+        if format.recognises(file, context):
             return format
     if file.is_blank():
         raise InputError(f"{file.path}: is empty of products; export it again")
-    raise any_table.explain(file, job)
+    raise any_table.explain(file, context)
 
 
 def _observed(listings: Iterator[Listing], spellings: Spellings) -> Iterator[tuple[str, Listing]]:

@@ -7,8 +7,8 @@ from functools import lru_cache
 import msgspec
 
 from errands.catalog.importers.cells import label, shown
-from errands.catalog.importers.currency import currencies_of
-from errands.catalog.importers.job import Job
+from errands.catalog.importers.context import ImportContext
+from errands.catalog.importers.prices import currencies_of
 from errands.core.data import load_data
 from errands.core.errors import InputError
 from errands.files.record import Record, Value
@@ -17,12 +17,12 @@ from errands.files.table import MAX_NAME_CHARS, column_key
 from errands.files.workbook import Sheet
 
 
-class _Words(msgspec.Struct):
+class _LayoutWords(msgspec.Struct):
     totals: frozenset[str]
     main_members: list[str]
 
 
-_WORDS = load_data(__file__, "layout.toml", _Words)
+_WORDS = load_data(__file__, "layout.toml", _LayoutWords)
 TOTALS = _WORDS.totals
 
 _NOTE = re.compile(r"(.*)[(\[]([^()\[\]]*)[)\]]\s*")
@@ -30,7 +30,7 @@ _LAST_WORD = re.compile(r"(.*)[\s_](\S{1,4})")
 _NAMES_SHOWN = 12
 
 
-class View:
+class MappedRecord:
     """One record, read by field."""
 
     def __init__(self, record: Record, flat: Mapping[str, Value], columns: Mapping[str, str]) -> None:
@@ -47,9 +47,9 @@ class View:
         """The field's one value."""
         return text_of(self.flat[self.columns[field]]) if field in self.columns else ""
 
-    def in_stock(self, job: Job) -> bool:
+    def in_stock(self, context: ImportContext) -> bool:
         """What the stock column says."""
-        return job.in_stock(self.text("stock"), self.place, self.columns.get("stock", ""))
+        return context.in_stock(self.text("stock"), self.place, self.columns.get("stock", ""))
 
     def rest(self) -> Iterator[tuple[str, Value]]:
         """The columns that are no field's."""
@@ -61,15 +61,15 @@ class View:
         return self.text("currency") or _heading(self.columns.get("price", ""))[1]
 
 
-class Layout:
+class ColumnMap:
     """The names that one format gives each field, the likeliest first."""
 
-    def __init__(self, aliases: Mapping[str, Sequence[str]], job: Job) -> None:
-        self._job = job
-        named = {field: [column] for field, column in job.columns.items() if field != "options"}
+    def __init__(self, aliases: Mapping[str, Sequence[str]], context: ImportContext) -> None:
+        self._context = context
+        named = {field: [column] for field, column in context.columns.items() if field != "options"}
         # A column that is mapped is no other field's, except that a title or a SKU can also serve as an id.
-        taken = [column for field, column in job.columns.items() if field not in ("id", "sku")]
-        claimed = set(map(column_key, [*taken, *job.option_columns]))
+        taken = [column for field, column in context.columns.items() if field not in ("id", "sku")]
+        claimed = set(map(column_key, [*taken, *context.option_columns]))
         free = {field: [name for name in names if column_key(name) not in claimed] for field, names in aliases.items()}
         self._keys = {field: [column_key(name) for name in names] for field, names in (free | named).items()}
         self._all_keys = {key for keys in self._keys.values() for key in keys}
@@ -84,29 +84,29 @@ class Layout:
         """The fields that the file has columns for; none if it lacks a title or a price."""
         return frozenset(self.columns(tuple(source.names(self.is_header) or ())))
 
-    def view(self, record: Record) -> View:
+    def view(self, record: Record) -> MappedRecord:
         """Read one record by field. A nested value is also the column "outer.inner"."""
-        if self._job.ignored:
-            record = Record(record.place, self._job.ignored.without(record.fields))
+        if self._context.ignored:
+            record = Record(record.place, self._context.ignored.without(record.fields))
         flat = _flat(record.fields) if dict in map(type, record.fields.values()) else record.fields
         # JSON records differ in their other names, and would each need a search of their own.
-        return View(record, flat, self.columns(tuple(filter(self._may_be_field, flat))))
+        return MappedRecord(record, flat, self.columns(tuple(filter(self._may_be_field, flat))))
 
-    def peek(self, source: Source) -> Iterator[View]:
+    def peek(self, source: Source) -> Iterator[MappedRecord]:
         """The file's records, with nothing counted."""
         return map(self.view, source.records(self.is_header))
 
-    def views(self, source: Source) -> Iterator[View]:
+    def views(self, source: Source) -> Iterator[MappedRecord]:
         """The file's records, less the rows that a spreadsheet or a join has added."""
         names = source.names(self.is_header if source.is_grid else any) or ()
         self._check(source, names)
         if source.kind == "xlsx" and isinstance(sheet := source.grid(self.is_header), Sheet):
-            self._job.note_other_sheets(sheet)
+            self._context.note_other_sheets(sheet)
         for view in self.peek(source):
             if source.is_grid and all(view.text(field) == view.columns[field] for field in ("title", "price")):
-                self._job.tally.skip("repeated_header")
+                self._context.tally.skip("repeated_header")
             elif source.is_grid and _is_total(view):
-                self._job.tally.skip("total_row")
+                self._context.tally.skip("total_row")
             else:
                 yield view
 
@@ -117,8 +117,10 @@ class Layout:
         """For each field, the columns with the best claim to it. An exact name beats one with a note in brackets."""
         exact: dict[str, list[str]] = {}
         noted: dict[str, list[str]] = {}
-        kept = (name for name in names if not self._job.ignored.column(name))
-        for name in sorted(kept, key=lambda name: self._job.currency.chosen not in currencies_of(_heading(name)[1])):
+        kept = (name for name in names if not self._context.ignored.column(name))
+        for name in sorted(
+            kept, key=lambda name: self._context.currency.chosen not in currencies_of(_heading(name)[1])
+        ):
             for index, key in zip((exact, noted), _keys_of(name), strict=True):
                 index.setdefault(key, []).append(name)
         found = {}
@@ -128,10 +130,10 @@ class Layout:
         return found
 
     def _check(self, source: Source, names: Sequence[str]) -> None:
-        require_mapped(source, names, self._job)
+        require_mapped(source, names, self._context)
         for field in ("title", "price"):
             first, *others = self._candidates(names).get(field, [""])
-            settled = field == "price" and self._job.currency.chosen in currencies_of(_heading(first)[1])
+            settled = field == "price" and self._context.currency.chosen in currencies_of(_heading(first)[1])
             if others and source.is_grid and not settled:
                 raise InputError(
                     f"{source.path}: both {shown(first)} and {shown(others[0])} could be the {field}; "
@@ -139,10 +141,10 @@ class Layout:
                 )
 
 
-def require_mapped(source: Source, names: Sequence[str], job: Job) -> None:
+def require_mapped(source: Source, names: Sequence[str], context: ImportContext) -> None:
     """Refuse a `--map` that names a column which the file lacks."""
     keys = {column_key(name) for name in names}
-    for field, column in [*job.columns.items(), *(("options", column) for column in job.option_columns)]:
+    for field, column in [*context.columns.items(), *(("options", column) for column in context.option_columns)]:
         if column_key(column) not in keys:
             raise InputError(
                 f"{source.path}: has no column {shown(column)} for --map {field}; choose from {listed(names)}"
@@ -191,7 +193,7 @@ def _heading(name: str) -> tuple[str, str]:
     return column_key(name), ""
 
 
-def _is_total(view: View) -> bool:
+def _is_total(view: MappedRecord) -> bool:
     """Whether the row's only word is "Total"."""
     words = (cell for cell in view.fields.values() if isinstance(cell, str) and cell[:1].isalpha())
     first = next(words, "").casefold().rstrip(":")

@@ -7,11 +7,11 @@ import msgspec
 
 from errands.catalog.importers.categories import best_category
 from errands.catalog.importers.cells import YES_NO, identifier, label, plain_text
-from errands.catalog.importers.entries import Entry, Offer, make_listing, products
+from errands.catalog.importers.context import ImportContext
+from errands.catalog.importers.entries import ProductRow, VariantOffer, make_listing, products
 from errands.catalog.importers.fact_names import heading
 from errands.catalog.importers.facts import raw_facts
-from errands.catalog.importers.job import Job
-from errands.catalog.importers.layout import Layout, View, text_of
+from errands.catalog.importers.layout import ColumnMap, MappedRecord, text_of
 from errands.catalog.importers.spool import lookup
 from errands.catalog.importers.stock import is_unpublished, read_stock
 from errands.catalog.model import Listing
@@ -21,7 +21,7 @@ from errands.files.source import Source
 from errands.files.table import column_key
 
 
-class _Words(msgspec.Struct):
+class _MagentoWords(msgspec.Struct):
     system: list[str]
     columns: dict[str, list[str]]
 
@@ -31,7 +31,7 @@ class _Child(msgspec.Struct, frozen=True, array_like=True):
     options: dict[str, str]
 
 
-_WORDS = load_data(__file__, "magento.toml", _Words)
+_WORDS = load_data(__file__, "magento.toml", _MagentoWords)
 _SYSTEM = tuple(map(column_key, _WORDS.system))
 _NAME = re.compile(r"(?:^|[,;])\s*([A-Za-z][\w-]{0,60})=")  # A value may hold commas, so pairs are found by name.
 _NEXT_CHILD = re.compile(r"\|(?=\s*\w+=)")
@@ -41,23 +41,23 @@ _DISABLED = "2"
 _NOT_VISIBLE = ("1", "notvisibleindividually")
 
 
-def recognises(source: Source, job: Job) -> bool:
+def recognises(source: Source, context: ImportContext) -> bool:
     """Whether the file has a SKU and a column that only Magento writes."""
-    fields = Layout(_WORDS.columns, job).fields(source) if source.is_grid else frozenset()
+    fields = ColumnMap(_WORDS.columns, context).fields(source) if source.is_grid else frozenset()
     return "sku" in fields and not fields.isdisjoint({"attribute_set", "store_view", "variations", "attributes"})
 
 
-def read(sources: Sequence[Source], job: Job) -> Iterator[Listing]:
+def read(sources: Sequence[Source], context: ImportContext) -> Iterator[Listing]:
     """A listing for each configurable product with its children, and for each other product."""
-    layout = Layout(_WORDS.columns, job)
-    with lookup(_links(sources, layout), _Child) as find:
-        for entries in products(_entries(sources, layout, find, job), job):
-            yield make_listing(entries, job)
+    mapping = ColumnMap(_WORDS.columns, context)
+    with lookup(_links(sources, mapping), _Child) as find:
+        for entries in products(_entries(sources, mapping, find, context), context):
+            yield make_listing(entries, context)
 
 
-def _links(sources: Sequence[Source], layout: Layout) -> Iterator[tuple[str, _Child]]:
+def _links(sources: Sequence[Source], mapping: ColumnMap) -> Iterator[tuple[str, _Child]]:
     """Each child's parent, and under "main SKU" each product that has a row for no one store view."""
-    for view in (view for source in sources for view in layout.peek(source)):
+    for view in (view for source in sources for view in mapping.peek(source)):
         sku = identifier(view.text("sku"))
         if not view.text("store_view"):
             yield f"main {sku}", _Child(sku, {})
@@ -71,36 +71,36 @@ def _links(sources: Sequence[Source], layout: Layout) -> Iterator[tuple[str, _Ch
 
 
 def _entries(
-    sources: Sequence[Source], layout: Layout, find: Callable[[str], _Child | None], job: Job
-) -> Iterator[tuple[str, Entry]]:
+    sources: Sequence[Source], mapping: ColumnMap, find: Callable[[str], _Child | None], context: ImportContext
+) -> Iterator[tuple[str, ProductRow]]:
     for source in sources:
-        for view in layout.views(source):
+        for view in mapping.views(source):
             sku, kind = identifier(view.text("sku")), label(view.text("type")).casefold().rstrip(".")
             if view.text("store_view") and find(f"main {sku}"):
-                job.tally.skip("store_view")
+                context.tally.skip("store_view")
             elif kind == "grouped":
-                job.tally.skip("grouped_product")
+                context.tally.skip("grouped_product")
             elif kind == "configurable" or view.text("variations"):
-                job.tally.skip("parent_row")
+                context.tally.skip("parent_row")
                 yield (
                     sku,
                     msgspec.structs.replace(_entry(view, source), hidden=_is_disabled(view) or _has_no_page(view)),
                 )
-            elif price := job.admit_price(view.text("price"), view.currency(), str(source.path), view.place):
+            elif price := context.admit_price(view.text("price"), view.currency(), str(source.path), view.place):
                 linked = find(f"child {sku}")  # A child has no page of its own, and is shown on its parent's.
                 child, hidden = linked or _Child(sku, {}), _is_disabled(view) or (not linked and _has_no_page(view))
-                offer = Offer(sku, child.options, price, _in_stock(view, job), hidden)
+                offer = VariantOffer(sku, child.options, price, _in_stock(view, context), hidden)
                 entry = _entry(view, source)
                 yield child.parent or f"\n{entry.title}", msgspec.structs.replace(entry, id=child.parent, offer=offer)
 
 
-def _entry(view: View, source: Source) -> Entry:
+def _entry(view: MappedRecord, source: Source) -> ProductRow:
     packed = _pairs(view.text("attributes"))
     columns: dict[str, Value] = {**dict(view.rest()), **packed}
     brands = (text_of(packed.get(name, "")) for name in _WORDS.columns["brand"])
     texts = (plain_text(view.text(field)) for field in ("summary", "description"))
     paths = (_LEVEL.split(path) for path in _NEXT_PATH.split(view.text("category")))
-    return Entry(
+    return ProductRow(
         file=str(source.path),
         place=view.place,
         id=identifier(view.text("id") or view.text("sku")),
@@ -112,19 +112,19 @@ def _entry(view: View, source: Source) -> Entry:
     )
 
 
-def _in_stock(view: View, job: Job) -> bool:
-    if not view.in_stock(job):
+def _in_stock(view: MappedRecord, context: ImportContext) -> bool:
+    if not view.in_stock(context):
         return False
     untracked = read_stock(view.text("tracked")) is False and not read_stock(view.text("tracked_by_default"))
-    return untracked or bool(read_stock(view.text("backorders"))) or job.in_stock(view.text("quantity"), view.place)
+    return untracked or bool(read_stock(view.text("backorders"))) or context.in_stock(view.text("quantity"), view.place)
 
 
-def _is_disabled(view: View) -> bool:
+def _is_disabled(view: MappedRecord) -> bool:
     online = view.text("online").removesuffix(".0")
     return online == _DISABLED or is_unpublished(online) or YES_NO.get(online) is False
 
 
-def _has_no_page(view: View) -> bool:
+def _has_no_page(view: MappedRecord) -> bool:
     return column_key(view.text("visibility").removesuffix(".0")) in _NOT_VISIBLE
 
 

@@ -7,10 +7,10 @@ import msgspec
 from errands.catalog.importers.any_table import mapped_options
 from errands.catalog.importers.categories import best_category
 from errands.catalog.importers.cells import category_path, identifier, label, plain_text
-from errands.catalog.importers.entries import Entry, Offer, make_listing, products
+from errands.catalog.importers.context import ImportContext
+from errands.catalog.importers.entries import ProductRow, VariantOffer, make_listing, products
 from errands.catalog.importers.facts import Fact, raw_facts
-from errands.catalog.importers.job import Job
-from errands.catalog.importers.layout import Layout, View, text_of
+from errands.catalog.importers.layout import ColumnMap, MappedRecord, text_of
 from errands.catalog.importers.stock import is_unpublished
 from errands.catalog.importers.visibility import says_hidden
 from errands.catalog.model import Listing
@@ -19,51 +19,51 @@ from errands.files.source import Source
 from errands.files.table import column_key
 
 
-class _Words(msgspec.Struct):
+class _FeedWords(msgspec.Struct):
     facts: list[str]
     options: list[str]
     settings: list[str]
     columns: dict[str, list[str]]
 
 
-_WORDS = load_data(__file__, "merchant.toml", _Words)
+_WORDS = load_data(__file__, "merchant.toml", _FeedWords)
 _COLUMNS = _WORDS.columns | {name: [name] for name in _WORDS.facts}
 _SETTINGS = tuple(map(column_key, _WORDS.settings))
 
 
-def recognises(source: Source, job: Job) -> bool:
+def recognises(source: Source, context: ImportContext) -> bool:
     """Whether the file is a feed of priced items, or a table with columns that only such feeds have."""
-    layout = Layout(_COLUMNS, job)
+    mapping = ColumnMap(_COLUMNS, context)
     if source.kind == "xml":
-        return source.names(lambda names: "price" in layout.columns(tuple(names))) is not None
-    fields = layout.fields(source)
+        return source.names(lambda names: "price" in mapping.columns(tuple(names))) is not None
+    fields = mapping.fields(source)
     return "sku" in fields and ("mark" in fields or {"link", "stock", "condition"} <= fields)
 
 
-def read(sources: Sequence[Source], job: Job) -> Iterator[Listing]:
+def read(sources: Sequence[Source], context: ImportContext) -> Iterator[Listing]:
     """A listing for each group, and for each item that is in none."""
-    return (make_listing(entries, job) for entries in products(_entries(sources, job), job))
+    return (make_listing(entries, context) for entries in products(_entries(sources, context), context))
 
 
-def _entries(sources: Sequence[Source], job: Job) -> Iterator[tuple[str, Entry]]:
-    layout = Layout(_COLUMNS, job)
+def _entries(sources: Sequence[Source], context: ImportContext) -> Iterator[tuple[str, ProductRow]]:
+    mapping = ColumnMap(_COLUMNS, context)
     for source in sources:
-        for view in layout.views(source):
-            entry = _entry(view, source, job)
+        for view in mapping.views(source):
+            entry = _entry(view, source, context)
             if entry.offer:
                 # Items that share an id and are in no group are different products, unless their titles agree.
                 yield entry.id if view.text("id") else f"{entry.id}\n{entry.title}", entry
 
 
-def _entry(view: View, source: Source, job: Job) -> Entry:
+def _entry(view: MappedRecord, source: Source, context: ImportContext) -> ProductRow:
     file = str(source.path)
     sku, group = identifier(view.text("sku")), identifier(view.text("id"))
-    price = job.admit_price(view.text("price"), view.currency(), file, view.place)
+    price = context.admit_price(view.text("price"), view.currency(), file, view.place)
     options = {name: value for name in _WORDS.options if group and (value := label(view.text(name)))}
-    options |= {name.lower(): value for name, value in mapped_options(view, job).items()}
-    on_sale = bool(price) and view.in_stock(job) and not is_unpublished(view.text("status"))
+    options |= {name.lower(): value for name, value in mapped_options(view, context).items()}
+    on_sale = bool(price) and view.in_stock(context) and not is_unpublished(view.text("status"))
     hidden = says_hidden(view.flat, view.columns.get("stock", ""))
-    return Entry(
+    return ProductRow(
         file=file,
         place=view.place,
         id=group or sku,
@@ -72,16 +72,16 @@ def _entry(view: View, source: Source, job: Job) -> Entry:
         category=_category(view, "category") or _category(view, "taxonomy"),
         description=plain_text(view.text("description")),
         facts=_facts(view) | (_own_facts(view) if source.kind != "xml" else {}),
-        offer=Offer(sku, options, price, on_sale, hidden) if price else None,
+        offer=VariantOffer(sku, options, price, on_sale, hidden) if price else None,
     )
 
 
-def _category(view: View, field: str) -> tuple[str, ...]:
+def _category(view: MappedRecord, field: str) -> tuple[str, ...]:
     value = view.value(field)
     return best_category(category_path(text_of(item)) for item in (value if isinstance(value, list) else [value]))
 
 
-def _facts(view: View) -> dict[str, Fact]:
+def _facts(view: MappedRecord) -> dict[str, Fact]:
     """In a table, details are written "section:name:value", with commas between them."""
     details = view.value("details")
     if isinstance(details, str) or (isinstance(details, list) and not isinstance(next(iter(details), {}), dict)):
@@ -92,7 +92,7 @@ def _facts(view: View) -> dict[str, Fact]:
     return raw_facts([*stated, ("product_detail", details)])
 
 
-def _own_facts(view: View) -> dict[str, Fact]:
+def _own_facts(view: MappedRecord) -> dict[str, Fact]:
     """A store may keep columns of its own in the table that it makes its feed from."""
     columns = ((name.removeprefix("g:"), value) for name, value in view.rest())
     return raw_facts((name, value) for name, value in columns if not column_key(name).startswith(_SETTINGS))

@@ -1,91 +1,234 @@
 """Shopify's product CSV. A row is a variant or an extra image; one row of each handle also describes the product."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 
 import msgspec
 
 from errands.catalog.importers.categories import best_category
-from errands.catalog.importers.cells import category_path, identifier, label, plain_text, shown, slug, split_list
-from errands.catalog.importers.entries import Entry, Offer, make_listing
-from errands.catalog.importers.facts import TAGS
-from errands.catalog.importers.job import Job
-from errands.catalog.importers.layout import require_mapped
-from errands.catalog.importers.shopify import named_options
-from errands.catalog.importers.shopify_columns import Columns, is_header
+from errands.catalog.importers.cells import (
+    YES_NO,
+    category_path,
+    identifier,
+    label,
+    plain_text,
+    shown,
+    slug,
+    split_list,
+)
+from errands.catalog.importers.context import Ignored, ImportContext
+from errands.catalog.importers.entries import ProductRow, VariantOffer, make_listing
+from errands.catalog.importers.fact_names import is_private
+from errands.catalog.importers.facts import TAGS, Fact
+from errands.catalog.importers.layout import TOTALS, require_mapped
 from errands.catalog.importers.spool import grouped
 from errands.catalog.model import MAX_FIELD_BYTES, Listing
+from errands.catalog.terms import attribute_key
+from errands.core.data import load_data
 from errands.core.errors import InputError
-from errands.files.source import Source
-from errands.files.table import Row
+from errands.files.source import Grid, Source
+from errands.files.table import Row, column_key
 from errands.files.workbook import Sheet
+
+
+class _ShopifyWords(msgspec.Struct):
+    placeholder_option: str
+    placeholder_value: str
+    renamed_placeholder: str
+    private_metafields: list[str]
+    marks: list[str]
+    mapped: dict[str, str]
+    answers: dict[str, dict[str, bool]]
+    columns: dict[str, list[str]]
+
+
+WORDS = load_data(__file__, "shopify.toml", _ShopifyWords)
+
+_ANSWERS = {field: YES_NO | own for field, own in WORDS.answers.items()}
+_KEYS = {field: [column_key(name) for name in names] for field, names in WORDS.columns.items()}
+_METAFIELD = re.compile(r"(?:(?P<name>.*)\(\s*)?product\.metafields\.(?P<path>[^()]+)\)?", re.IGNORECASE)
+_REFERENCE = re.compile(r"\b(?:gid|https?|shopify)://|^www\.|^shopify--", re.IGNORECASE)
+
+
+def is_header(names: Sequence[str]) -> bool:
+    """A handle and a column that few others have: enough to say which column is missing, if one is."""
+    keys = set(map(column_key, names))
+    return not keys.isdisjoint(_KEYS["handle"]) and not keys.isdisjoint(map(column_key, WORDS.marks))
+
+
+class ShopifyColumns:
+    """Reads the rows of one table by field."""
+
+    def __init__(self, table: Grid, mapped: Mapping[str, str], ignored: Ignored) -> None:
+        self._table = table
+        self._names = _KEYS | {WORDS.mapped.get(field, field): [column_key(name)] for field, name in mapped.items()}
+        header = ["" if ignored.column(name) else name for name in table.header.cells]
+        self._keys = [column_key(name) for name in header]
+        self._index = {field: index for field in _KEYS if (index := self._find(field)) is not None}
+        self._metafields = [(name, i) for i, column in enumerate(header) if (name := _fact_name(column))]
+        for field in ("title", "price"):
+            if field not in self._index:
+                names = " or ".join(map(repr, WORDS.columns[field]))
+                raise table.error(table.header.line, f"the header has no {names} column; export products from Shopify")
+
+    def cells(self, row: Row) -> dict[str, str]:
+        """The row's cell for each field, blank where the table has no such column."""
+        return dict.fromkeys(_KEYS, "") | {field: row.cells[index] for field, index in self._index.items()}
+
+    def has(self, field: str) -> bool:
+        """Whether the table has a column for the field."""
+        return field in self._index
+
+    def repeats_header(self, row: Row) -> bool:
+        """Whether the row is the header again, as where two exports were joined."""
+        return all(column_key(row.cells[self._index[field]]) in self._names[field] for field in ("handle", "price"))
+
+    def is_total(self, row: Row) -> bool:
+        """Whether the row is called "Total" and lacks what a product of that name would have."""
+        names = (row.cells[self._index[field]] for field in ("handle", "title"))
+        if not any(name.casefold().rstrip(":") in TOTALS for name in names):
+            return False
+        cells = self.cells(row)
+        return not (cells["handle"] and cells["title"]) and not (cells["value1"] or cells["sku"] or cells["image"])
+
+    def answer(self, row: Row, field: str) -> bool | None:
+        """What a yes-or-no cell says; None if it is blank."""
+        cell = row.cells[self._index[field]] if field in self._index else ""
+        if cell and cell.casefold() not in _ANSWERS[field]:
+            column = self._table.header.cells[self._index[field]]
+            choices = " or ".join(WORDS.answers[field] or ("true", "false"))
+            raise self._table.error(row.line, f"{shown(column)} is {shown(cell)}; write {choices}")
+        return _ANSWERS[field].get(cell.casefold())
+
+    def facts(self, row: Row) -> dict[str, Fact]:
+        """The row's metafields."""
+        return {
+            name: fact for name, index in self._metafields if row.cells[index] and (fact := _fact(row.cells[index]))
+        }
+
+    def _find(self, field: str) -> int | None:
+        for key in self._names[field]:
+            if self._keys.count(key) > 1:
+                name = self._table.header.cells[self._keys.index(key)]
+                raise self._table.error(self._table.header.line, f"two columns are named {shown(name)}; remove one")
+            if key in self._keys:
+                return self._keys.index(key)
+        return None
+
+
+def _fact_name(column: str) -> str | None:
+    """The fact that a column such as "Fabric (product.metafields.shopify.fabric)" holds, if shoppers may see it."""
+    match = _METAFIELD.fullmatch(label(column))
+    if not match:
+        return None
+    words = f" {attribute_key(column)} "
+    if any(f" {private} " in words for private in WORDS.private_metafields):
+        return None
+    name = (match["name"] or "").strip() or re.sub("[_-]", " ", match["path"].rpartition(".")[2]).strip()
+    return None if is_private(name) else name
+
+
+def _fact(cell: str) -> Fact:
+    """One value, or several; nothing if the cell only points at something else."""
+    items = _json_items(cell) if cell[0] in "[{" else None
+    if items is None:
+        items = split_list(plain_text(cell).replace("\n", ";"), ";")
+    values = tuple(dict.fromkeys(item for item in items if item and not _REFERENCE.search(item)))
+    return values[0] if len(values) == 1 else values
+
+
+class _Measure(msgspec.Struct):
+    """A weight, length or rating. Any other JSON object has no `value`, and is left out."""
+
+    value: str | int | float = ""
+    unit: str = ""
+
+
+_Item = str | int | float | _Measure
+
+
+def _json_items(cell: str) -> tuple[str, ...] | None:
+    """The values of a metafield that is stored as JSON; None if it is not JSON."""
+    try:
+        parsed = msgspec.json.decode(cell, type=list[_Item] | _Measure)
+    except (msgspec.ValidationError, RecursionError):
+        return () if cell.endswith(("]", "}")) else None
+    except msgspec.DecodeError:
+        return None
+    items = parsed if isinstance(parsed, list) else [parsed]
+    return tuple(label(f"{item.value} {item.unit}" if isinstance(item, _Measure) else str(item)) for item in items)
+
 
 _SLOTS = ("1", "2", "3")
 
 
-class _Row(msgspec.Struct, frozen=True, array_like=True, gc=False):
+class _ShopifyRow(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """A row's options have no names until the product's own row is found."""
 
-    entry: Entry
+    entry: ProductRow
     names: tuple[str, ...]
     values: tuple[str, ...]
 
 
-def recognises(source: Source, job: Job) -> bool:
+def recognises(source: Source, context: ImportContext) -> bool:
     """Whether the file has Shopify's header near its top."""
     return source.grid(is_header) is not None
 
 
-def read(sources: Sequence[Source], job: Job) -> Iterator[Listing]:
+def read(sources: Sequence[Source], context: ImportContext) -> Iterator[Listing]:
     """A listing for each handle that has a priced variant."""
-    for rows in grouped(_rows(sources, job), _Row):
+    for rows in grouped(_rows(sources, context), _ShopifyRow):
         if any(row.entry.offer for row in rows):
-            yield make_listing(_entries(rows, job), job)
+            yield make_listing(_entries(rows, context), context)
 
 
-def _rows(sources: Sequence[Source], job: Job) -> Iterator[tuple[str, _Row]]:
-    if job.option_columns:
+def _rows(sources: Sequence[Source], context: ImportContext) -> Iterator[tuple[str, _ShopifyRow]]:
+    if context.option_columns:
         raise InputError(f"{sources[0].path}: a Shopify export names its own options; leave out --map options")
     for source in sources:
         table = source.grid(is_header)
         assert table is not None
-        require_mapped(source, table.header.cells, job)
+        require_mapped(source, table.header.cells, context)
         if isinstance(table, Sheet):
-            job.note_other_sheets(table)
-        columns = Columns(table, job.columns, job.ignored)
+            context.note_other_sheets(table)
+        columns = ShopifyColumns(table, context.columns, context.ignored)
         for row in table.rows(MAX_FIELD_BYTES):
             if columns.repeats_header(row):
-                job.tally.skip("repeated_header")
+                context.tally.skip("repeated_header")
             elif columns.is_total(row):
-                job.tally.skip("total_row")
-            elif found := _row(str(source.path), table.place(row.line), row, columns, job):
-                job.note_category(found.entry.file, found.entry.category)
+                context.tally.skip("total_row")
+            elif found := _row(str(source.path), table.place(row.line), row, columns, context):
+                context.note_category(found.entry.file, found.entry.category)
                 if found.entry.offer:
-                    job.note_facts(found.entry.facts, found.entry.offer.price, found.entry.file)
+                    context.note_facts(found.entry.facts, found.entry.offer.price, found.entry.file)
                 yield found.entry.id, found
-    job.check_prices()
+    context.check_prices()
 
 
-def _row(file: str, place: str, row: Row, columns: Columns, job: Job) -> _Row | None:
+def _row(file: str, place: str, row: Row, columns: ShopifyColumns, context: ImportContext) -> _ShopifyRow | None:
     cells = columns.cells(row)
     title = label(cells["title"])
     handle = identifier(cells["handle"]) or slug(title)  # As Shopify does when it imports a row with no handle.
     if not handle:
-        job.tally.skip("no_handle")
-        job.tally.warn("the row has no handle or title, so it was skipped", place)
+        context.tally.skip("no_handle")
+        context.tally.warn("the row has no handle or title, so it was skipped", place)
         return None
     sku, tags = identifier(cells["sku"]), split_list(cells["tags"], ",")
     values = tuple(label(cells[f"value{slot}"]) for slot in _SLOTS)
     offer = None
     if cells["image"] and not (cells["price"] or title or sku or any(values)):
-        job.tally.skip("image_only")
-    elif price := job.admit_price(cells["price"], cells["currency"], file, place):
+        context.tally.skip("image_only")
+    elif price := context.admit_price(cells["price"], cells["currency"], file, place):
         # An absent quantity is not 0: Shopify leaves it out of the export of a store with several locations.
         untracked = columns.has("tracker") and not cells["tracker"]
-        stock = job.columns.get("stock", "")
-        offer = Offer(
-            sku, {}, price, columns.answer(row, "policy") or untracked or job.in_stock(cells["quantity"], place, stock)
+        stock = context.columns.get("stock", "")
+        offer = VariantOffer(
+            sku,
+            {},
+            price,
+            columns.answer(row, "policy") or untracked or context.in_stock(cells["quantity"], place, stock),
         )
-    entry = Entry(
+    entry = ProductRow(
         file=file,
         place=place,
         id=handle,
@@ -97,18 +240,33 @@ def _row(file: str, place: str, row: Row, columns: Columns, job: Job) -> _Row | 
         hidden=False in (columns.answer(row, "published"), columns.answer(row, "status")),
         offer=offer,
     )
-    return _Row(entry, tuple(label(cells[f"name{slot}"]) for slot in _SLOTS), values)
+    return _ShopifyRow(entry, tuple(label(cells[f"name{slot}"]) for slot in _SLOTS), values)
 
 
-def _entries(rows: Sequence[_Row], job: Job) -> list[Entry]:
+def _entries(rows: Sequence[_ShopifyRow], context: ImportContext) -> list[ProductRow]:
     """What each row says of the product, and then each variant."""
     ranked = sorted((row.entry for row in rows), key=lambda entry: not entry.title)  # Sorting moves the main row.
     if other := next((entry for entry in ranked if entry.title not in ("", ranked[0].title)), None):
-        job.tally.warn("the handle has a second title; the first was kept", f"{other.place} ({shown(other.id)})")
+        context.tally.warn("the handle has a second title; the first was kept", f"{other.place} ({shown(other.id)})")
     names = [next(filter(None, slot), "") for slot in zip(*(row.names for row in rows), strict=True)]
     sold = [(row.entry, row.entry.offer, row.values) for row in rows if row.entry.offer]
     options = named_options(names, [values for _, _, values in sold])
     return [msgspec.structs.replace(entry, offer=None) for entry in ranked] + [
-        Entry(file=entry.file, place=entry.place, id=entry.id, offer=msgspec.structs.replace(offer, options=named))
+        ProductRow(file=entry.file, place=entry.place, id=entry.id, offer=msgspec.structs.replace(offer, options=named))
         for (entry, offer, _), named in zip(sold, options, strict=True)
     ]
+
+
+def named_options(names: Sequence[str], variants: Sequence[Sequence[str]]) -> list[dict[str, str]]:
+    """Each variant's values under the names of the options that the product really has."""
+    real: dict[int, str] = {}
+    for slot, given in enumerate(names):
+        name = given or f"Option {slot + 1}"
+        values = {values[slot] for values in variants}
+        if name.casefold() == WORDS.placeholder_option:
+            name = WORDS.renamed_placeholder if len(values) > 1 else ""
+        elif len(values) == 1 and min(values).casefold() in ("", WORDS.placeholder_value):
+            name = ""
+        if name:
+            real[slot] = f"{name} {slot + 1}" if name in real.values() else name
+    return [{name: values[slot] for slot, name in real.items() if values[slot]} for values in variants]

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from errands.catalog.importers.any_table import tags_in
 from errands.catalog.importers.cells import YES_NO, category_path, identifier, label, plain_text, slug
-from errands.catalog.importers.entries import Entry, Offer, make_listing, products
-from errands.catalog.importers.job import Job
+from errands.catalog.importers.context import ImportContext
+from errands.catalog.importers.entries import ProductRow, VariantOffer, make_listing, products
 from errands.catalog.importers.layout import text_of
-from errands.catalog.importers.shopify import named_options
+from errands.catalog.importers.shopify_csv import named_options
 from errands.catalog.importers.visibility import says_hidden
 from errands.catalog.model import Listing
 from errands.core.errors import InputError
@@ -18,30 +18,30 @@ _Object = dict[str, Value]
 _SLOTS = 3
 
 
-def recognises(source: Source, job: Job) -> bool:
+def recognises(source: Source, context: ImportContext) -> bool:
     """Whether the records have variants with Shopify's numbered options, or with a handle and a body."""
     names = {name.removeprefix("product.") for name in (None if source.is_grid else source.names(any)) or ()}
     return "variants.price" in names and ("variants.option1" in names or {"handle", "body_html"} <= names)
 
 
-def read(sources: Sequence[Source], job: Job) -> Iterator[Listing]:
+def read(sources: Sequence[Source], context: ImportContext) -> Iterator[Listing]:
     """A listing for each handle. Pages that overlap do not double a product."""
-    if job.columns or job.option_columns:
+    if context.columns or context.option_columns:
         raise InputError(f"{sources[0].path}: Shopify's JSON has no columns to choose from; leave out --map")
     entries = (
         (entry.id or entry.place, entry)
         for source in sources
         for record in source.records(any)
-        for entry in _entries(record.fields, str(source.path), record.place, job)
+        for entry in _entries(record.fields, str(source.path), record.place, context)
     )
-    return (make_listing(group, job) for group in products(entries, job))
+    return (make_listing(group, context) for group in products(entries, context))
 
 
-def _entries(fields: _Object, file: str, place: str, job: Job) -> Iterator[Entry]:
+def _entries(fields: _Object, file: str, place: str, context: ImportContext) -> Iterator[ProductRow]:
     product = inner if isinstance(inner := fields.get("product"), dict) else fields
     title = label(_text(product, "title"))
     handle = identifier(_text(product, "handle")) or slug(title) or identifier(_text(product, "id"))
-    yield Entry(
+    yield ProductRow(
         file=file,
         place=place,
         id=handle,
@@ -56,22 +56,24 @@ def _entries(fields: _Object, file: str, place: str, job: Job) -> Iterator[Entry
     if "price_min" in product:
         raise InputError(f"{place}: has prices in cents, as a theme's product.js does; export /products.json instead")
     variants = [variant for variant in _list(product, "variants") if isinstance(variant, dict)] or [{}]
-    prices = [job.admit_price(_text(each, "price"), _text(each, "price_currency"), file, place) for each in variants]
+    prices = [
+        context.admit_price(_text(each, "price"), _text(each, "price_currency"), file, place) for each in variants
+    ]
     sold = [(variant, price) for variant, price in zip(variants, prices, strict=True) if price]
     names = [*(label(text_of(option)) for option in _list(product, "options")), *[""] * _SLOTS][:_SLOTS]
     values = [[label(_text(variant, f"option{slot + 1}")) for slot in range(_SLOTS)] for variant, _ in sold]
     for (variant, price), options in zip(sold, named_options(names, values), strict=True):
-        offer = Offer(identifier(_text(variant, "sku")), options, price, _available(variant, place, job))
-        yield Entry(file=file, place=place, id=handle, offer=offer)
+        offer = VariantOffer(identifier(_text(variant, "sku")), options, price, _available(variant, place, context))
+        yield ProductRow(file=file, place=place, id=handle, offer=offer)
 
 
-def _available(variant: _Object, place: str, job: Job) -> bool:
+def _available(variant: _Object, place: str, context: ImportContext) -> bool:
     """A storefront says so outright. The Admin API gives the same three settings as the CSV."""
     if (available := YES_NO.get(_text(variant, "available").lower())) is not None:
         return available
     untracked = variant.get("inventory_management") == ""
     keeps_selling = _text(variant, "inventory_policy").lower() == "continue"
-    return untracked or keeps_selling or job.in_stock(_text(variant, "inventory_quantity"), place)
+    return untracked or keeps_selling or context.in_stock(_text(variant, "inventory_quantity"), place)
 
 
 def _text(members: _Object, *names: str) -> str:

@@ -7,10 +7,10 @@ import msgspec
 
 from errands.catalog.importers.any_table import options_in
 from errands.catalog.importers.cells import category_path, identifier, label, plain_text, structured
-from errands.catalog.importers.entries import Entry, Offer, make_listing, products
+from errands.catalog.importers.context import ImportContext
+from errands.catalog.importers.entries import ProductRow, VariantOffer, make_listing, products
 from errands.catalog.importers.facts import raw_facts
-from errands.catalog.importers.job import Job
-from errands.catalog.importers.layout import Layout, View, require_mapped, text_of
+from errands.catalog.importers.layout import ColumnMap, MappedRecord, require_mapped, text_of
 from errands.catalog.importers.visibility import says_hidden
 from errands.catalog.model import Listing
 from errands.files.record import Record, Value
@@ -33,42 +33,44 @@ _COLUMNS = {
 }
 
 
-def recognises(source: Source, job: Job) -> bool:
+def recognises(source: Source, context: ImportContext) -> bool:
     """Whether the records wrap a product that has an id, or are such products themselves."""
     marks = {"product.product_id", "product.sku_options", "sku_options"}
     return not source.is_grid and source.names(lambda names: not marks.isdisjoint(names)) is not None
 
 
-def read(sources: Sequence[Source], job: Job) -> Iterator[Listing]:
+def read(sources: Sequence[Source], context: ImportContext) -> Iterator[Listing]:
     """A listing for each document. Those that share a product keep its id as their source."""
-    for entries in products(_entries(sources, job), job):
-        documents: dict[tuple[str, str], list[Entry]] = {}
+    for entries in products(_entries(sources, context), context):
+        documents: dict[tuple[str, str], list[ProductRow]] = {}
         for own, entry in pairwise(entries):
             if entry.offer:  # The product's own entry comes just before its first offer.
                 documents.setdefault((entry.id, entry.title), [own]).append(entry)
         for first, *offers in documents.values():
             if len(documents) > 1:
                 first = msgspec.structs.replace(first, id=offers[0].id, source_id=first.source_id or first.id)
-            yield make_listing([first, *offers], job)
+            yield make_listing([first, *offers], context)
 
 
-def _entries(sources: Sequence[Source], job: Job) -> Iterator[tuple[str, Entry]]:
-    layout = Layout(_COLUMNS, job)
+def _entries(sources: Sequence[Source], context: ImportContext) -> Iterator[tuple[str, ProductRow]]:
+    mapping = ColumnMap(_COLUMNS, context)
     for source in sources:
-        require_mapped(source, [name.removeprefix("product.") for name in source.names(any) or ()], job)
+        require_mapped(source, [name.removeprefix("product.") for name in source.names(any) or ()], context)
         for record in source.records(any):
             product = structured(record.fields.get("product", ""))
-            view = layout.view(Record(record.place, product) if isinstance(product, dict) else record)
-            yield from _document(view, identifier(text_of(record.fields.get("id", ""))), str(source.path), job)
+            view = mapping.view(Record(record.place, product) if isinstance(product, dict) else record)
+            yield from _document(view, identifier(text_of(record.fields.get("id", ""))), str(source.path), context)
 
 
-def _document(view: View, document_id: str, file: str, job: Job) -> Iterator[tuple[str, Entry]]:
-    price = job.admit_price(view.text("price"), view.currency(), file, view.place)
+def _document(
+    view: MappedRecord, document_id: str, file: str, context: ImportContext
+) -> Iterator[tuple[str, ProductRow]]:
+    price = context.admit_price(view.text("price"), view.currency(), file, view.place)
     if price is None:
         return
     product_id = identifier(view.text("id")) or document_id
     texts = (plain_text(view.text(field)) for field in ("summary", "description"))
-    entry = Entry(
+    entry = ProductRow(
         file=file,
         place=view.place,
         id=product_id,
@@ -82,10 +84,10 @@ def _document(view: View, document_id: str, file: str, job: Job) -> Iterator[tup
     )
     key = product_id or view.place
     yield key, entry
-    in_stock = view.in_stock(job)
+    in_stock = view.in_stock(context)
     for sku, options in _variants(view.value("variants")):
-        offer = Offer(identifier(sku), options_in(options, "Option"), price, in_stock)
-        yield key, Entry(file=file, place=view.place, id=document_id or product_id, title=entry.title, offer=offer)
+        offer = VariantOffer(identifier(sku), options_in(options, "Option"), price, in_stock)
+        yield key, ProductRow(file=file, place=view.place, id=document_id or product_id, title=entry.title, offer=offer)
 
 
 def _variants(table: Value) -> list[tuple[str, Value]]:

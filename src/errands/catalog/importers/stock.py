@@ -11,7 +11,7 @@ from errands.core.data import load_data
 from errands.files.table import column_key
 
 
-class _Words(msgspec.Struct):
+class _StockWords(msgspec.Struct):
     out: list[str]
     available: list[str]
     unmistakable: list[str]
@@ -23,7 +23,7 @@ class _Words(msgspec.Struct):
     unpublished: frozenset[str]
 
 
-_WORDS = load_data(__file__, "stock.toml", _Words)
+_WORDS = load_data(__file__, "stock.toml", _StockWords)
 _UNMISTAKABLE = frozenset(map(column_key, _WORDS.unmistakable))
 _INVERTED = frozenset(map(column_key, _WORDS.inverted))
 _STATUS = re.compile(rf"(?:^|[\W_]|(?<=[a-z])(?=[A-Z]))(?i:{'|'.join(_WORDS.statuses)})\W*$")

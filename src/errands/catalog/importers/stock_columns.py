@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import msgspec
 
 from errands.catalog.importers.cells import shown
-from errands.catalog.importers.job import Job
-from errands.catalog.importers.layout import View, text_of
+from errands.catalog.importers.context import ImportContext
+from errands.catalog.importers.layout import MappedRecord, text_of
 from errands.catalog.importers.stock import (
     is_inverted,
     is_status,
@@ -28,21 +28,21 @@ class StockColumns(msgspec.Struct, frozen=True):
     marks_only: bool = False  # It never says "In stock", so its other words, such as "New", are not about stock.
     inverted: tuple[str, ...] = ()
 
-    def allow(self, view: View, job: Job) -> bool:
+    def allow(self, view: MappedRecord, context: ImportContext) -> bool:
         """Whether none of these columns says that the record is out of stock."""
-        if not all(job.in_stock(text_of(view.flat.get(name, "")), view.place, name) for name in self.inverted):
+        if not all(context.in_stock(text_of(view.flat.get(name, "")), view.place, name) for name in self.inverted):
             return False
         cell = text_of(view.flat.get(self.chosen, "")) if self.chosen else ""
         if not self.marks_only:
-            return job.in_stock(cell, view.place)
+            return context.in_stock(cell, view.place)
         if cell and is_status(self.chosen) and read_stock(cell) is None:
-            job.tally.warn("the status is not understood, so it was passed over", f"{view.place} ({shown(cell)})")
+            context.tally.warn("the status is not understood, so it was passed over", f"{view.place} ({shown(cell)})")
         return not says_out(cell)
 
 
-def find_stock(views: Iterable[View], file: str, job: Job) -> StockColumns:
+def find_stock(views: Iterable[MappedRecord], file: str, context: ImportContext) -> StockColumns:
     """Look at every row, since a sorted file may have all that is sold out at its end. Warn of what is assumed."""
-    if "stock" in job.columns:
+    if "stock" in context.columns:
         return StockColumns()
     said: dict[str, set[bool]] = {}
     inverted: set[str] = set()
@@ -63,8 +63,8 @@ def find_stock(views: Iterable[View], file: str, job: Job) -> StockColumns:
     chosen = min(rivals, key=lambda name: (not is_status(name), -len(said[name]), name), default="")
     is_plain = column_key(chosen) == "status" or (is_status(chosen) and not has_named)
     if chosen and (len(rivals) > 1 or not is_plain):
-        job.tally.warn(f"the stock was read from {shown(chosen)}; pass --map stock=COLUMN if that is wrong", file)
+        context.tally.warn(f"the stock was read from {shown(chosen)}; pass --map stock=COLUMN if that is wrong", file)
     if not (has_named or chosen or inverted):
         everything = "everything that is published" if has_drafts else "everything"
-        job.tally.warn(f"no column gives the stock, so {everything} was taken as in stock; {_REMEDY}", file)
+        context.tally.warn(f"no column gives the stock, so {everything} was taken as in stock; {_REMEDY}", file)
     return StockColumns(frozenset(said), chosen, True not in said.get(chosen, ()), tuple(sorted(inverted)))

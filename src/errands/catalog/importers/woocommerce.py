@@ -9,10 +9,10 @@ import msgspec
 
 from errands.catalog.importers.categories import best_category
 from errands.catalog.importers.cells import category_path, identifier, label, plain_text, shown
-from errands.catalog.importers.entries import Entry, Offer, make_listing, products
+from errands.catalog.importers.context import ImportContext
+from errands.catalog.importers.entries import ProductRow, VariantOffer, make_listing, products
 from errands.catalog.importers.facts import TAGS, Fact, raw_facts
-from errands.catalog.importers.job import Job
-from errands.catalog.importers.layout import Layout, View, text_of
+from errands.catalog.importers.layout import ColumnMap, MappedRecord, text_of
 from errands.catalog.importers.spool import lookup
 from errands.catalog.importers.stock import is_unpublished, read_stock
 from errands.catalog.importers.visibility import is_hidden_status
@@ -23,20 +23,20 @@ from errands.files.source import Source
 from errands.files.table import column_key
 
 
-class _Words(msgspec.Struct):
+class _WooWords(msgspec.Struct):
     types: frozenset[str]
     attribute: list[str]
     attribute_parts: dict[str, list[str]]
     columns: dict[str, list[str]]
 
 
-class _Attribute(msgspec.Struct, frozen=True):
+class _WooAttribute(msgspec.Struct, frozen=True):
     name: str
     values: tuple[str, ...]
     visible: bool
 
 
-_WORDS = load_data(__file__, "woocommerce.toml", _Words)
+_WORDS = load_data(__file__, "woocommerce.toml", _WooWords)
 _MEASURES = ("weight", "length", "width", "height")
 _COMMA = re.compile(r"(?<!\\),")  # A comma inside an item is written "\,".
 _VALUE_COMMA = re.compile(r"(?<![\\0-9]),|(?<!\\),(?![0-9])|\|")
@@ -44,60 +44,60 @@ _SHORTCODE = re.compile(r"\[/?(?:[a-z]+_\w+|caption|gallery|embed|video)\b[^\[\]
 _SAMPLE_ROWS = 20
 
 
-def recognises(source: Source, job: Job) -> bool:
+def recognises(source: Source, context: ImportContext) -> bool:
     """Whether the file has columns that only WooCommerce writes, or its words for the types of product."""
-    layout = Layout(_WORDS.columns, job)
-    fields = layout.fields(source) if source.is_grid else frozenset()
-    if "visibility" in fields or (fields and _attribute_columns(tuple(source.names(layout.is_header) or ()))):
+    mapping = ColumnMap(_WORDS.columns, context)
+    fields = mapping.fields(source) if source.is_grid else frozenset()
+    if "visibility" in fields or (fields and _attribute_columns(tuple(source.names(mapping.is_header) or ()))):
         return True
-    views = list(islice(layout.peek(source), _SAMPLE_ROWS)) if "type" in fields else []
+    views = list(islice(mapping.peek(source), _SAMPLE_ROWS)) if "type" in fields else []
     # "External" and "Simple" are also ordinary words, in a table with a plain "Price".
     typed = any(_type(view) in _WORDS.types for view in views)
     return typed and ("parent" in fields or column_key(views[0].columns.get("price", "")) != "price")
 
 
-def read(sources: Sequence[Source], job: Job) -> Iterator[Listing]:
+def read(sources: Sequence[Source], context: ImportContext) -> Iterator[Listing]:
     """A listing for each simple product, and for each variable one with its variations."""
-    layout = Layout(_WORDS.columns, job)
-    with lookup(_parents(sources, layout), str) as parent_named:
-        for entries in products(_entries(sources, layout, parent_named, job), job):
-            yield make_listing(entries, job)
+    mapping = ColumnMap(_WORDS.columns, context)
+    with lookup(_parents(sources, mapping), str) as parent_named:
+        for entries in products(_entries(sources, mapping, parent_named, context), context):
+            yield make_listing(entries, context)
 
 
-def _parents(sources: Sequence[Source], layout: Layout) -> Iterator[tuple[str, str]]:
+def _parents(sources: Sequence[Source], mapping: ColumnMap) -> Iterator[tuple[str, str]]:
     """Each way to name a variable product, with its id."""
-    for view in (view for source in sources for view in layout.peek(source) if _type(view).startswith("variable")):
+    for view in (view for source in sources for view in mapping.peek(source) if _type(view).startswith("variable")):
         number, sku = identifier(view.text("id")), identifier(view.text("sku"))
         yield from ((name, number or sku) for name in (sku, number and f"id:{number}", number) if name)
 
 
 def _entries(
-    sources: Sequence[Source], layout: Layout, parent_named: Callable[[str], str | None], job: Job
-) -> Iterator[tuple[str, Entry]]:
+    sources: Sequence[Source], mapping: ColumnMap, parent_named: Callable[[str], str | None], context: ImportContext
+) -> Iterator[tuple[str, ProductRow]]:
     for source in sources:
-        for view in layout.views(source):
+        for view in mapping.views(source):
             kind, parent = _type(view), identifier(view.text("parent"))
             entry = _entry(view, str(source.path))
             if kind == "grouped":
-                job.tally.skip("grouped_product")
+                context.tally.skip("grouped_product")
             elif kind.startswith("variable"):
-                job.tally.skip("parent_row")
+                context.tally.skip("parent_row")
                 yield entry.id, msgspec.structs.replace(entry, hidden=_is_hidden(view))
             elif parent and (kind.endswith("variation") or not kind):
                 parent_id = parent_named(parent)
                 if parent_id is None:
                     parent_id = parent.removeprefix("id:")
-                    job.tally.warn("the variation's parent is not in the export", f"{view.place} ({shown(parent)})")
+                    context.tally.warn("the variation's parent is not in the export", f"{view.place} ({shown(parent)})")
                 options = {each.name: ", ".join(each.values) for each in _attributes(view)}
-                if offer := _offer(view, options, entry.file, job):
+                if offer := _offer(view, options, entry.file, context):
                     yield parent_id, msgspec.structs.replace(entry, id=parent_id, facts={}, offer=offer)
-            elif offer := _offer(view, {}, entry.file, job):
+            elif offer := _offer(view, {}, entry.file, context):
                 yield f"{entry.id}\n{entry.title}", msgspec.structs.replace(entry, offer=offer)
 
 
-def _entry(view: View, file: str) -> Entry:
+def _entry(view: MappedRecord, file: str) -> ProductRow:
     texts = (_description(view.text(field)) for field in ("summary", "description"))
-    return Entry(
+    return ProductRow(
         file=file,
         place=view.place,
         id=identifier(view.text("id")) or identifier(view.text("sku")),
@@ -109,25 +109,25 @@ def _entry(view: View, file: str) -> Entry:
     )
 
 
-def _offer(view: View, options: dict[str, str], file: str, job: Job) -> Offer | None:
-    price = job.admit_price(view.text("price"), view.currency(), file, view.place)
+def _offer(view: MappedRecord, options: dict[str, str], file: str, context: ImportContext) -> VariantOffer | None:
+    price = context.admit_price(view.text("price"), view.currency(), file, view.place)
     if price is None:
         return None
     backorders = view.text("backorders")
     in_stock = (
-        view.in_stock(job)
+        view.in_stock(context)
         if view.text("stock")
         else read_stock(view.text("quantity")) is not False or backorders == "notify" or bool(read_stock(backorders))
     )
-    return Offer(identifier(view.text("sku")), options, price, in_stock, _is_hidden(view))
+    return VariantOffer(identifier(view.text("sku")), options, price, in_stock, _is_hidden(view))
 
 
-def _is_hidden(view: View) -> bool:
+def _is_hidden(view: MappedRecord) -> bool:
     """A draft, a private product, or one that is kept out of both the shop's pages and its search."""
     return is_unpublished(view.text("published")) or is_hidden_status(view.text("visibility"))
 
 
-def _brand(view: View) -> str:
+def _brand(view: MappedRecord) -> str:
     """Before WooCommerce had brands of its own, stores made them an attribute."""
     names = {name.casefold() for name in _WORDS.columns["brand"]}
     stated = (value for each in _attributes(view) if each.name.casefold() in names for value in each.values)
@@ -135,7 +135,7 @@ def _brand(view: View) -> str:
     return brand.rpartition(">")[2].strip()
 
 
-def _facts(view: View) -> dict[str, Fact]:
+def _facts(view: MappedRecord) -> dict[str, Fact]:
     facts = raw_facts(
         [
             *((each.name, list[Value](each.values)) for each in _attributes(view) if each.visible),
@@ -146,12 +146,12 @@ def _facts(view: View) -> dict[str, Fact]:
     return facts | ({TAGS: tags} if tags else {})
 
 
-def _attributes(view: View) -> Iterator[_Attribute]:
+def _attributes(view: MappedRecord) -> Iterator[_WooAttribute]:
     for columns in _attribute_columns(tuple(view.fields)):
         cells = {part: text_of(view.fields[column]) for part, column in columns.items()}
         name, values = label(cells["name"]).removeprefix("pa_"), _items(cells["values"], _VALUE_COMMA)
         if name and values:
-            yield _Attribute(name, values, visible=read_stock(cells.get("visible", "")) is not False)
+            yield _WooAttribute(name, values, visible=read_stock(cells.get("visible", "")) is not False)
 
 
 @lru_cache(maxsize=16)
@@ -167,7 +167,7 @@ def _attribute_columns(names: tuple[str, ...]) -> list[dict[str, str]]:
     return [columns for _, columns in sorted(found.items()) if {"name", "values"} <= columns.keys()]
 
 
-def _type(view: View) -> str:
+def _type(view: MappedRecord) -> str:
     """The first word of "simple, downloadable, virtual"."""
     return label(view.text("type")).casefold().partition(",")[0].strip(". ")
 

@@ -1,6 +1,6 @@
 """The built-in catalog: synthetic listings, generated from a seed."""
 
-from errands.catalog.sample.stream import DEFAULT_SIZE, sample_listings
+from errands.catalog.sample.listings import DEFAULT_SIZE, sample_listings
 
 SAMPLE_VERSION = 2  # Raise it whenever a size and seed give other listings than before: caches are keyed on it.
 

@@ -1,7 +1,7 @@
 """What the store sells, read from the files in `departments/`.
 
-A file has the department's `name` and its `categories`, each with the fields of `_Entry`. Values are drawn evenly and
-independently, so every combination of a category's values must be a believable product.
+A file has the department's `name` and its `categories`, each with the fields of `_CategorySpec`. Values are drawn
+evenly and independently, so every combination of a category's values must be a believable product.
 """
 
 import re
@@ -34,26 +34,26 @@ class Value(msgspec.Struct, frozen=True):
     text: str
     title: str  # As a title puts it; empty if titles never do.
     price_factor: float
-    heft: float | None  # From 0 for the lightest value to 1 for the heaviest; None if it has no bearing on weight.
+    heaviness: float | None  # From 0 for the lightest value to 1 for the heaviest; None if it has no bearing on weight.
 
 
-class Attribute(msgspec.Struct, frozen=True):
+class SampleAttribute(msgspec.Struct, frozen=True):
     name: str
     values: tuple[Value, ...]
     subsets: tuple[tuple[tuple[Value, ...], ...], ...]  # `subsets[n]` has every way to choose n of the values.
     several: bool
 
 
-class Category(msgspec.Struct, frozen=True, kw_only=True):
+class SampleCategory(msgspec.Struct, frozen=True, kw_only=True):
     path: tuple[str, ...]
     nouns: tuple[str, ...]  # A title ends in one of these.
     price: tuple[int, int]
     weight: Weight | None = None
     descriptions: tuple[str, ...]
-    options: tuple[Attribute, ...]
-    facts: tuple[Attribute, ...] = ()
+    options: tuple[SampleAttribute, ...]
+    facts: tuple[SampleAttribute, ...] = ()
     mentions: tuple[tuple[int, ...], ...] = ((),)  # Each choice of facts for a title to name, by their places.
-    accessories: "Category | None" = None
+    accessories: "SampleCategory | None" = None
 
 
 class _Accessories(msgspec.Struct, forbid_unknown_fields=True):
@@ -62,7 +62,7 @@ class _Accessories(msgspec.Struct, forbid_unknown_fields=True):
     option: str  # One of `accessory_options` in shared.toml.
 
 
-class _Entry(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
+class _CategorySpec(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     path: tuple[str, ...]  # Below the department.
     noun: str
     price: tuple[int, int]  # The usual range, in dollars.
@@ -79,7 +79,7 @@ class _Entry(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
 
 class _Department(msgspec.Struct, forbid_unknown_fields=True):
     name: str
-    categories: tuple[_Entry, ...]
+    categories: tuple[_CategorySpec, ...]
 
 
 class _Shared(msgspec.Struct, forbid_unknown_fields=True):
@@ -89,7 +89,7 @@ class _Shared(msgspec.Struct, forbid_unknown_fields=True):
 
 
 @cache
-def departments() -> tuple[tuple[Category, ...], ...]:
+def departments() -> tuple[tuple[SampleCategory, ...], ...]:
     """The main categories of each department."""
     shared = load_data(__file__, "shared.toml", _Shared)
     names = sorted(path.name for path in _FOLDER.glob("*.toml"))
@@ -97,8 +97,8 @@ def departments() -> tuple[tuple[Category, ...], ...]:
     return tuple(tuple(_category(file.name, entry, shared) for entry in file.categories) for file in files)
 
 
-def _category(department: str, entry: _Entry, shared: _Shared) -> Category:
-    def attribute(name: str, texts: tuple[str, ...]) -> Attribute:
+def _category(department: str, entry: _CategorySpec, shared: _Shared) -> SampleCategory:
+    def attribute(name: str, texts: tuple[str, ...]) -> SampleAttribute:
         return _attribute(
             name,
             texts,
@@ -108,7 +108,7 @@ def _category(department: str, entry: _Entry, shared: _Shared) -> Category:
             several=name in entry.several,
         )
 
-    return Category(
+    return SampleCategory(
         path=(department, *entry.path),
         nouns=(entry.noun,),
         price=entry.price,
@@ -121,14 +121,14 @@ def _category(department: str, entry: _Entry, shared: _Shared) -> Category:
     )
 
 
-def _mentions(entry: _Entry) -> tuple[tuple[int, ...], ...]:
+def _mentions(entry: _CategorySpec) -> tuple[tuple[int, ...], ...]:
     places = [list(entry.facts).index(name) for name in entry.titles if name in entry.facts]
     return tuple(choice for count in _FACTS_IN_TITLE for choice in combinations(places, count))
 
 
-def _accessories(department: str, entry: _Entry, shared: _Shared) -> Category:
+def _accessories(department: str, entry: _CategorySpec, shared: _Shared) -> SampleCategory:
     extras = entry.accessories
-    return Category(
+    return SampleCategory(
         path=(department, *entry.path[:-1], extras.category),
         nouns=tuple(f"{entry.noun.removesuffix('s')} {noun}" for noun in extras.nouns),
         price=_ACCESSORY_PRICE,
@@ -145,7 +145,7 @@ def _attribute(
     dearer: bool = False,
     heavier: bool = False,
     several: bool = False,
-) -> Attribute:
+) -> SampleAttribute:
     ranks = [place / (len(texts) - 1) for place in range(len(texts))]
     values = tuple(
         Value(
@@ -153,8 +153,8 @@ def _attribute(
             text=text,
             title=title.format(_WORD_START.sub(lambda letter: letter[0].upper(), text)),
             price_factor=1 + _PRICE_SWING * (rank - 0.5) if dearer else 1,
-            heft=rank if heavier else None,
+            heaviness=rank if heavier else None,
         )
         for text, rank in zip(texts, ranks, strict=True)
     )
-    return Attribute(name, values, tuple(tuple(combinations(values, n)) for n in range(len(values) + 1)), several)
+    return SampleAttribute(name, values, tuple(tuple(combinations(values, n)) for n in range(len(values) + 1)), several)

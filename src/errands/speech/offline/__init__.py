@@ -1,12 +1,12 @@
-"""The default reader: offline, deterministic, and made from the catalog's own words.
+"""The default intent parser: offline, deterministic, and built from the catalog's own words.
 
-A message goes through these steps, a module or two for each:
+A message goes through these steps:
 
-1. `scanner` turns its words into marks, by the `lexicon` of one category and the shared `wordlists`.
-2. `sentences` and `asks` find the parts that ask something.
-3. `mentions` and `focus` find what one question is about, among all that it mentions.
-4. `judging` decides what it wants, with `weighing` for priority and flexibility, and `referring` for "which one?".
-5. `reader` puts the questions together, unless `heaps` finds only keywords.
+1. `scanner` tags its words and phrases, by the `lexicon` of one category and the shared `wordlists`.
+2. `sentences` finds the parts that ask something.
+3. `mentions` finds the topics that each question names.
+4. `judging` decides what each `question` asks for.
+5. `parser` puts the questions together, unless the message is only a list of keywords.
 """
 
 from errands.speech.offline.parser import OfflineParser

@@ -1,30 +1,119 @@
-"""What phrases mean in one category, from the catalog's own words and the entries that they take in the word list."""
+"""Which topic each phrase means in one category, from the catalog's own words and the shared word lists."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from enum import IntEnum, auto
 from itertools import pairwise
 
 import msgspec
 
 from errands.speech.intent import BRAND, BUDGET, CATEGORY, Vocabulary
-from errands.speech.offline.claims import Claims, Reason
-from errands.speech.offline.marks import GUESS, HINT, LOOSE, NAME, PART, VALUE, Mark
 from errands.speech.offline.wordlists import (
     COMMON,
     CONCEPTS_BY_VALUE,
+    DOUBTFUL,
     EMPTY_HEADS,
     FIXED,
+    GUESS,
+    HINT,
     HINTS_BY_KEY,
-    MARKS,
+    LOOSE,
+    NAME,
+    ORDINARY,
+    PART,
     PRODUCTS,
     ROLES,
     SYNONYMS_BY_KEY,
+    TAGS,
     UNITS,
+    VALUE,
     WORDS_BY_VALUE,
+    Concept,
+    Tag,
     concepts_named,
+    role_of,
 )
 from errands.speech.offline.words import tokens
+
+
+class Reason(IntEnum):
+    """Why a phrase means a topic. The earliest reason wins, and the topics that lose become its rivals."""
+
+    KEY = auto()
+    VALUE = auto()
+    SYNONYM = auto()
+    HEAD = auto()  # "size", or "how big", for "wheel size".
+    PART = auto()  # "wheel" for "wheel size".
+    EVERYDAY = auto()  # "wooden" for "Oak", "dim" for "dimmable".
+    COMMON_VALUE = auto()
+    HINT = auto()
+    KIN = auto()
+    VALUE_WORD = auto()  # "olive" for "Olive Green".
+    GUESS = auto()
+    DEGREE = auto()  # "strong", where "how strong" has a claim.
+    RIVAL = auto()  # "how big" for "bag weight", if it is said of the bag.
+
+
+class PhraseTable:
+    """The tag of each phrase that has been claimed so far."""
+
+    def __init__(self) -> None:
+        self.tags: dict[str, Tag] = {}
+        self._reasons: dict[str, Reason] = {}
+
+    def add(self, phrases: Iterable[str], topic: str, strength: int, reason: Reason) -> None:
+        """Claim the phrases for a topic."""
+        tags, reasons, topics = self.tags, self._reasons, (topic,)
+        for phrase in phrases:
+            held = tags.get(phrase)
+            if held is None or reason < reasons[phrase]:
+                rivals = _without(held.topics + held.rivals, topic) if held else ()
+                firmness = _firmness(phrase) if strength == VALUE else strength
+                tags[phrase] = Tag(_role(phrase, reason), phrase, firmness, topics, rivals)
+                reasons[phrase] = reason
+            elif topic in held.topics:
+                continue
+            elif reason == reasons[phrase]:
+                tags[phrase] = Tag(held.role, phrase, held.strength, held.topics + topics, _without(held.rivals, topic))
+            elif topic not in held.rivals:
+                tags[phrase] = Tag(held.role, phrase, held.strength, held.topics, held.rivals + topics)
+
+    def add_concept(self, concept: Concept, topic: str, reason: Reason) -> None:
+        """Claim an entry of the word list for a topic. Its values say nothing of an attribute that is only kin."""
+        self.add(concept.names, topic, NAME, reason)
+        self.add(concept.hints, topic, HINT, max(reason, Reason.HINT))
+        self.add(concept.guesses, topic, GUESS, Reason.GUESS)
+        if reason != Reason.KIN:
+            self.add(concept.values, topic, VALUE, Reason.COMMON_VALUE)
+
+    def add_product(self, phrases: Iterable[str]) -> None:
+        """The category's own words stand for the product: "rain" in "rain jacket" hints at nothing."""
+        for phrase in phrases:
+            reason = self._reasons.get(phrase)
+            if reason == Reason.VALUE:
+                self.tags[phrase] = Tag("product", phrase, DOUBTFUL, self.tags[phrase].topics)
+            elif reason != Reason.KEY and ROLES.get(phrase) in (None, "elsewhere", "glue"):
+                self.tags[phrase] = Tag("product", phrase)
+
+
+def _without(topics: tuple[str, ...], topic: str) -> tuple[str, ...]:
+    return tuple(other for other in topics if other != topic)
+
+
+def _role(phrase: str, reason: Reason) -> str:
+    """An attribute's own name, such as "switch", loses its usual role, unless the parser weighs the two senses."""
+    role = role_of(phrase)
+    is_key = reason == Reason.KEY and phrase[:1].isalpha()
+    return "term" if role == "elsewhere" or (is_key and role not in ("kind", "bend")) else role
+
+
+def _firmness(value: str) -> int:
+    if value in ROLES:
+        return DOUBTFUL
+    is_letter = len(value) == 1 and value.isalpha()
+    return LOOSE if value in ORDINARY or is_letter or value.replace(".", "").isdigit() else VALUE
+
 
 ANY_NUMBER = "#"  # "# cm" stands for every length in centimetres.
 _LONGEST = 8  # Words in a phrase. Nobody quotes a longer one, and a limit keeps reading linear.
@@ -34,35 +123,35 @@ _AMOUNT_UNITS = COMMON["amount"].units | COMMON["capacity"].units
 _MEASURES = ("size", "capacity")  # Keys that say nothing of what is measured, so that their units must.
 
 
-class _Attribute(msgspec.Struct, frozen=True):
+class _KnownAttribute(msgspec.Struct, frozen=True):
     key: str
     concepts: list[str]  # The entries of the word list that it took.
     units: set[str]
 
 
-def category_marks(vocabulary: Vocabulary) -> dict[str, Mark]:
+def category_tags(vocabulary: Vocabulary) -> dict[str, Tag]:
     """The phrases whose meaning depends on the category."""
-    claims = Claims()
+    claims = PhraseTable()
     _claim_fixed_topics(claims, vocabulary.brands)
     attributes = [_claim_attribute(claims, key, values) for key, values in vocabulary.attributes]
     _claim_kin(claims, attributes)
     _claim_sizes(claims, attributes)
     _claim_degrees(claims)
     _claim_category(claims, vocabulary.category, attributes)
-    return claims.marks
+    return claims.tags
 
 
-def _claim_fixed_topics(claims: Claims, brands: Sequence[str]) -> None:
+def _claim_fixed_topics(claims: PhraseTable, brands: Sequence[str]) -> None:
     for topic, concept in FIXED.items():
         claims.add_concept(concept, topic, Reason.SYNONYM)
     claims.add((f"{ANY_NUMBER} {unit}" for unit in FIXED[BUDGET].units), BUDGET, VALUE, Reason.VALUE)
     claims.add(_KINDS, CATEGORY, GUESS, Reason.GUESS)
     names = [words[:_LONGEST] for words in map(tokens, brands) if words]
     claims.add((" ".join(words) for words in names), BRAND, VALUE, Reason.VALUE)
-    claims.add((words[0] for words in names if words[0] not in MARKS), BRAND, LOOSE, Reason.VALUE_WORD)
+    claims.add((words[0] for words in names if words[0] not in TAGS), BRAND, LOOSE, Reason.VALUE_WORD)
 
 
-def _claim_attribute(claims: Claims, key: str, values: Sequence[str]) -> _Attribute:
+def _claim_attribute(claims: PhraseTable, key: str, values: Sequence[str]) -> _KnownAttribute:
     worded = [tokens(value)[:_LONGEST] for value in values]
     concepts = _claim_key(claims, key)
     _claim_everyday_hints(claims, key)
@@ -70,7 +159,7 @@ def _claim_attribute(claims: Claims, key: str, values: Sequence[str]) -> _Attrib
     _claim_by_values(claims, key, worded, is_known=bool(concepts))
     if key.startswith("number of ") or (key.endswith("s") and any(value[0].isdigit() for value in worded if value)):
         claims.add(["how many"], key, GUESS, Reason.GUESS)
-    return _Attribute(key, concepts, units)
+    return _KnownAttribute(key, concepts, units)
 
 
 def _runs(words: list[str]) -> list[str]:
@@ -82,7 +171,7 @@ def _core(words: list[str]) -> list[str]:
     return words[:-1] if len(words) > 1 and words[-1] in EMPTY_HEADS else words
 
 
-def _claim_everyday_hints(claims: Claims, key: str) -> None:
+def _claim_everyday_hints(claims: PhraseTable, key: str) -> None:
     """A key that everyday.toml does not have takes the hints of its words."""
     words = tokens(key)[:_LONGEST]
     wholes = [" ".join(words), " ".join(_core(words))]
@@ -94,7 +183,7 @@ def _claim_everyday_hints(claims: Claims, key: str) -> None:
         claims.add((hint for run in _runs(words) for hint in HINTS_BY_KEY.get(run, ())), key, HINT, Reason.KIN)
 
 
-def _claim_by_values(claims: Claims, key: str, values: list[list[str]], is_known: bool) -> None:
+def _claim_by_values(claims: PhraseTable, key: str, values: list[list[str]], is_known: bool) -> None:
     """Values tell what an attribute is, whatever its key: a "handle" of wood or steel is a handle's material."""
     runs = [_runs(value) for value in values]
     everyday = {word for value in runs for run in value for word in WORDS_BY_VALUE.get(run, ())}
@@ -110,23 +199,23 @@ def _claim_by_values(claims: Claims, key: str, values: list[list[str]], is_known
             claims.add(COMMON[name].values, key, VALUE, Reason.KIN)
 
 
-def _claim_sizes(claims: Claims, attributes: list[_Attribute]) -> None:
+def _claim_sizes(claims: PhraseTable, attributes: list[_KnownAttribute]) -> None:
     """The size of a part is whatever is measured of it: "how big a bag?" is its weight."""
-    taken = [phrase for phrase in COMMON["size"].names if phrase in claims.marks]
+    taken = [phrase for phrase in COMMON["size"].names if phrase in claims.tags]
     for attribute in attributes:
         if attribute.units and " " in attribute.key:
             claims.add(taken, attribute.key, NAME, Reason.RIVAL)
 
 
-def _claim_degrees(claims: Claims) -> None:
+def _claim_degrees(claims: PhraseTable) -> None:
     """Whatever "how strong" asks about, "strong" is a value of."""
-    for phrase, mark in list(claims.marks.items()):
+    for phrase, tag in list(claims.tags.items()):
         if phrase.startswith("how ") and (word := phrase[4:]).isalpha() and word not in ROLES:
-            for topic in mark.topics:
+            for topic in tag.topics:
                 claims.add([word], topic, LOOSE, Reason.DEGREE)
 
 
-def _claim_key(claims: Claims, key: str) -> list[str]:
+def _claim_key(claims: PhraseTable, key: str) -> list[str]:
     """Claim an attribute's name, its parts and its synonyms. Gives the entries of the word list that it took."""
     words = tokens(key)[:_LONGEST]
     core = _core(words)
@@ -151,7 +240,7 @@ def _claim_key(claims: Claims, key: str) -> list[str]:
     return own + heads
 
 
-def _claim_values(claims: Claims, key: str, values: list[list[str]]) -> set[str]:
+def _claim_values(claims: PhraseTable, key: str, values: list[list[str]]) -> set[str]:
     """Claim each value, its pieces ("Black/White"), its words and its unit. Gives the units."""
     pieces: set[str] = set()
     words: set[str] = set()
@@ -169,7 +258,7 @@ def _claim_values(claims: Claims, key: str, values: list[list[str]]) -> set[str]
     return units
 
 
-def _claim_kin(claims: Claims, attributes: list[_Attribute]) -> None:
+def _claim_kin(claims: PhraseTable, attributes: list[_KnownAttribute]) -> None:
     """An attribute that the category lacks may plainly mean one that it has: "what size?" of a bottle."""
     takers: dict[str, list[str]] = {}
     for attribute in attributes:
@@ -183,16 +272,16 @@ def _claim_kin(claims: Claims, attributes: list[_Attribute]) -> None:
                 claims.add_concept(concept, key, Reason.KIN)
 
 
-def _claim_category(claims: Claims, category: str, attributes: list[_Attribute]) -> None:
+def _claim_category(claims: PhraseTable, category: str, attributes: list[_KnownAttribute]) -> None:
     words = tokens(category)[:_LONGEST]
     claims.add_product((" ".join(words), *words))
     if words:
-        claims.add_product(word for word in PRODUCTS.get(words[-1], ()) if word not in claims.marks)
+        claims.add_product(word for word in PRODUCTS.get(words[-1], ()) if word not in claims.tags)
     for attribute in attributes:
         claims.add(_phrases_with_product(attribute, words), attribute.key, NAME, Reason.SYNONYM)
 
 
-def _phrases_with_product(attribute: _Attribute, product: list[str]) -> list[str]:
+def _phrases_with_product(attribute: _KnownAttribute, product: list[str]) -> list[str]:
     """As "what kind?" asks for the "rod type", "how many bulbs?" for a count and "how much coffee?" for an amount."""
     first, _, rest = attribute.key.partition(" ")
     if first in product and rest in _KINDS:

@@ -1,15 +1,57 @@
-"""The word lists that every category shares, and which of their entries an attribute takes."""
+"""Tags, which say what a word or phrase means, and the word lists that every category shares."""
 
 from collections.abc import Iterable
+from typing import Final
 
 import msgspec
 
 from errands.core.data import load_data
-from errands.speech.offline.marks import NAME, NONE, Mark
 from errands.speech.offline.words import SIGNS, NearWords, phrases
 
+# How firmly a tag points to a topic, from not at all to by name.
+NONE: Final = 0
+DOUBTFUL: Final = 1  # A value that mostly means something else: "fine". It counts only beside another value.
+LOOSE: Final = 2  # A value that is an everyday word, a letter or a number: "light", "M", "158".
+VALUE: Final = 3
+GUESS: Final = 4  # "how long"
+LACKING: Final = 5  # An attribute that the category lacks, named in passing: "how should the pocket close?"
+HINT: Final = 6  # "fasten"
+PART: Final = 7  # "battery", of "battery life"
+NAME: Final = 8
 
-class _Entry(msgspec.Struct, forbid_unknown_fields=True):
+
+class Tag(msgspec.Struct, frozen=True, gc=False):
+    """A word or phrase of a message, with what it means.
+
+    `role` is a key of cues.toml, or "term" (a topic's word), "number", "title", "unknown" or "edge".
+    """
+
+    role: str
+    phrase: str = ""
+    strength: int = NONE
+    topics: tuple[str, ...] = ()  # Empty for the name of something that this category lacks.
+    rivals: tuple[str, ...] = ()  # What it means if other words say so: "size" is "wheel size" beside "wheels".
+
+
+EDGE: Final = Tag("edge")  # Stands before the first tag and after the last.
+
+
+def roles(names: str) -> frozenset[str]:
+    """A set of roles, from their names with spaces between."""
+    return frozenset(names.split())
+
+
+def tag_at(tags: list[Tag], at: int) -> Tag:
+    """The tag at this place, or the edge beyond the last."""
+    return tags[at] if at < len(tags) else EDGE
+
+
+def says(tags: list[Tag], phrase: str) -> bool:
+    """One of the tags is this very phrase."""
+    return any(tag.phrase == phrase for tag in tags)
+
+
+class _ConceptSpec(msgspec.Struct, forbid_unknown_fields=True):
     names: str
     hints: str = ""
     guesses: str = ""
@@ -26,8 +68,8 @@ class _Attributes(msgspec.Struct, forbid_unknown_fields=True):
     comparatives: str
     units: list[list[str]]
     products: list[str]
-    fixed: dict[str, _Entry]
-    common: dict[str, _Entry]
+    fixed: dict[str, _ConceptSpec]
+    common: dict[str, _ConceptSpec]
 
 
 class _Everyday(msgspec.Struct, forbid_unknown_fields=True):
@@ -46,7 +88,7 @@ class Concept(msgspec.Struct, frozen=True):
     units: frozenset[str]
 
 
-def _concept(entry: _Entry) -> Concept:
+def _concept(entry: _ConceptSpec) -> Concept:
     names, hints, guesses, values = map(phrases, (entry.names, entry.hints, entry.guesses, entry.values))
     return Concept(names, hints, guesses, values, entry.kin, entry.units)
 
@@ -110,10 +152,10 @@ def role_of(phrase: str) -> str:
 
 
 # What each phrase means in a category with no attributes: there, every common attribute is one that it lacks.
-MARKS = {phrase: Mark(role_of(phrase), phrase, NAME) for phrase in (*_BY_NAME, *PARTS)} | {
-    phrase: Mark(role, phrase, NAME if role == "elsewhere" else NONE) for phrase, role in ROLES.items()
+TAGS = {phrase: Tag(role_of(phrase), phrase, NAME) for phrase in (*_BY_NAME, *PARTS)} | {
+    phrase: Tag(role, phrase, NAME if role == "elsewhere" else NONE) for phrase, role in ROLES.items()
 }
-BEGINNINGS = beginnings(MARKS)
+BEGINNINGS = beginnings(TAGS)
 
 # The cues that keep their role in any form: "sacrificing", "needing".
 INFLECTING = NearWords(phrase for phrase, role in ROLES.items() if role in _INFLECTING_ROLES and phrase.isalpha())

@@ -11,7 +11,7 @@ from errands.catalog.terms import nouns
 from errands.core.data import load_data
 
 
-class _Words(msgspec.Struct):
+class _SpellingWords(msgspec.Struct):
     fillers: str
     endings: tuple[str, ...]
     not_typos: str
@@ -32,7 +32,7 @@ MONEY = "$"  # Stands for any sum of money.
 SIGNS = {"?": "query", "\n": "line", _BULLET: "bullet", ":": "colon", "/": "slash"}
 SIGNS |= dict.fromkeys(".!;", "stop") | dict.fromkeys(",-()", "pause")
 
-_WORDS = load_data(__file__, "words.toml", _Words)
+_WORDS = load_data(__file__, "words.toml", _SpellingWords)
 DIGITS = {word: str(number) for number, word in enumerate(entries(_WORDS.numbers), 2)}
 _NOT_TYPOS = frozenset(entries(_WORDS.not_typos))
 _ACCENT = re.compile("[\u0300-\u036f\u200b-\u200d]")

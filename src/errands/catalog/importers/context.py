@@ -1,30 +1,126 @@
-"""What every format's reader works with: the flags, the tally, and the rules that do not depend on the format."""
+"""The state of one import, which every format's reader shares: its flags, prices, skipped rows and warnings."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections import Counter
+from collections.abc import Container, Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property
+from itertools import count
 
 from errands.catalog.importers.categories import UNCATEGORIZED, named_after
 from errands.catalog.importers.cells import category_path, shown
 from errands.catalog.importers.costs import Costs, likeliest
-from errands.catalog.importers.currency import Currency
+from errands.catalog.importers.fact_names import heading
 from errands.catalog.importers.facts import Fact
-from errands.catalog.importers.ignored import Ignored
-from errands.catalog.importers.options import OptionNames
-from errands.catalog.importers.prices import DECIMALS, Notation, parse_price, readings, unmistakable
+from errands.catalog.importers.prices import DECIMALS, Currency, Notation, parse_price, readings, unmistakable
 from errands.catalog.importers.stock import read_stock
-from errands.catalog.importers.tally import Tally
+from errands.catalog.terms import attribute_key
 from errands.core.errors import InputError, unknown
-from errands.files.record import Number
+from errands.files.record import Number, Value
 from errands.files.table import column_key
 from errands.files.workbook import Sheet
+
+
+class Tally:
+    """Counts skipped rows and warnings. A warning is given once, with its first place, however many rows earn it."""
+
+    def __init__(self) -> None:
+        self._skipped: Counter[str] = Counter()
+        self._warned: Counter[str] = Counter()
+        self._first_place: dict[str, str] = {}
+
+    def skip(self, reason: str) -> None:
+        """Count one row that is not kept."""
+        self._skipped[reason] += 1
+
+    def warn(self, problem: str, place: str = "") -> None:
+        """Note a problem. Its wording must not vary from row to row; what does belongs in `place`."""
+        self._warned[problem] += 1
+        self._first_place.setdefault(problem, place)
+
+    def skipped(self) -> dict[str, int]:
+        """How many rows were left out for each reason."""
+        return dict(sorted(self._skipped.items()))
+
+    def warnings(self) -> list[str]:
+        """One line for each kind of problem."""
+        return [self._line(problem, count) for problem, count in self._warned.items()]
+
+    def _line(self, problem: str, count: int) -> str:
+        place = self._first_place[problem] + (f" and {count - 1} more" if count > 1 else "")
+        return f"{place}: {problem}" if place else problem
+
+
+class Ignored:
+    """The names to leave out, and which of them have been met."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._unmet = {column_key(name): name for name in names}
+        self._keys = frozenset(self._unmet)
+
+    def column(self, name: str) -> bool:
+        """Whether a column is left out."""
+        if not self._keys or (key := column_key(name.removeprefix("g:"))) not in self._keys:
+            return False
+        self._unmet.pop(key, None)
+        return True
+
+    def fact(self, name: str) -> bool:
+        """Whether a fact is left out, under its column's name or its own."""
+        return bool(self._keys) and (self.column(name) or self.column(heading(name).name))
+
+    def without(self, fields: Mapping[str, Value], prefix: str = "") -> dict[str, Value]:
+        """A record less what is left out. "a.b" is b inside a."""
+        return {
+            name: self.without(value, f"{prefix}{name}.") if isinstance(value, dict) else value
+            for name, value in fields.items()
+            if not self.column(prefix + name)
+        }
+
+    def check(self, files: str) -> None:
+        """Refuse a name that was never met, since a slip in it would leave a private column in view."""
+        for name in self._unmet.values():
+            raise InputError(f"{files}: has no column or fact {shown(name)} for --map ignore; correct the name")
+
+    def __bool__(self) -> bool:
+        return bool(self._keys)
+
+
+_WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)*")
+_LONGEST_ACRONYM = 3
+
+
+class OptionNames:
+    """Spells each option's name as it was first seen in the import, once tidied."""
+
+    def __init__(self) -> None:
+        self._spellings: dict[str, str] = {}
+
+    def spell(self, name: str, taken: Container[str]) -> str:
+        """The usual spelling of a name, numbered if the listing already has an option of that name."""
+        key = attribute_key(name)
+        if key not in self._spellings:
+            self._spellings[key] = _WORD.sub(_capitalized, name.rstrip(": ") or name)
+        spelling = self._spellings[key]
+        if spelling not in taken:
+            return spelling
+        return next(numbered for n in count(2) if (numbered := f"{spelling} {n}") not in taken)
+
+
+def _capitalized(match: re.Match[str]) -> str:
+    """Capitalise a word, but leave "RAM" and "iPhone" as they are."""
+    word = match[0]
+    if word.isascii() and attribute_key(word) != word.lower():
+        return attribute_key(word).capitalize()
+    return word.capitalize() if word.islower() or (word.isupper() and len(word) > _LONGEST_ACRONYM) else word
+
 
 FIELDS = ("id", "title", "brand", "category", "price", "currency", "sku", "stock", "description", "options", "ignore")
 
 _STORED = "="  # Marks a price that was stored as a number, and so owes nothing to the file's notation.
 
 
-class Job:
+class ImportContext:
     """The state of one import."""
 
     def __init__(

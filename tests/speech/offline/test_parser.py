@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from errands.catalog.terms import attribute_key
 from errands.core.data import load_data
-from errands.kinds.shop.shopper import offline
+from errands.speech import offline
 from errands.speech.intent import Vocabulary
 from errands.speech.offline import OfflineParser
 from errands.speech.offline.wordlists import COMMON, ROLES
