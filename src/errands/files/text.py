@@ -94,9 +94,14 @@ def open_text(path: Path) -> TextFile:
     return TextFile(path, guess_encoding(_chunks(path)))
 
 
+def is_bomb(unpacked: int, packed: int, free: int) -> bool:
+    """Whether data is compressed more tightly than real data is. Up to `free` unpacked bytes are always allowed."""
+    return unpacked > max(free, packed * _MAX_PACKING)
+
+
 def check_packing(path: Path, unpacked: int, packed: int, free: int) -> None:
-    """Refuse a compression bomb. Up to `free` bytes do no harm, however tightly they are packed."""
-    if unpacked > max(free, packed * _MAX_PACKING):
+    """Refuse a compression bomb."""
+    if is_bomb(unpacked, packed, free):
         raise InputError(
             f"{path}: unpacks to over {_MAX_PACKING} times its size, like a compression bomb; "
             "if you trust it, save it as a plain, uncompressed file"

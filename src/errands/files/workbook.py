@@ -1,8 +1,7 @@
-"""The table in an Excel workbook, read a row at a time."""
+"""The cells of an Excel workbook, read a row at a time by openpyxl, and the table under a header in them."""
 
 import warnings
-import zipfile
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
@@ -14,9 +13,29 @@ from errands.core.errors import InputError
 from errands.files.record import cell_text, check_size
 from errands.files.table import HEADER_WITHIN_LINES, Row
 from errands.files.text import check_packing, open_seekable
+from errands.files.zips import ZipArchive, check_member
 
 _FREE_BYTES = 4 * 1024 * 1024
 _LAST_ROW = 1_048_576  # Excel's own limit.
+
+
+@contextmanager
+def open_workbook(file: IO[bytes], *, formulas: bool = False) -> Iterator[Any]:
+    """A read-only openpyxl workbook. A formula's cell holds its saved result, or with `formulas` its text.
+
+    The caller first checks the size to which the file unpacks.
+    """
+    import openpyxl
+
+    with warnings.catch_warnings(action="ignore"):
+        book = openpyxl.load_workbook(file, read_only=True, data_only=not formulas, keep_links=False)
+    with closing(book):
+        yield book
+
+
+def visible_sheets(sheets: Iterable[Any]) -> list[Any]:
+    """The worksheets that are not hidden."""
+    return [sheet for sheet in sheets if sheet.sheet_state == "visible"]
 
 
 class Sheet(msgspec.Struct, frozen=True):
@@ -54,8 +73,7 @@ class Workbook:
         with _workbook(path) as book:
             self._tops = {
                 sheet.title: [row for row in islice(_rows(sheet), HEADER_WITHIN_LINES) if any(row.cells)]
-                for sheet in book.worksheets
-                if sheet.sheet_state == "visible"
+                for sheet in visible_sheets(book.worksheets)
             }
 
     def find_sheet(self, is_header: Callable[[Sequence[str]], bool]) -> Sheet | None:
@@ -84,14 +102,10 @@ def _rows(sheet: Any) -> Generator[Row, None, None]:
 
 @contextmanager
 def _workbook(path: Path) -> Iterator[Any]:
-    import openpyxl
-
     with open_seekable(path) as file:
         try:
             _check_archive(path, file)
-            with warnings.catch_warnings(action="ignore"):
-                book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
-            with closing(book):
+            with open_workbook(file) as book:
                 yield book
         except InputError:
             raise
@@ -103,11 +117,11 @@ def _workbook(path: Path) -> Iterator[Any]:
 
 
 def _check_archive(path: Path, file: IO[bytes]) -> None:
-    with zipfile.ZipFile(file) as archive:
-        parts = archive.infolist()
-    if not any(part.filename.startswith("xl/workbook.xml") for part in parts):
+    archive = ZipArchive(file)
+    if not any(part.filename.startswith("xl/workbook.xml") for part in archive.members):
         raise InputError(f"{path}: is a zip archive but not an xlsx workbook; unpack it, or save the sheet as CSV")
     # A part is never unpacked beyond the size that the archive states for it.
-    check_packing(path, sum(part.file_size for part in parts), file.seek(0, 2), _FREE_BYTES)
-    for part in parts:
+    check_packing(path, archive.size, file.seek(0, 2), _FREE_BYTES)
+    for part in archive.members:
+        check_member(part)
         check_packing(path, part.file_size, part.compress_size, _FREE_BYTES)

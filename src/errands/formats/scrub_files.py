@@ -3,14 +3,15 @@
 import codecs
 import io
 import zipfile
-import zlib
 
+from errands.files.errors import UnreadableError
+from errands.files.zips import ZIP_ERRORS, ZipArchive
 from errands.formats.scrub_office import scrub_paragraphs
 from errands.kinds.desk.task import MAX_UNPACKED_BYTES
 from errands.models.scrub import Scrubber
 
 _NESTING = 3
-_BROKEN = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError)
+_BROKEN = (UnreadableError, RuntimeError, *ZIP_ERRORS)
 
 
 def scrub_file(data: bytes, scrubber: Scrubber, depth: int = 0) -> bytes:
@@ -41,13 +42,15 @@ def _encoding(data: bytes) -> str | None:
 def _scrub_zip(data: bytes, scrubber: Scrubber, depth: int) -> bytes:
     before, packed = scrubber.removed.total(), io.BytesIO()
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(packed, "w") as new:
-            if sum(member.file_size for member in old.infolist()) > MAX_UNPACKED_BYTES:
-                return data
-            for member in old.infolist():
+        old = ZipArchive(io.BytesIO(data))
+        if old.size > MAX_UNPACKED_BYTES:
+            return data
+        with zipfile.ZipFile(packed, "w") as new:
+            for member in old.zip.infolist():
                 clean = zipfile.ZipInfo(scrubber.text(member.filename), member.date_time)
                 clean.compress_type, clean.external_attr = member.compress_type, member.external_attr
-                new.writestr(clean, scrub_file(old.read(member), scrubber, depth + 1))
+                # Read by any method of compression, since a member that is not read keeps its keys.
+                new.writestr(clean, scrub_file(old.zip.read(member), scrubber, depth + 1))
     except _BROKEN:
         return data
     return data if scrubber.removed.total() == before else packed.getvalue()

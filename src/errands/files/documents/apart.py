@@ -14,8 +14,9 @@ from typing import Any, Concatenate, ParamSpec
 import msgspec
 
 from errands.files.documents import limits
-from errands.files.documents.model import Document, Unreadable, Unsupported, damaged
+from errands.files.documents.model import Document
 from errands.files.documents.reading import Reading
+from errands.files.errors import UnreadableError, UnsupportedError, damaged
 
 P = ParamSpec("P")
 
@@ -44,14 +45,16 @@ def apart(read: Callable[Concatenate[Reading, P], None], reading: Reading, *args
     try:
         done = subprocess.run(command, input=msgspec.msgpack.encode(job), capture_output=True, timeout=patience)
     except subprocess.TimeoutExpired:
-        raise Unsupported(f"takes more than {limits.APART_SECONDS} seconds to read; split it or simplify it") from None
+        raise UnsupportedError(
+            f"takes more than {limits.APART_SECONDS} seconds to read; split it or simplify it"
+        ) from None
     finally:
         reading.seconds_apart += time.monotonic() - began
     if done.returncode:
         raise damaged("its reader crashed or ran out of memory")
     result = msgspec.msgpack.decode(done.stdout, type=_Result)
     if result.error:
-        raise Unreadable(result.error)
+        raise UnreadableError(result.error)
     for image in result.document.images:
         reading.show(image)
     for note in result.document.notes:
@@ -81,7 +84,7 @@ def _work() -> None:
     try:
         with reading.part("The text"):
             getattr(importlib.import_module(job.module), job.function)(reading, *job.arguments)
-    except Unreadable as unreadable:
+    except UnreadableError as unreadable:
         error = str(unreadable)
     result = _Result(reading.document(""), reading.faults, reading.unchecked, error)
     sys.stdout.buffer.write(msgspec.msgpack.encode(result))

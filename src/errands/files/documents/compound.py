@@ -10,7 +10,7 @@ from typing import TypeAlias
 import olefile
 
 from errands.files.documents import limits
-from errands.files.documents.model import Unsupported, damaged, encrypted
+from errands.files.errors import UnsupportedError, damaged, encrypted
 
 Compound: TypeAlias = "olefile.OleFileIO[str]"
 
@@ -28,7 +28,7 @@ def compound_kind(data: bytes, streams: dict[str, str]) -> str:
         if file.exists("EncryptedPackage") or (name and _is_encrypted(file, name, streams[name])):
             raise encrypted()
     if name is None:
-        raise Unsupported("is an Outlook, Visio or other compound file, which cannot be read; save it as PDF")
+        raise UnsupportedError("is an Outlook, Visio or other compound file, which cannot be read; save it as PDF")
     return streams[name]
 
 

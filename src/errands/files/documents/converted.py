@@ -5,13 +5,14 @@ import io
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError, SheetVisibleEnum
 
 from errands.files.documents.apart import apart
-from errands.files.documents.archive import Archive
+from errands.files.documents.archive import check_archive, load_member, open_archive
 from errands.files.documents.compound import doc_text
-from errands.files.documents.model import OfficeError, Source, Target, Unreadable, Unsupported, damaged, encrypted
+from errands.files.documents.model import OfficeError, Source, Target
 from errands.files.documents.ooxml import docx, pptx, xlsx
 from errands.files.documents.ooxml.addresses import address, span
 from errands.files.documents.ooxml.number_formats import general
 from errands.files.documents.reading import Reading, one_line
+from errands.files.errors import UnreadableError, UnsupportedError, damaged, encrypted
 
 
 def read_workbook(source: Source, reading: Reading) -> None:
@@ -42,10 +43,12 @@ def read_slides(source: Source, reading: Reading) -> None:
 
 def _converted(source: Source, target: Target, reading: Reading) -> Source:
     if source.data.startswith(b"PK"):
-        archive = Archive(source.data)
-        if broken := archive.admit(reading):
-            raise Unreadable(next(iter(broken.values())))
-        if (manifest := archive.find("META-INF/manifest.xml")) and b":encryption-data" in archive.read(manifest):
+        archive = open_archive(source.data)
+        if broken := check_archive(archive, reading):
+            raise UnreadableError(next(iter(broken.values())))
+        if (manifest := archive.find("META-INF/manifest.xml")) and b":encryption-data" in load_member(
+            archive, manifest
+        ):
             raise encrypted()
     return Source(source.name, reading.convert(source.data, source.kind, target), target)
 
@@ -55,8 +58,8 @@ def _converted_or_refused(source: Source, target: Target, reading: Reading) -> S
         return _converted(source, target, reading)
     except OfficeError as error:
         if reading.office:
-            raise Unreadable(f"cannot be read: {error}; save it as .{target}") from error
-        raise Unsupported(
+            raise UnreadableError(f"cannot be read: {error}; save it as .{target}") from error
+        raise UnsupportedError(
             f"is a .{source.kind} file, which takes LibreOffice and the sandbox to read; "
             f"install them, or save it as .{target}"
         ) from error

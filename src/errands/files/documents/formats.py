@@ -8,9 +8,10 @@ import msgspec
 
 from errands.core.errors import ErrandsError
 from errands.core.extras import needs_extra
-from errands.files.documents.model import Source, Unreadable, Unsupported, damaged
+from errands.files.documents.model import Source
 from errands.files.documents.reading import Reading
 from errands.files.documents.sniffing import binary_kind, text_kind
+from errands.files.errors import UnreadableError, UnsupportedError, damaged
 
 # What a value of the wrong shape, deep in a file, comes to.
 MALFORMED = (ValueError, LookupError, ArithmeticError, RecursionError, struct.error)
@@ -79,9 +80,9 @@ def _kind(source: Source, reading: Reading) -> str:
         return named or "text"
     try:
         kind = binary_kind(source) or text_kind(source, named)
-    except Unsupported as error:
+    except UnsupportedError as error:
         if named:
-            raise Unreadable(f"does not open as .{source.suffix}: it {error}") from error
+            raise UnreadableError(f"does not open as .{source.suffix}: it {error}") from error
         raise
     if named and kind != named and (named, kind) != ("json", "notebook"):
         if kind == "zip" and named in ("xlsx", "docx", "pptx"):

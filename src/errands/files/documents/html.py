@@ -10,9 +10,10 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from errands.files.documents import limits, pictures
-from errands.files.documents.model import Source, Unsupported
+from errands.files.documents.model import Source
 from errands.files.documents.reading import Reading, one_line
 from errands.files.documents.text import text_of
+from errands.files.errors import UnsupportedError
 
 _CHARSET = re.compile(rb"""<meta[^>]{0,200}charset=["']?([\w-]+)""", re.IGNORECASE)
 _WIDER = {"gb2312": "gb18030", "gbk": "gb18030", "shift_jis": "cp932", "euc_kr": "cp949", "iso8859-1": "cp1252"}
@@ -35,7 +36,7 @@ def read(source: Source, reading: Reading) -> None:
     data = source.data[: limits.XML_BYTES]
     reading.tags += min(data.count(b"<"), _MOST_TAGS)
     if reading.tags > limits.XML_TAGS_IN_ALL:
-        raise Unsupported("is past the amount of markup allowed in one file; send it alone")
+        raise UnsupportedError("is past the amount of markup allowed in one file; send it alone")
     markup = "<".join(_decoded(data, reading).split("<", _MOST_TAGS)[:_MOST_TAGS])
     if len(data) < len(source.data) or data.count(b"<") >= _MOST_TAGS:
         reading.doubt("The page is too large to read whole, so its end was cut.")

@@ -6,7 +6,6 @@ from typing import Literal, Protocol, TypeAlias
 import msgspec
 
 from errands.core.errors import ErrandsError
-from errands.files.documents import limits
 
 Target: TypeAlias = Literal["xlsx", "docx", "pptx", "pdf"]
 
@@ -56,31 +55,3 @@ class Source(msgspec.Struct, frozen=True):
     @property
     def suffix(self) -> str:
         return PurePosixPath(self.name).suffix.lower().removeprefix(".")
-
-
-class Unreadable(Exception):
-    """The cause and the fix, worded to follow the file's name: "is encrypted; ..."."""
-
-
-class Refused(Unreadable):
-    """The file is built to exhaust its reader, so no part of it is worth going on with."""
-
-
-class Unsupported(Unreadable):
-    """The file may well be sound, but this reader cannot tell."""
-
-
-def too_large(verb: str = "is over", most: int = limits.FILE_BYTES) -> Unreadable:
-    return Unreadable(f"{verb} the limit of {most // limits.MB} MB; split it or shorten it")
-
-
-def entities() -> Refused:
-    return Refused("declares XML entities, which can expand without bound; save it again without them")
-
-
-def damaged(cause: str) -> Unreadable:
-    return Unreadable(f"is damaged or cut short ({cause}); save or copy it again")
-
-
-def encrypted() -> Unreadable:
-    return Unreadable("is encrypted; save a copy without the password")

@@ -6,9 +6,10 @@ from typing import Any, TypeAlias
 import msgspec
 
 from errands.files.documents import limits, pictures
-from errands.files.documents.model import Source, damaged, too_large
+from errands.files.documents.model import Source
 from errands.files.documents.reading import Reading
 from errands.files.documents.text import decode
+from errands.files.errors import damaged, too_large
 
 Lines: TypeAlias = str | list[str]
 
@@ -40,7 +41,7 @@ class _Notebook(msgspec.Struct):
 
 def read(source: Source, reading: Reading) -> None:
     if len(source.data) > limits.NOTEBOOK_BYTES:
-        raise too_large(most=limits.NOTEBOOK_BYTES)
+        raise too_large(limits.NOTEBOOK_BYTES)
     try:
         notebook = msgspec.json.decode(decode(source.data)[0], type=_Notebook)
     except msgspec.DecodeError as error:

@@ -6,21 +6,27 @@ import zipfile
 import zlib
 
 from errands.files.documents import limits
-from errands.files.documents.archive import Archive, count_unpacked
+from errands.files.documents.archive import check_archive, count_unpacked, load_member, open_archive
 from errands.files.documents.formats import read_source
-from errands.files.documents.model import Refused, Source, Unreadable, damaged, too_large
+from errands.files.documents.model import Source
 from errands.files.documents.reading import Reading, one_line
+from errands.files.encoding import guess_encoding
+from errands.files.errors import BombError, UnreadableError, damaged, too_large
+from errands.files.zips import ZipArchive
 
 _LISTED = 2000
+_UTF8_NAME = 0x800
 
 
 def read_zip(source: Source, reading: Reading) -> None:
     _check_depth(reading)
-    archive = Archive(source.data)
-    broken = archive.admit(reading)
+    archive = open_archive(source.data)
+    broken = check_archive(archive, reading)
     if broken and len(broken) == len(archive.members):
-        raise Unreadable(next(iter(broken.values())))
-    members = [(name, m) for name, m in zip(archive.names(), archive.members, strict=True) if not _is_litter(name)]
+        raise UnreadableError(next(iter(broken.values())))
+    members = [
+        (name, m) for name, m in zip(_names(archive.members), archive.members, strict=True) if not _is_litter(name)
+    ]
     if not members:
         reading.empty("holds no files")
     reading.heading(f"Archive of {len(members):,} file{'' if len(members) == 1 else 's'}")
@@ -44,29 +50,36 @@ def read_gzip(source: Source, reading: Reading) -> None:
     except (OSError, EOFError, zlib.error) as error:
         raise damaged("its gzip data cannot be unpacked") from error
     if len(data) > limits.FILE_BYTES:
-        raise too_large("unpacks to more than")
+        raise too_large(limits.FILE_BYTES, "unpacks to more than")
     count_unpacked(len(data), reading)
     name = source.name.removesuffix(".gz")
     with reading.inside(name):
         read_source(Source(name, data), reading)
 
 
-def _read_member(archive: Archive, member: zipfile.ZipInfo, name: str, reading: Reading) -> None:
+def _read_member(archive: ZipArchive, member: zipfile.ZipInfo, name: str, reading: Reading) -> None:
     with reading.inside(name):
         try:
             # An empty member, such as a package's __init__.py, is no fault of the archive's.
-            if data := archive.read(member):
+            if data := load_member(archive, member):
                 read_source(Source(name, data), reading)
-        except Refused:
+        except BombError:
             raise
-        except Unreadable as error:
+        except UnreadableError as error:
             reading.write("[not read]")
             reading.unreadable(error)
 
 
+def _names(members: list[zipfile.ZipInfo]) -> list[str]:
+    """Each member's name. Windows writes them in its own code page, and macOS in UTF-8, without saying so."""
+    unmarked = {m: m.filename.encode("cp437", "replace") for m in members if not m.flag_bits & _UTF8_NAME}
+    encoding = guess_encoding([b"\n".join(unmarked.values())])
+    return [unmarked[m].decode(encoding, "replace") if m in unmarked else m.filename for m in members]
+
+
 def _check_depth(reading: Reading) -> None:
     if len(reading.within) >= limits.ARCHIVE_DEPTH:
-        raise Unreadable(f"lies inside {limits.ARCHIVE_DEPTH} other archives; unpack those first")
+        raise UnreadableError(f"lies inside {limits.ARCHIVE_DEPTH} other archives; unpack those first")
 
 
 def _is_litter(name: str) -> bool:

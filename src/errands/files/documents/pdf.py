@@ -13,8 +13,9 @@ from pypdfium2 import raw
 
 from errands.files.documents import limits, pictures
 from errands.files.documents.apart import apart
-from errands.files.documents.model import OfficeError, Source, Unreadable, damaged, encrypted
+from errands.files.documents.model import OfficeError, Source
 from errands.files.documents.reading import Reading, one_line, some
+from errands.files.errors import UnreadableError, damaged, encrypted
 
 _FEW_CHARS = 20  # A scan may carry a stamp or a page number as text.
 _MANY_PATHS = 20  # More than rules and underlines: a chart, a diagram or a table.
@@ -52,7 +53,7 @@ def _render(source: Source, reading: Reading, pages: int | None, show: Callable[
         apart(show, reading, reading.convert(source.data, source.kind, "pdf", pages), detail)
     except OfficeError as error:
         reading.note(f"Pages were not rendered: {error}.")
-    except Unreadable:
+    except UnreadableError:
         reading.note("Pages were not rendered: LibreOffice's PDF of them could not be drawn.")
 
 

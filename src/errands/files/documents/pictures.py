@@ -10,8 +10,9 @@ from PIL import Image as Pillow
 from PIL import ImageOps, UnidentifiedImageError
 
 from errands.files.documents import limits
-from errands.files.documents.model import Image, Source, Unreadable, Unsupported, damaged
+from errands.files.documents.model import Image, Source
 from errands.files.documents.reading import Reading
+from errands.files.errors import UnreadableError, UnsupportedError, damaged
 
 # Pillow knows many more, some of them by running other programs.
 _FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF", "AVIF", "ICO")
@@ -35,7 +36,7 @@ def embed(data: bytes, label: str, reading: Reading) -> None:
         return
     try:
         _load(data, label, reading)
-    except Unreadable as error:
+    except UnreadableError as error:
         reading.note(f"{label} is not shown: it {str(error).partition(';')[0]}.")
 
 
@@ -74,7 +75,7 @@ def _load(data: bytes, label: str, reading: Reading) -> str:
     except Pillow.DecompressionBombError as error:
         raise _too_many_pixels() from error
     except UnidentifiedImageError as error:
-        raise Unreadable("is damaged, or in a format such as EMF or SVG; save it as PNG") from error
+        raise UnreadableError("is damaged, or in a format such as EMF or SVG; save it as PNG") from error
     except (OSError, SyntaxError, ValueError, EOFError, TypeError, RuntimeError, LookupError) as error:
         raise damaged("its pixels cannot be decoded") from error
     if frames > pages:
@@ -94,11 +95,13 @@ def _count_pixels(picture: Pillow.Image, reading: Reading) -> None:
         picture.draft(None, (limits.IMAGE_SIDE, limits.IMAGE_SIDE))  # A JPEG can be decoded at a smaller size.
     reading.pixels += picture.width * picture.height
     if reading.pixels > limits.PIXELS_IN_ALL:
-        raise Unsupported(f"is past the {limits.PIXELS_IN_ALL // 10**6} megapixels allowed in one file; send it alone")
+        raise UnsupportedError(
+            f"is past the {limits.PIXELS_IN_ALL // 10**6} megapixels allowed in one file; send it alone"
+        )
 
 
-def _too_many_pixels() -> Unreadable:
-    return Unreadable(f"has more than the limit of {limits.PIXELS // 10**6} megapixels; scale it down")
+def _too_many_pixels() -> UnreadableError:
+    return UnreadableError(f"has more than the limit of {limits.PIXELS // 10**6} megapixels; scale it down")
 
 
 def _encoded(picture: Pillow.Image, label: str) -> Image:

@@ -6,8 +6,9 @@ from pathlib import Path
 from errands.core.errors import InputError
 from errands.files.documents import limits
 from errands.files.documents.formats import read_source
-from errands.files.documents.model import Document, DocumentCheck, Office, Source, Unreadable, too_large
+from errands.files.documents.model import Document, DocumentCheck, Office, Source
 from errands.files.documents.reading import Reading, one_line
+from errands.files.errors import UnreadableError, too_large
 
 
 def read_document(path: Path, office: Office | None = None) -> Document:
@@ -15,7 +16,7 @@ def read_document(path: Path, office: Office | None = None) -> Document:
     reading = Reading(office)
     try:
         return reading.document(read_source(_load(path), reading))
-    except Unreadable as error:
+    except UnreadableError as error:
         raise InputError(one_line(f"{path}: {error}")) from error
 
 
@@ -24,7 +25,7 @@ def check_document(path: Path, office: Office | None = None) -> DocumentCheck:
     reading = Reading(office, checking=True)
     try:
         read_source(_load(path), reading)
-    except Unreadable as error:
+    except UnreadableError as error:
         reading.unreadable(error)
     name = one_line(path.name)
     return DocumentCheck(
@@ -37,14 +38,14 @@ def _load(path: Path) -> Source:
     try:
         found = path.stat()
         if stat.S_ISDIR(found.st_mode):
-            raise Unreadable("is a folder, not a file; name a file in it")
+            raise UnreadableError("is a folder, not a file; name a file in it")
         if not stat.S_ISREG(found.st_mode):
-            raise Unreadable("is a pipe or a device; save it to a file first")
+            raise UnreadableError("is a pipe or a device; save it to a file first")
         if found.st_size > limits.FILE_BYTES:
-            raise too_large()
+            raise too_large(limits.FILE_BYTES)
         with path.open("rb") as file:
             return Source(path.name, file.read(found.st_size))
     except FileNotFoundError:
-        raise Unreadable("no such file; check the path") from None
+        raise UnreadableError("no such file; check the path") from None
     except OSError as error:
-        raise Unreadable(f"cannot be read ({error.strerror}); check the path and its permissions") from None
+        raise UnreadableError(f"cannot be read ({error.strerror}); check the path and its permissions") from None

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from errands.files.documents import limits
-from errands.files.documents.model import Document, Image, Office, OfficeError, Target, Unreadable, Unsupported
+from errands.files.documents.model import Document, Image, Office, OfficeError, Target
+from errands.files.errors import UnreadableError, UnsupportedError
 
 _KEPT_FOR_A_LATER_PART = 100_000
 _LONGEST_NOTE = 600
@@ -92,9 +93,9 @@ class Reading:
         if not self.within:  # An archive may well hold an empty file.
             self.flaw(clause)
 
-    def unreadable(self, error: Unreadable) -> None:
+    def unreadable(self, error: UnreadableError) -> None:
         """Nothing could be read. That is the file's fault, unless it is only in a format that is not supported."""
-        if isinstance(error, Unsupported):
+        if isinstance(error, UnsupportedError):
             self.doubt(f"It was not opened: it {error}.")
         else:
             self.note(f"It {error}.")

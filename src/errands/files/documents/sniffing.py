@@ -6,9 +6,11 @@ import msgspec
 
 from errands.core.data import load_data
 from errands.core.extras import needs_extra
-from errands.files.documents.archive import Archive
-from errands.files.documents.model import Source, Unreadable, Unsupported
+from errands.files.documents.archive import open_archive
+from errands.files.documents.model import Source
 from errands.files.documents.text import decode, is_table, is_text
+from errands.files.errors import UnreadableError, UnsupportedError
+from errands.files.zips import ZipArchive
 
 _HEAD = 64 * 1024
 _MARKUP_START = r"\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*+"
@@ -39,7 +41,7 @@ def binary_kind(source: Source) -> str | None:
     head = source.data[:_HEAD].decode("latin-1")
     kind = next((kind for kind, sign in _SIGNS.signatures.items() if re.match(sign, head, re.DOTALL)), None)
     if kind == "zip":
-        return _zip_kind(Archive(source.data))
+        return _zip_kind(open_archive(source.data))
     if kind == "compound":
         with needs_extra("desk", "reading an older Office file"):
             from errands.files.documents.compound import compound_kind
@@ -48,9 +50,9 @@ def binary_kind(source: Source) -> str | None:
         return "pdf"
     for foreign in _SIGNS.foreign:
         if kind is None and re.match(foreign.signature, head, re.DOTALL):
-            raise Unsupported(f"is {foreign.what}, which cannot be read; {foreign.fix}")
+            raise UnsupportedError(f"is {foreign.what}, which cannot be read; {foreign.fix}")
     if kind is None and not is_text(source.data[:_HEAD]):
-        raise Unsupported("is in a binary format that cannot be read; save it as PDF, xlsx, docx, CSV or text")
+        raise UnsupportedError("is in a binary format that cannot be read; save it as PDF, xlsx, docx, CSV or text")
     return kind
 
 
@@ -68,17 +70,19 @@ def text_kind(source: Source, named: str | None) -> str:
     if named in (None, "xls", "xlsx") and is_table(head):
         return "csv"
     if named:
-        raise Unreadable(f"is not a real .{source.suffix} file: it holds plain text; save it again, or rename it .txt")
+        raise UnreadableError(
+            f"is not a real .{source.suffix} file: it holds plain text; save it again, or rename it .txt"
+        )
     return "text"
 
 
-def _zip_kind(archive: Archive) -> str:
+def _zip_kind(archive: ZipArchive) -> str:
     if found := _MAIN_PART.search(_start_of(archive, "_rels/.rels")):
         main = (found[1] or found[2]).decode("latin-1").lower()
         return next((kind for start, kind in _SIGNS.parts.items() if main.startswith(start)), "zip")
     return _SIGNS.open_document.get(_start_of(archive, "mimetype").decode("latin-1").strip(), "zip")
 
 
-def _start_of(archive: Archive, name: str) -> bytes:
+def _start_of(archive: ZipArchive, name: str) -> bytes:
     member = archive.find(name)
     return next(archive.chunks(member), b"")[:4096] if member else b""

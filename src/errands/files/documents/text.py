@@ -8,9 +8,10 @@ from collections import Counter
 from xml.parsers import expat
 
 from errands.files.documents import limits
-from errands.files.documents.model import Source, entities
+from errands.files.documents.model import Source
 from errands.files.documents.reading import Reading
 from errands.files.encoding import evident_encoding, guess_encoding
+from errands.files.errors import declares_entities
 
 _SAMPLE = 64 * 1024
 _DELIMITERS = ",;\t|"
@@ -45,7 +46,7 @@ def read_xml(source: Source, reading: Reading) -> None:
     def declared(_name: str, _is_parameter: bool, value: str | None, *_: object) -> None:
         # Drawing programs give short names to addresses in this way, which is harmless.
         if value is None or "&" in value or len(value) > 200:
-            raise entities()
+            raise declares_entities()
 
     text = text_of(source.data[:_MOST_BYTES], reading)
     parser = expat.ParserCreate()

@@ -1,12 +1,13 @@
 """Taking in a user's file as an attachment."""
 
 import logging
-import zipfile
 from pathlib import Path
 
 from errands.core.codec import file_digest
 from errands.core.errors import InputError
+from errands.files.errors import BombError, UnreadableError
 from errands.files.workspace import StoredFile
+from errands.files.zips import ZipArchive
 from errands.kinds.desk.task import MAX_ATTACHMENT_BYTES, MAX_UNPACKED_BYTES
 
 log = logging.getLogger(__name__)
@@ -44,7 +45,9 @@ def warn_if_unreadable(path: Path) -> None:
 def _unpacked_size(path: Path) -> int:
     """Office files are zip archives too. A damaged file may be the very thing that the request is about."""
     try:
-        with zipfile.ZipFile(path) as archive:
-            return sum(member.file_size for member in archive.infolist())
-    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        with path.open("rb") as file:
+            return ZipArchive(file).size
+    except BombError as error:
+        raise InputError(f"the attachment {path} {error}") from error
+    except UnreadableError:
         return 0

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from errands.files.documents import pdf
-from errands.files.documents.model import Source, damaged
+from errands.files.documents.model import Source
 from errands.files.documents.ooxml.docx_paragraphs import Paragraph
 from errands.files.documents.ooxml.docx_styles import Numbering, Styles, fill
 from errands.files.documents.ooxml.graphics import Graphics
@@ -12,6 +12,7 @@ from errands.files.documents.ooxml.looks import Look, commonest, describe, quote
 from errands.files.documents.ooxml.package import Element, Package, attribute, number, text_in
 from errands.files.documents.ooxml.theme import Theme
 from errands.files.documents.reading import Reading
+from errands.files.errors import damaged
 
 _TWIPS_A_CM = 567
 _PARAGRAPHS_SAMPLED = 500

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from errands.files.documents.model import Refused, Unreadable
+from errands.files.documents.archive import load_member
 from errands.files.documents.ooxml.looks import remarked
 from errands.files.documents.ooxml.package import Element, Package, attribute, text_in
 from errands.files.documents.ooxml.theme import Theme
 from errands.files.documents.reading import one_line, some
+from errands.files.errors import BombError, UnreadableError
 
 _MOST_POINTS = 200
 _SERIES_DATA = {"cat": "categories", "xVal": "x", "val": "values", "yVal": "y", "bubbleSize": "sizes"}
@@ -29,9 +30,9 @@ class Graphics:
             target = self._package.target(part, node.get("r-embed") or node.get("r-dm") or node.get("r-id"))
             try:
                 yield from self._graphic(node, target, about)
-            except Refused:
+            except BombError:
                 raise
-            except Unreadable as error:
+            except UnreadableError as error:
                 yield "[a graphic that could not be read]"
                 self._package.reading.flaw(f"has a graphic that {str(error).partition(';')[0]}")
 
@@ -54,7 +55,7 @@ class Graphics:
 
         if name not in self._pictures:
             self._pictures[name] = f"Picture {len(self._pictures) + 1}"
-            data = self._package.archive.read(self._package.member(name))
+            data = load_member(self._package.archive, self._package.member(name))
             pictures.embed(data, self._pictures[name], self._package.reading)
         return self._pictures[name]
 

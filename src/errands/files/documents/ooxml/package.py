@@ -11,9 +11,9 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from errands.files.documents import limits
-from errands.files.documents.archive import Archive
-from errands.files.documents.model import Unreadable, damaged, entities
+from errands.files.documents.archive import check_archive, open_archive
 from errands.files.documents.reading import Reading, some
+from errands.files.errors import UnreadableError, damaged, declares_entities
 
 __all__ = ["Element", "Link", "Package", "Stream", "attribute", "number", "text_in"]
 
@@ -30,9 +30,9 @@ class Link(msgspec.Struct, frozen=True):
 class Package:
     def __init__(self, data: bytes, reading: Reading) -> None:
         self.reading = reading
-        self.archive = Archive(data)
+        self.archive = open_archive(data)
         self._links: dict[str, dict[str, Link]] = {}
-        if broken := self.archive.admit(reading):
+        if broken := check_archive(self.archive, reading):
             reading.flaw(f"has damaged parts: {some(list(broken))}")
         self.main = next(iter(self.linked("", "officeDocument")), "")
         if self.linked(self.main, "vbaProject"):
@@ -173,8 +173,8 @@ def text_in(element: Element | None) -> str:
     return " ".join("".join(pieces).split())
 
 
-def too_complex(name: str) -> Unreadable:
-    return Unreadable(f"has too much XML to read, in {name}; split it or shorten it")
+def too_complex(name: str) -> UnreadableError:
+    return UnreadableError(f"has too much XML to read, in {name}; split it or shorten it")
 
 
 def _link(entry: Element, folder: str) -> Link:
@@ -187,7 +187,7 @@ def _link(entry: Element, folder: str) -> Link:
 
 def _refuse_entities(data: bytes) -> None:
     if b"<!ENTITY" in (data.replace(b"\0", b"") if b"\0" in data[:4] else data):
-        raise entities()
+        raise declares_entities()
 
 
 def _simplified(root: Element) -> Element:

@@ -7,10 +7,11 @@ from functools import cached_property
 import msgspec
 
 from errands.files.documents import limits
-from errands.files.documents.model import OfficeError, Unreadable
+from errands.files.documents.model import OfficeError
 from errands.files.documents.ooxml.package import Package
-from errands.files.documents.ooxml.workbook import Cell, Sheet, Grid, Workbook
+from errands.files.documents.ooxml.workbook import Cell, Grid, Sheet, Workbook
 from errands.files.documents.reading import Reading, some
+from errands.files.errors import UnreadableError
 
 _LARGEST = 100 * limits.MB
 # Excel marks its newer functions so. LibreOffice writes in lower case the names that it does not know.
@@ -44,7 +45,7 @@ class Recalculation:
     def _cells(self) -> dict[tuple[str, int, int], Cell]:
         try:
             cells = self._recalculate()
-        except (OfficeError, Unreadable) as error:
+        except (OfficeError, UnreadableError) as error:
             cause = error if isinstance(error, OfficeError) else "LibreOffice's copy could not be read"
             self._reading.doubt(f"Formulas were not recalculated, so only their saved results are known: {cause}.")
             return {}

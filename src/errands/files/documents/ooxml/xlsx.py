@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 
-from errands.files.documents.model import Source, damaged
+from errands.files.documents.model import Source
 from errands.files.documents.ooxml import sheet_features
 from errands.files.documents.ooxml.addresses import Ranges
 from errands.files.documents.ooxml.cell_styles import CellStyles
@@ -13,8 +13,9 @@ from errands.files.documents.ooxml.number_formats import formatted
 from errands.files.documents.ooxml.package import Package, attribute
 from errands.files.documents.ooxml.recalculation import Recalculation
 from errands.files.documents.ooxml.theme import Theme
-from errands.files.documents.ooxml.workbook import Cell, Sheet, Grid, Workbook
+from errands.files.documents.ooxml.workbook import Cell, Grid, Sheet, Workbook
 from errands.files.documents.reading import Reading, some
+from errands.files.errors import damaged
 
 _MOST_LOOKS = 60
 _MOST_RANGES = 100

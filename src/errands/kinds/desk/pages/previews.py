@@ -12,7 +12,7 @@ from errands.core.errors import InputError
 from errands.core.storage import link_or_copy
 from errands.files.documents import OfficeError, read_document
 from errands.files.documents.formats import MALFORMED
-from errands.files.documents.model import Unreadable
+from errands.files.errors import UnreadableError
 from errands.formats.builder import safe_name
 from errands.kinds.desk.office import find_office
 from errands.kinds.desk.pages.frames import embedded, head_of
@@ -58,7 +58,7 @@ def _sheets(place: Path, kind: str, text: str) -> list[Sheet]:
     if kind == "csv":
         return [csv_sheet(text)]
     office = find_office()
-    with suppress(Unreadable, OfficeError, *MALFORMED):  # Its text is then shown instead.
+    with suppress(UnreadableError, OfficeError, *MALFORMED):  # Its text is then shown instead.
         if kind == "xlsx":
             return list(workbook_sheets(place.read_bytes(), office))
         if kind in ("xls", "xlsb", "ods") and office:

@@ -2,11 +2,11 @@
 
 import io
 import warnings
-import zipfile
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from errands.files.zips import ZipArchive
 from errands.kinds.desk.samples.papers import drawings, office, plain, sheets
 from errands.kinds.desk.samples.papers.model import MAX_BYTES, MAX_CELLS, MAX_CHARS, MAX_LINES, Paper, Unopened
 
@@ -42,11 +42,10 @@ def _read_package(data: bytes, suffix: str) -> Paper:
 
 
 def _unpack(data: bytes) -> dict[str, bytes]:
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        members = archive.infolist()
-        if len(members) > _MAX_PARTS or sum(member.file_size for member in members) > MAX_BYTES:
-            raise Unopened("unpacks to more than 20 MB or 1,000 parts")
-        parts = {member.filename: archive.open(member).read(member.file_size) for member in members}
+    archive = ZipArchive(io.BytesIO(data))
+    if len(archive.members) > _MAX_PARTS or archive.size > MAX_BYTES:
+        raise Unopened("unpacks to more than 20 MB or 1,000 parts")
+    parts = {member.filename: archive.read(member) for member in archive.members}
     markup = [part.replace(b"\0", b"") for part in parts.values() if b"<" in part[:64]]
     if any(b"<!ENTITY" in part for part in markup):
         raise Unopened("declares XML entities")

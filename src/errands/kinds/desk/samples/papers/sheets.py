@@ -4,84 +4,94 @@ import io
 import re
 from contextlib import suppress
 from datetime import date, datetime
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from msgspec.structs import replace
 
 from errands.files.documents import OfficeError
+from errands.files.workbook import open_workbook, visible_sheets
 from errands.kinds.desk.office import find_office
 from errands.kinds.desk.samples.papers.model import (
     MAX_CELLS,
     MAX_COLUMNS,
     MAX_ROWS,
+    Grid,
     Paper,
     Unopened,
-    Grid,
     row_lines,
 )
 from errands.kinds.desk.samples.papers.values import fold
 
 _MAX_SHEETS = 30
+_Cells: TypeAlias = dict[tuple[int, int], Any]  # openpyxl's cells, by row and column.
 _Book: TypeAlias = dict[str, dict[tuple[int, int], str]]  # Each sheet's filled cells, by row and column.
 
 
 def read_xlsx(data: bytes) -> Paper:
-    written = _cells(data, results=False)
-    formulas = {name: frozenset(at for at, text in cells.items() if text[0] == "=") for name, cells in written.items()}
-    book, caveat = _evaluated(data, formulas) if any(formulas.values()) else (written, "")
-    grids = tuple(Grid.of(name, _rows(cells), formulas.get(name, frozenset())) for name, cells in book.items())
-    return _with_workings(Paper(tuple(line for grid in grids for line in row_lines(grid)), grids, caveat=caveat), data)
+    with open_workbook(io.BytesIO(data), formulas=True) as workbook:
+        written = _filled_cells(workbook)
+        defined = {sheet.title: sheet.defined_names for sheet in workbook.worksheets}
+        names = dict(workbook.defined_names)
+    texts = _texts(written)
+    formulas = {name: frozenset(at for at, text in cells.items() if text[0] == "=") for name, cells in texts.items()}
+    book, caveat = _evaluated(data, formulas) if any(formulas.values()) else (texts, "")
+    grids = [Grid.of(name, _rows(cells), formulas.get(name, frozenset())) for name, cells in book.items()]
+    for grid in grids:
+        if grid.rows:
+            names |= defined.get(grid.title, {})
+    return Paper(
+        tuple(line for grid in grids for line in row_lines(grid)),
+        tuple(_with_workings(grid, written.get(grid.title, {})) for grid in grids),
+        names={fold(name): each.attr_text or "" for name, each in names.items()},
+        caveat=caveat,
+    )
 
 
-def _with_workings(paper: Paper, data: bytes) -> Paper:
-    """Adds what lies behind the values: formulas, number formats and defined names."""
-    import openpyxl
+def _with_workings(grid: Grid, written: _Cells) -> Grid:
+    """Adds what lies behind the values: formulas and number formats."""
     from openpyxl.styles.numbers import is_builtin
 
-    workbook = openpyxl.load_workbook(io.BytesIO(data), read_only=True, keep_links=False)
-    names, grids = dict(workbook.defined_names), {grid.title: grid for grid in paper.grids}
-    for sheet in workbook.worksheets:
-        if (grid := grids.get(sheet.title)) and grid.rows:
-            rows = sheet.iter_rows(min_row=1, min_col=1, max_row=len(grid.rows), max_col=len(grid.rows[0]))
-            cells = {(r, c): cell for r, row in enumerate(rows) for c, cell in enumerate(row) if cell.value is not None}
-            sources = {at: str(getattr(c.value, "text", c.value)) for at, c in cells.items() if at in grid.formulas}
-            formats = {}
-            with suppress(IndexError):  # A damaged style costs no value.
-                # A built-in format shows the reader's own currency, and [$...-809] only wraps a sign with its locale.
-                codes = {at: c.number_format for at, c in cells.items() if not is_builtin(c.number_format)}
-                formats = {at: re.sub(r"\[\$|[0#]", "", code) for at, code in codes.items()}
-            grids[grid.title] = replace(grid, sources=sources, formats=formats)
-            names |= sheet.defined_names
-    targets = {fold(name): each.attr_text or "" for name, each in names.items()}
-    return replace(paper, grids=tuple(grids.values()), names=targets)
+    cells = {(r, c): cell for (r, c), cell in written.items() if r < len(grid.rows) and c < len(grid.rows[0])}
+    sources = {at: str(getattr(c.value, "text", c.value)) for at, c in cells.items() if at in grid.formulas}
+    formats = {}
+    with suppress(IndexError):  # A damaged style costs no value.
+        # A built-in format shows the reader's own currency, and [$...-809] only wraps a sign with its locale.
+        codes = {at: c.number_format for at, c in cells.items() if not is_builtin(c.number_format)}
+        formats = {at: re.sub(r"\[\$|[0#]", "", code) for at, code in codes.items()}
+    return replace(grid, sources=sources, formats=formats)
 
 
 def _evaluated(data: bytes, formulas: dict[str, frozenset[tuple[int, int]]]) -> tuple[_Book, str]:
     """openpyxl saves no result beside a formula, and XlsxWriter saves 0. Any other saved result is believed."""
-    saved = _cells(data, results=True)
+    saved = _saved_values(data)
     if all(saved[name].get(at, "0") != "0" for name, places in formulas.items() for at in places):
         return saved, ""
     if not (office := find_office()):
         return saved, "its formulas could not be evaluated, as that takes LibreOffice and the sandbox"
     try:
-        return _cells(office.convert(data, "xlsx", "xlsx"), results=True), ""
+        return _saved_values(office.convert(data, "xlsx", "xlsx")), ""
     except OfficeError as error:
         return saved, f"its formulas could not be evaluated, as {error}"
 
 
-def _cells(data: bytes, *, results: bool) -> _Book:
-    import openpyxl
+def _saved_values(data: bytes) -> _Book:
+    with open_workbook(io.BytesIO(data)) as workbook:
+        return _texts(_filled_cells(workbook))
 
-    workbook = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=results, keep_links=False)
-    book: _Book = {}
-    for sheet in workbook.worksheets[:_MAX_SHEETS]:
-        rows = sheet.iter_rows(min_row=1, min_col=1, max_row=MAX_ROWS, max_col=MAX_COLUMNS, values_only=True)
-        cells = {(r, c): _text(value) for r, row in enumerate(rows) for c, value in enumerate(row) if value is not None}
-        if sheet.sheet_state == "visible":
-            book[sheet.title] = {at: text for at, text in cells.items() if text}
+
+def _filled_cells(workbook: Any) -> dict[str, _Cells]:
+    book: dict[str, _Cells] = {}
+    for sheet in visible_sheets(workbook.worksheets[:_MAX_SHEETS]):
+        rows = sheet.iter_rows(min_row=1, min_col=1, max_row=MAX_ROWS, max_col=MAX_COLUMNS)
+        cells = (((r, c), cell) for r, row in enumerate(rows) for c, cell in enumerate(row))
+        book[sheet.title] = {at: cell for at, cell in cells if cell.value not in (None, "")}
         if sum(map(len, book.values())) > MAX_CELLS:
             raise Unopened("holds far more than was asked for")
     return book
+
+
+def _texts(book: dict[str, _Cells]) -> _Book:
+    return {name: {at: _text(cell.value) for at, cell in cells.items()} for name, cells in book.items()}
 
 
 def _rows(cells: dict[tuple[int, int], str]) -> list[list[str]]:
