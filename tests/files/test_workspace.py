@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import pytest
 
-from errands.files.workspace import Refused, Workspace, folder
+from errands.files.workspace import FolderError, Workspace, folder
 
 
 @pytest.fixture
@@ -39,9 +39,9 @@ def read(workspace, path):
 )
 def test_a_path_that_cannot_be_a_file_is_refused(workspace, path):
     write(workspace, "file")
-    with pytest.raises(Refused):
+    with pytest.raises(FolderError):
         write(workspace, path)
-    with pytest.raises(Refused):
+    with pytest.raises(FolderError):
         read(workspace, path)
     assert list(workspace.scan().files) == ["file"]
 
@@ -51,7 +51,7 @@ def test_a_hard_link_counts_only_if_all_its_names_are_inside(workspace, outside)
     os.link(workspace.root / "draft.txt", workspace.root / "output/own.txt")
     os.link(outside / "note.txt", workspace.root / "output/other.txt")
     assert read(workspace, "output/own.txt") == "mine"
-    with pytest.raises(Refused, match="hard link"):
+    with pytest.raises(FolderError, match="hard link"):
         read(workspace, "output/other.txt")
     listing = workspace.scan("output")
     assert (list(listing.files), list(listing.strays)) == (["output/own.txt"], ["output/other.txt"])
@@ -72,7 +72,7 @@ def test_swapping_a_folder_for_a_link_while_it_is_read_shows_nothing_outside(wor
     swapper, seen = threading.Thread(target=swap), []
     swapper.start()
     while len(seen) < 20:
-        with suppress(Refused):
+        with suppress(FolderError):
             seen.append(read(workspace, "here/note.txt"))
     stop.set()
     swapper.join()
@@ -98,7 +98,7 @@ def test_a_snapshot_is_named_by_its_content_and_restores_it_elsewhere(tmp_path):
 @pytest.mark.parametrize("snapshot", ["", "../work", "0" * 64])
 def test_an_unknown_snapshot_changes_nothing(workspace, snapshot):
     write(workspace, "a.txt")
-    with pytest.raises(Refused, match="no snapshot"):
+    with pytest.raises(FolderError, match="no snapshot"):
         workspace.restore(snapshot)
     assert read(workspace, "a.txt") == "text"
 
@@ -106,10 +106,10 @@ def test_an_unknown_snapshot_changes_nothing(workspace, snapshot):
 def test_too_many_files_or_bytes_are_refused(workspace, monkeypatch):
     with (workspace.root / "sparse").open("wb") as file:
         file.truncate(folder.MAX_BYTES + 1)
-    with pytest.raises(Refused, match="2 GB"):
+    with pytest.raises(FolderError, match="2 GB"):
         workspace.snapshot()
     monkeypatch.setattr(folder, "MAX_ENTRIES", 1)
-    with pytest.raises(Refused, match="files and folders"):
+    with pytest.raises(FolderError, match="files and folders"):
         workspace.snapshot()
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from errands.core.errors import InputError
 from errands.files.errors import BombError
-from errands.files.source import Source
+from errands.files.source import RecordFile
 from errands.files.zips import ZipArchive
 from errands.formats.unzip import unzip
 from tests.support import documents as make
@@ -30,4 +30,4 @@ def test_a_table_is_not_read_from_a_workbook_that_cannot_be_unpacked_in_steps(tm
     parts = make.members_of(make.saved(make.workbook(["name", "price"], ["Hat", 5])))
     (path := tmp_path / "a.xlsx").write_bytes(make.zipped(parts, zipfile.ZIP_BZIP2))
     with pytest.raises(InputError, match="save it again"):
-        Source(path, 1000)
+        RecordFile(path, 1000)

@@ -7,7 +7,7 @@ from contextlib import closing
 from itertools import chain
 
 from errands.core.errors import InputError
-from errands.files.record import MAX_DEPTH, MAX_RECORD_CHARS, Record, make_record, number, too_deep, too_large
+from errands.files.record import MAX_DEPTH, MAX_RECORD_CHARS, FileRecord, make_record, number, too_deep, too_large
 from errands.files.table import column_key
 from errands.files.text import TextFile
 
@@ -26,10 +26,10 @@ def is_json(head: str) -> bool:
     return bool(_START.match(head, _after_filler(head, 0)))
 
 
-def json_records(file: TextFile, max_field_bytes: int) -> Iterator[Record]:
+def json_records(file: TextFile, max_field_bytes: int) -> Iterator[FileRecord]:
     """Each object in turn."""
     with closing(file.pieces()) as pieces:
-        reader = _Reader(file, pieces, max_field_bytes)
+        reader = _JsonReader(file, pieces, max_field_bytes)
         for count, (place, value) in enumerate(reader.records(), 1):
             if not isinstance(value, dict):
                 raise InputError(f'{place}: record {count} is not a JSON object; write each as {{"name": value}}')
@@ -41,7 +41,7 @@ def _after_filler(text: str, start: int) -> int:
     return filler.end() if filler else start
 
 
-class _Reader:
+class _JsonReader:
     """Walks the outer lists and objects itself, and leaves each record to the standard parser."""
 
     def __init__(self, file: TextFile, pieces: Iterator[str], limit: int) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from errands.core.errors import InputError
-from errands.files.record import Record, make_record
+from errands.files.record import FileRecord, make_record
 from errands.files.text import check_packing, open_seekable
 
 _FREE_BYTES = 16 * 1024 * 1024
@@ -15,7 +15,7 @@ _BATCH_ROWS = 16  # Few, because every row may repeat one long value that the fi
 _BUFFER_BYTES = 64 * 1024
 
 
-def parquet_records(path: Path, max_field_bytes: int) -> Iterator[Record]:
+def parquet_records(path: Path, max_field_bytes: int) -> Iterator[FileRecord]:
     """Each row in turn."""
     import pyarrow
     import pyarrow.parquet

@@ -24,7 +24,7 @@ class Number(str):
     __slots__ = ()
 
 
-class Record(msgspec.Struct, frozen=True):
+class FileRecord(msgspec.Struct, frozen=True):
     """Named values, and the file and line that they came from."""
 
     place: str
@@ -60,7 +60,7 @@ def cell_text(value: object) -> str:
     return str(value).strip()
 
 
-def make_record(place: str, fields: Iterable[tuple[object, object]], max_field_bytes: int) -> Record:
+def make_record(place: str, fields: Iterable[tuple[object, object]], max_field_bytes: int) -> FileRecord:
     """A record whose leaves are all text, none of it too long."""
 
     def plain(name: str, value: object, depth: int) -> Value:
@@ -76,7 +76,7 @@ def make_record(place: str, fields: Iterable[tuple[object, object]], max_field_b
         check_size(place, name, text, max_field_bytes)
         return text
 
-    return Record(place, {str(name): plain(str(name), value, 1) for name, value in fields})
+    return FileRecord(place, {str(name): plain(str(name), value, 1) for name, value in fields})
 
 
 def check_size(place: str, name: str, text: str, limit: int) -> None:

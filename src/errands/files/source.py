@@ -8,20 +8,20 @@ from pathlib import Path
 
 from errands.files.json_records import is_json, json_records
 from errands.files.parquet import parquet_records
-from errands.files.record import Record, Value, check_columns
-from errands.files.table import Row, Table, find_table
+from errands.files.record import FileRecord, Value, check_columns
+from errands.files.table import CsvTable, TableRow, find_table
 from errands.files.text import TextFile, open_bytes, open_text
-from errands.files.workbook import Sheet, Workbook
+from errands.files.workbook import SheetTable, WorkbookTables
 from errands.files.xml_records import declared_encoding, is_xml, xml_records
 
 IsHeader = Callable[[Sequence[str]], bool]
-Grid = Table | Sheet
+AnyTable = CsvTable | SheetTable
 
 _SAMPLE_RECORDS = 100
 _HEAD_CHARS = 4096
 
 
-class Source:
+class RecordFile:
     """A file that can be read any number of times. `kind` is text, xlsx, json, xml or parquet."""
 
     def __init__(self, path: Path, max_field_bytes: int) -> None:
@@ -31,7 +31,7 @@ class Source:
         with open_bytes(path) as raw:
             self.kind = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet"}.get(raw.read(4), "")
         if self.kind == "xlsx":
-            self._workbook = Workbook(path)
+            self._workbook = WorkbookTables(path)
         elif not self.kind:
             self._open_text()
 
@@ -40,9 +40,9 @@ class Source:
         """Whether the names are in a header that has to be found, and not in each record."""
         return self.kind in ("text", "xlsx")
 
-    def grid(self, is_header: IsHeader) -> Grid | None:
+    def grid(self, is_header: IsHeader) -> AnyTable | None:
         """The rows under the first header near the top of the file."""
-        grid: Grid | None = None
+        grid: AnyTable | None = None
         if self.kind == "xlsx":
             grid = self._workbook.find_sheet(is_header)
         elif self.kind == "text":
@@ -58,7 +58,7 @@ class Source:
             return grid.header.cells if grid else None
         return self._first_names if is_header(self._first_names) else None
 
-    def records(self, is_header: IsHeader) -> Iterator[Record]:
+    def records(self, is_header: IsHeader) -> Iterator[FileRecord]:
         """Each record. The cells of columns that share a name are a list."""
         if self.kind == "parquet":
             yield from map(_narrow, parquet_records(self.path, self._limit))
@@ -68,7 +68,7 @@ class Source:
             yield from map(_narrow, xml_records(self._text, self._limit))
         elif grid := self.grid(is_header):
             for row in grid.rows(self._limit):
-                yield Record(grid.place(row.line), _fields(grid.header, row))
+                yield FileRecord(grid.place(row.line), _fields(grid.header, row))
 
     def is_blank(self) -> bool:
         """Whether the file holds nothing to read."""
@@ -96,7 +96,7 @@ class Source:
             self.guessed_encoding = self._text.encoding
 
 
-def _narrow(record: Record) -> Record:
+def _narrow(record: FileRecord) -> FileRecord:
     check_columns(record.place, _columns(record.fields))
     return record
 
@@ -105,7 +105,7 @@ def _columns(fields: dict[str, Value]) -> int:
     return sum(_columns(value) if isinstance(value, dict) else 1 for value in fields.values())
 
 
-def _fields(header: Row, row: Row) -> dict[str, Value]:
+def _fields(header: TableRow, row: TableRow) -> dict[str, Value]:
     fields: dict[str, Value] = dict(zip(header.cells, row.cells, strict=True))
     if len(fields) < len(header.cells):
         cells: dict[str, list[Value]] = {}

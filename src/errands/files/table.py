@@ -23,33 +23,33 @@ _END_MARKS = (["\x1a"], ["```"])  # DOS ends a file with the first; a table past
 _MAX_HEADER_CHARS = 100_000
 
 
-class Row(msgspec.Struct, frozen=True, gc=False):
+class TableRow(msgspec.Struct, frozen=True, gc=False):
     """One record: the line that it starts on, and a cell for each column, without outer spaces."""
 
     line: int
     cells: list[str]
 
 
-class Table(msgspec.Struct, frozen=True):
+class CsvTable(msgspec.Struct, frozen=True):
     """A text file whose header has been found."""
 
     file: TextFile
     delimiter: str
-    header: Row
+    header: TableRow
 
-    def rows(self, max_cell_bytes: int) -> Iterator[Row]:
+    def rows(self, max_cell_bytes: int) -> Iterator[TableRow]:
         """Each row under the header that is not blank."""
         # The limit is the whole process's, so it is only ever raised. Cells are measured below.
         csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARS))
         width = len(self.header.cells)
-        shape = _Shape(self)
+        shape = _WidthCheck(self)
         with closing(self.file.lines()) as source:
-            lines = _Lines(islice(source, self.header.line, None), self.header.line)
+            lines = _LineFeed(islice(source, self.header.line, None), self.header.line)
             for row in self._records(lines, max_cell_bytes):
                 if any(row.cells) and row.cells not in _END_MARKS:
                     self._check_size(row, max_cell_bytes)
                     shape.check(row, ends_line=lines.last.endswith("\n"))
-                    yield Row(row.line, row.cells[:width] + [""] * (width - len(row.cells)))
+                    yield TableRow(row.line, row.cells[:width] + [""] * (width - len(row.cells)))
 
     def place(self, line: int) -> str:
         """How a message names one line."""
@@ -59,11 +59,11 @@ class Table(msgspec.Struct, frozen=True):
         """The error for a problem on one line."""
         return InputError(f"{self.place(line)}: {problem}")
 
-    def _records(self, lines: "_Lines", limit: int) -> Iterator[Row]:
+    def _records(self, lines: "_LineFeed", limit: int) -> Iterator[TableRow]:
         start = lines.number + 1
         try:
             for cells in csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=True):
-                yield Row(start, [cell.strip() for cell in cells])
+                yield TableRow(start, [cell.strip() for cell in cells])
                 start = lines.number + 1
         except (csv.Error, LongLineError) as error:
             if isinstance(error, LongLineError) or "field limit" in str(error):
@@ -77,7 +77,7 @@ class Table(msgspec.Struct, frozen=True):
                 )
             raise self.error(start, problem) from None
 
-    def _check_size(self, row: Row, limit: int) -> None:
+    def _check_size(self, row: TableRow, limit: int) -> None:
         if max(map(len, row.cells)) * 4 <= limit:  # No character takes more than four bytes.
             return
         for name, cell in zip(self.header.cells, row.cells, strict=False):
@@ -85,7 +85,7 @@ class Table(msgspec.Struct, frozen=True):
                 raise self.error(row.line, f"the {name!r} field is over {_megabytes(limit)}; shorten it")
 
 
-def find_table(file: TextFile, is_header: Callable[[Sequence[str]], bool]) -> Table | None:
+def find_table(file: TextFile, is_header: Callable[[Sequence[str]], bool]) -> CsvTable | None:
     """The table under the first line that, split at some delimiter, is a header. Only the top of the file is read."""
     delimiters = _DELIMITERS
     with closing(file.lines()) as lines, suppress(LongLineError):  # It is reported when the rows are read.
@@ -99,7 +99,7 @@ def find_table(file: TextFile, is_header: Callable[[Sequence[str]], bool]) -> Ta
                         for name in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
                     ]
                     if is_header(names):
-                        return Table(file, delimiter, Row(number, names))
+                        return CsvTable(file, delimiter, TableRow(number, names))
             elif number == 1:
                 check_columns(f"{file.path}, line 1", 1 + max(map(line.count, delimiters)))
     return None
@@ -119,7 +119,7 @@ def _megabytes(size: int) -> str:
     return f"{size / 2**20:g} MB"
 
 
-class _Lines:
+class _LineFeed:
     """Feeds lines to the CSV parser and remembers how far it has read."""
 
     def __init__(self, lines: Iterable[str], number: int) -> None:
@@ -136,21 +136,21 @@ class _Lines:
         self.ended = True
 
 
-class _Shape:
+class _WidthCheck:
     """Refuses rows whose cells have slipped or been cut off.
 
     Some programs drop empty cells from the ends of rows, and others end every row with a delimiter, so an odd
     width is a fault only where the other rows show that this file is not written so.
     """
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: CsvTable) -> None:
         self._table = table
         self._width = len(table.header.cells)
         self._seen_exact = False
         self._seen_short = False
-        self._first_long: Row | None = None
+        self._first_long: TableRow | None = None
 
-    def check(self, row: Row, *, ends_line: bool) -> None:
+    def check(self, row: TableRow, *, ends_line: bool) -> None:
         if any(row.cells[self._width :]):
             raise self._slipped(row)
         if len(row.cells) == self._width:
@@ -164,12 +164,12 @@ class _Shape:
         if self._first_long and self._seen_exact:
             raise self._slipped(self._first_long)
 
-    def _slipped(self, row: Row) -> InputError:
+    def _slipped(self, row: TableRow) -> InputError:
         return self._error(
             row, f"so its columns have slipped; put quotes around cells that hold {self._table.delimiter!r}"
         )
 
-    def _error(self, row: Row, problem: str) -> InputError:
+    def _error(self, row: TableRow, problem: str) -> InputError:
         return self._table.error(
             row.line, f"the header has {self._width} cells and this row {len(row.cells)}, {problem}"
         )

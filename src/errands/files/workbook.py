@@ -11,7 +11,7 @@ import msgspec
 
 from errands.core.errors import InputError
 from errands.files.record import cell_text, check_size
-from errands.files.table import HEADER_WITHIN_LINES, Row
+from errands.files.table import HEADER_WITHIN_LINES, TableRow
 from errands.files.text import check_packing, open_seekable
 from errands.files.zips import ZipArchive, check_member
 
@@ -38,15 +38,15 @@ def visible_sheets(sheets: Iterable[Any]) -> list[Any]:
     return [sheet for sheet in sheets if sheet.sheet_state == "visible"]
 
 
-class Sheet(msgspec.Struct, frozen=True):
+class SheetTable(msgspec.Struct, frozen=True):
     """A worksheet whose header has been found. It is read as a `Table` is."""
 
     path: Path
     name: str
-    header: Row
+    header: TableRow
     others: tuple[str, ...]  # Further sheets that have such a header.
 
-    def rows(self, max_cell_bytes: int) -> Iterator[Row]:
+    def rows(self, max_cell_bytes: int) -> Iterator[TableRow]:
         """Each row under the header that is not blank."""
         width = len(self.header.cells)
         with _workbook(self.path) as book, closing(_rows(book[self.name])) as rows:
@@ -54,7 +54,7 @@ class Sheet(msgspec.Struct, frozen=True):
                 if any(cells := row.cells[:width]):
                     for name, cell in zip(self.header.cells, cells, strict=False):
                         check_size(self.place(row.line), name, cell, max_cell_bytes)
-                    yield Row(row.line, cells + [""] * (width - len(cells)))
+                    yield TableRow(row.line, cells + [""] * (width - len(cells)))
 
     def place(self, line: int) -> str:
         """How a message names one row."""
@@ -65,7 +65,7 @@ class Sheet(msgspec.Struct, frozen=True):
         return InputError(f"{self.place(line)}: {problem}")
 
 
-class Workbook:
+class WorkbookTables:
     """The first rows of each visible sheet, where a header may be."""
 
     def __init__(self, path: Path) -> None:
@@ -76,7 +76,7 @@ class Workbook:
                 for sheet in visible_sheets(book.worksheets)
             }
 
-    def find_sheet(self, is_header: Callable[[Sequence[str]], bool]) -> Sheet | None:
+    def find_sheet(self, is_header: Callable[[Sequence[str]], bool]) -> SheetTable | None:
         """The first sheet that has a header."""
         headers = {
             name: header
@@ -86,10 +86,10 @@ class Workbook:
         if not headers:
             return None
         first, *others = headers
-        return Sheet(self._path, first, headers[first], tuple(others))
+        return SheetTable(self._path, first, headers[first], tuple(others))
 
 
-def _rows(sheet: Any) -> Generator[Row, None, None]:
+def _rows(sheet: Any) -> Generator[TableRow, None, None]:
     sheet.reset_dimensions()  # Many programs write a wrong size, and rows beyond it would be lost.
     rows = sheet.iter_rows(values_only=True)
     for line in range(1, _LAST_ROW + 1):
@@ -97,7 +97,7 @@ def _rows(sheet: Any) -> Generator[Row, None, None]:
             values = next(rows, None)
         if values is None:
             return
-        yield Row(line, [cell_text(value) for value in values])
+        yield TableRow(line, [cell_text(value) for value in values])
 
 
 @contextmanager

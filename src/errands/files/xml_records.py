@@ -11,7 +11,7 @@ from xml.sax.xmlreader import Locator
 import msgspec
 
 from errands.core.errors import InputError
-from errands.files.record import MAX_DEPTH, MAX_RECORD_CHARS, Record, Value, check_size, too_deep, too_large
+from errands.files.record import MAX_DEPTH, MAX_RECORD_CHARS, FileRecord, Value, check_size, too_deep, too_large
 from errands.files.text import TextFile
 
 _ITEMS = frozenset({"item", "entry", "product"})
@@ -39,7 +39,7 @@ def declared_encoding(head: str) -> str | None:
     return None
 
 
-def xml_records(file: TextFile, max_field_bytes: int) -> Iterator[Record]:
+def xml_records(file: TextFile, max_field_bytes: int) -> Iterator[FileRecord]:
     """Each `item`, `entry` or `product`, without namespace prefixes. A repeated element is a list.
 
     An element with others inside it is a dict, with all of its text under the name "".
@@ -48,7 +48,7 @@ def xml_records(file: TextFile, max_field_bytes: int) -> Iterator[Record]:
     from defusedxml.expatreader import create_parser
 
     parser = create_parser()
-    items = _Items(file, parser, max_field_bytes)
+    items = _ItemHandler(file, parser, max_field_bytes)
     parser.setContentHandler(items)
     try:
         parser.feed("")
@@ -89,14 +89,14 @@ class _Element(msgspec.Struct):
     children: dict[str, list[Value]] = {}
 
 
-class _Items(ContentHandler):
+class _ItemHandler(ContentHandler):
     """Builds each item from the parser's events, and keeps nothing else."""
 
     def __init__(self, file: TextFile, locator: Locator, limit: int) -> None:
         super().__init__()
         self._path, self._parser, self._limit = file.path, locator, limit
         self._open: list[_Element] = []
-        self._done: list[Record] = []
+        self._done: list[FileRecord] = []
         self._place = ""
         self._depth = 0
         self._unfinished = 0
@@ -109,7 +109,7 @@ class _Items(ContentHandler):
         if self._unfinished > MAX_RECORD_CHARS:
             raise too_large(self.place(), self._limit)
 
-    def take(self) -> list[Record]:
+    def take(self) -> list[FileRecord]:
         done, self._done = self._done, []
         return done
 
@@ -134,7 +134,7 @@ class _Items(ContentHandler):
         element = self._open.pop()
         fields = {key: values[0] if len(values) == 1 else values for key, values in element.children.items()}
         if not self._open:
-            self._done.append(Record(self._place, fields))
+            self._done.append(FileRecord(self._place, fields))
             return
         prefix, _, local = name.rpartition(":")
         text = "".join(element.text).strip()

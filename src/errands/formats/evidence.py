@@ -11,7 +11,7 @@ from errands.core.codec import encode, file_digest
 from errands.core.errors import InputError
 from errands.core.ledger import Entry
 from errands.core.verdict import Verdict
-from errands.files.workspace import Refused, StoredFile, split
+from errands.files.workspace import FolderError, StoredFile, split
 from errands.formats.builder import Draft, Heading
 from errands.formats.foreign import fields_of
 from errands.models.track import Inference
@@ -77,7 +77,7 @@ def is_placeable(file: StoredFile) -> bool:
     """Whether its name stays inside any folder. An archive can give any name."""
     try:
         return bool(split(file.path))
-    except Refused:
+    except FolderError:
         return False
 
 

@@ -8,7 +8,7 @@ from typing import Protocol
 import msgspec
 
 from errands.core.codec import JsonObject
-from errands.files.workspace import Folder
+from errands.files.workspace import ConfinedFolder
 from errands.formats.published import PublishedEpisode
 
 
@@ -42,5 +42,5 @@ def place_files(episode: PublishedEpisode, folder: Path, without: str = "") -> I
     for file, source in episode.files.items():
         folder.mkdir(parents=True, exist_ok=True)
         with source.open("rb") as content:
-            Folder(folder).write(name := file.path.removeprefix(without), content)
+            ConfinedFolder(folder).write(name := file.path.removeprefix(without), content)
         yield name

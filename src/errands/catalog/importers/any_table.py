@@ -20,8 +20,8 @@ from errands.catalog.model import Listing
 from errands.catalog.terms import words
 from errands.core.data import load_data
 from errands.core.errors import InputError
-from errands.files.record import Record, Value
-from errands.files.source import Source
+from errands.files.record import FileRecord, Value
+from errands.files.source import RecordFile
 from errands.files.table import column_key
 
 _COLUMNS = load_data(__file__, "any_table.toml", dict[str, list[str]])
@@ -31,12 +31,12 @@ _OPTION = re.compile(r"(?:^|[;|,/])\s*([^\W\d][\w ]{0,30})[:=]")
 _NUMBERED_OPTION = re.compile(r"option([0-9])(name|value)")
 
 
-def recognises(source: Source, context: ImportContext) -> bool:
+def recognises(source: RecordFile, context: ImportContext) -> bool:
     """Whether the file has columns for a title and a price."""
     return bool(_column_map(context).fields(source))
 
 
-def explain(source: Source, context: ImportContext) -> InputError:
+def explain(source: RecordFile, context: ImportContext) -> InputError:
     """Why a file is no table of products: which column it lacks, and which it has."""
     mapping = _column_map(context)
     names = source.names(lambda names: sum(map(bool, names)) > 1 and bool(mapping.columns(tuple(names))))
@@ -49,7 +49,7 @@ def explain(source: Source, context: ImportContext) -> InputError:
     return InputError(f"{source.path}: has no {' or '.join(missing)} column among {listed(names)}; pass {flags}")
 
 
-def read(sources: Sequence[Source], context: ImportContext) -> Iterator[Listing]:
+def read(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[Listing]:
     """A listing for each id, or for each row if there are no ids."""
     for entries in products(_entries(sources, context), context):
         for part in _by_product(entries):
@@ -89,7 +89,7 @@ def _column_map(context: ImportContext) -> ColumnMap:
     return ColumnMap({field: names for field, names in _COLUMNS.items() if field not in overruled}, context)
 
 
-def _entries(sources: Sequence[Source], context: ImportContext) -> Iterator[tuple[str, ProductRow]]:
+def _entries(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[tuple[str, ProductRow]]:
     mapping, rows = _column_map(context), count()
     for number, source in enumerate(sources):
         records = (each for view in mapping.peek(source) for each in (view, *_variants(view, mapping)))
@@ -108,7 +108,7 @@ def _entries(sources: Sequence[Source], context: ImportContext) -> Iterator[tupl
 
 
 def _row_entries(
-    view: MappedRecord, own_id: str, source: Source, mapping: ColumnMap, stock: StockColumns, context: ImportContext
+    view: MappedRecord, own_id: str, source: RecordFile, mapping: ColumnMap, stock: StockColumns, context: ImportContext
 ) -> Iterator[ProductRow]:
     """One entry; or, for a record with a list of variants inside it, its own and theirs."""
     variants = _variants(view, mapping)
@@ -141,7 +141,7 @@ def _row_entries(
 def _variants(view: MappedRecord, mapping: ColumnMap) -> list[MappedRecord]:
     items = structured(view.value("variants"))
     records = [each for each in items if isinstance(each, dict)] if isinstance(items, list) else []
-    return [mapping.view(Record(view.place, fields)) for fields in records]
+    return [mapping.view(FileRecord(view.place, fields)) for fields in records]
 
 
 def _offer(

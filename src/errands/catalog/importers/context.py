@@ -18,7 +18,7 @@ from errands.catalog.terms import attribute_key
 from errands.core.errors import InputError, unknown
 from errands.files.record import Number, Value
 from errands.files.table import column_key
-from errands.files.workbook import Sheet
+from errands.files.workbook import SheetTable
 
 
 class Tally:
@@ -213,7 +213,7 @@ class ImportContext:
         """The category of a listing that names none."""
         return self._category or (UNCATEGORIZED if file in self._categorised else named_after(file),)
 
-    def note_other_sheets(self, sheet: Sheet) -> None:
+    def note_other_sheets(self, sheet: SheetTable) -> None:
         """Warn of products on sheets that are not read."""
         for name in sheet.others:
             self.tally.warn(

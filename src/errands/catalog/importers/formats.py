@@ -24,7 +24,7 @@ from errands.catalog.importers.spool import uniquely_keyed
 from errands.catalog.model import MAX_FIELD_BYTES, Listing, Variant
 from errands.catalog.terms import attribute_key
 from errands.core.errors import InputError
-from errands.files.source import Source
+from errands.files.source import RecordFile
 
 IMPORT_VERSION = 6  # Raise it whenever the same files and flags would give other listings.
 
@@ -110,8 +110,8 @@ class ImportFormat(msgspec.Struct, frozen=True):
     """One kind of export."""
 
     name: str
-    recognises: Callable[[Source, ImportContext], bool]
-    read: Callable[[Sequence[Source], ImportContext], Iterator[Listing]]
+    recognises: Callable[[RecordFile, ImportContext], bool]
+    read: Callable[[Sequence[RecordFile], ImportContext], Iterator[Listing]]
 
 
 FORMATS = (  # A file is of the first that recognises it.
@@ -128,7 +128,7 @@ FORMATS = (  # A file is of the first that recognises it.
 class Import:
     """Files being read. `currency`, `skipped` and `warnings` are complete once `listings()` is exhausted."""
 
-    def __init__(self, format: ImportFormat, files: Sequence[Source], context: ImportContext) -> None:
+    def __init__(self, format: ImportFormat, files: Sequence[RecordFile], context: ImportContext) -> None:
         self.format = format.name
         self.currency = ""
         self.skipped: dict[str, int] = {}
@@ -139,7 +139,7 @@ class Import:
         """The listings by id, so that the order of an export does not change the digest. They can be read once."""
         return self._listings
 
-    def _read(self, format: ImportFormat, files: Sequence[Source], context: ImportContext) -> Iterator[Listing]:
+    def _read(self, format: ImportFormat, files: Sequence[RecordFile], context: ImportContext) -> Iterator[Listing]:
         kept = 0
         spellings = Spellings()
         for listing_id, listing in uniquely_keyed(_observed(format.read(files, context), spellings), Listing):
@@ -152,7 +152,7 @@ class Import:
         self.currency = context.currency.settle(context.tally.warn)
         self.warnings = context.tally.warnings()
 
-    def _nothing_kept(self, files: Sequence[Source], context: ImportContext) -> InputError:
+    def _nothing_kept(self, files: Sequence[RecordFile], context: ImportContext) -> InputError:
         names = ", ".join(str(file.path) for file in files)
         if not self.skipped:
             return InputError(f"{names}: has a header but no rows; export the products again")
@@ -177,7 +177,7 @@ def read_files(
     if not paths:
         raise InputError("no file to import; name at least one")
     context = ImportContext(currency=currency, category=category, decimal=decimal, columns=columns)
-    files = [Source(path, MAX_FIELD_BYTES) for path in paths]
+    files = [RecordFile(path, MAX_FIELD_BYTES) for path in paths]
     format = _detect(files[0], context)
     for file in files[1:]:
         if (other := _detect(file, context)) != format:
@@ -191,7 +191,7 @@ def read_files(
     return Import(format, files, context)
 
 
-def _detect(file: Source, context: ImportContext) -> ImportFormat:
+def _detect(file: RecordFile, context: ImportContext) -> ImportFormat:
     for format in FORMATS:
         if format.recognises(file, context):
             return format

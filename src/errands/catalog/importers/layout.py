@@ -11,10 +11,10 @@ from errands.catalog.importers.context import ImportContext
 from errands.catalog.importers.prices import currencies_of
 from errands.core.data import load_data
 from errands.core.errors import InputError
-from errands.files.record import Record, Value
-from errands.files.source import Source
+from errands.files.record import FileRecord, Value
+from errands.files.source import RecordFile
 from errands.files.table import MAX_NAME_CHARS, column_key
-from errands.files.workbook import Sheet
+from errands.files.workbook import SheetTable
 
 
 class _LayoutWords(msgspec.Struct):
@@ -33,7 +33,7 @@ _NAMES_SHOWN = 12
 class MappedRecord:
     """One record, read by field."""
 
-    def __init__(self, record: Record, flat: Mapping[str, Value], columns: Mapping[str, str]) -> None:
+    def __init__(self, record: FileRecord, flat: Mapping[str, Value], columns: Mapping[str, str]) -> None:
         self.place = record.place
         self.fields = record.fields
         self.flat = flat
@@ -80,27 +80,27 @@ class ColumnMap:
         """Whether there are columns for a title and a price."""
         return {"title", "price"} <= self._candidates([name[:MAX_NAME_CHARS] for name in names]).keys()
 
-    def fields(self, source: Source) -> frozenset[str]:
+    def fields(self, source: RecordFile) -> frozenset[str]:
         """The fields that the file has columns for; none if it lacks a title or a price."""
         return frozenset(self.columns(tuple(source.names(self.is_header) or ())))
 
-    def view(self, record: Record) -> MappedRecord:
+    def view(self, record: FileRecord) -> MappedRecord:
         """Read one record by field. A nested value is also the column "outer.inner"."""
         if self._context.ignored:
-            record = Record(record.place, self._context.ignored.without(record.fields))
+            record = FileRecord(record.place, self._context.ignored.without(record.fields))
         flat = _flat(record.fields) if dict in map(type, record.fields.values()) else record.fields
         # JSON records differ in their other names, and would each need a search of their own.
         return MappedRecord(record, flat, self.columns(tuple(filter(self._may_be_field, flat))))
 
-    def peek(self, source: Source) -> Iterator[MappedRecord]:
+    def peek(self, source: RecordFile) -> Iterator[MappedRecord]:
         """The file's records, with nothing counted."""
         return map(self.view, source.records(self.is_header))
 
-    def views(self, source: Source) -> Iterator[MappedRecord]:
+    def views(self, source: RecordFile) -> Iterator[MappedRecord]:
         """The file's records, less the rows that a spreadsheet or a join has added."""
         names = source.names(self.is_header if source.is_grid else any) or ()
         self._check(source, names)
-        if source.kind == "xlsx" and isinstance(sheet := source.grid(self.is_header), Sheet):
+        if source.kind == "xlsx" and isinstance(sheet := source.grid(self.is_header), SheetTable):
             self._context.note_other_sheets(sheet)
         for view in self.peek(source):
             if source.is_grid and all(view.text(field) == view.columns[field] for field in ("title", "price")):
@@ -129,7 +129,7 @@ class ColumnMap:
                 found[field] = rivals
         return found
 
-    def _check(self, source: Source, names: Sequence[str]) -> None:
+    def _check(self, source: RecordFile, names: Sequence[str]) -> None:
         require_mapped(source, names, self._context)
         for field in ("title", "price"):
             first, *others = self._candidates(names).get(field, [""])
@@ -141,7 +141,7 @@ class ColumnMap:
                 )
 
 
-def require_mapped(source: Source, names: Sequence[str], context: ImportContext) -> None:
+def require_mapped(source: RecordFile, names: Sequence[str], context: ImportContext) -> None:
     """Refuse a `--map` that names a column which the file lacks."""
     keys = {column_key(name) for name in names}
     for field, column in [*context.columns.items(), *(("options", column) for column in context.option_columns)]:

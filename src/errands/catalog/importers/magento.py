@@ -17,7 +17,7 @@ from errands.catalog.importers.stock import is_unpublished, read_stock
 from errands.catalog.model import Listing
 from errands.core.data import load_data
 from errands.files.record import Value
-from errands.files.source import Source
+from errands.files.source import RecordFile
 from errands.files.table import column_key
 
 
@@ -41,13 +41,13 @@ _DISABLED = "2"
 _NOT_VISIBLE = ("1", "notvisibleindividually")
 
 
-def recognises(source: Source, context: ImportContext) -> bool:
+def recognises(source: RecordFile, context: ImportContext) -> bool:
     """Whether the file has a SKU and a column that only Magento writes."""
     fields = ColumnMap(_WORDS.columns, context).fields(source) if source.is_grid else frozenset()
     return "sku" in fields and not fields.isdisjoint({"attribute_set", "store_view", "variations", "attributes"})
 
 
-def read(sources: Sequence[Source], context: ImportContext) -> Iterator[Listing]:
+def read(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[Listing]:
     """A listing for each configurable product with its children, and for each other product."""
     mapping = ColumnMap(_WORDS.columns, context)
     with lookup(_links(sources, mapping), _Child) as find:
@@ -55,7 +55,7 @@ def read(sources: Sequence[Source], context: ImportContext) -> Iterator[Listing]
             yield make_listing(entries, context)
 
 
-def _links(sources: Sequence[Source], mapping: ColumnMap) -> Iterator[tuple[str, _Child]]:
+def _links(sources: Sequence[RecordFile], mapping: ColumnMap) -> Iterator[tuple[str, _Child]]:
     """Each child's parent, and under "main SKU" each product that has a row for no one store view."""
     for view in (view for source in sources for view in mapping.peek(source)):
         sku = identifier(view.text("sku"))
@@ -71,7 +71,7 @@ def _links(sources: Sequence[Source], mapping: ColumnMap) -> Iterator[tuple[str,
 
 
 def _entries(
-    sources: Sequence[Source], mapping: ColumnMap, find: Callable[[str], _Child | None], context: ImportContext
+    sources: Sequence[RecordFile], mapping: ColumnMap, find: Callable[[str], _Child | None], context: ImportContext
 ) -> Iterator[tuple[str, ProductRow]]:
     for source in sources:
         for view in mapping.views(source):
@@ -94,7 +94,7 @@ def _entries(
                 yield child.parent or f"\n{entry.title}", msgspec.structs.replace(entry, id=child.parent, offer=offer)
 
 
-def _entry(view: MappedRecord, source: Source) -> ProductRow:
+def _entry(view: MappedRecord, source: RecordFile) -> ProductRow:
     packed = _pairs(view.text("attributes"))
     columns: dict[str, Value] = {**dict(view.rest()), **packed}
     brands = (text_of(packed.get(name, "")) for name in _WORDS.columns["brand"])

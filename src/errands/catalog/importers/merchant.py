@@ -15,7 +15,7 @@ from errands.catalog.importers.stock import is_unpublished
 from errands.catalog.importers.visibility import says_hidden
 from errands.catalog.model import Listing
 from errands.core.data import load_data
-from errands.files.source import Source
+from errands.files.source import RecordFile
 from errands.files.table import column_key
 
 
@@ -31,7 +31,7 @@ _COLUMNS = _WORDS.columns | {name: [name] for name in _WORDS.facts}
 _SETTINGS = tuple(map(column_key, _WORDS.settings))
 
 
-def recognises(source: Source, context: ImportContext) -> bool:
+def recognises(source: RecordFile, context: ImportContext) -> bool:
     """Whether the file is a feed of priced items, or a table with columns that only such feeds have."""
     mapping = ColumnMap(_COLUMNS, context)
     if source.kind == "xml":
@@ -40,12 +40,12 @@ def recognises(source: Source, context: ImportContext) -> bool:
     return "sku" in fields and ("mark" in fields or {"link", "stock", "condition"} <= fields)
 
 
-def read(sources: Sequence[Source], context: ImportContext) -> Iterator[Listing]:
+def read(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[Listing]:
     """A listing for each group, and for each item that is in none."""
     return (make_listing(entries, context) for entries in products(_entries(sources, context), context))
 
 
-def _entries(sources: Sequence[Source], context: ImportContext) -> Iterator[tuple[str, ProductRow]]:
+def _entries(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[tuple[str, ProductRow]]:
     mapping = ColumnMap(_COLUMNS, context)
     for source in sources:
         for view in mapping.views(source):
@@ -55,7 +55,7 @@ def _entries(sources: Sequence[Source], context: ImportContext) -> Iterator[tupl
                 yield entry.id if view.text("id") else f"{entry.id}\n{entry.title}", entry
 
 
-def _entry(view: MappedRecord, source: Source, context: ImportContext) -> ProductRow:
+def _entry(view: MappedRecord, source: RecordFile, context: ImportContext) -> ProductRow:
     file = str(source.path)
     sku, group = identifier(view.text("sku")), identifier(view.text("id"))
     price = context.admit_price(view.text("price"), view.currency(), file, view.place)

@@ -26,9 +26,9 @@ from errands.catalog.model import MAX_FIELD_BYTES, Listing
 from errands.catalog.terms import attribute_key
 from errands.core.data import load_data
 from errands.core.errors import InputError
-from errands.files.source import Grid, Source
-from errands.files.table import Row, column_key
-from errands.files.workbook import Sheet
+from errands.files.source import AnyTable, RecordFile
+from errands.files.table import TableRow, column_key
+from errands.files.workbook import SheetTable
 
 
 class _ShopifyWords(msgspec.Struct):
@@ -59,7 +59,7 @@ def is_header(names: Sequence[str]) -> bool:
 class ShopifyColumns:
     """Reads the rows of one table by field."""
 
-    def __init__(self, table: Grid, mapped: Mapping[str, str], ignored: Ignored) -> None:
+    def __init__(self, table: AnyTable, mapped: Mapping[str, str], ignored: Ignored) -> None:
         self._table = table
         self._names = _KEYS | {WORDS.mapped.get(field, field): [column_key(name)] for field, name in mapped.items()}
         header = ["" if ignored.column(name) else name for name in table.header.cells]
@@ -71,7 +71,7 @@ class ShopifyColumns:
                 names = " or ".join(map(repr, WORDS.columns[field]))
                 raise table.error(table.header.line, f"the header has no {names} column; export products from Shopify")
 
-    def cells(self, row: Row) -> dict[str, str]:
+    def cells(self, row: TableRow) -> dict[str, str]:
         """The row's cell for each field, blank where the table has no such column."""
         return dict.fromkeys(_KEYS, "") | {field: row.cells[index] for field, index in self._index.items()}
 
@@ -79,11 +79,11 @@ class ShopifyColumns:
         """Whether the table has a column for the field."""
         return field in self._index
 
-    def repeats_header(self, row: Row) -> bool:
+    def repeats_header(self, row: TableRow) -> bool:
         """Whether the row is the header again, as where two exports were joined."""
         return all(column_key(row.cells[self._index[field]]) in self._names[field] for field in ("handle", "price"))
 
-    def is_total(self, row: Row) -> bool:
+    def is_total(self, row: TableRow) -> bool:
         """Whether the row is called "Total" and lacks what a product of that name would have."""
         names = (row.cells[self._index[field]] for field in ("handle", "title"))
         if not any(name.casefold().rstrip(":") in TOTALS for name in names):
@@ -91,7 +91,7 @@ class ShopifyColumns:
         cells = self.cells(row)
         return not (cells["handle"] and cells["title"]) and not (cells["value1"] or cells["sku"] or cells["image"])
 
-    def answer(self, row: Row, field: str) -> bool | None:
+    def answer(self, row: TableRow, field: str) -> bool | None:
         """What a yes-or-no cell says; None if it is blank."""
         cell = row.cells[self._index[field]] if field in self._index else ""
         if cell and cell.casefold() not in _ANSWERS[field]:
@@ -100,7 +100,7 @@ class ShopifyColumns:
             raise self._table.error(row.line, f"{shown(column)} is {shown(cell)}; write {choices}")
         return _ANSWERS[field].get(cell.casefold())
 
-    def facts(self, row: Row) -> dict[str, Fact]:
+    def facts(self, row: TableRow) -> dict[str, Fact]:
         """The row's metafields."""
         return {
             name: fact for name, index in self._metafields if row.cells[index] and (fact := _fact(row.cells[index]))
@@ -170,26 +170,26 @@ class _ShopifyRow(msgspec.Struct, frozen=True, array_like=True, gc=False):
     values: tuple[str, ...]
 
 
-def recognises(source: Source, context: ImportContext) -> bool:
+def recognises(source: RecordFile, context: ImportContext) -> bool:
     """Whether the file has Shopify's header near its top."""
     return source.grid(is_header) is not None
 
 
-def read(sources: Sequence[Source], context: ImportContext) -> Iterator[Listing]:
+def read(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[Listing]:
     """A listing for each handle that has a priced variant."""
     for rows in grouped(_rows(sources, context), _ShopifyRow):
         if any(row.entry.offer for row in rows):
             yield make_listing(_entries(rows, context), context)
 
 
-def _rows(sources: Sequence[Source], context: ImportContext) -> Iterator[tuple[str, _ShopifyRow]]:
+def _rows(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[tuple[str, _ShopifyRow]]:
     if context.option_columns:
         raise InputError(f"{sources[0].path}: a Shopify export names its own options; leave out --map options")
     for source in sources:
         table = source.grid(is_header)
         assert table is not None
         require_mapped(source, table.header.cells, context)
-        if isinstance(table, Sheet):
+        if isinstance(table, SheetTable):
             context.note_other_sheets(table)
         columns = ShopifyColumns(table, context.columns, context.ignored)
         for row in table.rows(MAX_FIELD_BYTES):
@@ -205,7 +205,7 @@ def _rows(sources: Sequence[Source], context: ImportContext) -> Iterator[tuple[s
     context.check_prices()
 
 
-def _row(file: str, place: str, row: Row, columns: ShopifyColumns, context: ImportContext) -> _ShopifyRow | None:
+def _row(file: str, place: str, row: TableRow, columns: ShopifyColumns, context: ImportContext) -> _ShopifyRow | None:
     cells = columns.cells(row)
     title = label(cells["title"])
     handle = identifier(cells["handle"]) or slug(title)  # As Shopify does when it imports a row with no handle.

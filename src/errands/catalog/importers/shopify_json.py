@@ -12,19 +12,19 @@ from errands.catalog.importers.visibility import says_hidden
 from errands.catalog.model import Listing
 from errands.core.errors import InputError
 from errands.files.record import Value
-from errands.files.source import Source
+from errands.files.source import RecordFile
 
 _Object = dict[str, Value]
 _SLOTS = 3
 
 
-def recognises(source: Source, context: ImportContext) -> bool:
+def recognises(source: RecordFile, context: ImportContext) -> bool:
     """Whether the records have variants with Shopify's numbered options, or with a handle and a body."""
     names = {name.removeprefix("product.") for name in (None if source.is_grid else source.names(any)) or ()}
     return "variants.price" in names and ("variants.option1" in names or {"handle", "body_html"} <= names)
 
 
-def read(sources: Sequence[Source], context: ImportContext) -> Iterator[Listing]:
+def read(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[Listing]:
     """A listing for each handle. Pages that overlap do not double a product."""
     if context.columns or context.option_columns:
         raise InputError(f"{sources[0].path}: Shopify's JSON has no columns to choose from; leave out --map")

@@ -13,8 +13,8 @@ from errands.catalog.importers.facts import raw_facts
 from errands.catalog.importers.layout import ColumnMap, MappedRecord, require_mapped, text_of
 from errands.catalog.importers.visibility import says_hidden
 from errands.catalog.model import Listing
-from errands.files.record import Record, Value
-from errands.files.source import Source
+from errands.files.record import FileRecord, Value
+from errands.files.source import RecordFile
 
 _COLUMNS = {
     "id": ["product_id"],
@@ -33,13 +33,13 @@ _COLUMNS = {
 }
 
 
-def recognises(source: Source, context: ImportContext) -> bool:
+def recognises(source: RecordFile, context: ImportContext) -> bool:
     """Whether the records wrap a product that has an id, or are such products themselves."""
     marks = {"product.product_id", "product.sku_options", "sku_options"}
     return not source.is_grid and source.names(lambda names: not marks.isdisjoint(names)) is not None
 
 
-def read(sources: Sequence[Source], context: ImportContext) -> Iterator[Listing]:
+def read(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[Listing]:
     """A listing for each document. Those that share a product keep its id as their source."""
     for entries in products(_entries(sources, context), context):
         documents: dict[tuple[str, str], list[ProductRow]] = {}
@@ -52,13 +52,13 @@ def read(sources: Sequence[Source], context: ImportContext) -> Iterator[Listing]
             yield make_listing([first, *offers], context)
 
 
-def _entries(sources: Sequence[Source], context: ImportContext) -> Iterator[tuple[str, ProductRow]]:
+def _entries(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[tuple[str, ProductRow]]:
     mapping = ColumnMap(_COLUMNS, context)
     for source in sources:
         require_mapped(source, [name.removeprefix("product.") for name in source.names(any) or ()], context)
         for record in source.records(any):
             product = structured(record.fields.get("product", ""))
-            view = mapping.view(Record(record.place, product) if isinstance(product, dict) else record)
+            view = mapping.view(FileRecord(record.place, product) if isinstance(product, dict) else record)
             yield from _document(view, identifier(text_of(record.fields.get("id", ""))), str(source.path), context)
 
 

@@ -19,7 +19,7 @@ from errands.catalog.importers.visibility import is_hidden_status
 from errands.catalog.model import Listing
 from errands.core.data import load_data
 from errands.files.record import Value
-from errands.files.source import Source
+from errands.files.source import RecordFile
 from errands.files.table import column_key
 
 
@@ -44,7 +44,7 @@ _SHORTCODE = re.compile(r"\[/?(?:[a-z]+_\w+|caption|gallery|embed|video)\b[^\[\]
 _SAMPLE_ROWS = 20
 
 
-def recognises(source: Source, context: ImportContext) -> bool:
+def recognises(source: RecordFile, context: ImportContext) -> bool:
     """Whether the file has columns that only WooCommerce writes, or its words for the types of product."""
     mapping = ColumnMap(_WORDS.columns, context)
     fields = mapping.fields(source) if source.is_grid else frozenset()
@@ -56,7 +56,7 @@ def recognises(source: Source, context: ImportContext) -> bool:
     return typed and ("parent" in fields or column_key(views[0].columns.get("price", "")) != "price")
 
 
-def read(sources: Sequence[Source], context: ImportContext) -> Iterator[Listing]:
+def read(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[Listing]:
     """A listing for each simple product, and for each variable one with its variations."""
     mapping = ColumnMap(_WORDS.columns, context)
     with lookup(_parents(sources, mapping), str) as parent_named:
@@ -64,7 +64,7 @@ def read(sources: Sequence[Source], context: ImportContext) -> Iterator[Listing]
             yield make_listing(entries, context)
 
 
-def _parents(sources: Sequence[Source], mapping: ColumnMap) -> Iterator[tuple[str, str]]:
+def _parents(sources: Sequence[RecordFile], mapping: ColumnMap) -> Iterator[tuple[str, str]]:
     """Each way to name a variable product, with its id."""
     for view in (view for source in sources for view in mapping.peek(source) if _type(view).startswith("variable")):
         number, sku = identifier(view.text("id")), identifier(view.text("sku"))
@@ -72,7 +72,7 @@ def _parents(sources: Sequence[Source], mapping: ColumnMap) -> Iterator[tuple[st
 
 
 def _entries(
-    sources: Sequence[Source], mapping: ColumnMap, parent_named: Callable[[str], str | None], context: ImportContext
+    sources: Sequence[RecordFile], mapping: ColumnMap, parent_named: Callable[[str], str | None], context: ImportContext
 ) -> Iterator[tuple[str, ProductRow]]:
     for source in sources:
         for view in mapping.views(source):

@@ -15,13 +15,13 @@ import msgspec
 
 from errands.files.documents import limits
 from errands.files.documents.model import Document
-from errands.files.documents.reading import Reading
+from errands.files.documents.reading import DocumentBuilder
 from errands.files.errors import UnreadableError, UnsupportedError, damaged
 
 P = ParamSpec("P")
 
 
-class _Job(msgspec.Struct):
+class _IsolatedCall(msgspec.Struct):
     module: str
     function: str
     arguments: tuple[Any, ...]
@@ -30,16 +30,18 @@ class _Job(msgspec.Struct):
     image_room: int
 
 
-class _Result(msgspec.Struct):
+class _IsolatedResult(msgspec.Struct):
     document: Document
     faults: list[str]
     unchecked: list[str]
     error: str | None
 
 
-def apart(read: Callable[Concatenate[Reading, P], None], reading: Reading, *args: P.args, **_: P.kwargs) -> None:
+def apart(
+    read: Callable[Concatenate[DocumentBuilder, P], None], reading: DocumentBuilder, *args: P.args, **_: P.kwargs
+) -> None:
     """Call `read` elsewhere, with plain values as arguments, and add what it finds to `reading`."""
-    job = _Job(read.__module__, read.__name__, args, reading.checking, reading.room, reading.image_room)
+    job = _IsolatedCall(read.__module__, read.__name__, args, reading.checking, reading.room, reading.image_room)
     command = [sys.executable, "-P", "-m", __name__]  # -P: the working folder may be a stranger's.
     began, patience = time.monotonic(), limits.APART_SECONDS - reading.seconds_apart
     try:
@@ -52,7 +54,7 @@ def apart(read: Callable[Concatenate[Reading, P], None], reading: Reading, *args
         reading.seconds_apart += time.monotonic() - began
     if done.returncode:
         raise damaged("its reader crashed or ran out of memory")
-    result = msgspec.msgpack.decode(done.stdout, type=_Result)
+    result = msgspec.msgpack.decode(done.stdout, type=_IsolatedResult)
     if result.error:
         raise UnreadableError(result.error)
     for image in result.document.images:
@@ -78,15 +80,15 @@ def _work() -> None:
         for kind, most in wanted.items():
             hard = resource.getrlimit(kind)[1]
             resource.setrlimit(kind, (most if hard == resource.RLIM_INFINITY else min(most, hard), hard))
-    job = msgspec.msgpack.decode(sys.stdin.buffer.read(), type=_Job)
-    reading, error = Reading(None, checking=job.checking), None
+    job = msgspec.msgpack.decode(sys.stdin.buffer.read(), type=_IsolatedCall)
+    reading, error = DocumentBuilder(None, checking=job.checking), None
     reading.room, reading.image_room = job.room, job.image_room
     try:
         with reading.part("The text"):
             getattr(importlib.import_module(job.module), job.function)(reading, *job.arguments)
     except UnreadableError as unreadable:
         error = str(unreadable)
-    result = _Result(reading.document(""), reading.faults, reading.unchecked, error)
+    result = _IsolatedResult(reading.document(""), reading.faults, reading.unchecked, error)
     sys.stdout.buffer.write(msgspec.msgpack.encode(result))
 
 

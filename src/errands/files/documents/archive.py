@@ -4,7 +4,7 @@ import io
 import zipfile
 
 from errands.files.documents import limits
-from errands.files.documents.reading import Reading
+from errands.files.documents.reading import DocumentBuilder
 from errands.files.errors import BombError, UnreadableError, too_large
 from errands.files.zips import ZipArchive
 
@@ -14,7 +14,7 @@ def open_archive(data: bytes) -> ZipArchive:
     return ZipArchive(io.BytesIO(data), limits.ARCHIVE_ENTRIES)
 
 
-def check_archive(archive: ZipArchive, reading: Reading) -> dict[str, str]:
+def check_archive(archive: ZipArchive, reading: DocumentBuilder) -> dict[str, str]:
     """Refuse an archive that is too large or understates its size. Returns the fault of each damaged member."""
     count_unpacked(archive.size, reading)
     broken = {}
@@ -36,7 +36,7 @@ def load_member(archive: ZipArchive, member: zipfile.ZipInfo) -> bytes:
     return archive.read(member)
 
 
-def count_unpacked(size: int, reading: Reading) -> None:
+def count_unpacked(size: int, reading: DocumentBuilder) -> None:
     """Add to the bytes unpacked from one file, and refuse it once they are over the limit."""
     reading.unpacked += size
     if reading.unpacked > limits.UNPACKED_BYTES:

@@ -7,15 +7,15 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Pass
 from errands.files.documents.apart import apart
 from errands.files.documents.archive import check_archive, load_member, open_archive
 from errands.files.documents.compound import doc_text
-from errands.files.documents.model import OfficeError, Source, Target
+from errands.files.documents.model import InputFile, OfficeError, Target
 from errands.files.documents.ooxml import docx, pptx, xlsx
 from errands.files.documents.ooxml.addresses import address, span
 from errands.files.documents.ooxml.number_formats import general
-from errands.files.documents.reading import Reading, one_line
+from errands.files.documents.reading import DocumentBuilder, one_line
 from errands.files.errors import UnreadableError, UnsupportedError, damaged, encrypted
 
 
-def read_workbook(source: Source, reading: Reading) -> None:
+def read_workbook(source: InputFile, reading: DocumentBuilder) -> None:
     try:
         xlsx.read(_converted(source, "xlsx", reading), reading, recalculated=True)
     except OfficeError as error:
@@ -23,7 +23,7 @@ def read_workbook(source: Source, reading: Reading) -> None:
         reading.doubt(f"Only saved values were read, without formulas, formats, comments or charts: {error}.")
 
 
-def read_doc(source: Source, reading: Reading) -> None:
+def read_doc(source: InputFile, reading: DocumentBuilder) -> None:
     try:
         docx.read(_converted(source, "docx", reading), reading)
     except OfficeError as error:
@@ -33,15 +33,15 @@ def read_doc(source: Source, reading: Reading) -> None:
         reading.write(doc_text(source.data))
 
 
-def read_writing(source: Source, reading: Reading) -> None:
+def read_writing(source: InputFile, reading: DocumentBuilder) -> None:
     docx.read(_converted_or_refused(source, "docx", reading), reading)
 
 
-def read_slides(source: Source, reading: Reading) -> None:
+def read_slides(source: InputFile, reading: DocumentBuilder) -> None:
     pptx.read(_converted_or_refused(source, "pptx", reading), reading)
 
 
-def _converted(source: Source, target: Target, reading: Reading) -> Source:
+def _converted(source: InputFile, target: Target, reading: DocumentBuilder) -> InputFile:
     if source.data.startswith(b"PK"):
         archive = open_archive(source.data)
         if broken := check_archive(archive, reading):
@@ -50,10 +50,10 @@ def _converted(source: Source, target: Target, reading: Reading) -> Source:
             archive, manifest
         ):
             raise encrypted()
-    return Source(source.name, reading.convert(source.data, source.kind, target), target)
+    return InputFile(source.name, reading.convert(source.data, source.kind, target), target)
 
 
-def _converted_or_refused(source: Source, target: Target, reading: Reading) -> Source:
+def _converted_or_refused(source: InputFile, target: Target, reading: DocumentBuilder) -> InputFile:
     try:
         return _converted(source, target, reading)
     except OfficeError as error:
@@ -65,7 +65,7 @@ def _converted_or_refused(source: Source, target: Target, reading: Reading) -> S
         ) from error
 
 
-def _read_values(reading: Reading, data: bytes) -> None:
+def _read_values(reading: DocumentBuilder, data: bytes) -> None:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for done, about in enumerate(book.sheets_metadata, 1):
@@ -80,7 +80,7 @@ def _read_values(reading: Reading, data: bytes) -> None:
         raise damaged("its sheets cannot be read") from error
 
 
-def _write_sheet(sheet: CalamineSheet, reading: Reading) -> None:
+def _write_sheet(sheet: CalamineSheet, reading: DocumentBuilder) -> None:
     top, left = sheet.start or (0, 0)
     for row, values in enumerate(sheet.to_python(), top + 1):
         cells = [f"{address(row, n)}: {_shown(value)}" for n, value in enumerate(values, left + 1) if value != ""]

@@ -8,8 +8,8 @@ import msgspec
 
 from errands.core.errors import ErrandsError
 from errands.core.extras import needs_extra
-from errands.files.documents.model import Source
-from errands.files.documents.reading import Reading
+from errands.files.documents.model import InputFile
+from errands.files.documents.reading import DocumentBuilder
 from errands.files.documents.sniffing import binary_kind, text_kind
 from errands.files.errors import UnreadableError, UnsupportedError, damaged
 
@@ -17,52 +17,54 @@ from errands.files.errors import UnreadableError, UnsupportedError, damaged
 MALFORMED = (ValueError, LookupError, ArithmeticError, RecursionError, struct.error)
 
 
-class Format(msgspec.Struct, frozen=True):
+class DocumentFormat(msgspec.Struct, frozen=True):
     reader: str  # A module of this package, and its function of a source and a reading.
     suffixes: str
 
 
 FORMATS = {
-    "xlsx": Format("ooxml.xlsx:read", "xlsx xlsm xltx xltm"),
-    "docx": Format("ooxml.docx:read", "docx docm dotx dotm"),
-    "pptx": Format("ooxml.pptx:read", "pptx pptm potx ppsx"),
-    "xls": Format("converted:read_workbook", "xls xlt"),
-    "xlsb": Format("converted:read_workbook", "xlsb"),
-    "ods": Format("converted:read_workbook", "ods"),
-    "doc": Format("converted:read_doc", "doc"),
-    "odt": Format("converted:read_writing", "odt"),
-    "rtf": Format("converted:read_writing", "rtf"),
-    "ppt": Format("converted:read_slides", "ppt pps"),
-    "odp": Format("converted:read_slides", "odp"),
-    "pdf": Format("pdf:read", "pdf"),
-    "html": Format("html:read", "html htm xhtml"),
-    "notebook": Format("notebook:read", "ipynb"),
-    "zip": Format("packed:read_zip", "zip"),
-    "gzip": Format("packed:read_gzip", "gz"),
-    "png": Format("pictures:read", "png"),
-    "jpeg": Format("pictures:read", "jpg jpeg"),
-    "gif": Format("pictures:read", "gif"),
-    "webp": Format("pictures:read", "webp"),
-    "bmp": Format("pictures:read", "bmp"),
-    "tiff": Format("pictures:read", "tif tiff"),
-    "avif": Format("pictures:read", "avif"),
-    "ico": Format("pictures:read", "ico"),
-    "csv": Format("text:read_csv", "csv tsv"),
-    "json": Format("text:read_json", "json"),
-    "xml": Format("text:read_xml", "xml svg"),
-    "markdown": Format("text:read", "md markdown"),
-    "text": Format("text:read", "txt log py js ts jsx tsx vue php css sh sql r tex yaml yml toml jsonl"),
+    "xlsx": DocumentFormat("ooxml.xlsx:read", "xlsx xlsm xltx xltm"),
+    "docx": DocumentFormat("ooxml.docx:read", "docx docm dotx dotm"),
+    "pptx": DocumentFormat("ooxml.pptx:read", "pptx pptm potx ppsx"),
+    "xls": DocumentFormat("converted:read_workbook", "xls xlt"),
+    "xlsb": DocumentFormat("converted:read_workbook", "xlsb"),
+    "ods": DocumentFormat("converted:read_workbook", "ods"),
+    "doc": DocumentFormat("converted:read_doc", "doc"),
+    "odt": DocumentFormat("converted:read_writing", "odt"),
+    "rtf": DocumentFormat("converted:read_writing", "rtf"),
+    "ppt": DocumentFormat("converted:read_slides", "ppt pps"),
+    "odp": DocumentFormat("converted:read_slides", "odp"),
+    "pdf": DocumentFormat("pdf:read", "pdf"),
+    "html": DocumentFormat("html:read", "html htm xhtml"),
+    "notebook": DocumentFormat("notebook:read", "ipynb"),
+    "zip": DocumentFormat("packed:read_zip", "zip"),
+    "gzip": DocumentFormat("packed:read_gzip", "gz"),
+    "png": DocumentFormat("pictures:read", "png"),
+    "jpeg": DocumentFormat("pictures:read", "jpg jpeg"),
+    "gif": DocumentFormat("pictures:read", "gif"),
+    "webp": DocumentFormat("pictures:read", "webp"),
+    "bmp": DocumentFormat("pictures:read", "bmp"),
+    "tiff": DocumentFormat("pictures:read", "tif tiff"),
+    "avif": DocumentFormat("pictures:read", "avif"),
+    "ico": DocumentFormat("pictures:read", "ico"),
+    "csv": DocumentFormat("text:read_csv", "csv tsv"),
+    "json": DocumentFormat("text:read_json", "json"),
+    "xml": DocumentFormat("text:read_xml", "xml svg"),
+    "markdown": DocumentFormat("text:read", "md markdown"),
+    "text": DocumentFormat("text:read", "txt log py js ts jsx tsx vue php css sh sql r tex yaml yml toml jsonl"),
 }
 _NAMED = {suffix: kind for kind, known in FORMATS.items() for suffix in known.suffixes.split()}
 
 
-def read_source(source: Source, reading: Reading) -> str:
+def read_source(source: InputFile, reading: DocumentBuilder) -> str:
     """Read a file into `reading`, and give its kind."""
     try:
         kind = _kind(source, reading)
         module, _, name = FORMATS[kind].reader.partition(":")
         with needs_extra("desk", f"reading {kind} files"):
-            read: Callable[[Source, Reading], None] = getattr(importlib.import_module(f"{__package__}.{module}"), name)
+            read: Callable[[InputFile, DocumentBuilder], None] = getattr(
+                importlib.import_module(f"{__package__}.{module}"), name
+            )
         with reading.part("The text"):
             read(msgspec.structs.replace(source, kind=kind), reading)
     except ErrandsError:
@@ -72,7 +74,7 @@ def read_source(source: Source, reading: Reading) -> str:
     return kind
 
 
-def _kind(source: Source, reading: Reading) -> str:
+def _kind(source: InputFile, reading: DocumentBuilder) -> str:
     named = _NAMED.get(source.suffix)
     if not source.data:
         if named and not FORMATS[named].reader.startswith("text:"):

@@ -10,8 +10,8 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from errands.files.documents import limits, pictures
-from errands.files.documents.model import Source
-from errands.files.documents.reading import Reading, one_line
+from errands.files.documents.model import InputFile
+from errands.files.documents.reading import DocumentBuilder, one_line
 from errands.files.documents.text import text_of
 from errands.files.errors import UnsupportedError
 
@@ -32,7 +32,7 @@ _LONGEST_SCRIPT = 100_000
 _MOST_TAGS = 1_000_000
 
 
-def read(source: Source, reading: Reading) -> None:
+def read(source: InputFile, reading: DocumentBuilder) -> None:
     data = source.data[: limits.XML_BYTES]
     reading.tags += min(data.count(b"<"), _MOST_TAGS)
     if reading.tags > limits.XML_TAGS_IN_ALL:
@@ -48,7 +48,7 @@ def read(source: Source, reading: Reading) -> None:
     if root is None:
         reading.empty()
         return
-    lines = _Page(reading).lines(root)
+    lines = _PageText(reading).lines(root)
     scripts = [script.text.strip() for script in root.iter("script") if script.text and script.text.strip()]
     if not lines and not any(True for _ in root.iter("script", "svg", "canvas", "iframe")):
         reading.empty("shows nothing")
@@ -65,10 +65,10 @@ def read(source: Source, reading: Reading) -> None:
         reading.note(f"Scripts of more than {_LONGEST_SCRIPT:,} characters, which are mostly libraries, are not shown.")
 
 
-class _Page:
+class _PageText:
     """Turns a tree into lines. It does not recurse, since unclosed tags nest without end."""
 
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: DocumentBuilder) -> None:
         self._reading = reading
         self._lines: list[str] = []
         self._words: list[str] = []
@@ -181,7 +181,7 @@ def _styles(root: Element) -> list[str]:
     return ["; ".join(rule for rule, _ in found.most_common(20))] if found else []
 
 
-def _decoded(data: bytes, reading: Reading) -> str:
+def _decoded(data: bytes, reading: DocumentBuilder) -> str:
     """Pages are often saved as UTF-8 under their old declaration, so that is believed only when UTF-8 fails."""
     if declared := _CHARSET.search(data[:4096]):
         with suppress(LookupError, UnicodeError):

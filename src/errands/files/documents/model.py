@@ -45,7 +45,7 @@ class Office(Protocol):
         """A file of this kind in another format, with its formulas recalculated. A PDF stops after `pages`."""
 
 
-class Source(msgspec.Struct, frozen=True):
+class InputFile(msgspec.Struct, frozen=True):
     """A file, or a member of an archive."""
 
     name: str

@@ -6,8 +6,8 @@ from typing import Any, TypeAlias
 import msgspec
 
 from errands.files.documents import limits, pictures
-from errands.files.documents.model import Source
-from errands.files.documents.reading import Reading
+from errands.files.documents.model import InputFile
+from errands.files.documents.reading import DocumentBuilder
 from errands.files.documents.text import decode
 from errands.files.errors import damaged, too_large
 
@@ -39,7 +39,7 @@ class _Notebook(msgspec.Struct):
     worksheets: "list[_Notebook]" = []
 
 
-def read(source: Source, reading: Reading) -> None:
+def read(source: InputFile, reading: DocumentBuilder) -> None:
     if len(source.data) > limits.NOTEBOOK_BYTES:
         raise too_large(limits.NOTEBOOK_BYTES)
     try:
@@ -62,7 +62,7 @@ def read(source: Source, reading: Reading) -> None:
         reading.write("")
 
 
-def _write_bundle(bundle: dict[str, Any], label: str, reading: Reading) -> None:
+def _write_bundle(bundle: dict[str, Any], label: str, reading: DocumentBuilder) -> None:
     """One result comes in several forms. The plainest text is enough, and the picture."""
     text = next((_joined(bundle[kind]) for kind in _TEXT_TYPES if kind in bundle), None)
     picture = next((_joined(bundle[kind]) for kind in _PICTURE_TYPES if kind in bundle), None)

@@ -8,8 +8,8 @@ import zlib
 from errands.files.documents import limits
 from errands.files.documents.archive import check_archive, count_unpacked, load_member, open_archive
 from errands.files.documents.formats import read_source
-from errands.files.documents.model import Source
-from errands.files.documents.reading import Reading, one_line
+from errands.files.documents.model import InputFile
+from errands.files.documents.reading import DocumentBuilder, one_line
 from errands.files.encoding import guess_encoding
 from errands.files.errors import BombError, UnreadableError, damaged, too_large
 from errands.files.zips import ZipArchive
@@ -18,7 +18,7 @@ _LISTED = 2000
 _UTF8_NAME = 0x800
 
 
-def read_zip(source: Source, reading: Reading) -> None:
+def read_zip(source: InputFile, reading: DocumentBuilder) -> None:
     _check_depth(reading)
     archive = open_archive(source.data)
     broken = check_archive(archive, reading)
@@ -43,7 +43,7 @@ def read_zip(source: Source, reading: Reading) -> None:
             _read_member(archive, member, name, reading)
 
 
-def read_gzip(source: Source, reading: Reading) -> None:
+def read_gzip(source: InputFile, reading: DocumentBuilder) -> None:
     _check_depth(reading)
     try:
         data = gzip.GzipFile(fileobj=io.BytesIO(source.data)).read(limits.FILE_BYTES + 1)
@@ -54,15 +54,15 @@ def read_gzip(source: Source, reading: Reading) -> None:
     count_unpacked(len(data), reading)
     name = source.name.removesuffix(".gz")
     with reading.inside(name):
-        read_source(Source(name, data), reading)
+        read_source(InputFile(name, data), reading)
 
 
-def _read_member(archive: ZipArchive, member: zipfile.ZipInfo, name: str, reading: Reading) -> None:
+def _read_member(archive: ZipArchive, member: zipfile.ZipInfo, name: str, reading: DocumentBuilder) -> None:
     with reading.inside(name):
         try:
             # An empty member, such as a package's __init__.py, is no fault of the archive's.
             if data := load_member(archive, member):
-                read_source(Source(name, data), reading)
+                read_source(InputFile(name, data), reading)
         except BombError:
             raise
         except UnreadableError as error:
@@ -77,7 +77,7 @@ def _names(members: list[zipfile.ZipInfo]) -> list[str]:
     return [unmarked[m].decode(encoding, "replace") if m in unmarked else m.filename for m in members]
 
 
-def _check_depth(reading: Reading) -> None:
+def _check_depth(reading: DocumentBuilder) -> None:
     if len(reading.within) >= limits.ARCHIVE_DEPTH:
         raise UnreadableError(f"lies inside {limits.ARCHIVE_DEPTH} other archives; unpack those first")
 

@@ -13,8 +13,8 @@ from pypdfium2 import raw
 
 from errands.files.documents import limits, pictures
 from errands.files.documents.apart import apart
-from errands.files.documents.model import OfficeError, Source
-from errands.files.documents.reading import Reading, one_line, some
+from errands.files.documents.model import InputFile, OfficeError
+from errands.files.documents.reading import DocumentBuilder, one_line, some
 from errands.files.errors import UnreadableError, damaged, encrypted
 
 _FEW_CHARS = 20  # A scan may carry a stamp or a page number as text.
@@ -27,26 +27,28 @@ _TALLEST = 8 * limits.IMAGE_SIDE
 _SOFT_HYPHEN = re.compile("[\x02\ufffe]")
 
 
-def read(source: Source, reading: Reading) -> None:
+def read(source: InputFile, reading: DocumentBuilder) -> None:
     apart(_read, reading, source.data)
 
 
-def show_pages(source: Source, reading: Reading) -> None:
+def show_pages(source: InputFile, reading: DocumentBuilder) -> None:
     """Show the first pages of a PDF, whatever is on them."""
     apart(_show_first, reading, source.data, "Page")
 
 
-def render(source: Source, reading: Reading, unit: str) -> None:
+def render(source: InputFile, reading: DocumentBuilder, unit: str) -> None:
     """Show the first pages of an Office file as LibreOffice lays them out."""
     _render(source, reading, limits.RENDERED_PAGES + 1, _show_first, unit)
 
 
-def render_sheets(source: Source, reading: Reading, labels: list[str | None]) -> None:
+def render_sheets(source: InputFile, reading: DocumentBuilder, labels: list[str | None]) -> None:
     """Show each sheet that has a label. One sheet is one page."""
     _render(source, reading, None, _show_sheets, labels)
 
 
-def _render(source: Source, reading: Reading, pages: int | None, show: Callable[..., None], detail: object) -> None:
+def _render(
+    source: InputFile, reading: DocumentBuilder, pages: int | None, show: Callable[..., None], detail: object
+) -> None:
     if reading.checking:
         return
     try:
@@ -57,7 +59,7 @@ def _render(source: Source, reading: Reading, pages: int | None, show: Callable[
         reading.note("Pages were not rendered: LibreOffice's PDF of them could not be drawn.")
 
 
-def _show_first(reading: Reading, data: bytes, unit: str) -> None:
+def _show_first(reading: DocumentBuilder, data: bytes, unit: str) -> None:
     document = _open(data)
     for index in range(min(len(document), limits.RENDERED_PAGES)):
         _show(document, index, f"{unit} {index + 1}", reading)
@@ -65,7 +67,7 @@ def _show_first(reading: Reading, data: bytes, unit: str) -> None:
         reading.note(f"Only the first {limits.RENDERED_PAGES} {unit.lower()}s were rendered.")
 
 
-def _show_sheets(reading: Reading, data: bytes, labels: list[str | None]) -> None:
+def _show_sheets(reading: DocumentBuilder, data: bytes, labels: list[str | None]) -> None:
     document = _open(data)
     if len(document) != len(labels):
         _show_first(reading, data, "Page")
@@ -75,7 +77,7 @@ def _show_sheets(reading: Reading, data: bytes, labels: list[str | None]) -> Non
             _show(document, index, label, reading)
 
 
-def _read(reading: Reading, data: bytes) -> None:
+def _read(reading: DocumentBuilder, data: bytes) -> None:
     document = _open(data)
     scanned: list[int] = []
     illustrated: list[int] = []
@@ -122,7 +124,7 @@ def _open(data: bytes) -> pdfium.PdfDocument:
     return document
 
 
-def _show(document: pdfium.PdfDocument, index: int, label: str, reading: Reading) -> None:
+def _show(document: pdfium.PdfDocument, index: int, label: str, reading: DocumentBuilder) -> None:
     if not reading.image_room:
         reading.leave_out(label)
         return

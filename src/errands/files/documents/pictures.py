@@ -10,8 +10,8 @@ from PIL import Image as Pillow
 from PIL import ImageOps, UnidentifiedImageError
 
 from errands.files.documents import limits
-from errands.files.documents.model import Image, Source
-from errands.files.documents.reading import Reading
+from errands.files.documents.model import Image, InputFile
+from errands.files.documents.reading import DocumentBuilder
 from errands.files.errors import UnreadableError, UnsupportedError, damaged
 
 # Pillow knows many more, some of them by running other programs.
@@ -23,11 +23,11 @@ _MOST_STRIPS = 8
 logging.getLogger("PIL").addHandler(logging.NullHandler())  # Or it prints its own account of a damaged file.
 
 
-def read(source: Source, reading: Reading) -> None:
+def read(source: InputFile, reading: DocumentBuilder) -> None:
     reading.write(f"[{_load(source.data, source.name.rpartition('/')[2], reading)}]")
 
 
-def embed(data: bytes, label: str, reading: Reading) -> None:
+def embed(data: bytes, label: str, reading: DocumentBuilder) -> None:
     """A picture inside a document, which can be read without it."""
     if reading.checking:
         return
@@ -40,14 +40,14 @@ def embed(data: bytes, label: str, reading: Reading) -> None:
         reading.note(f"{label} is not shown: it {str(error).partition(';')[0]}.")
 
 
-def embed_base64(encoded: str, label: str, reading: Reading) -> None:
+def embed_base64(encoded: str, label: str, reading: DocumentBuilder) -> None:
     try:
         embed(base64.b64decode(encoded + "=="), label, reading)
     except ValueError:
         reading.note(f"{label} is not shown: its data is damaged.")
 
 
-def show(picture: Pillow.Image, label: str, reading: Reading) -> None:
+def show(picture: Pillow.Image, label: str, reading: DocumentBuilder) -> None:
     """Scale a picture to fit, in strips if it is as tall as a whole web page."""
     width, height = picture.size
     tall = height > max(_TALL * width, limits.IMAGE_SIDE)
@@ -60,7 +60,7 @@ def show(picture: Pillow.Image, label: str, reading: Reading) -> None:
         reading.show(_encoded(picture.crop(box), f"{label}, part {n + 1} of {strips}"))
 
 
-def _load(data: bytes, label: str, reading: Reading) -> str:
+def _load(data: bytes, label: str, reading: DocumentBuilder) -> str:
     """Show a picture, and describe it."""
     try:
         with warnings.catch_warnings(action="ignore"), Pillow.open(io.BytesIO(data), formats=_known()) as picture:
@@ -88,7 +88,7 @@ def _known() -> list[str]:
     return [name for name in _FORMATS if name in Pillow.OPEN]
 
 
-def _count_pixels(picture: Pillow.Image, reading: Reading) -> None:
+def _count_pixels(picture: Pillow.Image, reading: DocumentBuilder) -> None:
     if picture.width * picture.height > limits.PIXELS:
         raise _too_many_pixels()
     if picture.height <= _TALL * picture.width:

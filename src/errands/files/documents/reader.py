@@ -6,14 +6,14 @@ from pathlib import Path
 from errands.core.errors import InputError
 from errands.files.documents import limits
 from errands.files.documents.formats import read_source
-from errands.files.documents.model import Document, DocumentCheck, Office, Source
-from errands.files.documents.reading import Reading, one_line
+from errands.files.documents.model import Document, DocumentCheck, InputFile, Office
+from errands.files.documents.reading import DocumentBuilder, one_line
 from errands.files.errors import UnreadableError, too_large
 
 
 def read_document(path: Path, office: Office | None = None) -> Document:
     """All that can be read of a file, whatever its format. InputError if nothing can."""
-    reading = Reading(office)
+    reading = DocumentBuilder(office)
     try:
         return reading.document(read_source(_load(path), reading))
     except UnreadableError as error:
@@ -22,7 +22,7 @@ def read_document(path: Path, office: Office | None = None) -> Document:
 
 def check_document(path: Path, office: Office | None = None) -> DocumentCheck:
     """Whether a file is fit to hand over: it is not empty, it opens as its type, and no formula gives an error."""
-    reading = Reading(office, checking=True)
+    reading = DocumentBuilder(office, checking=True)
     try:
         read_source(_load(path), reading)
     except UnreadableError as error:
@@ -34,7 +34,7 @@ def check_document(path: Path, office: Office | None = None) -> DocumentCheck:
     )
 
 
-def _load(path: Path) -> Source:
+def _load(path: Path) -> InputFile:
     try:
         found = path.stat()
         if stat.S_ISDIR(found.st_mode):
@@ -44,7 +44,7 @@ def _load(path: Path) -> Source:
         if found.st_size > limits.FILE_BYTES:
             raise too_large(limits.FILE_BYTES)
         with path.open("rb") as file:
-            return Source(path.name, file.read(found.st_size))
+            return InputFile(path.name, file.read(found.st_size))
     except FileNotFoundError:
         raise UnreadableError("no such file; check the path") from None
     except OSError as error:

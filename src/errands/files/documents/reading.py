@@ -17,11 +17,11 @@ _LINE_END = re.compile("\r\n?|[\x0b\x0c\u2028\u2029]")
 _CONTROL_PICTURES = 0x2400
 
 
-class Full(Exception):
+class TextLimitError(Exception):
     """There is no room for more text."""
 
 
-class Reading:
+class DocumentBuilder:
     """Each format writes what it finds here. When `checking`, only the faults matter and no page is rendered."""
 
     def __init__(self, office: Office | None, *, checking: bool = False) -> None:
@@ -46,7 +46,7 @@ class Reading:
                 self._lines.append(line[: self.room])
             fits, self.room = len(line) < self.room, max(self.room - len(line) - 1, 0)
             if not fits:
-                raise Full
+                raise TextLimitError
 
     def heading(self, title: str, level: int = 1) -> None:
         self.write(*([""] if self._lines else []), f"{'#' * level} {one_line(title)}")
@@ -64,7 +64,7 @@ class Reading:
         self.room -= held
         try:
             yield
-        except Full:
+        except TextLimitError:
             if self._lines[-1:] != [_CUT]:
                 self._lines.append(_CUT)
             self.doubt(f"{what} was cut: the text of one file is limited to {limits.TEXT_CHARS:,} characters.")

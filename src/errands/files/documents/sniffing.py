@@ -7,7 +7,7 @@ import msgspec
 from errands.core.data import load_data
 from errands.core.extras import needs_extra
 from errands.files.documents.archive import open_archive
-from errands.files.documents.model import Source
+from errands.files.documents.model import InputFile
 from errands.files.documents.text import decode, is_table, is_text
 from errands.files.errors import UnreadableError, UnsupportedError
 from errands.files.zips import ZipArchive
@@ -19,24 +19,24 @@ _HTML_TABLE = re.compile(r"\s*<(table|meta|style|div)[\s>]", re.IGNORECASE)
 _MAIN_PART = re.compile(rb'/officeDocument"[^>]*?Target="/?([^"]+)"|Target="/?([^"]+)"[^>]*?/officeDocument"')
 
 
-class _Foreign(msgspec.Struct):
+class _UnsupportedFormat(msgspec.Struct):
     signature: str
     what: str
     fix: str
 
 
-class _Signs(msgspec.Struct):
+class _Signatures(msgspec.Struct):
     signatures: dict[str, str]
     parts: dict[str, str]
     open_document: dict[str, str]
     streams: dict[str, str]
-    foreign: list[_Foreign]
+    foreign: list[_UnsupportedFormat]
 
 
-_SIGNS = load_data(__file__, "formats.toml", _Signs)
+_SIGNS = load_data(__file__, "formats.toml", _Signatures)
 
 
-def binary_kind(source: Source) -> str | None:
+def binary_kind(source: InputFile) -> str | None:
     """The kind of a file that has a signature, or None for text."""
     head = source.data[:_HEAD].decode("latin-1")
     kind = next((kind for kind, sign in _SIGNS.signatures.items() if re.match(sign, head, re.DOTALL)), None)
@@ -56,7 +56,7 @@ def binary_kind(source: Source) -> str | None:
     return kind
 
 
-def text_kind(source: Source, named: str | None) -> str:
+def text_kind(source: InputFile, named: str | None) -> str:
     """The kind of a text file whose suffix names the kind `named`, if any."""
     head = decode(source.data[:_HEAD])[0]
     if named in ("markdown", "text", "html"):

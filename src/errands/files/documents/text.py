@@ -8,8 +8,8 @@ from collections import Counter
 from xml.parsers import expat
 
 from errands.files.documents import limits
-from errands.files.documents.model import Source
-from errands.files.documents.reading import Reading
+from errands.files.documents.model import InputFile
+from errands.files.documents.reading import DocumentBuilder
 from errands.files.encoding import evident_encoding, guess_encoding
 from errands.files.errors import declares_entities
 
@@ -19,18 +19,18 @@ _CONTROL = re.compile(rb"[\x00-\x06\x0e-\x19]")
 _MOST_BYTES = 4 * limits.TEXT_CHARS + 8  # Enough to overflow the reading, in any encoding.
 
 
-def read(source: Source, reading: Reading) -> None:
+def read(source: InputFile, reading: DocumentBuilder) -> None:
     reading.write(text_of(source.data[:_MOST_BYTES], reading))
 
 
-def read_csv(source: Source, reading: Reading) -> None:
+def read_csv(source: InputFile, reading: DocumentBuilder) -> None:
     text = text_of(source.data[:_MOST_BYTES], reading)
     if len(source.data) <= _MOST_BYTES and (line := _unclosed_quote(text)):
         reading.flaw(f"has a quote in the row at line {line} that never closes, so it may be cut short")
     reading.write(text)
 
 
-def read_json(source: Source, reading: Reading) -> None:
+def read_json(source: InputFile, reading: DocumentBuilder) -> None:
     text = text_of(source.data[:_MOST_BYTES], reading)
     if len(source.data) <= _MOST_BYTES and text.strip():
         try:
@@ -42,7 +42,7 @@ def read_json(source: Source, reading: Reading) -> None:
     reading.write(text)
 
 
-def read_xml(source: Source, reading: Reading) -> None:
+def read_xml(source: InputFile, reading: DocumentBuilder) -> None:
     def declared(_name: str, _is_parameter: bool, value: str | None, *_: object) -> None:
         # Drawing programs give short names to addresses in this way, which is harmless.
         if value is None or "&" in value or len(value) > 200:
@@ -58,7 +58,7 @@ def read_xml(source: Source, reading: Reading) -> None:
     reading.write(text)
 
 
-def text_of(data: bytes, reading: Reading) -> str:
+def text_of(data: bytes, reading: DocumentBuilder) -> str:
     text, encoding = decode(data)
     if not encoding.startswith("utf-"):
         reading.note(f"The encoding is not stated; it was read as {encoding}.")

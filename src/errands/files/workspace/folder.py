@@ -28,11 +28,11 @@ _SPECIAL = "is not an ordinary file"
 _LINKED = "is a hard link to a file elsewhere"
 
 
-class Refused(Exception):
+class FolderError(Exception):
     """What was asked of the folder cannot be done. The message is a sentence for whoever asked."""
 
 
-class Listing(NamedTuple):
+class FolderScan(NamedTuple):
     files: dict[str, os.stat_result]
     folders: list[str]
     strays: dict[str, str]  # What cannot be kept, with the rest of a sentence that says why.
@@ -42,13 +42,13 @@ def split(path: str) -> tuple[str, ...]:
     """The names in a relative path that stays inside."""
     parsed = PurePath(path)
     if parsed.anchor or ".." in parsed.parts:
-        raise Refused(f"{path[:200]} may lead out of the workspace. Give a relative path with no `..`.")
+        raise FolderError(f"{path[:200]} may lead out of the workspace. Give a relative path with no `..`.")
     if not _is_text(path) or len(parsed.parts) > MAX_DEPTH:
-        raise Refused(f"A path must be printable text, and at most {MAX_DEPTH} folders deep.")
+        raise FolderError(f"A path must be printable text, and at most {MAX_DEPTH} folders deep.")
     return parsed.parts
 
 
-class Folder:
+class ConfinedFolder:
     def __init__(self, root: Path) -> None:
         self.root = root
 
@@ -63,7 +63,7 @@ class Folder:
             stack.callback(os.close, descriptor)
             _require_file(path, found := os.fstat(descriptor))
             if found.st_nlink > 1 and "/".join([*folders, name]) not in self.scan().files:
-                raise Refused(f"{path} {_LINKED}.")
+                raise FolderError(f"{path} {_LINKED}.")
             yield stack.enter_context(os.fdopen(descriptor, "rb", closefd=False))
 
     def write(self, path: str, source: IO[bytes], mode: int = 0o644) -> None:
@@ -88,17 +88,17 @@ class Folder:
             pass
 
     def has_file(self, path: str) -> bool:
-        with suppress(Refused), self.open(path):
+        with suppress(FolderError), self.open(path):
             return True
         return False
 
-    def scan(self, path: str = "", leave_out: str | None = None) -> Listing:
+    def scan(self, path: str = "", leave_out: str | None = None) -> FolderScan:
         """All that lies under a folder, in the order of its paths. Refused if that is beyond the limits."""
-        found = Listing({}, [], {})
+        found = FolderScan({}, [], {})
         with _explained(path or "."), self._descend(parts := split(path)) as place:
             for count, (name, entry) in enumerate(self._walk(place, parts, leave_out), 1):
                 if count > MAX_ENTRIES:
-                    raise Refused(f"The workspace may hold {MAX_ENTRIES:,} files and folders at most.")
+                    raise FolderError(f"The workspace may hold {MAX_ENTRIES:,} files and folders at most.")
                 if isinstance(entry, str):
                     found.strays[name] = entry
                 elif stat.S_ISDIR(entry.st_mode):
@@ -106,13 +106,13 @@ class Folder:
                 else:
                     found.files[name] = entry
         if sum(entry.st_size for entry in found.files.values()) > MAX_BYTES:
-            raise Refused(f"The workspace may hold {MAX_BYTES / 1024**3:g} GB at most.")
+            raise FolderError(f"The workspace may hold {MAX_BYTES / 1024**3:g} GB at most.")
         for name in self._linked_outside(found, is_whole=not parts):
             del found.files[name]
             found.strays[name] = _LINKED
         return found
 
-    def _linked_outside(self, found: Listing, *, is_whole: bool) -> list[str]:
+    def _linked_outside(self, found: FolderScan, *, is_whole: bool) -> list[str]:
         """A file with several names is the folder's own only if all of them are in it."""
         shared = {name: entry for name, entry in found.files.items() if entry.st_nlink > 1}
         if shared and not is_whole:
@@ -152,7 +152,7 @@ class Folder:
                     with suppress(FileExistsError):
                         os.mkdir(name, dir_fd=place)
                 if stat.S_ISLNK(os.lstat(name, dir_fd=place).st_mode):
-                    raise Refused(f"{'/'.join(folders[:depth])} {_SYMBOLIC}.")
+                    raise FolderError(f"{'/'.join(folders[:depth])} {_SYMBOLIC}.")
                 place = stack.enter_context(_entered(place, name))
             yield place
 
@@ -173,20 +173,20 @@ def _explained(path: str) -> Iterator[None]:
     try:
         yield
     except FileNotFoundError:
-        raise Refused(f"{path} does not exist.") from None
+        raise FolderError(f"{path} does not exist.") from None
     except NotADirectoryError:
-        raise Refused(f"{path} treats a file as a folder.") from None
+        raise FolderError(f"{path} treats a file as a folder.") from None
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EIO):
             raise
-        raise Refused(f"{path[:200]} cannot be used: {error.strerror}.") from None
+        raise FolderError(f"{path[:200]} cannot be used: {error.strerror}.") from None
 
 
 def _require_file(path: str, entry: os.stat_result) -> None:
     if stat.S_ISLNK(entry.st_mode):
-        raise Refused(f"{path} {_SYMBOLIC}.")
+        raise FolderError(f"{path} {_SYMBOLIC}.")
     if not stat.S_ISREG(entry.st_mode):
-        raise Refused(f"{path or '.'} {'is a folder' if stat.S_ISDIR(entry.st_mode) else _SPECIAL}.")
+        raise FolderError(f"{path or '.'} {'is a folder' if stat.S_ISDIR(entry.st_mode) else _SPECIAL}.")
 
 
 def _is_text(name: str) -> bool:

@@ -14,7 +14,7 @@ _PREFIX = "errands-desk-"
 _TRASH = "trash"
 
 
-class TemporaryHome:
+class PrivateTempDir:
     """It is locked while it is in use. One whose owner was killed is removed when the next is made."""
 
     def __init__(self) -> None:

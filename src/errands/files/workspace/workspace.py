@@ -9,23 +9,23 @@ from typing import IO
 import msgspec
 
 from errands.files.workspace import folder
-from errands.files.workspace.folder import Folder, Refused, split
-from errands.files.workspace.index import Entry, Index, Piece, read_pieces
+from errands.files.workspace.folder import ConfinedFolder, FolderError, split
+from errands.files.workspace.index import IndexNode, SnapshotEntry, SnapshotIndex, read_pieces
 from errands.files.workspace.store import FileStore
-from errands.files.workspace.temporary import TemporaryHome
+from errands.files.workspace.temporary import PrivateTempDir
 
 INPUTS = "inputs"
 OUTPUT = "output"
 
 
-class Workspace(Folder):
+class Workspace(ConfinedFolder):
     """It lies in a temporary folder of its own. Its snapshots may be kept elsewhere, and outlive it."""
 
     def __init__(self, snapshots: Path | None = None) -> None:
-        self._home = TemporaryHome()
+        self._home = PrivateTempDir()
         super().__init__(self.private_folder("work"))
         self._store = FileStore(snapshots or self.private_folder("snapshots"))
-        self._index = Index()  # As of the last snapshot.
+        self._index = SnapshotIndex()  # As of the last snapshot.
         self._marks: dict[str, tuple[int, ...]] = {}  # How each file looked when it was kept.
         self._strays = 0
         self._written: set[str] | None = None  # Since the last snapshot. None if more than that may have changed.
@@ -44,7 +44,7 @@ class Workspace(Folder):
     def write(self, path: str, source: IO[bytes], mode: int = 0o644) -> None:
         parts = split(path)
         if "".join(parts[:1]).casefold() == INPUTS:
-            raise Refused(f"{INPUTS}/ is read-only. Write deliverables to {OUTPUT}/, and scratch files elsewhere.")
+            raise FolderError(f"{INPUTS}/ is read-only. Write deliverables to {OUTPUT}/, and scratch files elsewhere.")
         written, self._written = self._written, None  # A write that fails may yet have made folders.
         name = "/".join(parts)
         is_alias = name not in self._index.entries and self.has_file(path)  # As where case is ignored.
@@ -89,7 +89,7 @@ class Workspace(Folder):
         """Add these files to the index. False if the workspace may now be beyond its limits."""
         for path in written:
             for parent in PurePosixPath(path).parents[:-1]:
-                self._index.put(str(parent), Entry())
+                self._index.put(str(parent), SnapshotEntry())
             self._keep(path)
         return len(self._index.entries) + self._strays <= folder.MAX_ENTRIES and self._index.bytes <= folder.MAX_BYTES
 
@@ -101,7 +101,7 @@ class Workspace(Folder):
             self._index.put(path, None)
             self._marks.pop(path, None)
         for path in listing.folders:
-            self._index.put(path, Entry())
+            self._index.put(path, SnapshotEntry())
             self._marks.pop(path, None)
         for path, entry in listing.files.items():
             mark = (entry.st_ino, entry.st_size, entry.st_mtime_ns, entry.st_ctime_ns)
@@ -121,13 +121,13 @@ class Workspace(Folder):
         try:
             with self.open(path) as source:
                 is_program = bool(os.fstat(source.fileno()).st_mode & stat.S_IXUSR)
-                self._index.put(path, Entry(self._store.add(path, source), is_program))
-        except Refused:  # It has just gone, or its owner may not read it.
+                self._index.put(path, SnapshotEntry(self._store.add(path, source), is_program))
+        except FolderError:  # It has just gone, or its owner may not read it.
             self._index.put(path, None)
 
-    def _read(self, snapshot: str) -> list[Piece]:
+    def _read(self, snapshot: str) -> list[IndexNode]:
         with suppress(OSError, ValueError, msgspec.DecodeError):
             pieces = list(read_pieces(self._store, snapshot))
             if not any(self._store.fault(file) for piece in pieces for file in piece.files):
                 return pieces
-        raise Refused(f"There is no snapshot {snapshot[:64]}.")
+        raise FolderError(f"There is no snapshot {snapshot[:64]}.")

@@ -5,7 +5,7 @@ from pathlib import Path, PurePosixPath
 
 from errands.core.codec import file_digest
 from errands.core.errors import InputError
-from errands.files.workspace import OUTPUT, FileStore, Folder, Refused, StoredFile
+from errands.files.workspace import OUTPUT, ConfinedFolder, FileStore, FolderError, StoredFile
 from errands.kinds.desk.attachments import describe_attachment
 
 log = logging.getLogger(__name__)
@@ -29,8 +29,8 @@ def _edited(run: Path, delivered: dict[str, StoredFile]) -> list[StoredFile]:
     if not (run / OUTPUT).is_dir():
         return []
     try:
-        listing = Folder(run).scan(OUTPUT)
-    except Refused as refusal:
+        listing = ConfinedFolder(run).scan(OUTPUT)
+    except FolderError as refusal:
         raise InputError(f"cannot carry over {run / OUTPUT}: {refusal} Leave only the deliverables there") from None
     for path, why in listing.strays.items():
         log.warning(f"{run / path} {why}, so it is not carried over.")

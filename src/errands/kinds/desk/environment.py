@@ -12,7 +12,7 @@ from errands.core.ledger import Entry, Ledger
 from errands.core.protocols import Result
 from errands.core.tools import Tool
 from errands.core.verdict import Verdict
-from errands.files.workspace import INPUTS, OUTPUT, FileStore, Refused, Workspace
+from errands.files.workspace import INPUTS, OUTPUT, FileStore, FolderError, Workspace
 from errands.kinds.desk.delivery import Collected, grade
 from errands.kinds.desk.leftovers import keep_leftovers
 from errands.kinds.desk.scoring import Mark, checked_marks
@@ -63,7 +63,7 @@ class Desk:
             if TOOLS[name].writes:
                 return self._saving(name, args)
             return Result(TOOLS[name].run(self._bench, **args), ends=name == "finish")
-        except Refused as refusal:
+        except FolderError as refusal:
             raise ToolError(str(refusal)) from None
 
     def grade(self, ledger: Ledger) -> Verdict:
@@ -91,7 +91,7 @@ class Desk:
             observation = TOOLS[name].run(self._bench, **args)
             events = (Saved(self._workspace.snapshot(rescan=runs_code)),) if before else ()
             return Result(observation, events, ends=name == "finish")
-        except (ToolError, Refused) as error:
+        except (ToolError, FolderError) as error:
             if before and self._try_snapshot(rescan=runs_code) != before:
                 self._workspace.restore(before)
                 raise ToolError(f"{error} What this call did to the files has been undone.") from None
@@ -101,7 +101,7 @@ class Desk:
         """None if the workspace is beyond its limits. An agent that has filled it between calls can still finish."""
         try:
             return self._workspace.snapshot(rescan=rescan)
-        except Refused:
+        except FolderError:
             return None
 
     def _recall(self, name: str, args: JsonObject, step: int) -> Entry[object] | None:
@@ -123,7 +123,7 @@ class Desk:
         if self._behind:
             try:
                 self._workspace.restore(self._behind)
-            except Refused as refusal:
+            except FolderError as refusal:
                 raise InfrastructureError(
                     f"the saved workspace in {self._kit.snapshots} is damaged; "
                     "remove that folder and the journal beside it to begin the task again"
@@ -134,14 +134,14 @@ class Desk:
         try:
             self._workspace.make_folder(OUTPUT)
             listing = self._workspace.scan(OUTPUT)
-        except Refused as refusal:
+        except FolderError as refusal:
             return Collected(left_out=(str(refusal),))
         files, left_out = [], [f"{path} {why}." for path, why in listing.strays.items()]
         for path in listing.files:
             try:
                 with self._workspace.open(path) as content:
                     files.append(self._store().add(path, content))
-            except Refused as refusal:
+            except FolderError as refusal:
                 left_out.append(str(refusal))
         return Collected(tuple(files), tuple(left_out))
 

@@ -14,7 +14,7 @@ from errands.core.codec import JsonObject, digest, file_digest
 from errands.core.errors import InputError
 from errands.core.ledger import Entry
 from errands.core.protocols import Suite
-from errands.files.workspace import OUTPUT, FileStore, Folder, Refused, StoredFile
+from errands.files.workspace import OUTPUT, ConfinedFolder, FileStore, FolderError, StoredFile
 from errands.kinds.desk.delivery import Delivery, setback_of, stage_of
 from errands.kinds.desk.request import Earlier
 from errands.kinds.desk.scoring import for_judge
@@ -143,7 +143,7 @@ def lay_out(run: Run) -> None:
     deliveries = [result.delivery.files for result in run.history() if result.delivery]
     ours = {(file.path, file.sha256) for files in deliveries for file in files}
     wanted = {file.path: file for file in deliveries[-1]} if deliveries else {}
-    folder, store = Folder(run.path), FileStore(run.path / FILES)
+    folder, store = ConfinedFolder(run.path), FileStore(run.path / FILES)
     for path, sha256 in ours:
         is_stale = path not in wanted or wanted[path].sha256 != sha256
         if is_stale and folder.has_file(path) and file_digest(run.path / path) == sha256:
@@ -160,14 +160,14 @@ def _keep_earlier(run: Run) -> None:
     """Copy the result that `--from` began with to `earlier/`: its answer, and its deliverables in `output/`."""
     if not isinstance(suite := run.suite, DeskSuite) or not (task := suite.tasks[0]).earlier:
         return
-    folder, store = Folder(run.path), FileStore(suite_folder(run.path) / FILES)
+    folder, store = ConfinedFolder(run.path), FileStore(suite_folder(run.path) / FILES)
     if not folder.has_file(answer := f"{EARLIER}/answer.md"):
         folder.write(answer, io.BytesIO(task.earlier[-1].answer.encode()))
     for file in task.drafts:
         _place(replace(file, path=f"{EARLIER}/{file.path}"), folder, store)
 
 
-def _place(file: StoredFile, folder: Folder, store: FileStore) -> None:
+def _place(file: StoredFile, folder: ConfinedFolder, store: FileStore) -> None:
     if folder.has_file(file.path):
         if file_digest(folder.root / file.path) != file.sha256:
             log.warning(f"{folder.root / file.path} was edited, and is left so. The agent's is {store.locate(file)}")
@@ -175,5 +175,5 @@ def _place(file: StoredFile, folder: Folder, store: FileStore) -> None:
     try:
         with store.locate(file).open("rb") as source:
             folder.write(file.path, source)
-    except Refused as refusal:
+    except FolderError as refusal:
         log.warning(f"In {folder.root}: {refusal} The agent's file is {store.locate(file)}")

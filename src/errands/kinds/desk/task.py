@@ -8,7 +8,7 @@ import msgspec
 
 from errands.core.codec import JsonObject, plain
 from errands.core.data import load_data
-from errands.files.workspace import INPUTS, OUTPUT, Refused, StoredFile, split
+from errands.files.workspace import INPUTS, OUTPUT, FolderError, StoredFile, split
 
 RULES = 2  # The newest version of the rules by which tasks are graded.
 MAX_ATTACHMENT_BYTES = 200 * 1024**2
@@ -110,7 +110,7 @@ def rules_fault(rules: int) -> str | None:
 def _is_plain(path: str) -> bool:
     try:
         return bool(path) and "/".join(split(path)) == path
-    except Refused:
+    except FolderError:
         return False
 
 

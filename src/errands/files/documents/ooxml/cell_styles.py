@@ -1,7 +1,7 @@
 """A workbook's styles: for each, a number format and a look."""
 
 from errands.core.data import load_data
-from errands.files.documents.ooxml.looks import Look, describe, points
+from errands.files.documents.ooxml.looks import TextStyle, describe, points
 from errands.files.documents.ooxml.package import Element, attribute, number
 from errands.files.documents.ooxml.theme import Theme, lightened
 
@@ -52,8 +52,8 @@ class CellStyles:
         shown = "" if code.lower() == "general" else f"format {code}"
         return ", ".join(filter(None, [describe(self._looks[style], self.usual), shown]))
 
-    def _look(self, style: Element) -> Look:
-        look: Look = {}
+    def _look(self, style: Element) -> TextStyle:
+        look: TextStyle = {}
         for key, looks in self._parts.items():
             index = int(number(style.get(key)))
             look |= looks[index] if 0 <= index < len(looks) else {}
@@ -62,7 +62,7 @@ class CellStyles:
         look["wrapped"] = "wrapped" if attribute(style, "alignment", "wrapText") in ("1", "true") else ""
         return look
 
-    def _font(self, font: Element) -> Look:
+    def _font(self, font: Element) -> TextStyle:
         size, colour = number(attribute(font, "sz")), self._colour(font.find("color"))
         look = {"font": attribute(font, "name") or "", "size": points(size) if size else ""}
         for tag, word in _SWITCHES.items():
@@ -70,7 +70,7 @@ class CellStyles:
                 look[word] = word
         return look | {"colour": "" if colour in ("", "#000000") else f"text {colour}"}
 
-    def _fill(self, fill: Element) -> Look:
+    def _fill(self, fill: Element) -> TextStyle:
         if attribute(fill, "patternFill", "patternType") in (None, "none") and fill.find("gradientFill") is None:
             return {}
         colour = self._colour(next(fill.iter("fgColor", "color"), None))
@@ -89,7 +89,7 @@ class CellStyles:
         return lightened(value[-6:], 1 - abs(tint), max(tint, 0))
 
 
-def _border(border: Element) -> Look:
+def _border(border: Element) -> TextStyle:
     lines = {side: style for side in _SIDES if (style := attribute(border, side, "style")) not in (None, "none")}
     if len(lines) == len(_SIDES) and len(set(lines.values())) == 1:
         return {"border": f"{lines['top']} border"}

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from itertools import islice
 
 from errands.files.documents import pdf
-from errands.files.documents.model import Source
+from errands.files.documents.model import InputFile
 from errands.files.documents.ooxml.docx_paragraphs import Paragraph
 from errands.files.documents.ooxml.docx_styles import Numbering, Styles, fill
 from errands.files.documents.ooxml.graphics import Graphics
-from errands.files.documents.ooxml.looks import Look, commonest, describe, quoted, remarked, remarks_on, table_row
+from errands.files.documents.ooxml.looks import TextStyle, commonest, describe, quoted, remarked, remarks_on, table_row
 from errands.files.documents.ooxml.package import Element, Package, attribute, number, text_in
 from errands.files.documents.ooxml.theme import Theme
-from errands.files.documents.reading import Reading
+from errands.files.documents.reading import DocumentBuilder
 from errands.files.errors import damaged
 
 _TWIPS_A_CM = 567
@@ -19,17 +19,17 @@ _PARAGRAPHS_SAMPLED = 500
 _MAY_BE_USUAL = ("font", "cjk font", "size", "colour", "spacing")  # Emphasis is always worth a remark.
 
 
-def read(source: Source, reading: Reading) -> None:
+def read(source: InputFile, reading: DocumentBuilder) -> None:
     package = Package(source.data, reading)
     body = package.tree(package.main).find("body")
     if body is None:
         raise damaged("it has no body")
-    reader = _Reader(package)
+    reader = _DocxReader(package)
     pdf.render(source, reading, "Page")
     reader.read(body)
 
 
-class _Reader:
+class _DocxReader:
     def __init__(self, package: Package) -> None:
         self._package = package
         self._reading = package.reading
@@ -70,14 +70,14 @@ class _Reader:
     def _parsed(self, paragraph: Element) -> Paragraph:
         return Paragraph(paragraph, self._styles, self._package.links(self._part))
 
-    def _usual(self, holder: Element) -> Look:
+    def _usual(self, holder: Element) -> TextStyle:
         """The look of most of the running text, which then goes without saying."""
         paragraphs = [p for p in holder.iterfind("p") if not self._styles.heading_level(p)]
         sample = islice(paragraphs if any(map(text_in, paragraphs)) else holder.iter("p"), _PARAGRAPHS_SAMPLED)
         look = commonest(run for paragraph in sample for run in self._parsed(paragraph).runs)
         return {key: words for key, words in look.items() if key in _MAY_BE_USUAL or words == "justified"}
 
-    def _blocks(self, holder: Element, usual: Look) -> Iterator[str]:
+    def _blocks(self, holder: Element, usual: TextStyle) -> Iterator[str]:
         for block in _within(holder, "p", "tbl", "altChunk"):
             if block.tag == "p":
                 text, remarks, floating = self._paragraph(block, usual)
@@ -90,7 +90,7 @@ class _Reader:
                 yield "[imported content]"
                 self._reading.doubt("Content imported from another file, which Word merges on opening, was not read.")
 
-    def _paragraph(self, element: Element, usual: Look) -> tuple[str, list[str], list[str]]:
+    def _paragraph(self, element: Element, usual: TextStyle) -> tuple[str, list[str], list[str]]:
         """Its text, the remarks on that, and the lines for what is anchored in it."""
         paragraph = self._parsed(element)
         depth = int(number(self._styles.inherited(element, "numPr/ilvl")))
@@ -101,14 +101,14 @@ class _Reader:
         floating = [line for holder in paragraph.floating for line in self._floating(holder, usual)]
         return paragraph.text and marker + paragraph.text, remarks, floating
 
-    def _floating(self, holder: Element, usual: Look) -> Iterator[str]:
+    def _floating(self, holder: Element, usual: TextStyle) -> Iterator[str]:
         yield from self._graphics.lines(holder, self._part)
         yield from (f"[WordArt: {art.get('string')}]" for art in holder.iter("textpath") if art.get("string"))
         for box in _within(holder, "txbxContent"):
             if lines := list(self._blocks(box, usual)):
                 yield from ("[Text box]", *(f"  {line}" for line in lines))
 
-    def _table(self, table: Element, around: Look) -> Iterator[str]:
+    def _table(self, table: Element, around: TextStyle) -> Iterator[str]:
         usual = self._usual(table) or around
         style = self._styles.name(attribute(table, "tblPr/tblStyle"))
         yield remarked("[Table]", [style and f"style {style}", describe(usual, around)])
@@ -116,7 +116,7 @@ class _Reader:
             line = table_row([self._cell(cell, usual) for cell in _within(row, "tc")])
             yield remarked(line, ["deleted row" if row.find("trPr/del") is not None else ""])
 
-    def _cell(self, cell: Element, usual: Look) -> tuple[str, list[str]]:
+    def _cell(self, cell: Element, usual: TextStyle) -> tuple[str, list[str]]:
         texts: list[str] = []
         remarks: list[str] = []
         for block in _within(cell, "p", "tbl"):

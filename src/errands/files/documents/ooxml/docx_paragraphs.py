@@ -3,8 +3,8 @@
 import re
 
 from errands.files.documents.ooxml.docx_styles import Styles
-from errands.files.documents.ooxml.looks import Look, Run
-from errands.files.documents.ooxml.package import Element, Link, attribute
+from errands.files.documents.ooxml.looks import TextRun, TextStyle
+from errands.files.documents.ooxml.package import Element, Relationship, attribute
 
 _SIGNS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _CHANGES = {"ins": "inserted", "del": "deleted", "moveTo": "moved here", "moveFrom": "moved away"}
@@ -17,8 +17,8 @@ _CJK = re.compile("[\u2e80-\u9fff\uac00-\ud7af]")
 
 
 class Paragraph:
-    def __init__(self, element: Element, styles: Styles, links: dict[str, Link]) -> None:
-        self.runs: list[Run] = []
+    def __init__(self, element: Element, styles: Styles, links: dict[str, Relationship]) -> None:
+        self.runs: list[TextRun] = []
         self.remarks: list[str] = []
         self.floating: list[Element] = []
         self._pieces: list[str] = []
@@ -28,7 +28,7 @@ class Paragraph:
         self._walk(element, self._look)
         self.text = "".join(self._pieces).strip()
 
-    def _walk(self, parent: Element, look: Look) -> None:
+    def _walk(self, parent: Element, look: TextStyle) -> None:
         for node in parent:
             tag = str(node.tag)
             if tag in ("t", "delText"):
@@ -45,11 +45,11 @@ class Paragraph:
                 self._mark(node, tag)
                 self._walk(node, look)
 
-    def _text(self, text: str, look: Look) -> None:
+    def _text(self, text: str, look: TextStyle) -> None:
         self._pieces.append(text)
-        self.runs.append(Run(text, look if _CJK.search(text) else look | {"cjk font": ""}))
+        self.runs.append(TextRun(text, look if _CJK.search(text) else look | {"cjk font": ""}))
 
-    def _between(self, before: str, node: Element, after: str, look: Look) -> None:
+    def _between(self, before: str, node: Element, after: str, look: TextStyle) -> None:
         start = len(self._pieces)
         self._walk(node, look)
         if len(self._pieces) > start:

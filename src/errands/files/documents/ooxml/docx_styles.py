@@ -2,7 +2,7 @@
 
 import re
 
-from errands.files.documents.ooxml.looks import Look, points
+from errands.files.documents.ooxml.looks import TextStyle, points
 from errands.files.documents.ooxml.package import Element, attribute, number
 from errands.files.documents.ooxml.theme import Theme, lightened
 
@@ -16,7 +16,7 @@ _SWITCHES = {
     "vanish": "hidden",
 }
 _ALIGNMENTS = {"center": "centred", "right": "aligned right", "end": "aligned right", "both": "justified"}
-_ORDER: Look = dict.fromkeys(("font", "cjk font", "size", *_SWITCHES.values(), "colour"), "")
+_ORDER: TextStyle = dict.fromkeys(("font", "cjk font", "size", *_SWITCHES.values(), "colour"), "")
 _ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40, "x": 10, "ix": 9, "v": 5}
 _ROMAN |= {"iv": 4, "i": 1}
 _DEEPEST = 9
@@ -32,7 +32,7 @@ class Styles:
         self._default = next((style.get("styleId") for style in defaults), None)
         self._base = _ORDER | self._font(root.find("docDefaults/rPrDefault/rPr"))
         self._base |= _placing(root.find("docDefaults/pPrDefault/pPr"))
-        self._looks: dict[str | None, Look] = {}
+        self._looks: dict[str | None, TextStyle] = {}
 
     def name(self, style: str | None) -> str:
         return attribute(self._styles.get(style or ""), "name") or style or ""
@@ -49,16 +49,16 @@ class Styles:
         level = int(number(self.inherited(paragraph, "outlineLvl"), _DEEPEST))
         return level + 1 if 0 <= level < _DEEPEST else 0
 
-    def of_paragraph(self, paragraph: Element) -> Look:
+    def of_paragraph(self, paragraph: Element) -> TextStyle:
         style = attribute(paragraph, "pPr/pStyle") or self._default
         return self._base | self._of_style(style) | _placing(paragraph.find("pPr"))
 
-    def of_run(self, run: Element, paragraph: Look) -> Look:
+    def of_run(self, run: Element, paragraph: TextStyle) -> TextStyle:
         if (own := run.find("rPr")) is None:
             return paragraph
         return paragraph | self._of_style(attribute(own, "rStyle")) | self._font(own)
 
-    def _of_style(self, name: str | None) -> Look:
+    def _of_style(self, name: str | None) -> TextStyle:
         if name not in self._looks:
             self._looks[name] = {}
             for style in reversed(self._chain(name)):
@@ -72,8 +72,8 @@ class Styles:
             name = attribute(style, "basedOn")
         return chain
 
-    def _font(self, properties: Element | None) -> Look:
-        look: Look = {}
+    def _font(self, properties: Element | None) -> TextStyle:
+        look: TextStyle = {}
         for entry in () if properties is None else properties:
             tag, value = str(entry.tag), entry.get("val", "")
             if tag in _SWITCHES:
@@ -92,7 +92,7 @@ class Styles:
                 look["fill"] = words
         return look
 
-    def _typefaces(self, fonts: Element) -> Look:
+    def _typefaces(self, fonts: Element) -> TextStyle:
         themed = fonts.get("asciiTheme", "")
         latin = self._theme.font("+mj" if themed.startswith("major") else "+mn") if themed else fonts.get("ascii")
         asian = fonts.get("eastAsia")
@@ -141,8 +141,8 @@ def fill(shading: Element | None) -> str:
     return f"fill {colour}" if colour not in ("", "#FFFFFF") else ""
 
 
-def _placing(properties: Element | None) -> Look:
-    look: Look = {}
+def _placing(properties: Element | None) -> TextStyle:
+    look: TextStyle = {}
     if properties is None:
         return look
     if align := attribute(properties, "jc"):

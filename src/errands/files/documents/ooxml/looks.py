@@ -8,33 +8,33 @@ from typing import TypeAlias
 import msgspec
 
 # A property and the words for it, such as {"size": "11 pt", "bold": "bold"}. Empty words turn off what is inherited.
-Look: TypeAlias = dict[str, str]
+TextStyle: TypeAlias = dict[str, str]
 
 _MOST_SPANS = 8
 _LONGEST_QUOTE = 40
 _OFF = {"colour": "default colour", "align": "left", "fill": "no fill", "font": "default font", "size": "default size"}
 
 
-class Run(msgspec.Struct, frozen=True):
+class TextRun(msgspec.Struct, frozen=True):
     text: str
-    look: Look
+    look: TextStyle
 
 
-def describe(look: Look, usual: Look | None = None) -> str:
+def describe(look: TextStyle, usual: TextStyle | None = None) -> str:
     """What sets a look apart from the usual one."""
     usual = usual or {}
     changed = [key for key in look | usual if look.get(key, "") != usual.get(key, "")]
     return ", ".join(look.get(key) or _OFF.get(key, f"not {key}") for key in changed)
 
 
-def commonest(runs: Iterable[Run]) -> Look:
+def commonest(runs: Iterable[TextRun]) -> TextStyle:
     letters: Counter[tuple[tuple[str, str], ...]] = Counter()
     for run in runs:
         letters[tuple(item for item in run.look.items() if item[1])] += len(run.text.strip())
     return dict(letters.most_common(1)[0][0]) if letters else {}
 
 
-def remarks_on(runs: list[Run], usual: Look) -> list[str]:
+def remarks_on(runs: list[TextRun], usual: TextStyle) -> list[str]:
     """How most of a paragraph differs from the usual look, then how its other stretches differ from that."""
     if not any(run.text.strip() for run in runs):
         return []

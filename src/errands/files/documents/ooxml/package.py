@@ -12,33 +12,33 @@ from lxml.etree import _Element as Element
 
 from errands.files.documents import limits
 from errands.files.documents.archive import check_archive, open_archive
-from errands.files.documents.reading import Reading, some
+from errands.files.documents.reading import DocumentBuilder, some
 from errands.files.errors import UnreadableError, damaged, declares_entities
 
-__all__ = ["Element", "Link", "Package", "Stream", "attribute", "number", "text_in"]
+__all__ = ["Element", "Package", "PartStream", "Relationship", "attribute", "number", "text_in"]
 
 _BYTES_A_TAG = 16  # Long text costs as if it were this many tags.
 _BYTES_A_TAG_SKIPPED = 256
 
 
-class Link(msgspec.Struct, frozen=True):
+class Relationship(msgspec.Struct, frozen=True):
     kind: str  # The last word of the relationship's type, such as "image".
     target: str  # A part's name, or an address outside.
     external: bool
 
 
 class Package:
-    def __init__(self, data: bytes, reading: Reading) -> None:
+    def __init__(self, data: bytes, reading: DocumentBuilder) -> None:
         self.reading = reading
         self.archive = open_archive(data)
-        self._links: dict[str, dict[str, Link]] = {}
+        self._links: dict[str, dict[str, Relationship]] = {}
         if broken := check_archive(self.archive, reading):
             reading.flaw(f"has damaged parts: {some(list(broken))}")
         self.main = next(iter(self.linked("", "officeDocument")), "")
         if self.linked(self.main, "vbaProject"):
             reading.note("It holds macros, which were neither run nor read.")
 
-    def links(self, part: str) -> dict[str, Link]:
+    def links(self, part: str) -> dict[str, Relationship]:
         if part not in self._links:
             folder, name = posixpath.split(part)
             listing = posixpath.join(folder, "_rels", f"{name}.rels")
@@ -88,7 +88,7 @@ class Package:
         return self.reading.tags <= limits.XML_TAGS_IN_ALL
 
 
-class Stream:
+class PartStream:
     """A part that is a long list, such as a sheet's rows. It is parsed in pieces, and a piece may be passed over."""
 
     def __init__(self, package: Package, name: str, container: str, item: str) -> None:
@@ -177,12 +177,12 @@ def too_complex(name: str) -> UnreadableError:
     return UnreadableError(f"has too much XML to read, in {name}; split it or shorten it")
 
 
-def _link(entry: Element, folder: str) -> Link:
+def _link(entry: Element, folder: str) -> Relationship:
     kind, target = entry.get("Type", "").rpartition("/")[2], entry.get("Target", "")
     if entry.get("TargetMode") == "External":
-        return Link(kind, target, external=True)
+        return Relationship(kind, target, external=True)
     path = posixpath.join("/", folder, unquote(target).replace("\\", "/"))
-    return Link(kind, posixpath.normpath(path).lstrip("/"), external=False)
+    return Relationship(kind, posixpath.normpath(path).lstrip("/"), external=False)
 
 
 def _refuse_entities(data: bytes) -> None:

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from functools import cache
 
 from errands.files.documents import pdf
-from errands.files.documents.model import Source
+from errands.files.documents.model import InputFile
 from errands.files.documents.ooxml.graphics import Graphics
-from errands.files.documents.ooxml.looks import Look, Run, commonest, describe, remarked, remarks_on, table_row
+from errands.files.documents.ooxml.looks import TextRun, TextStyle, commonest, describe, remarked, remarks_on, table_row
 from errands.files.documents.ooxml.package import Element, Package, attribute, number, text_in
-from errands.files.documents.ooxml.pptx_styles import Layout, Master, placeholder
+from errands.files.documents.ooxml.pptx_styles import SlideLayout, SlideMaster, placeholder
 from errands.files.documents.ooxml.theme import Theme
-from errands.files.documents.reading import Reading, one_line
+from errands.files.documents.reading import DocumentBuilder, one_line
 
 _EMU_A_CM = 360_000
 _ROLES = {"ctrTitle": "Title", "title": "Title", "subTitle": "Subtitle", "ftr": "Footer", "dt": "Date"}
@@ -19,20 +19,20 @@ _ROLES |= {"sldNum": "Slide number"}
 _SPANS = {"gridSpan": "columns", "rowSpan": "rows"}
 
 
-def read(source: Source, reading: Reading) -> None:
+def read(source: InputFile, reading: DocumentBuilder) -> None:
     package = Package(source.data, reading)
     root = package.tree(package.main)
     parts = [package.target(package.main, entry.get("r-id")) for entry in root.iterfind("sldIdLst/sldId")]
     graphics = Graphics(package, Theme(package.first(package.main, "theme")))
 
     @cache
-    def master(part: str | None) -> Master:
-        return Master(package, part)
+    def master(part: str | None) -> SlideMaster:
+        return SlideMaster(package, part)
 
     @cache
-    def layout(part: str | None) -> Layout:
+    def layout(part: str | None) -> SlideLayout:
         tree = package.tree(part) if part else package.first("", "none")
-        return Layout(tree, master(next(iter(package.linked(part or "", "slideMaster")), None)))
+        return SlideLayout(tree, master(next(iter(package.linked(part or "", "slideMaster")), None)))
 
     if parts:
         pdf.render(source, reading, "Slide")
@@ -49,7 +49,7 @@ def read(source: Source, reading: Reading) -> None:
 
 
 class _Slide:
-    def __init__(self, package: Package, part: str, layout: Layout, graphics: Graphics) -> None:
+    def __init__(self, package: Package, part: str, layout: SlideLayout, graphics: Graphics) -> None:
         self._package = package
         self._part = part
         self._layout = layout
@@ -111,7 +111,7 @@ class _Slide:
         elif shape.tag == "sp" and (placeholder(shape) is not None or remarks[1]):
             yield remarked(f"[{_role(shape)}, with no text]", remarks)
 
-    def _paragraphs(self, ancestry: list[Element]) -> list[tuple[str, list[Run], list[str]]]:
+    def _paragraphs(self, ancestry: list[Element]) -> list[tuple[str, list[TextRun], list[str]]]:
         """The text, runs and links of each paragraph that has text."""
         found = []
         counts: Counter[int] = Counter()
@@ -119,7 +119,7 @@ class _Slide:
             levels = self._layout.levels(ancestry, paragraph)
             look = self._layout.of_paragraph(levels, ancestry[0])
             runs = [
-                Run("\n" if run.tag == "br" else run.findtext("t") or "", look | self._layout.font(run.find("rPr")))
+                TextRun("\n" if run.tag == "br" else run.findtext("t") or "", look | self._layout.font(run.find("rPr")))
                 for run in paragraph.iter("r", "fld", "br")
             ]
             if text := "".join(run.text for run in runs).strip():
@@ -135,7 +135,7 @@ class _Slide:
         yield from (table_row([self._cell(cell, paragraphs, usual) for cell, paragraphs in row]) for row in rows)
 
     def _cell(
-        self, cell: Element, paragraphs: list[tuple[str, list[Run], list[str]]], usual: Look
+        self, cell: Element, paragraphs: list[tuple[str, list[TextRun], list[str]]], usual: TextStyle
     ) -> tuple[str, list[str]]:
         remarks = remarks_on([run for _, runs, _ in paragraphs for run in runs], usual)
         remarks += [f"spans {cell.get(key)} {what}" for key, what in _SPANS.items() if cell.get(key, "1") != "1"]

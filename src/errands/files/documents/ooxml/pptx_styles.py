@@ -1,6 +1,6 @@
 """What a shape on a slide inherits from its layout, the master and the theme."""
 
-from errands.files.documents.ooxml.looks import Look, points
+from errands.files.documents.ooxml.looks import TextStyle, points
 from errands.files.documents.ooxml.package import Element, Package, attribute, number
 from errands.files.documents.ooxml.theme import Theme
 
@@ -9,15 +9,15 @@ _ALIGNMENTS = {"ctr": "centred", "r": "aligned right", "just": "justified"}
 _ON_MASTER = {"ctrTitle": "title", "title": "title", "dt": "dt", "ftr": "ftr", "sldNum": "sldNum"}
 
 
-class Master:
+class SlideMaster:
     def __init__(self, package: Package, part: str | None) -> None:
         self.root = package.tree(part) if part else package.first("", "none")
         names = self.root.find("clrMap")
         self.theme = Theme(package.first(part or "", "theme"), None if names is None else dict(names.items()))
 
 
-class Layout:
-    def __init__(self, root: Element, master: Master) -> None:
+class SlideLayout:
+    def __init__(self, root: Element, master: SlideMaster) -> None:
         self.name = attribute(root, "cSld", "name") or ""
         self.theme = master.theme
         self.roots = [root, master.root]
@@ -52,8 +52,8 @@ class Layout:
         ]
         return [entry for entry in found if entry is not None]
 
-    def of_paragraph(self, levels: list[Element], shape: Element) -> Look:
-        look: Look = dict.fromkeys(("font", "size", *_SWITCHES.values(), "colour"), "")
+    def of_paragraph(self, levels: list[Element], shape: Element) -> TextStyle:
+        look: TextStyle = dict.fromkeys(("font", "size", *_SWITCHES.values(), "colour"), "")
         shape_colour = self.theme.colour(shape.find("style/fontRef"))
         for entry in reversed(levels):
             look |= self.font(entry.find("defRPr"))
@@ -63,7 +63,7 @@ class Layout:
                 look["align"] = _ALIGNMENTS.get(align, "")
         return look
 
-    def font(self, properties: Element | None) -> Look:
+    def font(self, properties: Element | None) -> TextStyle:
         if properties is None:
             return {}
         look = {

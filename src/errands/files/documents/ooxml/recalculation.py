@@ -9,8 +9,8 @@ import msgspec
 from errands.files.documents import limits
 from errands.files.documents.model import OfficeError
 from errands.files.documents.ooxml.package import Package
-from errands.files.documents.ooxml.workbook import Cell, Grid, Sheet, Workbook
-from errands.files.documents.reading import Reading, some
+from errands.files.documents.ooxml.workbook import SheetCell, SheetReader, Workbook, Worksheet
+from errands.files.documents.reading import DocumentBuilder, some
 from errands.files.errors import UnreadableError
 
 _LARGEST = 100 * limits.MB
@@ -28,7 +28,7 @@ class Recalculation:
         self._reading = package.reading
         self._unknown: set[str] = set()
 
-    def result(self, sheet: Sheet, cell: Cell) -> Cell:
+    def result(self, sheet: Worksheet, cell: SheetCell) -> SheetCell:
         """The cell with the value that its formula gives now, as far as that can be known."""
         fresh = self._cells.get((sheet.name, cell.row, cell.column))
         if fresh is None:
@@ -42,7 +42,7 @@ class Recalculation:
         return msgspec.structs.replace(cell, value=fresh.value, is_error=fresh.is_error)
 
     @cached_property
-    def _cells(self) -> dict[tuple[str, int, int], Cell]:
+    def _cells(self) -> dict[tuple[str, int, int], SheetCell]:
         try:
             cells = self._recalculate()
         except (OfficeError, UnreadableError) as error:
@@ -56,13 +56,13 @@ class Recalculation:
             )
         return cells
 
-    def _recalculate(self) -> dict[tuple[str, int, int], Cell]:
+    def _recalculate(self) -> dict[tuple[str, int, int], SheetCell]:
         if self._package.archive.size > _LARGEST:
             raise OfficeError("the workbook is too large")
-        book = Workbook(Package(self._reading.convert(self._data, "xlsx", "xlsx"), Reading(None)))
+        book = Workbook(Package(self._reading.convert(self._data, "xlsx", "xlsx"), DocumentBuilder(None)))
         cells = {}
         for sheet in book.sheets:
-            grid = Grid(book, sheet)
+            grid = SheetReader(book, sheet)
             for row, _ in grid.rows():
                 cells.update({(sheet.name, cell.row, cell.column): cell for cell in row if cell.formula is not None})
             if not grid.stream.complete:

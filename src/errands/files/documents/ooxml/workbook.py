@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from errands.files.documents.ooxml.addresses import address, column_of
-from errands.files.documents.ooxml.package import Element, Package, Stream, attribute, too_complex
+from errands.files.documents.ooxml.package import Element, Package, PartStream, attribute, too_complex
 
 if TYPE_CHECKING:
     from openpyxl.formula.translate import Translator
@@ -19,13 +19,13 @@ _RANGE = re.compile(r"([A-Z]+\d+):([A-Z]+(\d+))")
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
 
 
-class Sheet(msgspec.Struct, frozen=True):
+class Worksheet(msgspec.Struct, frozen=True):
     name: str
     part: str
     hidden: bool
 
 
-class Cell(msgspec.Struct, frozen=True, gc=False):
+class SheetCell(msgspec.Struct, frozen=True, gc=False):
     row: int
     column: int
     style: str
@@ -48,7 +48,7 @@ class Workbook:
         self.root = package.tree(package.main)
         self.from_1904 = attribute(self.root, "workbookPr", "date1904") in ("1", "true")
         self.sheets = [
-            Sheet(
+            Worksheet(
                 entry.get("name", ""),
                 package.target(package.main, entry.get("r-id")),
                 hidden=entry.get("state", "visible") != "visible",
@@ -60,30 +60,30 @@ class Workbook:
     def strings(self) -> list[str]:
         strings: list[str] = []
         for name in self.package.linked(self.package.main, "sharedStrings")[:1]:
-            stream = Stream(self.package, name, "sst", "si")
+            stream = PartStream(self.package, name, "sst", "si")
             strings += map(_string, stream.items())
             if not stream.complete:
                 raise too_complex(name)
         return strings
 
 
-class Grid:
+class SheetReader:
     """One pass over a sheet."""
 
-    def __init__(self, book: Workbook, sheet: Sheet) -> None:
+    def __init__(self, book: Workbook, sheet: Worksheet) -> None:
         self._book = book
         self._shared: dict[str, tuple[str, str]] = {}  # A formula that was filled down, and the cell it was written in.
         self._arrays: dict[int, tuple[int, str]] = {}  # For a column, the last row and text of an array formula.
         self._blanks = 0
-        self.stream = Stream(book.package, sheet.part, "sheetData", "row")
+        self.stream = PartStream(book.package, sheet.part, "sheetData", "row")
         self.skipped_blanks = False
         self.last_row = 0
 
-    def rows(self) -> Iterator[tuple[list[Cell], bool]]:
+    def rows(self) -> Iterator[tuple[list[SheetCell], bool]]:
         """The cells of each row, and whether it is hidden."""
         for row in self.stream.items(self._wanted):
             self.last_row = int(row.get("r") or self.last_row + 1)
-            cells: list[Cell] = []
+            cells: list[SheetCell] = []
             for element in row.iterchildren("{*}c"):
                 column = column_of(element.get("r", "")) or (cells[-1].column + 1 if cells else 1)
                 cells.append(self._cell(element, column))
@@ -99,7 +99,7 @@ class Grid:
         self.last_row += piece.count(b"row ") + piece.count(b"row/>") + piece.count(b"<row>")
         return False
 
-    def _cell(self, element: Element, column: int) -> Cell:
+    def _cell(self, element: Element, column: int) -> SheetCell:
         kind, saved, formula = element.get("t", "n"), None, None
         for child in element:
             tag = str(child.tag).rpartition("}")[2]
@@ -112,7 +112,7 @@ class Grid:
         if formula is None and (array := self._arrays.get(column)) and self.last_row <= array[0]:
             formula = array[1]
         value = None if saved is None else self._value(saved, kind)
-        return Cell(self.last_row, column, element.get("s", "0"), value, kind == "e" and bool(value), formula)
+        return SheetCell(self.last_row, column, element.get("s", "0"), value, kind == "e" and bool(value), formula)
 
     def _value(self, saved: str, kind: str) -> str | float | bool:
         if kind == "s":

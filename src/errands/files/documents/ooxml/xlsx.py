@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 
-from errands.files.documents.model import Source
+from errands.files.documents.model import InputFile
 from errands.files.documents.ooxml import sheet_features
 from errands.files.documents.ooxml.addresses import Ranges
 from errands.files.documents.ooxml.cell_styles import CellStyles
@@ -13,8 +13,8 @@ from errands.files.documents.ooxml.number_formats import formatted
 from errands.files.documents.ooxml.package import Package, attribute
 from errands.files.documents.ooxml.recalculation import Recalculation
 from errands.files.documents.ooxml.theme import Theme
-from errands.files.documents.ooxml.workbook import Cell, Grid, Sheet, Workbook
-from errands.files.documents.reading import Reading, some
+from errands.files.documents.ooxml.workbook import SheetCell, SheetReader, Workbook, Worksheet
+from errands.files.documents.reading import DocumentBuilder, some
 from errands.files.errors import damaged
 
 _MOST_LOOKS = 60
@@ -24,12 +24,12 @@ _NUMERIC = re.compile(r"\s*-?\d+(\.\d+)?\s*")
 _NEWER = re.compile(r"_xl(fn|ws|pm)\.")
 
 
-def read(source: Source, reading: Reading, *, recalculated: bool = False) -> None:
+def read(source: InputFile, reading: DocumentBuilder, *, recalculated: bool = False) -> None:
     package = Package(source.data, reading)
-    _Reader(Workbook(package), None if recalculated else Recalculation(source.data, package)).read(source)
+    _XlsxReader(Workbook(package), None if recalculated else Recalculation(source.data, package)).read(source)
 
 
-class _Reader:
+class _XlsxReader:
     def __init__(self, book: Workbook, recalculation: Recalculation | None) -> None:
         self._book = book
         self._package = package = book.package
@@ -43,7 +43,7 @@ class _Reader:
         self._has_content = False
         self._longest = 0
 
-    def read(self, source: Source) -> None:
+    def read(self, source: InputFile) -> None:
         sheets, reading = self._book.sheets, self._reading
         if not sheets:
             raise damaged("it has no sheets")
@@ -62,9 +62,9 @@ class _Reader:
             reading.empty("has only empty sheets")
         self._render(source)
 
-    def _sheet(self, sheet: Sheet) -> None:
+    def _sheet(self, sheet: Worksheet) -> None:
         self._reading.heading(f"Sheet: {_title(sheet)}")
-        grid = Grid(self._book, sheet)
+        grid = SheetReader(self._book, sheet)
         looks: defaultdict[str, Ranges] = defaultdict(Ranges)
         with self._reading.part(f"Sheet {sheet.name}", following=1):
             for cells, hidden in grid.rows():
@@ -88,7 +88,7 @@ class _Reader:
         if len(looks) > _MOST_LOOKS:
             self._reading.note(f"Only {_MOST_LOOKS} of the {len(looks):,} styles in sheet {sheet.name} are listed.")
 
-    def _row(self, sheet: Sheet, cells: list[Cell], hidden: bool, looks: defaultdict[str, Ranges]) -> None:
+    def _row(self, sheet: Worksheet, cells: list[SheetCell], hidden: bool, looks: defaultdict[str, Ranges]) -> None:
         filled = [(cell, self._current(sheet, cell)) for cell in cells if not cell.blank]
         self._has_content |= bool(filled)
         if self._reading.checking:  # A check needs no text, so it is not cut where the text would be.
@@ -99,21 +99,21 @@ class _Reader:
         if filled:
             self._reading.write(" | ".join(self._cell(*pair) for pair in filled) + (" {hidden row}" if hidden else ""))
 
-    def _current(self, sheet: Sheet, cell: Cell) -> Cell:
+    def _current(self, sheet: Worksheet, cell: SheetCell) -> SheetCell:
         if cell.formula is not None and self._recalculation:
             cell = self._recalculation.result(sheet, cell)
         if cell.is_error:
             self._errors.append(f"{sheet.name}!{cell.address} is {cell.value}")
         return cell
 
-    def _cell(self, saved: Cell, current: Cell) -> str:
+    def _cell(self, saved: SheetCell, current: SheetCell) -> str:
         text = f"{current.address}: {self._shown(current)}"
         if current.formula is None:
             return text
         stale = f"; saved as {self._shown(saved)}" if saved.value not in (None, "", current.value) else ""
         return f"{text} (={_NEWER.sub('', current.formula)}{stale})"
 
-    def _shown(self, cell: Cell) -> str:
+    def _shown(self, cell: SheetCell) -> str:
         if cell.value is None:
             return "not calculated"
         if isinstance(cell.value, bool):
@@ -124,7 +124,7 @@ class _Reader:
         # Quotes show what trips up a lookup or a sum: spaces at the ends, and numbers stored as text.
         return f'"{text}"' if not text or text != text.strip() or _NUMERIC.fullmatch(text) else text
 
-    def _render(self, source: Source) -> None:
+    def _render(self, source: InputFile) -> None:
         """Only sheets with charts are drawn: the text says all there is to see of the others."""
         if not self._charted or self._reading.checking:
             return
@@ -137,5 +137,5 @@ class _Reader:
         render_sheets(source, self._reading, labels)
 
 
-def _title(sheet: Sheet) -> str:
+def _title(sheet: Worksheet) -> str:
     return sheet.name + (" (hidden)" if sheet.hidden else "") + (" (chart sheet)" if "chartsheet" in sheet.part else "")

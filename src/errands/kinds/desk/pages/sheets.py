@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from errands.files.documents import Office
 from errands.files.documents.ooxml.addresses import letters
 from errands.files.documents.ooxml.number_formats import formatted
-from errands.files.documents.reading import Reading
+from errands.files.documents.reading import DocumentBuilder
 from errands.viewer.prose import brief
 
 if TYPE_CHECKING:
@@ -76,18 +76,18 @@ def workbook_sheets(data: bytes, office: Office | None) -> Iterator[Sheet]:
     from errands.files.documents.ooxml.package import Package
     from errands.files.documents.ooxml.recalculation import Recalculation
     from errands.files.documents.ooxml.theme import Theme
-    from errands.files.documents.ooxml.workbook import Grid, Workbook
+    from errands.files.documents.ooxml.workbook import SheetReader, Workbook
 
-    book = Workbook(package := Package(data, Reading(office)))
+    book = Workbook(package := Package(data, DocumentBuilder(office)))
     styles = CellStyles(package.first(package.main, "styles"), Theme(package.first(package.main, "theme")))
     results = Recalculation(data, package)
 
-    def shown(sheet: "workbook.Sheet", cell: "workbook.Cell") -> Cell:
+    def shown(sheet: "workbook.Worksheet", cell: "workbook.SheetCell") -> Cell:
         current = cell if cell.formula is None else results.result(sheet, cell)
         return _cell(current, styles.code(cell.style), styles.words(cell.style, blank=cell.blank), book.from_1904)
 
     for sheet in book.sheets[:MOST_SHEETS]:
-        filled = (cells for cells, _ in Grid(book, sheet).rows() if not all(cell.blank for cell in cells))
+        filled = (cells for cells, _ in SheetReader(book, sheet).rows() if not all(cell.blank for cell in cells))
         lines = list(islice(filled, MOST_ROWS + 1))
         rows = {
             cells[0].row: {cell.column: shown(sheet, cell) for cell in cells if cell.column <= MOST_COLUMNS}
@@ -97,7 +97,7 @@ def workbook_sheets(data: bytes, office: Office | None) -> Iterator[Sheet]:
         yield Sheet(sheet.name + " (hidden)" * sheet.hidden, rows, is_wide or len(lines) > MOST_ROWS)
 
 
-def _cell(cell: "workbook.Cell", code: str, look: str, from_1904: bool) -> Cell:
+def _cell(cell: "workbook.SheetCell", code: str, look: str, from_1904: bool) -> Cell:
     formula = "" if cell.formula is None else f"={cell.formula}"
     fill = found[1] if (found := _FILL.search(look)) else ""
     classes = ["formula" * bool(formula), "strong" * ("bold" in look), "wrong" * cell.is_error, fill and _ink(fill)]

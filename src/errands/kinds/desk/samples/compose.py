@@ -10,7 +10,7 @@ from errands.core.codec import plain
 from errands.core.errors import require_at_least, unknown
 from errands.core.extras import needs_extra
 from errands.files.workspace import OUTPUT, FileStore
-from errands.files.workspace.temporary import TemporaryHome
+from errands.files.workspace.temporary import PrivateTempDir
 from errands.kinds.desk.samples.checking import Check
 from errands.kinds.desk.samples.sample import Template
 from errands.kinds.desk.samples.templates import (
@@ -56,7 +56,7 @@ def compose_desk(n: int, seed: int, families: Sequence[str] | None = None) -> De
     for family in chosen:
         if family not in TEMPLATES:
             raise unknown("desk family", family, FAMILIES)
-    home = TemporaryHome()
+    home = PrivateTempDir()
     (store := FileStore(home.path / "attachments")).folder.mkdir()
     with needs_extra("desk", "the desk suite"):
         tasks = [_task(chosen[index % len(chosen)], seed, index // len(chosen) + 1, store) for index in range(n)]

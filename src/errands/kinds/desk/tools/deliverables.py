@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import PurePath
 
 from errands.core.codec import JsonObject
-from errands.files.workspace import OUTPUT, Listing, Refused, Workspace, split
+from errands.files.workspace import OUTPUT, FolderError, FolderScan, Workspace, split
 from errands.kinds.desk.delivery import Finished
 from errands.kinds.desk.tools.context import ToolContext
 
@@ -27,8 +27,8 @@ def check_files(bench: ToolContext, files: Sequence[str] = ()) -> JsonObject:
     try:
         listing = bench.workspace.scan(OUTPUT)
         problems = [f"{path} {why}." for path, why in listing.strays.items()]
-    except Refused as refusal:
-        listing, problems = Listing({}, [], {}), [str(refusal)]
+    except FolderError as refusal:
+        listing, problems = FolderScan({}, [], {}), [str(refusal)]
     for path in dict.fromkeys(files):
         if not _is_delivered(bench.workspace, path):
             is_elsewhere = bench.workspace.has_file(path)
@@ -47,7 +47,7 @@ def _check(bench: ToolContext, path: str) -> tuple[list[str], list[str]]:
     try:
         with bench.copy_of(path) as copy:
             checked = check_document(copy, office=bench.office)
-    except Refused as refusal:
+    except FolderError as refusal:
         return [str(refusal)], []
 
     def named(sentence: str) -> str:
@@ -59,7 +59,7 @@ def _check(bench: ToolContext, path: str) -> tuple[list[str], list[str]]:
 
 def _is_delivered(workspace: Workspace, path: str) -> bool:
     """A promise may leave out `output/`, and may be of a folder that holds files."""
-    with suppress(Refused):
+    with suppress(FolderError):
         inside = path if split(path)[:1] == (OUTPUT,) else f"{OUTPUT}/{path}"
         return workspace.has_file(inside) or bool(workspace.scan(inside).files)
     return False
@@ -69,7 +69,7 @@ def _deliver(workspace: Workspace, path: str) -> bool:
     """A promised file that was left elsewhere is copied to `output/`, since the workspace is about to go."""
     if _is_delivered(workspace, path):
         return True
-    with suppress(Refused), workspace.open(path) as source:
+    with suppress(FolderError), workspace.open(path) as source:
         name = f"{OUTPUT}/{PurePath(path).name}"
         workspace.write(f"{OUTPUT}/{path}" if workspace.has_file(name) else name, source)
         return True
