@@ -10,9 +10,9 @@ import pytest
 
 from errands.core.codec import encode
 from errands.core.errors import FatalError, InfrastructureError
-from errands.models.completions import MAX_BODY_BYTES, answer_request
 from errands.models.endpoints import Endpoint
-from errands.models.gateway import Gateway
+from errands.models.gateway import Gateway, answer_request, parse_request
+from errands.models.listener import MAX_BODY_BYTES
 from errands.models.meter import Caps, Meter
 from errands.models.recorder import Recorder
 from errands.models.track import rebuild_requests
@@ -160,10 +160,12 @@ def test_closing_cuts_connections_that_are_still_open(gateway):
 
 def test_a_request_can_be_answered_without_http(chat_with):
     chat = chat_with(Answer({"choices": [{"message": {"content": text}} for text in ("a", "b")]}))
-    for body in (ASK, encode(ASK), {"messages": HELLO, "n": 2}):
-        status, response = answer_request(body, [chat])
+    for request in (ASK, parse_request(encode(ASK)), {"messages": HELLO, "n": 2}):
+        status, body, _ = answer_request(request, [chat])
         assert status == 200
-        openai.types.chat.ChatCompletion.model_validate(response)
+        openai.types.chat.ChatCompletion.model_validate_json(body)
     assert chat.recorder.track[-1].other_replies == ({"role": "assistant", "content": "b"},)
-    assert [answer_request(body, [chat])[0] for body in (b"[]", [], {"messages": "Hi"})] == [400] * 3
+    assert [answer_request(request, [chat]).status for request in (parse_request(b"[]"), {"messages": "Hi"})] == [
+        400
+    ] * 2
     assert answer_request(ASK, [])[0] == 403

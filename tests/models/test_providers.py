@@ -5,8 +5,8 @@ import json
 import pytest
 
 from errands.core.errors import FatalError
-from errands.models.billing import bill
 from errands.models.endpoints import Endpoint
+from errands.models.usage import bill
 from tests.support.endpoint import Answer, error, reply, say
 
 HELLO = [{"role": "user", "content": "Hello"}]

@@ -133,7 +133,7 @@ def test_a_failed_judge_leaves_tasks_unscored_and_later_finishes_only_those(play
 
 
 def test_resume_asks_a_judge_that_was_down_and_plays_nothing_again(play, monkeypatch):
-    monkeypatch.setattr("errands.models.retries._FIRST_WAIT", 0.001)
+    monkeypatch.setattr("errands.models.faults._FIRST_WAIT", 0.001)
     with dead_url() as url:
         run = play([row(f"t{n}") for n in range(10)], judge="judge", base_url=url)
     assert run.report()["unscored"] == 10 and run.report()["score"]["mean"] is None

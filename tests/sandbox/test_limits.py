@@ -5,7 +5,7 @@ import psutil
 import pytest
 
 from errands.core.errors import InputError
-from errands.sandbox import Limits, posix, tree
+from errands.sandbox import Limits, launch, tree
 from errands.sandbox.rules import KB, MB
 from tests.support.sandbox import begin, confined, eventually, output_of, python, run, shell
 
@@ -35,7 +35,7 @@ def watchful(monkeypatch):
 
 
 def test_one_huge_allocation_fails_at_once(either):
-    size = 200 * MB + posix.RESERVED_MEMORY
+    size = 200 * MB + launch.RESERVED_MEMORY
     reserve = python(f"import mmap; mmap.mmap(-1, {size}, flags=mmap.MAP_PRIVATE)")  # Never touched, so it is free.
     assert run(reserve, either)[0].ok
     assert "Cannot allocate memory" in run(reserve, either, limits=Limits(memory=100 * MB))[1]

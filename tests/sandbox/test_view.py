@@ -11,7 +11,7 @@ import pytest
 
 import errands
 from errands.core.errors import InputError
-from errands.sandbox import system
+from errands.sandbox import view
 from tests.support.sandbox import begin, confined, needs_sandbox, output_of, python, run, shell
 
 SECRET = "the answer is 42"
@@ -195,7 +195,7 @@ def test_packages_behind_a_setuptools_import_hook_are_found(tmp_path, monkeypatc
     finder = type(sys)("__editable___mine_1_0_finder")
     finder.MAPPING = {"mine": str(tmp_path / "mine")}
     monkeypatch.setitem(sys.modules, finder.__name__, finder)
-    assert tmp_path / "mine" in system.interpreter_paths()
+    assert tmp_path / "mine" in view.interpreter_paths()
 
 
 def test_etc_holds_nothing_of_the_machines_own():

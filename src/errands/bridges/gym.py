@@ -9,7 +9,7 @@ from errands.core.episode import Episode
 from errands.core.errors import unknown
 from errands.core.extras import needs_extra
 from errands.core.protocols import Suite
-from errands.models.wire import read_json
+from errands.models.lenient_json import read_json
 
 with needs_extra("gym", "gym_env"):
     import gymnasium

@@ -25,7 +25,7 @@ def view(
     """
     import logging
 
-    from errands.bridges.http.server import listen, serve_app
+    from errands.bridges.serving import listen, serve_app
     from errands.core.errors import InputError
     from errands.viewer.app import create_app
 

@@ -11,8 +11,7 @@ from msgspec.structs import replace
 
 from errands.core.codec import JsonObject
 from errands.formats.foreign import fields_of, items_of
-from errands.models.pieces import Copy, New, Piece
-from errands.models.track import Inference, Track, rebuild_requests
+from errands.models.track import Copy, Inference, New, Piece, Track, rebuild_requests
 from errands.models.usage import Usage
 
 AGENT = "agent"

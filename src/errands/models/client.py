@@ -9,18 +9,15 @@ from typing import TYPE_CHECKING, Any, Self
 from errands.core.codec import JsonObject
 from errands.core.errors import ErrandsError, FatalError, InfrastructureError
 from errands.core.text import defused
-from errands.models.billing import bill
 from errands.models.endpoints import Endpoint
 from errands.models.errors import ContextOverflow, EpisodeClosed, RequestError
-from errands.models.faults import Fault
+from errands.models.faults import MAX_RETRY_AFTER, Fault, next_wait
 from errands.models.meter import Meter
-from errands.models.parameters import Change, find_change
 from errands.models.redaction import Redactor
 from errands.models.replies import is_empty, read_response
-from errands.models.requests import conform, read_request
-from errands.models.retries import MAX_RETRY_AFTER, next_wait
+from errands.models.requests import Change, conform, find_change, read_request
 from errands.models.truncation import TruncationCheck
-from errands.models.usage import Usage
+from errands.models.usage import Usage, bill
 
 if TYPE_CHECKING:
     from errands.models.transport import Transport
@@ -32,12 +29,12 @@ _MAX_SHOWN = 400
 
 
 @dataclass
-class Progress:
+class CallProgress:
     """How one call is going. The client writes it, and a recorder reads it, also when the call fails."""
 
     usage: Usage = field(default_factory=Usage)
     retries: list[str] = field(default_factory=list)
-    delay: float = 0.0  # Seconds that went on failed attempts, on backing off and on waiting for a turn.
+    delay: float = 0.0  # Seconds that went on failed attempts, on backing off and on waiting for `--rpm`.
     abandoned: bool = False  # Set by the caller: make no further attempt.
 
 
@@ -68,12 +65,12 @@ class ModelClient:
         self._truncation = TruncationCheck(endpoint.base_url)
 
     def __call__(self, messages: Sequence[JsonObject], **options: Any) -> JsonObject:
-        """Core's `Chat`, metered but not recorded."""
-        response = self.complete(read_request({**options, "messages": messages}), Progress())
+        """The model's reply to a conversation. The call is metered, but not recorded."""
+        response = self.complete(read_request({**options, "messages": messages}), CallProgress())
         reply: JsonObject = response["choices"][0]["message"]
         return reply
 
-    def complete(self, request: JsonObject, progress: Progress) -> JsonObject:
+    def complete(self, request: JsonObject, progress: CallProgress) -> JsonObject:
         """The whole response to a request that came from `read_request`."""
         sent = conform({"model": self.endpoint.model, **request})
         if sent["model"] != self.endpoint.model:
@@ -105,7 +102,7 @@ class ModelClient:
             self._learned = tuple(dict.fromkeys([*self._learned, *changes]))[-_MAX_LEARNED:]
         return response
 
-    def is_serving(self, progress: Progress) -> bool:
+    def is_serving(self, progress: CallProgress) -> bool:
         """Whether the endpoint accepts a request in which nothing can be wrong."""
         try:
             self.complete({"messages": [{"role": "user", "content": "Say OK."}]}, progress)
@@ -125,7 +122,7 @@ class ModelClient:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _attempt(self, sent: JsonObject, asked: JsonObject, progress: Progress) -> tuple[JsonObject, Fault | None]:
+    def _attempt(self, sent: JsonObject, asked: JsonObject, progress: CallProgress) -> tuple[JsonObject, Fault | None]:
         self._meter.check()
         if wait := self._meter.take_turn():
             self._wait(progress, wait)
@@ -147,12 +144,12 @@ class ModelClient:
         response = read_response(result, asked)
         return response, Fault("empty", "the reply is empty") if is_empty(response) else None
 
-    def _charge(self, sent: JsonObject, response: JsonObject, progress: Progress) -> None:
+    def _charge(self, sent: JsonObject, response: JsonObject, progress: CallProgress) -> None:
         usage = bill(self.endpoint, sent, response)
         self._meter.add(usage)
         progress.usage += usage
 
-    def _probe(self, request: JsonObject, progress: Progress) -> JsonObject | Fault:
+    def _probe(self, request: JsonObject, progress: CallProgress) -> JsonObject | Fault:
         """One attempt at a request of the client's own, whose time is not the agent's."""
         started = time.monotonic()
         result = self._connected().post(request)
@@ -169,12 +166,12 @@ class ModelClient:
                 self._transport = Transport(self.endpoint, self._key, self._timeout)
             return self._transport
 
-    def _wait(self, progress: Progress, seconds: float) -> None:
+    def _wait(self, progress: CallProgress, seconds: float) -> None:
         if not progress.abandoned:
             progress.delay += seconds
             self._sleep(seconds)
 
-    def _report(self, progress: Progress, fault: Fault, plan: str) -> None:
+    def _report(self, progress: CallProgress, fault: Fault, plan: str) -> None:
         line = f"{self._shown(fault)}; {plan}"
         progress.retries.append(line)
         if self._on_retry and not progress.abandoned:

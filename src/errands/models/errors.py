@@ -1,4 +1,4 @@
-"""How a model call can fail. What is not the caller's doing is core's InfrastructureError or FatalError."""
+"""How a model call can fail. A failure that the caller did not cause is an InfrastructureError or a FatalError."""
 
 from typing import Literal, TypeAlias
 

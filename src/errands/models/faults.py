@@ -1,17 +1,20 @@
-"""Telling from a failed attempt what went wrong."""
+"""A failed attempt at a model call: what went wrong, when to try again, and whether it counts against the agent."""
 
 import math
+import random
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from email.utils import parsedate_to_datetime
 from functools import cache
 from typing import Literal, TypeAlias
 
 import msgspec
 
-from errands.core.codec import encode
+from errands.core.codec import JsonObject, encode
 from errands.core.data import load_data
+from errands.core.errors import ErrandsError, InfrastructureError
+from errands.models.errors import RequestError
 
 FaultKind: TypeAlias = Literal[
     # These may pass.
@@ -160,3 +163,67 @@ def _retry_after(headers: Mapping[str, str]) -> float:
         except (ValueError, OverflowError):
             return 0.0
     return seconds if 0 < seconds < math.inf else 0.0
+
+
+# If 30% of requests fail, one call in two million uses up twelve attempts.
+MAX_ATTEMPTS = 12
+MAX_RETRY_AFTER = 300.0
+
+# A stall takes long, an empty reply is paid for, and a provider behind a router may refuse for good, so
+# these get fewer attempts.
+_ATTEMPTS: dict[FaultKind, int] = {
+    "unreachable": MAX_ATTEMPTS,
+    "server": MAX_ATTEMPTS,
+    "busy": MAX_ATTEMPTS,
+    "stalled": 3,
+    "upstream": 3,
+    "empty": 3,
+}
+_FIRST_WAIT = 0.1
+_LONGEST_WAIT = 20.0
+_jitter = random.SystemRandom()  # Neither an agent's seed nor a fork makes workers retry in step.
+
+
+def next_wait(faults: Sequence[Fault], was_up: bool) -> float | None:
+    """The seconds to wait after the last of a call's faults, or None to give up."""
+    last = faults[-1]
+    if len(faults) >= MAX_ATTEMPTS or sum(fault.kind == last.kind for fault in faults) >= _ATTEMPTS.get(last.kind, 0):
+        return None
+    backoff = min(_FIRST_WAIT * _growth(last.kind, was_up) ** (len(faults) - 1), _LONGEST_WAIT)
+    return max(last.retry_after, backoff * _jitter.uniform(0.8, 1.2))
+
+
+def _growth(kind: FaultKind, was_up: bool) -> float:
+    if kind == "busy":
+        return 2.0  # About 85 s in all, which outlasts a limit that is counted by the minute.
+    if was_up and kind != "unreachable":
+        return 1.6  # About 30 s: an endpoint that has just been answering is likely to come back.
+    return 1.2  # About 3 s: it is down.
+
+
+# A rule returns the error to raise when a provider refuses a request: the refusal itself, for the agent to handle, or
+# an InfrastructureError, which leaves the episode unscored.
+# The last argument asks the endpoint for a reply to a plain greeting, and tells whether it gave one.
+RefusalRule: TypeAlias = Callable[[RequestError, JsonObject, Callable[[], bool]], ErrandsError]
+
+
+def for_built_in_agent(refusal: RequestError, request: JsonObject, _is_serving: Callable[[], bool]) -> ErrandsError:
+    """Errands wrote the request, so only what the model itself put into it can be the agent's doing.
+
+    A request with pictures is the agent's to send again without them.
+    """
+    if says("model_wrote", refusal.said) or _has_pictures(request):
+        return refusal
+    return InfrastructureError(f"{refusal}; check the model, its account and its support for tools")
+
+
+def for_own_agent(refusal: RequestError, _request: JsonObject, is_serving: Callable[[], bool]) -> ErrandsError:
+    """The user's agent wrote the request, and answers for it unless the endpoint refuses a plain one too."""
+    if says("names_request", refusal.said) or is_serving():
+        return refusal
+    return InfrastructureError(f"{refusal}; it refuses a plain greeting too, so check the model and its account")
+
+
+def _has_pictures(request: JsonObject) -> bool:
+    contents = (message["content"] for message in request["messages"] if isinstance(message.get("content"), list))
+    return any(part.get("type") == "image_url" for content in contents for part in content)

@@ -1,4 +1,8 @@
-"""A small HTTP server for one agent's process: quick to start and stop, and free while it is idle."""
+"""A small HTTP server for one agent's process: quick to start and stop, and free while it is idle.
+
+A run has one for each slot, and every model call of a user's agent passes through it. Uvicorn, which serves all else,
+takes several times the CPU to start and to answer a request.
+"""
 
 import selectors
 import socket
@@ -12,12 +16,12 @@ from typing import Any, NamedTuple, Self, TypeAlias
 
 from errands.core.codec import JsonObject, encode
 from errands.core.errors import InfrastructureError
-from errands.models.completions import MAX_BODY_BYTES, refusal
 
+MAX_BODY_BYTES = 32 * 1024 * 1024
 _MAX_CONNECTIONS = 256
 
 
-class Head(NamedTuple):
+class RequestHead(NamedTuple):
     """A request, before its body is read."""
 
     method: str
@@ -25,7 +29,7 @@ class Head(NamedTuple):
     headers: Message
 
 
-class Reply(NamedTuple):
+class HttpReply(NamedTuple):
     status: int
     body: bytes
     content_type: str = "application/json"
@@ -36,18 +40,20 @@ class Reply(NamedTuple):
 
     @classmethod
     def refusing(cls, status: int, code: str, message: str) -> Self:
-        return cls.json(*refusal(status, code, message))
+        """An error as OpenAI shapes it."""
+        kind = "server_error" if status >= 500 else "invalid_request_error"
+        return cls.json(status, {"error": {"message": message, "type": kind, "param": None, "code": code}})
 
 
 # A route replies at once, or asks for the body by returning a function of it. So it chooses the episode before the
 # upload begins, and a slow upload cannot end up in the next one.
-Routed: TypeAlias = Reply | Callable[[bytes], Reply]
+Routed: TypeAlias = HttpReply | Callable[[bytes], HttpReply]
 
 
 class Listener:
     """Listens on a free loopback port, or on a Unix socket, with a thread for each connection."""
 
-    def __init__(self, route: Callable[[Head], Routed], socket_path: Path | None = None) -> None:
+    def __init__(self, route: Callable[[RequestHead], Routed], socket_path: Path | None = None) -> None:
         self.route = route
         self._path = socket_path
         self._socket = listen(socket_path)
@@ -111,18 +117,18 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         routed = self._route()
-        self._send(routed if isinstance(routed, Reply) else routed(b""))
+        self._send(routed if isinstance(routed, HttpReply) else routed(b""))
 
     def do_POST(self) -> None:
         routed = self._route()
         declared = self.headers.get("Content-Length", "")
-        if isinstance(routed, Reply):
+        if isinstance(routed, HttpReply):
             self._refuse(routed)
         elif not declared.isdecimal() or len(declared) >= 20:
-            self._refuse(Reply.refusing(411, "length_required", "send the body with a Content-Length"))
+            self._refuse(HttpReply.refusing(411, "length_required", "send the body with a Content-Length"))
         elif int(declared) > MAX_BODY_BYTES:
             too_large = f"the body is larger than {MAX_BODY_BYTES >> 20} MB; send less"
-            self._refuse(Reply.refusing(413, "request_too_large", too_large))
+            self._refuse(HttpReply.refusing(413, "request_too_large", too_large))
         else:
             self._send(routed(self.rfile.read(int(declared))))
 
@@ -130,9 +136,9 @@ class _Handler(BaseHTTPRequestHandler):
         """The episode's tracks are the log."""
 
     def _route(self) -> Routed:
-        return self.server.route(Head(self.command, self.path.partition("?")[0], self.headers))
+        return self.server.route(RequestHead(self.command, self.path.partition("?")[0], self.headers))
 
-    def _refuse(self, reply: Reply) -> None:
+    def _refuse(self, reply: HttpReply) -> None:
         """A client that is cut off while it sends reports a broken pipe, and never reads why it was refused."""
         self.close_connection = True
         self._send(reply)
@@ -141,7 +147,7 @@ class _Handler(BaseHTTPRequestHandler):
         while left > 0 and (chunk := self.connection.recv(65536)):
             left -= len(chunk)
 
-    def _send(self, reply: Reply) -> None:
+    def _send(self, reply: HttpReply) -> None:
         self.send_response_only(reply.status)
         self.send_header("Content-Type", reply.content_type)
         self.send_header("Content-Length", str(len(reply.body)))

@@ -9,11 +9,10 @@ from contextlib import contextmanager, suppress
 import msgspec
 
 from errands.core.errors import FatalError, InputError, require_at_least
-from errands.models.billing import has_price
 from errands.models.endpoints import Endpoint
-from errands.models.usage import Usage
+from errands.models.usage import Usage, has_price
 
-_TOKENS, _COST, _UNPRICED, _NEXT_TURN = range(4)
+_TOKENS, _COST, _UNPRICED, _NEXT_SLOT = range(4)
 _LOCK_PATIENCE = 3.0
 
 
@@ -73,14 +72,14 @@ class Meter:
             raise FatalError("--max-cost cannot be kept, as a call had no known price; use --max-tokens")
 
     def take_turn(self) -> float:
-        """Book the next request's turn, and return the seconds until it comes. Turns are evenly spaced."""
+        """Reserve a time for the next request under `--rpm`, and return the seconds until then."""
         if self.caps.rpm is None:
             return 0.0
         with self._locked():
             now = time.monotonic()
-            turn: float = max(now, self._totals[_NEXT_TURN])
-            self._totals[_NEXT_TURN] = turn + 60 / self.caps.rpm
-        return turn - now
+            slot: float = max(now, self._totals[_NEXT_SLOT])
+            self._totals[_NEXT_SLOT] = slot + 60 / self.caps.rpm
+        return slot - now
 
     @contextmanager
     def _locked(self) -> Iterator[None]:

@@ -1,33 +1,69 @@
-"""Recording the model calls of one episode."""
+"""Recording the model calls of one episode, and giving saved answers again when the episode is resumed."""
 
 import threading
 import time
+from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from errands.core.codec import JsonObject, plain
+from errands.core.codec import JsonObject, digest, plain
 from errands.core.errors import ErrandsError, FatalError, InfrastructureError
-from errands.models.client import ModelClient, Progress
+from errands.models.client import CallProgress, ModelClient
+from errands.models.endpoints import Endpoint
 from errands.models.errors import EpisodeClosed, Failure, RequestError
-from errands.models.pieces import Packer, Piece
-from errands.models.recall import Recall
+from errands.models.faults import RefusalRule
+from errands.models.meter import Meter
 from errands.models.redaction import Redactor
-from errands.models.refusals import RefusalRule
 from errands.models.requests import read_request
-from errands.models.track import Inference, Track, rebuild_requests, total_usage
-from errands.models.usage import Usage
+from errands.models.track import Inference, Packer, Piece, Track, rebuild_requests, total_usage
+from errands.models.usage import Usage, bill_image
+
+_LASTING = ("overflow", "request")  # The same request would fail so again. Any other fault may have passed.
+
+
+class SavedAnswers:
+    """The answers in a saved track, so that a resumed episode pays for none twice. Each is given once."""
+
+    def __init__(self) -> None:
+        self._answers: defaultdict[str, deque[Inference]] = defaultdict(deque)
+
+    def __bool__(self) -> bool:
+        return bool(self._answers)
+
+    def add(self, record: Inference, request: JsonObject) -> None:
+        if record.failure is None or record.failure.kind in _LASTING:
+            self._answers[_key(record.role, record.model, request)].append(record)
+
+    def answer(self, role: str, model: str, request: JsonObject) -> JsonObject | None:
+        """The response that this request got, if it got one. Raises the error that it got instead."""
+        key = _key(role, model, request)
+        if key not in self._answers:
+            return None
+        record = self._answers[key].popleft()
+        if not self._answers[key]:
+            del self._answers[key]
+        if record.failure:
+            raise record.failure.error()
+        replies = enumerate(plain([record.reply, *record.other_replies]))
+        choices = [{"index": n, "message": reply, "finish_reason": record.finish_reason} for n, reply in replies]
+        return {"model": model, "choices": choices}
+
+
+def _key(role: str, model: str, request: JsonObject) -> str:
+    return digest([role, model, sorted((name, value) for name, value in request.items() if name != "model")])
+
 
 _CUT_OFF = "the episode ended before the model answered"
 
 
 @dataclass(eq=False)
-class _Call:
+class _OpenCall:
     role: str
     model: str
     request: JsonObject
-    progress: Progress = field(default_factory=Progress)
+    progress: CallProgress = field(default_factory=CallProgress)
     started: float = field(default_factory=time.time)
     clock: float = field(default_factory=time.monotonic)
 
@@ -47,19 +83,19 @@ class Recorder:
         self.failure: InfrastructureError | None = None
         self._on_record = on_record  # Told of each record, in order, before the caller sees the reply.
         self._records = list(saved)
-        self._open: list[_Call] = []
+        self._open: list[_OpenCall] = []
         self._closed = False
         self._delay = 0.0
         self._redactor = redactor or Redactor()
         self._messages, self._tools, self._options = Packer(), Packer(), Packer()
         self._lock = threading.RLock()
-        self._recall = Recall()
+        self._saved = SavedAnswers()
         # The failures that a track ends with are what stopped the episode, so those requests are made afresh.
         last_answered = max((place for place, record in enumerate(saved) if record.reply), default=-1)
         for place, (record, request) in enumerate(zip(saved, rebuild_requests(saved), strict=True)):
             self._pack(request, [record.reply] if record.reply else [])
             if place <= last_answered:
-                self._recall.add(record, request)
+                self._saved.add(record, request)
 
     def chat(self, client: ModelClient, role: str = "agent", rule: RefusalRule | None = None) -> "RecordedChat":
         """A model whose calls go into this track under `role`. With no `rule`, every refusal is the caller's."""
@@ -93,7 +129,7 @@ class Recorder:
 
     def complete(self, chat: "RecordedChat", request: JsonObject) -> JsonObject:
         """Make one call, record it however it ends, and return the whole response."""
-        call = _Call(chat.role, chat.model, read_request(request))
+        call = _OpenCall(chat.role, chat.model, read_request(request))
         if recalled := self._begin(call):
             return recalled
         try:
@@ -108,22 +144,20 @@ class Recorder:
 
     def add(self, role: str, model: str, request: JsonObject, usage: Usage, seconds: float) -> None:
         """Record a call that has just been answered by something other than a chat model."""
-        call = _Call(role, model, request, Progress(usage), time.time() - seconds, time.monotonic() - seconds)
+        call = _OpenCall(role, model, request, CallProgress(usage), time.time() - seconds, time.monotonic() - seconds)
         with self._lock:
             if not self._closed:
                 self._open.append(call)
                 self._record(call, [], None)
 
-    def _begin(self, call: _Call) -> JsonObject | None:
+    def _begin(self, call: _OpenCall) -> JsonObject | None:
         """The response, if the saved track has it."""
         with self._lock:
             if self._closed:
                 raise EpisodeClosed("the episode is over, so the model cannot be called")
             if self.failure:  # The episode will not be scored, so another call would be money wasted.
                 raise Failure.of(self.failure).error()
-            if self._recall and (
-                saved := self._recall.answer(call.role, call.model, self._redactor.value(call.request))
-            ):
+            if self._saved and (saved := self._saved.answer(call.role, call.model, self._redactor.value(call.request))):
                 return saved
             self._open.append(call)
         return None
@@ -142,10 +176,10 @@ class Recorder:
             return error
         return InfrastructureError(self._redactor.error(f"a model call could not be made or recorded: {error!r}"))
 
-    def _fail(self, call: _Call, error: ErrandsError) -> ErrandsError:
+    def _fail(self, call: _OpenCall, error: ErrandsError) -> ErrandsError:
         with self._lock:
             if call in self._open:
-                if call.role != "shopper":  # The shopper's reader may get past it, and else fails the episode itself.
+                if call.role != "shopper":  # The shopper's parser may get past it, and else fails the episode itself.
                     self._remember(error)
                 self._record(call, [], Failure.of(error))
         return error
@@ -154,7 +188,7 @@ class Recorder:
         if isinstance(error, FatalError if self.failure else InfrastructureError):
             self.failure = error
 
-    def _record(self, call: _Call, choices: list[JsonObject], failure: Failure | None) -> None:
+    def _record(self, call: _OpenCall, choices: list[JsonObject], failure: Failure | None) -> None:
         self._open.remove(call)
         self._delay += call.progress.delay
         hide = self._redactor.value
@@ -185,7 +219,7 @@ class Recorder:
                 raise fault from None
 
 
-def _send(chat: "RecordedChat", call: _Call) -> JsonObject:
+def _send(chat: "RecordedChat", call: _OpenCall) -> JsonObject:
     try:
         return chat.client.complete(call.request, call.progress)
     except RequestError as refusal:
@@ -196,7 +230,7 @@ def _send(chat: "RecordedChat", call: _Call) -> JsonObject:
 
 @dataclass(frozen=True)
 class RecordedChat:
-    """Core's `Chat` for one caller in one episode."""
+    """A model that one caller uses in one episode. Each call goes into the episode's track."""
 
     recorder: Recorder
     client: ModelClient
@@ -214,3 +248,18 @@ class RecordedChat:
     def complete(self, request: JsonObject) -> JsonObject:
         """The whole response to a whole request, as on the wire."""
         return self.recorder.complete(self, request)
+
+
+@dataclass(frozen=True)
+class ImageAccount:
+    """Where one episode's calls to the image model are charged."""
+
+    meter: Meter
+    recorder: Recorder
+
+    def charge(self, endpoint: Endpoint, prompt: str, response: object, seconds: float) -> None:
+        """Count one reply of the images API. The track gets the prompt and the usage, but not the picture."""
+        usage = bill_image(endpoint, response)
+        self.meter.add(usage)
+        request: JsonObject = {"messages": [{"role": "user", "content": prompt}]}
+        self.recorder.add("image", endpoint.model, request, usage, seconds)

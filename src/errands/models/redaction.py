@@ -20,7 +20,7 @@ _SHORTEST_PASSWORD = 6
 _SHORTEST_OTHER = 16  # A shorter value under a name such as SORT_KEY may be a phrase that a catalog holds too.
 
 
-class _Names(msgspec.Struct):
+class _VariableNames(msgspec.Struct):
     password: str
     api_key: str
     other: str
@@ -99,8 +99,8 @@ class Redactor:
 
 
 @cache
-def _names() -> _Names:
-    return load_data(__file__, "redaction.toml", _Names)
+def _names() -> _VariableNames:
+    return load_data(__file__, "redaction.toml", _VariableNames)
 
 
 def _header_values(headers: str) -> Iterator[str]:

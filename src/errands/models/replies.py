@@ -3,8 +3,7 @@
 import secrets
 
 from errands.core.codec import JsonObject, encode
-from errands.models.markup import Tools, without_remains
-from errands.models.written_calls import find_written_calls, offered_tools
+from errands.models.written_calls import Tools, find_written_calls, offered_tools, without_markup
 
 
 def read_response(response: JsonObject, request: JsonObject) -> JsonObject:
@@ -67,7 +66,7 @@ def _call(call: JsonObject, taken: set[str], tools: Tools) -> JsonObject:
         return {**call, "id": call_id}
     function = call["function"] if isinstance(call.get("function"), dict) else {}
     arguments = function.get("arguments") or "{}"
-    name, arguments = without_remains(str(function.get("name") or "unnamed"), _as_text(arguments), tools)
+    name, arguments = without_markup(str(function.get("name") or "unnamed"), _as_text(arguments), tools)
     return {
         **call,
         "id": call_id,

@@ -33,21 +33,21 @@ _SHORTEST = 6  # No rule matches less.
 log = logging.getLogger(__name__)
 
 
-class _Written(msgspec.Struct):
+class _RuleSource(msgspec.Struct):
     kind: str
     hints: list[str]
     pattern: str
     guesses: bool = False
 
 
-class _Book(msgspec.Struct):
+class _RuleFile(msgspec.Struct):
     scope: str
     limits: list[str]
     fields: dict[str, int]
-    rules: list[_Written]
+    rules: list[_RuleSource]
 
 
-class _Rule(NamedTuple):
+class _ScrubRule(NamedTuple):
     kind: str
     hints: tuple[re.Pattern[str], ...]
     pattern: re.Pattern[str]
@@ -91,12 +91,12 @@ class Scrubber:
         return self._string(flat, self._rules)
 
     def value(self, value: Any) -> Any:
-        """A value in JSON's own types."""
+        """A JSON value, with its texts scrubbed."""
         rules = self._suspected(encode(value))
         return value if rules is None else self._walk(self._without_keys(value), rules)
 
     def record(self, record: T) -> T:
-        """A Struct."""
+        """A msgspec Struct, with its texts scrubbed."""
         text = encode(record)
         if (rules := self._suspected(text)) is None:
             return record
@@ -105,14 +105,19 @@ class Scrubber:
         return record if self.removed.total() == before else msgspec.json.decode(encode(clean), type=type(record))
 
     def records(self, records: Sequence[T]) -> Sequence[T]:
-        """Structs, most of which one look at them all clears."""
+        """As `record` for each. One search of them all settles the usual case, in which none needs it."""
         return records if self._suspected(encode(records)) is None else [self.record(each) for each in records]
 
     def review(self) -> JsonObject:
         """What was looked at, what was removed, and what such a search cannot find."""
-        return {"scope": _book().scope, "removed": dict(self.removed), "marks": _MARKS, "limits": _book().limits}
+        return {
+            "scope": _rule_file().scope,
+            "removed": dict(self.removed),
+            "marks": _MARKS,
+            "limits": _rule_file().limits,
+        }
 
-    def _suspected(self, json: bytes) -> list[_Rule] | None:
+    def _suspected(self, json: bytes) -> list[_ScrubRule] | None:
         """The rules that are worth trying on the texts of a document. None if it needs no closer look."""
         lowered = json.decode().lower()
         rules = [rule for rule in self._rules if rule.may_match(lowered)]
@@ -125,7 +130,7 @@ class Scrubber:
             self.removed[CREDENTIALS] += encode(clean).count(HIDDEN.encode()) - encode(value).count(HIDDEN.encode())
         return clean
 
-    def _walk(self, value: Any, rules: Sequence[_Rule]) -> Any:
+    def _walk(self, value: Any, rules: Sequence[_ScrubRule]) -> Any:
         if isinstance(value, str):
             return self._string(value, rules)
         if isinstance(value, list | tuple):
@@ -152,21 +157,21 @@ class Scrubber:
         self.removed[CREDENTIALS] += 1
         return HIDDEN
 
-    def _string(self, text: str, rules: Sequence[_Rule]) -> str:
+    def _string(self, text: str, rules: Sequence[_ScrubRule]) -> str:
         if len(text) < _SHORTEST:
             return text
         if text.lstrip()[:1] in ("{", "[") and (nested := self._nested(text, rules)) is not None:
             return nested
         return self._flat(text, rules)
 
-    def _flat(self, text: str, rules: Sequence[_Rule]) -> str:
+    def _flat(self, text: str, rules: Sequence[_ScrubRule]) -> str:
         lowered = text.lower()
         for rule in rules:
             if rule.may_match(lowered):
                 text = rule.pattern.sub(partial(self._replace, rule.kind), text)
         return text
 
-    def _nested(self, text: str, rules: Sequence[_Rule]) -> str | None:
+    def _nested(self, text: str, rules: Sequence[_ScrubRule]) -> str | None:
         """JSON inside a string stays JSON, and keeps its spelling unless something is removed."""
         before = self.removed.total()
         try:
@@ -198,28 +203,30 @@ def _is_json(text: str) -> bool:
 
 
 @cache
-def _book() -> _Book:
-    return load_data(__file__, "scrub.toml", _Book)
+def _rule_file() -> _RuleFile:
+    return load_data(__file__, "scrub.toml", _RuleFile)
 
 
 @cache
-def _rules() -> list[_Rule]:
+def _rules() -> list[_ScrubRule]:
     return [
-        _Rule(rule.kind, tuple(map(re.compile, rule.hints)), _compiled(rule.pattern), rule.guesses)
-        for rule in _book().rules
+        _ScrubRule(rule.kind, tuple(map(re.compile, rule.hints)), _compiled(rule.pattern), rule.guesses)
+        for rule in _rule_file().rules
     ]
 
 
-def _word_rule(word: str) -> _Rule:
+def _word_rule(word: str) -> _ScrubRule:
     pattern = _compiled(f"{{start}}{re.escape(word)}(?![A-Za-z0-9])")
-    return _Rule(CREDENTIALS, (re.compile(re.escape(word.lower())),), pattern, is_word=True)
+    return _ScrubRule(CREDENTIALS, (re.compile(re.escape(word.lower())),), pattern, is_word=True)
 
 
-def _folder_rule(folder: str) -> _Rule:
+def _folder_rule(folder: str) -> _ScrubRule:
     steps = re.split(r"[\\/]", folder)
     spelled = r"\\*[\\/]".join(map(re.escape, steps)).removeprefix(r"\\*")
     hint = re.compile(re.escape(max(re.findall(r"[\w.-]+", folder.lower()) or [""], key=len)))
-    return _Rule(LOCAL_PATHS, (hint,), _compiled(f"{{root}}{spelled}(?![\\w-])(?:(?:/|\\\\+(?=\\w\\w)){{step}}*)*"))
+    return _ScrubRule(
+        LOCAL_PATHS, (hint,), _compiled(f"{{root}}{spelled}(?![\\w-])(?:(?:/|\\\\+(?=\\w\\w)){{step}}*)*")
+    )
 
 
 def _compiled(pattern: str) -> re.Pattern[str]:
@@ -236,4 +243,4 @@ def _least_length(name: str) -> int:
 
 @cache
 def _fields() -> list[tuple[re.Pattern[str], int]]:
-    return [(re.compile(f"(?i)(?:{ending})$"), least) for ending, least in _book().fields.items()]
+    return [(re.compile(f"(?i)(?:{ending})$"), least) for ending, least in _rule_file().fields.items()]

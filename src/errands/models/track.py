@@ -1,16 +1,124 @@
-"""The inference track: an episode's append-only record, one entry for each model call."""
+"""The inference track: an episode's append-only record, with one entry for each model call.
 
+The requests of a conversation repeat one another, so each list in a request is stored as pieces. A piece is either
+something new, or a pointer into an earlier list, which it names by position.
+"""
+
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeAlias
 
 import msgspec
 
-from errands.core.codec import JsonObject
+from errands.core.codec import JsonObject, encode
 from errands.core.errors import InputError
 from errands.models.errors import Failure
-from errands.models.pieces import Piece, unpack
 from errands.models.replies import reasoning_of
 from errands.models.usage import Usage
+
+_SPLICE_SOURCES = 8  # How many lists back to look for an earlier form of a message.
+_LEAST_SHARED = 200  # Characters, below which a splice saves too little.
+
+
+class New(msgspec.Struct, frozen=True, tag="new"):
+    value: JsonObject
+
+
+class Copy(msgspec.Struct, frozen=True, tag="copy"):
+    """The items `[start:stop]` of an earlier list."""
+
+    source: int
+    start: int
+    stop: int
+
+
+class Splice(msgspec.Struct, frozen=True, tag="splice"):
+    """A message whose content lacks the `head` first and `tail` last characters, which an earlier message has.
+
+    Some agents keep their whole history inside one message, which then grows with every call.
+    """
+
+    source: int
+    position: int
+    head: int
+    tail: int
+    value: JsonObject
+
+
+Piece: TypeAlias = New | Copy | Splice
+
+
+class Packer:
+    """Turns each list into pieces, given all the lists before it."""
+
+    def __init__(self) -> None:
+        self._ids: dict[bytes, int] = {}
+        self._lists: list[list[int]] = []
+        self._last_seen: dict[int, tuple[int, int]] = {}
+        self._recent: list[Sequence[JsonObject]] = []
+
+    def pack(self, items: Sequence[JsonObject], also: Sequence[JsonObject] = ()) -> tuple[Piece, ...]:
+        """The pieces for `items`. Later lists can point at `also`, stored elsewhere, as if it came next."""
+        whole = [*items, *also]
+        ids = [self._ids.setdefault(encode(item), len(self._ids)) for item in whole]
+        pieces: list[Piece] = []
+        position = 0
+        while position < len(items):
+            copy = self._copy(ids, position, len(items))
+            pieces.append(copy or self._splice(items[position], position) or New(items[position]))
+            position += copy.stop - copy.start if copy else 1
+        # Of a repeated item the first place wins, since the longest run follows it.
+        self._last_seen |= {ids[place]: (len(self._lists), place) for place in reversed(range(len(ids)))}
+        self._lists.append(ids)
+        self._recent = [whole, *self._recent[: _SPLICE_SOURCES - 1]]
+        return tuple(pieces)
+
+    def _copy(self, ids: list[int], position: int, end: int) -> Copy | None:
+        if ids[position] not in self._last_seen:
+            return None
+        source, start = self._last_seen[ids[position]]
+        earlier = self._lists[source]
+        most = min(end - position, len(earlier) - start)
+        length = next((step for step in range(most) if ids[position + step] != earlier[start + step]), most)
+        return Copy(source, start, start + length)
+
+    def _splice(self, item: JsonObject, position: int) -> Splice | None:
+        text = item.get("content")
+        if not isinstance(text, str) or len(text) < _LEAST_SHARED:
+            return None
+        shared = {
+            len(self._lists) - age: _shared_ends(text, earlier)
+            for age, items in enumerate(self._recent, 1)
+            if position < len(items) and isinstance(earlier := items[position].get("content"), str)
+        }
+        source = max(shared, key=lambda source: sum(shared[source]), default=None)
+        if source is None or sum(shared[source]) < _LEAST_SHARED:
+            return None
+        head, tail = shared[source]
+        return Splice(source, position, head, tail, {**item, "content": text[head : len(text) - tail]})
+
+
+def unpack(pieces: Sequence[Piece], earlier: Sequence[Sequence[JsonObject]]) -> list[JsonObject]:
+    """The list that the pieces stand for. Raises LookupError if one points at nothing."""
+    items: list[JsonObject] = []
+    for piece in pieces:
+        if isinstance(piece, New):
+            items.append(piece.value)
+        elif isinstance(piece, Copy):
+            items += (earlier[piece.source][place] for place in range(piece.start, piece.stop))
+        else:
+            old = str(earlier[piece.source][piece.position]["content"])
+            text = f"{old[: piece.head]}{piece.value['content']}{old[len(old) - piece.tail :]}"
+            items.append({**piece.value, "content": text})
+    return items
+
+
+def _shared_ends(text: str, other: str) -> tuple[int, int]:
+    """How many characters two texts share at the start, and how many more at the end."""
+    most = min(len(text), len(other))
+    head = bisect_left(range(1, most + 1), True, key=lambda count: not text.startswith(other[:count]))
+    tail = bisect_left(range(1, most - head + 1), True, key=lambda count: not text.endswith(other[-count:]))
+    return head, tail
 
 
 class Inference(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):

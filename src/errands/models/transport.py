@@ -17,8 +17,8 @@ from errands.core.connections import connection_options
 from errands.core.version import VERSION
 from errands.models.endpoints import DEFAULT_KEY, Endpoint
 from errands.models.faults import Fault, find_fault
+from errands.models.lenient_json import read_json
 from errands.models.redaction import Redactor
-from errands.models.wire import read_json
 
 _CONNECT_SECONDS = 4.0
 _ACCOUNT_HEADERS = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}

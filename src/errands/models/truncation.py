@@ -8,7 +8,7 @@ sent again with its first message made longer: if the count does not rise, the m
 from collections.abc import Callable
 
 from errands.core.codec import JsonObject
-from errands.models.billing import size_in_bytes
+from errands.models.usage import size_in_bytes
 
 _PORT = ":11434/"
 _DEFAULT_CONTEXTS = (2048, 4096)

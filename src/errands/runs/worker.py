@@ -19,10 +19,9 @@ from errands.core.verdict import Outcome
 from errands.kinds.desk.running import announce, kit_for, leftovers_folder
 from errands.kinds.desk.suite import DeskSuite
 from errands.models.client import ModelClient
-from errands.models.images import ImageAccount
+from errands.models.faults import for_built_in_agent, for_own_agent
 from errands.models.meter import Meter
-from errands.models.recorder import Recorder
-from errands.models.refusals import for_built_in_agent, for_own_agent
+from errands.models.recorder import ImageAccount, Recorder
 from errands.runs.agents import BUILT_IN
 from errands.runs.grading import result_of
 from errands.runs.journal import Journal

@@ -1,11 +1,12 @@
-"""One way to start a child, confined or not, and the handle on it."""
+"""Starting a child process, confined or not, and then waiting for it, reading its output and killing it."""
 
 import errno
 import os
+import select
 import signal
 import sys
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Literal, Self, TypeAlias
@@ -13,10 +14,73 @@ from typing import Literal, Self, TypeAlias
 import msgspec
 
 from errands.core.errors import InputError
-from errands.sandbox import posix
-from errands.sandbox.launch import Command, Launched, StartError, descriptor_of
-from errands.sandbox.output import Output
-from errands.sandbox.rules import Confinement, Limits, Mask, size_text
+from errands.sandbox.launch import Command, Launched, StartError, descriptor_of, launch_unconfined
+from errands.sandbox.rules import MB, Confinement, Limits, Mask, size_text
+
+CHUNK = 64 * 1024
+LARGEST_PIPE = 1 * MB
+
+
+class OutputTail:
+    """Reads `pipe` to its end, then closes it. Keeps the tail, and calls `on_flood` once too much has come."""
+
+    def __init__(self, pipe: int, limits: Limits, on_flood: Callable[[], None]) -> None:
+        self._pipe = pipe
+        self._limits = limits
+        self._on_flood = on_flood
+        self._tail = bytearray()
+        self._count = 0
+        self._open = True
+        self._lock = threading.Lock()
+        self._thread = threading.Thread(target=self._drain, name="errands-output", daemon=True)
+
+    def begin(self) -> None:
+        os.set_blocking(self._pipe, False)
+        self._thread.start()
+
+    def text(self) -> str:
+        self.catch_up()
+        with self._lock:
+            return self._tail.decode(errors="replace")
+
+    def count(self) -> int:
+        self.catch_up()
+        return self._count
+
+    def reset(self) -> None:
+        self.catch_up()
+        with self._lock:
+            self._tail.clear()
+            self._count = 0
+
+    def _keep(self, chunk: bytes) -> None:
+        before, self._count = self._count, self._count + len(chunk)
+        self._tail += chunk
+        del self._tail[: -self._limits.output_kept]
+        if before <= self._limits.output_allowed < self._count:
+            self._on_flood()
+
+    def catch_up(self) -> None:
+        """Take in all that was written before this call, so that it is not charged to a later episode."""
+        with self._lock:
+            taken = 0
+            while self._open and taken < LARGEST_PIPE:
+                try:
+                    chunk = os.read(self._pipe, CHUNK)
+                except BlockingIOError:
+                    return
+                self._open = bool(chunk)
+                self._keep(chunk)
+                taken += len(chunk)
+
+    def _drain(self) -> None:
+        readable = select.poll()
+        readable.register(self._pipe, select.POLLIN)
+        while self._open:
+            readable.poll()
+            self.catch_up()
+        os.close(self._pipe)
+
 
 Stop: TypeAlias = Literal["killed", "output", "memory"]
 
@@ -48,7 +112,7 @@ class Child:
         self._exit: Exit | None = None
         self._lock = threading.Lock()
         self._ended = threading.Event()
-        self._output = Output(pipe, limits, on_flood=lambda: self._stop("output"))
+        self._output = OutputTail(pipe, limits, on_flood=lambda: self._stop("output"))
         self._output.begin()
         for job in (self._await_end, self._watch_memory):
             threading.Thread(target=job, name="errands-child", daemon=True).start()
@@ -152,12 +216,12 @@ def _launch(command: Command, confinement: Confinement | Mask | None, pipe: int,
     if confinement is not None:
         if sys.platform != "linux":
             raise StartError("the sandbox cannot start: it needs Linux")
-        from errands.sandbox import bubblewrap, mask
+        from errands.sandbox import bubblewrap
 
         if isinstance(confinement, Mask):
-            return mask.launch(command, confinement, pipe, cleanup)
-        return bubblewrap.launch(command, confinement, pipe, cleanup)
-    return posix.launch(command, cleanup)
+            return bubblewrap.launch_masked(command, confinement, pipe, cleanup)
+        return bubblewrap.launch_confined(command, confinement, pipe, cleanup)
+    return launch_unconfined(command, cleanup)
 
 
 def _reason(status: int, stopped: Stop | None, limits: Limits) -> str:

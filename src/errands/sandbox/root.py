@@ -14,7 +14,7 @@ from pathlib import Path
 from errands.core.errors import InputError
 from errands.sandbox.launch import Command, StartError
 from errands.sandbox.rules import Confinement
-from errands.sandbox.view import Access, View
+from errands.sandbox.view import Access, FileView
 
 NOBODY = 65534
 MOST_PRIVATE_ENTRIES = 200
@@ -43,7 +43,7 @@ def map_users(pid: int) -> None:
         Path(f"/proc/{pid}/{name}").write_text("".join(lines))
 
 
-def prepare(command: Command, confinement: Confinement, view: View) -> View:
+def prepare(command: Command, confinement: Confinement, view: FileView) -> FileView:
     """Let `nobody` use what the program is given, and return the view in which it can."""
     for descriptor in (command.stdin, command.output):  # Opening /dev/stdin or /dev/stderr checks the owner.
         os.fchown(descriptor, NOBODY, NOBODY)
@@ -51,7 +51,7 @@ def prepare(command: Command, confinement: Confinement, view: View) -> View:
     return _made_readable(view, [Path(path).resolve() for path in confinement.read_only])
 
 
-def _hand_over(view: View) -> None:
+def _hand_over(view: FileView) -> None:
     """Make `nobody` the owner of what is writable. Root keeps its own access regardless."""
     for top, access in view.layers.items():
         if access is not Access.WRITE:
@@ -66,7 +66,7 @@ def _hand_over(view: View) -> None:
                 _give(name, descriptor)
 
 
-def _made_readable(view: View, shown: list[Path]) -> View:
+def _made_readable(view: FileView, shown: list[Path]) -> FileView:
     """Replace what only root may read: a file by a copy, and a folder by an open one with the same entries."""
     layers, links = dict(view.layers), dict(view.links)
     for top in shown:
@@ -84,7 +84,7 @@ def _made_readable(view: View, shown: list[Path]) -> View:
                 waiting += [entry for entry in path.iterdir() if entry not in view.layers]
             if len(layers) - len(view.layers) > MOST_PRIVATE_ENTRIES:
                 raise InputError(f"cannot show {top} in the sandbox: only root may read it; run chmod -R o+rX on it")
-    return View(layers, links)
+    return FileView(layers, links)
 
 
 def _give(name: str, folder: int | None) -> None:

@@ -26,7 +26,7 @@ ABSENT = {
     # A filter cannot see what these two are asked to do.
     "clone3": (435, 435),
     "io_uring_setup": (425, 425),
-    # Wide doors into the kernel that no agent needs.
+    # These expose much of the kernel, and no agent needs them.
     "bpf": (321, 280),
     "perf_event_open": (298, 241),
     "userfaultfd": (323, 282),

@@ -1,4 +1,4 @@
-"""Finding, weighing and ending all the processes that a child has started."""
+"""Finding all the processes that a child has started, measuring their memory, and killing them."""
 
 import os
 import time

@@ -4,13 +4,10 @@ from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
-from starlette.responses import PlainTextResponse
-from starlette.types import ASGIApp, Receive, Scope, Send
 
+from errands.bridges.serving import LocalOnly
 from errands.core.errors import ErrandsError
-from errands.core.origins import why_foreign
 from errands.viewer.episode_routes import add_episode_routes
 from errands.viewer.library import Library, NotFound
 from errands.viewer.look import install_look
@@ -22,7 +19,7 @@ def create_app(path: Path) -> FastAPI:
     """`path` is a run, an archive, or a folder of either."""
     library = Library(path)
     app = FastAPI(openapi_url=None)
-    app.add_middleware(_LocalOnly)
+    app.add_middleware(LocalOnly)
     pages = equip(install_look(app))
     add_run_routes(app, library, pages)
     add_episode_routes(app, library, pages)
@@ -40,14 +37,3 @@ def create_app(path: Path) -> FastAPI:
     for kind in (HTTPException, RequestValidationError, ErrandsError, OSError, RecursionError):
         app.add_exception_handler(kind, explain)
     return app
-
-
-class _LocalOnly:
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        headers = Headers(scope=scope) if scope["type"] == "http" else None
-        if headers is not None and (reason := why_foreign(headers.get("host", ""), headers.get("origin"))):
-            return await PlainTextResponse(reason, 403)(scope, receive, send)
-        return await self._app(scope, receive, send)

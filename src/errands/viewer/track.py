@@ -9,9 +9,8 @@ import msgspec
 
 from errands.core.codec import JsonObject
 from errands.core.ledger import Ledger
-from errands.models.pieces import Copy, New, Splice
 from errands.models.replies import reasoning_of
-from errands.models.track import Inference, Track
+from errands.models.track import Copy, Inference, New, Splice, Track
 from errands.runs.recorded import GENERIC
 from errands.viewer.prose import Clip, clip
 

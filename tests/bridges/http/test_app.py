@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import uvicorn
 
-from errands.bridges.http import create_app, lobby
+from errands.bridges.http import create_app, routes
 from errands.models.listener import listen
 from tests.support.bridges import CART, SEARCH, break_saving, http_client, observations, played_directly
 from tests.support.endpoint import tool_call
@@ -180,7 +180,7 @@ def test_a_fault_of_ours_is_unscored_and_its_cause_is_only_logged(http, at, host
 
 
 def test_the_episode_that_has_been_idle_longest_makes_room(http, host, monkeypatch):
-    monkeypatch.setattr(lobby, "MAX_EPISODES", 2)
+    monkeypatch.setattr(routes, "MAX_EPISODES", 2)
     busy, idle = (http.post("/episodes").json()["episode_id"] for _ in range(2))
     http.post(f"/episodes/{busy}/call", json=CART)
     http.post("/episodes")

@@ -3,9 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from errands.bridges.line import Line
-from errands.bridges.oro.session import Session
-from errands.bridges.oro.wire import Refusal, read_request
+from errands.bridges.oro.session import Session, read_request
+from errands.bridges.shared_episode import HttpError, SharedEpisode
 from tests.support.bridges import CART, SEARCH, observations, played_directly
 
 ASK = {"name": "message", "args": {"content": "Is there anything else I should know?"}}
@@ -26,7 +25,7 @@ either_generation = pytest.mark.parametrize("request_of", [turn, step])
 
 @pytest.fixture
 def session(episode):
-    return Session(Line(episode))
+    return Session(SharedEpisode(episode))
 
 
 @pytest.fixture
@@ -40,7 +39,7 @@ def refusal(send, episode):
 
     def refused(body):
         before = episode.ledger
-        with pytest.raises(Refusal) as caught:
+        with pytest.raises(HttpError) as caught:
             send(body)
         assert episode.ledger == before
         return caught.value.status, str(caught.value)
@@ -60,7 +59,7 @@ def test_problem_data_has_oros_shape_and_does_not_tell_the_task(session, suite, 
         "finished": False,
     }
     assert task.id not in json.dumps(data)
-    others = [Session(Line(suite.start(each.id))).problem_data for each in suite.tasks]
+    others = [Session(SharedEpisode(suite.start(each.id))).problem_data for each in suite.tasks]
     assert {other["category"] for other in others} == {data["category"]}
     assert data["problem_id"] not in {other["problem_id"] for other in others}
 
@@ -94,7 +93,7 @@ def test_a_turn_with_one_action_answers_under_its_own_call_id(send):
 
 def test_what_the_shopper_says_unasked_is_a_user_message(suite):
     task = next(task for task in suite.tasks if task.family == "revise")
-    session = Session(Line(episode := suite.start(task.id)))
+    session = Session(SharedEpisode(episode := suite.start(task.id)))
     requests = [turn(number, action) | {"session_id": session.id} for number, action in enumerate(task.solution, 1)]
     messages = [session.answer(read_request(request))["user_message"] for request in requests]
     assert any(message and entry.name != "message" for message, entry in zip(messages, episode.ledger, strict=True))

@@ -19,7 +19,7 @@ from errands.arena.service.guard import Guard, problem
 from errands.arena.service.metrics import Measured, Tallies
 from errands.arena.service.routes import api
 from errands.arena.shapes import Refusal
-from errands.bridges.http.server import serve_app
+from errands.bridges.serving import serve_app
 from errands.core.errors import InputError
 from errands.core.version import VERSION
 from errands.runs.lock import RunLock

@@ -1,15 +1,90 @@
-"""The routes. Each function's name and docstring go into the OpenAPI document."""
+"""The episode server's routes. Each route function's name and docstring go into the OpenAPI document."""
 
-from typing import Annotated, Any
+import threading
+from collections import OrderedDict
+from collections.abc import Set
+from typing import Annotated, Any, NamedTuple, Protocol
 
 from fastapi import APIRouter, Body, Depends
 
-from errands.bridges.host import EpisodeHost
 from errands.bridges.http import shapes
-from errands.bridges.http.lobby import Lobby, Seat
-from errands.bridges.oro.session import unknown_binding
-from errands.bridges.oro.wire import Refusal, read_request
+from errands.bridges.oro.session import Session, read_request, unknown_binding
+from errands.bridges.shared_episode import HttpError, SharedEpisode
 from errands.core.codec import JsonObject, decode
+from errands.core.episode import Episode
+from errands.core.errors import InputError
+from errands.core.protocols import Suite
+from errands.core.verdict import Verdict
+
+
+class EpisodeHost(Protocol):
+    """What the server needs of a run: it starts, saves and grades episodes. It is called from many threads."""
+
+    @property
+    def suite(self) -> Suite: ...
+
+    @property
+    def played(self) -> Set[str]:
+        """The ids of the tasks that have had an episode."""
+
+    def start(self, task_id: str) -> Episode:
+        """Begin an episode that saves each call, and is graded when it ends."""
+
+    def finish(self, episode: Episode) -> Verdict:
+        """End the episode if it is still open. Every call gives the same verdict."""
+
+
+MAX_EPISODES = 4096
+
+
+class _StartedEpisode(NamedTuple):
+    task_id: str
+    shared: SharedEpisode
+    session: Session  # Its id is the episode's.
+
+
+class _EpisodeRegistry:
+    """The episodes that clients have started, by id. Clients may crash, so past a limit the longest idle is ended."""
+
+    def __init__(self, host: EpisodeHost) -> None:
+        self._host = host
+        self._task_ids: set[str] = set()
+        self._episodes: OrderedDict[str, _StartedEpisode] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def played(self, task_id: str) -> bool:
+        return task_id in self._task_ids or task_id in self._host.played
+
+    def start(self, task_id: str | None) -> _StartedEpisode:
+        """Begin an episode of this task, or of the first that nobody has played. Raises HttpError."""
+        with self._lock:
+            task_id = self._unplayed() if task_id is None else self._known(task_id)
+            if len(self._episodes) >= MAX_EPISODES:
+                self._host.finish(self._episodes.popitem(last=False)[1].shared.episode)
+            shared = SharedEpisode(self._host.start(task_id))
+            started = _StartedEpisode(task_id, shared, Session(shared))
+            self._task_ids.add(task_id)
+            self._episodes[started.session.id] = started
+            return started
+
+    def find(self, episode_id: str) -> _StartedEpisode | None:
+        with self._lock:
+            if episode_id in self._episodes:
+                self._episodes.move_to_end(episode_id)
+            return self._episodes.get(episode_id)
+
+    def _known(self, task_id: str) -> str:
+        try:
+            return self._host.suite.task(task_id).id
+        except InputError:
+            raise HttpError(404, f"the suite has no task {task_id[:100]!r}; GET /tasks lists them") from None
+
+    def _unplayed(self) -> str:
+        for task in self._host.suite.tasks:
+            if not self.played(task.id):
+                return task.id
+        raise HttpError(409, "every task has been played; give a `task_id` to play one again")
+
 
 _ORO_EXAMPLE = {"session_id": "...", "step": 1, "action": {"name": "search", "args": {"query": "rain jacket"}}}
 
@@ -20,20 +95,20 @@ def _errors(meanings: dict[int, str]) -> dict[int | str, dict[str, Any]]:
 
 
 def routes(host: EpisodeHost) -> APIRouter:
-    lobby = Lobby(host)
+    registry = _EpisodeRegistry(host)
     router = APIRouter(generate_unique_id_function=lambda route: route.name)
     no_episode = _errors({404: "There is no such episode."})
 
-    def find(episode_id: str) -> Seat:
-        seat = lobby.find(episode_id)
-        if seat is None:
-            raise Refusal(404, "there is no such episode; POST /episodes starts one")
-        return seat
+    def find(episode_id: str) -> _StartedEpisode:
+        started = registry.find(episode_id)
+        if started is None:
+            raise HttpError(404, "there is no such episode; POST /episodes starts one")
+        return started
 
     @router.get("/tasks")
     def list_tasks() -> shapes.Tasks:
         """List the ids of the suite's tasks."""
-        tasks = [shapes.TaskEntry(task_id=task.id, played=lobby.played(task.id)) for task in host.suite.tasks]
+        tasks = [shapes.TaskEntry(task_id=task.id, played=registry.played(task.id)) for task in host.suite.tasks]
         return shapes.Tasks(tasks=tasks)
 
     @router.post(
@@ -43,33 +118,33 @@ def routes(host: EpisodeHost) -> APIRouter:
     )
     def start_episode(start: shapes.Start | None = None) -> shapes.Started:
         """Start an episode. Clients that name no task never get the same one."""
-        seat = lobby.start(start.task_id if start else None)
-        episode = seat.line.episode
+        started = registry.start(start.task_id if start else None)
+        episode = started.shared.episode
         return shapes.Started(
-            episode_id=seat.session.id,
-            task_id=seat.task_id,
+            episode_id=started.session.id,
+            task_id=started.task_id,
             request=episode.request,
             tools=episode.tools,
             max_calls=episode.max_calls,
-            problem_data=seat.session.problem_data,
+            problem_data=started.session.problem_data,
         )
 
     @router.post("/episodes/{episode_id}/call", responses=no_episode)
-    def call_tool(seat: Annotated[Seat, Depends(find)], call: shapes.Call) -> shapes.Observed:
+    def call_tool(started: Annotated[_StartedEpisode, Depends(find)], call: shapes.Call) -> shapes.Observed:
         """Call one tool. A bad call gets an observation with `error`, and the episode goes on."""
-        episode = seat.line.episode
-        (observation,) = seat.line.send([episode.read_call(call.name, call.args)])
+        episode = started.shared.episode
+        (observation,) = started.shared.send([episode.read_call(call.name, call.args)])
         return shapes.Observed(observation=decode(observation), done=episode.done)
 
     @router.post("/episodes/{episode_id}/step", responses=no_episode)
-    def send_tool_calls(seat: Annotated[Seat, Depends(find)], step: shapes.Step) -> shapes.Stepped:
+    def send_tool_calls(started: Annotated[_StartedEpisode, Depends(find)], step: shapes.Step) -> shapes.Stepped:
         """Carry out a model's tool calls as one group."""
-        return shapes.Stepped(messages=seat.line.step(step.tool_calls), done=seat.line.episode.done)
+        return shapes.Stepped(messages=started.shared.step(step.tool_calls), done=started.shared.episode.done)
 
     @router.post("/episodes/{episode_id}/end", responses=no_episode)
-    def end_episode(seat: Annotated[Seat, Depends(find)]) -> shapes.Verdict:
+    def end_episode(started: Annotated[_StartedEpisode, Depends(find)]) -> shapes.Verdict:
         """End the episode if it is still open, and get its verdict. Asking again gives the same one."""
-        return shapes.Verdict(**host.finish(seat.line.episode).to_dict())
+        return shapes.Verdict(**host.finish(started.shared.episode).to_dict())
 
     @router.post(
         "/environment/call",
@@ -82,9 +157,9 @@ def routes(host: EpisodeHost) -> APIRouter:
         A repeated request gets the stored reply, with `replayed` true.
         """
         request = read_request(body)
-        seat = lobby.find(request.session_id)
-        if seat is None:
+        started = registry.find(request.session_id)
+        if started is None:
             raise unknown_binding()
-        return seat.session.answer(request)
+        return started.session.answer(request)
 
     return router

@@ -13,7 +13,7 @@ _PACKAGES = ("src", "src.agent")
 _MODULE = "src.agent.proxy_client"
 
 
-class Outcome(NamedTuple):
+class ProxyResult(NamedTuple):
     """Either `data`, or an `error` with the HTTP `status` (None if there was no reply) and the `body` as text."""
 
     data: Any = None
@@ -38,11 +38,11 @@ class ProxyClient:
         """The reply, or None if the request failed."""
         return self.post_verbose(path, json_data).data
 
-    def post_verbose(self, path: str, json_data: object = None) -> Outcome:
+    def post_verbose(self, path: str, json_data: object = None) -> ProxyResult:
         return _exchange("POST", path, json.dumps(json_data).encode())
 
 
-def _exchange(method: str, path: str, body: bytes | None) -> Outcome:
+def _exchange(method: str, path: str, body: bytes | None) -> ProxyResult:
     # Unlike urllib, this pays no heed to HTTP_PROXY. Most agents are not ORO's, and never need it loaded.
     from http.client import HTTPConnection, HTTPException
 
@@ -55,10 +55,10 @@ def _exchange(method: str, path: str, body: bytes | None) -> Outcome:
         response = connection.getresponse()
         text = response.read().decode(errors="replace")
         if response.status == 200:
-            return Outcome(json.loads(text))
-        return Outcome(error={"status": response.status, "body": text})
+            return ProxyResult(json.loads(text))
+        return ProxyResult(error={"status": response.status, "body": text})
     except (OSError, HTTPException, ValueError) as error:
-        return Outcome(error={"status": None, "body": str(error)})
+        return ProxyResult(error={"status": None, "body": str(error)})
     finally:
         connection.close()
 

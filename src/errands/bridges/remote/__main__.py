@@ -13,9 +13,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from errands.bridges.remote.guest import Guest, RemoteEpisode
-from errands.bridges.remote.messages import Begin, Channel, Finished, Load
-from errands.bridges.remote.running import call_agent, describe_error, printable
+from errands.bridges.remote.agent import RemoteEpisode, RunnerConnection, call_agent, describe_error, printable
+from errands.bridges.remote.messages import AgentFinished, Begin, Channel, Load
 
 Entry = Callable[[Any], object]
 
@@ -27,19 +26,19 @@ class NoEntry(Exception):
 def main() -> None:
     connection = socket.socket(fileno=int(sys.argv.pop()))
     connection.set_inheritable(False)
-    guest = Guest(Channel(connection))
-    load = guest.next_order()
+    runner = RunnerConnection(Channel(connection))
+    load = runner.next_instruction()
     assert isinstance(load, Load)
     try:
         agent, takes_problem = _load(load)
     except NoEntry as error:
-        return _finish(guest, str(error))
+        return _finish(runner, str(error))
     except BaseException as error:
-        return _finish(guest, describe_error(error) + _place(error), traceback.format_exc())
-    _finish(guest, None)
-    while isinstance(begin := guest.next_order(), Begin):
+        return _finish(runner, describe_error(error) + _place(error), traceback.format_exc())
+    _finish(runner, None)
+    while isinstance(begin := runner.next_instruction(), Begin):
         random.seed(begin.seed)  # So that a result does not depend on which episodes this process played before.
-        _finish(guest, *call_agent(agent, begin.problem_data if takes_problem else RemoteEpisode(guest, begin)))
+        _finish(runner, *call_agent(agent, begin.problem_data if takes_problem else RemoteEpisode(runner, begin)))
     return None
 
 
@@ -83,9 +82,9 @@ def _place(error: BaseException) -> str:
     return f" ({Path(own.filename).name}, line {own.lineno})" if own else ""
 
 
-def _finish(guest: Guest, error: str | None, details: str = "") -> None:
+def _finish(runner: RunnerConnection, error: str | None, details: str = "") -> None:
     os.write(2, printable(details).encode())
-    guest.channel.send(Finished(error))
+    runner.channel.send(AgentFinished(error))
 
 
 if __name__ == "__main__":

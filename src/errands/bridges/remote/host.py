@@ -8,7 +8,17 @@ from contextlib import suppress
 
 import msgspec
 
-from errands.bridges.remote.messages import AskModel, Begin, CallTool, Channel, Finished, FromAgent, Load, Reply, Step
+from errands.bridges.remote.messages import (
+    AgentFinished,
+    AskModel,
+    Begin,
+    CallTool,
+    CallTools,
+    Channel,
+    FromAgent,
+    Load,
+    Response,
+)
 from errands.core.codec import JsonObject, encode
 from errands.core.episode import AgentView, Episode
 from errands.core.errors import ErrandsError
@@ -44,7 +54,7 @@ class Host:
         deadline = time.monotonic() + seconds
         self._send(load)
         message = self._receive(lambda: deadline - time.monotonic())
-        if not isinstance(message, Finished) or message.error:
+        if not isinstance(message, AgentFinished) or message.error:
             raise Broken(_error_of(message) or "spoke out of turn")
 
     def play(
@@ -59,16 +69,16 @@ class Host:
         self._episodes += 1
         view = AgentView(episode, chat)
         self._send(Begin(self._episodes, episode.request, episode.tools, seed, problem_data))
-        while not isinstance(request := self._receive(time_left), Finished):
+        while not isinstance(request := self._receive(time_left), AgentFinished):
             if request.episode != self._episodes:  # From a thread that the agent left running.
-                self._send(Reply(request.id, failure=Failure.of(EpisodeClosed("that episode is over"))))
+                self._send(Response(request.id, failure=Failure.of(EpisodeClosed("that episode is over"))))
             elif not isinstance(request, AskModel):
                 self._send(_answer(episode, view, request))
             elif self._model_calls.acquire(blocking=False):
                 threading.Thread(target=self._ask_model, args=(episode, view, request), daemon=True).start()
             else:
                 refusal = RequestError(f"at most {_MAX_MODEL_CALLS_AT_ONCE} model calls can be under way at once")
-                self._send(Reply(request.id, failure=Failure.of(refusal)))
+                self._send(Response(request.id, failure=Failure.of(refusal)))
         return _error_of(request)
 
     def close(self) -> None:
@@ -81,7 +91,7 @@ class Host:
         finally:
             self._model_calls.release()
 
-    def _send(self, message: Load | Begin | Reply) -> None:
+    def _send(self, message: Load | Begin | Response) -> None:
         try:
             self._channel.send(message)
         except TimeoutError:
@@ -107,12 +117,12 @@ class Host:
             return message
 
 
-def _answer(episode: Episode, view: AgentView, request: CallTool | Step | AskModel) -> Reply:
+def _answer(episode: Episode, view: AgentView, request: CallTool | CallTools | AskModel) -> Response:
     value: object
     try:
         if isinstance(request, CallTool):
             value = msgspec.Raw(episode.send([episode.read_call(request.name, request.arguments)])[0])
-        elif isinstance(request, Step):
+        elif isinstance(request, CallTools):
             value = episode.step(request.tool_calls)
         else:
             value = msgspec.Raw(encode(view.chat(request.messages, **request.options)))
@@ -120,11 +130,13 @@ def _answer(episode: Episode, view: AgentView, request: CallTool | Step | AskMod
         fault = (
             error if isinstance(error, ErrandsError) and not isinstance(error, ValueError) else RequestError(str(error))
         )
-        return Reply(request.id, done=episode.done, failure=Failure.of(fault))
-    return Reply(request.id, value, episode.done)
+        return Response(request.id, done=episode.done, failure=Failure.of(fault))
+    return Response(request.id, value, episode.done)
 
 
 def _error_of(message: FromAgent) -> str | None:
     return (
-        " ".join(message.error.split())[:_MAX_ERROR_LENGTH] if isinstance(message, Finished) and message.error else None
+        " ".join(message.error.split())[:_MAX_ERROR_LENGTH]
+        if isinstance(message, AgentFinished) and message.error
+        else None
     )

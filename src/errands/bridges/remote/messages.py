@@ -39,7 +39,7 @@ class Begin(_Message, frozen=True):
     problem_data: JsonObject | None
 
 
-class Reply(_Message, frozen=True):
+class Response(_Message, frozen=True):
     id: int
     value: Any = None
     done: bool = False
@@ -49,33 +49,33 @@ class Reply(_Message, frozen=True):
 # From the agent's process to Errands
 
 
-class Request(_Message, frozen=True):
+class AgentRequest(_Message, frozen=True):
     episode: int
     id: int
 
 
-class CallTool(Request, frozen=True):
+class CallTool(AgentRequest, frozen=True):
     name: Any
     arguments: Any
 
 
-class Step(Request, frozen=True):
+class CallTools(AgentRequest, frozen=True):
     tool_calls: list[JsonObject]
 
 
-class AskModel(Request, frozen=True):
+class AskModel(AgentRequest, frozen=True):
     messages: Any
     options: JsonObject
 
 
-class Finished(_Message, frozen=True):
+class AgentFinished(_Message, frozen=True):
     """The agent has been loaded, or has left its episode."""
 
     error: str | None = None
 
 
-ToAgent: TypeAlias = Load | Begin | Reply
-FromAgent: TypeAlias = CallTool | Step | AskModel | Finished
+ToAgent: TypeAlias = Load | Begin | Response
+FromAgent: TypeAlias = CallTool | CallTools | AskModel | AgentFinished
 
 
 class Channel:

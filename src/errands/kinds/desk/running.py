@@ -20,7 +20,7 @@ from errands.kinds.desk.request import Earlier
 from errands.kinds.desk.scoring import for_judge
 from errands.kinds.desk.settings import DeskSettings, require_desk
 from errands.kinds.desk.suite import DeskSuite
-from errands.models.images import ImageAccount
+from errands.models.recorder import ImageAccount
 from errands.runs.records import EARLIER, FILES, WORKSPACE, AgentInfo, Job, Result, Settings
 from errands.runs.run import Run
 from errands.runs.withheld import suite_folder

@@ -9,7 +9,7 @@ from pathlib import Path
 from errands.core.errors import InputError
 from errands.core.extras import missing_extra
 from errands.models.endpoints import Endpoint
-from errands.models.images import ImageAccount
+from errands.models.recorder import ImageAccount
 
 CODE_SECONDS = 600.0
 _LIBRARIES = ("openpyxl", "docx", "pptx", "pypdfium2", "PIL", "pandas", "matplotlib")

@@ -2,7 +2,7 @@
 
 import threading
 
-from errands.bridges.remote.running import call_agent
+from errands.bridges.remote.agent import call_agent
 from errands.core.episode import AgentView
 from errands.core.protocols import Agent
 from errands.runs.players.player import Ending, EpisodeContext

@@ -43,7 +43,7 @@ class PythonPlayer:
         self._around = Launcher(settings, folder, code_of(agent), hidden)
         self._oro = None
         if self._load.oro:
-            from errands.bridges.oro import OroDoor
+            from errands.bridges.oro.server import OroDoor
 
             self._oro, url = self._around.open(OroDoor)
             self._around.env |= {"SANDBOX_PROXY_URL": url, "SANDBOX_MODEL": self._around.env.get("ERRANDS_MODEL", "")}

@@ -11,11 +11,10 @@ from errands.core.errors import InputError, ToolError
 from errands.kinds.desk.web.download import PUBLIC_WEB, Policy, download
 from errands.kinds.desk.web.transfer import MEGABYTE, ask_service, one_line
 from errands.models.endpoints import Endpoint
-from errands.models.faults import Fault, find_fault
-from errands.models.images import ImageAccount
+from errands.models.faults import Fault, find_fault, next_wait
+from errands.models.lenient_json import read_json
+from errands.models.recorder import ImageAccount
 from errands.models.redaction import Redactor
-from errands.models.retries import next_wait
-from errands.models.wire import read_json
 
 _SECONDS = 180.0
 _LONGEST_WAIT = 60.0  # The episode's own clock runs meanwhile.

@@ -1,4 +1,4 @@
-"""An episode at the far end of a connection."""
+"""An episode that a server's threads share, and the errors with which a server answers an agent."""
 
 import threading
 from collections.abc import Iterator, Sequence
@@ -14,11 +14,19 @@ MAX_REQUEST_BYTES = 8 * 1024 * 1024
 _FAILED = "the environment failed, through no fault of the agent; this episode cannot go on"
 
 
-class LineDown(ErrandsError):
+class HttpError(ErrandsError):
+    """A request that is answered with an HTTP error. It costs no call."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class EpisodeUnavailable(ErrandsError):
     """The call has no observation. The message is safe to show to the agent."""
 
 
-class Line:
+class SharedEpisode:
     """Carries calls from a server's threads to an episode, until it is closed or Errands itself fails."""
 
     def __init__(self, episode: Episode) -> None:
@@ -27,12 +35,12 @@ class Line:
         self._lock = threading.Lock()
 
     def send(self, calls: Sequence[Call]) -> list[bytes]:
-        """As `Episode.send`. Raises LineDown."""
+        """As `Episode.send`. Raises EpisodeUnavailable."""
         with self._in_use():
             return self.episode.send(calls)
 
     def step(self, tool_calls: Sequence[JsonObject]) -> list[JsonObject]:
-        """As `Episode.step`. Raises LineDown."""
+        """As `Episode.step`. Raises EpisodeUnavailable."""
         with self._in_use():
             return self.episode.step(tool_calls)
 
@@ -45,15 +53,15 @@ class Line:
     def _in_use(self) -> Iterator[None]:
         with self._lock:
             if self._closed:
-                raise LineDown("the episode has finished")
+                raise EpisodeUnavailable("the episode has finished")
             if self.episode.fault:
-                raise LineDown(_FAILED)
+                raise EpisodeUnavailable(_FAILED)
             try:
                 yield
             except Exception as error:  # Saving a call can fail too, and then the agent never saw its result.
                 self.episode.fault = self.episode.fault or _as_ours(error)
                 self.episode.end()
-                raise LineDown(_FAILED) from self.episode.fault
+                raise EpisodeUnavailable(_FAILED) from self.episode.fault
 
 
 def _as_ours(error: Exception) -> InfrastructureError:
@@ -61,12 +69,12 @@ def _as_ours(error: Exception) -> InfrastructureError:
 
 
 @contextmanager
-def open_line(episode: Episode) -> Iterator[Line]:
+def share_episode(episode: Episode) -> Iterator[SharedEpisode]:
     """A fault in a server's thread is raised when the block ends, so that it is never taken for the agent's."""
-    line = Line(episode)
+    shared = SharedEpisode(episode)
     try:
-        yield line
+        yield shared
     finally:
-        line.close()
+        shared.close()
         if episode.fault:
             raise episode.fault

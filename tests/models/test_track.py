@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from errands.core.codec import encode
-from errands.models.pieces import Packer, unpack
+from errands.models.track import Packer, unpack
 
 SYSTEM = {"content": "rules " * 100}
 NUDGE = {"content": "Go on."}

@@ -4,9 +4,13 @@ import json
 import pytest
 from mcp import Client, MCPError
 
-from errands.bridges.mcp import McpDoor
+from errands.bridges.mcp import McpDoor, build_server
+from errands.bridges.shared_episode import SharedEpisode
+from errands.core.episode import Episode
 from errands.core.errors import InfrastructureError
+from errands.core.protocols import Result
 from tests.support.bridges import break_saving, http_client, observations, played_directly
+from tests.support.counter import Counter
 
 ACCEPT = {"Accept": "application/json, text/event-stream"}
 
@@ -138,3 +142,18 @@ def test_a_unix_socket_serves_and_is_removed(socket_path, episode):
     door.close()
     assert door.port is None
     assert not socket_path.exists()
+
+
+class Gallery(Counter):
+    def act(self, name, args, step, group):
+        return Result({"images": [{"label": "chart.png", "media_type": "image/png", "data": "AAAA"}]})
+
+
+def test_a_picture_reaches_the_client_as_an_image_and_not_as_text():
+    async def look():
+        async with Client(build_server(SharedEpisode(Episode(Gallery(5, None))))) as client:
+            return await client.call_tool("search", {"query": "chart"})
+
+    text, image = asyncio.run(look()).content
+    assert json.loads(text.text) == {"images": ["chart.png"]}
+    assert (image.mime_type, image.data) == ("image/png", "AAAA")

@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from errands.bridges.oro import OroDoor
 from errands.bridges.oro.proxy_client import ProxyClient
+from errands.bridges.oro.server import OroDoor
 from errands.core.errors import InfrastructureError
 from errands.models.client import ModelClient
 from errands.models.recorder import Recorder
@@ -123,6 +123,6 @@ def test_a_unix_socket_serves_and_is_removed(socket_path, episode):
 
 
 def test_the_door_loads_no_web_framework():
-    code = "import sys; from errands.bridges.oro import OroDoor; print(*sys.modules)"
+    code = "import sys; from errands.bridges.oro.server import OroDoor; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"fastapi", "starlette", "uvicorn", "mcp"} & set(loaded)

@@ -1,8 +1,7 @@
 import pytest
 
-from errands.models.billing import bill, has_price
 from errands.models.endpoints import PROVIDERS, Endpoint
-from errands.models.usage import Usage
+from errands.models.usage import Usage, bill, has_price
 
 LOCAL = "http://127.0.0.1:8080/v1"
 MILLIONS = {"prompt_tokens": 2_000_000, "completion_tokens": 1_000_000}
