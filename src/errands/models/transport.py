@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from typing import Any
 
 import httpx2
 
@@ -47,12 +48,8 @@ class Transport:
         try:
             response, data = self._exchange(content)
         except httpx2.HTTPError as error:
-            return self._connection_fault(error)
-        try:
-            body = read_json(data)
-        except ValueError:
-            body = data.decode(errors="replace")
-        body = self._redactor.value(body)
+            return connection_fault(error, self._timeout)
+        body = self._redactor.value(read_response_body(data))
         if fault := find_fault(response.status_code, body, response.headers, content):
             return fault
         completion: JsonObject = body[0] if isinstance(body, list) else body
@@ -85,14 +82,24 @@ class Transport:
         finally:
             self._idle.append(client)
 
-    def _connection_fault(self, cause: httpx2.HTTPError) -> Fault:
-        if isinstance(cause, httpx2.ConnectTimeout):
-            return Fault("stalled", f"no connection within {_CONNECT_SECONDS:g} s")
-        if isinstance(cause, httpx2.TimeoutException):
-            return Fault("stalled", f"no reply within {self._timeout:g} s")
-        if isinstance(cause, httpx2.ConnectError | httpx2.ProxyError):
-            return Fault("unreachable", f"cannot connect: {cause}")
-        return Fault("server", f"the connection was cut: {cause}")
+
+def connection_fault(cause: httpx2.HTTPError, timeout: float) -> Fault:
+    """Why a request to a model, which was given `timeout` seconds, got no response."""
+    if isinstance(cause, httpx2.ConnectTimeout):
+        return Fault("stalled", "no connection in time")
+    if isinstance(cause, httpx2.TimeoutException):
+        return Fault("stalled", f"no reply within {timeout:g} s")
+    if isinstance(cause, httpx2.ConnectError | httpx2.ProxyError):
+        return Fault("unreachable", f"cannot connect: {cause}")
+    return Fault("server", f"the connection was cut: {cause}")
+
+
+def read_response_body(data: bytes) -> Any:
+    """Decoded JSON, or else the text, as of a proxy's error page."""
+    try:
+        return read_json(data)
+    except ValueError:
+        return data.decode(errors="replace")
 
 
 def _headers(endpoint: Endpoint, key: str | None) -> httpx2.Headers:

@@ -13,6 +13,7 @@ from errands.core.errors import InfrastructureError, ToolError
 from errands.core.protocols import Chat
 from errands.core.tools import Tool
 from errands.models.errors import RequestError
+from errands.models.fence import TAG, fence
 from errands.models.written_calls import find_written_calls
 from errands.speech.intent import BRAND, Intent, Reading, Vocabulary
 from errands.speech.offline import OfflineParser
@@ -72,12 +73,12 @@ class ModelParser:
         )
 
     def _ask(self, message: str, raised: str | None, fault: str | None) -> JsonObject:
-        prompts, fence = _prompts(), _fence_for(message)
+        prompts = _prompts()
         topics = "\n".join(f"- {topic}: {about}".removesuffix(": ") for topic, about in self._topics.items())
-        system = prompts.system.format(category=_quoted(self._category), fence=fence, topics=topics, tool=_TOOL)
+        system = prompts.system.format(category=_quoted(self._category), tag=TAG, topics=topics, tool=_TOOL)
         parts = (
             raised and prompts.raised.format(raised=raised),
-            f"{fence}\n{message}\n{fence}",
+            fence(message),
             fault and prompts.again.format(fault=fault),
         )
         messages = [
@@ -131,11 +132,3 @@ def _examples(values: tuple[str, ...]) -> str:
 def _quoted(text: str) -> str:
     """A catalog's text is data too, so it cannot start a line of the prompt."""
     return encode(text[:_SHOWN_LENGTH]).decode()
-
-
-def _fence_for(message: str) -> str:
-    """A line that the message does not hold, so that it cannot close the fence itself."""
-    fence = "====="
-    while fence in message:
-        fence *= 2
-    return fence

@@ -5,27 +5,28 @@ import re
 from collections.abc import Sequence
 from itertools import count
 
-from errands.core.codec import JsonObject, digest
+from errands.core.codec import JsonObject
 from errands.files.documents import Image
 from errands.kinds.desk.judge.evidence import Case, Exhibit
 from errands.kinds.desk.judge.wording import phrase, prompt
+from errands.models.fence import fence, unique_tag
 
 
 def messages(case: Case, background: Sequence[Exhibit], work: Sequence[Exhibit], advice: str = "") -> list[JsonObject]:
-    """The fence's tag holds a hash of all that is fenced, so no fenced text can have the tag in it."""
+    """The system message and the case. Each file, and the request, is fenced as data with its text unchanged."""
     exhibits = [*background, *work]
     fenced = [(each.name, each.text, [image.label for image in each.images]) for each in exhibits]
-    tag, numbers = f"data-{digest([case.request, fenced])[:20]}", count(1)
+    tag, numbers = unique_tag([case.request, fenced]), count(1)
 
     def block(exhibit: Exhibit) -> str:
         numbered = [(next(numbers), image.label) for image in exhibit.images]
         labels = [phrase("picture", number=number, label=label) for number, label in numbered]
-        lines = [f"<{tag}>", f"{exhibit.role}: {' '.join(exhibit.name.split())}", "", exhibit.text.strip(), *labels]
-        return "\n".join([*lines, f"</{tag}>", *(f"<{tag}:{number}>" for number, _ in numbered)])
+        lines = [f"{exhibit.role}: {' '.join(exhibit.name.split())}", "", exhibit.text.strip(), *labels]
+        return "\n".join([fence("\n".join(lines), tag), *(f"<{tag}:{number}>" for number, _ in numbered)])
 
     text = prompt(
         "case",
-        request=f"<{tag}>\nrequest\n\n{case.request}\n</{tag}>",
+        request=fence(f"request\n\n{case.request}", tag),
         background="\n\n".join(map(block, background)) or phrase("no_background"),
         work="\n\n".join(map(block, work)),
         rubric="\n".join(

@@ -12,9 +12,9 @@ from errands.kinds.desk.web.download import PUBLIC_WEB, Policy, download
 from errands.kinds.desk.web.transfer import MEGABYTE, ask_service, one_line
 from errands.models.endpoints import Endpoint
 from errands.models.faults import Fault, find_fault, next_wait
-from errands.models.lenient_json import read_json
 from errands.models.recorder import ImageAccount
 from errands.models.redaction import Redactor
+from errands.models.transport import connection_fault, read_response_body
 
 _SECONDS = 180.0
 _LONGEST_WAIT = 60.0  # The episode's own clock runs meanwhile.
@@ -72,14 +72,9 @@ def _attempt(endpoint: Endpoint, key: str | None, request: JsonObject, account: 
     post = httpx2.Request("POST", f"{endpoint.base_url}/images/generations", headers=headers, content=sent)
     try:
         response, data = ask_service(post, seconds=_SECONDS, max_bytes=_MAX_BYTES)
-    except httpx2.TimeoutException:
-        return Fault("stalled", "no reply in time")
     except httpx2.HTTPError as error:
-        return Fault("unreachable", f"the connection failed: {error}")
-    try:
-        body = read_json(data)
-    except ValueError:
-        body = data.decode(errors="replace")
+        return connection_fault(error, _SECONDS)
+    body = read_response_body(data)
     is_error = not response.is_success or (isinstance(body, dict) and body.get("error"))
     if account and not is_error:
         account.charge(endpoint, request["prompt"], body, time.monotonic() - started)
