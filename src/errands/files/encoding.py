@@ -1,4 +1,8 @@
-"""Telling which encoding a text file is in."""
+"""Detects a text file's encoding.
+
+charset-normalizer is asked only about scripts other than Latin. On a mostly ASCII file with a few accents or signs,
+such as a catalog, it often takes Windows-1252 for another code page.
+"""
 
 import codecs
 import re
@@ -10,6 +14,8 @@ from errands.core.data import load_data
 
 
 class _CodePages(msgspec.Struct):
+    """The candidate code pages and alphabets, from encoding.toml."""
+
     latin: list[str]
     other: list[str]
     signs: str
@@ -81,10 +87,7 @@ def _other_script(sample: bytes) -> str | None:
 
 
 def _latin_page(sample: bytes) -> str:
-    """The commonest code page, unless another reads far better.
-
-    Not left to charset-normalizer, which picks an unlikely code page when accents are few.
-    """
+    """The commonest Latin code page, unless the words are far more plausible in another."""
 
     def cost(page: str) -> int:
         oddness = sum(map(_oddness, sample.decode(page).split(" ")))

@@ -43,7 +43,7 @@ class TextFile(msgspec.Struct, frozen=True):
 
     @property
     def guessed(self) -> bool:
-        """Code pages do not name themselves, so one may be taken for another."""
+        """Whether the encoding is a code page, which can only be guessed."""
         return not self.encoding.startswith("utf-")
 
     def lines(self) -> Generator[str, None, None]:

@@ -85,6 +85,8 @@ def _batches(file: TextFile) -> Iterator[str]:
 
 
 class _Element(msgspec.Struct):
+    """An element that is still open, with the text and children seen so far."""
+
     text: list[str] = []
     children: dict[str, list[Value]] = {}
 

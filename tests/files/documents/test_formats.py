@@ -91,7 +91,7 @@ def test_scanned_pages_become_images_and_those_past_the_limit_are_named(files, m
 
 
 def test_a_native_reader_that_overruns_is_stopped(files, monkeypatch):
-    monkeypatch.setattr(limits, "APART_SECONDS", 0)
+    monkeypatch.setattr(limits, "ISOLATED_SECONDS", 0)
     assert "seconds to read" in files.refusal("a.pdf", make.pdf("x"))
 
 

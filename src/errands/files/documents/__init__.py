@@ -1,4 +1,4 @@
-"""The one document reader, for agent, verifier and judge. A format's libraries are imported when a file needs them."""
+"""Reads a document of any supported format as text and images, for the agent, the checker and the judge."""
 
 from errands.files.documents.model import Document, DocumentCheck, Image, Office, OfficeError
 from errands.files.documents.reader import check_document, read_document

@@ -23,6 +23,7 @@ _FIELD_CODE = re.compile("\x13[^\x13\x14\x15]*\x14?|[\x01-\x06\x08\x14\x15\x1f]"
 
 
 def compound_kind(data: bytes, streams: dict[str, str]) -> str:
+    """The format of a compound file, such as "doc", told from the names of its streams."""
     with _open(data) as file:
         name = next((name for name in streams if file.exists(name)), None)
         if file.exists("EncryptedPackage") or (name and _is_encrypted(file, name, streams[name])):

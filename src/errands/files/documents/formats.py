@@ -8,17 +8,19 @@ import msgspec
 
 from errands.core.errors import ErrandsError
 from errands.core.extras import needs_extra
+from errands.files.documents.builder import DocumentBuilder
 from errands.files.documents.model import InputFile
-from errands.files.documents.reading import DocumentBuilder
 from errands.files.documents.sniffing import binary_kind, text_kind
 from errands.files.errors import UnreadableError, UnsupportedError, damaged
 
-# What a value of the wrong shape, deep in a file, comes to.
+# The errors that a malformed value deep in a file can raise.
 MALFORMED = (ValueError, LookupError, ArithmeticError, RecursionError, struct.error)
 
 
 class DocumentFormat(msgspec.Struct, frozen=True):
-    reader: str  # A module of this package, and its function of a source and a reading.
+    """The function that reads a format, and the file suffixes that name it."""
+
+    reader: str  # A module of this package, and its function of an InputFile and a DocumentBuilder.
     suffixes: str
 
 
@@ -37,8 +39,8 @@ FORMATS = {
     "pdf": DocumentFormat("pdf:read", "pdf"),
     "html": DocumentFormat("html:read", "html htm xhtml"),
     "notebook": DocumentFormat("notebook:read", "ipynb"),
-    "zip": DocumentFormat("packed:read_zip", "zip"),
-    "gzip": DocumentFormat("packed:read_gzip", "gz"),
+    "zip": DocumentFormat("archives:read_zip", "zip"),
+    "gzip": DocumentFormat("archives:read_gzip", "gz"),
     "png": DocumentFormat("pictures:read", "png"),
     "jpeg": DocumentFormat("pictures:read", "jpg jpeg"),
     "gif": DocumentFormat("pictures:read", "gif"),
@@ -56,17 +58,17 @@ FORMATS = {
 _NAMED = {suffix: kind for kind, known in FORMATS.items() for suffix in known.suffixes.split()}
 
 
-def read_source(source: InputFile, reading: DocumentBuilder) -> str:
-    """Read a file into `reading`, and give its kind."""
+def read_source(source: InputFile, builder: DocumentBuilder) -> str:
+    """Read a file into `builder`, and give its kind."""
     try:
-        kind = _kind(source, reading)
+        kind = _kind(source, builder)
         module, _, name = FORMATS[kind].reader.partition(":")
         with needs_extra("desk", f"reading {kind} files"):
             read: Callable[[InputFile, DocumentBuilder], None] = getattr(
                 importlib.import_module(f"{__package__}.{module}"), name
             )
-        with reading.part("The text"):
-            read(msgspec.structs.replace(source, kind=kind), reading)
+        with builder.part("The text"):
+            read(msgspec.structs.replace(source, kind=kind), builder)
     except ErrandsError:
         raise
     except MALFORMED as error:
@@ -74,7 +76,7 @@ def read_source(source: InputFile, reading: DocumentBuilder) -> str:
     return kind
 
 
-def _kind(source: InputFile, reading: DocumentBuilder) -> str:
+def _kind(source: InputFile, builder: DocumentBuilder) -> str:
     named = _NAMED.get(source.suffix)
     if not source.data:
         if named and not FORMATS[named].reader.startswith("text:"):
@@ -89,6 +91,6 @@ def _kind(source: InputFile, reading: DocumentBuilder) -> str:
     if named and kind != named and (named, kind) != ("json", "notebook"):
         if kind == "zip" and named in ("xlsx", "docx", "pptx"):
             raise damaged(f"it is a zip archive with no {named} document in it")
-        reading.note(f"It is named .{source.suffix}, but was read as what it holds: {kind}.")
-        reading.fault(f"is named .{source.suffix} but holds {kind}; save it in the format that its name promises")
+        builder.note(f"It is named .{source.suffix}, but was read as what it holds: {kind}.")
+        builder.fault(f"is named .{source.suffix} but holds {kind}; save it in the format that its name promises")
     return kind

@@ -10,8 +10,8 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from errands.files.documents import limits, pictures
+from errands.files.documents.builder import DocumentBuilder, one_line
 from errands.files.documents.model import InputFile
-from errands.files.documents.reading import DocumentBuilder, one_line
 from errands.files.documents.text import text_of
 from errands.files.errors import UnsupportedError
 
@@ -32,44 +32,45 @@ _LONGEST_SCRIPT = 100_000
 _MOST_TAGS = 1_000_000
 
 
-def read(source: InputFile, reading: DocumentBuilder) -> None:
+def read(source: InputFile, builder: DocumentBuilder) -> None:
+    """Read a page's title, text, commonest styles and, where they draw the content, its scripts."""
     data = source.data[: limits.XML_BYTES]
-    reading.tags += min(data.count(b"<"), _MOST_TAGS)
-    if reading.tags > limits.XML_TAGS_IN_ALL:
+    builder.tags += min(data.count(b"<"), _MOST_TAGS)
+    if builder.tags > limits.XML_TAGS_IN_ALL:
         raise UnsupportedError("is past the amount of markup allowed in one file; send it alone")
-    markup = "<".join(_decoded(data, reading).split("<", _MOST_TAGS)[:_MOST_TAGS])
+    markup = "<".join(_decoded(data, builder).split("<", _MOST_TAGS)[:_MOST_TAGS])
     if len(data) < len(source.data) or data.count(b"<") >= _MOST_TAGS:
-        reading.doubt("The page is too large to read whole, so its end was cut.")
+        builder.note_unchecked("The page is too large to read whole, so its end was cut.")
     markup = _END.sub("", markup)  # Browsers show what follows these, and the parser would drop it.
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     root = etree.fromstring(markup.encode(errors="replace") or b" ", parser)
     if any(error.level_name == "FATAL" for error in parser.error_log):
-        reading.doubt("The page's markup is broken or too deeply nested, so some of it may be missing.")
+        builder.note_unchecked("The page's markup is broken or too deeply nested, so some of it may be missing.")
     if root is None:
-        reading.empty()
+        builder.note_empty()
         return
-    lines = _PageText(reading).lines(root)
+    lines = _PageText(builder).lines(root)
     scripts = [script.text.strip() for script in root.iter("script") if script.text and script.text.strip()]
     if not lines and not any(True for _ in root.iter("script", "svg", "canvas", "iframe")):
-        reading.empty("shows nothing")
+        builder.note_empty("shows nothing")
     if title := one_line(root.findtext("head/title") or ""):
-        reading.write(f"Title: {title}", "")
-    reading.write(*lines)
-    reading.section("Styles, commonest first", _styles(root), level=1)
+        builder.write(f"Title: {title}", "")
+    builder.write(*lines)
+    builder.section("Styles, commonest first", _styles(root), level=1)
     # Where scripts draw the page or its charts, they hold the content. Elsewhere they are noise.
     if not lines or _draws(root, scripts):
-        reading.section("Scripts", [script for script in scripts if len(script) <= _LONGEST_SCRIPT], level=1)
+        builder.section("Scripts", [script for script in scripts if len(script) <= _LONGEST_SCRIPT], level=1)
     if scripts:
-        reading.note("The page's scripts were not run, so what they would add is missing.")
+        builder.note("The page's scripts were not run, so what they would add is missing.")
     if any(len(script) > _LONGEST_SCRIPT for script in scripts):
-        reading.note(f"Scripts of more than {_LONGEST_SCRIPT:,} characters, which are mostly libraries, are not shown.")
+        builder.note(f"Scripts of more than {_LONGEST_SCRIPT:,} characters, which are mostly libraries, are not shown.")
 
 
 class _PageText:
     """Turns a tree into lines. It does not recurse, since unclosed tags nest without end."""
 
-    def __init__(self, reading: DocumentBuilder) -> None:
-        self._reading = reading
+    def __init__(self, builder: DocumentBuilder) -> None:
+        self._builder = builder
         self._lines: list[str] = []
         self._words: list[str] = []
         self._links: list[str] = []
@@ -155,10 +156,10 @@ class _PageText:
         head, _, encoded = address.partition(";base64,")
         if head.startswith("data:") and encoded:
             self._pictures += 1
-            pictures.embed_base64(encoded, f"Picture {self._pictures}", self._reading)
+            pictures.embed_base64(encoded, f"Picture {self._pictures}", self._builder)
             self._words.append(f" [Picture {self._pictures}{f': {about}' if about else ''}] ")
         else:
-            self._reading.note("Pictures that the page links to were not fetched.")
+            self._builder.note("Pictures that the page links to were not fetched.")
             self._words.append(f" [picture: {about or address[:100]}] ")
 
 
@@ -181,7 +182,7 @@ def _styles(root: Element) -> list[str]:
     return ["; ".join(rule for rule, _ in found.most_common(20))] if found else []
 
 
-def _decoded(data: bytes, reading: DocumentBuilder) -> str:
+def _decoded(data: bytes, builder: DocumentBuilder) -> str:
     """Pages are often saved as UTF-8 under their old declaration, so that is believed only when UTF-8 fails."""
     if declared := _CHARSET.search(data[:4096]):
         with suppress(LookupError, UnicodeError):
@@ -189,4 +190,4 @@ def _decoded(data: bytes, reading: DocumentBuilder) -> str:
             for candidate in ("utf-8-sig", _WIDER.get(encoding, encoding)):
                 with suppress(UnicodeError):
                     return data.decode(candidate)
-    return text_of(data, reading)
+    return text_of(data, builder)

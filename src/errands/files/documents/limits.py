@@ -1,4 +1,4 @@
-"""The bounds on reading one file, with all that it holds. They are counts, so that a file always reads the same."""
+"""The limits on reading one file and all that it contains. Most are counts, so a file always reads the same."""
 
 MB = 1024 * 1024
 
@@ -27,5 +27,5 @@ RENDERED_PAGES = 20
 CONVERSIONS = 8
 
 # For a library in native code, which cannot be counted or interrupted.
-APART_SECONDS = 120
-APART_BYTES = 2048 * MB
+ISOLATED_SECONDS = 120
+ISOLATED_BYTES = 2048 * MB

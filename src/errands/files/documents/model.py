@@ -1,4 +1,4 @@
-"""What goes into the reader, and what comes out."""
+"""The document reader's input and result types."""
 
 from pathlib import PurePosixPath
 from typing import Literal, Protocol, TypeAlias
@@ -11,7 +11,7 @@ Target: TypeAlias = Literal["xlsx", "docx", "pptx", "pdf"]
 
 
 class Image(msgspec.Struct, frozen=True):
-    """A page or picture that takes vision to read: a PNG or JPEG of a size that models accept."""
+    """A rendered page or a picture, as a PNG or JPEG of a size that models accept."""
 
     label: str
     media_type: str
@@ -39,14 +39,14 @@ class OfficeError(ErrandsError):
 
 
 class Office(Protocol):
-    """LibreOffice, wherever it is safe to run it."""
+    """Converts Office files. In practice it is LibreOffice, run in the sandbox."""
 
     def convert(self, data: bytes, kind: str, target: Target, /, *, pages: int | None = None) -> bytes:
         """A file of this kind in another format, with its formulas recalculated. A PDF stops after `pages`."""
 
 
 class InputFile(msgspec.Struct, frozen=True):
-    """A file, or a member of an archive."""
+    """The name and content of a file, or of a member of an archive."""
 
     name: str
     data: bytes
@@ -54,4 +54,5 @@ class InputFile(msgspec.Struct, frozen=True):
 
     @property
     def suffix(self) -> str:
+        """The name's suffix, in lower case and without the dot."""
         return PurePosixPath(self.name).suffix.lower().removeprefix(".")

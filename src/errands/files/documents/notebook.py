@@ -6,8 +6,8 @@ from typing import Any, TypeAlias
 import msgspec
 
 from errands.files.documents import limits, pictures
+from errands.files.documents.builder import DocumentBuilder
 from errands.files.documents.model import InputFile
-from errands.files.documents.reading import DocumentBuilder
 from errands.files.documents.text import decode
 from errands.files.errors import damaged, too_large
 
@@ -39,7 +39,8 @@ class _Notebook(msgspec.Struct):
     worksheets: "list[_Notebook]" = []
 
 
-def read(source: InputFile, reading: DocumentBuilder) -> None:
+def read(source: InputFile, builder: DocumentBuilder) -> None:
+    """Read each cell's source and outputs."""
     if len(source.data) > limits.NOTEBOOK_BYTES:
         raise too_large(limits.NOTEBOOK_BYTES)
     try:
@@ -48,31 +49,31 @@ def read(source: InputFile, reading: DocumentBuilder) -> None:
         raise damaged(f"it is not a valid notebook: {error}") from error
     cells = [cell for sheet in (notebook, *notebook.worksheets) for cell in sheet.cells]
     if not cells:
-        reading.empty("has no cells")
+        builder.note_empty("has no cells")
     for number, cell in enumerate(cells, 1):
         code = _joined(cell.source or cell.input)
-        reading.write(f"[cell {number}, {cell.cell_type}]", f"```\n{code}\n```" if cell.cell_type == "code" else code)
+        builder.write(f"[cell {number}, {cell.cell_type}]", f"```\n{code}\n```" if cell.cell_type == "code" else code)
         for name, bundle in (cell.attachments or {}).items():
-            _write_bundle(bundle, f"Cell {number}, {name}", reading)
+            _write_bundle(bundle, f"Cell {number}, {name}", builder)
         for position, output in enumerate(cell.outputs, 1):
-            reading.write("[output]")
+            builder.write("[output]")
             if text := _joined(output.text) or "\n".join(output.traceback) or f"{output.ename} {output.evalue}".strip():
-                reading.write(_COLOURS.sub("", text))
-            _write_bundle(output.data, f"Cell {number}, output {position}", reading)
-        reading.write("")
+                builder.write(_COLOURS.sub("", text))
+            _write_bundle(output.data, f"Cell {number}, output {position}", builder)
+        builder.write("")
 
 
-def _write_bundle(bundle: dict[str, Any], label: str, reading: DocumentBuilder) -> None:
+def _write_bundle(bundle: dict[str, Any], label: str, builder: DocumentBuilder) -> None:
     """One result comes in several forms. The plainest text is enough, and the picture."""
     text = next((_joined(bundle[kind]) for kind in _TEXT_TYPES if kind in bundle), None)
     picture = next((_joined(bundle[kind]) for kind in _PICTURE_TYPES if kind in bundle), None)
     if text:
-        reading.write(_COLOURS.sub("", text))
+        builder.write(_COLOURS.sub("", text))
     if picture:
-        reading.write(f"[picture: {label}]")
-        pictures.embed_base64(picture, label, reading)
+        builder.write(f"[picture: {label}]")
+        pictures.embed_base64(picture, label, builder)
     elif unread := [kind for kind in bundle if kind not in _TEXT_TYPES]:
-        reading.note(f"{label} is not shown as {unread[0]}.")
+        builder.note(f"{label} is not shown as {unread[0]}.")
 
 
 def _joined(lines: object) -> str:

@@ -1,4 +1,4 @@
-"""PDF: the text of every page, with comments and form fields. A page that takes eyes to read is also an image."""
+"""PDF: the text of every page, with comments and form fields. Scanned and illustrated pages are also rendered."""
 
 import ctypes
 import math
@@ -12,9 +12,9 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from errands.files.documents import limits, pictures
-from errands.files.documents.apart import apart
+from errands.files.documents.builder import DocumentBuilder, abridged, one_line
+from errands.files.documents.isolated import run_isolated
 from errands.files.documents.model import InputFile, OfficeError
-from errands.files.documents.reading import DocumentBuilder, one_line, some
 from errands.files.errors import UnreadableError, damaged, encrypted
 
 _FEW_CHARS = 20  # A scan may carry a stamp or a page number as text.
@@ -27,65 +27,66 @@ _TALLEST = 8 * limits.IMAGE_SIDE
 _SOFT_HYPHEN = re.compile("[\x02\ufffe]")
 
 
-def read(source: InputFile, reading: DocumentBuilder) -> None:
-    apart(_read, reading, source.data)
+def read(source: InputFile, builder: DocumentBuilder) -> None:
+    """Read a PDF, in a child process."""
+    run_isolated(_read, builder, source.data)
 
 
-def show_pages(source: InputFile, reading: DocumentBuilder) -> None:
+def show_pages(source: InputFile, builder: DocumentBuilder) -> None:
     """Show the first pages of a PDF, whatever is on them."""
-    apart(_show_first, reading, source.data, "Page")
+    run_isolated(_show_first, builder, source.data, "Page")
 
 
-def render(source: InputFile, reading: DocumentBuilder, unit: str) -> None:
+def render(source: InputFile, builder: DocumentBuilder, unit: str) -> None:
     """Show the first pages of an Office file as LibreOffice lays them out."""
-    _render(source, reading, limits.RENDERED_PAGES + 1, _show_first, unit)
+    _render(source, builder, limits.RENDERED_PAGES + 1, _show_first, unit)
 
 
-def render_sheets(source: InputFile, reading: DocumentBuilder, labels: list[str | None]) -> None:
+def render_sheets(source: InputFile, builder: DocumentBuilder, labels: list[str | None]) -> None:
     """Show each sheet that has a label. One sheet is one page."""
-    _render(source, reading, None, _show_sheets, labels)
+    _render(source, builder, None, _show_sheets, labels)
 
 
 def _render(
-    source: InputFile, reading: DocumentBuilder, pages: int | None, show: Callable[..., None], detail: object
+    source: InputFile, builder: DocumentBuilder, pages: int | None, show: Callable[..., None], detail: object
 ) -> None:
-    if reading.checking:
+    if builder.checking:
         return
     try:
-        apart(show, reading, reading.convert(source.data, source.kind, "pdf", pages), detail)
+        run_isolated(show, builder, builder.convert(source.data, source.kind, "pdf", pages), detail)
     except OfficeError as error:
-        reading.note(f"Pages were not rendered: {error}.")
+        builder.note(f"Pages were not rendered: {error}.")
     except UnreadableError:
-        reading.note("Pages were not rendered: LibreOffice's PDF of them could not be drawn.")
+        builder.note("Pages were not rendered: LibreOffice's PDF of them could not be drawn.")
 
 
-def _show_first(reading: DocumentBuilder, data: bytes, unit: str) -> None:
+def _show_first(builder: DocumentBuilder, data: bytes, unit: str) -> None:
     document = _open(data)
     for index in range(min(len(document), limits.RENDERED_PAGES)):
-        _show(document, index, f"{unit} {index + 1}", reading)
+        _show(document, index, f"{unit} {index + 1}", builder)
     if len(document) > limits.RENDERED_PAGES:
-        reading.note(f"Only the first {limits.RENDERED_PAGES} {unit.lower()}s were rendered.")
+        builder.note(f"Only the first {limits.RENDERED_PAGES} {unit.lower()}s were rendered.")
 
 
-def _show_sheets(reading: DocumentBuilder, data: bytes, labels: list[str | None]) -> None:
+def _show_sheets(builder: DocumentBuilder, data: bytes, labels: list[str | None]) -> None:
     document = _open(data)
     if len(document) != len(labels):
-        _show_first(reading, data, "Page")
+        _show_first(builder, data, "Page")
         return
     for index, label in enumerate(labels):
         if label:
-            _show(document, index, label, reading)
+            _show(document, index, label, builder)
 
 
-def _read(reading: DocumentBuilder, data: bytes) -> None:
+def _read(builder: DocumentBuilder, data: bytes) -> None:
     document = _open(data)
     scanned: list[int] = []
     illustrated: list[int] = []
     fonts: Counter[str] = Counter()
     has_text = False
-    with reading.part("The text"):
+    with builder.part("The text"):
         for index in range(min(len(document), limits.PDF_PAGES)):
-            reading.heading(f"Page {index + 1} of {len(document)}")
+            builder.heading(f"Page {index + 1} of {len(document)}")
             try:
                 with closing(document[index]) as page:
                     text = _SOFT_HYPHEN.sub("-\n", page.get_textpage().get_text_range()).strip()
@@ -96,22 +97,22 @@ def _read(reading: DocumentBuilder, data: bytes) -> None:
                         illustrated.append(index)
                     if index < _STYLED_PAGES:
                         fonts.update(_fonts(page))
-                    reading.write(text or "[no text]", *_annotations(page))
+                    builder.write(text or "[no text]", *_annotations(page))
             except pdfium.PdfiumError:
-                reading.flaw(f"has a damaged page, {index + 1}, which could not be read")
-        reading.section("Fonts, commonest first", [font for font, _ in fonts.most_common(8)], level=1)
+                builder.note_fault(f"has a damaged page, {index + 1}, which could not be read")
+        builder.section("Fonts, commonest first", [font for font, _ in fonts.most_common(8)], level=1)
     if not (has_text or scanned or illustrated):
-        reading.empty("has only blank pages")
+        builder.note_empty("has only blank pages")
     if len(document) > limits.PDF_PAGES:
-        reading.doubt(f"Only the first {limits.PDF_PAGES:,} of {len(document):,} pages were read.")
+        builder.note_unchecked(f"Only the first {limits.PDF_PAGES:,} of {len(document):,} pages were read.")
     if attached := document.count_attachments():
-        reading.note(f"Files attached to the PDF were not read: {attached}.")
+        builder.note(f"Files attached to the PDF were not read: {attached}.")
     if scanned:
-        reading.note(f"Pages with no readable text, which must be read from images: {_numbers(scanned)}.")
-    if not reading.checking:
+        builder.note(f"Pages with no readable text, which must be read from images: {_numbers(scanned)}.")
+    if not builder.checking:
         # The first page shows the house style. Scans come before the rest, which have at least their text.
         for index in dict.fromkeys([*scanned, *sorted({0, *illustrated})]):
-            _show(document, index, f"Page {index + 1}", reading)
+            _show(document, index, f"Page {index + 1}", builder)
 
 
 def _open(data: bytes) -> pdfium.PdfDocument:
@@ -124,18 +125,18 @@ def _open(data: bytes) -> pdfium.PdfDocument:
     return document
 
 
-def _show(document: pdfium.PdfDocument, index: int, label: str, reading: DocumentBuilder) -> None:
-    if not reading.image_room:
-        reading.leave_out(label)
+def _show(document: pdfium.PdfDocument, index: int, label: str, builder: DocumentBuilder) -> None:
+    if not builder.image_room:
+        builder.omit_image(label)
         return
     try:
         with closing(document[index]) as page:
             width, height = (max(side, 1) for side in page.get_size())
             fitted = width if height > 2.5 * width else max(width, height)
             scale = min((limits.IMAGE_SIDE - 1) / fitted, _TALLEST / height, _LARGEST_SCALE)
-            pictures.show(page.render(scale=scale).to_pil(), label, reading)
+            pictures.show(page.render(scale=scale).to_pil(), label, builder)
     except (pdfium.PdfiumError, ValueError):
-        reading.note(f"{label} could not be drawn.")
+        builder.note(f"{label} could not be drawn.")
 
 
 def _is_scan(page: pdfium.PdfPage, text: str) -> bool:
@@ -193,4 +194,4 @@ def _string(annotation: object, key: bytes) -> str:
 
 
 def _numbers(indexes: list[int]) -> str:
-    return some([str(index + 1) for index in indexes], 20)
+    return abridged([str(index + 1) for index in indexes], 20)

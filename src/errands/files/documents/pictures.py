@@ -1,4 +1,4 @@
-"""Pictures, as files of their own or inside others, made into what a model can be sent."""
+"""Pictures, alone or inside documents, scaled and encoded so that they can be sent to a model."""
 
 import base64
 import io
@@ -10,8 +10,8 @@ from PIL import Image as Pillow
 from PIL import ImageOps, UnidentifiedImageError
 
 from errands.files.documents import limits
+from errands.files.documents.builder import DocumentBuilder
 from errands.files.documents.model import Image, InputFile
-from errands.files.documents.reading import DocumentBuilder
 from errands.files.errors import UnreadableError, UnsupportedError, damaged
 
 # Pillow knows many more, some of them by running other programs.
@@ -23,44 +23,46 @@ _MOST_STRIPS = 8
 logging.getLogger("PIL").addHandler(logging.NullHandler())  # Or it prints its own account of a damaged file.
 
 
-def read(source: InputFile, reading: DocumentBuilder) -> None:
-    reading.write(f"[{_load(source.data, source.name.rpartition('/')[2], reading)}]")
+def read(source: InputFile, builder: DocumentBuilder) -> None:
+    """Add an image file to the document, with a line that gives its format and size."""
+    builder.write(f"[{_load(source.data, source.name.rpartition('/')[2], builder)}]")
 
 
-def embed(data: bytes, label: str, reading: DocumentBuilder) -> None:
-    """A picture inside a document, which can be read without it."""
-    if reading.checking:
+def embed(data: bytes, label: str, builder: DocumentBuilder) -> None:
+    """Add a picture that is inside a document. If it is unreadable, a note says so and reading goes on."""
+    if builder.checking:
         return
-    if not reading.image_room:
-        reading.leave_out(label)
+    if not builder.image_room:
+        builder.omit_image(label)
         return
     try:
-        _load(data, label, reading)
+        _load(data, label, builder)
     except UnreadableError as error:
-        reading.note(f"{label} is not shown: it {str(error).partition(';')[0]}.")
+        builder.note(f"{label} is not shown: it {str(error).partition(';')[0]}.")
 
 
-def embed_base64(encoded: str, label: str, reading: DocumentBuilder) -> None:
+def embed_base64(encoded: str, label: str, builder: DocumentBuilder) -> None:
+    """As `embed`, for a picture in Base64."""
     try:
-        embed(base64.b64decode(encoded + "=="), label, reading)
+        embed(base64.b64decode(encoded + "=="), label, builder)
     except ValueError:
-        reading.note(f"{label} is not shown: its data is damaged.")
+        builder.note(f"{label} is not shown: its data is damaged.")
 
 
-def show(picture: Pillow.Image, label: str, reading: DocumentBuilder) -> None:
+def show(picture: Pillow.Image, label: str, builder: DocumentBuilder) -> None:
     """Scale a picture to fit, in strips if it is as tall as a whole web page."""
     width, height = picture.size
     tall = height > max(_TALL * width, limits.IMAGE_SIDE)
     strips = min(math.ceil(height / max(_STRIP * width, limits.IMAGE_SIDE)), _MOST_STRIPS) if tall else 1
     if strips == 1:
-        reading.show(_encoded(picture, label))
+        builder.show(_encoded(picture, label))
         return
     for n in range(strips):
         box = (0, n * height // strips, width, (n + 1) * height // strips)
-        reading.show(_encoded(picture.crop(box), f"{label}, part {n + 1} of {strips}"))
+        builder.show(_encoded(picture.crop(box), f"{label}, part {n + 1} of {strips}"))
 
 
-def _load(data: bytes, label: str, reading: DocumentBuilder) -> str:
+def _load(data: bytes, label: str, builder: DocumentBuilder) -> str:
     """Show a picture, and describe it."""
     try:
         with warnings.catch_warnings(action="ignore"), Pillow.open(io.BytesIO(data), formats=_known()) as picture:
@@ -69,9 +71,9 @@ def _load(data: bytes, label: str, reading: DocumentBuilder) -> str:
             pages = min(frames, limits.RENDERED_PAGES) if picture.format == "TIFF" else 1
             for page in range(pages):
                 picture.seek(page)
-                _count_pixels(picture, reading)
+                _count_pixels(picture, builder)
                 ImageOps.exif_transpose(picture, in_place=True)
-                show(picture, label if pages == 1 else f"{label}, page {page + 1}", reading)
+                show(picture, label if pages == 1 else f"{label}, page {page + 1}", builder)
     except Pillow.DecompressionBombError as error:
         raise _too_many_pixels() from error
     except UnidentifiedImageError as error:
@@ -79,7 +81,7 @@ def _load(data: bytes, label: str, reading: DocumentBuilder) -> str:
     except (OSError, SyntaxError, ValueError, EOFError, TypeError, RuntimeError, LookupError) as error:
         raise damaged("its pixels cannot be decoded") from error
     if frames > pages:
-        reading.note(f"{label} has {frames:,} frames; the last {frames - pages:,} are not shown.")
+        builder.note(f"{label} has {frames:,} frames; the last {frames - pages:,} are not shown.")
     return about
 
 
@@ -88,13 +90,13 @@ def _known() -> list[str]:
     return [name for name in _FORMATS if name in Pillow.OPEN]
 
 
-def _count_pixels(picture: Pillow.Image, reading: DocumentBuilder) -> None:
+def _count_pixels(picture: Pillow.Image, builder: DocumentBuilder) -> None:
     if picture.width * picture.height > limits.PIXELS:
         raise _too_many_pixels()
     if picture.height <= _TALL * picture.width:
         picture.draft(None, (limits.IMAGE_SIDE, limits.IMAGE_SIDE))  # A JPEG can be decoded at a smaller size.
-    reading.pixels += picture.width * picture.height
-    if reading.pixels > limits.PIXELS_IN_ALL:
+    builder.pixels += picture.width * picture.height
+    if builder.pixels > limits.PIXELS_IN_ALL:
         raise UnsupportedError(
             f"is past the {limits.PIXELS_IN_ALL // 10**6} megapixels allowed in one file; send it alone"
         )

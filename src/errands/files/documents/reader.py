@@ -1,36 +1,36 @@
-"""Reading a file, and checking one."""
+"""The document reader's entry points: `read_document` and `check_document`."""
 
 import stat
 from pathlib import Path
 
 from errands.core.errors import InputError
 from errands.files.documents import limits
+from errands.files.documents.builder import DocumentBuilder, one_line
 from errands.files.documents.formats import read_source
 from errands.files.documents.model import Document, DocumentCheck, InputFile, Office
-from errands.files.documents.reading import DocumentBuilder, one_line
 from errands.files.errors import UnreadableError, too_large
 
 
 def read_document(path: Path, office: Office | None = None) -> Document:
     """All that can be read of a file, whatever its format. InputError if nothing can."""
-    reading = DocumentBuilder(office)
+    builder = DocumentBuilder(office)
     try:
-        return reading.document(read_source(_load(path), reading))
+        return builder.document(read_source(_load(path), builder))
     except UnreadableError as error:
         raise InputError(one_line(f"{path}: {error}")) from error
 
 
 def check_document(path: Path, office: Office | None = None) -> DocumentCheck:
     """Whether a file is fit to hand over: it is not empty, it opens as its type, and no formula gives an error."""
-    reading = DocumentBuilder(office, checking=True)
+    builder = DocumentBuilder(office, checking=True)
     try:
-        read_source(_load(path), reading)
+        read_source(_load(path), builder)
     except UnreadableError as error:
-        reading.unreadable(error)
+        builder.unreadable(error)
     name = one_line(path.name)
     return DocumentCheck(
-        tuple(f"{name}: {fault}" for fault in reading.faults[: limits.NOTES]),
-        tuple(f"{name}: {note}" for note in reading.unchecked[: limits.NOTES]),
+        tuple(f"{name}: {fault}" for fault in builder.faults[: limits.NOTES]),
+        tuple(f"{name}: {note}" for note in builder.unchecked[: limits.NOTES]),
     )
 
 

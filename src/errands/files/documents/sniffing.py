@@ -6,7 +6,7 @@ import msgspec
 
 from errands.core.data import load_data
 from errands.core.extras import needs_extra
-from errands.files.documents.archive import open_archive
+from errands.files.documents.archive_limits import open_archive
 from errands.files.documents.model import InputFile
 from errands.files.documents.text import decode, is_table, is_text
 from errands.files.errors import UnreadableError, UnsupportedError

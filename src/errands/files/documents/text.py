@@ -8,8 +8,8 @@ from collections import Counter
 from xml.parsers import expat
 
 from errands.files.documents import limits
+from errands.files.documents.builder import DocumentBuilder
 from errands.files.documents.model import InputFile
-from errands.files.documents.reading import DocumentBuilder
 from errands.files.encoding import evident_encoding, guess_encoding
 from errands.files.errors import declares_entities
 
@@ -19,54 +19,60 @@ _CONTROL = re.compile(rb"[\x00-\x06\x0e-\x19]")
 _MOST_BYTES = 4 * limits.TEXT_CHARS + 8  # Enough to overflow the reading, in any encoding.
 
 
-def read(source: InputFile, reading: DocumentBuilder) -> None:
-    reading.write(text_of(source.data[:_MOST_BYTES], reading))
+def read(source: InputFile, builder: DocumentBuilder) -> None:
+    """Read plain text."""
+    builder.write(text_of(source.data[:_MOST_BYTES], builder))
 
 
-def read_csv(source: InputFile, reading: DocumentBuilder) -> None:
-    text = text_of(source.data[:_MOST_BYTES], reading)
+def read_csv(source: InputFile, builder: DocumentBuilder) -> None:
+    """Read a CSV file as text, and record a quote that never closes."""
+    text = text_of(source.data[:_MOST_BYTES], builder)
     if len(source.data) <= _MOST_BYTES and (line := _unclosed_quote(text)):
-        reading.flaw(f"has a quote in the row at line {line} that never closes, so it may be cut short")
-    reading.write(text)
+        builder.note_fault(f"has a quote in the row at line {line} that never closes, so it may be cut short")
+    builder.write(text)
 
 
-def read_json(source: InputFile, reading: DocumentBuilder) -> None:
-    text = text_of(source.data[:_MOST_BYTES], reading)
+def read_json(source: InputFile, builder: DocumentBuilder) -> None:
+    """Read JSON as text, and record a syntax error."""
+    text = text_of(source.data[:_MOST_BYTES], builder)
     if len(source.data) <= _MOST_BYTES and text.strip():
         try:
             json.loads(text, parse_int=str)
         except json.JSONDecodeError as error:
-            reading.flaw(f"is not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}")
+            builder.note_fault(f"is not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}")
         except RecursionError:
-            reading.doubt("It is nested too deeply to be checked as JSON.")
-    reading.write(text)
+            builder.note_unchecked("It is nested too deeply to be checked as JSON.")
+    builder.write(text)
 
 
-def read_xml(source: InputFile, reading: DocumentBuilder) -> None:
+def read_xml(source: InputFile, builder: DocumentBuilder) -> None:
+    """Read XML as text, and record a syntax error. Entities that could expand are refused."""
+
     def declared(_name: str, _is_parameter: bool, value: str | None, *_: object) -> None:
         # Drawing programs give short names to addresses in this way, which is harmless.
         if value is None or "&" in value or len(value) > 200:
             raise declares_entities()
 
-    text = text_of(source.data[:_MOST_BYTES], reading)
+    text = text_of(source.data[:_MOST_BYTES], builder)
     parser = expat.ParserCreate()
     parser.EntityDeclHandler = declared
     try:
         parser.Parse(text.encode(errors="replace").decode(), len(source.data) <= _MOST_BYTES)
     except expat.ExpatError as error:
-        reading.flaw(f"is not valid XML: {error}")
-    reading.write(text)
+        builder.note_fault(f"is not valid XML: {error}")
+    builder.write(text)
 
 
-def text_of(data: bytes, reading: DocumentBuilder) -> str:
+def text_of(data: bytes, builder: DocumentBuilder) -> str:
+    """The decoded text, with notes on a guessed encoding and on invalid bytes."""
     text, encoding = decode(data)
     if not encoding.startswith("utf-"):
-        reading.note(f"The encoding is not stated; it was read as {encoding}.")
+        builder.note(f"The encoding is not stated; it was read as {encoding}.")
     if bad := text.count("\ufffd"):
         line = text.count("\n", 0, text.index("\ufffd")) + 1
-        reading.note(f"Bytes that are not valid {encoding} show as \ufffd: {bad:,} in all, the first on line {line}.")
+        builder.note(f"Bytes that are not valid {encoding} show as \ufffd: {bad:,} in all, the first on line {line}.")
     if not text.strip():
-        reading.empty()
+        builder.note_empty()
     return text
 
 
@@ -77,6 +83,7 @@ def decode(data: bytes) -> tuple[str, str]:
 
 
 def is_text(head: bytes) -> bool:
+    """Whether a file that starts with these bytes is text."""
     if (encoding := evident_encoding(head)) in ("utf-16-le", "utf-16-be"):  # Unmarked, so perhaps a table of numbers.
         head = head.decode(encoding, "replace").encode()
     elif encoding:

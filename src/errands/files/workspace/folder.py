@@ -1,4 +1,4 @@
-"""A folder whose content a stranger controls, opened so that no path leads out of it.
+"""A folder whose content untrusted code controls, opened so that no path leads out of it.
 
 A path is walked one name at a time from an open folder, and a link is never followed. So it does no harm if a program
 swaps a folder for a link between the check and the use.
@@ -29,10 +29,12 @@ _LINKED = "is a hard link to a file elsewhere"
 
 
 class FolderError(Exception):
-    """What was asked of the folder cannot be done. The message is a sentence for whoever asked."""
+    """An operation on the folder was refused or failed. The message is a sentence that an agent can be shown."""
 
 
 class FolderScan(NamedTuple):
+    """The files, folders and unusable entries under a folder, by path."""
+
     files: dict[str, os.stat_result]
     folders: list[str]
     strays: dict[str, str]  # What cannot be kept, with the rest of a sentence that says why.
@@ -49,6 +51,8 @@ def split(path: str) -> tuple[str, ...]:
 
 
 class ConfinedFolder:
+    """Reads and writes files under `root`, and never outside it. Failures are FolderErrors."""
+
     def __init__(self, root: Path) -> None:
         self.root = root
 
@@ -84,16 +88,18 @@ class ConfinedFolder:
                     os.unlink(scratch, dir_fd=place)
 
     def make_folder(self, path: str) -> None:
+        """Make a folder and its missing parents."""
         with _explained(path), self._descend(split(path), create=True):
             pass
 
     def has_file(self, path: str) -> bool:
+        """Whether the path is an ordinary file that may be opened."""
         with suppress(FolderError), self.open(path):
             return True
         return False
 
     def scan(self, path: str = "", leave_out: str | None = None) -> FolderScan:
-        """All that lies under a folder, in the order of its paths. Refused if that is beyond the limits."""
+        """List everything under a folder, sorted by path. Raises FolderError if that is over the limits."""
         found = FolderScan({}, [], {})
         with _explained(path or "."), self._descend(parts := split(path)) as place:
             for count, (name, entry) in enumerate(self._walk(place, parts, leave_out), 1):
@@ -169,7 +175,7 @@ def _entered(place: int | None, name: str) -> Iterator[int]:
 
 @contextmanager
 def _explained(path: str) -> Iterator[None]:
-    """A full disk is not the asker's doing, and stays an OSError."""
+    """Turn an OSError into a FolderError, except for a full or failing disk, which is not the agent's fault."""
     try:
         yield
     except FileNotFoundError:

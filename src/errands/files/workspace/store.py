@@ -24,7 +24,7 @@ class StoredFile(msgspec.Struct, frozen=True):
 
 
 class FileStore:
-    """Any number of processes may add to it at once."""
+    """A folder of files named by their SHA-256. Any number of processes may add to it at once."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -43,6 +43,7 @@ class FileStore:
         return StoredFile(path, hasher.hexdigest(), size)
 
     def locate(self, file: StoredFile) -> Path:
+        """The path of a file's stored content."""
         return self.folder / file.sha256
 
     def fault(self, file: StoredFile) -> str | None:

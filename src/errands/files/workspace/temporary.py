@@ -15,7 +15,7 @@ _TRASH = "trash"
 
 
 class PrivateTempDir:
-    """It is locked while it is in use. One whose owner was killed is removed when the next is made."""
+    """A temporary folder, locked while in use. One whose owner was killed is removed when the next is made."""
 
     def __init__(self) -> None:
         _sweep()
@@ -24,6 +24,7 @@ class PrivateTempDir:
         (self.path / _TRASH).mkdir()
 
     def discard(self, paths: Iterable[Path]) -> None:
+        """Delete these files and folders, without following links."""
         _discard(paths, self.path / _TRASH)
 
 

@@ -19,7 +19,7 @@ OUTPUT = "output"
 
 
 class Workspace(ConfinedFolder):
-    """It lies in a temporary folder of its own. Its snapshots may be kept elsewhere, and outlive it."""
+    """An episode's working folder, in a temporary directory, with snapshots that it can be restored to."""
 
     def __init__(self, snapshots: Path | None = None) -> None:
         self._home = PrivateTempDir()
@@ -42,6 +42,7 @@ class Workspace(ConfinedFolder):
         super().write(f"{INPUTS}/{name}", source, 0o444)
 
     def write(self, path: str, source: IO[bytes], mode: int = 0o644) -> None:
+        """Write a file anywhere but in `inputs/`."""
         parts = split(path)
         if "".join(parts[:1]).casefold() == INPUTS:
             raise FolderError(f"{INPUTS}/ is read-only. Write deliverables to {OUTPUT}/, and scratch files elsewhere.")
@@ -54,7 +55,7 @@ class Workspace(ConfinedFolder):
             self._written = written
 
     def check_size(self) -> None:
-        """Refused if the workspace holds too much."""
+        """Raise FolderError if the folder holds too many files or bytes."""
         self.scan(leave_out=INPUTS)
 
     def snapshot(self, *, rescan: bool = True) -> str:
@@ -83,6 +84,7 @@ class Workspace(ConfinedFolder):
                     super().write(file.path, source, 0o755 if file.path in piece.programs else 0o644)
 
     def close(self) -> None:
+        """Delete the folder. Snapshots that are stored elsewhere remain."""
         self._home.remove()
 
     def _took_in(self, written: set[str]) -> bool:

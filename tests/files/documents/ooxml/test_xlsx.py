@@ -77,8 +77,8 @@ def test_a_long_sheet_is_cut_but_not_what_follows_it_nor_its_check(files, monkey
 @pytest.mark.parametrize("row", [b'<row r="#" ht="9"/>', b'<row r="#"><c r="A#" s="0"/></row>'])
 def test_empty_rows_are_neither_parsed_nor_held(files, monkeypatch, row):
     parsed = []
-    afford = Package.afford
-    monkeypatch.setattr(Package, "afford", lambda self, data: parsed.append(len(data)) or afford(self, data))
+    count_tags = Package.count_tags
+    monkeypatch.setattr(Package, "count_tags", lambda self, data: parsed.append(len(data)) or count_tags(self, data))
     plain = files.read("plain.xlsx", make.inflated(row, 0))
     last = b'<row r="1048576"><c r="A1048576"><v>9</v></c></row></sheetData>'
     path = files.put("a.xlsx", make.edited(make.inflated(row, 300_000), make.SHEET, b"</sheetData>", last))

@@ -7,20 +7,24 @@ _ADDRESS = re.compile(r"\$?([A-Za-z]{1,3})\$?(\d{1,7})")
 
 
 def address(row: int, column: int) -> str:
+    """A cell's address, such as "B3". Rows and columns count from 1."""
     return f"{letters(column)}{row}"
 
 
 def span(top: int, left: int, bottom: int, right: int) -> str:
+    """A range's address, such as "A1:B3"."""
     first, last = address(top, left), address(bottom, right)
     return first if first == last else f"{first}:{last}"
 
 
 @cache
 def letters(column: int) -> str:
+    """A column's letters: 28 is "AB"."""
     return letters((column - 1) // 26) + chr(ord("A") + (column - 1) % 26) if column > 0 else ""
 
 
 def column_of(reference: str) -> int | None:
+    """The column number in an address, or None if it is not an address."""
     found = _ADDRESS.fullmatch(reference)
     return _column(found[1].upper()) if found else None
 
@@ -37,12 +41,14 @@ class Ranges:
         self._runs: list[list[int]] = []  # Row, first column and last column.
 
     def add(self, row: int, column: int) -> None:
+        """Add the next cell."""
         if self._runs and self._runs[-1][0] == row and self._runs[-1][2] == column - 1:
             self._runs[-1][2] = column
         else:
             self._runs.append([row, column, column])
 
     def spans(self) -> list[str]:
+        """The address of each rectangle."""
         boxes: list[list[int]] = []
         latest: dict[tuple[int, int], list[int]] = {}
         for row, left, right in self._runs:

@@ -1,8 +1,8 @@
-"""A workbook's styles: for each, a number format and a look."""
+"""A workbook's cell styles: number formats, fonts, fills, borders and alignment."""
 
 from errands.core.data import load_data
-from errands.files.documents.ooxml.looks import TextStyle, describe, points
 from errands.files.documents.ooxml.package import Element, attribute, number
+from errands.files.documents.ooxml.text_styles import TextStyle, describe, points
 from errands.files.documents.ooxml.theme import Theme, lightened
 
 _BUILT_IN = load_data(__file__, "cell_styles.toml", dict[str, dict[str, str]])
@@ -12,6 +12,8 @@ _SIDES = ("left", "right", "top", "bottom")
 
 
 class CellStyles:
+    """The number format and the description of each style, by the index that cells give."""
+
     def __init__(self, root: Element, theme: Theme) -> None:
         self._theme = theme
         self._palette = [colour.get("rgb", "") for colour in root.iterfind("colors/indexedColors/rgbColor")]
@@ -24,51 +26,55 @@ class CellStyles:
             "borderId": [_border(border) for border in root.iterfind("borders/border")],
         }
         styles = root.findall("cellXfs/xf")
-        self._looks = {str(n): self._look(style) for n, style in enumerate(styles)}
+        self._text_styles = {str(n): self._text_style(style) for n, style in enumerate(styles)}
         self._formats = {
             str(n): self._codes.get(style.get("numFmtId", "0"), "General") for n, style in enumerate(styles)
         }
         self._conditional = root.findall("dxfs/dxf")
-        self.usual = self._looks.get("0", {})
-        self._words = {style: self._describe(style) for style in self._looks}
+        self.usual = self._text_styles.get("0", {})
+        self._words = {style: self._describe(style) for style in self._text_styles}
 
     def code(self, style: str) -> str:
+        """A style's number format, such as "0.00%"."""
         return self._formats.get(style, "General")
 
     def words(self, style: str, *, blank: bool) -> str:
-        """What sets a cell apart. Of a blank cell, only the fill can be seen."""
-        return self._looks.get(style, {}).get("fill", "") if blank else self._words.get(style, "")
+        """How a style differs from the workbook's default. For a blank cell, only its fill is given."""
+        return self._text_styles.get(style, {}).get("fill", "") if blank else self._words.get(style, "")
 
     def conditional(self, index: str | None) -> str:
+        """A description of the style that a conditional format applies."""
         if not 0 <= (n := int(number(index, -1))) < len(self._conditional):
             return ""
         style = self._conditional[n]
-        look = self._font(font) if (font := style.find("font")) is not None else {}
+        text_style = self._font(font) if (font := style.find("font")) is not None else {}
         fill = self._colour(style.find("fill/patternFill/bgColor")) or self._colour(style.find(".//fgColor"))
-        return describe(look | {"fill": fill and f"fill {fill}"})
+        return describe(text_style | {"fill": fill and f"fill {fill}"})
 
     def _describe(self, style: str) -> str:
         code = self.code(style)
         shown = "" if code.lower() == "general" else f"format {code}"
-        return ", ".join(filter(None, [describe(self._looks[style], self.usual), shown]))
+        return ", ".join(filter(None, [describe(self._text_styles[style], self.usual), shown]))
 
-    def _look(self, style: Element) -> TextStyle:
-        look: TextStyle = {}
-        for key, looks in self._parts.items():
+    def _text_style(self, style: Element) -> TextStyle:
+        text_style: TextStyle = {}
+        for key, text_styles in self._parts.items():
             index = int(number(style.get(key)))
-            look |= looks[index] if 0 <= index < len(looks) else {}
+            text_style |= text_styles[index] if 0 <= index < len(text_styles) else {}
         align = attribute(style, "alignment", "horizontal") or "general"
-        look["align"] = "" if align == "general" else "centred" if align.startswith("center") else f"aligned {align}"
-        look["wrapped"] = "wrapped" if attribute(style, "alignment", "wrapText") in ("1", "true") else ""
-        return look
+        text_style["align"] = (
+            "" if align == "general" else "centred" if align.startswith("center") else f"aligned {align}"
+        )
+        text_style["wrapped"] = "wrapped" if attribute(style, "alignment", "wrapText") in ("1", "true") else ""
+        return text_style
 
     def _font(self, font: Element) -> TextStyle:
         size, colour = number(attribute(font, "sz")), self._colour(font.find("color"))
-        look = {"font": attribute(font, "name") or "", "size": points(size) if size else ""}
+        text_style = {"font": attribute(font, "name") or "", "size": points(size) if size else ""}
         for tag, word in _SWITCHES.items():
             if font.find(tag) is not None and attribute(font, tag) not in ("0", "false", "none"):
-                look[word] = word
-        return look | {"colour": "" if colour in ("", "#000000") else f"text {colour}"}
+                text_style[word] = word
+        return text_style | {"colour": "" if colour in ("", "#000000") else f"text {colour}"}
 
     def _fill(self, fill: Element) -> TextStyle:
         if attribute(fill, "patternFill", "patternType") in (None, "none") and fill.find("gradientFill") is None:

@@ -4,14 +4,22 @@ from collections.abc import Iterator
 from itertools import islice
 
 from errands.files.documents import pdf
+from errands.files.documents.builder import DocumentBuilder
 from errands.files.documents.model import InputFile
 from errands.files.documents.ooxml.docx_paragraphs import Paragraph
 from errands.files.documents.ooxml.docx_styles import Numbering, Styles, fill
 from errands.files.documents.ooxml.graphics import Graphics
-from errands.files.documents.ooxml.looks import TextStyle, commonest, describe, quoted, remarked, remarks_on, table_row
 from errands.files.documents.ooxml.package import Element, Package, attribute, number, text_in
+from errands.files.documents.ooxml.text_styles import (
+    TextStyle,
+    commonest,
+    describe,
+    quoted,
+    remarks_on,
+    table_row,
+    with_remarks,
+)
 from errands.files.documents.ooxml.theme import Theme
-from errands.files.documents.reading import DocumentBuilder
 from errands.files.errors import damaged
 
 _TWIPS_A_CM = 567
@@ -19,20 +27,23 @@ _PARAGRAPHS_SAMPLED = 500
 _MAY_BE_USUAL = ("font", "cjk font", "size", "colour", "spacing")  # Emphasis is always worth a remark.
 
 
-def read(source: InputFile, reading: DocumentBuilder) -> None:
-    package = Package(source.data, reading)
+def read(source: InputFile, builder: DocumentBuilder) -> None:
+    """Read a Word document's text, and render its first pages."""
+    package = Package(source.data, builder)
     body = package.tree(package.main).find("body")
     if body is None:
         raise damaged("it has no body")
     reader = _DocxReader(package)
-    pdf.render(source, reading, "Page")
+    pdf.render(source, builder, "Page")
     reader.read(body)
 
 
 class _DocxReader:
+    """Writes the parts of one document to its builder."""
+
     def __init__(self, package: Package) -> None:
         self._package = package
-        self._reading = package.reading
+        self._builder = package.builder
         self._part = package.main
         theme = Theme(package.first(package.main, "theme"))
         self._styles = Styles(package.first(package.main, "styles"), theme)
@@ -40,18 +51,18 @@ class _DocxReader:
         self._graphics = Graphics(package, theme)
 
     def read(self, body: Element) -> None:
-        reading = self._reading
+        builder = self._builder
         usual = self._usual(body)
-        reading.write(*dict.fromkeys(_page(section) for section in body.iter("sectPr")))
-        reading.write(f"Usual style: {describe(usual) or 'none is set'}", "")
+        builder.write(*dict.fromkeys(_page(section) for section in body.iter("sectPr")))
+        builder.write(f"Usual style: {describe(usual) or 'none is set'}", "")
         if not text_in(body) and next(body.iter("drawing", "pict", "object", "altChunk", "delText"), None) is None:
-            reading.empty("has no text or pictures")
-        with reading.part("The body", following=1):
+            builder.note_empty("has no text or pictures")
+        with builder.part("The body", following=1):
             for line in self._blocks(body, usual):
-                reading.write(line)
+                builder.write(line)
         for kind in ("header", "footer"):
             lines = (line for root in self._parts(kind) for line in self._blocks(root, usual))
-            reading.section(f"[{kind.title()}s]", list(dict.fromkeys(lines)), level=1)
+            builder.section(f"[{kind.title()}s]", list(dict.fromkeys(lines)), level=1)
         for kind, mark in (("footnote", ""), ("endnote", "end")):
             notes = [
                 f"[^{mark}{note.get('id')}]: {self._inline(note)}"
@@ -59,8 +70,8 @@ class _DocxReader:
                 for note in root.iterfind(kind)
                 if note.get("type", "normal") == "normal"
             ]
-            reading.section(f"[{kind.title()}s]", notes, level=1)
-        reading.section("[Comments]", list(self._comments(body)), level=1)
+            builder.section(f"[{kind.title()}s]", notes, level=1)
+        builder.section("[Comments]", list(self._comments(body)), level=1)
 
     def _parts(self, kind: str) -> Iterator[Element]:
         """Each such part. Links are looked up in it until the next is asked for."""
@@ -71,24 +82,26 @@ class _DocxReader:
         return Paragraph(paragraph, self._styles, self._package.links(self._part))
 
     def _usual(self, holder: Element) -> TextStyle:
-        """The look of most of the running text, which then goes without saying."""
+        """The commonest style of the body text. Only differences from it are remarked on."""
         paragraphs = [p for p in holder.iterfind("p") if not self._styles.heading_level(p)]
         sample = islice(paragraphs if any(map(text_in, paragraphs)) else holder.iter("p"), _PARAGRAPHS_SAMPLED)
-        look = commonest(run for paragraph in sample for run in self._parsed(paragraph).runs)
-        return {key: words for key, words in look.items() if key in _MAY_BE_USUAL or words == "justified"}
+        text_style = commonest(run for paragraph in sample for run in self._parsed(paragraph).runs)
+        return {key: words for key, words in text_style.items() if key in _MAY_BE_USUAL or words == "justified"}
 
     def _blocks(self, holder: Element, usual: TextStyle) -> Iterator[str]:
         for block in _within(holder, "p", "tbl", "altChunk"):
             if block.tag == "p":
                 text, remarks, floating = self._paragraph(block, usual)
                 if text or any(remarks):
-                    yield remarked(text, remarks)
+                    yield with_remarks(text, remarks)
                 yield from floating
             elif block.tag == "tbl":
                 yield from self._table(block, usual)
             else:
                 yield "[imported content]"
-                self._reading.doubt("Content imported from another file, which Word merges on opening, was not read.")
+                self._builder.note_unchecked(
+                    "Content imported from another file, which Word merges on opening, was not read."
+                )
 
     def _paragraph(self, element: Element, usual: TextStyle) -> tuple[str, list[str], list[str]]:
         """Its text, the remarks on that, and the lines for what is anchored in it."""
@@ -111,10 +124,10 @@ class _DocxReader:
     def _table(self, table: Element, around: TextStyle) -> Iterator[str]:
         usual = self._usual(table) or around
         style = self._styles.name(attribute(table, "tblPr/tblStyle"))
-        yield remarked("[Table]", [style and f"style {style}", describe(usual, around)])
+        yield with_remarks("[Table]", [style and f"style {style}", describe(usual, around)])
         for row in _within(table, "tr"):
             line = table_row([self._cell(cell, usual) for cell in _within(row, "tc")])
-            yield remarked(line, ["deleted row" if row.find("trPr/del") is not None else ""])
+            yield with_remarks(line, ["deleted row" if row.find("trPr/del") is not None else ""])
 
     def _cell(self, cell: Element, usual: TextStyle) -> tuple[str, list[str]]:
         texts: list[str] = []

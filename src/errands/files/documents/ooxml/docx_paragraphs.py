@@ -3,8 +3,8 @@
 import re
 
 from errands.files.documents.ooxml.docx_styles import Styles
-from errands.files.documents.ooxml.looks import TextRun, TextStyle
 from errands.files.documents.ooxml.package import Element, Relationship, attribute
+from errands.files.documents.ooxml.text_styles import TextRun, TextStyle
 
 _SIGNS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _CHANGES = {"ins": "inserted", "del": "deleted", "moveTo": "moved here", "moveFrom": "moved away"}
@@ -17,6 +17,8 @@ _CJK = re.compile("[\u2e80-\u9fff\uac00-\ud7af]")
 
 
 class Paragraph:
+    """A parsed paragraph: its text, its styled runs, remarks such as links, and the drawings anchored in it."""
+
     def __init__(self, element: Element, styles: Styles, links: dict[str, Relationship]) -> None:
         self.runs: list[TextRun] = []
         self.remarks: list[str] = []
@@ -24,34 +26,34 @@ class Paragraph:
         self._pieces: list[str] = []
         self._styles = styles
         self._links = links
-        self._look = styles.of_paragraph(element)
-        self._walk(element, self._look)
+        self._text_style = styles.of_paragraph(element)
+        self._walk(element, self._text_style)
         self.text = "".join(self._pieces).strip()
 
-    def _walk(self, parent: Element, look: TextStyle) -> None:
+    def _walk(self, parent: Element, text_style: TextStyle) -> None:
         for node in parent:
             tag = str(node.tag)
             if tag in ("t", "delText"):
-                self._text(node.text or "", look)
+                self._text(node.text or "", text_style)
             elif tag == "r":
-                self._walk(node, self._styles.of_run(node, self._look))
+                self._walk(node, self._styles.of_run(node, self._text_style))
             elif tag in _FLOATING:
                 self.floating.append(node)
             elif tag in _CHANGES:
-                self._between(f"[{_CHANGES[tag]} by {node.get('author') or 'someone'}: ", node, "]", look)
+                self._between(f"[{_CHANGES[tag]} by {node.get('author') or 'someone'}: ", node, "]", text_style)
             elif tag in _MATH:
-                self._between(_MATH[tag][0], node, _MATH[tag][1], look)
+                self._between(_MATH[tag][0], node, _MATH[tag][1], text_style)
             elif not tag.endswith("Pr"):
                 self._mark(node, tag)
-                self._walk(node, look)
+                self._walk(node, text_style)
 
-    def _text(self, text: str, look: TextStyle) -> None:
+    def _text(self, text: str, text_style: TextStyle) -> None:
         self._pieces.append(text)
-        self.runs.append(TextRun(text, look if _CJK.search(text) else look | {"cjk font": ""}))
+        self.runs.append(TextRun(text, text_style if _CJK.search(text) else text_style | {"cjk font": ""}))
 
-    def _between(self, before: str, node: Element, after: str, look: TextStyle) -> None:
+    def _between(self, before: str, node: Element, after: str, text_style: TextStyle) -> None:
         start = len(self._pieces)
-        self._walk(node, look)
+        self._walk(node, text_style)
         if len(self._pieces) > start:
             self._pieces[start:] = [before, *self._pieces[start:], after]
 

@@ -2,8 +2,8 @@
 
 import re
 
-from errands.files.documents.ooxml.looks import TextStyle, points
 from errands.files.documents.ooxml.package import Element, attribute, number
+from errands.files.documents.ooxml.text_styles import TextStyle, points
 from errands.files.documents.ooxml.theme import Theme, lightened
 
 _SWITCHES = {
@@ -23,6 +23,8 @@ _DEEPEST = 9
 
 
 class Styles:
+    """A document's named styles, resolved through the styles that they are based on."""
+
     def __init__(self, root: Element, theme: Theme) -> None:
         self._theme = theme
         self._styles = {style.get("styleId", ""): style for style in root.iterfind("style")}
@@ -31,10 +33,11 @@ class Styles:
         )
         self._default = next((style.get("styleId") for style in defaults), None)
         self._base = _ORDER | self._font(root.find("docDefaults/rPrDefault/rPr"))
-        self._base |= _placing(root.find("docDefaults/pPrDefault/pPr"))
-        self._looks: dict[str | None, TextStyle] = {}
+        self._base |= _paragraph_format(root.find("docDefaults/pPrDefault/pPr"))
+        self._text_styles: dict[str | None, TextStyle] = {}
 
     def name(self, style: str | None) -> str:
+        """The display name for a style's id."""
         return attribute(self._styles.get(style or ""), "name") or style or ""
 
     def inherited(self, paragraph: Element, path: str) -> str | None:
@@ -43,6 +46,7 @@ class Styles:
         return next((value for holder in holders if (value := attribute(holder, f"pPr/{path}")) is not None), None)
 
     def heading_level(self, paragraph: Element) -> int:
+        """A paragraph's heading level from 1, or 0 for body text."""
         name = self.name(attribute(paragraph, "pPr/pStyle")).lower()
         if found := re.fullmatch(r"heading ?([1-9])|title", name):
             return int(found[1] or 1)
@@ -50,20 +54,22 @@ class Styles:
         return level + 1 if 0 <= level < _DEEPEST else 0
 
     def of_paragraph(self, paragraph: Element) -> TextStyle:
+        """The text style that a paragraph's runs start from."""
         style = attribute(paragraph, "pPr/pStyle") or self._default
-        return self._base | self._of_style(style) | _placing(paragraph.find("pPr"))
+        return self._base | self._of_style(style) | _paragraph_format(paragraph.find("pPr"))
 
     def of_run(self, run: Element, paragraph: TextStyle) -> TextStyle:
+        """A run's text style, given its paragraph's."""
         if (own := run.find("rPr")) is None:
             return paragraph
         return paragraph | self._of_style(attribute(own, "rStyle")) | self._font(own)
 
     def _of_style(self, name: str | None) -> TextStyle:
-        if name not in self._looks:
-            self._looks[name] = {}
+        if name not in self._text_styles:
+            self._text_styles[name] = {}
             for style in reversed(self._chain(name)):
-                self._looks[name] |= self._font(style.find("rPr")) | _placing(style.find("pPr"))
-        return self._looks[name]
+                self._text_styles[name] |= self._font(style.find("rPr")) | _paragraph_format(style.find("pPr"))
+        return self._text_styles[name]
 
     def _chain(self, name: str | None) -> list[Element]:
         chain: list[Element] = []
@@ -73,24 +79,24 @@ class Styles:
         return chain
 
     def _font(self, properties: Element | None) -> TextStyle:
-        look: TextStyle = {}
+        text_style: TextStyle = {}
         for entry in () if properties is None else properties:
             tag, value = str(entry.tag), entry.get("val", "")
             if tag in _SWITCHES:
-                look[_SWITCHES[tag]] = "" if value in ("0", "false", "none") else _SWITCHES[tag]
+                text_style[_SWITCHES[tag]] = "" if value in ("0", "false", "none") else _SWITCHES[tag]
             elif tag == "rFonts":
-                look |= self._typefaces(entry)
+                text_style |= self._typefaces(entry)
             elif tag == "sz":
-                look["size"] = points(number(value) / 2)
+                text_style["size"] = points(number(value) / 2)
             elif tag == "color":
-                look["colour"] = "" if value == "000000" else lightened(value)
+                text_style["colour"] = "" if value == "000000" else lightened(value)
             elif tag == "highlight":
-                look["highlighted"] = "" if value == "none" else f"highlighted {value}"
+                text_style["highlighted"] = "" if value == "none" else f"highlighted {value}"
             elif tag == "vertAlign":
-                look["raised"] = "" if value == "baseline" else value
+                text_style["raised"] = "" if value == "baseline" else value
             elif tag == "shd" and (words := fill(entry)):
-                look["fill"] = words
-        return look
+                text_style["fill"] = words
+        return text_style
 
     def _typefaces(self, fonts: Element) -> TextStyle:
         themed = fonts.get("asciiTheme", "")
@@ -100,7 +106,7 @@ class Styles:
 
 
 class Numbering:
-    """Counts list items in the order in which they are asked for."""
+    """A document's list numbering. Items must be asked for in document order."""
 
     def __init__(self, root: Element) -> None:
         self._lists = {entry.get("numId"): entry for entry in root.iterfind("num")}
@@ -109,6 +115,7 @@ class Numbering:
         self._begun: set[tuple[str | None, int]] = set()
 
     def marker(self, list_id: str | None, depth: int) -> str:
+        """The indent and the bullet or number for the next item of a list, or "" outside a list."""
         if (entry := self._lists.get(list_id)) is None or not 0 <= depth < _DEEPEST:
             return ""
         kind = attribute(entry, "abstractNumId")
@@ -137,24 +144,25 @@ class Numbering:
 
 
 def fill(shading: Element | None) -> str:
+    """A description of a background colour, or "" for none or white."""
     colour = "" if shading is None else lightened(shading.get("fill", ""))
     return f"fill {colour}" if colour not in ("", "#FFFFFF") else ""
 
 
-def _placing(properties: Element | None) -> TextStyle:
-    look: TextStyle = {}
+def _paragraph_format(properties: Element | None) -> TextStyle:
+    text_style: TextStyle = {}
     if properties is None:
-        return look
+        return text_style
     if align := attribute(properties, "jc"):
-        look["align"] = _ALIGNMENTS.get(align, "")
+        text_style["align"] = _ALIGNMENTS.get(align, "")
     if (line := attribute(properties, "spacing", "line")) and attribute(properties, "spacing", "lineRule") in (
         None,
         "auto",
     ):
-        look["spacing"] = f"line spacing {round(number(line) / 240, 2):g}"
+        text_style["spacing"] = f"line spacing {round(number(line) / 240, 2):g}"
     if words := fill(properties.find("shd")):
-        look["fill"] = words
-    return look
+        text_style["fill"] = words
+    return text_style
 
 
 def _numeral(count: int, form: str) -> str:

@@ -1,13 +1,13 @@
-"""What all three kinds of Office file may hold: pictures, charts, diagrams and embedded files."""
+"""Pictures, charts, diagrams and embedded files in Excel, Word and PowerPoint files."""
 
 import re
 from collections.abc import Iterator
 
-from errands.files.documents.archive import load_member
-from errands.files.documents.ooxml.looks import remarked
+from errands.files.documents.archive_limits import load_member
+from errands.files.documents.builder import abridged, one_line
 from errands.files.documents.ooxml.package import Element, Package, attribute, text_in
+from errands.files.documents.ooxml.text_styles import with_remarks
 from errands.files.documents.ooxml.theme import Theme
-from errands.files.documents.reading import one_line, some
 from errands.files.errors import BombError, UnreadableError
 
 _MOST_POINTS = 200
@@ -16,13 +16,15 @@ _SIDES = {"b": "bottom", "t": "top", "l": "left", "r": "right", "tr": "top right
 
 
 class Graphics:
+    """Describes the graphics of one file as text, and adds its pictures to the document."""
+
     def __init__(self, package: Package, theme: Theme) -> None:
         self._package = package
         self._theme = theme
         self._pictures: dict[str, str] = {}  # A logo on every page is shown once.
 
     def lines(self, holder: Element, part: str) -> Iterator[str]:
-        """Describe each graphic under an element of a part, leaving those in text boxes to whoever reads the box."""
+        """Describe each graphic under an element, except those inside a nested text box."""
         about = attribute(holder, ".//docPr", "descr") or attribute(holder, ".//cNvPr", "descr")
         for node in holder.iter("blip", "imagedata", "chart", "relIds", "oleObj", "OLEObject"):
             if next(node.iterancestors("txbxContent"), None) is not next(holder.iterancestors("txbxContent"), None):
@@ -34,7 +36,7 @@ class Graphics:
                 raise
             except UnreadableError as error:
                 yield "[a graphic that could not be read]"
-                self._package.reading.flaw(f"has a graphic that {str(error).partition(';')[0]}")
+                self._package.builder.note_fault(f"has a graphic that {str(error).partition(';')[0]}")
 
     def _graphic(self, node: Element, target: str, about: str | None) -> Iterator[str]:
         if node.tag == "chart":
@@ -44,7 +46,7 @@ class Graphics:
             yield f"[Diagram: {' | '.join(texts)}]"
         elif node.tag in ("oleObj", "OLEObject"):
             yield f"[Embedded object: {node.get('progId') or node.get('ProgID') or 'unknown'}]"
-            self._package.reading.note("Embedded objects were not opened.")
+            self._package.builder.note("Embedded objects were not opened.")
         elif self._package.archive.find(target):
             yield f"[{self._picture(target)}{f': {one_line(about)}' if about else ''}]"
         elif target or node.get("r-link"):
@@ -56,7 +58,7 @@ class Graphics:
         if name not in self._pictures:
             self._pictures[name] = f"Picture {len(self._pictures) + 1}"
             data = load_member(self._package.archive, self._package.member(name))
-            pictures.embed(data, self._pictures[name], self._package.reading)
+            pictures.embed(data, self._pictures[name], self._package.builder)
         return self._pictures[name]
 
     def _chart(self, root: Element) -> Iterator[str]:
@@ -72,7 +74,7 @@ class Graphics:
         for series in (series for plot in plots for series in plot.iterfind("ser")):
             colour = self._theme.colour(next(series.iterfind("spPr//solidFill"), None))
             labels = "data labels" if attribute(series, "dLbls/showVal") in ("1", "true") else ""
-            yield remarked(f"  series: {self._data(series.find('tx')) or 'unnamed'}", [colour, labels])
+            yield with_remarks(f"  series: {self._data(series.find('tx')) or 'unnamed'}", [colour, labels])
             for data in series.iterchildren(*_SERIES_DATA):
                 line = f"    {_SERIES_DATA[str(data.tag)]}: {self._data(data)}"
                 if line != said:  # Series mostly share their categories.
@@ -87,9 +89,9 @@ class Graphics:
             return ""
         values = [_tidy(point.findtext("v") or point.text or "") for point in holder.iter("pt")]
         if len(values) > _MOST_POINTS:
-            self._package.reading.note(f"Only the first {_MOST_POINTS} points of a chart's series are listed.")
+            self._package.builder.note(f"Only the first {_MOST_POINTS} points of a chart's series are listed.")
         cells = holder.findtext(".//f")
-        shown = some(values, _MOST_POINTS) or holder.findtext(".//v") or ""
+        shown = abridged(values, _MOST_POINTS) or holder.findtext(".//v") or ""
         return one_line(f"{shown} (={cells})" if cells else shown)
 
 

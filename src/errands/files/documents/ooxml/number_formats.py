@@ -28,6 +28,7 @@ _DAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()  # no
 
 
 def general(value: float) -> str:
+    """A number in the General format, with the 15 digits that a spreadsheet keeps."""
     return f"{value:.15g}"
 
 

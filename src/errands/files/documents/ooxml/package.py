@@ -1,4 +1,4 @@
-"""The parts of an Office file and the links between them, parsed within bounds."""
+"""The parts of an Office file and the relationships between them, parsed within the reader's limits."""
 
 import posixpath
 import re
@@ -11,8 +11,8 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from errands.files.documents import limits
-from errands.files.documents.archive import check_archive, open_archive
-from errands.files.documents.reading import DocumentBuilder, some
+from errands.files.documents.archive_limits import check_archive, open_archive
+from errands.files.documents.builder import DocumentBuilder, abridged
 from errands.files.errors import UnreadableError, damaged, declares_entities
 
 __all__ = ["Element", "Package", "PartStream", "Relationship", "attribute", "number", "text_in"]
@@ -22,23 +22,28 @@ _BYTES_A_TAG_SKIPPED = 256
 
 
 class Relationship(msgspec.Struct, frozen=True):
+    """A link from one part to another part, or to an outside address."""
+
     kind: str  # The last word of the relationship's type, such as "image".
     target: str  # A part's name, or an address outside.
     external: bool
 
 
 class Package:
-    def __init__(self, data: bytes, reading: DocumentBuilder) -> None:
-        self.reading = reading
+    """An Office file: a zip archive of XML parts. `main` names the workbook, document or presentation part."""
+
+    def __init__(self, data: bytes, builder: DocumentBuilder) -> None:
+        self.builder = builder
         self.archive = open_archive(data)
         self._links: dict[str, dict[str, Relationship]] = {}
-        if broken := check_archive(self.archive, reading):
-            reading.flaw(f"has damaged parts: {some(list(broken))}")
+        if broken := check_archive(self.archive, builder):
+            builder.note_fault(f"has damaged parts: {abridged(list(broken))}")
         self.main = next(iter(self.linked("", "officeDocument")), "")
         if self.linked(self.main, "vbaProject"):
-            reading.note("It holds macros, which were neither run nor read.")
+            builder.note("It holds macros, which were neither run nor read.")
 
     def links(self, part: str) -> dict[str, Relationship]:
+        """A part's relationships, by id."""
         if part not in self._links:
             folder, name = posixpath.split(part)
             listing = posixpath.join(folder, "_rels", f"{name}.rels")
@@ -52,6 +57,7 @@ class Package:
         return [link.target for link in links if link.kind == kind and self.archive.find(link.target)]
 
     def target(self, part: str, link_id: str | None) -> str:
+        """What one of a part's relationships points to, or "" if it has no such id."""
         link = self.links(part).get(link_id or "")
         return link.target if link else ""
 
@@ -61,6 +67,7 @@ class Package:
         return self.tree(names[0]) if names else etree.Element("none")
 
     def member(self, name: str) -> zipfile.ZipInfo:
+        """A part's entry in the archive. A missing part means that the file is damaged."""
         if member := self.archive.find(name):
             return member
         raise damaged(f"its part {name} is missing" if name else "a part is missing")
@@ -71,7 +78,7 @@ class Package:
         if member.file_size > limits.XML_BYTES:
             raise too_complex(name)
         data = self.archive.read(member)
-        if data.count(b"<") > limits.XML_TAGS or not self.afford(data):
+        if data.count(b"<") > limits.XML_TAGS or not self.count_tags(data):
             raise too_complex(name)
         _refuse_entities(data)
         try:
@@ -82,10 +89,10 @@ class Package:
             raise damaged(f"{name} is not valid XML") from error
         return _simplified(root)
 
-    def afford(self, data: bytes) -> bool:
-        """Count XML that is about to be parsed, and say whether it is within the allowance."""
-        self.reading.tags += max(data.count(b"<"), len(data) // _BYTES_A_TAG)
-        return self.reading.tags <= limits.XML_TAGS_IN_ALL
+    def count_tags(self, data: bytes) -> bool:
+        """Count XML that is about to be parsed, and say whether the file is still within its limit."""
+        self.builder.tags += max(data.count(b"<"), len(data) // _BYTES_A_TAG)
+        return self.builder.tags <= limits.XML_TAGS_IN_ALL
 
 
 class PartStream:
@@ -101,11 +108,11 @@ class PartStream:
         self.complete = True
 
     def items(self, wanted: Callable[[bytes], bool] = bool) -> Iterator[Element]:
-        """The items, with their namespaces, of each piece that is wanted. Each is gone once the next is asked for."""
+        """The items of each piece that `wanted` accepts. Each is cleared when the next is asked for."""
         for piece, needed in self._pieces:
             if not needed and not wanted(piece):
                 continue
-            if not self._package.afford(piece) and not needed:
+            if not self._package.count_tags(piece) and not needed:
                 self.complete = False
                 return
             for element in self._feed(piece):
@@ -139,8 +146,8 @@ class PartStream:
         held, start, first = bytearray(), b"", True
         for chunk in self._package.archive.chunks(self._package.member(self._name)):
             held += chunk
-            self._package.reading.tags += len(chunk) // _BYTES_A_TAG_SKIPPED
-            if len(held) > limits.XML_BYTES or self._package.reading.tags > 2 * limits.XML_TAGS_IN_ALL:
+            self._package.builder.tags += len(chunk) // _BYTES_A_TAG_SKIPPED
+            if len(held) > limits.XML_BYTES or self._package.builder.tags > 2 * limits.XML_TAGS_IN_ALL:
                 raise too_complex(self._name)
             fresh = max(len(held) - len(chunk) - 64, 0)
             if first and not start and (found := opening.search(held, fresh)):
@@ -161,7 +168,7 @@ def attribute(element: Element | None, path: str, name: str = "val") -> str | No
 
 
 def number(text: str | None, default: float = 0) -> float:
-    """A measure that is only shown, so that an odd one is no reason to give up."""
+    """The number in an attribute, or `default` if it is missing or malformed."""
     return float(text) if text and re.fullmatch(r"-?\d{1,15}(\.\d+)?([eE]-\d+)?", text) else default
 
 
@@ -174,6 +181,7 @@ def text_in(element: Element | None) -> str:
 
 
 def too_complex(name: str) -> UnreadableError:
+    """The error for a part that is over the limits on XML."""
     return UnreadableError(f"has too much XML to read, in {name}; split it or shorten it")
 
 

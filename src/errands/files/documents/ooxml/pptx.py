@@ -5,13 +5,21 @@ from collections.abc import Iterator
 from functools import cache
 
 from errands.files.documents import pdf
+from errands.files.documents.builder import DocumentBuilder, one_line
 from errands.files.documents.model import InputFile
 from errands.files.documents.ooxml.graphics import Graphics
-from errands.files.documents.ooxml.looks import TextRun, TextStyle, commonest, describe, remarked, remarks_on, table_row
 from errands.files.documents.ooxml.package import Element, Package, attribute, number, text_in
 from errands.files.documents.ooxml.pptx_styles import SlideLayout, SlideMaster, placeholder
+from errands.files.documents.ooxml.text_styles import (
+    TextRun,
+    TextStyle,
+    commonest,
+    describe,
+    remarks_on,
+    table_row,
+    with_remarks,
+)
 from errands.files.documents.ooxml.theme import Theme
-from errands.files.documents.reading import DocumentBuilder, one_line
 
 _EMU_A_CM = 360_000
 _ROLES = {"ctrTitle": "Title", "title": "Title", "subTitle": "Subtitle", "ftr": "Footer", "dt": "Date"}
@@ -19,8 +27,9 @@ _ROLES |= {"sldNum": "Slide number"}
 _SPANS = {"gridSpan": "columns", "rowSpan": "rows"}
 
 
-def read(source: InputFile, reading: DocumentBuilder) -> None:
-    package = Package(source.data, reading)
+def read(source: InputFile, builder: DocumentBuilder) -> None:
+    """Read a deck's text, and render its first slides."""
+    package = Package(source.data, builder)
     root = package.tree(package.main)
     parts = [package.target(package.main, entry.get("r-id")) for entry in root.iterfind("sldIdLst/sldId")]
     graphics = Graphics(package, Theme(package.first(package.main, "theme")))
@@ -35,20 +44,22 @@ def read(source: InputFile, reading: DocumentBuilder) -> None:
         return SlideLayout(tree, master(next(iter(package.linked(part or "", "slideMaster")), None)))
 
     if parts:
-        pdf.render(source, reading, "Slide")
-    reading.write(f"Slides: {len(parts)}, each {_measures(root.find('sldSz'), 'cx', 'cy', ' x ')} cm")
+        pdf.render(source, builder, "Slide")
+    builder.write(f"Slides: {len(parts)}, each {_measures(root.find('sldSz'), 'cx', 'cy', ' x ')} cm")
     has_content = False
     for position, part in enumerate(parts, 1):
         slide = _Slide(package, part, layout(next(iter(package.linked(part, "slideLayout")), None)), graphics)
         has_content |= slide.has_content()
-        reading.heading(slide.title(position))
+        builder.heading(slide.title(position))
         for line in slide.lines():
-            reading.write(line)
+            builder.write(line)
     if not has_content:
-        reading.empty("has no slide with text or pictures")
+        builder.note_empty("has no slide with text or pictures")
 
 
 class _Slide:
+    """Describes one slide as lines of text."""
+
     def __init__(self, package: Package, part: str, layout: SlideLayout, graphics: Graphics) -> None:
         self._package = package
         self._part = part
@@ -63,7 +74,7 @@ class _Slide:
         hidden = " (hidden)" if self._root.get("show") in ("0", "false") else ""
         layout, background = self._layout.name, self._layout.background(self._root)
         remarks = [layout and f"layout {layout}", "" if background in ("", "#FFFFFF") else f"background {background}"]
-        return remarked(f"Slide {position}{hidden}", remarks)
+        return with_remarks(f"Slide {position}{hidden}", remarks)
 
     def lines(self) -> Iterator[str]:
         for holder in self._root.iterfind("cSld/*"):
@@ -85,7 +96,7 @@ class _Slide:
         for shape in holder:
             if shape.tag == "grpSp":
                 if lines := list(self._shapes(shape, grouped=True)):
-                    yield remarked("[Group]", ["" if grouped else _place([shape])])
+                    yield with_remarks("[Group]", ["" if grouped else _place([shape])])
                     yield from (f"  {line}" for line in lines)
             elif shape.tag in ("sp", "pic", "graphicFrame"):
                 yield from self._shape(shape, grouped)
@@ -93,33 +104,36 @@ class _Slide:
                 yield from self._shapes(shape, grouped=grouped)
 
     def _shape(self, shape: Element, grouped: bool) -> Iterator[str]:
-        ancestry = self._layout.ancestry(shape)
+        inheritance = self._layout.inheritance(shape)
         # Inside a group, measures are in the group's own units.
-        remarks = ["" if grouped else _place(ancestry), self._layout.fill(shape)]
+        remarks = ["" if grouped else _place(inheritance), self._layout.fill(shape)]
         remarks.append("hidden" if attribute(shape, "*/cNvPr", "hidden") in ("1", "true") else "")
         for n, line in enumerate(self._graphics.lines(shape, self._part)):
-            yield line if n else remarked(line, remarks)
+            yield line if n else with_remarks(line, remarks)
         if next(shape.iter("videoFile", "audioFile"), None) is not None:
-            self._package.reading.note("Audio and video were not played.")
+            self._package.builder.note("Audio and video were not played.")
         if (table := shape.find(".//tbl")) is not None:
             yield from self._table(table, remarks)
         elif text_in(shape):
-            paragraphs = self._paragraphs(ancestry)
+            paragraphs = self._paragraphs(inheritance)
             usual = commonest(run for _, runs, _ in paragraphs for run in runs)
-            yield remarked(f"[{_role(shape)}]", [*remarks, describe(usual)])
-            yield from (remarked(text, [*remarks_on(runs, usual), *links]) for text, runs, links in paragraphs)
+            yield with_remarks(f"[{_role(shape)}]", [*remarks, describe(usual)])
+            yield from (with_remarks(text, [*remarks_on(runs, usual), *links]) for text, runs, links in paragraphs)
         elif shape.tag == "sp" and (placeholder(shape) is not None or remarks[1]):
-            yield remarked(f"[{_role(shape)}, with no text]", remarks)
+            yield with_remarks(f"[{_role(shape)}, with no text]", remarks)
 
-    def _paragraphs(self, ancestry: list[Element]) -> list[tuple[str, list[TextRun], list[str]]]:
+    def _paragraphs(self, inheritance: list[Element]) -> list[tuple[str, list[TextRun], list[str]]]:
         """The text, runs and links of each paragraph that has text."""
         found = []
         counts: Counter[int] = Counter()
-        for paragraph in ancestry[0].iterfind("txBody/p"):
-            levels = self._layout.levels(ancestry, paragraph)
-            look = self._layout.of_paragraph(levels, ancestry[0])
+        for paragraph in inheritance[0].iterfind("txBody/p"):
+            levels = self._layout.levels(inheritance, paragraph)
+            text_style = self._layout.of_paragraph(levels, inheritance[0])
             runs = [
-                TextRun("\n" if run.tag == "br" else run.findtext("t") or "", look | self._layout.font(run.find("rPr")))
+                TextRun(
+                    "\n" if run.tag == "br" else run.findtext("t") or "",
+                    text_style | self._layout.font(run.find("rPr")),
+                )
                 for run in paragraph.iter("r", "fld", "br")
             ]
             if text := "".join(run.text for run in runs).strip():
@@ -131,7 +145,7 @@ class _Slide:
     def _table(self, table: Element, remarks: list[str]) -> Iterator[str]:
         rows = [[(cell, self._paragraphs([cell])) for cell in row.iterfind("tc")] for row in table.iterfind("tr")]
         usual = commonest(run for row in rows for _, paragraphs in row for _, runs, _ in paragraphs for run in runs)
-        yield remarked("[Table]", [*remarks, describe(usual)])
+        yield with_remarks("[Table]", [*remarks, describe(usual)])
         yield from (table_row([self._cell(cell, paragraphs, usual) for cell, paragraphs in row]) for row in rows)
 
     def _cell(
@@ -162,8 +176,8 @@ def _role(shape: Element) -> str:
     return f"Shape {attribute(shape, 'spPr/prstGeom', 'prst') or 'freeform'}"
 
 
-def _place(ancestry: list[Element]) -> str:
-    frames = (frame for shape in ancestry for path in ("xfrm[off]", "*/xfrm[off]") for frame in shape.iterfind(path))
+def _place(inheritance: list[Element]) -> str:
+    frames = (frame for shape in inheritance for path in ("xfrm[off]", "*/xfrm[off]") for frame in shape.iterfind(path))
     if (frame := next(frames, None)) is None:
         return ""
     return f"{_measures(frame.find('ext'), 'cx', 'cy', ' x ')} cm at {_measures(frame.find('off'), 'x', 'y', ', ')}"

@@ -1,4 +1,4 @@
-"""The results of a workbook's formulas. Those that it saved may be stale, missing, or a library's zeros."""
+"""Recalculates a workbook's formulas, since the saved results may be stale, missing or placeholder zeros."""
 
 import math
 import re
@@ -7,10 +7,10 @@ from functools import cached_property
 import msgspec
 
 from errands.files.documents import limits
+from errands.files.documents.builder import DocumentBuilder, abridged
 from errands.files.documents.model import OfficeError
 from errands.files.documents.ooxml.package import Package
 from errands.files.documents.ooxml.workbook import SheetCell, SheetReader, Workbook, Worksheet
-from errands.files.documents.reading import DocumentBuilder, some
 from errands.files.errors import UnreadableError
 
 _LARGEST = 100 * limits.MB
@@ -20,12 +20,12 @@ _STRING = re.compile(r'"[^"]*"')
 
 
 class Recalculation:
-    """LibreOffice is started only when the first formula is met."""
+    """The current results of one workbook's formulas. LibreOffice starts when the first is asked for."""
 
     def __init__(self, data: bytes, package: Package) -> None:
         self._data = data
         self._package = package
-        self._reading = package.reading
+        self._builder = package.builder
         self._unknown: set[str] = set()
 
     def result(self, sheet: Worksheet, cell: SheetCell) -> SheetCell:
@@ -47,19 +47,21 @@ class Recalculation:
             cells = self._recalculate()
         except (OfficeError, UnreadableError) as error:
             cause = error if isinstance(error, OfficeError) else "LibreOffice's copy could not be read"
-            self._reading.doubt(f"Formulas were not recalculated, so only their saved results are known: {cause}.")
+            self._builder.note_unchecked(
+                f"Formulas were not recalculated, so only their saved results are known: {cause}."
+            )
             return {}
         self._unknown = {name.upper() for cell in cells.values() for name in _UNKNOWN.findall(cell.formula or "")}
         if self._unknown:
-            self._reading.doubt(
-                f"Not all formulas were recalculated: this LibreOffice lacks {some(sorted(self._unknown))}."
+            self._builder.note_unchecked(
+                f"Not all formulas were recalculated: this LibreOffice lacks {abridged(sorted(self._unknown))}."
             )
         return cells
 
     def _recalculate(self) -> dict[tuple[str, int, int], SheetCell]:
         if self._package.archive.size > _LARGEST:
             raise OfficeError("the workbook is too large")
-        book = Workbook(Package(self._reading.convert(self._data, "xlsx", "xlsx"), DocumentBuilder(None)))
+        book = Workbook(Package(self._builder.convert(self._data, "xlsx", "xlsx"), DocumentBuilder(None)))
         cells = {}
         for sheet in book.sheets:
             grid = SheetReader(book, sheet)

@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator
 
+from errands.files.documents.builder import abridged, one_line
 from errands.files.documents.ooxml.addresses import address, letters
 from errands.files.documents.ooxml.cell_styles import CellStyles
 from errands.files.documents.ooxml.graphics import Graphics
 from errands.files.documents.ooxml.package import Element, Package, attribute, number, text_in
-from errands.files.documents.reading import one_line, some
 
 _MOST = 200
 _LAST_COLUMN = 16_384
 
 
 def layout(root: Element, part: str, package: Package, styles: CellStyles) -> Iterator[str]:
+    """Lines for a sheet's merges, columns, panes, tables, links, validations and conditional formats."""
     columns = root.findall("cols/col")
     frozen = (attribute(root, ".//pane", "state") or "").startswith("frozen")
     rows, across = (int(number(attribute(root, ".//pane", split))) for split in ("ySplit", "xSplit"))
@@ -34,16 +35,17 @@ def layout(root: Element, part: str, package: Package, styles: CellStyles) -> It
         ],
         "Printed header and footer": [entry.text for entry in root.iterfind("headerFooter/*") if entry.text],
     }
-    yield from (f"{name}: {one_line(some(entries, _MOST))}" for name, entries in listed.items() if entries)
+    yield from (f"{name}: {one_line(abridged(entries, _MOST))}" for name, entries in listed.items() if entries)
     for check in root.iter("dataValidation"):
         yield f"Validation of {_where(check)}: {_rule(check)}"
     for block in root.iter("conditionalFormatting"):
         for rule in block.iterfind("cfRule"):
-            look = styles.conditional(rule.get("dxfId"))
-            yield f"Conditional format of {_where(block)}: {_rule(rule)}{f' gives {look}' if look else ''}"
+            text_style = styles.conditional(rule.get("dxfId"))
+            yield f"Conditional format of {_where(block)}: {_rule(rule)}{f' gives {text_style}' if text_style else ''}"
 
 
 def comments(part: str, package: Package) -> Iterator[str]:
+    """A line for each of a sheet's comments."""
     threaded = package.first(part, "threadedComment").findall("threadedComment")
     for comment in threaded:
         yield f"Comment on {comment.get('ref')}: {one_line(comment.findtext('text') or '')}"
@@ -57,6 +59,7 @@ def comments(part: str, package: Package) -> Iterator[str]:
 
 
 def drawings(part: str, package: Package, graphics: Graphics) -> Iterator[str]:
+    """Lines for a sheet's charts, pictures and text boxes, each with the cell that it is anchored at."""
     for name in package.linked(part, "drawing"):
         for anchor in package.tree(name).iter("twoCellAnchor", "oneCellAnchor", "absoluteAnchor"):
             row, column = (int(number(anchor.findtext(f"from/{side}"), -1)) + 1 for side in ("row", "col"))

@@ -10,6 +10,8 @@ _WHOLE = 100_000
 
 
 class Theme:
+    """The named colours and the heading and body fonts of an Office file."""
+
     def __init__(self, root: Element, names: dict[str, str] | None = None) -> None:
         self._names = names or _USUAL_NAMES
         self._colours = {
@@ -20,6 +22,7 @@ class Theme:
         self.body_font = attribute(root, ".//minorFont/latin", "typeface") or ""
 
     def named(self, name: str) -> str:
+        """A theme colour such as "accent1", as RRGGBB, or ""."""
         return self._colours.get(self._names.get(name, name), "")
 
     def colour(self, holder: Element | None) -> str:
@@ -31,6 +34,7 @@ class Theme:
         return lightened(self.named(value) if given.tag == "schemeClr" else value, scale / _WHOLE, offset / _WHOLE)
 
     def font(self, name: str) -> str:
+        """A font's name, with a reference to the theme's heading or body font resolved."""
         return self.heading_font if name.startswith("+mj") else self.body_font if name.startswith("+mn") else name
 
 

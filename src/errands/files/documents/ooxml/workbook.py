@@ -1,4 +1,4 @@
-"""The sheets of a workbook, and the cells in each. Work follows the cells that exist, never the sheet's extent."""
+"""A workbook's sheets and cells, streamed from the XML. Empty rows are skipped without being parsed."""
 
 import re
 from collections.abc import Iterator
@@ -20,12 +20,16 @@ _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
 
 
 class Worksheet(msgspec.Struct, frozen=True):
+    """A sheet's name, and the part that holds its cells."""
+
     name: str
     part: str
     hidden: bool
 
 
 class SheetCell(msgspec.Struct, frozen=True, gc=False):
+    """A cell's position, style index, saved value and formula."""
+
     row: int
     column: int
     style: str
@@ -35,14 +39,18 @@ class SheetCell(msgspec.Struct, frozen=True, gc=False):
 
     @property
     def address(self) -> str:
+        """Its address, such as "B3"."""
         return address(self.row, self.column)
 
     @property
     def blank(self) -> bool:
+        """Whether it has neither a value nor a formula."""
         return self.value in (None, "") and self.formula is None
 
 
 class Workbook:
+    """A workbook's list of sheets, its date system and its shared strings."""
+
     def __init__(self, package: Package) -> None:
         self.package = package
         self.root = package.tree(package.main)
@@ -58,6 +66,7 @@ class Workbook:
 
     @cached_property
     def strings(self) -> list[str]:
+        """The table of texts that cells refer to by index."""
         strings: list[str] = []
         for name in self.package.linked(self.package.main, "sharedStrings")[:1]:
             stream = PartStream(self.package, name, "sst", "si")
@@ -68,7 +77,7 @@ class Workbook:
 
 
 class SheetReader:
-    """One pass over a sheet."""
+    """Streams the rows of one sheet, once."""
 
     def __init__(self, book: Workbook, sheet: Worksheet) -> None:
         self._book = book

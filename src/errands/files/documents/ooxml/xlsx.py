@@ -3,37 +3,40 @@
 import re
 from collections import defaultdict
 
+from errands.files.documents.builder import DocumentBuilder, abridged
 from errands.files.documents.model import InputFile
 from errands.files.documents.ooxml import sheet_features
 from errands.files.documents.ooxml.addresses import Ranges
 from errands.files.documents.ooxml.cell_styles import CellStyles
 from errands.files.documents.ooxml.graphics import Graphics
-from errands.files.documents.ooxml.looks import describe
 from errands.files.documents.ooxml.number_formats import formatted
 from errands.files.documents.ooxml.package import Package, attribute
 from errands.files.documents.ooxml.recalculation import Recalculation
+from errands.files.documents.ooxml.text_styles import describe
 from errands.files.documents.ooxml.theme import Theme
 from errands.files.documents.ooxml.workbook import SheetCell, SheetReader, Workbook, Worksheet
-from errands.files.documents.reading import DocumentBuilder, some
 from errands.files.errors import damaged
 
-_MOST_LOOKS = 60
+_MOST_STYLES = 60
 _MOST_RANGES = 100
 _MOST_ROWS_RENDERED = 2000
 _NUMERIC = re.compile(r"\s*-?\d+(\.\d+)?\s*")
 _NEWER = re.compile(r"_xl(fn|ws|pm)\.")
 
 
-def read(source: InputFile, reading: DocumentBuilder, *, recalculated: bool = False) -> None:
-    package = Package(source.data, reading)
+def read(source: InputFile, builder: DocumentBuilder, *, recalculated: bool = False) -> None:
+    """Read every sheet. Formulas are recalculated unless the file has just been `recalculated`."""
+    package = Package(source.data, builder)
     _XlsxReader(Workbook(package), None if recalculated else Recalculation(source.data, package)).read(source)
 
 
 class _XlsxReader:
+    """Writes the sheets of one workbook to its builder."""
+
     def __init__(self, book: Workbook, recalculation: Recalculation | None) -> None:
         self._book = book
         self._package = package = book.package
-        self._reading = package.reading
+        self._builder = package.builder
         self._recalculation = recalculation
         theme = Theme(package.first(package.main, "theme"))
         self._styles = CellStyles(package.first(package.main, "styles"), theme)
@@ -44,36 +47,38 @@ class _XlsxReader:
         self._longest = 0
 
     def read(self, source: InputFile) -> None:
-        sheets, reading = self._book.sheets, self._reading
+        sheets, builder = self._book.sheets, self._builder
         if not sheets:
             raise damaged("it has no sheets")
-        reading.write(f"Sheets: {', '.join(map(_title, sheets))}")
+        builder.write(f"Sheets: {', '.join(map(_title, sheets))}")
         if usual := describe(self._styles.usual):
-            reading.write(f"Usual style: {usual}")
+            builder.write(f"Usual style: {usual}")
         for name in self._book.root.iterfind("definedNames/definedName"):
             if not name.get("name", "").startswith("_xl"):
-                reading.write(f"Name {name.get('name')}: ={name.text}")
+                builder.write(f"Name {name.get('name')}: ={name.text}")
         for done, sheet in enumerate(sheets, 1):
-            with reading.part(f"Sheet {sheet.name}", following=len(sheets) - done):
+            with builder.part(f"Sheet {sheet.name}", following=len(sheets) - done):
                 self._sheet(sheet)
         if self._errors:
-            reading.flaw(f"has formula errors: {some(self._errors, 10)}")
+            builder.note_fault(f"has formula errors: {abridged(self._errors, 10)}")
         if not self._has_content:
-            reading.empty("has only empty sheets")
+            builder.note_empty("has only empty sheets")
         self._render(source)
 
     def _sheet(self, sheet: Worksheet) -> None:
-        self._reading.heading(f"Sheet: {_title(sheet)}")
+        self._builder.heading(f"Sheet: {_title(sheet)}")
         grid = SheetReader(self._book, sheet)
-        looks: defaultdict[str, Ranges] = defaultdict(Ranges)
-        with self._reading.part(f"Sheet {sheet.name}", following=1):
+        text_styles: defaultdict[str, Ranges] = defaultdict(Ranges)
+        with self._builder.part(f"Sheet {sheet.name}", following=1):
             for cells, hidden in grid.rows():
-                self._row(sheet, cells, hidden, looks)
+                self._row(sheet, cells, hidden, text_styles)
         reached = grid.last_row
         if not grid.stream.complete:
-            self._reading.doubt(f"Sheet {sheet.name} was read only to row {reached:,}: the workbook is too large.")
+            self._builder.note_unchecked(
+                f"Sheet {sheet.name} was read only to row {reached:,}: the workbook is too large."
+            )
         if grid.skipped_blanks:
-            self._reading.note(f"Sheet {sheet.name} has a great many blank cells, whose fills are not all listed.")
+            self._builder.note(f"Sheet {sheet.name} has a great many blank cells, whose fills are not all listed.")
         root = grid.stream.rest()
         extent = re.search(r"\d{1,7}$", attribute(root, "dimension", "ref") or "")
         self._longest = max(self._longest, reached, int(extent[0]) if extent else 0)
@@ -81,23 +86,27 @@ class _XlsxReader:
         self._has_content |= bool(drawn)
         if any("[Chart (" in line for line in drawn):
             self._charted.add(sheet.name)
-        self._reading.write(*sheet_features.comments(sheet.part, self._package), *drawn)
-        self._reading.write(*sheet_features.layout(root, sheet.part, self._package, self._styles))
-        for words, ranges in list(looks.items())[:_MOST_LOOKS]:
-            self._reading.write(f"Style of {some(ranges.spans(), _MOST_RANGES)}: {words}")
-        if len(looks) > _MOST_LOOKS:
-            self._reading.note(f"Only {_MOST_LOOKS} of the {len(looks):,} styles in sheet {sheet.name} are listed.")
+        self._builder.write(*sheet_features.comments(sheet.part, self._package), *drawn)
+        self._builder.write(*sheet_features.layout(root, sheet.part, self._package, self._styles))
+        for words, ranges in list(text_styles.items())[:_MOST_STYLES]:
+            self._builder.write(f"Style of {abridged(ranges.spans(), _MOST_RANGES)}: {words}")
+        if len(text_styles) > _MOST_STYLES:
+            self._builder.note(
+                f"Only {_MOST_STYLES} of the {len(text_styles):,} styles in sheet {sheet.name} are listed."
+            )
 
-    def _row(self, sheet: Worksheet, cells: list[SheetCell], hidden: bool, looks: defaultdict[str, Ranges]) -> None:
+    def _row(
+        self, sheet: Worksheet, cells: list[SheetCell], hidden: bool, text_styles: defaultdict[str, Ranges]
+    ) -> None:
         filled = [(cell, self._current(sheet, cell)) for cell in cells if not cell.blank]
         self._has_content |= bool(filled)
-        if self._reading.checking:  # A check needs no text, so it is not cut where the text would be.
+        if self._builder.checking:  # A check needs no text, so it is not cut where the text would be.
             return
         for cell in cells:
             if words := self._styles.words(cell.style, blank=cell.blank):
-                looks[words].add(cell.row, cell.column)
+                text_styles[words].add(cell.row, cell.column)
         if filled:
-            self._reading.write(" | ".join(self._cell(*pair) for pair in filled) + (" {hidden row}" if hidden else ""))
+            self._builder.write(" | ".join(self._cell(*pair) for pair in filled) + (" {hidden row}" if hidden else ""))
 
     def _current(self, sheet: Worksheet, cell: SheetCell) -> SheetCell:
         if cell.formula is not None and self._recalculation:
@@ -126,15 +135,15 @@ class _XlsxReader:
 
     def _render(self, source: InputFile) -> None:
         """Only sheets with charts are drawn: the text says all there is to see of the others."""
-        if not self._charted or self._reading.checking:
+        if not self._charted or self._builder.checking:
             return
         if self._longest > _MOST_ROWS_RENDERED:
-            self._reading.note(f"Charts were not rendered: a sheet runs past row {_MOST_ROWS_RENDERED:,}.")
+            self._builder.note(f"Charts were not rendered: a sheet runs past row {_MOST_ROWS_RENDERED:,}.")
             return
         from errands.files.documents.pdf import render_sheets
 
         labels = [f"Sheet {sheet.name}" if sheet.name in self._charted else None for sheet in self._book.sheets]
-        render_sheets(source, self._reading, labels)
+        render_sheets(source, self._builder, labels)
 
 
 def _title(sheet: Worksheet) -> str:

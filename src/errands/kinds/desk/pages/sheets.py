@@ -10,9 +10,9 @@ from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from errands.files.documents import Office
+from errands.files.documents.builder import DocumentBuilder
 from errands.files.documents.ooxml.addresses import letters
 from errands.files.documents.ooxml.number_formats import formatted
-from errands.files.documents.reading import DocumentBuilder
 from errands.viewer.prose import brief
 
 if TYPE_CHECKING:

@@ -6,10 +6,10 @@ import zipfile
 import zlib
 
 from errands.files.documents import limits
-from errands.files.documents.archive import check_archive, count_unpacked, load_member, open_archive
+from errands.files.documents.archive_limits import check_archive, count_unpacked, load_member, open_archive
+from errands.files.documents.builder import DocumentBuilder, one_line
 from errands.files.documents.formats import read_source
 from errands.files.documents.model import InputFile
-from errands.files.documents.reading import DocumentBuilder, one_line
 from errands.files.encoding import guess_encoding
 from errands.files.errors import BombError, UnreadableError, damaged, too_large
 from errands.files.zips import ZipArchive
@@ -18,56 +18,60 @@ _LISTED = 2000
 _UTF8_NAME = 0x800
 
 
-def read_zip(source: InputFile, reading: DocumentBuilder) -> None:
-    _check_depth(reading)
+def read_zip(source: InputFile, builder: DocumentBuilder) -> None:
+    """List a zip archive's files, then read each."""
+    _check_depth(builder)
     archive = open_archive(source.data)
-    broken = check_archive(archive, reading)
+    broken = check_archive(archive, builder)
     if broken and len(broken) == len(archive.members):
         raise UnreadableError(next(iter(broken.values())))
     members = [
-        (name, m) for name, m in zip(_names(archive.members), archive.members, strict=True) if not _is_litter(name)
+        (name, m) for name, m in zip(_names(archive.members), archive.members, strict=True) if not _is_system_file(name)
     ]
     if not members:
-        reading.empty("holds no files")
-    reading.heading(f"Archive of {len(members):,} file{'' if len(members) == 1 else 's'}")
-    reading.write(*(f"{one_line(name)} ({member.file_size:,} bytes)" for name, member in members[:_LISTED]))
+        builder.note_empty("holds no files")
+    builder.heading(f"Archive of {len(members):,} file{'' if len(members) == 1 else 's'}")
+    builder.write(*(f"{one_line(name)} ({member.file_size:,} bytes)" for name, member in members[:_LISTED]))
     if len(members) > _LISTED:
-        reading.note(f"Only the first {_LISTED:,} files are listed.")
+        builder.note(f"Only the first {_LISTED:,} files are listed.")
     for done, (name, member) in enumerate(members):
-        if reading.members == limits.MEMBERS_READ:
-            reading.doubt(f"The last {len(members) - done:,} files were not read: the limit is {limits.MEMBERS_READ}.")
+        if builder.members == limits.MEMBERS_READ:
+            builder.note_unchecked(
+                f"The last {len(members) - done:,} files were not read: the limit is {limits.MEMBERS_READ}."
+            )
             break
-        reading.members += 1
-        with reading.part(name, following=min(len(members), limits.MEMBERS_READ) - done - 1):
-            reading.heading(f"File: {name}")
-            _read_member(archive, member, name, reading)
+        builder.members += 1
+        with builder.part(name, following=min(len(members), limits.MEMBERS_READ) - done - 1):
+            builder.heading(f"File: {name}")
+            _read_member(archive, member, name, builder)
 
 
-def read_gzip(source: InputFile, reading: DocumentBuilder) -> None:
-    _check_depth(reading)
+def read_gzip(source: InputFile, builder: DocumentBuilder) -> None:
+    """Read the one file in a gzip archive."""
+    _check_depth(builder)
     try:
         data = gzip.GzipFile(fileobj=io.BytesIO(source.data)).read(limits.FILE_BYTES + 1)
     except (OSError, EOFError, zlib.error) as error:
         raise damaged("its gzip data cannot be unpacked") from error
     if len(data) > limits.FILE_BYTES:
         raise too_large(limits.FILE_BYTES, "unpacks to more than")
-    count_unpacked(len(data), reading)
+    count_unpacked(len(data), builder)
     name = source.name.removesuffix(".gz")
-    with reading.inside(name):
-        read_source(InputFile(name, data), reading)
+    with builder.inside(name):
+        read_source(InputFile(name, data), builder)
 
 
-def _read_member(archive: ZipArchive, member: zipfile.ZipInfo, name: str, reading: DocumentBuilder) -> None:
-    with reading.inside(name):
+def _read_member(archive: ZipArchive, member: zipfile.ZipInfo, name: str, builder: DocumentBuilder) -> None:
+    with builder.inside(name):
         try:
             # An empty member, such as a package's __init__.py, is no fault of the archive's.
             if data := load_member(archive, member):
-                read_source(InputFile(name, data), reading)
+                read_source(InputFile(name, data), builder)
         except BombError:
             raise
         except UnreadableError as error:
-            reading.write("[not read]")
-            reading.unreadable(error)
+            builder.write("[not read]")
+            builder.unreadable(error)
 
 
 def _names(members: list[zipfile.ZipInfo]) -> list[str]:
@@ -77,10 +81,10 @@ def _names(members: list[zipfile.ZipInfo]) -> list[str]:
     return [unmarked[m].decode(encoding, "replace") if m in unmarked else m.filename for m in members]
 
 
-def _check_depth(reading: DocumentBuilder) -> None:
-    if len(reading.within) >= limits.ARCHIVE_DEPTH:
+def _check_depth(builder: DocumentBuilder) -> None:
+    if len(builder.within) >= limits.ARCHIVE_DEPTH:
         raise UnreadableError(f"lies inside {limits.ARCHIVE_DEPTH} other archives; unpack those first")
 
 
-def _is_litter(name: str) -> bool:
+def _is_system_file(name: str) -> bool:
     return name.startswith("__MACOSX/") or name.rpartition("/")[2] in (".DS_Store", "Thumbs.db")

@@ -1,10 +1,10 @@
-"""The document reader's limits on zip archives, which it shares out among archives inside archives."""
+"""The document reader's limits on zip archives. Archives inside archives count towards the same limits."""
 
 import io
 import zipfile
 
 from errands.files.documents import limits
-from errands.files.documents.reading import DocumentBuilder
+from errands.files.documents.builder import DocumentBuilder
 from errands.files.errors import BombError, UnreadableError, too_large
 from errands.files.zips import ZipArchive
 
@@ -14,9 +14,9 @@ def open_archive(data: bytes) -> ZipArchive:
     return ZipArchive(io.BytesIO(data), limits.ARCHIVE_ENTRIES)
 
 
-def check_archive(archive: ZipArchive, reading: DocumentBuilder) -> dict[str, str]:
+def check_archive(archive: ZipArchive, builder: DocumentBuilder) -> dict[str, str]:
     """Refuse an archive that is too large or understates its size. Returns the fault of each damaged member."""
-    count_unpacked(archive.size, reading)
+    count_unpacked(archive.size, builder)
     broken = {}
     for member in archive.members:
         try:
@@ -36,8 +36,8 @@ def load_member(archive: ZipArchive, member: zipfile.ZipInfo) -> bytes:
     return archive.read(member)
 
 
-def count_unpacked(size: int, reading: DocumentBuilder) -> None:
+def count_unpacked(size: int, builder: DocumentBuilder) -> None:
     """Add to the bytes unpacked from one file, and refuse it once they are over the limit."""
-    reading.unpacked += size
-    if reading.unpacked > limits.UNPACKED_BYTES:
+    builder.unpacked += size
+    if builder.unpacked > limits.UNPACKED_BYTES:
         raise BombError(f"unpacks to more than the limit of {limits.UNPACKED_BYTES >> 30} GB; split it or shorten it")
