@@ -8,12 +8,12 @@ from contextlib import suppress
 
 import pytest
 
-from errands.files.workspace import FolderError, Workspace, folder
+from errands.files.workspace import FolderError, TrackedFolder, folder
 
 
 @pytest.fixture
 def workspace():
-    made = Workspace()
+    made = TrackedFolder()
     yield made
     made.close()
 
@@ -80,7 +80,7 @@ def test_swapping_a_folder_for_a_link_while_it_is_read_shows_nothing_outside(wor
 
 
 def test_a_snapshot_is_named_by_its_content_and_restores_it_elsewhere(tmp_path):
-    first, second = Workspace(tmp_path), Workspace(tmp_path)
+    first, second = TrackedFolder(tmp_path), TrackedFolder(tmp_path)
     write(first, "output/a.txt", "one")
     first.write("run.sh", io.BytesIO(b"true"), 0o755)
     first.make_folder("empty")
@@ -114,7 +114,7 @@ def test_too_many_files_or_bytes_are_refused(workspace, monkeypatch):
 
 
 def test_closing_removes_any_tree_and_nothing_that_a_link_points_at(outside):
-    workspace = Workspace()
+    workspace = TrackedFolder()
     (workspace.root / "link").symlink_to(outside)
     deep = "import os\nfor _ in range(1200): os.mkdir('d'); os.chdir('d')\nos.mkdir('shut', 0)"
     subprocess.run([sys.executable, "-c", deep], cwd=workspace.root, check=True)
@@ -126,9 +126,9 @@ def test_closing_removes_any_tree_and_nothing_that_a_link_points_at(outside):
 
 def test_the_workspace_of_a_killed_process_goes_and_that_of_a_live_one_stays(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    live = Workspace()
-    dies = "import os; from errands.files.workspace import Workspace; kept = Workspace(); os._exit(0)"
+    live = TrackedFolder()
+    dies = "import os; from errands.files.workspace import TrackedFolder; kept = TrackedFolder(); os._exit(0)"
     subprocess.run([sys.executable, "-c", dies], env=os.environ | {"TMPDIR": str(tmp_path)}, check=True)
     assert len(list(tmp_path.iterdir())) == 2
-    new = Workspace()
+    new = TrackedFolder()
     assert set(tmp_path.resolve().iterdir()) == {live.root.parent, new.root.parent}

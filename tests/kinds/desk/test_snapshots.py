@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 
-from errands.files.workspace import FileStore, Workspace, folder
+from errands.files.workspace import FileStore, TrackedFolder, folder
 from tests.support.desk import start_desk
 
 
@@ -49,7 +49,7 @@ def test_a_step_of_code_stores_only_what_it_changed(work):
 
 
 def test_a_large_snapshot_depends_on_the_content_alone_and_is_restored(tmp_path):
-    first, second = Workspace(tmp_path), Workspace(tmp_path)
+    first, second = TrackedFolder(tmp_path), TrackedFolder(tmp_path)
     empty = first.snapshot()
     for n in range(150):
         first.write(f"./a/{n % 3}/{n}.sh", io.BytesIO(b"%d" % n), 0o755 if n % 2 else 0o644)
@@ -62,7 +62,7 @@ def test_a_large_snapshot_depends_on_the_content_alone_and_is_restored(tmp_path)
 
 
 def test_a_snapshot_stored_as_one_long_list_is_restored(tmp_path):
-    store, workspace = FileStore(tmp_path), Workspace(tmp_path)
+    store, workspace = FileStore(tmp_path), TrackedFolder(tmp_path)
     files = [{"path": f"{n}.txt", "sha256": store.add("", io.BytesIO(b"x")).sha256, "bytes": 1} for n in range(70)]
     whole = json.dumps({"files": files, "folders": ["output"], "programs": []}).encode()
     workspace.restore(store.add("", io.BytesIO(whole)).sha256)
@@ -70,7 +70,7 @@ def test_a_snapshot_stored_as_one_long_list_is_restored(tmp_path):
 
 
 def test_a_change_of_the_same_size_just_after_a_snapshot_is_seen():
-    workspace, seen = Workspace(), set()
+    workspace, seen = TrackedFolder(), set()
     for n in range(100, 200):
         (workspace.root / "a.txt").write_text(str(n))
         seen.add(workspace.snapshot())

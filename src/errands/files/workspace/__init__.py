@@ -2,7 +2,7 @@
 
 from errands.files.workspace.folder import ConfinedFolder, FolderError, FolderScan, split
 from errands.files.workspace.store import FileStore, StoredFile
-from errands.files.workspace.workspace import INPUTS, OUTPUT, Workspace
+from errands.files.workspace.workspace import INPUTS, OUTPUT, TrackedFolder
 
 __all__ = [
     "INPUTS",
@@ -12,6 +12,6 @@ __all__ = [
     "FolderError",
     "FolderScan",
     "StoredFile",
-    "Workspace",
+    "TrackedFolder",
     "split",
 ]

@@ -18,7 +18,7 @@ INPUTS = "inputs"
 OUTPUT = "output"
 
 
-class Workspace(ConfinedFolder):
+class TrackedFolder(ConfinedFolder):
     """An episode's working folder, in a temporary directory, with snapshots that it can be restored to."""
 
     def __init__(self, snapshots: Path | None = None) -> None:

@@ -12,7 +12,7 @@ from errands.core.ledger import Entry, Ledger
 from errands.core.protocols import Result
 from errands.core.tools import Tool
 from errands.core.verdict import Verdict
-from errands.files.workspace import INPUTS, OUTPUT, FileStore, FolderError, Workspace
+from errands.files.workspace import INPUTS, OUTPUT, FileStore, FolderError, TrackedFolder
 from errands.kinds.desk.delivery import Collected, grade
 from errands.kinds.desk.leftovers import keep_leftovers
 from errands.kinds.desk.scoring import Mark, checked_marks
@@ -37,7 +37,7 @@ class Desk:
         self.request = task.briefing
         self.tools: Mapping[str, Tool] = desk_tools(kit)
         self._task, self._kit, self._recorded = task, kit, recorded
-        self._workspace = Workspace(kit.snapshots)
+        self._workspace = TrackedFolder(kit.snapshots)
         self._bench = ToolContext(self._workspace, kit)
         self._is_shared = False  # With a program that can change the files between calls.
         self.read_only = [self._workspace.root / INPUTS]

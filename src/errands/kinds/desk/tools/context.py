@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
 
-from errands.files.workspace import Workspace
+from errands.files.workspace import TrackedFolder
 from errands.kinds.desk.settings import DeskSettings
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 @dataclass
 class ToolContext:
-    workspace: Workspace
+    workspace: TrackedFolder
     kit: DeskSettings
     interrupted: threading.Event = field(default_factory=threading.Event)
     last_read: "tuple[str, Document] | None" = None  # So that turning a page does not read the file again.

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import PurePath
 
 from errands.core.codec import JsonObject
-from errands.files.workspace import OUTPUT, FolderError, FolderScan, Workspace, split
+from errands.files.workspace import OUTPUT, FolderError, FolderScan, TrackedFolder, split
 from errands.kinds.desk.delivery import Finished
 from errands.kinds.desk.tools.context import ToolContext
 
@@ -57,7 +57,7 @@ def _check(bench: ToolContext, path: str) -> tuple[list[str], list[str]]:
     return list(map(named, checked.problems)), list(map(named, checked.notes))
 
 
-def _is_delivered(workspace: Workspace, path: str) -> bool:
+def _is_delivered(workspace: TrackedFolder, path: str) -> bool:
     """A promise may leave out `output/`, and may be of a folder that holds files."""
     with suppress(FolderError):
         inside = path if split(path)[:1] == (OUTPUT,) else f"{OUTPUT}/{path}"
@@ -65,7 +65,7 @@ def _is_delivered(workspace: Workspace, path: str) -> bool:
     return False
 
 
-def _deliver(workspace: Workspace, path: str) -> bool:
+def _deliver(workspace: TrackedFolder, path: str) -> bool:
     """A promised file that was left elsewhere is copied to `output/`, since the workspace is about to go."""
     if _is_delivered(workspace, path):
         return True
