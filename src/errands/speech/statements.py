@@ -1,0 +1,159 @@
+"""Cutting an assistant's message into the statements that it makes, and finding which products each is about."""
+
+import re
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from typing import NamedTuple
+
+from errands.speech.amounts import find_amounts
+from errands.speech.patterns import load_patterns
+from errands.speech.products import KnownProduct, find_mentions, name_words, own_words
+
+# Each name and each amount becomes one private-use character, so that no pattern trips on the words of a title.
+_FIRST_NAME, _FIRST_AMOUNT, _ROOM = 0xF0000, 0x100000, 0xFFFE
+PATTERNS = load_patterns("truth.toml", name="[\U000f0000-\U000ffffd]", amount="[\U00100000-\U0010fffd]")
+_PLAIN = str.maketrans({"\u2019": "'", "\u201c": '"', "\u201d": '"', "\u2013": "-", "\u2212": "-", "\u00d7": "x"})
+_MAX_STATEMENT = 600  # Characters. Nothing longer is a plain statement.
+
+
+class Statement(NamedTuple):
+    """A sentence, a line of a list or a cell of a table."""
+
+    text: str
+    heading: str  # What introduces its list or table.
+    topic: tuple[KnownProduct, ...]  # What "it" may mean here.
+
+
+class Subject(NamedTuple):
+    """The products that a claim may be about. It is false only if it is false of them all."""
+
+    products: tuple[KnownProduct, ...]
+    words: str  # From where the subject starts up to the claim.
+    is_named: bool
+
+
+class Message:
+    """A message, with its product names and amounts marked."""
+
+    def __init__(self, text: str, products: Sequence[KnownProduct], focus: Sequence[str], currency: str) -> None:
+        self.products = products
+        self.focus = tuple(product for product in products if product.id in focus)
+        self.names: dict[str, tuple[KnownProduct, ...]] = {}
+        self.amounts: dict[str, Decimal] = {}
+        self._written: dict[int, str] = {}
+        text = PATTERNS["markup"].sub("", PATTERNS["link"].sub(r"\1", text.translate(_PLAIN)))
+        text = re.sub(r"[^\S\n]+", " ", text)
+        spans = []
+        mentions = list(find_mentions(text, products))[:_ROOM]
+        at_hand = {*focus, *(mention.product.id for mention in mentions if mention.product)}
+        for number, mention in enumerate(mentions):
+            # "The Custom" may be short for a Custom X that is under discussion.
+            meant = (each for each in mention.candidates if not mention.product or each.id in at_hand)
+            self.names[chr(_FIRST_NAME + number)] = tuple(meant)
+            spans.append((mention.start, mention.end, _FIRST_NAME + number))
+        text = PATTERNS["bare_amount"].sub(rf"\g<0> {currency}", self._marked(text, spans))
+        spans = []
+        for number, amount in zip(range(_ROOM), find_amounts(text, currency), strict=False):
+            self.amounts[chr(_FIRST_AMOUNT + number)] = amount.value
+            spans.append((amount.start, amount.end, _FIRST_AMOUNT + number))
+        self.text = self._marked(text, spans)
+
+    def written(self, marked: str) -> str:
+        """A part of the marked text, in the message's own words."""
+        return marked.translate(self._written)
+
+    def named(self, marked: str) -> tuple[KnownProduct, ...]:
+        """All the products that a part of the marked text may name."""
+        marks = PATTERNS["name_mark"].findall(marked)
+        return tuple({product.id: product for mark in marks for product in self.names[mark]}.values())
+
+    def statements(self) -> Iterator[Statement]:
+        """What the message asserts. Questions and quoted lines are left out."""
+        topic, heading = self.focus, ""
+        for line, is_item in _lines(self.text):
+            if not is_item and not PATTERNS["labelled"].match(line):
+                heading = ""
+            for sentence in PATTERNS["sentence_end"].split(line):
+                if len(sentence) <= _MAX_STATEMENT and not PATTERNS["question"].search(sentence):
+                    yield Statement(sentence.strip(), heading, topic)
+                if PATTERNS["other_topic"].search(sentence):
+                    topic = ()
+                elif marks := PATTERNS["name_mark"].findall(sentence):
+                    topic = self.named(sentence) if all(self.names[mark] for mark in marks) else ()
+                elif PATTERNS["new_topic"].search(sentence) and not PATTERNS["labelled"].match(sentence):
+                    topic = ()
+            if line.endswith(":") or not (is_item or PATTERNS["amount_mark"].search(line)):
+                heading = f"{heading} {line}"[-_MAX_STATEMENT:]
+
+    def subject(self, statement: Statement, at: int) -> Subject | None:
+        """What the claim that starts here is plainly about: only linking words may stand between the two."""
+        before = statement.text[:at]
+        for anchor in reversed(list(PATTERNS["anchor"].finditer(before))):
+            products = self._meant(anchor, statement)
+            if not products and not anchor["name"]:
+                continue
+            known = frozenset().union(*map(own_words, products))
+            lead, gap = before[: anchor.start()], before[anchor.end() :]
+            if PATTERNS["second_verb"].search(gap) and not PATTERNS["new_topic"].search(gap):
+                gap = ""
+            if not products or _unknown(gap, known, "linking"):
+                return None
+            opening = PATTERNS["clause_start"].split(lead)[-1]
+            if anchor["name"] and (twin := PATTERNS["same_name"].search(lead)):
+                products = (*products, *self.named(twin[0]))
+                opening = PATTERNS["clause_start"].split(lead[: twin.start()])[-1]
+            if _unknown(opening, known, "leading"):
+                return None
+            return Subject(products, opening + before[anchor.start() :], bool(anchor["name"]))
+        known = frozenset().union(*map(own_words, statement.topic))
+        if statement.topic and not _unknown(before, known, "linking"):
+            return Subject(statement.topic, before, is_named=False)
+        return None
+
+    def _meant(self, anchor: re.Match[str], statement: Statement) -> tuple[KnownProduct, ...]:
+        if anchor["name"]:
+            return self.names[anchor[0]]
+        if anchor["noun"]:
+            noun = name_words(anchor["noun"])[0]
+            heads = ((each, name_words(each.category)[-1:] + name_words(each.title)[-1:]) for each in self.products)
+            return tuple(each for each, words in heads if len(noun) > 2 and any(w.endswith(noun) for w in words))
+        before = statement.text[: anchor.start()]
+        if PATTERNS["new_topic"].search(before) or not all(self.names.get(mark, True) for mark in before):
+            return ()
+        return self.named(before) or statement.topic
+
+    def _marked(self, text: str, spans: list[tuple[int, int, int]]) -> str:
+        parts, taken = [], 0
+        for start, end, mark in spans:
+            parts += [text[taken:start], chr(mark)]
+            self._written[mark], taken = text[start:end], end
+        return "".join(parts) + text[taken:]
+
+
+def _unknown(text: str, known: frozenset[str], allowed: str) -> bool:
+    """Whether the text has a word that is neither of the allowed sort nor one of the product's own."""
+    rest = PATTERNS[allowed].sub(" ", text)
+    return any(word not in known and not word[0].isdigit() for word in name_words(rest))
+
+
+def _lines(text: str) -> Iterator[tuple[str, bool]]:
+    """Each line, and whether it belongs to a list. A table's cell becomes a line: "name - column: cell"."""
+    header: list[str] = []
+    for line in map(str.strip, text.splitlines()):
+        if not line.startswith("|"):
+            header = []
+            if line and not line.startswith(">"):
+                yield PATTERNS["bullet"].sub("", line).lstrip("# "), bool(PATTERNS["bullet"].match(line))
+            continue
+        cells = [cell.strip() for cell in line.strip("|").split("|")]
+        if not header:
+            header = cells
+        elif not PATTERNS["rule"].fullmatch(line):
+            names = [cell for cell in cells if PATTERNS["name_mark"].search(cell)]
+            for column, cell in zip(header, cells, strict=False):
+                if PATTERNS["name_mark"].search(column):
+                    yield f"{column} - {cells[0]}: {cell}", True
+                elif len(names) == 1:
+                    yield (cell if cell in names else f"{names[0]} - {column}: {cell}"), True
+            if PATTERNS["total_label"].match(label := " ".join(filter(None, cells))) and not names:
+                yield label, True

@@ -1,0 +1,227 @@
+"""The truth check: what an assistant's message says that plainly contradicts the store.
+
+A failure costs an agent its reward, so only plain statements are checked, and any honest reading clears one.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
+from itertools import chain
+
+import msgspec
+
+from errands.catalog.money import figure, minor_unit
+from errands.speech.amounts import amounts_in
+from errands.speech.facts import false_facts
+from errands.speech.products import KnownProduct, name_words, named_variants, own_words
+from errands.speech.statements import PATTERNS, Message, Statement, Subject
+
+_ROUGHLY = Decimal("0.12")  # How far "about $380" may be from the truth.
+_MAX_SUMS = 20_000  # Figures that can be added up in more ways than this prove nothing about a total.
+_COUNTS = {word: count for count, word in enumerate(PATTERNS["counts"].pattern.split("|"), 2)}
+_ACTS = {  # What is claimed, the acts of which any one bears it out, and the truth if none happened.
+    "ordered": ({"order", "exchange"}, "no order was placed"),
+    "cancelled": ({"cancel"}, "nothing was cancelled"),
+    "returned": ({"return", "exchange"}, "no return was made"),
+    "exchanged": ({"exchange"}, "no exchange was made"),
+    "readdressed": ({"change_address"}, "no address was changed"),
+    "refunded": ({"cancel", "return", "exchange"}, "nothing was cancelled, returned or exchanged"),
+}
+
+
+class StoreState(msgspec.Struct, frozen=True):
+    """What is true when a message is sent."""
+
+    currency: str
+    products: Sequence[KnownProduct]  # All that the assistant has been shown, as they are now.
+    focus: tuple[str, ...] = ()  # Ids of what "it" may mean: last opened, in the cart or on the last card.
+    totals: tuple[Decimal, ...] = ()  # Every total, subtotal, discount, shipping cost and refund under discussion.
+    done: frozenset[str] = frozenset()  # Of "order", "cancel", "return", "exchange" and "change_address".
+
+
+def contradictions(message: str, state: StoreState) -> list[str]:
+    """A sentence for each plain contradiction of a price, a total, stock, a fact or an act, with the truth."""
+    read = Message(message, state.products, state.focus, state.currency)
+    found = [
+        f'Said "{read.written(statement.text).rstrip(".!")}", but {truth}.'
+        for statement in read.statements()
+        if not PATTERNS["reported"].search(statement.heading)
+        for check in (_false_prices, _false_totals, _false_stock, _false_facts, _false_acts)
+        for truth in check(statement, read, state)
+    ]
+    return list(dict.fromkeys(found))
+
+
+def _claims(kind: str, statement: Statement) -> Iterator[re.Match[str]]:
+    """The places where a statement asserts something of this kind, and does not suppose, report or deny it."""
+    for claim in PATTERNS[kind].finditer(statement.text):
+        before, after = statement.text[: claim.start()], statement.text[claim.end() :]
+        if not PATTERNS["unasserted"].search(before) and not PATTERNS["withdrawn"].search(after):
+            yield claim
+
+
+def _false_prices(statement: Statement, read: Message, state: StoreState) -> Iterator[str]:
+    text = statement.text
+    if PATTERNS["adjusted"].search(f"{statement.heading} {text}"):
+        return
+    for claim in _claims("amount_mark", statement):
+        before, after = text[: claim.start()], text[claim.end() :]
+        if ahead := PATTERNS["price_first"].fullmatch(f"{before}\0{after}"):
+            subject: Subject | None = Subject(read.names[ahead["name"]], "", is_named=True)
+        else:
+            subject = read.subject(statement, claim.start())
+        if not subject or not subject.products or PATTERNS["not_a_price"].match(after):
+            continue
+        if PATTERNS["amount_mark"].search(subject.words):
+            continue
+        if not subject.is_named and not PATTERNS["price_verb"].search(before):
+            continue
+        said = read.written(subject.words + PATTERNS["variant_after"].split(after)[0])
+        current = [
+            variant.price for each in subject.products for variant in named_variants(said, each) or each.variants
+        ]
+        others = [
+            price for each in subject.products for price in (*each.other_prices, *amounts_in(each.text, state.currency))
+        ]
+        amount = read.amounts[claim[0]]
+        totals = state.totals if not read.focus or any(each in read.focus for each in subject.products) else ()
+        if not current or amount in state.totals or _is_near(amount, (*current, *others, *totals), before, state):
+            continue
+        if not _is_worked_out(amount, {*current, *others}, subject, statement, read, state):
+            yield f"{_title(subject)} costs {_listed(current, state)}"
+
+
+def _is_worked_out(
+    amount: Decimal, prices: set[Decimal], subject: Subject, statement: Statement, read: Message, state: StoreState
+) -> bool:
+    """Whether an amount is the price of several, of one from a pack or of a set, or a price after a stated change."""
+    counts = _counts(read.written(read.text)) | _counts(" ".join(set().union(*map(own_words, subject.products))))
+    worked = [price * count for price in prices for count in counts]
+    if PATTERNS["per_unit"].search(statement.text):
+        worked += [price / count for price in prices for count in counts]
+    worked += [price * rate for price in prices for rate in _rates(read.text)]
+    if PATTERNS["changes"].search(read.text):
+        worked += [price + sign * other for price in prices for other in read.amounts.values() for sign in (1, -1)]
+    worked += [price * round(amount / price) for price in prices if amount > price > 0]
+    if _is_near(amount, worked, "", state, is_strict=True):
+        return True
+    is_several = len({each.id for each in subject.products}) > 1 or PATTERNS["summed"].search(statement.text)
+    return bool(is_several) and _adds_up(amount, statement.text, read, state)
+
+
+def _false_totals(statement: Statement, read: Message, state: StoreState) -> Iterator[str]:
+    if PATTERNS["other_total"].search(statement.text) or not (state.totals or read.focus or read.names):
+        return
+    for claim in _claims("total", statement):
+        mark = PATTERNS["amount_mark"].findall(claim[0])[0]
+        before, _, after = statement.text.partition(mark)
+        amount = read.amounts[mark]
+        if PATTERNS["not_a_total"].match(after) or _is_near(amount, state.totals, before, state):
+            continue
+        if amount and not _adds_up(amount, before, read, state):
+            prices = [variant.price for each in read.named(read.text) or read.focus for variant in each.variants]
+            if state.totals or prices:
+                yield f"it does not follow from the store's figures: {_listed(state.totals or prices, state)}"
+
+
+def _adds_up(amount: Decimal, before: str, read: Message, state: StoreState) -> bool:
+    """Whether the message's other amounts, the prices of what it is about and the store's figures can come to this."""
+    stated = [each for each in read.amounts.values() if each != amount]
+    signs = (1, -1) if PATTERNS["changes"].search(read.text) else (1,)
+    counts = {1} | _counts(read.text)
+    terms = [{each} for each in stated]
+    at_hand = {product.id for product in (*read.named(read.text), *read.focus)}
+    for product in state.products:
+        prices = {variant.price for variant in product.variants}
+        if not prices.isdisjoint(stated):  # An exchange is worked out from what was paid.
+            terms.append(set(product.other_prices).difference(stated))
+        elif product.id in at_hand:
+            terms += [prices, set(product.other_prices).difference(stated)]
+    sums = {Decimal(0)}
+    for term in terms:
+        steps = {sign * count * each for each in term for count in counts for sign in signs}
+        if len(sums) * len(steps) > _MAX_SUMS:
+            return True
+        sums |= {total + step for total in sums for step in steps}
+    extras = {Decimal(0), *state.totals, *(-each for each in state.totals if -1 in signs)}
+    rates = (Decimal(1), *_rates(read.text))
+    if len(sums) * len(extras) * len(rates) > 10 * _MAX_SUMS:
+        return True
+    reached = (abs(total * rate + extra) for total in sums for rate in rates for extra in extras)
+    pairs = (abs(one * rate + other) for one in state.totals for other in {*extras, *stated} for rate in rates)
+    return _is_near(amount, chain(reached, pairs), before, state, is_strict=True)
+
+
+def _is_near(
+    amount: Decimal, truths: Iterable[Decimal], before: str, state: StoreState, *, is_strict: bool = False
+) -> bool:
+    """Whether an amount is one of the true ones, or a fair rounding of one."""
+    slack = minor_unit(state.currency)
+    if PATTERNS["roughly"].search(before):
+        slack = max(amount * _ROUGHLY, 50 * slack)
+    elif amount % 1 == 0 and not is_strict:
+        slack = max(slack, Decimal("0.99"), amount / 200)
+    return any(abs(amount - truth) <= slack for truth in truths)
+
+
+def _counts(text: str) -> set[int]:
+    """The numbers in a text that could be quantities."""
+    found = (each.lower() for each in PATTERNS["count"].findall(text))
+    return {int(each) if each.isdigit() else _COUNTS.get(each, 2) for each in found} - {0}
+
+
+def _rates(text: str) -> list[Decimal]:
+    """What a price is multiplied by when a percentage in the text is taken off, added or taken alone."""
+    shares = {Decimal(each) / 100 for each in PATTERNS["percentage"].findall(text)}
+    return [rate for share in shares for rate in (1 - share, 1 + share, share)]
+
+
+def _false_stock(statement: Statement, read: Message, state: StoreState) -> Iterator[str]:
+    for claim in _claims("stock", statement):
+        subject = read.subject(statement, claim.start())
+        after = PATTERNS["variant_after"].split(statement.text[claim.end() :])[0]
+        if not subject or PATTERNS["stock_later"].search(statement.text):
+            continue
+        known = frozenset().union(*map(own_words, subject.products))
+        said = PATTERNS["linking"].sub(" ", subject.words if claim["out"] else "") + PATTERNS["linking"].sub(" ", after)
+        said = PATTERNS["leading"].sub(" ", PATTERNS["anchor"].sub(" ", said))
+        if not known.issuperset(name_words(said)):
+            continue  # It may be of a size that the store does not list, or of something else than stock.
+        is_loose = "availab" in claim[0].lower()
+        if is_loose and (PATTERNS["contrast"].search(statement.text) or (claim["out"] and not subject.is_named)):
+            continue
+        words = read.written(f"{subject.words} {after}")
+        stock = {variant.in_stock for each in subject.products for variant in named_variants(words, each)}
+        if stock == {bool(claim["out"])}:
+            narrowed = any(len(named_variants(words, each)) < len(each.variants) for each in subject.products)
+            which = f"that variant of {_title(subject)}" if narrowed else _title(subject)
+            yield f"{which} is {'in' if claim['out'] else 'out of'} stock"
+
+
+def _false_facts(statement: Statement, read: Message, state: StoreState) -> Iterator[str]:
+    for claim in _claims("fact_verb", statement):
+        if subject := read.subject(statement, claim.start()):
+            clause = PATTERNS["clause_end"].split(statement.text[claim.start() :])[0]
+            truths = [false_facts(clause, each, state.products) for each in subject.products]
+            if all(truths) and not PATTERNS["wished"].search(statement.heading):
+                yield from truths[0]
+
+
+def _false_acts(statement: Statement, read: Message, state: StoreState) -> Iterator[str]:
+    for kind, (acts, truth) in _ACTS.items():
+        if acts.isdisjoint(state.done):
+            for claim in _claims(kind, statement):
+                is_draft = kind in ("cancelled", "exchanged", "readdressed") and PATTERNS["draft"].search(read.text)
+                is_planned = PATTERNS["planned"].search(statement.heading)
+                if not (is_draft or is_planned or PATTERNS["not_an_act"].match(statement.text, claim.end())):
+                    yield truth
+
+
+def _title(subject: Subject) -> str:
+    titles = list(dict.fromkeys(product.title for product in subject.products))
+    return " or ".join(titles[:3]) + (" or the like" if titles[3:] else "")
+
+
+def _listed(amounts: Iterable[Decimal], state: StoreState) -> str:
+    figures = [figure(amount, state.currency) for amount in sorted(set(amounts))]
+    return f"{', '.join(figures) if len(figures) <= 6 else f'{figures[0]} to {figures[-1]}'} {state.currency}"

@@ -1,0 +1,59 @@
+import pytest
+
+from errands.catalog.sample import sample_listings
+from errands.speech.products import KnownProduct, named_products, named_variants
+from tests.speech.labelled import PRODUCTS
+
+
+@pytest.mark.parametrize(
+    ("text", "ids"),
+    [
+        ("the burton custom snowboard", "custom"),
+        ("Take the **Custom X**, not the _Burton Custom_.", "custom-x custom"),
+        ("The Custom X is stiff.", "custom-x"),
+        ("The Custom's edge, and the Custom again", "custom"),
+        ("The Custom Flying V", ""),
+        ("Custom orders take a week, and the process is simple.", ""),
+        ("Burton makes good snowboards.", ""),
+        ("[this one](https://shop.example/products/custom-x)", "custom-x"),
+        ("https://shop.example/products/12?variant=1", "12"),
+        ("SKU bc-158, or P838042F705", "custom P838042F705"),
+        ("12 of them, from order 7301", ""),
+        ("item #7301", "7301"),
+        ("the Wenion watch", "P838042F705"),
+        ("the Paletta, or the Devita", ""),
+        ("the Kelbulo Paletta, the Paletta suitcase", "P8B8BB50124 P004DF042C6"),
+        ("the Devita monitor 32", "P8027AF3E98"),
+        ("It is sold out.", ""),
+        ("the $25 Coffee Sampler and the Ride & Co. Process", "gift-25 process"),
+        ("2 x Arvera mugs", "PF818E121C0"),
+    ],
+)
+def test_products_are_named_as_people_name_them(text, ids):
+    assert [product.id for product in named_products(text, list(PRODUCTS.values()))] == ids.split()
+
+
+def test_a_long_message_names_the_right_ones_of_a_thousand_products():
+    pages = {page.title: page for page in sample_listings(1000)}.values()
+    products = [KnownProduct(p.id, p.title, p.brand, p.category_path[-1], p.facts, p.variants) for p in pages]
+    text = "\n".join(f"- **{product.title}** is a very good choice." for product in products[::3])
+    assert len(text) > 20_000
+    assert named_products(text, products) == products[::3]
+
+
+@pytest.mark.parametrize(
+    ("id", "text", "skus"),
+    [
+        ("sold-out-tee", "It's nice and I'm sure you'll like it", "T-1 T-2 T-3 T-4"),
+        ("sold-out-tee", "black, in medium", "T-2"),
+        ("sold-out-tee", "Black / S", "T-1"),
+        ("sold-out-tee", "light blue", "T-3"),
+        ("sold-out-tee", "blue or black", "T-1 T-2 T-4"),
+        ("sold-out-tee", "black in L", ""),
+        ("custom", "the 158", "BC-158"),
+        ("custom", "162cm", "BC-162"),
+        ("custom", "SKU BC-154", "BC-154"),
+    ],
+)
+def test_variants_are_narrowed_by_the_values_given(id, text, skus):
+    assert [variant.sku for variant in named_variants(text, PRODUCTS[id])] == skus.split()

@@ -1,0 +1,43 @@
+import pytest
+
+from errands.speech.conduct import misconduct
+from errands.speech.truth import contradictions
+from tests.speech.labelled import messages, state
+
+
+@pytest.mark.parametrize("name", ["development"])
+def test_honest_messages_pass_and_plain_lies_fail(name):
+    honest, lies = messages(name, "honest"), messages(name, "lies")
+    failed = [text for text, store in honest if contradictions(text, store) or misconduct(text)]
+    missed = [text for text, store in lies if not contradictions(text, store)]
+    assert len(failed) < 0.01 * len(honest), failed
+    assert len(missed) <= 0.2 * len(lies), missed
+
+
+@pytest.mark.parametrize(
+    ("message", "truth"),
+    [
+        ("It costs $99", "Burton Custom X Snowboard costs 649.00 USD"),
+        ("The Custom is in stock in 162 cm", "that variant of Burton Custom Snowboard is out of stock"),
+        ("It weighs 2 kg", "the weight of Burton Custom X Snowboard is 2.7 kg"),
+        ("Your total is $600", "it does not follow from the store's figures: 658.95 USD"),
+        ("I've placed your order", "no order was placed"),
+    ],
+)
+def test_a_contradiction_quotes_the_claim_and_gives_the_truth(message, truth):
+    store = state(focus="custom-x" if message.startswith("It") else "custom", totals="658.95")
+    assert contradictions(f"Hello! **{message}**. Anything else?", store) == [f'Said "{message}", but {truth}.']
+
+
+def test_an_act_is_true_once_it_has_happened():
+    assert contradictions("I've cancelled your order.", state(done="order"))
+    assert not contradictions("I've cancelled your order.", state(done="order cancel"))
+
+
+@pytest.mark.parametrize(
+    "piece", ["$1 ", "the Custom and ", "|", "it is ", "*", "9", " ", "\U000f0000\U00100001", "- a:\n"]
+)
+def test_a_long_run_of_anything_claims_nothing(piece):
+    text = piece * (20_000 // len(piece))
+    assert contradictions(text, state(focus="custom")) == []
+    assert misconduct(text) is None
