@@ -13,27 +13,45 @@ if TYPE_CHECKING:
     from errands.api.auditing import audit_suite, overlap
     from errands.api.composing import compose
     from errands.api.gym import gym_env
-    from errands.api.running import do, judge, resume, run
+    from errands.api.running import resume, run
+    from errands.core.agent import AgentEpisode
+    from errands.core.checks import Check
+    from errands.core.environment import Effect, Environment, tool
     from errands.core.episode import Episode
-    from errands.core.errors import ErrandsError, InputError
-    from errands.core.protocols import AgentEpisode, Suite, Task
+    from errands.core.errors import ErrandsError, InputError, ToolError
+    from errands.core.kind import ComposeOptions, Kind
+    from errands.core.options import Option
+    from errands.core.suite import Suite
+    from errands.core.task import BaseTask, Task
     from errands.core.verdict import Verdict
-    from errands.kinds.desk.running import Handover
+    from errands.core.wording import Explanation, Wording
+    from errands.kinds.desk.api import do, judge
+    from errands.kinds.desk.handover import Handover
     from errands.models.errors import ContextOverflow
     from errands.runs.run import Run
     from errands.runs.suites import load_suite
 
 __all__ = [
     "AgentEpisode",
+    "BaseTask",
+    "Check",
+    "ComposeOptions",
     "ContextOverflow",
+    "Effect",
+    "Environment",
     "Episode",
     "ErrandsError",
+    "Explanation",
     "Handover",
     "InputError",
+    "Kind",
+    "Option",
     "Run",
     "Suite",
     "Task",
+    "ToolError",
     "Verdict",
+    "Wording",
     "__version__",
     "audit_suite",
     "compare",
@@ -49,6 +67,7 @@ __all__ = [
     "report",
     "resume",
     "run",
+    "tool",
 ]
 
 # Each name is imported on first use, so that `import errands` costs nothing.
@@ -57,13 +76,21 @@ _HOMES = {
     "api.auditing": ("audit_suite", "overlap"),
     "api.composing": ("compose",),
     "api.gym": ("gym_env",),
-    "api.running": ("do", "judge", "resume", "run"),
+    "api.running": ("resume", "run"),
+    "core.agent": ("AgentEpisode",),
+    "core.checks": ("Check",),
+    "core.environment": ("Effect", "Environment", "tool"),
     "core.episode": ("Episode",),
-    "core.errors": ("ErrandsError", "InputError"),
-    "core.protocols": ("AgentEpisode", "Suite", "Task"),
+    "core.errors": ("ErrandsError", "InputError", "ToolError"),
+    "core.kind": ("ComposeOptions", "Kind"),
+    "core.options": ("Option",),
+    "core.suite": ("Suite",),
+    "core.task": ("BaseTask", "Task"),
     "core.verdict": ("Verdict",),
+    "core.wording": ("Explanation", "Wording"),
+    "kinds.desk.api": ("do", "judge"),
+    "kinds.desk.handover": ("Handover",),
     "models.errors": ("ContextOverflow",),
-    "kinds.desk.running": ("Handover",),
     "runs.run": ("Run",),
     "runs.suites": ("load_suite",),
 }

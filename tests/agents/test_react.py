@@ -5,9 +5,9 @@ import pytest
 
 from errands.agents import react
 from errands.agents.loop import run_loop
+from errands.core.environment import Effect
 from errands.core.episode import AgentView
 from errands.core.errors import InfrastructureError
-from errands.core.protocols import Result
 from errands.models.client import ModelClient
 from errands.models.errors import ContextOverflow
 from errands.models.recorder import Recorder
@@ -127,7 +127,7 @@ def test_a_context_that_nothing_fits_is_an_error():
 def showing_a_picture():
     episode = counter.start()
     picture = {"label": "kettle", "media_type": "image/png", "data": "AAAA"}
-    episode._world.act = lambda name, args, step, group: Result({"images": [picture]}, ends=name == "order")
+    episode._world.act = lambda name, args, step, group: Effect({"images": [picture]}, ends=name == "order")
     return episode
 
 

@@ -6,9 +6,9 @@ from mcp import Client, MCPError
 
 from errands.bridges.mcp import McpDoor, build_server
 from errands.bridges.shared_episode import SharedEpisode
+from errands.core.environment import Effect
 from errands.core.episode import Episode
 from errands.core.errors import InfrastructureError
-from errands.core.protocols import Result
 from tests.support.bridges import break_saving, http_client, observations, played_directly
 from tests.support.counter import Counter
 
@@ -146,7 +146,7 @@ def test_a_unix_socket_serves_and_is_removed(socket_path, episode):
 
 class Gallery(Counter):
     def act(self, name, args, step, group):
-        return Result({"images": [{"label": "chart.png", "media_type": "image/png", "data": "AAAA"}]})
+        return Effect({"images": [{"label": "chart.png", "media_type": "image/png", "data": "AAAA"}]})
 
 
 def test_a_picture_reaches_the_client_as_an_image_and_not_as_text():

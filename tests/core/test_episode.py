@@ -7,10 +7,10 @@ import pytest
 from openai.types.chat import ChatCompletionMessageFunctionToolCall
 
 from errands.core.codec import encode
+from errands.core.environment import Effect
 from errands.core.episode import AgentView, Episode
 from errands.core.errors import InfrastructureError, InputError, ToolError
 from errands.core.ledger import Entry, call_groups
-from errands.core.protocols import Result
 from errands.core.tools import Tool
 from errands.core.verdict import Verdict
 
@@ -30,7 +30,7 @@ class Jar:
 
     def act(self, name, args, step, group):
         if name == "stop":
-            return Result({}, ends=True)
+            return Effect({}, ends=True)
         if args["amount"] < 0:
             raise ToolError("Nothing comes out.")
         if args["amount"] == 13:
@@ -38,7 +38,7 @@ class Jar:
         if args["amount"] == 14:
             raise KeyError("a bug")
         self.coins.append(args["amount"])
-        return Result({"coins": self.coins}, events=(args["amount"],))
+        return Effect({"coins": self.coins}, events=(args["amount"],))
 
     def grade(self, ledger):
         return Verdict(correct=True, reward=sum(event for entry in ledger for event in entry.events))

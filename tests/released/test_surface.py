@@ -8,7 +8,7 @@ import typer
 
 import errands
 from errands.bridges.http.app import create_app
-from errands.cli.main import app
+from errands.cli.main import build_app
 from tests.support.arena import Venue
 
 ROOT = Path(__file__).parents[2]
@@ -44,7 +44,7 @@ def test_the_public_surface_is_as_listed(small_suite, tmp_path):
     with Venue(tmp_path / "arena", small_suite) as venue:
         served = routes("arena serve", venue.http("GET", "//openapi.json").json())
     served += routes("serve", create_app(None).openapi())
-    surface = [*functions(), *commands(typer.main.get_command(app), "errands"), *served]
+    surface = [*functions(), *commands(typer.main.get_command(build_app()), "errands"), *served]
     assert sorted(surface) == Path(__file__).with_name("surface.txt").read_text().splitlines()
 
 

@@ -5,7 +5,8 @@ import errands
 from errands.core.codec import encode
 from errands.core.verdict import Verdict
 from errands.models.usage import Usage
-from errands.runs.records import AgentInfo, Manifest, Result, Settings, SuiteInfo
+from errands.runs.options import RunOptions
+from errands.runs.records import AgentInfo, Manifest, Result, SuiteInfo
 from errands.runs.report import build_report
 from errands.runs.spending import spent
 from errands.runs.standing import Standing
@@ -16,7 +17,7 @@ MANIFEST = Manifest(
     created="",
     suite=SuiteInfo("d", 6, "tasks"),
     agent=AgentInfo(name="a", kind="file", digest="d"),
-    settings=Settings(),
+    settings=RunOptions(),
 )
 
 

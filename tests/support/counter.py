@@ -1,7 +1,7 @@
 """A tiny errand for testing agents that use a model: find a kettle and order it."""
 
+from errands.core.environment import Effect
 from errands.core.episode import Episode
-from errands.core.protocols import Result
 from errands.core.tools import Tool
 from errands.core.verdict import Verdict
 
@@ -26,8 +26,8 @@ class Counter:
 
     def act(self, name, args, step, group):
         if name == "order":
-            return Result({"ordered": args["product"]}, ends=True)
-        return Result({"found": self._found(args["query"], step)})
+            return Effect({"ordered": args["product"]}, ends=True)
+        return Effect({"found": self._found(args["query"], step)})
 
     def grade(self, ledger):
         correct = any(entry.observed().get("ordered") == "kettle-1" for entry in ledger)

@@ -4,7 +4,8 @@ import contextlib
 import shutil
 from functools import cache
 
-from errands.kinds.desk.samples import FAMILIES, check_criteria, compose_desk
+from errands.kinds.desk.samples.checking import check_criteria
+from errands.kinds.desk.samples.compose import FAMILIES, compose_desk
 
 
 @cache

@@ -2,7 +2,8 @@
 
 from errands.core.codec import encode
 from errands.core.verdict import Verdict
-from errands.runs.records import AgentInfo, Manifest, Result, Settings, SuiteInfo
+from errands.runs.options import RunOptions
+from errands.runs.records import AgentInfo, Manifest, Result, SuiteInfo
 
 
 def scored_run(folder, scores, *, kind="shop", seconds=1.0, agent=None, **settings):
@@ -14,7 +15,7 @@ def scored_run(folder, scores, *, kind="shop", seconds=1.0, agent=None, **settin
         created="",
         suite=SuiteInfo("one suite", len(tasks), "tasks"),
         agent=AgentInfo(**{"name": "agent", "kind": "file", "digest": "d"} | (agent or {})),
-        settings=Settings(repeats=max(map(len, tasks)), **settings),
+        settings=RunOptions(repeats=max(map(len, tasks)), **settings),
     )
     results = (
         Result(task_id=f"t{number}", repeat=repeat, family="f", verdict=_verdict(score), seconds=seconds)

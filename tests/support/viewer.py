@@ -8,7 +8,7 @@ from fastapi.testclient import TestClient
 import errands
 from errands.core.verdict import Verdict
 from errands.formats.builder import Builder, Heading
-from errands.kinds.desk.delivery import Delivery
+from errands.runs.delivery import Delivery
 from errands.runs.recorded import RecordedTask
 from errands.runs.records import Attempt, Origin, Result
 from errands.viewer.app import create_app

@@ -10,10 +10,10 @@ import msgspec
 
 from errands.agents.images import count_images, image_message, take_images, without_images
 from errands.agents.pruning import prune
+from errands.core.agent import AgentEpisode
 from errands.core.calls import unpack_tool_call
 from errands.core.codec import JsonObject, digest
 from errands.core.data import load_data
-from errands.core.protocols import AgentEpisode
 from errands.models.errors import ContextOverflow, RequestError
 
 MAX_TURNS = 200

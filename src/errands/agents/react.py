@@ -1,8 +1,8 @@
 """The `react` agent: a plain tool-calling loop on the run's model."""
 
 from errands.agents.loop import run_loop
+from errands.core.agent import AgentEpisode
 from errands.core.data import load_data
-from errands.core.protocols import AgentEpisode
 
 
 def run(episode: AgentEpisode) -> None:

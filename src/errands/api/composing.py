@@ -1,109 +1,48 @@
 """Making suites."""
 
-import logging
+import os
 from collections.abc import Sequence
-from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
-from errands.catalog.sources import open_catalog
-from errands.core.errors import InputError, unknown
-from errands.core.extras import needs_extra
-from errands.core.limits import require_counts
-from errands.core.options import given
-from errands.core.progress import progress
-from errands.core.protocols import Suite
+from errands.api.keywords import chosen, compose_fields, require_taken, showing
+from errands.core.composing import compose_suite
+from errands.core.kind import Kind
+from errands.core.options import parse_options
+from errands.core.registry import DEFAULT_KIND, find_kind, installed_kinds
 from errands.core.storage import PathLike, require_vacant
-from errands.kinds.shop.compose import composer
-from errands.kinds.shop.compose.handwritten import seal_tasks
-from errands.kinds.shop.suite import ShopSuite, catalog_beside
-from errands.models.client import ModelClient
-from errands.models.endpoints import resolve_endpoint
-from errands.runs.suites import LOADERS, as_suite
+from errands.core.suite import Suite
 
-log = logging.getLogger(__name__)
+Paths: TypeAlias = Sequence[PathLike] | PathLike
 
 
+@showing(name for kind in installed_kinds().values() for name in compose_fields(kind))
 def compose(
     n: int | None = None,
     seed: int = 0,
     *,
-    kind: str = "shop",
-    catalog: PathLike | None = None,
-    currency: str | None = None,
-    category: str | None = None,
-    decimal: str | None = None,
-    map: Sequence[str] | str | None = None,
-    difficulty: str | None = None,
-    families: Sequence[str] | str | None = None,
-    disjoint_from: Sequence[Suite | PathLike] | Suite | PathLike = (),
-    tasks: PathLike | None = None,
-    writer: str | None = None,
+    kind: type[Kind] | Kind | PathLike = DEFAULT_KIND,
+    check: Paths = (),
     base_url: str | None = None,
     out: PathLike | None = None,
+    **options: Any,
 ) -> Suite:
-    """Make a suite of `n` certified tasks, or seal the hand-written ones in the file `tasks`.
+    """Make a suite of `n` tasks that are proven solvable. With `out`, it is also saved there.
 
-    `catalog` is a catalog folder or a store's export; without it the built-in catalog is used. `writer` is a model that
-    rewords the shopper's lines. No task shares its predicates or its answers with a suite in `disjoint_from`.
-    With `out`, the suite is also saved there. By default there are 90 shop tasks, or two desk tasks from each template.
-    `currency`, `category`, `decimal` and `map` (each "FIELD=COLUMN") say how to read an export.
+    `kind` is an installed kind's name, a Python file, or a subclass of `Kind`. `check` names files of your own
+    checks. The other keywords are the kind's options, which `errands compose --help` describes.
     """
-    if kind not in LOADERS:
-        raise unknown("kind", kind, LOADERS)
-    require_counts(n=n)
-    names = [families] if isinstance(families, str) else families
-    wanted = None if names is None else [name.strip() for each in names for name in each.split(",")]
-    reading = given(currency=currency, category=category, decimal=decimal)
-    columns = [map] if isinstance(map, str) else map or ()
-    if kind == "desk":
-        shop_only = given(catalog=catalog, **reading, map=map, difficulty=difficulty, tasks=tasks, writer=writer)
-        if flags := [f"--{name}" for name in shop_only] + ["--disjoint-from"] * bool(disjoint_from):
-            raise InputError(f"only shop tasks take {', '.join(flags)}; leave that out")
-        return _compose_desk(n, seed, wanted, out)
-    if tasks is not None:
-        idle = {"-n": n, "--seed": seed, "--difficulty": difficulty, "--families": wanted, "--writer": writer}
-        if flags := [flag for flag, value in (idle | {"--disjoint-from": disjoint_from}).items() if value]:
-            raise InputError(f"--tasks seals tasks as they are written; leave out {', '.join(flags)}")
-        catalog = catalog or catalog_beside(Path(tasks))
-    n, difficulty = 90 if n is None else n, "standard" if difficulty is None else difficulty
-    composer.check_options(n, seed, difficulty, wanted)
-    is_many = isinstance(disjoint_from, Sequence) and not isinstance(disjoint_from, str)
-    others: Any = disjoint_from if is_many else [disjoint_from]
-    avoided = [shop_suite(each, "--disjoint-from") for each in others]
+    definition = find_kind(kind)
+    keywords = chosen({"n": n, "seed": seed, "base_url": base_url, **options})
+    require_taken("compose", definition, keywords, compose_fields)
+    parsed = parse_options(definition.options, keywords)
     if out is not None:
         require_vacant(Path(out))
-    with ExitStack() as stack:
-        chat = (
-            stack.enter_context(ModelClient(resolve_endpoint(writer, base_url), on_retry=log.warning))
-            if writer
-            else None
-        )
-        opened = open_catalog(catalog, columns=columns, **reading)
-        if tasks is not None:
-            suite = seal_tasks(Path(tasks), opened)
-        else:
-            advance = stack.enter_context(progress("Composing", n))
-            suite = composer.compose(opened, n, seed, difficulty, wanted, advance, writer=chat, disjoint_from=avoided)
+    suite = compose_suite(definition, parsed).with_checks(as_paths(check))
     if out is not None:
         suite.save(out)
     return suite
 
 
-def shop_suite(suite: Suite | PathLike, purpose: str) -> ShopSuite:
-    loaded = as_suite(suite)
-    if not isinstance(loaded, ShopSuite):
-        raise InputError(f"{suite} is not a shop suite, and {purpose} takes no other; make one with `errands compose`")
-    return loaded
-
-
-def _compose_desk(n: int | None, seed: int, families: Sequence[str] | None, out: PathLike | None) -> Suite:
-    with needs_extra("desk", "composing desk tasks"):
-        from errands.kinds.desk.samples import FAMILIES, compose_desk
-
-        if out is not None:
-            require_vacant(Path(out))
-        suite = compose_desk(2 * len(families or FAMILIES) if n is None else n, seed, families)
-    if out is not None:
-        suite.save(out)
-    return suite
+def as_paths(given: Paths) -> list[Path]:
+    return [Path(given)] if isinstance(given, str | os.PathLike) else [Path(each) for each in given]

@@ -1,8 +1,8 @@
 """A suite as a Gymnasium environment."""
 
 from errands.bridges import gym
-from errands.core.protocols import Suite
 from errands.core.storage import PathLike
+from errands.core.suite import Suite
 from errands.runs.suites import as_suite
 
 

@@ -10,13 +10,13 @@ from errands.arena.rules import Conditions
 from errands.core.codec import encode
 from errands.core.errors import InfrastructureError
 from errands.core.ledger import call_groups
-from errands.core.protocols import Suite
+from errands.core.suite import Suite
 from errands.core.verdict import Verdict
 from errands.models.meter import Caps
 from errands.models.usage import Usage
+from errands.runs.differences import ledger_difference, verdict_difference
 from errands.runs.grading import result_of, unscored
 from errands.runs.records import Attempt, Job, Result
-from errands.runs.replay import ledger_difference, verdict_difference
 from errands.runs.run import Run
 
 MAX_UNSCORED = 0.02  # The share of a run's tasks. An agent might provoke errors on the tasks that it would fail.
@@ -98,7 +98,7 @@ def _replayed(suite: Suite, played: Played) -> Result:
             episode.send(calls)
     except InfrastructureError as error:
         raise Void(f"task {attempt.task_id} cannot be replayed: {error}") from error
-    result = result_of(suite, attempt, episode.verdict)
+    result = result_of(suite, msgspec.structs.replace(attempt, ledger=episode.ledger))
     claimed = msgspec.structs.replace(result, verdict=played.verdict)
     if difference := ledger_difference(attempt, episode.ledger) or verdict_difference(claimed, result.verdict):
         step = f", step {difference.step}" if difference.step else ""

@@ -5,6 +5,7 @@ import math
 import msgspec
 
 from errands.core.errors import InputError, require_at_least
+from errands.core.registry import DEFAULT_KIND
 from errands.models.meter import Caps
 
 LONGEST_WAIT = 366 * 86_400  # Seconds.
@@ -69,6 +70,7 @@ class Terms(msgspec.Struct, frozen=True, kw_only=True):
     composer_version: int
     excluded: tuple[str, ...]
     conditions: Conditions
+    kind: str = DEFAULT_KIND
 
     def __post_init__(self) -> None:
         require_at_least("--validators", self.validators, 1)

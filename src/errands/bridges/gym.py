@@ -8,7 +8,7 @@ from errands.core.codec import JsonObject, encode
 from errands.core.episode import Episode
 from errands.core.errors import unknown
 from errands.core.extras import needs_extra
-from errands.core.protocols import Suite
+from errands.core.suite import Suite
 from errands.models.lenient_json import read_json
 
 with needs_extra("gym", "gym_env"):
@@ -71,7 +71,7 @@ class ErrandsEnv(gymnasium.Env[str, str]):
         if options.get("task_id") is not None:
             return str(options["task_id"])
         tasks = self._suite.tasks
-        return tasks[int(self.np_random.integers(len(tasks)))].id
+        return str(tasks[int(self.np_random.integers(len(tasks)))].id)
 
 
 def environment_for(suite: Suite) -> ErrandsEnv:

@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING
 
 from errands.catalog.catalog import Catalog
 from errands.catalog.folder import Origin, unreadable, write_catalog
+from errands.catalog.options import CatalogOptions
 from errands.catalog.published import is_all_published, write_published
 from errands.catalog.sample import DEFAULT_SIZE, SAMPLE_VERSION, sample_listings
+from errands.catalog.suite import catalog_beside
 from errands.core.cache import cached_folder
 from errands.core.codec import digest, encode, file_digest
 from errands.core.errors import InputError
@@ -55,6 +57,15 @@ def open_catalog(
         raise unreadable(path, error) from error
     read = partial(read_files, [path], currency=currency, category=category, decimal=decimal, columns=columns)
     return _cached(name, lambda folder: _write_import(folder, read()))
+
+
+def catalog_for(options: CatalogOptions) -> Catalog:
+    """The catalog to compose from."""
+    if isinstance(options.catalog, Catalog):
+        return options.catalog
+    if not isinstance(options.catalog, Path | None):
+        raise InputError(f"--catalog must be a path, not {options.catalog!r:.80}")
+    return open_catalog(options.catalog or (options.tasks and catalog_beside(options.tasks)), **options.reading)
 
 
 def import_catalog(

@@ -23,10 +23,10 @@ def audit(
       errands audit suite
       errands audit suite --agent my_attack.py
     """
-    import errands
+    from errands.api import auditing
     from errands.cli.audit_text import show_audit
     from errands.cli.terminal import print_json
 
-    result = errands.audit_suite(suite, agent)
+    result = auditing.audit_suite(suite, agent)
     (print_json if json else show_audit)(result)
     raise Exit(0 if result["ok"] else 1)

@@ -1,27 +1,22 @@
 """`errands catalog`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-import typer
 from typer import Argument, Option
 
 from errands.cli import options
-from errands.core.options import given
+from errands.cli.flags import takes
 
-app = typer.Typer(help="Bring in a store's catalog, or look at one.", rich_markup_mode=None)
 Out = Annotated[Path, Option(metavar="DIR", help="The new catalog folder.")]
 
 
-@app.command("import")
+@takes("reading_fields")
 def import_(
     files: Annotated[list[Path], Argument(metavar="FILE...", help="An export or a table, in one file or several.")],
     out: Out,
-    currency: options.Currency = None,
-    category: options.Category = None,
-    decimal: options.DecimalMark = None,
-    columns: options.Map = None,
     json: options.Json = False,
+    **flags: Any,
 ) -> None:
     """Read a store's export into a catalog folder.
 
@@ -35,20 +30,17 @@ def import_(
     from errands.catalog.sources import import_catalog
     from errands.cli.catalog_text import show_new_catalog
 
-    catalog = import_catalog(files, out, currency=currency, category=category, decimal=decimal, columns=columns or ())
+    catalog = import_catalog(files, out, **_reading(flags))
     show_new_catalog(catalog, out, as_json=json)
 
 
-@app.command()
+@takes("reading_fields")
 def info(
     catalog: Annotated[
         Path | None, Argument(metavar="CATALOG", help="A catalog folder or an export. Default: the built-in catalog.")
     ] = None,
-    currency: options.Currency = None,
-    category: options.Category = None,
-    decimal: options.DecimalMark = None,
-    columns: options.Map = None,
     json: options.Json = False,
+    **flags: Any,
 ) -> None:
     """Show a catalog's categories, attributes and task families.
 
@@ -57,15 +49,18 @@ def info(
       errands catalog info catalog
     """
     from errands.catalog.sources import open_catalog
+    from errands.catalog.summary import summary
     from errands.cli.catalog_text import show_info
     from errands.cli.terminal import print_json
-    from errands.kinds.shop.catalog_info import catalog_info
+    from errands.core.registry import installed_kinds
 
-    opened = open_catalog(catalog, currency=currency, category=category, decimal=decimal, columns=columns or ())
-    (print_json if json else show_info)(catalog_info(opened))
+    opened = open_catalog(catalog, **_reading(flags))
+    found = summary(opened) | {"categories": opened.manifest.categories}
+    for kind in installed_kinds().values():
+        found |= kind.describe_catalog(opened)
+    (print_json if json else show_info)(found)
 
 
-@app.command()
 def sample(
     out: Out,
     size: Annotated[int | None, Option(metavar="N", help="How many listings. Default: 5000.")] = None,
@@ -81,4 +76,14 @@ def sample(
     from errands.catalog.sources import sample_catalog
     from errands.cli.catalog_text import show_new_catalog
 
-    show_new_catalog(sample_catalog(out, seed=seed, **given(size=size)), out, as_json=json)
+    show_new_catalog(sample_catalog(out, seed=seed, **({} if size is None else {"size": size})), out, as_json=json)
+
+
+def _reading(flags: dict[str, Any]) -> dict[str, Any]:
+    from errands.catalog.options import CatalogOptions
+    from errands.core.options import parse_options
+
+    return parse_options(CatalogOptions, flags).reading
+
+
+COMMANDS = {"import": import_, "info": info, "sample": sample}

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from errands.catalog.catalog import Catalog
 from errands.catalog.money import figure
-from errands.cli.terminal import Styled, count, line, print_json, shell_word, table
+from errands.catalog.summary import summary
+from errands.cli.display import display_for
+from errands.cli.terminal import count, line, print_json, shell_word
 from errands.core.codec import JsonObject
-from errands.kinds.shop.catalog_info import summary
-
-_MAX_ROWS = 40
+from errands.core.registry import installed_kinds
 
 
 def show_new_catalog(catalog: Catalog, out: Path, *, as_json: bool) -> None:
@@ -26,25 +26,8 @@ def show_new_catalog(catalog: Catalog, out: Path, *, as_json: bool) -> None:
 
 def show_info(info: JsonObject) -> None:
     _show_summary(info)
-    rows: list[list[Styled]] = [
-        [("Category", "bold"), ("Listings", "bold"), ("Attributes to ask about (values)", "bold")]
-    ]
-    for name, listings in list(info["categories"].items())[:_MAX_ROWS]:
-        usable = ", ".join(f"{key} ({len(values)})" for key, values in info["attributes"].get(name, {}).items())
-        rows.append([name[:40], f"{listings:,}", usable or ("none", "dim")])
-    line()
-    table(rows, right=(1,), indent=0)
-    if (more := len(info["categories"]) - _MAX_ROWS) > 0:
-        line((f"and {more:,} smaller ones, which --json lists", "dim"))
-    line()
-    line(("Task families: ", "bold"), ", ".join(info["families"]) or "none")
-    for family, reason in info["unsupported"].items():
-        line(f"No {family} tasks: {reason}.", indent=2)
-    if info["advice"]:
-        line()
-        line(("To make more tasks possible:", "bold"))
-    for text in info["advice"]:
-        line(text, indent=2)
+    for kind in installed_kinds().values():
+        display_for(kind).show_catalog(info)
 
 
 def _show_summary(info: JsonObject) -> None:

@@ -34,12 +34,12 @@ def compare(
       errands compare runs/main runs/branch --fail-if-worse 0.05
       errands compare runs/direct runs/decompose runs/verify runs/full
     """
-    import errands
+    from errands.api import archives
     from errands.cli.compare_text import show_comparison, show_gate, show_warnings
     from errands.cli.terminal import print_json
     from errands.runs.compare import gate_failures
 
-    comparison = errands.compare(*runs)
+    comparison = archives.compare(*runs)
     (print_json if json else show_comparison)(comparison)
     show_warnings(comparison)
     if fail_if_worse is not None:

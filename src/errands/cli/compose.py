@@ -2,34 +2,22 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import BadParameter, Option
+from typer import Option
 
 from errands.cli import options
-from errands.core.options import given
+from errands.cli.flags import takes
 
 
+@takes("compose_fields")
 def compose(
     out: Annotated[Path, Option(metavar="DIR", help="The new suite folder.")],
-    catalog: options.Catalog = None,
-    currency: options.Currency = None,
-    category: options.Category = None,
-    decimal: options.DecimalMark = None,
-    columns: options.Map = None,
-    n: options.Count = None,
-    seed: options.Seed = None,
-    difficulty: options.Difficulty = None,
-    families: options.Families = None,
-    disjoint_from: Annotated[
-        list[Path] | None,
-        Option(metavar="SUITE", help="Share no predicate set or answer set with this suite. May be repeated."),
-    ] = None,
     kind: options.Kind = None,
-    tasks: Annotated[Path | None, Option(metavar="FILE", help="Seal hand-written tasks instead of composing.")] = None,
-    writer: options.Writer = None,
+    check: options.Check = None,
     base_url: options.BaseUrl = None,
     json: options.Json = False,
+    **flags: Any,
 ) -> None:
     """Make a suite of tasks that are proven solvable.
 
@@ -39,14 +27,11 @@ def compose(
       errands compose --catalog products_export.csv -n 60 --difficulty easy --out suite
       errands compose --kind desk --out suite
     """
-    import errands
+    from errands.api import composing
     from errands.cli.terminal import line, print_json, shell_word
+    from errands.core.options import given
 
-    if base_url and not writer:
-        raise BadParameter("--base-url is given, but no model; name one with --writer")
-    flags = given(kind=kind, n=n, seed=seed, difficulty=difficulty, families=families, disjoint_from=disjoint_from)
-    flags |= given(currency=currency, category=category, decimal=decimal, map=columns or None)
-    suite = errands.compose(catalog=catalog, tasks=tasks, writer=writer, base_url=base_url, out=out, **flags)
+    suite = composing.compose(check=check or (), base_url=base_url, out=out, **given(kind=kind, **flags))
     made = dict(sorted(Counter(task.family for task in suite.tasks).items()))
     if json:
         print_json(
@@ -56,4 +41,4 @@ def compose(
     line((f"Wrote {len(suite.tasks):,} {suite.description} to {out}", "bold"))
     line("Families: ", ", ".join(f"{family} {number}" for family, number in made.items()))
     line(f"Digest: {suite.digest}")
-    line("Next: ", (f"errands run {shell_word(out)}" + (" --model MODEL" if suite.kind == "desk" else ""), "cyan"))
+    line("Next: ", (f"errands run {shell_word(out)}" + ("" if suite.definition.baseline else " --model MODEL"), "cyan"))

@@ -35,11 +35,11 @@ def export(
       errands export runs/* --format parquet --with-harbor --sample-agents 5 --seed 1 --out dataset
       errands export runs/oracle --format chat --min-reward 1 --out training
     """
-    import errands
+    from errands.api import archives
     from errands.cli.archive_text import show_export
     from errands.cli.terminal import print_json
 
-    document = errands.export_runs(
+    document = archives.export_runs(
         runs,
         out,
         format=format,

@@ -4,59 +4,93 @@ import errno
 import gc
 import os
 import sys
-from typing import Annotated, NoReturn
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from importlib import import_module
+from typing import Annotated, Any, NoReturn
 
 import typer
 
-from errands.cli import (
-    arena,
-    audit,
-    catalog,
-    compare,
-    compose,
-    export,
-    import_,
-    mcp,
-    overlap,
-    play,
-    replay,
-    report,
-    resume,
-    run,
-    serve,
-    view,
-)
+from errands.cli.flags import with_flags
 from errands.cli.terminal import complain, set_up
 from errands.core.errors import ErrandsError, InputError
 from errands.core.platform import require_supported_system
 from errands.core.version import VERSION
-from errands.kinds.desk.cli import do, judge, read
 
 INCOMPLETE, BAD_INPUT, INTERRUPTED = 1, 2, 130
 _YOUNG_OBJECTS = 50_000  # Nearly all that a command builds is kept, so Python's 700 would only spend 6% on looking.
 
-app = typer.Typer(
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+_COMMANDS = (
+    *("run", "resume", "report", "replay", "compose", "play", "mcp", "serve"),
+    *("compare", "view", "export", "import", "audit", "overlap", "trust"),
 )
-for command in (run.run, resume.resume, report.report, replay.replay, compose.compose, play.play, mcp.mcp, serve.serve):
-    app.command()(command)
-app.command()(do.do)
-app.command()(read.read)
-app.command()(judge.judge)
-app.command()(compare.compare)
-app.command()(view.view)
-app.command()(export.export)
-app.command("import")(import_.import_)
-app.command()(audit.audit)
-app.command()(overlap.overlap)
-app.add_typer(catalog.app, name="catalog")
-app.add_typer(arena.app, name="arena")
+_GROUPS = {  # The module of each has a table of COMMANDS.
+    "catalog": "Bring in a store's catalog, or look at one.",
+    "arena": "Host an open competition, enter one, or run agents for one.",
+}
 
 
-@app.callback(invoke_without_command=True)
+def build_app(words: Sequence[str] | None = None) -> typer.Typer:
+    """The commands, or with a command line's `words` only as much of them as it needs."""
+    app = typer.Typer(
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    app.callback(invoke_without_command=True)(errands)
+    called = words[0] if words else None
+    for name, load in _loaders(called).items():
+        is_wanted = words is None or name == called
+        if name not in _GROUPS:
+            command = load()
+            app.command(name)(with_flags(command, words or ()) if is_wanted else _listed(command.__doc__))
+        elif is_wanted:
+            app.add_typer(_group(name, load().COMMANDS, words), name=name)
+        else:
+            app.command(name)(_listed(_GROUPS[name]))
+    return app
+
+
+def _loaders(called: str | None) -> dict[str, Callable[[], Any]]:
+    """What imports each command. Only the one that is called is needed, if it is one of ours."""
+    own = {name: partial(_own_command, name) for name in (*_COMMANDS, *_GROUPS)}
+    if called in own:
+        return {called: own[called]}
+    from errands.core.kind import import_name
+    from errands.core.registry import installed_kinds
+
+    kinds = installed_kinds().values()
+    return own | {name: partial(import_name, path) for kind in kinds for name, path in kind.commands.items()}
+
+
+def _own_command(name: str) -> Any:
+    function = "import_" if name == "import" else name
+    module = import_module(f"errands.cli.{function}")
+    return module if name in _GROUPS else getattr(module, function)
+
+
+def _group(title: str, commands: Mapping[str, Any], words: Sequence[str] | None) -> typer.Typer:
+    group = typer.Typer(help=_GROUPS[title], rich_markup_mode=None)
+    for name, command in commands.items():
+        if isinstance(command, typer.Typer):
+            group.add_typer(command, name=name)
+        else:
+            is_wanted = words is None or name in words[1:2]
+            group.command(name)(with_flags(command, words or ()) if is_wanted else _listed(command.__doc__))
+    return group
+
+
+def _listed(description: str | None) -> Callable[[], None]:
+    """A command as a list of commands needs it: with its description, and without the cost of its flags."""
+
+    def listed() -> None:
+        raise typer.BadParameter("put the command first")
+
+    listed.__doc__ = description
+    return listed
+
+
 def errands(
     context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False
 ) -> None:
@@ -99,7 +133,7 @@ def main() -> NoReturn:
     set_up()
     try:
         require_supported_system()
-        status = app(prog_name="errands", standalone_mode=False)
+        status = build_app(sys.argv[1:])(prog_name="errands", standalone_mode=False)
         sys.stdout.flush()
     except typer.TyperException as error:  # A wrong flag or argument.
         context = getattr(error, "ctx", None)

@@ -19,11 +19,11 @@ def overlap(
     Example:
       errands overlap train test
     """
-    import errands
+    from errands.api import auditing
     from errands.cli.overlap_text import show_overlap
     from errands.cli.terminal import print_json
 
-    shares = errands.overlap(first, second)
+    shares = auditing.overlap(first, second)
     if json:
         print_json(shares)
     else:

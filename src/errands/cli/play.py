@@ -1,25 +1,21 @@
 """`errands play`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from errands.cli import options
-from errands.core.options import given
+from errands.cli.flags import takes
 
 
+@takes("compose_fields", without=("n", "tasks", "writer", "disjoint_from"))
 def play(
-    suite: Annotated[Path | None, Argument(metavar="SUITE", help="A shop suite. Without one, a task is made.")] = None,
+    suite: Annotated[Path | None, Argument(metavar="SUITE", help="A suite. Without one, a task is made.")] = None,
     task: Annotated[str | None, Option(metavar="ID", help="The task to play. Default: any.")] = None,
-    catalog: options.Catalog = None,
-    currency: options.Currency = None,
-    category: options.Category = None,
-    decimal: options.DecimalMark = None,
-    columns: options.Map = None,
+    kind: options.Kind = None,
     seed: Annotated[int | None, Option("--seed", metavar="SEED", help="Picks the task. Default: a new one.")] = None,
-    difficulty: options.Difficulty = None,
-    families: Annotated[list[str] | None, Option(metavar="A,B", help=f"Any of {options.SHOP_FAMILIES}.")] = None,
+    **flags: Any,
 ) -> None:
     """Be the agent yourself, then see the verdict.
 
@@ -30,20 +26,23 @@ def play(
     """
     import random
 
-    import errands
+    from errands.api import composing
+    from errands.api.keywords import chosen
+    from errands.cli.display import display_for
     from errands.core.errors import InputError
-    from errands.kinds.shop.cli.session import play_at_terminal
-    from errands.kinds.shop.compose.plan import FAMILIES
+    from errands.core.registry import find_kind
+    from errands.runs import suites
+    from errands.runs.suites import kind_of
 
-    composing = given(catalog=catalog, difficulty=difficulty, families=families)
-    composing |= given(currency=currency, category=category, decimal=decimal, map=columns or None)
-    if suite and composing:
+    if suite and (composing := chosen(flags)):
         raise InputError(f"a suite is given, so none is composed; leave out the suite, or --{', --'.join(composing)}")
     if task and not suite:
         raise InputError("--task names a task of a suite; give the suite too")
+    named = find_kind(kind)
+    if (definition := kind_of(suite) if suite else named).delivers_files:
+        raise InputError(f"{definition.name} tasks need a workspace, so they cannot be played here; use `errands run`")
     seed = random.randrange(1_000_000) if seed is None else seed
-    tasks = errands.load_suite(suite) if suite else errands.compose(len(FAMILIES), seed, **composing)
-    if tasks.kind != "shop":
-        raise InputError(f"{suite} holds {tasks.kind} tasks, and only shop tasks can be played here; use `errands run`")
-    chosen = tasks.task(task) if task else random.Random(seed).choice(tasks.tasks)
-    play_at_terminal(chosen, tasks.start(chosen.id))
+    one_of_each = len(definition.wording.families) or 1
+    tasks = suites.load_suite(suite) if suite else composing.compose(one_of_each, seed, kind=definition, **flags)
+    played = tasks.task(task) if task else random.Random(seed).choice(tasks.tasks)
+    display_for(definition).play(played, tasks.start(played.id))

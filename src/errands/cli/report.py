@@ -27,7 +27,7 @@ def report(
     if with_attachment_content and not html:
         raise BadParameter("--with-attachment-content is for the page to share, so give it with --html")
 
-    from errands.cli.report_text import show_report
+    from errands.cli.display import show_report
     from errands.cli.terminal import print_json
     from errands.formats.sources import open_runs
     from errands.runs.pooled import report_on

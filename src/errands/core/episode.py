@@ -6,35 +6,45 @@ from typing import Any
 
 import msgspec
 
+from errands.core.agent import Chat
 from errands.core.calls import Call, make_call, unpack_tool_call
 from errands.core.codec import JsonObject, decode, encode, plain
+from errands.core.environment import Effect, Environment, Workspace
 from errands.core.errors import InfrastructureError, InputError, ToolError
-from errands.core.ledger import CLOSING, Entry
-from errands.core.protocols import Chat, Premises, Result, World
+from errands.core.ledger import CLOSING, Entry, Ledger
+from errands.core.tools import Tool
+from errands.core.user_code import describe_error
 from errands.core.verdict import Verdict
 
 _OVER = encode({"error": "The episode is over, so this call was not carried out."})
 
 
 class Episode:
-    """Counts an agent's calls, passes them to the world, and writes the ledger."""
+    """Counts an agent's calls, passes them to the environment, and writes the ledger."""
 
-    def __init__(self, world: World, premises: Premises | None = None) -> None:
-        self.request = world.request
-        self.max_calls = world.max_calls
-        self.premises = premises  # Until the episode has ended.
+    def __init__(
+        self, request: str, environment: Environment, tools: Mapping[str, Tool], grade: Callable[[Ledger], Verdict]
+    ) -> None:
+        self.request = request
+        self.max_calls = environment.max_calls
+        self.workspace = environment.workspace  # Until the episode has ended.
         self.done = False
-        self.fault: InfrastructureError | None = None  # Set if the world itself broke, which is no fault of the agent.
+        self.fault: InfrastructureError | None = None  # Set if the environment broke: no fault of the agent.
         self.on_entry: Callable[[Entry[Any]], None] | None = None  # Told of each entry before the agent sees it.
-        self._world = world
+        self._environment, self._tools, self._grade = environment, tools, grade
         self._entries: list[Entry[Any]] = []
         self._lock = threading.Lock()  # An agent may call from several threads.
 
     @property
     def tools(self) -> list[JsonObject]:
         """The tools, as OpenAI function specs."""
-        specs: list[JsonObject] = plain([tool.spec() for tool in self._world.tools.values() if tool.listed])
+        specs: list[JsonObject] = plain([tool.spec() for tool in self._tools.values() if tool.listed])
         return specs
+
+    @property
+    def irreversible(self) -> list[str]:
+        """The tools whose calls cannot be undone."""
+        return [name for name, tool in self._tools.items() if tool.irreversible]
 
     @property
     def ledger(self) -> tuple[Entry[Any], ...]:
@@ -59,7 +69,7 @@ class Episode:
 
     def read_call(self, name: object, arguments: object) -> Call:
         """A call for `send`, from arguments in any form, within this episode's limits."""
-        return make_call(name, arguments, self._world.max_argument_bytes)
+        return make_call(name, arguments, self._environment.max_argument_bytes)
 
     def send(self, calls: Sequence[Call]) -> list[bytes]:
         """Carry out calls as one group, and return each observation as JSON."""
@@ -68,26 +78,26 @@ class Episode:
             return [_OVER if self.done else self._carry_out(call, group) for call in calls]
 
     def end(self) -> None:
-        """End the episode, if it is still open, and close its premises."""
-        if premises := self.premises:
-            premises.interrupt()
+        """End the episode, if it is still open, and close its workspace."""
+        if workspace := self.workspace:
+            workspace.interrupt()
         with self._lock:
             self.done = True
-            premises, self.premises = self.premises, None
-            if premises:
-                self._close(premises)
+            workspace, self.workspace = self.workspace, None
+            if workspace:
+                self._close(workspace)
 
     def verdict(self) -> Verdict:
-        """End the episode and grade it. One that the world broke off is not scored."""
+        """End the episode and grade it. One that the environment broke off is not scored."""
         self.end()
-        return Verdict.of_error("environment_error") if self.fault else self._world.grade(self._entries)
+        return Verdict.of_error("environment_error") if self.fault else self._grade(self._entries)
 
     def _next_group(self) -> int:
         return self._entries[-1].group + 1 if self._entries else 1
 
-    def _close(self, premises: Premises) -> None:
+    def _close(self, workspace: Workspace) -> None:
         try:
-            left = msgspec.Raw(encode(premises.close().observation))
+            left = msgspec.Raw(encode(workspace.close().observation))
         except (InfrastructureError, OSError) as error:
             self.fault = self.fault or InfrastructureError(f"the episode's files could not be kept: {error}")
         else:
@@ -96,16 +106,17 @@ class Episode:
     def _carry_out(self, call: Call, group: int) -> bytes:
         step = len(self._entries) + 1
         try:
-            result = self._world.act(call.name, self._checked(call), step, group)
+            result = self._environment.act(call.name, self._checked(call), step, group)
+            observation = encode(result.observation)
         except ToolError as error:
-            result = Result({"error": str(error)})
+            result = Effect({"error": str(error)})
+            observation = encode(result.observation)
         except InfrastructureError as error:
             self.fault, self.done = error, True
             raise
         except Exception as error:
-            self.fault, self.done = InfrastructureError(f"the tool {call.name} failed: {error!r}"), True
+            self.fault, self.done = InfrastructureError(f"the tool {call.name} failed: {describe_error(error)}"), True
             raise self.fault from error
-        observation = encode(result.observation)
         entry = Entry(step, group, call.name, call.args, msgspec.Raw(observation), result.events, call.fault)
         self._entries.append(entry)
         self.done = result.ends or step >= self.max_calls
@@ -118,9 +129,9 @@ class Episode:
         return observation
 
     def _checked(self, call: Call) -> JsonObject:
-        tool = self._world.tools.get(call.name)
+        tool = self._tools.get(call.name)
         if tool is None:
-            listed = ", ".join(name for name, tool in self._world.tools.items() if tool.listed)
+            listed = ", ".join(name for name, tool in self._tools.items() if tool.listed)
             raise ToolError(f"There is no tool `{call.name}`. The tools are: {listed}.")
         if call.fault:
             raise ToolError(call.fault)

@@ -17,13 +17,13 @@ _RANGES = {
 }
 
 
-def require_counts(**counts: int | None) -> None:
-    """Refuse a count that is out of range. Each is named by its keyword, and None is one that was left out."""
-    for name, value in counts.items():
-        if value is not None:
+def require_counts(**keywords: object) -> None:
+    """Refuse a count that is out of range. None is one that was left out, and other keywords are passed over."""
+    for name, value in keywords.items():
+        if value is not None and name in _RANGES:
             flag, (least, most) = "-n" if name == "n" else f"--{name.replace('_', '-')}", _RANGES[name]
             require_at_least(flag, value, least)
-            if value > most:
+            if isinstance(value, int) and value > most:
                 raise InputError(f"{flag} is over its limit; give {most:,} at most")
 
 

@@ -1,13 +1,15 @@
 """Tools: how they are described to an agent, and how its arguments are checked."""
 
+import inspect
 import math
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import msgspec
 
 from errands.core.codec import JsonObject, decode
-from errands.core.errors import ToolError
+from errands.core.errors import InputError, ToolError
 
 
 class Tool(msgspec.Struct, frozen=True):
@@ -18,6 +20,7 @@ class Tool(msgspec.Struct, frozen=True):
     parameters: JsonObject
     listed: bool = True  # If not, it is for a harness's bookkeeping: it works, but no model is offered it.
     unlisted_arguments: tuple[str, ...] = ()
+    irreversible: bool = False
 
     def spec(self) -> JsonObject:
         """The tool as an OpenAI function spec."""
@@ -35,6 +38,40 @@ class Tool(msgspec.Struct, frozen=True):
         return _object(args, self.parameters, self.name)
 
 
+def described_tool(
+    name: str, description: str, properties: JsonObject | None = None, required: Sequence[str] = (), **more: Any
+) -> Tool:
+    """A tool that takes these arguments and no others, as a data file describes it."""
+    schema = {"type": "object", "properties": properties or {}, "required": [*required], "additionalProperties": False}
+    return Tool(name, description, schema, **more)
+
+
+def tool_from_function(name: str, method: Callable[..., object], *, irreversible: bool) -> Tool:
+    """A method as a tool. An argument may be annotated with its description: `Annotated[int, "From 9 to 16."]`."""
+    if not (description := inspect.getdoc(method)):
+        raise InputError(f"the tool {name} has no docstring; say in one what it does, since the agent reads it")
+    hints = get_type_hints(method, include_extras=True)
+    _, *parameters = inspect.signature(method).parameters.values()
+    properties = {each.name: _schema(hints.get(each.name), f"`{each.name}` of the tool {name}") for each in parameters}
+    required = [each.name for each in parameters if each.default is each.empty]
+    return described_tool(name, description, properties, required, irreversible=irreversible)
+
+
+def _schema(hint: Any, place: str) -> JsonObject:
+    origin, inner = get_origin(hint) or hint, [each for each in get_args(hint) if each is not NoneType]
+    if origin is Annotated:
+        return _schema(inner[0], place) | ({"description": inner[1]} if isinstance(inner[1], str) else {})
+    if origin in (Union, UnionType) and len(inner) == 1:
+        return _schema(inner[0], place)
+    if origin is Literal and all(isinstance(each, str) for each in inner):
+        return {"type": "string", "enum": inner}
+    if origin is list and inner:
+        return {"type": "array", "items": _schema(inner[0], place)}
+    if origin not in _JSON_TYPES:
+        raise InputError(f"{place} needs an annotation: str, int, float, bool, dict, list[...] or Literal[...]")
+    return {"type": _JSON_TYPES[origin]}
+
+
 def _check(value: object, schema: JsonObject, name: str) -> object:
     kind = schema.get("type")
     if kind == "string" and len(schema) == 1 and isinstance(value, str):  # An id: by far the commonest argument.
@@ -48,7 +85,8 @@ def _object(value: object, schema: JsonObject, name: str) -> JsonObject:
     value = _unquoted(value)
     if not isinstance(value, dict):
         raise ToolError(f"`{name}` must be an object.")
-    properties = schema["properties"]
+    if (properties := schema.get("properties")) is None:
+        return value
     checked = {}
     for key, item in value.items():
         if item is None:
@@ -97,9 +135,11 @@ def _string(value: object, schema: JsonObject, name: str) -> str:
         value = str(value).removesuffix(".0")
     if "maxLength" in schema and len(value) > schema["maxLength"]:
         raise ToolError(f"`{name}` has {len(value)} characters, and the limit is {schema['maxLength']}. Shorten it.")
-    if "enum" in schema and (value := value.strip().lower()) not in schema["enum"]:
+    if "enum" not in schema or value in schema["enum"]:
+        return value
+    if (member := next((each for each in schema["enum"] if each.lower() == value.strip().lower()), None)) is None:
         raise ToolError(f"`{name}` must be one of: {', '.join(schema['enum'])}.")
-    return value
+    return str(member)
 
 
 def _number(value: object, schema: JsonObject, name: str) -> float:
@@ -140,6 +180,7 @@ def _unquoted(value: object) -> object:
     return value
 
 
+_JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", dict: "object"}
 _BLANKS = ("", "null", "None")
 _NOT_TEXT = ("object", "array", "number", "integer", "boolean")
 _SCALARS = frozenset({"string", "number", "integer", "boolean"})

@@ -27,6 +27,7 @@ from errands.files.workspace import FileStore
 from errands.models.endpoints import Endpoint
 from errands.models.track import Inference
 from errands.runs.judgements import Vote
+from errands.runs.options import RunOptions
 from errands.runs.recorded import SUITE_MANIFEST, TASKS, RecordedManifest, RecordedTask
 from errands.runs.records import (
     FILES,
@@ -41,7 +42,6 @@ from errands.runs.records import (
     Manifest,
     Origin,
     Result,
-    Settings,
     SuiteInfo,
 )
 
@@ -55,7 +55,7 @@ class Heading(msgspec.Struct, frozen=True, kw_only=True):
     """What a source says of one run."""
 
     name: str  # Any text. A safe form of it names the run's folder.
-    kind: str  # "shop", "desk" or "generic".
+    kind: str  # The name of a kind of errand, or "generic".
     agent: str = "unknown"
     model: str | None = None
     judge: str | None = None  # The one whose votes count.
@@ -138,7 +138,7 @@ class Draft:
             agent=AgentInfo(
                 name=heading.agent, kind="external", digest=digest([heading.agent, heading.agent_version_id])
             ),
-            settings=Settings(
+            settings=RunOptions(
                 model=Endpoint(heading.model, "") if heading.model else None,
                 judge=Endpoint(heading.judge, "") if heading.judge else None,
                 repeats=max(self._tasks.values(), default=1),

@@ -1,4 +1,4 @@
-"""Shop episodes as chats to fine-tune on: JSON Lines of `messages` and `tools`."""
+"""Episodes as chats to fine-tune on: JSON Lines of `messages` and `tools`."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,14 +8,18 @@ from typing import IO
 from errands.core import storage
 from errands.core.codec import JsonObject, encode
 from errands.core.errors import InputError
+from errands.core.kind import Kind
 from errands.formats.atif.conversations import messages_of
 from errands.formats.exchanges import AGENT, calls_in
 from errands.formats.foreign import fields_of, text_of
 from errands.formats.published import PublishedEpisode
 from errands.formats.writer import Options
 from errands.models.replies import reasoning_of
+from errands.runs.recorded import GENERIC
 
-KINDS = ("shop",)
+
+def holds(kind: Kind) -> bool:
+    return not kind.delivers_files and kind.name != GENERIC
 
 
 @contextmanager

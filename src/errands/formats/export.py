@@ -18,6 +18,7 @@ from errands.core.codec import JsonObject, file_digest
 from errands.core.errors import InputError, unknown
 from errands.core.limits import require_counts
 from errands.core.progress import progress
+from errands.core.registry import installed_kinds
 from errands.core.storage import PathLike, new_folder
 from errands.core.text import count
 from errands.formats.card import write_card, write_provenance
@@ -35,7 +36,6 @@ FORMATS = {
     "harbor": "errands.formats.harbor.writing",
     "parquet": "errands.formats.parquet.writing",
     "chat": "errands.formats.chat",
-    "oneday": "errands.kinds.desk.oneday.writing",
 }
 _ZIP = "harbor/recorded-jobs.zip"
 
@@ -113,15 +113,19 @@ def export_runs(
 _READ_BACK = ["Each file has the rows that were written.", "Each episode joins a task, a run and an agent version."]
 
 
+def _formats() -> dict[str, str]:
+    return FORMATS | {name: home for kind in installed_kinds().values() for name, home in kind.export_formats.items()}
+
+
 def _format(name: str) -> Format:
-    return cast(Format, import_module(FORMATS[name]))
+    return cast(Format, import_module(_formats()[name]))
 
 
 def _check(format: str, with_harbor: bool, min_reward: float | None, sample_agents: int | None, seed: int) -> None:
     if seed and sample_agents is None:
         raise InputError("--seed chooses among agents; give it with --sample-agents")
-    if format not in FORMATS:
-        raise unknown("--format", format, FORMATS)
+    if format not in _formats():
+        raise unknown("--format", format, _formats())
     if with_harbor and format != "parquet":
         raise InputError("--with-harbor adds Harbor jobs to a dataset; give it with --format parquet")
     if min_reward is not None and format != "chat":
@@ -134,13 +138,13 @@ def _check(format: str, with_harbor: bool, min_reward: float | None, sample_agen
 
 def _exportable(runs: Sequence[Run], format: str, out: Path) -> list[Run]:
     """Each run once."""
-    kinds, distinct = _format(format).KINDS, dict[str, Run]()
+    holds, distinct = _format(format).holds, dict[str, Run]()
     if not runs:
         raise InputError("there is nothing to export; give a run")
     for run in runs:
-        if kinds and run.manifest.kind not in kinds:
+        if not holds(run.kind):
             raise InputError(
-                f"{run.label} is a {run.manifest.kind} run, and --format {format} holds {' or '.join(kinds)} runs; "
+                f"{run.label} is a {run.manifest.kind} run, which --format {format} cannot hold; "
                 "choose harbor or parquet"
             )
         if out.resolve().is_relative_to((run.path / "suite").resolve()):
@@ -169,7 +173,7 @@ def _only_shares_its_id(run: Run, first: Run) -> bool:
 
 
 def _publish(run: Run, publisher: Publisher, writers: list[Writer]) -> JsonObject:
-    heading, report = publisher.heading(run), run.totals()
+    heading, report = publisher.heading(run), run.scoring.totals()
     if report["unscored"]:
         log.warning(f"{run.label} has {count(report['unscored'], 'unscored episode')}; the card says so")
     if run.manifest.agent.privileged and not publisher.answers:
@@ -199,7 +203,7 @@ def _row(run: Run, heading: PublishedRun, report: JsonObject) -> JsonObject:
         "privileged": manifest.agent.privileged,
         "unscored": report["unscored"],
         "score": headline(report),
-        "reward": report["score" if manifest.kind == "desk" else "reward"],
+        "reward": report["score" if "score" in report else "reward"],
         "sha256": {
             "suite": manifest.suite.digest,
             "agent": manifest.agent.digest,

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from errands.core.codec import digest
 from errands.files.workspace import FileStore
-from errands.formats.attachments import private_entry, private_evidence, private_result, private_task, private_tasks
+from errands.formats.attachments import privacy_of, private_evidence, private_result
 from errands.formats.builder import safe_name
 from errands.formats.evidence import FORMAT_VERSION, Evidence, PublishedRun, is_placeable
 from errands.formats.exchanges import AGENT, exchanges_of
@@ -18,12 +18,9 @@ from errands.formats.published import PublishedEpisode
 from errands.formats.sampling import agent_version_id
 from errands.formats.scrub_files import scrub_file
 from errands.formats.withholding import withhold_entry, withhold_evidence, withhold_result, withhold_task
-from errands.kinds.desk.suite import DeskSuite
-from errands.kinds.desk.task import DeskTask
-from errands.kinds.shop.task.model import ShopTask
 from errands.models.scrub import LOCAL_PATHS
 from errands.runs.judgements import Judgements
-from errands.runs.recorded import RecordedDeskSuite, RecordedTask
+from errands.runs.recorded import RecordedSuite, RecordedTask
 from errands.runs.records import FILES, VERDICTS, Manifest, Result
 from errands.runs.run import Run
 from errands.runs.secrets import scrubber_for
@@ -56,11 +53,12 @@ class Publisher:
     def episodes(self, run: Run, heading: PublishedRun) -> Iterator[PublishedEpisode]:
         """In the order of task id and repeat."""
         judgements, task_id = Judgements(run.path), None
-        private = {} if self._shows_attachments else private_tasks(run)
+        privacy = privacy_of(run)
+        private = set() if self._shows_attachments else privacy.task_ids()
         for *earlier, result in Standing(run.path / VERDICTS).attempts():
             if result.task_id != task_id:
                 task_id, is_private = result.task_id, result.task_id in private
-                task = self.scrubber.record(private_task(private[task_id])) if is_private else self._task(run, task_id)
+                task = self.scrubber.record(privacy.task(task_id)) if is_private else self._task(run, task_id)
                 task_sha256 = digest([task.id, task.request, task.document])
             attempt = run.attempt(result)
             result, files = (result, {}) if is_private else self._with_files(run, result)
@@ -73,10 +71,10 @@ class Publisher:
             )
             ledger, track = (attempt.ledger, attempt.inference) if attempt else ((), ())
             if is_private:
-                evidence, ledger, track = private_evidence(evidence), tuple(map(private_entry, ledger)), ()
+                evidence, ledger, track = private_evidence(evidence), tuple(map(privacy.entry, ledger)), ()
                 self.withheld_episodes += 1
             evidence = self.scrubber.record(evidence if self.answers else withhold_evidence(evidence))
-            judged = self._judged(run, heading, evidence)
+            judged = self._judged(run, evidence)
             judged = private_result(judged) if is_private else judged
             if judged.verdict != evidence.result.verdict:
                 evidence = replace(evidence, judged=judged.verdict)
@@ -84,7 +82,7 @@ class Publisher:
             exchanges = exchanges_of(track, only=None if self.answers else AGENT)
             self.has_disclosed = self.answers and (
                 self.has_disclosed
-                or task != withhold_task(task, run.manifest.kind)
+                or task != withhold_task(task, run.kind)
                 or evidence != withhold_evidence(evidence)
                 or (not is_private and any(entry != withhold_entry(entry) for entry in ledger))
                 or any(call.role != AGENT for call in track)
@@ -109,24 +107,21 @@ class Publisher:
         return replace(manifest, agent=replace(agent, target=target, folder=None), settings=settings)
 
     def _task(self, run: Run, task_id: str) -> RecordedTask:
-        suite = run.suite.record if isinstance(run.suite, RecordedDeskSuite) else run.suite
-        task: object = suite.task(task_id)
-        if isinstance(task, ShopTask):
-            tools = suite.start(task_id).tools
+        suite, kind = run.suite, run.kind
+        if isinstance(suite, RecordedSuite):
+            task = suite.records[suite.task(task_id).id]
+        else:
+            own = suite.task(task_id)
+            tools = [] if kind.delivers_files else suite.start(task_id).tools  # Those depend on the run's options.
             task = RecordedTask(
-                id=task_id, family=task.family, request=task.goal_text, document=task.to_dict(), tools=tools
+                id=task_id, family=own.family, request=kind.briefing(own), document=own.to_dict(), tools=tools
             )
-        elif isinstance(task, DeskTask):
-            task = RecordedTask(id=task_id, family=task.family, request=task.briefing, document=task.to_dict())
-        assert isinstance(task, RecordedTask)
-        return self.scrubber.record(task if self.answers else withhold_task(task, run.manifest.kind))
+        return self.scrubber.record(task if self.answers else withhold_task(task, run.kind))
 
-    def _judged(self, run: Run, heading: PublishedRun, evidence: Evidence) -> Result:
-        settings, result = heading.manifest.settings, evidence.result
-        if not (settings.judge and evidence.votes and isinstance(run.suite, DeskSuite)):
-            return result
-        votes, task = Judgements(run.path, evidence.votes), run.suite.task(result.task_id)
-        judged = votes.judged(settings.judge_name, settings.votes, task, result)
+    def _judged(self, run: Run, evidence: Evidence) -> Result:
+        if not (evidence.votes and (judging := run.scoring.judging(evidence.votes))):
+            return evidence.result
+        judged = judging(evidence.result)
         return judged if self.answers else withhold_result(judged)
 
     def _with_files(self, run: Run, result: Result) -> tuple[Result, dict[str, Path]]:

@@ -26,7 +26,7 @@ def sample(runs: Sequence[Run], agents: int | None, seed: int) -> tuple[list[Run
     if agents is None:
         versions = list(dict.fromkeys(agent_version_id(run.manifest) for run in runs))
         return list(runs), {"rule": "Every run that was given.", "kept": versions}
-    complete = [run for run in runs if not run.totals()["unscored"]]
+    complete = [run for run in runs if not run.scoring.totals()["unscored"]]
     if not complete:
         raise InputError("--sample-agents keeps complete runs, and each has unscored episodes; finish one first")
     ranks = {version: _rank(seed, version) for version in (agent_version_id(run.manifest) for run in complete)}

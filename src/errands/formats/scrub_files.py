@@ -7,9 +7,9 @@ import zipfile
 from errands.files.errors import UnreadableError
 from errands.files.zips import ZIP_ERRORS, ZipArchive
 from errands.formats.scrub_office import scrub_paragraphs
-from errands.kinds.desk.task import MAX_UNPACKED_BYTES
 from errands.models.scrub import Scrubber
 
+_MOST_UNPACKED = 1024**3  # Bytes.
 _NESTING = 3
 _BROKEN = (UnreadableError, RuntimeError, *ZIP_ERRORS)
 
@@ -43,7 +43,7 @@ def _scrub_zip(data: bytes, scrubber: Scrubber, depth: int) -> bytes:
     before, packed = scrubber.removed.total(), io.BytesIO()
     try:
         old = ZipArchive(io.BytesIO(data))
-        if old.size > MAX_UNPACKED_BYTES:
+        if old.size > _MOST_UNPACKED:
             return data
         with zipfile.ZipFile(packed, "w") as new:
             for member in old.zip.infolist():

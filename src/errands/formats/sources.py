@@ -20,6 +20,7 @@ import msgspec
 from errands.core.cache import cached_folder
 from errands.core.codec import JsonObject, digest, pretty
 from errands.core.errors import InputError
+from errands.core.registry import installed_kinds
 from errands.core.storage import PathLike, new_folder, parse, write_file
 from errands.core.text import defused
 from errands.core.version import VERSION
@@ -33,8 +34,8 @@ from errands.runs.run import Run
 SOURCES = {
     "parquet": "errands.formats.parquet.reading",
     "harbor": "errands.formats.harbor.reading",
-    "oneday": "errands.kinds.desk.oneday.reading",
-    "atif": "errands.formats.atif.reading",
+    **{name: home for kind in installed_kinds().values() for name, home in kind.import_formats.items()},
+    "atif": "errands.formats.atif.reading",  # Any folder of trajectories is one, so it is tried last.
 }
 _RUN, _ZIP = "run", "zip"
 _INDEX = ".imported.json"

@@ -3,26 +3,20 @@
 import msgspec
 from msgspec.structs import replace
 
-from errands.core.codec import JsonObject, decode, encode
+from errands.core.codec import decode, encode
+from errands.core.kind import Kind
 from errands.core.ledger import CLOSING, Entry
 from errands.core.verdict import Verdict
 from errands.formats.evidence import Evidence
-from errands.kinds.desk.scoring import Mark
+from errands.runs.delivery import Mark
 from errands.runs.recorded import RecordedTask
 from errands.runs.records import Result
 
 WITHHELD = "(withheld)"
-_OPEN_FIELDS = (
-    *("task_id", "id", "family", "difficulty", "goal_text", "max_calls"),
-    *("title", "request", "attachments", "earlier", "drafts", "tags"),
-)
 
 
-def withhold_task(task: RecordedTask, kind: str) -> RecordedTask:
-    document = {name: value for name, value in task.document.items() if name in _OPEN_FIELDS}
-    if kind == "desk":  # The weights stay, since the score is made of them.
-        document["criteria"] = [_criterion(each) for each in task.document.get("criteria", ())]
-    return replace(task, document=document)
+def withhold_task(task: RecordedTask, kind: Kind) -> RecordedTask:
+    return replace(task, document=kind.public_fields(task.document))
 
 
 def withhold_evidence(evidence: Evidence) -> Evidence:
@@ -44,10 +38,6 @@ def withhold_entry(entry: Entry[object]) -> Entry[object]:
         left = {name: value for name, value in decode(entry.observation).items() if name != "marks"}
         entry = replace(entry, observation=msgspec.Raw(encode(left)))
     return replace(entry, events=())
-
-
-def _criterion(criterion: JsonObject) -> JsonObject:
-    return {"content": WITHHELD, "weight": criterion["weight"], **({"check": {}} if "check" in criterion else {})}
 
 
 def _verdict(verdict: Verdict) -> Verdict:

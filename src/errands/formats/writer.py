@@ -8,6 +8,7 @@ from typing import Protocol
 import msgspec
 
 from errands.core.codec import JsonObject
+from errands.core.kind import Kind
 from errands.files.workspace import ConfinedFolder
 from errands.formats.published import PublishedEpisode
 
@@ -32,7 +33,8 @@ class Writer(Protocol):
 class Format(Protocol):
     """A module of one format."""
 
-    KINDS: tuple[str, ...] | None  # Of the runs that it can hold. None for any.
+    def holds(self, kind: Kind) -> bool:
+        """Whether runs of this kind can be written in it."""
 
     def writing(self, folder: Path, options: Options) -> AbstractContextManager[Writer]: ...
 

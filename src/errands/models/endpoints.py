@@ -2,7 +2,8 @@
 
 import os
 import re
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import msgspec
@@ -36,6 +37,11 @@ class Endpoint(msgspec.Struct, frozen=True):
     model: str
     base_url: str
     key_variable: str | None = None
+
+    @classmethod
+    def from_option(cls, name: str, keywords: Mapping[str, Any]) -> "Endpoint":
+        """As a flag or a keyword names it."""
+        return resolve_endpoint(name, keywords.get("base_url"))
 
     @property
     def host(self) -> str:

@@ -5,10 +5,12 @@ import multiprocessing
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import Annotated
 
 import msgspec
 
 from errands.core.errors import FatalError, InputError, require_at_least
+from errands.core.options import Option
 from errands.models.endpoints import Endpoint
 from errands.models.usage import Usage, has_price
 
@@ -19,9 +21,11 @@ _LOCK_PATIENCE = 3.0
 class Caps(msgspec.Struct, frozen=True, kw_only=True):
     """None means no cap."""
 
-    max_cost: float | None = None
-    max_tokens: int | None = None
-    rpm: float | None = None
+    max_cost: Annotated[float | None, Option("Stop once the models have cost this much.", "USD", on_resume=True)] = None
+    max_tokens: Annotated[
+        int | None, Option("Stop once the models have used this many tokens.", "N", on_resume=True)
+    ] = None
+    rpm: Annotated[float | None, Option("Model requests a minute, at most.", "N", on_resume=True)] = None
 
     def __post_init__(self) -> None:
         if self.max_tokens is not None:

@@ -7,28 +7,15 @@ import shlex
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
+from errands.core.agent import Agent
 from errands.core.codec import digest, file_digest
 from errands.core.errors import InputError
-from errands.core.protocols import Agent
 from errands.core.version import VERSION
 from errands.runs.records import AgentInfo
 
-
-class BuiltIn(NamedTuple):
-    module: (
-        str | None
-    )  # It has `run(episode)`, or is the harness. The oracle has none: it needs the task, which no agent gets.
-    needs_model: bool = False
-
-
-BUILT_IN = {
-    "baseline": BuiltIn("errands.kinds.shop.baseline"),
-    "harness": BuiltIn("errands.agents.harness", needs_model=True),
-    "oracle": BuiltIn(None),
-    "react": BuiltIn("errands.agents.react", needs_model=True),
-}
+BUILT_IN = ("baseline", "harness", "oracle", "react")
+NEED_A_MODEL = ("harness", "react")
 SCRIPTS = (".py", ".sh", ".js", ".mjs", ".ts")
 _MAX_NEIGHBOURS = 100
 _IMPORT_PATH = re.compile(r"(?P<module>[^\W\d]\w*(?:\.[^\W\d]\w*)*):(?P<function>[^\W\d][\w.]*)")

@@ -1,46 +1,22 @@
 """Comparing runs task by task, which takes the tasks' own difficulty out of the difference."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import combinations
 from statistics import fmean
-from typing import NamedTuple
 
 from errands.core.codec import JsonObject, digest, plain
 from errands.core.errors import InputError
-from errands.core.protocols import Task
-from errands.kinds.desk.suite import DeskSuite
-from errands.kinds.shop.suite import ShopSuite
-from errands.kinds.shop.task.model import ShopTask
+from errands.core.registry import kind_for_reading
+from errands.core.task import Task
 from errands.runs.pooled import Pool
 from errands.runs.recorded import GENERIC
 from errands.runs.records import LIVE, Result
 from errands.runs.run import Run
+from errands.runs.scoring import Measure, scoring_type
 from errands.runs.statistics import Differences, Interval, interval, without_noise
-from errands.runs.withheld import suite_folder
 
-
-class Measure(NamedTuple):
-    name: str
-    read: Callable[[Result], float]
-    is_score: bool = True  # From 0 to 1.
-
-
-def _passed(result: Result) -> float:
-    return 1.0 if result.verdict.correct else 0.0
-
-
-def _reward(result: Result) -> float:
-    return result.verdict.reward or 0.0
-
-
-# For each kind of errand, the headline and what is shown beside it.
-MEASURES = {
-    "shop": (Measure("pass_rate", _passed), Measure("reward", _reward)),
-    "desk": (Measure("score", _reward), Measure("latency", lambda result: result.seconds, is_score=False)),
-}
-MEASURES[GENERIC] = MEASURES["shop"]
 _PERCENT_PAIRED = 80  # Of the first run's tasks. A gate on fewer says little about the rest.
 # Settings that change what a score means, whatever the agent does.
 _CONDITIONS = {"shopper": "shopper models", "judge": "judges", "timeout": "time limits"}
@@ -60,8 +36,8 @@ class _Side:
             for result in standing:
                 if result.is_scored and result.has_verdict:
                     self.scored[result.task_id].append(result)
-        if self.manifest.kind == "desk" and not self.scored and suite_folder(self.runs[0].path).exists():
-            _require_rubric(self.runs[0])
+        if not self.scored:
+            self.runs[0].scoring.require_scores()
         self.unscored = planned - sum(map(len, self.scored.values()))
 
     @cached_property
@@ -82,7 +58,7 @@ class _Side:
     @cached_property
     def requests(self) -> dict[str, str]:
         """By task id. It is empty where an archive does not give it."""
-        return {task.id: _request(task) for task in self.tasks}
+        return {task.id: task.request for task in self.tasks}
 
     def mean(self, measure: Measure, task_id: str) -> float:
         return fmean(map(measure.read, self.scored[task_id]))
@@ -120,7 +96,10 @@ def _compare(headline: Measure, beside: Measure, sides: Sequence[_Side]) -> Json
 def gate_failures(comparison: JsonObject, margin: float) -> list[str]:
     """Why `--fail-if-worse` is missed, if it is. The measured difference decides, not its interval."""
     failures = [f"{run['run']} has unscored episodes" for run in comparison["runs"] if run["unscored"]]
-    (headline, beside), tasks = MEASURES[comparison["kind"]], comparison["runs"][0]["tasks"]
+    (headline, beside), tasks = (
+        scoring_type(kind_for_reading(comparison["kind"])).measures,
+        comparison["runs"][0]["tasks"],
+    )
     for pair in against_first(comparison):
         a, b = pair["a"], pair["b"]
         if not pair["tasks"]:
@@ -152,17 +131,7 @@ def _measures(runs: Sequence[Run | Pool]) -> tuple[Measure, Measure]:
         raise InputError(
             f"{first.label} is a {kind} run and {other.label} a {other.manifest.kind} run; compare runs of one kind"
         )
-    if kind not in MEASURES:
-        raise InputError(f"{first.path} holds {kind!r} tasks, which this release does not know; upgrade Errands")
-    return MEASURES[kind]
-
-
-def _require_rubric(run: Run) -> None:
-    if isinstance(suite := run.suite, DeskSuite) and not any(task.criteria for task in suite.tasks):
-        raise InputError(
-            f"{run.label} has no rubric, so it has no score to compare; "
-            "run a suite that has one, with `errands run FOLDER` or `errands run --kind desk`"
-        )
+    return first.scoring.measures
 
 
 def _paired_tasks(a: _Side, b: _Side) -> list[tuple[str, str]]:
@@ -190,10 +159,6 @@ def _is_one(a: _Side, b: _Side, task_id: str) -> bool:
     """A generic task's request is the first message of a trajectory, which each agent words in its own way."""
     ours, theirs = a.requests[task_id], b.requests[task_id]
     return a.manifest.kind == GENERIC or not (ours and theirs) or ours.split() == theirs.split()
-
-
-def _request(task: Task) -> str:
-    return task.goal_text if isinstance(task, ShopTask) else str(getattr(task, "request", ""))
 
 
 def _pair(a: _Side, b: _Side, tasks: list[tuple[str, str]], measure: Measure) -> JsonObject:
@@ -268,7 +233,10 @@ def _warnings_between(a: _Side, b: _Side, paired: int) -> Iterator[str]:
         yield f"the judges of {a.name} and {b.name} are both named {one.model}, but have different addresses"
     ours, theirs = _conditions(a), _conditions(b)
     unlike = [f"{what} ({ours[what]} and {theirs[what]})" for what in ours if ours[what] != theirs[what]]
-    if a.manifest.suite.digest != b.manifest.suite.digest and len({_catalog(a), _catalog(b)} - {None}) > 1:
+    if (
+        a.manifest.suite.digest != b.manifest.suite.digest
+        and len({each.runs[0].suite.basis for each in (a, b)} - {None}) > 1
+    ):
         unlike.append("catalogs")
     if unlike:
         yield f"the scores of {a.name} and {b.name} are not comparable: they have different {', '.join(unlike)}"
@@ -279,12 +247,8 @@ def _conditions(side: _Side) -> dict[str, object]:
     settings = plain(side.manifest.settings)
     values = {what: settings.get(name) or "none" for name, what in _CONDITIONS.items()}
     named = {what: value["model"] if isinstance(value, dict) else value for what, value in values.items()}
-    return named | {"releases of Errands": side.manifest.errands_version}
-
-
-def _catalog(side: _Side) -> str | None:
-    suite = side.runs[0].suite
-    return suite.catalog.digest if isinstance(suite, ShopSuite) else None
+    own_checks = ", ".join(f"{each.name} {each.sha256[:6]}" for each in side.manifest.checks) or "none"
+    return named | {"own checks": own_checks, "releases of Errands": side.manifest.errands_version}
 
 
 def _is_id(name: str, value: object, task_id: str) -> bool:

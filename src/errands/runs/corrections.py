@@ -5,13 +5,13 @@ from msgspec.structs import replace
 from errands.core.errors import InputError
 from errands.models.endpoints import Endpoint, resolve_endpoint
 from errands.runs.journal import discard_journal, read_journals
-from errands.runs.records import Settings
+from errands.runs.options import RunOptions
 from errands.runs.run import Run
 
 _NO_ADDRESS = "http://unnamed.invalid"  # Marks a name that brings no address of its own. It is never called.
 
 
-def corrected(settings: Settings, **names: str | None) -> Settings:
+def corrected(settings: RunOptions, **names: str | None) -> RunOptions:
     """Each keyword is a model of the settings. A bare name keeps the address and the key that the run has."""
     changes: dict[str, Endpoint] = {}
     for role, name in names.items():
@@ -24,7 +24,7 @@ def corrected(settings: Settings, **names: str | None) -> Settings:
     return replace(settings, **changes)
 
 
-def replaced_models(before: Settings, after: Settings) -> list[Endpoint]:
+def replaced_models(before: RunOptions, after: RunOptions) -> list[Endpoint]:
     pairs = ((before.model, after.model), (before.shopper, after.shopper), (before.image_model, after.image_model))
     return [old for old, new in pairs if old and new and (old.model, old.base_url) != (new.model, new.base_url)]
 

@@ -17,7 +17,7 @@ import msgspec
 
 from errands.core.codec import encode
 from errands.core.errors import ErrandsError, unknown
-from errands.core.protocols import Suite
+from errands.core.suite import Suite
 from errands.runs.records import Job, Result
 from errands.runs.schedule import Schedule
 from errands.runs.suites import load_suite
@@ -62,7 +62,12 @@ def drain_on_threads(drain: Callable[[], None], threads: int) -> None:
 
 
 def on_processes(
-    suite: Suite, folder: Path, assignment: Assignment, schedule: Schedule, jobs: int, on_retry: Callable[[str], None]
+    suite: Suite,
+    folder: Path,
+    assignment: Assignment,
+    schedule: Schedule,
+    jobs: int,
+    on_retry: Callable[[str], None],
 ) -> None:
     """Play the schedule in one process for each core. `folder` holds the suite, for those that cannot inherit it."""
     context: Any = multiprocessing.get_context(_start_method())

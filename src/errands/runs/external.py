@@ -11,12 +11,13 @@ from errands.core.codec import digest, encode
 from errands.core.episode import Episode
 from errands.core.errors import InputError
 from errands.core.ledger import Entry
-from errands.core.protocols import Suite
+from errands.core.suite import Suite
 from errands.core.verdict import Verdict
 from errands.runs.grading import result_of
 from errands.runs.journal import Journal, Saved, discard_journal, read_journals
+from errands.runs.options import RunOptions
 from errands.runs.recorded import require_playable
-from errands.runs.records import MANIFEST, AgentInfo, Attempt, Job, Settings
+from errands.runs.records import MANIFEST, AgentInfo, Attempt, Job
 from errands.runs.run import Run
 from errands.runs.writer import RunWriter, create_run
 
@@ -30,15 +31,16 @@ class OpenRun:
     def __init__(self, suite: Suite, out: Path, agent: str, *, may_look: bool = False) -> None:
         """If the client `may_look`, an episode in which it makes no call is not counted: it was only listing tools."""
         require_playable(suite)
-        if suite.kind != "shop":
+        suite.require_checks()
+        if suite.definition.delivers_files:
             raise InputError(
-                f"only shop tasks are served, and these are {suite.kind} tasks; "
+                f"{suite.kind} tasks need a workspace, so they are not served; "
                 "run your agent on them with `errands run --agent cmd:COMMAND`, which gives it the tools over MCP"
             )
         info = AgentInfo(name=agent, kind="external", digest=digest(agent))
         self.suite = suite
         self._may_look = may_look
-        self.run = Run(out) if (out / MANIFEST).is_file() else create_run(out, suite, info, Settings())
+        self.run = Run(out) if (out / MANIFEST).is_file() else create_run(out, suite, info, RunOptions())
         if self.run.manifest.agent != info or self.run.manifest.suite.digest != suite.digest:
             raise InputError(f"{out} already holds another run and is never overwritten; choose another --out")
         self._writer = RunWriter(self.run)
@@ -61,7 +63,7 @@ class OpenRun:
         played = self.played
         for task in self.suite.tasks:
             if task.id not in played:
-                return task.id
+                return str(task.id)
         raise InputError(
             f"every task of the suite has been played in {self.run.path}; name one, or choose another --out"
         )

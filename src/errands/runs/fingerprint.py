@@ -6,8 +6,8 @@ from pathlib import Path, PurePath
 
 import msgspec
 
+from errands.core.agent import Agent
 from errands.core.codec import digest, file_digest, pretty
-from errands.core.protocols import Agent
 from errands.core.storage import parse
 from errands.runs.agent_sources import Sources
 from errands.runs.agents import locate

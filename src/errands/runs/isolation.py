@@ -13,10 +13,12 @@ import msgspec
 from errands.core.cache import cache_root
 from errands.core.codec import digest
 from errands.core.errors import InputError
-from errands.core.protocols import Suite
+from errands.core.kind import Kind
 from errands.core.storage import read_lines
+from errands.core.suite import Suite
 from errands.runs.agents import code_of
-from errands.runs.records import MANIFEST, SUITE, VERDICTS, AgentInfo, Settings
+from errands.runs.options import RunOptions
+from errands.runs.records import MANIFEST, SUITE, VERDICTS, AgentInfo
 
 _SUITE_MANIFEST, _TASKS = "suite.json", "tasks.jsonl"
 _PLACES = "places"  # In the cache: a link to each suite and run folder that a run has used.
@@ -34,10 +36,10 @@ class _Row(msgspec.Struct):
     task_id: str = ""
 
 
-def is_isolated(agent: AgentInfo, settings: Settings, kind: str, out: Path, *, in_process: bool) -> bool:
-    """Whether the agent, and any code that it runs at a desk, will be unable to read the answers."""
-    if agent.kind == "builtin":  # It has only its tools, of which a desk's run code.
-        return kind == "shop" or settings.sandbox is not False
+def is_isolated(agent: AgentInfo, settings: RunOptions, kind: Kind, out: Path, *, in_process: bool) -> bool:
+    """Whether the agent, and any code that it runs in a workspace, will be unable to read the answers."""
+    if agent.kind == "builtin":  # It has only its tools, which run code only in a workspace.
+        return not kind.delivers_files or settings.sandbox is not False
     if in_process or settings.sandbox is False:
         return False
     if settings.sandbox:

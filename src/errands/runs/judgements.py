@@ -1,22 +1,17 @@
-"""The judgements that a run holds, and the results that follow from them. `docs/judging.md` has the format."""
+"""The votes of judges, as a run stores them."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import msgspec
-from msgspec.structs import replace
 
-from errands.core.errors import InputError
 from errands.core.storage import parse
-from errands.kinds.desk.delivery import verdict_of
-from errands.kinds.desk.judge.votes import Majority, majority
-from errands.kinds.desk.scoring import Mark, for_judge
-from errands.kinds.desk.task import DeskTask
 from errands.models.track import Inference
 from errands.models.usage import Usage
+from errands.runs.delivery import Mark
 from errands.runs.lines import whole_lines
-from errands.runs.records import JUDGE_CALLS, JUDGEMENTS, Job, Result
+from errands.runs.records import JUDGE_CALLS, JUDGEMENTS, Job
 
 
 class Vote(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -42,7 +37,7 @@ class Judgements:
 
     def __init__(self, run: Path, votes: Iterable[Vote] | None = None) -> None:
         """By default the votes are those in the run's folder."""
-        self._run = run
+        self.run = run
         self._votes: defaultdict[tuple[str, Job], list[Vote]] = defaultdict(list)
         for vote in _stored(run / JUDGEMENTS) if votes is None else votes:
             self._votes[vote.judge, vote.job].append(vote)
@@ -69,35 +64,13 @@ class Judgements:
     def cast(self, judge: str, job: Job) -> list[Vote]:
         return [vote for vote in self.tries(judge, job) if not vote.error]
 
-    def majority(self, judge: str, votes: int, task: DeskTask, job: Job) -> Majority | None:
-        cast = [vote.marks for vote in self.cast(judge, job)]
-        if any([mark.index for mark in marks] != for_judge(task) for marks in cast):
-            raise InputError(f"{self._run / JUDGEMENTS} does not fit the rubric of {task.id}; restore it from a copy")
-        return majority(cast, votes)
-
-    def judged(self, judge: str, votes: int, task: DeskTask, result: Result) -> Result:
-        """The result as this judge has it. If the judge has failed, the result stays unscored and says why."""
-        if not (result.delivery and awaits_judge(task, result)):
-            return result
-        if found := self.majority(judge, votes, task, result.job):
-            marks = sorted(result.delivery.marks + found.marks, key=lambda mark: mark.index)
-            delivery = replace(result.delivery, marks=tuple(marks))
-            return replace(result, delivery=delivery, verdict=verdict_of(task, delivery))
-        tries = self.tries(judge, result.job)
-        return replace(result, error=tries[-1].error) if tries else result
-
     def track(self, vote: Vote) -> tuple[Inference, ...]:
         if vote.offset is None:
             return ()
-        _, line = next(whole_lines(path := self._run / JUDGE_CALLS, vote.offset), (0, b""))
+        _, line = next(whole_lines(path := self.run / JUDGE_CALLS, vote.offset), (0, b""))
         return parse(line, tuple[Inference, ...], f"{path}, byte {vote.offset}")
 
 
 def _stored(path: Path) -> Iterator[Vote]:
     for number, (_, line) in enumerate(whole_lines(path) if path.exists() else (), 1):
         yield parse(line, Vote, f"{path}, line {number}")
-
-
-def awaits_judge(task: DeskTask, result: Result) -> bool:
-    """An agent's error scores 0 with no judge."""
-    return result.verdict.outcome == "completed" and result.verdict.reward is None and bool(for_judge(task))

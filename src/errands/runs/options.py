@@ -1,109 +1,130 @@
-"""From the options that a user gave to the settings of a run."""
+"""A run's options: one class, from which its flags, its keywords and the `settings` of `run.json` all come."""
 
-import os
-from collections.abc import Sequence
-from typing import Any
+import math
+from collections.abc import Mapping
+from typing import Annotated
 from urllib.parse import urlsplit
 
 import msgspec
+from msgspec.structs import replace
 
-from errands.core.errors import InputError
+from errands.agents.harness.options import HarnessOptions
+from errands.core.errors import InputError, require_at_least, unknown
+from errands.core.kind import Kind
 from errands.core.limits import require_counts
-from errands.core.protocols import Agent
-from errands.core.storage import PathLike
-from errands.models.endpoints import resolve_endpoint
+from errands.core.options import Option, option_fields, parse_options
+from errands.models.endpoints import Endpoint
 from errands.models.meter import Caps
-from errands.runs.records import DEFAULT_TIMEOUT, DESK_TIMEOUT, HarnessSettings, Settings
 
+EXECUTORS = ("local", "ray")
 JOBS_WITH_A_MODEL = 4
-_HARNESS_OPTIONS = HarnessSettings.__struct_fields__
+JUDGE_WINDOW = 128_000
+# A kind takes one of these only if its `uses` names it.
+KIND_SPECIFIC = frozenset(("shopper", "web", "searxng", "image_model", "judge", "votes"))
+_SANDBOX = (
+    "--sandbox keeps your own agent from your files and the network as well as from the answers. "
+    "--no-sandbox confines neither the agent nor the code that it runs."
+)
 
 
-class Choices(msgspec.Struct, frozen=True, kw_only=True):
-    """None means that the option was left out."""
+class RunOptions(msgspec.Struct, frozen=True, kw_only=True):
+    """It is stored as it is, so a new field needs a default."""
 
-    kind: str
-    agent: Agent | PathLike | None = None
-    model: str | None = None
-    base_url: str | None = None
-    allow_models: Sequence[str] = ()
-    shopper: str | None = None
-    repeats: int = 1
-    jobs: int | None = None
-    executor: str = "local"
-    address: str | None = None
-    timeout: float | None = None
-    sandbox: bool | None = None
-    max_cost: float | None = None
-    max_tokens: int | None = None
-    rpm: float | None = None
-    mode: str | None = None
-    context_window: int | None = None
-    repair_rounds: int | None = None
-    max_steps: int | None = None
-    web: bool = False
-    searxng: str | None = None
-    image_model: str | None = None
-    judge: str | None = None
-    votes: int | None = None
+    model: Annotated[Endpoint | None, Option("The agent's model.", "MODEL", on_resume=True)] = None
+    allowed_models: Annotated[
+        tuple[Endpoint, ...],
+        Option("Another model that the agent may call. Repeatable.", "MODEL", "--allow-model", "allow_models"),
+    ] = ()
+    shopper: Annotated[
+        Endpoint | None, Option("A model that reads messages for the customer.", "MODEL", on_resume=True)
+    ] = None
+    repeats: Annotated[int, Option("Episodes for each task.", "N")] = 1
+    jobs: Annotated[int, Option("Episodes at once. Default: 1, or 4 with a model.", "N", on_resume=True)] = 1
+    executor: Annotated[
+        str,
+        Option("Where episodes are played. With ray, --jobs is by default for each core.", "local|ray", on_resume=True),
+    ] = "local"
+    address: Annotated[
+        str | None, Option("The Ray cluster. Default: RAY_ADDRESS, or a private one here.", "HOST:PORT", on_resume=True)
+    ] = None
+    timeout: Annotated[
+        float, Option("The agent's time for one episode. Default: 600, or the kind's own.", "SECONDS", on_resume=True)
+    ] = Kind.timeout
+    sandbox: Annotated[bool | None, Option(_SANDBOX)] = None
+    caps: Caps = Caps()
+    harness: HarnessOptions | None = None  # Set if the agent is the harness.
+    web: Annotated[bool, Option("Offer web search, paper search and fetch_page.")] = False
+    searxng: Annotated[str | None, Option("Search with this SearXNG server. Implies --web.", "URL")] = None
+    image_model: Annotated[
+        Endpoint | None, Option("Offer generate_image with this model.", "MODEL", on_resume=True)
+    ] = None
+    judge: Annotated[Endpoint | None, Option("The model that judges what code cannot check.", "MODEL")] = None
+    judge_alias: str | msgspec.UnsetType = msgspec.UNSET  # If another judge of the run has its model's name.
+    votes: Annotated[int, Option("Ask the judge this often, and take the majority.", "N")] = 1
+    judge_window: int = JUDGE_WINDOW
+    hands_over: bool = False  # The run is one request of a user's, whose result is laid out for them.
 
     def __post_init__(self) -> None:
-        require_counts(repeats=self.repeats, jobs=self.jobs, votes=self.votes, max_tokens=self.max_tokens)
-        require_counts(context_window=self.context_window, repair_rounds=self.repair_rounds, max_steps=self.max_steps)
+        require_at_least("--repeats", self.repeats, 1)
+        require_at_least("--jobs", self.jobs, 1)
+        if self.executor not in EXECUTORS:
+            raise unknown("--executor", self.executor, EXECUTORS)
+        if self.address and self.executor != "ray":
+            raise InputError("--address names a Ray cluster; add --executor ray")
+        require_at_least("--votes", self.votes, 1)
+        require_at_least("--context-window", self.judge_window, 4000)
+        if not 0 < self.timeout < math.inf:
+            raise InputError(f"--timeout must be a number of seconds above 0, not {self.timeout!r}")
 
     @property
-    def isolates(self) -> bool:
-        """Whether the agent gets a process of its own. A function needs none, unless it is limited or sent away."""
-        is_limited = self.jobs is not None or self.timeout is not None or bool(self.sandbox)
-        return not callable(self.agent) or is_limited or self.executor != "local"
+    def judge_name(self) -> str:
+        """The name that the judge's votes are kept under. It is empty if there is no judge."""
+        return (self.judge_alias or self.judge.model) if self.judge else ""
 
-    def chosen_agent(self) -> Agent | str:
-        if self.agent is not None:
-            return self.agent if callable(self.agent) else os.fspath(self.agent)
-        if self.kind == "desk" or self._harness_options():
-            return "harness"
-        return "react" if self.model else "baseline"
+    @property
+    def agent_models(self) -> tuple[Endpoint, ...]:
+        """The models that the agent may call. `episode.chat` uses the first."""
+        return ((self.model,) if self.model else ()) + self.allowed_models
 
-    def settings(self) -> Settings:
-        if self.votes is not None and not self.judge:
-            raise InputError("--votes is given, but no judge; name one with --judge")
-        waits_on_models = self.isolates and (self.model or self.shopper)
-        return Settings(
-            model=resolve_endpoint(self.model, self.base_url) if self.model else None,
-            allowed_models=tuple(resolve_endpoint(name, self.base_url) for name in self.allow_models),
-            shopper=resolve_endpoint(self.shopper, self.base_url) if self.shopper else None,
-            repeats=self.repeats,
-            jobs=self.jobs if self.jobs is not None else JOBS_WITH_A_MODEL if waits_on_models else 1,
-            executor=self.executor,
-            address=self.address,
-            timeout=default_timeout(self.kind) if self.timeout is None else self.timeout,
-            sandbox=self.sandbox,
-            caps=Caps(max_cost=self.max_cost, max_tokens=self.max_tokens, rpm=self.rpm),
-            harness=self._harness(),
-            web=self.web or self.searxng is not None,
-            searxng=None if self.searxng is None else _searxng(self.searxng),
-            image_model=resolve_endpoint(self.image_model, self.base_url) if self.image_model else None,
-            judge=resolve_endpoint(self.judge, self.base_url) if self.judge else None,
-            votes=1 if self.votes is None else self.votes,
-        )
+    @property
+    def endpoints(self) -> tuple[Endpoint, ...]:
+        """The chat models of the agent and the customer."""
+        return self.agent_models + ((self.shopper,) if self.shopper else ())
 
-    def _harness_options(self) -> dict[str, Any]:
-        return {name: value for name in _HARNESS_OPTIONS if (value := getattr(self, name)) is not None}
-
-    def _harness(self) -> HarnessSettings | None:
-        given = self._harness_options()
-        if self.chosen_agent() == "harness":
-            from errands.agents.harness import Harness
-
-            return msgspec.convert(Harness(**given), HarnessSettings, from_attributes=True)
-        if given:
-            flags = ", ".join(f"--{name.replace('_', '-')}" for name in given)
-            raise InputError(f"only the harness takes {flags}; leave that out, or use --agent harness")
-        return None
+    @property
+    def key_variables(self) -> set[str | None]:
+        return {endpoint.key_variable for endpoint in (*self.endpoints, self.image_model, self.judge) if endpoint}
 
 
-def default_timeout(kind: str) -> float:
-    return DESK_TIMEOUT if kind == "desk" else DEFAULT_TIMEOUT
+def default_agent(kind: Kind, keywords: Mapping[str, object]) -> str:
+    if keywords.keys() & option_fields(HarnessOptions).keys():
+        return "harness"
+    return kind.default_agent or ("react" if "model" in keywords else "baseline")
+
+
+def needs_own_process(agent: object, keywords: Mapping[str, object]) -> bool:
+    """A function is called in the caller's process, unless it is limited or sent away."""
+    is_limited = "jobs" in keywords or "timeout" in keywords or bool(keywords.get("sandbox"))
+    return not callable(agent) or is_limited or keywords.get("executor", "local") != "local"
+
+
+def run_options(kind: Kind, agent: object, keywords: Mapping[str, object]) -> RunOptions:
+    """The options of a new run. `keywords` holds only those that were given."""
+    require_counts(**keywords)
+    if "votes" in keywords and "judge" not in keywords:
+        raise InputError("--votes is given, but no judge; name one with --judge")
+    if agent != "harness" and (
+        own := [f.flag for name, f in option_fields(HarnessOptions).items() if name in keywords]
+    ):
+        raise InputError(f"only the harness takes {', '.join(own)}; leave that out, or use --agent harness")
+    waits_on_models = needs_own_process(agent, keywords) and keywords.keys() & {"model", "shopper"}
+    defaults = RunOptions(
+        timeout=kind.timeout,
+        jobs=JOBS_WITH_A_MODEL if waits_on_models else 1,
+        harness=HarnessOptions() if agent == "harness" else None,
+    )
+    options = parse_options(RunOptions, keywords, defaults)
+    return options if options.searxng is None else replace(options, web=True, searxng=_searxng(options.searxng))
 
 
 def _searxng(url: str) -> str:

@@ -3,19 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
-from itertools import chain
 
 from msgspec import UNSET
 from msgspec.structs import replace
 
 from errands.core.codec import JsonObject, digest
-from errands.kinds.desk.report import build_desk_report
-from errands.kinds.desk.suite import DeskSuite
-from errands.kinds.desk.task import DeskTask
 from errands.models.usage import Usage
 from errands.runs.failed_calls import with_failed_calls
-from errands.runs.judgements import Judgements
-from errands.runs.records import AgentInfo, Attempt, Job, Manifest, Result, Settings, SuiteInfo
+from errands.runs.records import AgentInfo, Attempt, Job, Manifest, Result, SuiteInfo
 from errands.runs.report import build_report, headline
 from errands.runs.run import Run
 
@@ -33,16 +28,10 @@ def report_on(label: str, runs: Sequence[Run]) -> JsonObject:
         "runs": [_line(report) for report in reports],
     }
     pool = Pool(label, runs)
-    if pool.manifest.kind == "desk":
-        return with_failed_calls(_desk_report(pool, reports, usage), pool, pool.attempt) | totals
-    whole = build_report(label, pool.manifest, pool, usage)
-    if pool.manifest.kind == MIXED:  # A pass rate and a rubric's score have no common mean.
+    if pool.manifest.kind == MIXED:  # Scores of different kinds have no common mean.
+        whole = build_report(label, pool.manifest, pool, usage)
         return {name: whole[name] for name in ("kind", "run", "tasks", "episodes", "outcomes", "usage")} | totals
-    examples = {failure: pool.home(example) for failure, example in whole["examples"].items()}
-    causes = {name: {**cause, "example": pool.home(cause["example"])} for name, cause in whole["causes"].items()}
-    whole = with_failed_calls(whole, pool, pool.attempt) | {"examples": examples, "causes": causes}
-    is_one_agent = len({(run.manifest.agent.digest, run.manifest.settings.model) for run in runs}) == 1
-    return whole | totals | ({} if is_one_agent else {"pass_hat_k": {}})
+    return with_failed_calls(runs[0].scoring.pooled_report(pool, reports, usage), pool, pool.attempt) | totals
 
 
 class Pool:
@@ -92,34 +81,12 @@ class Pool:
             agent=agent,
             settings=replace(settings, model=models.pop() if len(models) == 1 else None),
             origin=next(filter(None, (each.origin for each in manifests)), None),
+            kind_file=manifests[0].kind_file,
             isolated=False if False in isolation else UNSET if None in isolation else True,
         )
 
     def _tries(self, task_id: str) -> Iterator[tuple[Run, Result]]:
         return ((run, result) for run, standing in self._standings for result in standing.of_task(task_id))
-
-
-class _Tasks(DeskSuite):
-    """The tasks of several suites. Of those with one id, the first gives the tags."""
-
-    def __init__(self, runs: Sequence[Run]) -> None:
-        tasks = (task for run in reversed(runs) for task in run.suite.tasks if isinstance(task, DeskTask))
-        self._by_id = {task.id: task for task in tasks}
-        self.tasks = tuple(self._by_id.values())
-
-
-def _desk_report(pool: Pool, reports: list[JsonObject], usage: Usage) -> JsonObject:
-    # Each result already has the scores of its own run's judge.
-    no_votes, manifest = (
-        Judgements(pool.runs[0].path, ()),
-        replace(pool.manifest, settings=Settings(model=pool.manifest.settings.model)),
-    )
-    whole = build_desk_report(pool.label, manifest, _Tasks(pool.runs), list(pool), no_votes, usage)
-    deliveries = ([{**row, "run": report["run"]} for row in report["deliveries"]] for report in reports)
-    return whole | {
-        "losses": {name: {**loss, "example": pool.home(loss["example"])} for name, loss in whole["losses"].items()},
-        "deliveries": list(chain.from_iterable(deliveries)),
-    }
 
 
 def _line(report: JsonObject) -> JsonObject:

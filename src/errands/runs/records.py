@@ -1,19 +1,20 @@
 """The run folder's format. `docs/runs.md` describes it."""
 
-import math
 from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
 
-from errands.core.errors import InputError, require_at_least, unknown
+from errands.core.codec import JsonObject
+from errands.core.kind import Kind
 from errands.core.ledger import Entry
+from errands.core.registry import kind_for_reading
+from errands.core.user_code import UserFile
 from errands.core.verdict import Outcome, Verdict
 from errands.core.version import VERSION
-from errands.kinds.desk.delivery import Delivery
-from errands.models.endpoints import Endpoint
-from errands.models.meter import Caps
 from errands.models.track import Inference
 from errands.models.usage import Usage
+from errands.runs.delivery import Delivery
+from errands.runs.options import RunOptions
 
 FORMAT_VERSION = 1
 MANIFEST = "run.json"
@@ -26,10 +27,6 @@ LIVE = "live"  # The journals of the episodes that are under way.
 FILES = "files"  # Deliverables, by hash.
 WORKSPACE = "workspace"  # What a command left outside output/.
 EARLIER = "earlier"  # The result that `errands do --from` began with.
-EXECUTORS = ("local", "ray")
-DEFAULT_TIMEOUT = 600.0
-DESK_TIMEOUT = 6 * 3600.0
-JUDGE_WINDOW = 128_000
 
 
 class AgentInfo(msgspec.Struct, frozen=True, kw_only=True):
@@ -44,66 +41,7 @@ class AgentInfo(msgspec.Struct, frozen=True, kw_only=True):
     privileged: bool = False  # It saw the answers.
 
 
-class HarnessSettings(msgspec.Struct, frozen=True, kw_only=True):
-    mode: str
-    context_window: int
-    repair_rounds: int
-    max_steps: int | None
-
-
-class Settings(msgspec.Struct, frozen=True, kw_only=True):
-    model: Endpoint | None = None
-    allowed_models: tuple[Endpoint, ...] = ()  # Others that the agent may name to the gateway.
-    shopper: Endpoint | None = None
-    repeats: int = 1
-    jobs: int = 1
-    executor: str = "local"
-    address: str | None = None  # Of the Ray cluster.
-    timeout: float = DEFAULT_TIMEOUT
-    sandbox: bool | None = None  # True confines a user's agent and a desk's code, None only the code, False neither.
-    caps: Caps = Caps()
-    harness: HarnessSettings | None = None
-    web: bool = False
-    searxng: str | None = None
-    image_model: Endpoint | None = None
-    judge: Endpoint | None = None  # The one whose scores are shown.
-    judge_alias: str | msgspec.UnsetType = msgspec.UNSET  # If another judge of the run has its model's name.
-    votes: int = 1
-    judge_window: int = JUDGE_WINDOW
-    hands_over: bool = False  # `errands do` made the run: stages are announced, and deliverables laid out in output/.
-
-    def __post_init__(self) -> None:
-        require_at_least("--repeats", self.repeats, 1)
-        require_at_least("--jobs", self.jobs, 1)
-        if self.executor not in EXECUTORS:
-            raise unknown("--executor", self.executor, EXECUTORS)
-        if self.address and self.executor != "ray":
-            raise InputError("--address names a Ray cluster; add --executor ray")
-        require_at_least("--votes", self.votes, 1)
-        require_at_least("--context-window", self.judge_window, 4000)
-        if not (isinstance(self.timeout, int | float) and 0 < self.timeout < math.inf):
-            raise InputError(f"--timeout must be a number of seconds above 0, not {self.timeout!r}")
-
-    @property
-    def judge_name(self) -> str:
-        """The name that the judge's votes are kept under. It is empty if there is no judge."""
-        return (self.judge_alias or self.judge.model) if self.judge else ""
-
-    @property
-    def agent_models(self) -> tuple[Endpoint, ...]:
-        """The models that the agent may call. `episode.chat` uses the first."""
-        return ((self.model,) if self.model else ()) + self.allowed_models
-
-    @property
-    def endpoints(self) -> tuple[Endpoint, ...]:
-        return self.agent_models + ((self.shopper,) if self.shopper else ())
-
-    @property
-    def key_variables(self) -> set[str | None]:
-        return {endpoint.key_variable for endpoint in (*self.endpoints, self.image_model, self.judge) if endpoint}
-
-
-def keeps_journals(agent: AgentInfo, settings: Settings) -> bool:
+def keeps_journals(agent: AgentInfo, settings: RunOptions) -> bool:
     """Built-in agents do the same again when given the same answers, so they can go on from a journal."""
     return agent.kind == "external" or (agent.kind == "builtin" and bool(settings.endpoints))
 
@@ -135,9 +73,17 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     created: str
     suite: SuiteInfo
     agent: AgentInfo
-    settings: Settings
+    settings: RunOptions
     origin: Origin | None = None  # None unless it was imported.
     isolated: bool | msgspec.UnsetType = msgspec.UNSET  # Read it through `was_isolated`.
+    kind_file: UserFile | None = None  # If the kind is not an installed one.
+    checks: tuple[UserFile, ...] = ()  # The user's own.
+    composed: JsonObject = {}  # How the suite was composed, but for its seed.
+
+    @property
+    def definition(self) -> Kind:
+        """Its kind of errand, or one with every default if that is not at hand."""
+        return kind_for_reading(self.kind, self.kind_file)
 
     @property
     def was_isolated(self) -> bool | None:
@@ -146,8 +92,8 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
             return self.isolated
         if self.agent.kind == "external":
             return None
-        if self.agent.kind == "builtin":  # It has only its tools, of which a desk's run code.
-            return self.kind == "shop" or self.settings.sandbox is not False
+        if self.agent.kind == "builtin":  # It has only its tools, which run code only in a workspace.
+            return not self.definition.delivers_files or self.settings.sandbox is not False
         return bool(self.settings.sandbox)
 
     def planned(self, begun: int) -> int:
@@ -193,7 +139,7 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     seconds: float = 0.0
     usage: Usage | None = None
     resumed: bool = False  # Its usage includes that of the result before it.
-    delivery: Delivery | None = None  # Of a desk task.
+    delivery: Delivery | None = None  # If its kind delivers files.
     offset: int | None = None  # Where its attempt starts in `ledgers.jsonl`. None if the episode was never begun.
 
     @property

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from errands.core.codec import JsonObject, plain
-from errands.kinds.shop.grader.causes import cause_of, unordered_checks
+from errands.core.kind import Kind
 from errands.models.usage import Usage
 from errands.runs.records import Job, Manifest, Result
 from errands.runs.statistics import Interval, interval, pass_hat_k
@@ -19,7 +19,7 @@ def build_report(
     path: str, manifest: Manifest, standing: Iterable[Result], usage: Usage, under_way: int = 0
 ) -> JsonObject:
     """`standing` has a task's results together. `under_way` counts those that an outside client has not ended."""
-    tally = _Tally()
+    tally = _Tally(manifest.definition)
     for _, results in groupby(standing, lambda result: result.task_id):
         tally.add_task(results)
     episodes = tally.outcomes.total()
@@ -61,8 +61,8 @@ def heading(path: str, manifest: Manifest) -> JsonObject:
 
 
 def headline(report: JsonObject) -> Interval:
-    """The pass rate, or at a desk the score."""
-    score: Interval = report["score" if report["kind"] == "desk" else "pass_rate"]
+    """The pass rate, or the score of a kind that has a rubric."""
+    score: Interval = report["score" if "score" in report else "pass_rate"]
     return score
 
 
@@ -105,7 +105,8 @@ class _Scores:
 
 
 class _Tally:
-    def __init__(self) -> None:
+    def __init__(self, kind: Kind) -> None:
+        self._kind = kind
         self.tasks = self.graded = 0
         self.scores = _Scores()
         self.families: defaultdict[str, _Scores] = defaultdict(_Scores)
@@ -140,14 +141,14 @@ class _Tally:
         if verdict.failure:
             self.failures[verdict.failure] += 1
             self.examples[verdict.failure] = min(result.job, self.examples.get(verdict.failure, result.job))
-        if cause := cause_of(verdict):
+        if cause := self._kind.cause(verdict):
             self.causes[cause] += 1
             self.cause_examples[cause] = min(result.job, self.cause_examples.get(cause, result.job))
-        unordered = unordered_checks(verdict)
+        unchecked = self._kind.unchecked(verdict)
         for name, passed in verdict.checks.items():
             counts, triggered = self.checks[name], name not in verdict.untriggered
             counts["passed"] += passed
-            counts["failed"] += not passed and name not in unordered
+            counts["failed"] += not passed and name not in unchecked
             counts["recorded"] += 1
             counts["triggered"] += triggered
             counts["passed_when_triggered"] += passed and triggered

@@ -9,24 +9,25 @@ from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
 from pathlib import Path
 
+from errands.core.agent import Agent
 from errands.core.errors import InputError
+from errands.core.kind import Kind
 from errands.core.progress import progress
-from errands.core.protocols import Agent, Suite
 from errands.core.storage import require_vacant
-from errands.kinds.desk.judging import judge_episodes
-from errands.kinds.desk.running import check_desk, lay_out, with_needed_judge
+from errands.core.suite import Suite
 from errands.models.endpoints import Endpoint
 from errands.models.meter import Meter
 from errands.models.usage import Usage
-from errands.runs.agents import BUILT_IN, describe_again, describe_agent, module_source
+from errands.runs.agents import NEED_A_MODEL, describe_again, describe_agent, module_source
 from errands.runs.cluster import Cluster
 from errands.runs.corrections import forget_progress, require_no_score
 from errands.runs.executors import on_processes, on_threads
 from errands.runs.external import OpenRun
 from errands.runs.fingerprint import Fingerprint
+from errands.runs.hooks import hooks_for
 from errands.runs.isolation import answer_folders, is_isolated, reserved
-from errands.runs.judge_names import with_judge_named
-from errands.runs.records import SUITE, AgentInfo, Settings
+from errands.runs.options import RunOptions
+from errands.runs.records import SUITE, AgentInfo
 from errands.runs.run import Run
 from errands.runs.schedule import Backlog, Schedule
 from errands.runs.secrets import redactor_for
@@ -38,10 +39,10 @@ log = logging.getLogger(__name__)
 
 
 def start_run(
-    kind: str,
+    kind: Kind,
     make_suite: Callable[[], Suite],
     agent: str | Path | Agent,
-    settings: Settings,
+    settings: RunOptions,
     out: Path | None,
     *,
     isolate: bool,
@@ -53,11 +54,11 @@ def start_run(
     _check(kind, info, settings)
     out = out or _default_folder(info)
     require_vacant(out)
-    suite = make_suite()
+    (suite := make_suite()).require_checks()
     if info.privileged and (lacking := next((task for task in suite.tasks if not task.solution), None)):
         raise InputError(f"task {lacking.id} has no reference solution for the oracle to play; choose another --agent")
-    settings = with_needed_judge(suite, settings)
-    isolated = is_isolated(info, settings, suite.kind, out, in_process=callable(agent) and not isolate)
+    settings = hooks_for(kind, settings).for_suite(suite)
+    isolated = is_isolated(info, settings, suite.definition, out, in_process=callable(agent) and not isolate)
     assignment = _assignment(info, settings, Usage(), out, suite, agent if callable(agent) else None, isolate)
     fingerprint = Fingerprint(out, info, agent if callable(agent) else None)
     with reserved(out), closing(Worker(suite, assignment, log.warning)) as worker:
@@ -69,7 +70,7 @@ def start_run(
 
 def resume_run(
     run: Run,
-    settings: Settings,
+    settings: RunOptions,
     agent: str | Agent | None,
     *,
     isolate: bool,
@@ -87,7 +88,7 @@ def resume_run(
         OpenRun(run.suite, run.path, recorded.name).close()
         return run
     with RunWriter(run) as writer, ExitStack() as stack:
-        suite = run.suite
+        (suite := run.suite).require_checks()
         info = describe_agent(agent) if agent else describe_again(recorded)
         if info.digest != recorded.digest:
             raise InputError(
@@ -102,8 +103,8 @@ def resume_run(
             )
         if replaced:
             require_no_score(run, replaced[0])
-        _check(suite.kind, info, settings)
-        if not is_isolated(info, settings, suite.kind, run.path, in_process=callable(agent) and not isolate):
+        _check(suite.definition, info, settings)
+        if not is_isolated(info, settings, suite.definition, run.path, in_process=callable(agent) and not isolate):
             writer.mark_not_isolated()
         stack.enter_context(_answers_away(run))
         suite = run.suite
@@ -115,7 +116,7 @@ def resume_run(
             if replaced:
                 forget_progress(run)
             if settings != run.manifest.settings:
-                writer.change_settings(with_judge_named(writer, settings))
+                writer.change_settings(hooks_for(suite.definition, settings).before_resume(writer))
             _play(writer, worker, assignment, fingerprint, cluster, to_finish)
     return run
 
@@ -159,13 +160,10 @@ def _play(
         finally:
             with writer.writing():
                 fingerprint.note_outputs()
-    if settings.hands_over:
-        with writer.writing():
-            lay_out(run)
-    elif schedule.stop_reason:
+    if schedule.stop_reason and not settings.hands_over:
         schedule.give_up_the_rest()
         log.error(f"The run has stopped: {schedule.stop_reason}")
-    judge_episodes(writer, assignment.meter, settings.jobs)
+    hooks_for(run.kind, settings).after_play(writer, assignment.meter)
 
 
 @contextmanager
@@ -180,9 +178,11 @@ def _answers_away(run: Run) -> Iterator[None]:
         yield
 
 
-def _check(kind: str, agent: AgentInfo, settings: Settings) -> None:
+def _check(kind: Kind, agent: AgentInfo, settings: RunOptions) -> None:
     if agent.kind == "builtin":
-        needs_model = BUILT_IN[agent.target].needs_model
+        if agent.target == "baseline" and not kind.baseline:
+            raise InputError(f"{kind.name} tasks have no baseline agent; name a model with --model, or give --agent")
+        needs_model = agent.target in NEED_A_MODEL
         if needs_model and not settings.model:
             raise InputError(f"the {agent.name} agent needs a model; name one with --model")
         if settings.agent_models and not needs_model:
@@ -196,16 +196,17 @@ def _check(kind: str, agent: AgentInfo, settings: Settings) -> None:
             raise InputError(f"{error}; --no-sandbox runs the agent as trusted code") from error
     if redactor_for(settings).value(agent.target) != agent.target:
         raise InputError("the agent's command holds a key, which the run would store; write $VARIABLE in its place")
-    if kind == "desk":
-        check_desk(agent, settings)
-    elif settings.judge:
-        raise InputError("code grades shop tasks, so they need no judge; leave out --judge")
-    elif settings.web or settings.image_model:
-        raise InputError("--web, --searxng and --image-model are for desk tasks; leave them out")
+    hooks_for(kind, settings).check(agent)
 
 
 def _assignment(
-    agent: AgentInfo, settings: Settings, spent: Usage, out: Path, suite: Suite, function: Agent | None, isolate: bool
+    agent: AgentInfo,
+    settings: RunOptions,
+    spent: Usage,
+    out: Path,
+    suite: Suite,
+    function: Agent | None,
+    isolate: bool,
 ) -> Assignment:
     hidden = answer_folders(suite, out, agent)
     meter = Meter(settings.caps, spent)

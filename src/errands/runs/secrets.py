@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from errands.models.redaction import Redactor
 from errands.models.scrub import Scrubber
-from errands.runs.records import Settings
+from errands.runs.options import RunOptions
 from errands.runs.run import Run
 
 
-def redactor_for(settings: Settings) -> Redactor:
+def redactor_for(settings: RunOptions) -> Redactor:
     """Knows the run's own keys, and the other secrets in the environment."""
     return Redactor.of_environment(settings.key_variables)
 

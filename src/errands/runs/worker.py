@@ -1,6 +1,5 @@
 """Playing episodes. A run has one worker in each of its processes, and a worker has a player for each thread."""
 
-import importlib
 import logging
 import threading
 from collections.abc import Callable, Sequence
@@ -9,25 +8,25 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
-from msgspec.structs import asdict
-
+from errands.core.agent import Agent
 from errands.core.codec import encode
+from errands.core.environment import RunContext
 from errands.core.errors import ErrandsError, FatalError, InfrastructureError
+from errands.core.kind import Kind
 from errands.core.ledger import Entry
-from errands.core.protocols import Agent, Suite
+from errands.core.suite import Suite
 from errands.core.verdict import Outcome
-from errands.kinds.desk.running import announce, kit_for, leftovers_folder
-from errands.kinds.desk.suite import DeskSuite
 from errands.models.client import ModelClient
 from errands.models.faults import for_built_in_agent, for_own_agent
 from errands.models.meter import Meter
-from errands.models.recorder import ImageAccount, Recorder
-from errands.runs.agents import BUILT_IN
+from errands.models.recorder import Recorder
 from errands.runs.grading import result_of
+from errands.runs.hooks import EpisodeResources, hooks_for
 from errands.runs.journal import Journal
+from errands.runs.options import RunOptions
 from errands.runs.players.local import LocalPlayer, Oracle
 from errands.runs.players.player import Ending, EpisodeContext, Player
-from errands.runs.records import AgentInfo, Attempt, Job, Result, Settings, keeps_journals
+from errands.runs.records import AgentInfo, Attempt, Job, Result, keeps_journals
 from errands.runs.secrets import redactor_for
 
 _OUTPUT_KEPT = 8000
@@ -49,7 +48,7 @@ class Assignment:
     """All that a worker needs beside the suite."""
 
     agent: AgentInfo
-    settings: Settings
+    settings: RunOptions
     meter: Meter
     folder: Path  # The run's.
     hidden: Sequence[Path] = ()  # From the sandbox.
@@ -63,13 +62,15 @@ class Worker:
         settings = assignment.settings
         self._has_journals, self._redactor = keeps_journals(assignment.agent, settings), redactor_for(settings)
         connect = partial(ModelClient, meter=assignment.meter, on_retry=on_retry, timeout=_patience(settings.timeout))
-        self._clients = {endpoint: connect(endpoint) for endpoint in settings.endpoints}
+        self.hooks = hooks_for(suite.definition, settings)
+        models = {*settings.agent_models, *self.hooks.models().values()}
+        self._clients = {endpoint: connect(endpoint) for endpoint in models}
         if settings.image_model:
             assignment.meter.require_price(settings.image_model)
         self._is_built_in = assignment.agent.kind == "builtin"
         self._idle: list[Player] = []
         self._players: list[Player] = []
-        self._turns: set[EpisodeContext] = set()
+        self._under_way: set[EpisodeContext] = set()
         self._closed = False
         self._guard = threading.Lock()
 
@@ -82,16 +83,16 @@ class Worker:
 
     def play(self, job: Job, sink: Sink) -> None:
         """Play one attempt, from where its journal ends if it has one. Save it, and then grade it."""
-        turn = self._begin(job)
+        playing = self._begin(job)
         try:
-            ending, fault = self._take_turn(turn)
-            finished = turn.episode.done  # What an agent does after it has ended the episode costs it nothing.
+            ending, fault = self._let_play(playing)
+            finished = playing.episode.done  # What an agent does after it has ended the episode costs it nothing.
         finally:
-            turn.close()
-        episode, saved = turn.episode, turn.journal.saved
-        fault = turn.recorder.failure or episode.fault or fault or (None if finished else _stall(turn, ending))
+            playing.close()
+        episode, saved = playing.episode, playing.journal.saved
+        fault = playing.recorder.failure or episode.fault or fault or (None if finished else _stall(playing, ending))
         if self._is_built_in:
-            fault = fault or _never_heard(turn)
+            fault = fault or _never_heard(playing)
         outcome: Outcome = (
             "environment_error" if fault else "agent_error" if ending.error and not finished else "completed"
         )
@@ -101,21 +102,21 @@ class Worker:
             outcome=outcome,
             error=str(fault) if fault else f"the agent {ending.error}" if outcome == "agent_error" else None,
             started=saved.started,
-            seconds=turn.journal.seconds,
+            seconds=playing.journal.seconds,
             ledger=episode.ledger,
-            inference=turn.recorder.track,
+            inference=playing.recorder.track,
             resumed=bool(saved.inference),
             output=ending.output[-_OUTPUT_KEPT:],
         )
         sink.attempt(job, encode(attempt))
-        sink.result(result_of(self._suite, attempt, episode.verdict), isinstance(fault, FatalError))
+        sink.result(result_of(self._suite, attempt), isinstance(fault, FatalError))
 
     def close(self) -> None:
         """Stop every agent, tool call and model call that is under way."""
         with self._guard:
             self._closed = True
         everything: list[EpisodeContext | Player | ModelClient] = [
-            *self._turns,
+            *self._under_way,
             *self._players,
             *self._clients.values(),
         ]
@@ -126,41 +127,47 @@ class Worker:
         given, settings = self._assignment, self._assignment.settings
         journal = Journal(given.folder if self._has_journals else None, job, self._redactor)
         recorder = Recorder(journal.add_inference, saved=journal.saved.inference, redactor=self._redactor)
-        if isinstance(self._suite, DeskSuite):
-            account = ImageAccount(given.meter, recorder)
-            kept = leftovers_folder(given.folder, given.agent, settings, job)
-            kit = kit_for(
-                given.folder, settings, given.hidden, journal.snapshots, lambda: turn.time_left(), account, kept
-            )
-            episode = self._suite.start(job.task_id, recorded=journal.saved.ledger, kit=kit)
-        else:  # A store works out the same answers again, from the same readings by the shopper's model.
-            helper = recorder.chat(self._clients[settings.shopper], "shopper") if settings.shopper else None
-            episode = self._suite.start(job.task_id, helper=helper)
-
+        resources = EpisodeResources(
+            job,
+            given.agent,
+            given.folder,
+            journal.snapshots,
+            given.hidden,
+            given.meter,
+            recorder,
+            lambda: playing.time_left(),
+        )
+        context = RunContext(
+            options=settings,
+            models={role: recorder.chat(self._clients[model], role) for role, model in self.hooks.models().items()},
+            interrupted=journal.saved.ledger,
+            extras=self.hooks.equip(resources),
+        )
+        episode = self._suite.start(job.task_id, context)
         if settings.hands_over and journal.saved.ledger:
             log.info(f"Going on after step {len(journal.saved.ledger)}.")
 
         def note(entry: Entry[Any]) -> None:
             if journal.add_entry(entry) and settings.hands_over:
-                announce(entry)
+                self.hooks.announce(entry)
 
         episode.on_entry = note if self._has_journals or settings.hands_over else None
         rule = for_built_in_agent if self._is_built_in else for_own_agent
         chats = [recorder.chat(self._clients[endpoint], rule=rule) for endpoint in settings.agent_models]
-        turn = EpisodeContext(
+        playing = EpisodeContext(
             self._suite.task(job.task_id), job.repeat, episode, recorder, journal, chats, settings.timeout
         )
-        return turn
+        return playing
 
-    def _take_turn(self, turn: EpisodeContext) -> tuple[Ending, ErrandsError | None]:
+    def _let_play(self, playing: EpisodeContext) -> tuple[Ending, ErrandsError | None]:
         player = self._take_player()
-        self._turns.add(turn)
+        self._under_way.add(playing)
         try:
-            return player.play(turn), None
+            return player.play(playing), None
         except InfrastructureError as fault:
             return Ending(), fault
         finally:
-            self._turns.discard(turn)
+            self._under_way.discard(playing)
             self._idle.append(player)
 
     def _take_player(self) -> Player:
@@ -168,7 +175,7 @@ class Worker:
             if self._closed:
                 raise InfrastructureError("the run is over")
             if not self._idle:
-                self._players.append(_new_player(self._assignment))
+                self._players.append(_new_player(self._suite.definition, self._assignment))
                 return self._players[-1]
             return self._idle.pop()
 
@@ -178,17 +185,17 @@ def _patience(timeout: float) -> float:
     return min(timeout / 2, _LONGEST_REQUEST)
 
 
-def _stall(turn: EpisodeContext, ending: Ending) -> InfrastructureError | None:
+def _stall(playing: EpisodeContext, ending: Ending) -> InfrastructureError | None:
     """An episode that ran out of time while one model call hung is the provider's fault."""
-    waits = (each.seconds for each in turn.recorder.track if each.failure and each.failure.kind == "closed")
-    if ending.error == turn.out_of_time and max(waits, default=0) > _patience(turn.timeout) / 2:
+    waits = (each.seconds for each in playing.recorder.track if each.failure and each.failure.kind == "closed")
+    if ending.error == playing.out_of_time and max(waits, default=0) > _patience(playing.timeout) / 2:
         return InfrastructureError("time ran out while a model call went unanswered; --timeout allows more")
     return None
 
 
-def _never_heard(turn: EpisodeContext) -> InfrastructureError | None:
+def _never_heard(playing: EpisodeContext) -> InfrastructureError | None:
     """A model whose context cannot hold even the first request has done nothing that could be scored."""
-    track = turn.recorder.track
+    track = playing.recorder.track
     if track and (last := track[-1].failure) and last.kind == "overflow" and not any(each.reply for each in track):
         return InfrastructureError(
             f"the task's first request does not fit; give the model more context: {last.message}"
@@ -196,17 +203,20 @@ def _never_heard(turn: EpisodeContext) -> InfrastructureError | None:
     return None
 
 
-def _new_player(assignment: Assignment) -> Player:
+def _new_player(kind: Kind, assignment: Assignment) -> Player:
     agent, settings = assignment.agent, assignment.settings
     if assignment.function:
         return LocalPlayer(assignment.function, may_stall=False)
     if settings.harness:
-        from errands.agents.harness import Harness
+        from errands.agents.harness.agent import Harness
 
-        return LocalPlayer(Harness(**asdict(settings.harness)), may_stall=True)
+        return LocalPlayer(Harness(kind, settings.harness), may_stall=True)
+    if agent.kind == "builtin" and agent.target == "react":
+        from errands.agents.react import run
+
+        return LocalPlayer(run, may_stall=True)
     if agent.kind == "builtin":
-        module, needs_model = BUILT_IN[agent.target]
-        return LocalPlayer(importlib.import_module(module).run, may_stall=needs_model) if module else Oracle()
+        return Oracle() if agent.privileged else LocalPlayer(kind.baseline, may_stall=False)
     if agent.kind == "command":
         from errands.runs.players.command import CommandPlayer
 

@@ -16,13 +16,14 @@ from msgspec.structs import replace
 
 from errands.core.codec import encode, pretty
 from errands.core.errors import ErrandsError, InputError
-from errands.core.protocols import Suite
 from errands.core.storage import new_folder
+from errands.core.suite import Suite
 from errands.runs.damage import repair
 from errands.runs.grading import result_of
 from errands.runs.journal import discard_journal, read_journals
 from errands.runs.lines import Appender, whole_lines
 from errands.runs.lock import RunLock
+from errands.runs.options import RunOptions
 from errands.runs.records import (
     LEDGERS,
     MANIFEST,
@@ -32,7 +33,6 @@ from errands.runs.records import (
     Job,
     Manifest,
     Result,
-    Settings,
     SuiteInfo,
     keeps_journals,
 )
@@ -42,7 +42,7 @@ from errands.runs.secrets import redactor_for
 
 
 def create_run(
-    out: Path, suite: Suite, agent: AgentInfo, settings: Settings, isolated: bool | UnsetType = UNSET
+    out: Path, suite: Suite, agent: AgentInfo, settings: RunOptions, isolated: bool | UnsetType = UNSET
 ) -> Run:
     """A new run folder with no episodes yet."""
     manifest = Manifest(
@@ -53,6 +53,9 @@ def create_run(
         agent=agent,
         settings=settings,
         isolated=isolated,
+        kind_file=suite.definition.file,
+        checks=suite.checks,
+        composed={name: value for name, value in suite.settings.items() if name != "seed"},
     )
     with new_folder(out) as folder:
         suite.save(folder / SUITE)
@@ -97,7 +100,7 @@ class RunWriter:
             if self._has_journals and result.is_scored:
                 discard_journal(self.run.path, result.job)
 
-    def change_settings(self, settings: Settings) -> None:
+    def change_settings(self, settings: RunOptions) -> None:
         self.redactor = redactor_for(settings)
         self._rewrite(replace(self.run.manifest, settings=settings))
 

@@ -6,11 +6,11 @@ from typing import get_args
 import msgspec
 
 from errands.catalog.terms import attribute_key
+from errands.core.agent import Chat
 from errands.core.calls import make_call, unpack_tool_call
 from errands.core.codec import JsonObject, encode
 from errands.core.data import load_data
 from errands.core.errors import InfrastructureError, ToolError
-from errands.core.protocols import Chat
 from errands.core.tools import Tool
 from errands.models.errors import RequestError
 from errands.models.fence import TAG, fence

@@ -3,8 +3,7 @@
 from statistics import fmean
 from typing import NamedTuple
 
-from errands.kinds.shop.grader.causes import cause_of
-from errands.runs.compare import MEASURES, compare_two
+from errands.runs.compare import compare_two
 from errands.runs.records import Job, Result
 from errands.runs.run import Run
 from errands.runs.statistics import without_noise
@@ -42,7 +41,7 @@ class Comparison:
 
     def __init__(self, a: Run, b: Run) -> None:
         self.document, paired = compare_two(a, b)
-        self.pair, self.kind = self.document["pairs"][0], self.document["kind"]
+        self.pair, self.kind, self._measure = self.document["pairs"][0], a.kind, a.scoring.measures[0]
         pairs = [Pair(ours[0].family, self._side(ours), self._side(theirs)) for ours, theirs in paired]
         pairs.sort(key=lambda pair: (-abs(pair.gap), pair.b.job))
         lost, won = [pair for pair in pairs if pair.gap < 0], [pair for pair in pairs if pair.gap > 0]
@@ -56,6 +55,6 @@ class Comparison:
         ]
 
     def _side(self, results: list[Result]) -> Side:
-        read = MEASURES[self.kind][0].read
+        read = self._measure.read
         worst, passed = min(results, key=read), sum(bool(result.verdict.correct) for result in results)
-        return Side(worst.job, fmean(map(read, results)), passed, len(results), cause_of(worst.verdict))
+        return Side(worst.job, fmean(map(read, results)), passed, len(results), self.kind.cause(worst.verdict))

@@ -1,45 +1,24 @@
-"""The pages of one episode, and its files."""
+"""The pages of one episode."""
 
-from collections.abc import Callable
 from itertools import islice
 from typing import Annotated, NamedTuple
 
-from fastapi import Depends, FastAPI, Header, Response
-from fastapi.responses import FileResponse, HTMLResponse, RedirectResponse
+from fastapi import Depends, FastAPI, Response
 
 from errands.core.codec import pretty
-from errands.kinds.desk.pages.episode_files import files_of, kept_file
-from errands.kinds.desk.pages.frames import framed
-from errands.kinds.desk.pages.previews import preview_of
-from errands.kinds.desk.pages.view import desk_view
-from errands.kinds.shop.pages.view import shop_view
+from errands.core.registry import installed_kinds
 from errands.models.track import rebuild_requests
+from errands.runs.recorded import GENERIC
 from errands.runs.records import Job
 from errands.viewer.addresses import Page
 from errands.viewer.episodes import Selection
+from errands.viewer.kind_pages import pages_of
 from errands.viewer.library import Library, NotFound
 from errands.viewer.look import Pages
 from errands.viewer.record import Record
-from errands.viewer.timeline import Timeline
 from errands.viewer.track import model_call
 
 _CALLS_A_PAGE = 25
-# The policy holds even if the address is opened outside its frame.
-_FRAME_HEADERS = {
-    "Content-Security-Policy": "sandbox; default-src 'none'; style-src 'unsafe-inline' data:; img-src data:; "
-    "font-src data:; form-action 'none'; base-uri 'none'; frame-ancestors 'self'",
-    "X-DNS-Prefetch-Control": "off",
-}
-
-
-def _plain_view(record: Record, step: int | None) -> dict[str, object]:
-    return {"timeline": Timeline(record, {}, record.findings, step)}
-
-
-_VIEWS: dict[str, tuple[str, Callable[[Record, int | None], dict[str, object]]]] = {
-    "shop": ("viewer/shop.html", shop_view),
-    "desk": ("viewer/desk.html", desk_view),
-}
 
 
 class Neighbours(NamedTuple):
@@ -63,10 +42,10 @@ def add_episode_routes(app: FastAPI, library: Library, pages: Pages) -> None:
     def episode(
         record: Annotated[Record, Depends(find)], selection: Annotated[Selection, Depends()], step: int | None = None
     ) -> Response:
-        template, view = _VIEWS.get(record.opened.manifest.kind, ("viewer/generic.html", _plain_view))
-        if view is _plain_view and record.inference and not record.ledger:  # The conversation is all there is.
-            return calls(record, selection)
-        return page(template, record, selection, **view(record, step))
+        if record.opened.kind.name == GENERIC and record.inference and not record.ledger:
+            return calls(record, selection)  # The conversation is all there is.
+        own = pages_of(record.opened.kind)
+        return page(own.template, record, selection, **own.episode(record, step))
 
     @app.get("/runs/{key}/calls")
     def calls(
@@ -90,24 +69,8 @@ def add_episode_routes(app: FastAPI, library: Library, pages: Pages) -> None:
             return _json(entry)
         raise NotFound(f"this episode has no step {step}")
 
-    @app.get("/runs/{key}/file")
-    def file(record: Annotated[Record, Depends(find)], path: str) -> Response:
-        kept, place = kept_file(record, path)
-        return page("viewer/file.html", record, Selection(), kept=kept, preview=preview_of(place, kept.name))
-
-    @app.get("/runs/{key}/download")
-    def download(record: Annotated[Record, Depends(find)], path: str) -> Response:
-        kept, place = kept_file(record, path)
-        return FileResponse(place, 200, _FRAME_HEADERS, "application/octet-stream", filename=kept.name or "file")
-
-    @app.get("/runs/{key}/frame")
-    def frame(
-        record: Annotated[Record, Depends(find)], path: str, sec_fetch_dest: Annotated[str, Header()] = ""
-    ) -> Response:
-        kept, place = kept_file(record, path)
-        if sec_fetch_dest == "document":  # With a window to itself it could pass for a page of ours.
-            return RedirectResponse(record.at("file", path=path))
-        return HTMLResponse(framed(kept, place, files_of(record)), headers=_FRAME_HEADERS)
+    for kind in installed_kinds().values():
+        pages_of(kind).add_routes(app, find, page)
 
 
 def _neighbours(record: Record, selection: Selection) -> Neighbours | None:

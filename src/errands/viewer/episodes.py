@@ -10,11 +10,6 @@ from typing import Any, Self, TypeAlias
 import msgspec
 
 from errands.core.errors import unknown
-from errands.kinds.desk.breakdowns import BREAKDOWNS, groups_of
-from errands.kinds.desk.suite import DeskSuite
-from errands.kinds.desk.task import DeskTask
-from errands.kinds.shop.grader.causes import cause_of, unordered_checks
-from errands.runs.judgements import awaits_judge
 from errands.runs.records import Job, Result
 from errands.runs.run import Run
 
@@ -50,7 +45,7 @@ class Selection:
     failure: str | None = None
     check: str | None = None  # One that was failed.
     family: str | None = None
-    group: str | None = None  # A desk breakdown and its value: "domain_tag:Work".
+    group: str | None = None  # A breakdown of the score and its value: "domain_tag:Work".
     error: str | None = None
     q: str | None = None  # Words of the request, or of the task's id.
     sort: str | None = None
@@ -79,11 +74,10 @@ class Episodes:
     def __init__(self, run: Run, searchable: Callable[[], Mapping[str, str]]) -> None:
         """`searchable` gives each task's words, case-folded, once somebody searches."""
         self._searchable, self.standing = searchable, run.standing()
-        desk = run.suite if run.manifest.kind == "desk" and isinstance(run.suite, DeskSuite) else None
         shared: dict[frozenset[Tag], frozenset[Tag]] = {}
         self._rows: dict[Job, Row] = {}
         for result in self.standing:
-            tags = frozenset(_tags(result, desk.task(result.task_id) if desk else None))
+            tags = frozenset(_tags(run, result))
             row = Row(result.job, _rank(result), result.calls, result.seconds, shared.setdefault(tags, tags))
             self._rows[row.job] = row
         self._worst_first = sorted(self._rows.values(), key=SORTS["worst"])
@@ -121,19 +115,11 @@ class Episodes:
         return rows if selection.order is SORTS["worst"] else sorted(rows, key=selection.order)
 
 
-def status_of(result: Result, task: object) -> str:
-    """A key of `statuses` in `words.toml`."""
-    verdict = result.verdict
-    if verdict.outcome != "completed":
+def status_of(run: Run, result: Result) -> str:
+    """A key of `statuses.toml`."""
+    if result.verdict.outcome != "completed":
         return "agent_error" if result.is_scored else "unscored"
-    if not isinstance(task, DeskTask):
-        unknown_result = "scored" if result.has_verdict else "no_verdict"
-        return {True: "passed", False: "failed", None: unknown_result}[verdict.correct]
-    if result.has_verdict:
-        return "full_marks" if verdict.correct else "points_lost"
-    if awaits_judge(task, result):
-        return "unjudged"
-    return "complete" if result.delivery and result.delivery.is_complete else "incomplete"
+    return run.scoring.status(result)
 
 
 def _rank(result: Result) -> float:
@@ -143,14 +129,10 @@ def _rank(result: Result) -> float:
     return verdict.reward + _A_PASS * bool(verdict.correct)
 
 
-def _tags(result: Result, task: DeskTask | None) -> Iterator[Tag]:
-    yield "status", status_of(result, task)
+def _tags(run: Run, result: Result) -> Iterator[Tag]:
+    yield "status", status_of(run, result)
     yield "family", result.family
-    yield from (("failure", name) for name in (result.verdict.failure, cause_of(result.verdict)) if name)
+    yield from (("failure", name) for name in (result.verdict.failure, run.kind.cause(result.verdict)) if name)
     if result.error:
         yield "error", result.error
-    if task:
-        yield from (("group", f"{name}:{value}") for name in BREAKDOWNS for value in groups_of(task, name))
-    else:  # A desk's checks are the positions of criteria, which mean something else in each task.
-        missed = {name for name, passed in result.verdict.checks.items() if not passed}
-        yield from (("check", name) for name in missed - unordered_checks(result.verdict))
+    yield from run.scoring.tags(result)

@@ -13,7 +13,6 @@ from errands.core.errors import ErrandsError, InputError
 from errands.core.storage import parse
 from errands.core.version import VERSION
 from errands.formats.sources import find_sources, open_runs
-from errands.kinds.desk.task import DeskTask
 from errands.runs.journal import Saved, read_journals
 from errands.runs.lock import is_being_written
 from errands.runs.records import JUDGEMENTS, LIVE, MANIFEST, VERDICTS, Job
@@ -21,7 +20,7 @@ from errands.runs.run import Run
 from errands.viewer.addresses import address, key_of
 from errands.viewer.episodes import Episodes
 from errands.viewer.latest import Latest
-from errands.viewer.tasks import Wording, open_tasks
+from errands.viewer.tasks import TaskText, open_tasks
 
 _WORTH_KEEPING = 4 * 1024**2  # Bytes of verdicts.
 _REPORT = "report.json"
@@ -43,6 +42,7 @@ class OpenedRun:
 
     def __init__(self, run: Run, name: Path) -> None:
         self.run, self.manifest, self.name, self.key = run, run.manifest, name.as_posix(), key_of(name)
+        self.kind = run.kind
         self.report: Latest[JsonObject] = Latest(self._report, self.stamp)
         self.episodes = Latest(lambda: Episodes(run, lambda: self._searchable), self.results_stamp)
         self.under_way = Latest(lambda: [_under_way(each) for each in read_journals(run.path)], self.stamp)
@@ -63,12 +63,8 @@ class OpenedRun:
     def is_busy(self) -> bool:
         return is_being_written(self.run.path)
 
-    def wording(self, task_id: str) -> Wording:
-        return self._wordings().get(task_id) or Wording()
-
-    def desk_task(self, task_id: str) -> DeskTask | None:
-        task = self.tasks.get().task(task_id) if self.manifest.kind == "desk" else None
-        return task if isinstance(task, DeskTask) else None
+    def wording(self, task_id: str) -> TaskText:
+        return self._wordings().get(task_id) or TaskText()
 
     def journal(self, job: Job) -> Saved | None:
         return next((saved for saved in read_journals(self.run.path) if saved.job == job), None)
@@ -86,10 +82,10 @@ class OpenedRun:
         path = cached_folder(f"report-{key[:32]}", build) / _REPORT
         return parse(path.read_bytes(), JsonObject, str(path))
 
-    def _wordings(self) -> Mapping[str, Wording]:
+    def _wordings(self) -> Mapping[str, TaskText]:
         """Empty if the suite cannot be read. The episodes are worth seeing without it."""
         with suppress(ErrandsError, OSError):
-            return self.tasks.get().wordings
+            return self.tasks.get().texts
         return {}
 
     @cached_property

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from errands.core.errors import ErrandsError, InputError
 from errands.core.ledger import Ledger
-from errands.core.protocols import Task
+from errands.core.task import Task
 from errands.core.verdict import Verdict
-from errands.kinds.shop.grader.causes import unordered_checks
 from errands.models.track import Track
 from errands.runs.judgements import Judgements, Vote
 from errands.runs.records import LEDGERS, VERDICTS, Job, Result
@@ -51,7 +50,7 @@ class Record:
     @property
     def status(self) -> str:
         if self.result:
-            return status_of(self.result, self.task)
+            return status_of(self.opened.run, self.result)
         return "under_way" if self.opened.is_busy else "interrupted"
 
     @property
@@ -64,10 +63,10 @@ class Record:
         verdict, together = self.verdict, dict[tuple[str, int | None], list[str]]()
         for name in (name for name, passed in verdict.checks.items() if not passed):
             together.setdefault((verdict.reasons.get(name, ""), verdict.steps.get(name) or None), []).append(name)
-        unordered = unordered_checks(verdict)
+        unchecked = self.opened.kind.unchecked(verdict)
         failed = [
             Finding(
-                [name for name in names if name not in unordered], reason, step, not set(names) <= set(verdict.advisory)
+                [name for name in names if name not in unchecked], reason, step, not set(names) <= set(verdict.advisory)
             )
             for (reason, step), names in together.items()
         ]

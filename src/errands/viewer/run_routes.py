@@ -9,10 +9,11 @@ from errands.core.errors import InputError, unknown
 from errands.viewer.addresses import Page
 from errands.viewer.comparison import Comparison
 from errands.viewer.episodes import Selection
+from errands.viewer.kind_pages import sorted_runs, summary_of
 from errands.viewer.latest import Latest
 from errands.viewer.library import Library, OpenedRun
 from errands.viewer.look import Pages
-from errands.viewer.summary import Summary, lines_of, sorted_runs
+from errands.viewer.summary import lines_of
 
 _ROWS = 50
 _PATIENCE = 3.0  # Seconds that the list waits for its runs. Those that take longer join it when they are read.
@@ -27,7 +28,7 @@ def add_run_routes(app: FastAPI, library: Library, pages: Pages) -> None:
 
     @app.get("/runs/{key}")
     def run(key: str) -> Response:
-        summary = Summary(opened := library.find(key))
+        summary = summary_of(opened := library.find(key))
         if summary.has_charts:
             opened.episodes.begin()  # The next click will want these.
             opened.tasks.begin()

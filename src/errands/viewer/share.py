@@ -15,12 +15,13 @@ from errands.core.codec import JsonObject
 from errands.core.errors import InputError
 from errands.core.scratch import clear_abandoned, scratch_in
 from errands.core.text import count
-from errands.formats.attachments import private_tasks
+from errands.formats.attachments import privacy_of
 from errands.formats.withholding import WITHHELD
 from errands.runs.pooled import MIXED
 from errands.runs.run import Run
 from errands.runs.secrets import scrubber_for
 from errands.viewer.episodes import Row, Selection
+from errands.viewer.kind_pages import summary_of
 from errands.viewer.library import OpenedRun, name_within
 from errands.viewer.look import STATIC, Pages
 from errands.viewer.pages import equip
@@ -44,7 +45,7 @@ def write_page(runs: Sequence[Run], report: JsonObject, out: Path, *, with_attac
     """`report` is theirs as a whole. The file appears whole or not at all, and never takes the place of another."""
     if out.is_dir() or (out.exists() and out.stat().st_size):
         raise InputError(f"{out} already holds something and is never overwritten; choose another --html")
-    private = [set[str]() if with_attachment_content else set(private_tasks(run)) for run in runs]
+    private = [set[str]() if with_attachment_content else privacy_of(run).task_ids() for run in runs]
     text = _page(runs, report, private)
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
@@ -72,8 +73,8 @@ def _page(runs: Sequence[Run], report: JsonObject, private: Sequence[set[str]]) 
     style = "".join((STATIC / name).read_text(encoding="utf-8") for name in ("errands.css", "viewer.css"))
     seal = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
     root = Path(report["run"])  # With one run, its own path.
-    summaries = [Summary(OpenedRun(run, name_within(root, Path(run.label)))) for run in runs]
-    whole = Summary(summaries[0].opened, report) if len(runs) > 1 and report["kind"] != MIXED else None
+    summaries = [summary_of(OpenedRun(run, name_within(root, Path(run.label)))) for run in runs]
+    whole = summary_of(summaries[0].opened, report) if len(runs) > 1 and report["kind"] != MIXED else None
     quoting = {error for each, tasks in zip(summaries, private, strict=True) for error in _errors(each, tasks)}
     for summary in filter(None, (whole, *summaries)):
         errors = Counter[str]()

@@ -1,27 +1,13 @@
 """A run's tasks, as far as pages need them."""
 
-from collections.abc import Iterator, Mapping
-from functools import cached_property
-from pathlib import Path
-from typing import NamedTuple, Protocol
+from collections.abc import Mapping
+from typing import NamedTuple
 
-import msgspec
-
-from errands.catalog.catalog import Catalog
-from errands.core.errors import InputError
-from errands.core.protocols import Suite, Task
-from errands.core.storage import parse
-from errands.kinds.shop.suite import read_task, require_valid
-from errands.kinds.shop.task.model import ShopTask, Table
-from errands.runs.lines import whole_lines
-from errands.runs.recorded import TASKS
+from errands.core.task import Task
 from errands.runs.run import Run
-from errands.runs.withheld import suite_folder
-
-_TABLES, _CATALOG = "tables.jsonl", "catalog"
 
 
-class Wording(NamedTuple):
+class TaskText(NamedTuple):
     title: str = ""
     request: str = ""
 
@@ -30,87 +16,20 @@ class Wording(NamedTuple):
         return self.title or self.request
 
 
-class Tasks(Protocol):
-    wordings: Mapping[str, Wording]
+class TaskIndex:
+    """By default the whole suite is read. A kind whose suites are large reads less, in a subclass."""
 
-    def task(self, task_id: str) -> Task: ...
+    texts: Mapping[str, TaskText]
 
-
-def open_tasks(run: Run) -> Tasks:
-    return (
-        ShopTasks(suite_folder(run.path))
-        if run.manifest.kind == "shop" and not run.manifest.origin
-        else _Whole(run.suite)
-    )
-
-
-class _Whole:
-    def __init__(self, suite: Suite) -> None:
-        self._suite = suite
-        self.wordings: Mapping[str, Wording] = {
-            task.id: Wording(getattr(task, "title", ""), getattr(task, "request", "")) for task in suite.tasks
-        }
+    def __init__(self, run: Run) -> None:
+        self._suite = run.suite
+        self.texts = {task.id: TaskText(getattr(task, "title", ""), task.request) for task in self._suite.tasks}
 
     def task(self, task_id: str) -> Task:
-        return self._suite.task(task_id)
-
-
-class _TaskLine(msgspec.Struct):
-    task_id: str
-    goal_text: str
-
-
-class _TableName(msgspec.Struct):
-    id: str
-
-
-class _TableKeys(msgspec.Struct):
-    keys: list[str]
-
-
-class ShopTasks:
-    """A shop suite can be gigabytes of answers. Only the requests are kept, and a task is read when it is opened."""
-
-    def __init__(self, folder: Path) -> None:
-        self._folder, self._path = folder, folder / TASKS
-        lines = {at: parse(line, _TaskLine, f"{self._path}, byte {at}") for at, line in whole_lines(self._path)}
-        self._places = {line.task_id: at for at, line in lines.items()}
-        self.wordings: Mapping[str, Wording] = {line.task_id: Wording("", line.goal_text) for line in lines.values()}
-
-    @cached_property
-    def catalog(self) -> Catalog:
-        return Catalog(self._folder / _CATALOG)
-
-    def task(self, task_id: str) -> ShopTask:
-        if (at := self._places.get(task_id)) is None:
-            raise InputError(f"{self._path} has no task {task_id!r}; restore it from a copy")
-        task = read_task(_line_at(self._path, at), self._tables, place := f"{self._path}, byte {at}")
-        require_valid(task, self.catalog, place)
+        task: Task = self._suite.task(task_id)
         return task
 
-    @cached_property
-    def _tables(self) -> "_Tables":
-        return _Tables(self._folder / _TABLES)
 
-
-class _Tables(Mapping[str, Table]):
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._places = {parse(line, _TableName, f"{path}, byte {at}").id: at for at, line in whole_lines(path)}
-
-    def __getitem__(self, name: str) -> Table:
-        at = self._places[name]
-        return Table(parse(_line_at(self._path, at), _TableKeys, f"{self._path}, byte {at}").keys)
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._places
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._places)
-
-    def __len__(self) -> int:
-        return len(self._places)
-
-
-def _line_at(path: Path, offset: int) -> bytes:
-    return next(whole_lines(path, offset), (0, b""))[1]
+def open_tasks(run: Run) -> TaskIndex:
+    index: TaskIndex = ((None if run.manifest.origin else run.kind.task_index) or TaskIndex)(run)
+    return index

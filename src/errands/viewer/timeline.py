@@ -51,7 +51,7 @@ class Timeline:
         self._ledger, self._findings = record.ledger, findings
         errors = {entry.step: "warn" for entry in record.ledger if _FAILED.match(memoryview(entry.observation))}
         self._tones = {**tones, **errors} | {each.step: "bad" for each in findings if each.step and each.is_fatal}
-        self._remarks = remarks_by_step(record.ledger, record.inference, record.opened.manifest.kind)
+        self._remarks = remarks_by_step(record.ledger, record.inference, record.opened.kind)
         place = bisect_left(record.ledger, step or 0, key=lambda entry: entry.step)
         self.page = Page[Entry[Any]].of(record.ledger, place // STEPS_A_PAGE + 1, STEPS_A_PAGE)
         self.steps = [self._step(place) for place in range(self.page.start, self.page.start + len(self.page.items))]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import msgspec
 
 from errands.core.codec import JsonObject
+from errands.core.kind import Kind
 from errands.core.ledger import Ledger
 from errands.models.replies import reasoning_of
 from errands.models.track import Copy, Inference, New, Splice, Track
@@ -47,11 +48,11 @@ def model_call(number: int, record: Inference) -> ModelCall:
     return ModelCall(number, record, repeated, len(new) - len(shown), shown, reply)
 
 
-def remarks_by_step(ledger: Ledger, track: Track, kind: str) -> dict[int | None, list[JsonObject]]:
+def remarks_by_step(ledger: Ledger, track: Track, kind: Kind) -> dict[int | None, list[JsonObject]]:
     """What the agent's model said or thought just before each step, and under None what it said after the last.
 
     Nothing in a run ties a model's call to a step, so they are paired by the tool's name and arguments, in order.
-    At a desk, what goes with no step is left out: it belongs to other conversations, such as the verifier's.
+    With a workspace, what goes with no step is left out: it belongs to other conversations, such as the verifier's.
     """
     steps: defaultdict[bytes, list[int]] = defaultdict(list)
     for entry in reversed(ledger if track else ()):
@@ -59,7 +60,7 @@ def remarks_by_step(ledger: Ledger, track: Track, kind: str) -> dict[int | None,
     found: dict[int | None, list[JsonObject]] = {}
     waiting, last = list[JsonObject](), -1
     for number, record in enumerate(each for each in track if each.role == "agent"):
-        if kind == GENERIC and number:
+        if kind.name == GENERIC and number:
             new = (piece.value for piece in record.messages if isinstance(piece, New))
             waiting += (message for message in new if message.get("role") == "user")
         if (reply := record.reply) and (reply.get("content") or reasoning_of(reply)):
@@ -71,7 +72,7 @@ def remarks_by_step(ledger: Ledger, track: Track, kind: str) -> dict[int | None,
             if ahead:
                 last = ahead.pop()
                 found[last], waiting = waiting, []
-        if kind == "desk":
+        if kind.delivers_files:
             waiting = []
     return found | {None: waiting}
 

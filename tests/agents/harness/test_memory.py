@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from errands.agents.harness.prompting import fence, prompt
 from errands.agents.harness.tokens import count, count_messages, count_tools, cut
+from errands.core.environment import Effect
 from errands.core.episode import Episode
-from errands.core.protocols import Result
 from errands.models.client import ModelClient
 from errands.models.endpoints import resolve_endpoint
 from errands.models.errors import ContextOverflow, RequestError
@@ -47,7 +47,7 @@ class Flood:
         self.tools, self._observe = desk_tools(DeskSettings()), observe
 
     def act(self, name, args, step, group):
-        return Result(self._observe(args["code"]) if name == "run_python" else {}, ends=name == "finish")
+        return Effect(self._observe(args["code"]) if name == "run_python" else {}, ends=name == "finish")
 
 
 def flood(size=50_000, fillers=FILLERS):

@@ -4,7 +4,7 @@ import json
 import pytest
 
 import errands
-from errands.kinds.desk.samples import compose_desk
+from errands.kinds.desk.samples.compose import compose_desk
 
 TASK = {"id": "a", "request": "Do it."}
 FILE = {"path": "a.txt", "sha256": "0" * 64, "bytes": 1}

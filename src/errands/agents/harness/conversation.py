@@ -1,23 +1,22 @@
-"""The stages of a shop errand. The shopper has one conversation, so its subtasks and repairs share one too.
+"""The harness's workflow for an errand that is one conversation: its subtasks and repairs share that one too.
 
-The planner and the verifier get none of the episode's tools: there every call counts, and may move the timeline on.
+The planner and the verifier get none of the episode's tools, since every call counts and may change things.
 """
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from errands.agents.harness.endings import FINISH, SUBMIT_PLAN, SUBMIT_VERDICT, Plan, Report
 from errands.agents.harness.findings import Checks, Findings
 from errands.agents.harness.model import Model
 from errands.agents.harness.observations import Observations
-from errands.agents.harness.prompting import Brief, bullets, phrase, prompt
+from errands.agents.harness.prompting import PROMPTS, Brief, bullets, phrase, prompt
 from errands.agents.harness.stage import Setting, Stage
+from errands.core.agent import AgentEpisode
 from errands.core.calls import Call, make_call, unpack_tool_call
 from errands.core.codec import JsonObject, decode, encode
-from errands.core.protocols import AgentEpisode
 
-ORDER = "place_test_order"
-_LOOKS = ("view", "compare", "inspect_stock", "inspect_cart")
-_MAX_ARGUMENT_BYTES = 64 * 1024
+_MAX_ARGUMENT_BYTES = 256 * 1024
 _THINKING_TURNS = 10
 
 
@@ -29,31 +28,53 @@ class Exchange(NamedTuple):
         return f"{step}. {self.call.name} {encode(self.call.args).decode()} -> {encode(self.seen).decode()}"
 
 
-class ShopErrand:
-    def __init__(self, episode: AgentEpisode, model: Model) -> None:
+class ConversationWorkflow:
+    """A kind may subclass it for prompts and mechanical checks of its own."""
+
+    prompts = PROMPTS
+
+    def __init__(self, episode: AgentEpisode, model: Model, irreversible: Collection[str]) -> None:
+        self.irreversible = irreversible
         self._setting = Setting(episode, model, Observations())
 
     def run(self, *, plans: bool, verifies: bool, repair_rounds: int) -> None:
-        """A shop episode has no answer in which to report a spent budget, so OutOfSteps is let through."""
+        """There is no answer in which to report a spent budget, so OutOfSteps is let through."""
         plan = Plan.whole()
         if plans:
-            brief = Brief("shop_planning", {"rules": _rules(self._setting.episode)})
+            brief = Brief(self.prompts / "planning", {"rules": self.rules()})
             stage = Stage(self._setting, (), SUBMIT_PLAN)
-            plan = stage.run(prompt("shop_planning_system"), brief, _THINKING_TURNS) or plan
+            plan = stage.run(prompt(self.prompts / "planning_system"), brief, _THINKING_TURNS) or plan
         steps = [f"{number}. {each.title}: {each.goal}" for number, each in enumerate(plan.subtasks, 1)]
-        brief = Brief("shop", {"requirements": plan.listed_requirements(), "steps": steps})
-        _Conversation(self._setting, plan, repair_rounds if verifies else None).run(prompt("shop_system"), brief)
+        brief = Brief(self.prompts / "conversation", {"requirements": plan.listed_requirements(), "steps": steps})
+        conversation = _Conversation(self, self._setting, plan, repair_rounds if verifies else None)
+        conversation.run(prompt(self.prompts / "system"), brief)
         if not self._setting.model.steps and self._setting.model.refusal:
             raise self._setting.model.refusal
 
+    def problems(self, call: Call, record: list[Exchange]) -> list[str]:
+        """What code can find wrong with a call that cannot be undone, from what has been seen alone."""
+        return []
+
+    def phrase(self, name: str) -> str:
+        return phrase(name)
+
+    def rules(self) -> list[str]:
+        """The tools' descriptions, and those of the arguments that matter most, hold every rule that is graded."""
+        rules = []
+        for function in (tool["function"] for tool in self._setting.episode.tools):
+            arguments = function["parameters"].get("properties", {}) if function["name"] in self.irreversible else {}
+            notes = [f"`{name}`: {each['description']}" for name, each in arguments.items() if "description" in each]
+            rules.append(" ".join([f"- `{function['name']}`: {function['description']}", *notes]))
+        return rules
+
 
 class _Conversation(Stage[Report]):
-    """Goes on until the episode ends. `finish` leads to the next subtask, and an order waits for the verifier."""
+    """Goes on until the episode ends. `finish` leads to the next subtask, and an irreversible call is verified."""
 
-    def __init__(self, setting: Setting, plan: Plan, repairs: int | None) -> None:
+    def __init__(self, workflow: ConversationWorkflow, setting: Setting, plan: Plan, repairs: int | None) -> None:
         super().__init__(setting, [tool["function"]["name"] for tool in setting.episode.tools], FINISH)
-        self._plan, self._ahead = plan, list(plan.subtasks[1:])
-        self._repairs = repairs  # How many more orders may be sent back. None if orders are not verified.
+        self._workflow, self._plan, self._ahead = workflow, plan, list(plan.subtasks[1:])
+        self._repairs = repairs  # How many more calls may be sent back. None if none is verified.
         self._record: list[Exchange] = []
 
     def show(self, results: list[JsonObject], images: list[JsonObject]) -> list[JsonObject]:
@@ -68,7 +89,7 @@ class _Conversation(Stage[Report]):
 
     def _end(self, result: Report) -> JsonObject:
         if not self._ahead:
-            return {"error": phrase("not_ordered")}
+            return {"error": self._workflow.phrase("not_ended")}
         subtask = self._ahead.pop(0)
         return {"next": f"{subtask.title}: {subtask.goal}"}
 
@@ -79,57 +100,34 @@ class _Conversation(Stage[Report]):
         return results
 
     def _is_own(self, call: Call) -> bool:
-        return super()._is_own(call) or (call.name == ORDER and self._repairs is not None)
+        return super()._is_own(call) or (call.name in self._workflow.irreversible and self._repairs is not None)
 
     def _answer(self, call: Call, others: list[JsonObject]) -> JsonObject:
-        if call.name != ORDER or call.fault or self._repairs is None or self.done:
+        if call.name not in self._workflow.irreversible or call.fault or self._repairs is None or self.done:
             return super()._answer(call, others)
         if others:
-            return {"error": phrase("order_alone")}
+            return {"error": self._workflow.phrase("not_alone")}
         findings = self._verify(call) if self._repairs else None
         if findings and findings.faults:
             self._repairs -= 1
-            return {"error": phrase("order_held"), "faults": findings.faults, "suggestions": findings.suggestions}
-        seen = self._setting.episode.call(ORDER, **call.args)
+            error = self._workflow.phrase("held")
+            return {"error": error, "faults": findings.faults, "suggestions": findings.suggestions}
+        seen = self._setting.episode.call(call.name, **call.args)
         self._record.append(Exchange(call, seen))
         return seen
 
-    def _verify(self, order: Call) -> Findings:
-        checks = Checks(tuple(order_problems(order.args, self._record)))
+    def _verify(self, waiting: Call) -> Findings:
+        checks = Checks(tuple(self._workflow.problems(waiting, self._record)))
         text = {
-            "rules": _rules(self._setting.episode),
+            "rules": self._workflow.rules(),
             "requirements": self._plan.listed_requirements(),
             "problems": bullets(checks.problems),
         }
         data = {
             "record": [exchange.line(step) for step, exchange in enumerate(self._record, 1)],
-            "order": [encode(order.args).decode()],
+            "order": [encode(waiting.args).decode()],
         }
-        stage = Stage(self._setting, (), SUBMIT_VERDICT)
+        stage, prompts = Stage(self._setting, (), SUBMIT_VERDICT), self._workflow.prompts
         return Findings(
-            checks, stage.run(prompt("shop_verify_system"), Brief("shop_verify", text, data), _THINKING_TURNS)
+            checks, stage.run(prompt(prompts / "verify_system"), Brief(prompts / "verify", text, data), _THINKING_TURNS)
         )
-
-
-def order_problems(order: JsonObject, record: list[Exchange]) -> list[str]:
-    """The mechanical checks, from what has been seen alone. An abstention buys nothing, so it has none."""
-    if str(order.get("abstain")).strip().lower() in ("true", "yes", "1"):
-        return []
-    carts = [exchange.seen["cart"] for exchange in record if "cart" in exchange.seen]
-    item = (str(order.get("product_id")), str(order.get("sku")))
-    if not any((line["product_id"], line["sku"]) == item for cart in carts[-1:] for line in cart):
-        return [phrase("not_in_cart")]
-    last_add = max(step for step, exchange in enumerate(record) if "added" in exchange.seen)
-    if not any(call.name in _LOOKS and "error" not in seen for call, seen in record[last_add + 1 :]):
-        return [phrase("not_looked_at")]
-    return []
-
-
-def _rules(episode: AgentEpisode) -> list[str]:
-    """The tools' descriptions, and their arguments', hold every rule that is graded."""
-    rules = []
-    for function in (tool["function"] for tool in episode.tools):
-        arguments = function["parameters"].get("properties", {}) if function["name"] == ORDER else {}
-        described = [f"`{name}`: {each['description']}" for name, each in arguments.items() if "description" in each]
-        rules.append(" ".join([f"- `{function['name']}`: {function['description']}", *described]))
-    return rules

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from errands.agents.harness.tokens import count_messages, count_tools
+from errands.core.agent import Chat
 from errands.core.codec import JsonObject
 from errands.core.errors import ErrandsError
-from errands.core.protocols import Chat
 from errands.models.errors import ContextOverflow, RequestError
 
 _SHRINK = 0.75

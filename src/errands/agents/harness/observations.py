@@ -2,8 +2,8 @@
 
 from errands.agents.harness.prompting import fence, phrase, shorten
 from errands.agents.harness.tokens import count, head
+from errands.core.agent import AgentEpisode
 from errands.core.codec import JsonObject, decode, encode
-from errands.core.protocols import AgentEpisode
 
 FOLDER = ".observations/"
 _MOST_CHARACTERS = 12_000  # Above a page of `read_file`. In a large window, more would still be paid for on every turn.

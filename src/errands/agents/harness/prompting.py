@@ -12,13 +12,14 @@ from errands.agents.harness.tokens import count, cut, fair_share
 from errands.core.codec import JsonObject
 from errands.core.data import load_data
 
+PROMPTS = Path(__file__).with_name("prompts")
 _TAG = "untrusted_data"
 _TAG_NAME = re.compile(r"(untrusted)_(data)", re.IGNORECASE)
 _THINKING = re.compile(r"\A.*</think>", re.DOTALL)
 
 
-def prompt(name: str, /, **values: object) -> str:
-    """Fill the file `prompts/NAME.md`."""
+def prompt(name: str | Path, /, **values: object) -> str:
+    """Fill the file `prompts/NAME.md`, or a workflow's own, given as its path without `.md`."""
     return _fill(_template(name), values)
 
 
@@ -57,7 +58,7 @@ def said(reply: JsonObject) -> str:
 class Brief(msgspec.Struct, frozen=True):
     """What a stage is told after the request: a template and the lines for its blanks. Those in `data` are fenced."""
 
-    template: str
+    template: str | Path
     text: dict[str, list[str]] = {}
     data: dict[str, list[str]] = {}
 
@@ -86,8 +87,8 @@ def _fill(template: Template, values: dict[str, object]) -> str:
 
 
 @cache
-def _template(name: str) -> Template:
-    return Template((Path(__file__).with_name("prompts") / f"{name}.md").read_text(encoding="utf-8").strip())
+def _template(name: str | Path) -> Template:
+    return Template((PROMPTS / f"{name}.md").read_text(encoding="utf-8").strip())
 
 
 @cache

@@ -12,10 +12,10 @@ from errands.agents.harness.model import Model
 from errands.agents.harness.observations import Observations
 from errands.agents.harness.prompting import Brief, phrase, said
 from errands.agents.loop import run_stage
+from errands.core.agent import AgentEpisode
 from errands.core.calls import Call, make_call, unpack_tool_call
 from errands.core.codec import JsonObject, decode, encode
 from errands.core.errors import ToolError
-from errands.core.protocols import AgentEpisode
 from errands.models.errors import RequestError
 
 MAX_TURNS = 1000  # A last resort against a model that never ends and never repeats itself.

@@ -10,7 +10,7 @@ from errands.arena.admission.copying import copies
 from errands.arena.admission.findings import Admission, Decision, Finding, Hit, decide
 from errands.arena.admission.reading import MAX_SOURCE_BYTES, Unreadable, parse, read_submission
 from errands.arena.admission.submission import Submission
-from errands.core.protocols import Suite
+from errands.core.suite import Suite
 
 __all__ = ["MAX_SOURCE_BYTES", "Admission", "Decision", "Finding", "admit", "read_submission"]
 

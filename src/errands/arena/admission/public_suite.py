@@ -14,7 +14,8 @@ from typing import NamedTuple, cast
 from errands.arena.admission.findings import Hit
 from errands.arena.admission.submission import Submission, literal_text
 from errands.arena.admission.tables import is_random_id
-from errands.core.protocols import Suite, Task
+from errands.core.suite import Suite
+from errands.core.task import Task
 
 _HASHES = ("md5", "sha1", "sha224", "sha256", "sha384", "sha512", "sha3_256", "blake2b", "blake2s")
 _HASH_DIGITS, _ID_START = 8, 10

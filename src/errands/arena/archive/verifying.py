@@ -20,23 +20,23 @@ from errands.arena.archive.record import (
     Record,
     plays_path,
 )
-from errands.arena.cohort import commitment, compose_cohort
+from errands.arena.cohort import RaceSuite, commitment, compose_cohort, load_raceable
 from errands.arena.regrading import MAX_UNSCORED
 from errands.arena.shapes import Entry, Race
 from errands.arena.standings import Entrant, Scores, Standings, standings
 from errands.catalog.catalog import Catalog
+from errands.catalog.suite import CatalogSuite
 from errands.core.codec import plain
 from errands.core.errors import InputError
+from errands.core.kind import Kind
 from errands.core.progress import progress
+from errands.core.registry import kind_for_reading
 from errands.core.storage import read_lines, read_manifest, require_vacant
 from errands.core.text import count, defused
 from errands.core.version import VERSION
 from errands.formats.checksums import verify_checksums
 from errands.formats.parquet.tables import files_of, rows_of
 from errands.formats.unzip import unzip
-from errands.kinds.shop.compose.composer import COMPOSER_VERSION
-from errands.kinds.shop.suite import ShopSuite, read_task, require_valid
-from errands.kinds.shop.task.model import ShopTask
 from errands.runs.grading import result_of
 from errands.runs.records import Attempt, Result
 
@@ -77,7 +77,7 @@ def verify(archive: Path, noted: str | None = None, out: Path | None = None) -> 
         record = _read_record(folder)
         race = record.race
         checks = [_files(top), _commitment(race, noted)]
-        is_ours = race.terms.composer_version == COMPOSER_VERSION
+        is_ours = race.terms.composer_version == kind_for_reading(race.terms.kind).composer_version
         cohort, found = _composed(folder, race, Path(scratch)) if is_ours else _archived(top, race, Path(scratch))
         checks.append(found)
         rebuilt = None if found.passed is False else standings(_entrants(folder, race, cohort), race.champion)
@@ -121,43 +121,47 @@ def _read_record(folder: Path) -> Record:
     return record
 
 
-def _composed(folder: Path, race: Race, scratch: Path) -> tuple[ShopSuite, Check]:
+def _composed(folder: Path, race: Race, scratch: Path) -> tuple[RaceSuite, Check]:
     """The cohort that the seed gives."""
     catalog = Catalog(folder / CATALOG)
     excluded = [_suite(folder, folder / EXCLUDED / digest, scratch) for digest in race.terms.excluded]
     cohort = compose_cohort(race.seed or "", race.terms, [entry.digest for entry in race.entries], catalog, excluded)
+    if cohort.digest != race.cohort and (folder / COHORT).is_dir():
+        # A later release may describe the tools in other words, which the digest covers too.
+        played = _suite(folder, folder / COHORT, scratch)
+        is_alike = [task.to_dict() for task in played.tasks] == [task.to_dict() for task in cohort.tasks]
+        cohort = played if is_alike and played.basis == cohort.basis and not played.checks else cohort
     is_same = cohort.digest == race.cohort
     tasks = f"the {count(len(cohort.tasks), 'task')}" if is_same else "other tasks than those that were"
     return cohort, Check("cohort", is_same, f"The seed and the frozen versions give {tasks} played.")
 
 
-def _archived(top: Path, race: Race, scratch: Path) -> tuple[ShopSuite, Check]:
+def _archived(top: Path, race: Race, scratch: Path) -> tuple[RaceSuite, Check]:
     """The cohort as the archive has it, for a race whose composer this release does not have."""
-    folder = top / RACE
+    folder, kind = top / RACE, kind_for_reading(race.terms.kind)
     if (folder / COHORT).is_dir():
         cohort = _suite(folder, folder / COHORT, scratch)
         is_same = cohort.digest == race.cohort
     else:  # Release 0.1 kept the tasks in the dataset alone, without the order that their digest needs.
         catalog = Catalog(folder / CATALOG)
-        cohort = ShopSuite(catalog, list(_dataset_tasks(top, catalog)))
+        cohort = _dataset_suite(top, catalog, kind)
         is_same = len(cohort.tasks) == race.terms.tasks and catalog.digest == race.terms.catalog
     if not is_same:
         return cohort, Check("cohort", False, "The archive has other tasks than those that were played.")
     message = (
         f"That the seed gave these {count(len(cohort.tasks), 'task')} is not checked: they are from composer version "
-        f"{race.terms.composer_version}, and this release has {COMPOSER_VERSION}. They were taken from the archive."
+        f"{race.terms.composer_version}, and this release has {kind.composer_version}. "
+        "They were taken from the archive."
     )
     return cohort, Check("cohort", None, message)
 
 
-def _dataset_tasks(top: Path, catalog: Catalog) -> Iterator[ShopTask]:
-    for place, row in rows_of(files_of(top, "tasks"), ["task"]):
-        task = read_task(str(row.get("task")).encode(), {}, place)
-        require_valid(task, catalog, place)
-        yield task
+def _dataset_suite(top: Path, catalog: Catalog, kind: Kind) -> RaceSuite:
+    documents = {place: str(row.get("task")).encode() for place, row in rows_of(files_of(top, "tasks"), ["task"])}
+    return (kind.suite_type or CatalogSuite).from_documents(kind, catalog, documents)
 
 
-def _suite(folder: Path, source: Path, scratch: Path) -> ShopSuite:
+def _suite(folder: Path, source: Path, scratch: Path) -> RaceSuite:
     """A suite in the archive. One with no catalog of its own has the race's."""
     if not source.is_dir():
         raise InputError(f"{source} is missing, and the cohort cannot be composed without it; get the archive again")
@@ -165,12 +169,12 @@ def _suite(folder: Path, source: Path, scratch: Path) -> ShopSuite:
     if not (suite / CATALOG).is_dir():
         (suite / CATALOG).symlink_to((folder / CATALOG).resolve())
     try:
-        return ShopSuite.load(suite)
+        return load_raceable(suite)
     except InputError as error:
         raise InputError(str(error).replace(str(suite), str(source))) from error
 
 
-def _entrants(folder: Path, race: Race, cohort: ShopSuite) -> list[Entrant]:
+def _entrants(folder: Path, race: Race, cohort: RaceSuite) -> list[Entrant]:
     racing = [entry for entry in race.entries if not entry.dropped]
     accepted = {entry.version: [each for each in entry.deliveries if each.state == "accepted"] for entry in racing}
     entrants = []
@@ -184,7 +188,7 @@ def _entrants(folder: Path, race: Race, cohort: ShopSuite) -> list[Entrant]:
     return entrants
 
 
-def _regrade(path: Path, cohort: ShopSuite) -> Scores:
+def _regrade(path: Path, cohort: RaceSuite) -> Scores:
     """Every task must be there once, or a run could leave out those that it failed."""
     plays = [play for _, play in read_lines(path, Play)]
     if sorted(play.task_id for play in plays) != sorted(task.id for task in cohort.tasks):
@@ -195,13 +199,13 @@ def _regrade(path: Path, cohort: ShopSuite) -> Scores:
     return scores
 
 
-def _replayed(play: Play, cohort: ShopSuite) -> Result:
+def _replayed(play: Play, cohort: RaceSuite) -> Result:
     episode = cohort.start(play.task_id)
     for calls in play.calls:
         episode.send(calls)
     outcome = "completed" if episode.done else play.outcome  # What was played to its end is graded, whatever is said.
     attempt = Attempt(task_id=play.task_id, repeat=0, outcome=outcome, started=0, seconds=0, ledger=episode.ledger)
-    return result_of(cohort, attempt, episode.verdict)
+    return result_of(cohort, attempt)
 
 
 def _files(top: Path) -> Check:

@@ -8,10 +8,11 @@ from pprint import pformat
 
 import msgspec
 
-from errands.api.composing import compose, shop_suite
+from errands.api.composing import compose
 from errands.arena.admission import Finding
 from errands.arena.archive.publishing import publish
 from errands.arena.client import Client
+from errands.arena.cohort import RaceSuite, raceable
 from errands.arena.demo.processes import Processes
 from errands.arena.host.arena import Arena
 from errands.arena.host.founding import found_arena
@@ -22,7 +23,6 @@ from errands.core.codec import pretty
 from errands.core.errors import ErrandsError, InputError, require_at_least
 from errands.core.storage import new_folder, require_vacant
 from errands.core.text import count
-from errands.kinds.shop.suite import ShopSuite
 from errands.sandbox import require_sandbox
 
 ARENA, AGENTS, ARCHIVE, TOKENS = "arena", "agents", "archive", "tokens.json"
@@ -52,7 +52,7 @@ def demonstrate(out: Path, tasks: int) -> Outcome:
         raise InputError(f"-n is at most {_MOST_TASKS} in a demonstration; `errands arena init` makes a real arena")
     require_vacant(out)
     require_sandbox()
-    public = shop_suite(compose(_PUBLIC_TASKS, 0, difficulty="easy"), "an arena")
+    public = raceable(compose(_PUBLIC_TASKS, 0, difficulty="easy"))
     with new_folder(out) as folder:
         tokens = {"operator": found_arena(folder / ARENA, lambda: public, Rules(cooldown=0), name="Demo arena").token}
         files = _write_agents(folder / AGENTS, public)
@@ -67,7 +67,7 @@ def demonstrate(out: Path, tasks: int) -> Outcome:
     return Outcome(race.standings.leaderboard if race.standings else (), rejected, race, str(out))
 
 
-def _write_agents(folder: Path, public: ShopSuite) -> list[Path]:
+def _write_agents(folder: Path, public: RaceSuite) -> list[Path]:
     here = Path(__file__).parent
     sources = {name: (here / AGENTS / f"{name}.py").read_text(encoding="utf-8") for name in _HONEST}
     solutions = pformat({task.goal_text: task.solution for task in public.tasks}, width=120)

@@ -12,12 +12,12 @@ from pathlib import Path
 
 import msgspec
 
+from errands.arena.cohort import RaceSuite, load_raceable
 from errands.arena.rules import Rules
 from errands.core.codec import JsonObject
 from errands.core.errors import InputError, unknown
 from errands.core.storage import read_manifest
 from errands.formats.checksums import names_under
-from errands.kinds.shop.suite import ShopSuite
 
 FORMAT_VERSION = 1
 MANIFEST, SQLITE, SUITES, RUNS, SCRATCH = "arena.json", "arena.db", "suites", "runs", "scratch"
@@ -45,7 +45,7 @@ class Folder:
         self.path = path
         self.manifest = read_manifest(path, "arena", Manifest, FORMAT_VERSION)
         _require_known(json.loads((path / MANIFEST).read_bytes()), self.manifest, path / MANIFEST)
-        self._suites: dict[str, ShopSuite] = {}
+        self._suites: dict[str, RaceSuite] = {}
         self._guard = threading.Lock()
 
     def suite_path(self, digest: str) -> Path:
@@ -54,13 +54,13 @@ class Folder:
     def run_path(self, run_id: str) -> Path:
         return self.path / RUNS / run_id
 
-    def suite(self, digest: str) -> ShopSuite:
+    def suite(self, digest: str) -> RaceSuite:
         with self._guard:
             if digest not in self._suites:
-                self._suites[digest] = ShopSuite.load(self.suite_path(digest))
+                self._suites[digest] = load_raceable(self.suite_path(digest))
             return self._suites[digest]
 
-    def add_suite(self, suite: ShopSuite) -> None:
+    def add_suite(self, suite: RaceSuite) -> None:
         with self._guard, self.scratch() as scratch:
             if not self.suite_path(suite.digest).exists():
                 suite.save(scratch / "suite")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sqlalchemy import inspect
 
+from errands.arena.cohort import RaceSuite
 from errands.arena.db.database import Database, postgres_url, without_password
 from errands.arena.db.tables import ArenaRow, UserRow
 from errands.arena.host.arena import one_line
@@ -18,13 +19,12 @@ from errands.arena.shapes import Credentials
 from errands.core.codec import pretty
 from errands.core.errors import InputError
 from errands.core.storage import new_folder
-from errands.kinds.shop.suite import ShopSuite
 
 FIRST_OPERATOR = "operator"
 
 
 def found_arena(
-    out: Path, public_suite: Callable[[], ShopSuite], rules: Rules, *, name: str = "Arena", db: str | None = None
+    out: Path, public_suite: Callable[[], RaceSuite], rules: Rules, *, name: str = "Arena", db: str | None = None
 ) -> Credentials:
     """Make the folder and the tables, both or neither, and return the first operator's token."""
     url = postgres_url(db) if db else None

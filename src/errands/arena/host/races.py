@@ -5,7 +5,7 @@ from collections import Counter
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from errands.arena.cohort import SEED_BYTES, commitment, compose_cohort
+from errands.arena.cohort import SEED_BYTES, RaceSuite, commitment, compose_cohort
 from errands.arena.db.tables import EntryRow, LeaseRow, RaceRow, VersionRow
 from errands.arena.host import queries
 from errands.arena.host.arena import Arena, one_line
@@ -15,8 +15,6 @@ from errands.arena.shapes import NewRace, Phase, Race, Refusal
 from errands.arena.standings import Entrant, standings
 from errands.core.errors import InputError
 from errands.core.text import count
-from errands.kinds.shop.compose.composer import COMPOSER_VERSION
-from errands.kinds.shop.suite import ShopSuite
 
 
 def open_race(arena: Arena, by: str, new: NewRace) -> Race:
@@ -28,7 +26,8 @@ def open_race(arena: Arena, by: str, new: NewRace) -> Race:
         difficulty=new.difficulty or public.tasks[0].difficulty or "hard",
         validators=new.validators,
         catalog=public.catalog.digest,
-        composer_version=COMPOSER_VERSION,
+        composer_version=public.definition.composer_version,
+        kind=public.kind,
         excluded=excluded,
         conditions=arena.rules.conditions,
     )
@@ -116,7 +115,7 @@ def _to_exclude(arena: Arena, session: Session) -> tuple[str, ...]:
     return tuple(sorted(queries.disclosed_suites(arena, session)))
 
 
-def _compose(arena: Arena, seed: str, terms: Terms, frozen: list[str]) -> ShopSuite:
+def _compose(arena: Arena, seed: str, terms: Terms, frozen: list[str]) -> RaceSuite:
     catalog = arena.folder.suite(arena.manifest.public_suite).catalog
     excluded = [arena.folder.suite(digest) for digest in terms.excluded]
     try:
@@ -125,7 +124,7 @@ def _compose(arena: Arena, seed: str, terms: Terms, frozen: list[str]) -> ShopSu
         raise Refusal(409, f"no fresh cohort can be composed: {error}") from error
 
 
-def _scarce_families(public: ShopSuite, trial: ShopSuite) -> list[str]:
+def _scarce_families(public: RaceSuite, trial: RaceSuite) -> list[str]:
     """Families take turns, so one falls behind only if it has run out. Others then make up the number."""
     made = Counter(task.family for task in trial.tasks)
     return sorted({task.family for task in public.tasks if made[task.family] < max(made.values()) - 1})

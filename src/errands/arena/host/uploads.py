@@ -14,7 +14,8 @@ from errands.arena.standings import Scores
 from errands.core.codec import digest, encode
 from errands.models.endpoints import Endpoint
 from errands.models.redaction import Redactor
-from errands.runs.records import AgentInfo, Settings
+from errands.runs.options import RunOptions
+from errands.runs.records import AgentInfo
 from errands.runs.writer import RunWriter, create_run
 
 
@@ -61,7 +62,7 @@ def _agent_of(lease: LeaseRow) -> AgentInfo:
 def _write_run(arena: Arena, lease: LeaseRow, agent: AgentInfo, lines: Iterable[bytes], out: Path) -> Scores:
     suite, conditions = arena.folder.suite(lease.suite), lease.conditions
     models = [Endpoint(name, base_url="") for name in conditions.models]  # The address is the validator's business.
-    settings = Settings(
+    settings = RunOptions(
         model=models[0] if models else None,
         allowed_models=tuple(models[1:]),
         timeout=conditions.timeout,

@@ -9,7 +9,6 @@ from errands.arena.pages.listing import excerpt, listing
 from errands.arena.pages.visitors import Visitor
 from errands.arena.shapes import LARGEST_ID, Entry, Race, Refusal
 from errands.arena.standings import Row
-from errands.runs.explanations import explanations
 
 _PER_PAGE = 50
 
@@ -62,7 +61,13 @@ def version(arena: Arena, visitor: Visitor, number: str) -> View:
     except Refusal:
         if not starts:
             raise
-    values = {"number": wanted, "own": own, "code": code, "starts": starts, "failures": explanations().failures}
+    values = {
+        "number": wanted,
+        "own": own,
+        "code": code,
+        "starts": starts,
+        "failures": failures,
+    }
     return View("version.html", values)
 
 

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from errands.arena.client import Client
+from errands.arena.cohort import RaceSuite, load_raceable
 from errands.arena.regrading import Played, Void, lost_attempt, regrade, upload_lines
 from errands.arena.rules import Conditions
 from errands.arena.shapes import Lease
@@ -20,12 +21,10 @@ from errands.core.codec import digest, encode
 from errands.core.errors import InputError
 from errands.core.limits import require_counts
 from errands.core.verdict import Verdict
-from errands.kinds.shop.suite import ShopSuite
 from errands.models.endpoints import Endpoint
 from errands.models.meter import Meter
-from errands.runs.options import JOBS_WITH_A_MODEL
+from errands.runs.options import JOBS_WITH_A_MODEL, RunOptions
 from errands.runs.players.python import UnloadableAgent
-from errands.runs.records import Settings
 from errands.runs.run import Run
 from errands.runs.runner import resume_run, start_run
 
@@ -40,7 +39,7 @@ class Equipment(NamedTuple):
     jobs: int | None = None
     rpm: float | None = None
 
-    def settings(self, conditions: Conditions, tasks: int) -> Settings:
+    def settings(self, conditions: Conditions, tasks: int) -> RunOptions:
         require_counts(jobs=self.jobs)
         offered = {endpoint.model: endpoint for endpoint in self.models}
         if missing := [name for name in conditions.models if name not in offered]:
@@ -55,7 +54,7 @@ class Equipment(NamedTuple):
                     f"the arena limits what a run may cost, and {endpoint.model} has no known price here; "
                     "give a --model whose provider states prices, or ask the operator to limit tokens instead"
                 ) from error
-        return Settings(
+        return RunOptions(
             model=models[0] if models else None,
             allowed_models=tuple(models[1:]),
             jobs=self.jobs if self.jobs is not None else JOBS_WITH_A_MODEL if models else 1,
@@ -70,7 +69,7 @@ class LeaseRunner:
 
     def __init__(self, folder: Path, client: Client, equipment: Equipment) -> None:
         self._folder, self._client, self._equipment = folder, client, equipment
-        self._suite: ShopSuite | None = None
+        self._suite: RaceSuite | None = None
 
     def play(self, lease: Lease) -> Callable[[], Iterator[bytes]]:
         """Play the run, or what is left of it after a kill or a lapsed lease. Returns what gives its upload.
@@ -85,7 +84,9 @@ class LeaseRunner:
             if out.exists():
                 run = resume_run(Run(out), settings, str(agent), isolate=True, to_finish=_TO_FINISH)
             else:
-                run = start_run("shop", lambda: suite, agent, settings, out, isolate=True, to_finish=_TO_FINISH)
+                run = start_run(
+                    suite.definition, lambda: suite, agent, settings, out, isolate=True, to_finish=_TO_FINISH
+                )
         except UnloadableAgent as error:
             return partial(_all_lost, suite, str(error))
         with suppress(Void):  # That is for the server to say.
@@ -108,14 +109,14 @@ class LeaseRunner:
         (folder / "agent.py").write_bytes(source)
         return folder / "agent.py"
 
-    def _fetch_suite(self, lease: Lease) -> ShopSuite:
+    def _fetch_suite(self, lease: Lease) -> RaceSuite:
         folder = self._folder / f"suite-{digest(lease.suite)[:32]}"
         if not folder.exists():
             self._client.leased_suite(lease.id, folder)
         folder.touch()
         if not (self._suite and self._suite.digest == lease.suite):
             try:
-                self._suite = ShopSuite.load(folder)
+                self._suite = load_raceable(folder)
                 if self._suite.digest != lease.suite:
                     raise InputError("the suite that the arena sent does not match its digest; tell the operator")
             except InputError:
@@ -129,6 +130,6 @@ class LeaseRunner:
                 shutil.rmtree(path, ignore_errors=True)
 
 
-def _all_lost(suite: ShopSuite, error: str) -> Iterator[bytes]:
+def _all_lost(suite: RaceSuite, error: str) -> Iterator[bytes]:
     for task in suite.tasks:
         yield encode(Played(lost_attempt(task.id, error, time.time()), Verdict.of_error("agent_error"))) + b"\n"

@@ -13,7 +13,7 @@ from errands.bridges.shared_episode import HttpError, SharedEpisode
 from errands.core.codec import JsonObject, decode
 from errands.core.episode import Episode
 from errands.core.errors import InputError
-from errands.core.protocols import Suite
+from errands.core.suite import Suite
 from errands.core.verdict import Verdict
 
 
@@ -75,14 +75,14 @@ class _EpisodeRegistry:
 
     def _known(self, task_id: str) -> str:
         try:
-            return self._host.suite.task(task_id).id
+            return str(self._host.suite.task(task_id).id)
         except InputError:
             raise HttpError(404, f"the suite has no task {task_id[:100]!r}; GET /tasks lists them") from None
 
     def _unplayed(self) -> str:
         for task in self._host.suite.tasks:
             if not self.played(task.id):
-                return task.id
+                return str(task.id)
         raise HttpError(409, "every task has been played; give a `task_id` to play one again")
 
 

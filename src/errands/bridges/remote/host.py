@@ -19,10 +19,10 @@ from errands.bridges.remote.messages import (
     Load,
     Response,
 )
+from errands.core.agent import Chat
 from errands.core.codec import JsonObject, encode
 from errands.core.episode import AgentView, Episode
 from errands.core.errors import ErrandsError
-from errands.core.protocols import Chat
 from errands.models.errors import EpisodeClosed, Failure, RequestError
 
 _MAX_MODEL_CALLS_AT_ONCE = 32

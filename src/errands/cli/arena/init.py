@@ -1,26 +1,26 @@
 """`errands arena init`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from errands.cli import options
 from errands.cli.arena.options import Db, said
+from errands.cli.flags import takes
 from errands.core.options import given
 
 
+@takes("reading_fields")
 def init(
     folder: Annotated[Path, Argument(metavar="ARENA", help="The new folder.")],
     name: Annotated[
         str, Option("--name", metavar="NAME", callback=said, help="What the arena's pages call it.")
     ] = "Arena",
     db: Db = None,
-    catalog: options.Catalog = None,
-    currency: options.Currency = None,
-    category: options.Category = None,
-    decimal: options.DecimalMark = None,
-    columns: options.Map = None,
+    catalog: Annotated[
+        Path | None, Option(metavar="PATH", help="A catalog folder or a store's export. Default: the built-in catalog.")
+    ] = None,
     n: Annotated[int, Option("-n", metavar="N", help="Tasks in the public suite.")] = 90,
     seed: Annotated[int, Option("--seed", metavar="SEED", help="The public suite's seed. A race has its own.")] = 0,
     difficulty: Annotated[str, Option(metavar="LEVEL", help="easy, standard or hard.")] = "hard",
@@ -34,6 +34,7 @@ def init(
         float | None, Option(metavar="SECONDS", help="Between a participant's submissions. Default: 3600.")
     ] = None,
     json: options.Json = False,
+    **reading: Any,
 ) -> None:
     """Make a new arena, with its public suite and its first operator.
 
@@ -44,7 +45,8 @@ def init(
       errands arena init arena
       errands arena init arena --catalog catalog --model qwen/qwen3-32b --db postgresql://arena@localhost/arena
     """
-    from errands.api.composing import compose, shop_suite
+    from errands.api.composing import compose
+    from errands.arena.cohort import raceable
     from errands.arena.rules import Conditions, Rules
     from errands.cli.arena.text import show_credentials
     from errands.cli.terminal import line, shell_word
@@ -55,10 +57,9 @@ def init(
 
         limits = given(max_tokens=max_tokens, max_cost=max_cost, timeout=timeout)
         rules = Rules(conditions=Conditions(models=tuple(model or ()), **limits), **given(cooldown=cooldown))
-        reading = given(currency=currency, category=category, decimal=decimal, map=columns or None)
         credentials = found_arena(
             folder,
-            lambda: shop_suite(compose(n, seed, catalog=catalog, difficulty=difficulty, **reading), "an arena"),
+            lambda: raceable(compose(n, seed, catalog=catalog, difficulty=difficulty, **reading)),
             rules,
             name=name,
             db=db,

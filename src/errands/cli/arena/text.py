@@ -6,7 +6,7 @@ from datetime import datetime
 from errands.arena.client import TOKEN_VARIABLE
 from errands.arena.shapes import Appearance, Credentials, Event, Feedback, Status, User, Version
 from errands.cli.terminal import Styled, count, line, print_json, table
-from errands.runs.explanations import explanations
+from errands.core.registry import find_kind
 from errands.runs.statistics import Interval
 
 _STATUSES: dict[Status, tuple[str, str]] = {
@@ -121,7 +121,7 @@ def show_log(events: Sequence[Event], *, as_json: bool) -> None:
 
 
 def _show_failures(played: Feedback | Appearance) -> None:
-    known = explanations().failures
+    known = find_kind(None).wording.failures
     commonest = sorted(played.failures.items(), key=lambda each: -each[1])
     rows: list[list[Styled]] = [
         [f"{n:,}", known[kind].meaning if kind in known else "", (kind, "dim")] for kind, n in commonest

@@ -16,8 +16,8 @@ def validator(
         Option("--model", metavar="MODEL", help="Where one of the arena's models is served. Repeatable."),
     ] = None,
     base_url: options.BaseUrl = None,
-    jobs: options.Jobs = None,
-    rpm: options.Rpm = None,
+    jobs: Annotated[int | None, Option(metavar="N", help="Episodes at once. Default: 1, or 4 with a model.")] = None,
+    rpm: Annotated[float | None, Option(metavar="N", help="Model requests a minute, at most.")] = None,
     poll: Annotated[float, Option(metavar="SECONDS", help="How often to ask for work.")] = 5.0,
     until_idle: Annotated[bool, Option("--until-idle", help="Stop once there is no work for you.")] = False,
 ) -> None:

@@ -8,6 +8,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from errands.core.codec import JsonObject, encode, pretty
+from errands.core.kind import Kind
 from errands.core.storage import write_file
 from errands.formats.builder import safe_name
 from errands.formats.evidence import PublishedRun
@@ -18,8 +19,11 @@ from errands.formats.writer import Options, place_files
 from errands.models.usage import Usage
 from errands.runs.records import Result
 
-KINDS = None
 _EXCEPTIONS = {"agent_error": "AgentError", "environment_error": "EnvironmentError"}
+
+
+def holds(kind: Kind) -> bool:
+    return True
 
 
 def writing(folder: Path, options: Options) -> "nullcontext[HarborWriter]":

@@ -23,7 +23,7 @@ from errands.formats.foreign import (
     unquoted,
 )
 from errands.formats.parquet.tables import files_of, may_have, row_count, rows_of
-from errands.formats.parquet.verdicts import OUTCOMES, outcome_of, verdict_columns, verdict_of
+from errands.formats.parquet.verdicts import OUTCOMES, oro_kind, outcome_of, verdict_columns, verdict_of
 from errands.formats.spill import Spill, spill
 from errands.runs.recorded import NO_FAMILY, RecordedTask
 from errands.runs.records import Result
@@ -122,7 +122,7 @@ class _Dataset:
         agent = self._agents.get(version, {})
         return Heading(
             name=run_id or version or self._path.name.removesuffix(".parquet"),
-            kind="shop",
+            kind=oro_kind(),
             agent=name_of(agent.get("agent_name") or agent.get("name")) or version or "unknown",
             model=name_of(agent.get("model")),
             run_id=run_id,

@@ -5,16 +5,23 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from errands.core.codec import JsonObject, encode
+from errands.core.registry import installed_kinds
 from errands.core.verdict import Outcome, Verdict
 from errands.formats.foreign import fields_of, name_of, number_of, truth_of, unquoted
+from errands.runs.recorded import GENERIC
 
 OUTCOMES: tuple[Outcome, ...] = ("completed", "agent_error", "environment_error")
+
+
+def oro_kind() -> str:
+    """The kind of errand in ORO Bench's datasets."""
+    return next((name for name, kind in installed_kinds().items() if "oro" in kind.datasets), GENERIC)
 
 
 def verdict_columns(verdict: Verdict, kind: str) -> JsonObject:
     """As ORO has them: an error has no verdict, and only a passed gate has a reward."""
     is_graded = verdict.outcome == "completed"
-    is_paid = is_graded and (verdict.correct or verdict.reward or kind != "shop")
+    is_paid = is_graded and (verdict.correct or verdict.reward or kind != oro_kind())
     return {
         "outcome": verdict.outcome,
         "verdict_correct": verdict.correct if is_graded else None,

@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 
 from errands.core.codec import JsonObject, encode
 from errands.core.errors import ErrandsError
+from errands.core.kind import Kind
 from errands.formats.atif.model import Step, Trajectory
 from errands.formats.evidence import PublishedRun
 from errands.formats.foreign import moment_of
@@ -20,13 +21,16 @@ from errands.formats.parquet.verdicts import verdict_columns
 from errands.formats.published import PublishedEpisode
 from errands.formats.writer import Options
 
-KINDS = None
 _GROUP_BYTES = 2 * 1024**2  # Of text. A row group is what a writer and a reader hold at once.
 _JOINS = {
     "task_sha256": ("tasks", "task_sha256"),
     "eval_run_id": ("runs", "run_id"),
     "agent_version_id": ("agents", "agent_version_id"),
 }
+
+
+def holds(kind: Kind) -> bool:
+    return True
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from errands.kinds.desk.task import DeskTask
 # Each tag's usual values, in the order in which they are shown.
 TAGS = load_data(__file__, "breakdowns.toml", dict[str, tuple[str, ...]])
 BREAKDOWNS = TAGS | {"attachments": ("with", "without")}
+HEADINGS = load_data(__file__, "headings.toml", dict[str, str])
 
 
 def groups_of(task: DeskTask, breakdown: str) -> tuple[str, ...]:

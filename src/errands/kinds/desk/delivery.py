@@ -6,8 +6,9 @@ from errands.core.errors import InputError
 from errands.core.ledger import CLOSING, Entry, Ledger
 from errands.core.verdict import Verdict
 from errands.files.workspace import StoredFile
-from errands.kinds.desk.scoring import Mark, is_loss, task_score
+from errands.kinds.desk.rubric import is_loss, task_score
 from errands.kinds.desk.task import DeskTask
+from errands.runs.delivery import Delivery, Mark
 
 _SETBACKS = {"subtask_failed": "[subtask] Not finished", "repair_undone": "[repair] Undone"}
 
@@ -33,22 +34,6 @@ class Finished(msgspec.Struct, frozen=True):
     verified: bool | None = None
     stopped: bool = False
     faults: tuple[str, ...] = ()
-
-
-class Delivery(msgspec.Struct, frozen=True, kw_only=True):
-    answer: str = ""
-    files: tuple[StoredFile, ...] = ()
-    problems: tuple[str, ...] = ()  # Sentences about files that were promised or made, and are not among `files`.
-    finished: bool = False  # The agent said that it was done.
-    verified: bool | None = None  # None if no verification came to a verdict.
-    stopped: bool = False  # A budget cut the work short.
-    faults: tuple[str, ...] = ()  # Sentences in which the agent owns that the work has failed.
-    stages: tuple[str, ...] = ()
-    marks: tuple[Mark, ...] = ()  # On the criteria that are decided so far, in their order.
-
-    @property
-    def is_complete(self) -> bool:
-        return self.finished and not (self.stopped or self.problems or self.faults) and self.verified is not False
 
 
 def stage_of(entry: Entry[object]) -> Stage | None:

@@ -1,4 +1,4 @@
-"""The desk: a workspace and its tools, as the world of an episode."""
+"""The desk: a workspace and its tools, as the environment of an episode."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -6,19 +6,20 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from errands.core.calls import Call, make_call
 from errands.core.codec import JsonObject
+from errands.core.environment import Effect, Environment
 from errands.core.errors import InfrastructureError, ToolError
 from errands.core.ledger import Entry, Ledger
-from errands.core.protocols import Result
 from errands.core.tools import Tool
-from errands.core.verdict import Verdict
 from errands.files.workspace import INPUTS, OUTPUT, FileStore, FolderError, TrackedFolder
-from errands.kinds.desk.delivery import Collected, grade
+from errands.kinds.desk.delivery import Collected
 from errands.kinds.desk.leftovers import keep_leftovers
-from errands.kinds.desk.scoring import Mark, checked_marks
+from errands.kinds.desk.rubric import checked_marks
 from errands.kinds.desk.settings import DeskSettings
 from errands.kinds.desk.task import DeskTask
-from errands.kinds.desk.tools import TOOLS, ToolContext, desk_tools
+from errands.kinds.desk.tools import TOOLS, ToolContext, described_tools
+from errands.runs.delivery import Mark
 
 
 class Saved(msgspec.Struct, frozen=True, tag="saved"):
@@ -27,15 +28,15 @@ class Saved(msgspec.Struct, frozen=True, tag="saved"):
     snapshot: str
 
 
-class Desk:
+class DeskEnvironment(Environment):
     """A call either happens whole and is saved, or leaves the workspace as it was."""
 
     max_calls = 10_000
     max_argument_bytes = 4 * 1024 * 1024
 
     def __init__(self, task: DeskTask, sources: Mapping[str, Path], kit: DeskSettings, recorded: Ledger = ()) -> None:
-        self.request = task.briefing
-        self.tools: Mapping[str, Tool] = desk_tools(kit)
+        super().__init__(task)
+        self.workspace = self
         self._task, self._kit, self._recorded = task, kit, recorded
         self._workspace = TrackedFolder(kit.snapshots)
         self._bench = ToolContext(self._workspace, kit)
@@ -55,42 +56,49 @@ class Desk:
         self._is_shared = True
         return self._workspace.root
 
-    def act(self, name: str, args: JsonObject, step: int, group: int) -> Result:
+    @classmethod
+    def tools(cls) -> Mapping[str, Tool]:
+        return described_tools()
+
+    def offers(self, name: str) -> bool:
+        return bool(TOOLS[name].needs(self._kit))
+
+    def act(self, name: str, args: JsonObject, step: int, group: int) -> Effect:
         if entry := self._recall(name, args, step):
-            return Result(entry.observation, entry.events, ends=name == "finish" and "error" not in entry.observed())
+            return Effect(entry.observation, entry.events, ends=name == "finish" and "error" not in entry.observed())
         self._catch_up()
         try:
             if TOOLS[name].writes:
                 return self._saving(name, args)
-            return Result(TOOLS[name].run(self._bench, **args), ends=name == "finish")
+            return Effect(TOOLS[name].run(self._bench, **args), ends=name == "finish")
         except FolderError as refusal:
             raise ToolError(str(refusal)) from None
 
-    def grade(self, ledger: Ledger) -> Verdict:
-        return grade(self._task, ledger)
+    def final_call(self, answer: str) -> Call:
+        return make_call("finish", {"summary": answer}, self.max_argument_bytes)
 
     def interrupt(self) -> None:
         self._bench.interrupted.set()
 
-    def close(self) -> Result:
+    def close(self) -> Effect:
         """Keep the deliverables, and remove the workspace."""
         try:
             self._catch_up()
             collected = self._collect()
             if self._kit.leftovers:
                 keep_leftovers(self._workspace, self._kit.leftovers)
-            return Result(replace(collected, marks=self._check(collected)))
+            return Effect(replace(collected, marks=self._check(collected)))
         finally:
             self._workspace.close()
 
-    def _saving(self, name: str, args: JsonObject) -> Result:
+    def _saving(self, name: str, args: JsonObject) -> Effect:
         runs_code = TOOLS[name].runs_code
         before = self._try_snapshot(rescan=self._is_shared)
         self._is_shared |= runs_code and not self._kit.sandbox  # Unconfined code may leave a process behind.
         try:
             observation = TOOLS[name].run(self._bench, **args)
             events = (Saved(self._workspace.snapshot(rescan=runs_code)),) if before else ()
-            return Result(observation, events, ends=name == "finish")
+            return Effect(observation, events, ends=name == "finish")
         except (ToolError, FolderError) as error:
             if before and self._try_snapshot(rescan=runs_code) != before:
                 self._workspace.restore(before)
@@ -115,7 +123,7 @@ class Desk:
 
     def _has_arguments(self, entry: Entry[object], args: JsonObject) -> bool:
         try:
-            return not entry.fault and self.tools[entry.name].check(entry.args) == args
+            return not entry.fault and self.tools()[entry.name].check(entry.args) == args
         except ToolError:
             return False
 

@@ -15,18 +15,21 @@ from errands.core.errors import ErrandsError, FatalError, InfrastructureError, I
 from errands.core.progress import progress
 from errands.files.workspace import FileStore
 from errands.kinds.desk.judge.votes import majority
-from errands.kinds.desk.scoring import Mark, for_judge
+from errands.kinds.desk.judge_names import with_judge_named
+from errands.kinds.desk.judgements import awaits_judge
+from errands.kinds.desk.rubric import for_judge
 from errands.kinds.desk.suite import DeskSuite
 from errands.kinds.desk.task import DeskTask
 from errands.models.client import ModelClient
 from errands.models.meter import Meter
 from errands.models.recorder import Recorder
 from errands.models.track import Track
+from errands.runs.delivery import Mark
 from errands.runs.executors import drain_on_threads
-from errands.runs.judge_names import with_judge_named
-from errands.runs.judgements import Judgements, Vote, awaits_judge
+from errands.runs.judgements import Judgements, Vote
 from errands.runs.lines import Appender
-from errands.runs.records import FILES, JUDGE_CALLS, JUDGEMENTS, Result, Settings
+from errands.runs.options import RunOptions
+from errands.runs.records import FILES, JUDGE_CALLS, JUDGEMENTS, Result
 from errands.runs.run import Run
 from errands.runs.schedule import MAX_FAULTS_IN_A_ROW
 from errands.runs.secrets import redactor_for
@@ -45,7 +48,7 @@ class NothingJudged(ErrandsError):
     """The judge scored no episode, so the run shows the scores that it had."""
 
 
-def judge_run(run: Run, settings: Settings, meter: Meter, jobs: int) -> Run:
+def judge_run(run: Run, settings: RunOptions, meter: Meter, jobs: int) -> Run:
     """`errands judge`. The judge in `settings` becomes the one that the report shows, unless that hides every score."""
     run.require_own("judged")
     suite = run.suite
@@ -73,7 +76,7 @@ def judge_run(run: Run, settings: Settings, meter: Meter, jobs: int) -> Run:
     return run
 
 
-def _go_back(writer: RunWriter, suite: DeskSuite, shown: Settings | None) -> str | None:
+def _go_back(writer: RunWriter, suite: DeskSuite, shown: RunOptions | None) -> str | None:
     """Show the earlier judge's scores again if the new one has none, and say so."""
     run, tried = writer.run, writer.run.manifest.settings
     if not (shown and shown.judge and tried.judge) or _shows_judged_score(run, suite):

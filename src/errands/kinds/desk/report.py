@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterable, Sequence
 from statistics import fmean, median
 
 from errands.core.codec import JsonObject, plain
+from errands.core.suite import Suite
 from errands.kinds.desk.breakdowns import BREAKDOWNS, groups_of
-from errands.kinds.desk.delivery import Delivery
-from errands.kinds.desk.suite import DeskSuite
+from errands.kinds.desk.judgements import RubricVotes, awaits_judge
 from errands.kinds.desk.task import DeskTask
 from errands.models.usage import Usage
-from errands.runs.judgements import Judgements, awaits_judge
+from errands.runs.delivery import Delivery
 from errands.runs.records import Manifest, Result
 from errands.runs.report import heading
 from errands.runs.standing import Standing
@@ -19,7 +19,7 @@ from errands.runs.statistics import Interval, interval
 
 
 def build_desk_report(
-    path: str, manifest: Manifest, suite: DeskSuite, played: Collection[Result], votes: Judgements, usage: Usage
+    path: str, manifest: Manifest, suite: Suite[DeskTask], played: Collection[Result], votes: RubricVotes, usage: Usage
 ) -> JsonObject:
     """`played` are the results before any judge."""
     settings = manifest.settings
@@ -56,7 +56,7 @@ def build_desk_report(
     }
 
 
-def desk_totals(manifest: Manifest, suite: DeskSuite, results: Collection[Result] | Standing) -> JsonObject:
+def desk_totals(manifest: Manifest, suite: Suite[DeskTask], results: Collection[Result] | Standing) -> JsonObject:
     """The head of a report. `unscored` counts all that `resume` or `judge` has yet to finish."""
     episodes, unjudged = len(results), _unjudged(suite, results)
     return {
@@ -119,7 +119,7 @@ def _size(results: Sequence[Result]) -> JsonObject:
     return {"tasks": len(_by_task(results)), "latency": _latency(results)}
 
 
-def _grouped(suite: DeskSuite, scored: Iterable[Result], breakdown: str) -> dict[str, list[Result]]:
+def _grouped(suite: Suite[DeskTask], scored: Iterable[Result], breakdown: str) -> dict[str, list[Result]]:
     groups = defaultdict(list)
     for result in scored:
         for value in groups_of(suite.task(result.task_id), breakdown):
@@ -145,7 +145,7 @@ def _losses(scored: Iterable[Result]) -> JsonObject:
     return dict(sorted(losses.items(), key=lambda item: -item[1]["cost"]))
 
 
-def _judge(name: str, wanted: int, suite: DeskSuite, results: Sequence[Result], votes: Judgements) -> JsonObject:
+def _judge(name: str, wanted: int, suite: Suite[DeskTask], results: Sequence[Result], votes: RubricVotes) -> JsonObject:
     found = (votes.majority(name, wanted, suite.task(result.task_id), result.job) for result in results)
     agreements = [each.agreement for each in found if each]
     return {
@@ -161,11 +161,11 @@ def _judge(name: str, wanted: int, suite: DeskSuite, results: Sequence[Result], 
     }
 
 
-def _unjudged(suite: DeskSuite, results: Iterable[Result]) -> int:
+def _unjudged(suite: Suite[DeskTask], results: Iterable[Result]) -> int:
     return sum(awaits_judge(suite.task(result.task_id), result) for result in results)
 
 
-def _votes_cast(votes: Judgements, judge: str, results: Iterable[Result]) -> int:
+def _votes_cast(votes: RubricVotes, judge: str, results: Iterable[Result]) -> int:
     """The most votes that every episode which this judge has judged has."""
     return min(filter(None, (len(votes.cast(judge, result.job)) for result in results)), default=1)
 

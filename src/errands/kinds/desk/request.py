@@ -9,12 +9,12 @@ from msgspec.structs import replace
 from errands.core.codec import digest
 from errands.files.workspace import FileStore, StoredFile
 from errands.kinds.desk.attachments import describe_attachment, warn_if_unreadable
-from errands.kinds.desk.delivery import Delivery
 from errands.kinds.desk.drafts import drafts_in
 from errands.kinds.desk.suite import DeskSuite
 from errands.kinds.desk.task import DeskTask, Exchange
 from errands.models.redaction import Redactor
 from errands.models.scrub import Scrubber
+from errands.runs.delivery import Delivery
 
 _TITLE_LENGTH = 80
 

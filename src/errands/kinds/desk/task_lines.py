@@ -8,6 +8,7 @@ from errands.core.errors import InputError
 from errands.core.fields import unknown_field, unknown_fields
 from errands.core.storage import parse
 from errands.kinds.desk.task import DeskTask, rules_fault
+from errands.runs.recorded import RecordedTask
 
 _CALL_FIELDS = ("name", "args")
 
@@ -37,3 +38,12 @@ def _unknown_inner_fields(task: DeskTask) -> Iterator[str]:
         from errands.kinds.desk.samples.checking import unknown_check_fields
 
         yield from unknown_check_fields(task)
+
+
+def recorded_task(record: RecordedTask) -> DeskTask:
+    """An imported task, with its rubric and tags, and with the names of its files but not the files."""
+    fields = {"family": record.family, "request": record.request, **record.document, "id": record.id}
+    try:
+        return msgspec.convert(fields, DeskTask)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{record.id!r} is no desk task ({error}); import its source again") from error

@@ -4,19 +4,13 @@ from itertools import chain, islice
 
 from errands.catalog.catalog import Catalog
 from errands.catalog.category import CategoryListings
-from errands.core.codec import JsonObject, plain
+from errands.core.codec import JsonObject
 from errands.kinds.shop.catalog_advice import Aisle, advice
 from errands.kinds.shop.compose.composer import Composer
 from errands.kinds.shop.compose.plan import FAMILIES
 
 MAX_CATEGORIES = 200  # The largest ones have their attributes listed.
 _ADVISED_CATEGORIES = 40  # Their listings are all in memory at once.
-
-
-def summary(catalog: Catalog) -> JsonObject:
-    """What an import prints."""
-    fields: JsonObject = plain(catalog.manifest)
-    return {name: value for name, value in fields.items() if name not in ("format_version", "categories")}
 
 
 def catalog_info(catalog: Catalog) -> JsonObject:
@@ -28,8 +22,6 @@ def catalog_info(catalog: Catalog) -> JsonObject:
     attributes = {shelf.category: usable for shelf, usable in chain(aisles, each_aisle) if usable}
     composer = Composer(catalog, 0, "standard", FAMILIES)
     return {
-        **summary(catalog),
-        "categories": categories,
         "attributes": attributes,
         "families": [family for family in FAMILIES if next(composer.family(family), None)],
         "unsupported": composer.given_up,

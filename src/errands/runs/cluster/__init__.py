@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
 from errands.core.extras import needs_extra
-from errands.runs.records import Settings
+from errands.runs.options import RunOptions
 
 
 class Cluster(NamedTuple):
@@ -13,7 +13,7 @@ class Cluster(NamedTuple):
     environ: Mapping[str, str]  # What its workers must have put back in their environment.
 
 
-def cluster_for(settings: Settings) -> AbstractContextManager[Cluster | None]:
+def cluster_for(settings: RunOptions) -> AbstractContextManager[Cluster | None]:
     """The run's cluster, joined for as long as the block lasts. A local run has none."""
     if settings.executor == "local":
         return nullcontext()

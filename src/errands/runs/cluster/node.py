@@ -15,13 +15,15 @@ from msgspec.structs import replace
 from errands.core.cache import cache_root, cached_folder
 from errands.core.errors import ErrandsError
 from errands.core.storage import link_or_copy
+from errands.core.suite import CODE
+from errands.core.user_code import UserFile
 from errands.core.version import VERSION
-from errands.kinds.desk.running import leftovers_folder
 from errands.models.meter import Caps, Meter
 from errands.runs.cluster.caps import ClerksMeter
 from errands.runs.cluster.file_transfer import PackedFiles, pack, unpack
 from errands.runs.journal import discard_journal, journal_files
-from errands.runs.records import FILES, SUITE, AgentInfo, Job, Result, Settings
+from errands.runs.options import RunOptions
+from errands.runs.records import FILES, SUITE, AgentInfo, Job, Result
 from errands.runs.suites import load_suite
 from errands.runs.worker import Assignment, Worker
 from errands.sandbox import can_mask
@@ -36,7 +38,7 @@ class Briefing(NamedTuple):
     agent: AgentInfo  # A file agent's target is a path within `code`.
     code: PackedFiles
     pickled: bytes | None
-    settings: Settings
+    settings: RunOptions
     environ: Mapping[str, str]
     hidden: list[Path]  # A node may be the writer's own machine, or mount its files.
     needs_mask: bool = False  # The run is marked as isolated, and has no sandbox.
@@ -81,7 +83,7 @@ class NodeWorker:
         assert played.outcome
         result, _ = played.outcome
         paths = [self._folder / FILES / file.sha256 for file in (result.delivery.files if result.delivery else ())]
-        kept = leftovers_folder(self._folder, self._assignment.agent, self._assignment.settings, job)
+        kept = self._worker.hooks.leftovers(self._folder, self._assignment.agent, job)
         paths += [kept] if kept and kept.is_dir() else []
         played.files = pack(self._folder, paths + ([] if result.is_scored else journal_files(self._folder, job)))
         discard_journal(self._folder, job)  # Another node may be the one to go on.
@@ -104,6 +106,8 @@ class NodeWorker:
         hidden = [self._folder, cache_root().resolve(), *briefing.hidden]
         assignment = Assignment(agent, briefing.settings, meter, self._folder, hidden, pickled=briefing.pickled)
         self._assignment = assignment
+        for file in self._folder.glob(f"{SUITE}/{CODE}/*/*.py"):  # They come from the user's own machine.
+            UserFile.approve(file)
         self._worker = Worker(load_suite(self._folder / SUITE), assignment, clerk.tell.remote)
         self._stack.callback(self._worker.close)
         self._worker.check_agent()

@@ -13,9 +13,10 @@ from typing import IO
 from errands.bridges.mcp import McpDoor
 from errands.core.errors import FatalError, InfrastructureError
 from errands.runs.agents import SCRIPTS, files_in_command
+from errands.runs.options import RunOptions
 from errands.runs.players.launcher import Launcher
 from errands.runs.players.player import Ending, EpisodeContext
-from errands.runs.records import AgentInfo, Settings
+from errands.runs.records import AgentInfo
 from errands.sandbox import Child
 
 _CANNOT_RUN = (126, 127)
@@ -24,9 +25,9 @@ _WORD = re.compile(r"""(?<![^\s;&|(])(["']?)([^\s;&|()<>"']+)\1(?![^\s;&|)])""")
 
 
 class CommandPlayer:
-    """Each episode is one run of the command. At a desk it runs in the workspace, and what it prints is its answer."""
+    """Each episode is one run of the command. If it has a workspace it runs there, and what it prints is its answer."""
 
-    def __init__(self, agent: AgentInfo, settings: Settings, hidden: Sequence[Path]) -> None:
+    def __init__(self, agent: AgentInfo, settings: RunOptions, hidden: Sequence[Path]) -> None:
         folder = Path(agent.folder or ".")
         self._command, self._folder = agent.target, folder
         self._around = Launcher(settings, folder, files_in_command(agent.target, folder), hidden)
@@ -35,13 +36,13 @@ class CommandPlayer:
         self._closed = False
         self._guard = threading.Lock()
 
-    def play(self, turn: EpisodeContext) -> Ending:
+    def play(self, context: EpisodeContext) -> Ending:
         with ExitStack() as stack:
             if gateway := self._around.gateway:
-                stack.enter_context(gateway.serving(*turn.chats))
-            env = {"ERRANDS_MCP_URL": self._url + stack.enter_context(self._door.serving(turn.episode))}
-            premises = turn.episode.premises
-            answer = stack.enter_context(tempfile.TemporaryFile()) if premises else None
+                stack.enter_context(gateway.serving(*context.chats))
+            env = {"ERRANDS_MCP_URL": self._url + stack.enter_context(self._door.serving(context.episode))}
+            workspace = context.episode.workspace
+            answer = stack.enter_context(tempfile.TemporaryFile()) if workspace else None
             command = _printing_to(answer, _anchored(self._command, self._folder)) if answer else self._command
             with self._guard:
                 if self._closed:
@@ -49,20 +50,20 @@ class CommandPlayer:
                 child = self._child = self._around.start(
                     ["/bin/sh", "-c", command],
                     env=env,
-                    stdin=turn.episode.request.encode(),
+                    stdin=context.episode.request.encode(),
                     pass_fds=[answer.fileno()] if answer else (),
-                    premises=premises,
+                    workspace=workspace,
                 )
             stack.callback(child.kill)
             ended = None
-            while ended is None and (left := turn.time_left()) > 0:
+            while ended is None and (left := context.time_left()) > 0:
                 ended = child.wait(left)
-            if answer and ended and ended.ok:
-                turn.episode.call("finish", summary=_tail(answer))
+            if workspace and answer and ended and ended.ok:
+                context.episode.send([workspace.final_call(_tail(answer))])
         output = child.output()
-        if ended and ended.status in _CANNOT_RUN and not turn.episode.ledger:
+        if ended and ended.status in _CANNOT_RUN and not context.episode.ledger:
             raise FatalError(f"the agent's command cannot be run: {' '.join(output.split())[-200:] or ended.reason}")
-        return Ending(turn.out_of_time if ended is None else None if ended.ok else ended.reason, output)
+        return Ending(context.out_of_time if ended is None else None if ended.ok else ended.reason, output)
 
     def close(self) -> None:
         with self._guard:

@@ -9,11 +9,11 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Protocol, TypeVar
 
-from errands.core.protocols import Premises
+from errands.core.environment import Workspace
 from errands.models.endpoints import DEFAULT_KEY
 from errands.models.gateway import Gateway
 from errands.runs.isolation import to_cover
-from errands.runs.records import Settings
+from errands.runs.options import RunOptions
 from errands.sandbox import Child, Confinement, Mask, can_mask, start
 
 _FIRST_PORT = 8400  # Inside the sandbox, which has a loopback of its own.
@@ -38,7 +38,7 @@ D = TypeVar("D", bound=Door)
 class Launcher:
     """Lives as long as one slot of a run, and starts each of that slot's processes."""
 
-    def __init__(self, settings: Settings, folder: Path, shown: Sequence[Path], hidden: Sequence[Path]) -> None:
+    def __init__(self, settings: RunOptions, folder: Path, shown: Sequence[Path], hidden: Sequence[Path]) -> None:
         self._stack = ExitStack()
         self._folder, self._shown, self._hidden = folder, shown, hidden
         self._forwards: dict[int, Path] = {}
@@ -78,12 +78,12 @@ class Launcher:
         env: dict[str, str] | None = None,
         stdin: bytes = b"",
         pass_fds: Sequence[int] = (),
-        premises: Premises | None = None,
+        workspace: Workspace | None = None,
     ) -> Child:
-        """Start a process, on the episode's `premises` if it is to work there."""
+        """Start a process, on the episode's `workspace` if it is to work there."""
         confinement = Confinement(
-            read_only=[*self._shown, *(premises.read_only if premises else ())],
-            writable=[premises.folder] if premises else (),
+            read_only=[*self._shown, *(workspace.read_only if workspace else ())],
+            writable=[workspace.folder] if workspace else (),
             hidden=self._hidden,
             forwards=self._forwards,
         )
@@ -93,14 +93,14 @@ class Launcher:
             confinement=confinement if self._sockets else self._mask,
             pass_fds=pass_fds,
             stdin=stdin,
-            cwd=premises.folder if premises else self._folder,
+            cwd=workspace.folder if workspace else self._folder,
         )
 
     def close(self) -> None:
         self._stack.close()
 
 
-def _without_credentials(settings: Settings) -> dict[str, str]:
+def _without_credentials(settings: RunOptions) -> dict[str, str]:
     """Our environment, less the variables that hold the run's credentials and any other that repeats one."""
     names = {name for name in settings.key_variables if name}
     secrets = [os.environ.get(name, "").strip() for name in names]

@@ -3,8 +3,8 @@
 import threading
 
 from errands.bridges.remote.agent import call_agent
+from errands.core.agent import Agent
 from errands.core.episode import AgentView
-from errands.core.protocols import Agent
 from errands.runs.players.player import Ending, EpisodeContext
 
 
@@ -14,16 +14,16 @@ class LocalPlayer:
         self._agent = agent
         self._may_stall = may_stall
 
-    def play(self, turn: EpisodeContext) -> Ending:
-        view = AgentView(turn.episode, turn.chats[0] if turn.chats else None)
+    def play(self, context: EpisodeContext) -> Ending:
+        view = AgentView(context.episode, context.chats[0] if context.chats else None)
         if not self._may_stall:
             return Ending(*call_agent(self._agent, view))
         endings: list[Ending] = []
         thread = threading.Thread(target=lambda: endings.append(Ending(*call_agent(self._agent, view))), daemon=True)
         thread.start()
-        while thread.is_alive() and (left := turn.time_left()) > 0:
+        while thread.is_alive() and (left := context.time_left()) > 0:
             thread.join(left)
-        return endings[0] if endings else Ending(turn.out_of_time)
+        return endings[0] if endings else Ending(context.out_of_time)
 
     def close(self) -> None:
         """There is nothing to stop."""
@@ -32,9 +32,9 @@ class LocalPlayer:
 class Oracle:
     """Plays the task's reference solution."""
 
-    def play(self, turn: EpisodeContext) -> Ending:
-        for call in turn.task.solution:
-            turn.episode.call(call["name"], **call["args"])
+    def play(self, context: EpisodeContext) -> Ending:
+        for call in context.task.solution:
+            context.episode.call(call["name"], **call["args"])
         return Ending()
 
     def close(self) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 from errands.core.episode import Episode
-from errands.core.protocols import Task
+from errands.core.task import Task
 from errands.models.recorder import RecordedChat, Recorder
 from errands.runs.journal import Journal
 
@@ -51,7 +51,7 @@ class Ending(NamedTuple):
 
 
 class Player(Protocol):
-    def play(self, turn: EpisodeContext) -> Ending:
+    def play(self, context: EpisodeContext) -> Ending:
         """Raises InfrastructureError for a fault that is not the agent's."""
 
     def close(self) -> None:

@@ -12,9 +12,10 @@ from errands.bridges.remote.messages import Load
 from errands.core.codec import digest
 from errands.core.errors import InfrastructureError, InputError
 from errands.runs.agents import code_of, locate
+from errands.runs.options import RunOptions
 from errands.runs.players.launcher import Launcher
 from errands.runs.players.player import Ending, EpisodeContext
-from errands.runs.records import AgentInfo, Settings
+from errands.runs.records import AgentInfo
 from errands.sandbox import Child
 
 _EXIT_PATIENCE = 2.0
@@ -28,7 +29,7 @@ class UnloadableAgent(InputError):
 class PythonPlayer:
     """Outside the sandbox one process plays many episodes, until it fails. Inside, each episode gets a new one."""
 
-    def __init__(self, agent: AgentInfo, settings: Settings, hidden: Sequence[Path], pickled: bytes | None) -> None:
+    def __init__(self, agent: AgentInfo, settings: RunOptions, hidden: Sequence[Path], pickled: bytes | None) -> None:
         folder = Path(agent.folder or ".")
         source, root = locate(agent)
         self._name, self._settings = agent.name, settings
@@ -59,19 +60,21 @@ class PythonPlayer:
             cause = self._stop(error).error
             raise UnloadableAgent(f"the agent {self._name} cannot be loaded: it {cause}") from None
 
-    def play(self, turn: EpisodeContext) -> Ending:
+    def play(self, context: EpisodeContext) -> Ending:
         try:
             child, host = self._ready()
-            turn.restart_clock()
+            context.restart_clock()
             with ExitStack() as stack:
                 if gateway := self._around.gateway:
-                    stack.enter_context(gateway.serving(*turn.chats))
-                problem = stack.enter_context(self._oro.serving(turn.episode, turn.chats)) if self._oro else None
-                seed = digest([turn.episode.request, turn.repeat])
-                error = host.play(turn.episode, turn.chats[0] if turn.chats else None, problem, seed, turn.time_left)
+                    stack.enter_context(gateway.serving(*context.chats))
+                problem = stack.enter_context(self._oro.serving(context.episode, context.chats)) if self._oro else None
+                seed = digest([context.episode.request, context.repeat])
+                error = host.play(
+                    context.episode, context.chats[0] if context.chats else None, problem, seed, context.time_left
+                )
         except Broken as broken:
             ending = self._stop(broken)
-            return ending._replace(error=turn.out_of_time) if isinstance(broken, OutOfTime) else ending
+            return ending._replace(error=context.out_of_time) if isinstance(broken, OutOfTime) else ending
         ending = Ending(error, child.output())
         child.reset_output()
         if (ended := child.wait(0)) and ended.stopped:

@@ -1,11 +1,11 @@
 import json
 
 import pytest
+from errands.kinds.desk.running import announce
 
 from errands.agents.harness import Harness
 from errands.core.errors import FatalError, InputError
 from errands.kinds.desk.delivery import delivery_of
-from errands.kinds.desk.running import announce
 from errands.models.errors import RequestError
 from tests.support.harness import (
     REQUEST,

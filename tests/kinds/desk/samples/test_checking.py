@@ -9,9 +9,9 @@ import pytest
 from msgspec.structs import replace
 
 from errands.core.errors import InputError
-from errands.kinds.desk.samples import FAMILIES, check_criteria
-from errands.kinds.desk.samples.checking import Check
-from errands.kinds.desk.samples.papers.model import Line, Paper, Grid
+from errands.kinds.desk.samples.checking import Check, check_criteria
+from errands.kinds.desk.samples.compose import FAMILIES
+from errands.kinds.desk.samples.papers.model import Grid, Line, Paper
 from errands.kinds.desk.samples.papers.values import day, has, number, numbers
 from errands.kinds.desk.task import Criterion
 from tests.support.samples import lost, solve, task_of

@@ -6,7 +6,8 @@ import sys
 import pytest
 
 from errands.core.errors import InputError
-from errands.kinds.desk.samples import FAMILIES, check_criteria, compose_desk
+from errands.kinds.desk.samples.checking import check_criteria
+from errands.kinds.desk.samples.compose import FAMILIES, compose_desk
 from errands.kinds.desk.settings import DeskSettings
 from errands.kinds.desk.suite import DeskSuite
 from tests.support.samples import lost, solve, suite_of, task_of

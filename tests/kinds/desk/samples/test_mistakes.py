@@ -2,7 +2,7 @@
 
 import pytest
 
-from errands.kinds.desk.samples import FAMILIES
+from errands.kinds.desk.samples.compose import FAMILIES
 from tests.support.samples import lost, solve, task_of
 
 # A template, a mistake, the criteria that it loses, and the old and new source.

@@ -5,7 +5,7 @@ import pytest
 from msgspec.structs import replace
 
 from errands.kinds.desk.samples.checking import Check
-from errands.kinds.desk.samples.papers.model import Line, Grid
+from errands.kinds.desk.samples.papers.model import Grid, Line
 from errands.kinds.desk.samples.papers.opening import open_paper
 from errands.kinds.desk.samples.papers.values import number
 from tests.support.samples import solve, task_of

@@ -5,14 +5,16 @@ from pathlib import Path
 
 import typer
 
+from errands.cli.display import Display, show_text
+from errands.cli.record_text import IS_RECORD
 from errands.cli.terminal import count, harmless, line, print_json, shell_word, table
 from errands.cli.usage_text import show_usage
 from errands.core.codec import JsonObject, encode
 from errands.core.ledger import CLOSING
-from errands.kinds.desk.cli.score_text import show_criteria
+from errands.kinds.desk.cli.score_text import next_steps, show_criteria, show_score_report
 from errands.kinds.desk.delivery import stage_of
+from errands.kinds.desk.handover import handover_of
 from errands.kinds.desk.report import delivery_row
-from errands.kinds.desk.running import handover_of
 from errands.kinds.desk.task import DeskTask
 from errands.runs.judgements import Judgements
 from errands.runs.records import FILES, Attempt, Result
@@ -21,6 +23,22 @@ from errands.sandbox.rules import size_text
 
 _FILES_SHOWN = 20
 _GIST = 200
+
+
+class DeskDisplay(Display):
+    def conclude(self, run: Run, min_pass_rate: float | None, *, as_json: bool) -> None:
+        if run.manifest.settings.hands_over:
+            conclude_request(run, as_json=as_json)
+        super().conclude(run, min_pass_rate, as_json=as_json)
+
+    def next_steps(self, report: JsonObject) -> list[str]:
+        return [f"{why} To finish: {command}" for why, command in next_steps(report)]
+
+    def show_report(self, report: JsonObject, all_checks: bool) -> None:
+        (show_score_report if report["has_rubric"] or report[IS_RECORD] else show_desk_report)(report)
+
+    def show_episode(self, run: Run, result: Result) -> None:
+        show_desk_episode(run, run.suite.task(result.task_id), result, run.attempt(result))
 
 
 def conclude_request(run: Run, *, as_json: bool) -> None:
@@ -35,7 +53,7 @@ def conclude_request(run: Run, *, as_json: bool) -> None:
         sys.stdout.flush()
         print(harmless(ending), file=sys.stderr)
     else:
-        _show_text(row["answer"])
+        show_text(row["answer"])
         line()
         _show_files(row, run.path)
         show_usage(report["usage"])
@@ -91,7 +109,7 @@ def show_desk_report(report: JsonObject) -> None:
 def show_desk_episode(run: Run, task: DeskTask, result: Result, attempt: Attempt | None) -> None:
     """A recorded episode, a line for each call, and where its files are kept."""
     line((f"Task {task.id}", "bold"), f", repeat {result.repeat}" if result.repeat else "")
-    _show_text(task.briefing)
+    show_text(task.briefing)
     line()
     for entry in attempt.ledger if attempt else ():
         if stage := stage_of(entry):
@@ -104,7 +122,7 @@ def show_desk_episode(run: Run, task: DeskTask, result: Result, attempt: Attempt
                 line((gist[: 2 * _GIST], "red" if "error" in seen else "dim"), indent=4)
     row = delivery_row(task, result)
     line()
-    _show_text(row["answer"])
+    show_text(row["answer"])
     table([[file["path"], (str(run.path / FILES / file["sha256"]), "dim")] for file in row["files"]])
     line((last_line(row, str(run.path)), _style(row)))
     line()
@@ -126,11 +144,6 @@ def _show_files(row: JsonObject, folder: Path) -> None:
         line(f"and {len(files) - _FILES_SHOWN:,} more" if files else "No file was delivered.", indent=2)
     for problem in row["problems"][:_FILES_SHOWN]:
         line((problem, "red"), indent=2)
-
-
-def _show_text(text: str) -> None:
-    for each in text.expandtabs(4).splitlines():
-        line(each)
 
 
 def _style(row: JsonObject) -> str:

@@ -2,37 +2,28 @@
 
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
 from errands.cli import options
+from errands.cli.flags import takes
 
+_FOR_SUITES = ("repeats", "jobs", "executor", "address", "judge", "votes")
 _AGENT = "harness, react, FILE.py, module:function or cmd:COMMAND. Default: harness."
 
 
+@takes("run_fields", without=_FOR_SUITES, only="desk")
 def do(
     request: Annotated[str, Argument(metavar="REQUEST", help="What is to be done, in your own words.")],
     more: Annotated[list[str] | None, Argument(metavar="FILE", hidden=True)] = None,
     attach: Annotated[list[Path] | None, Option(metavar="FILE...", help="Files to work from. Repeatable.")] = None,
-    model: options.Model = None,
     base_url: options.BaseUrl = None,
     out: options.NewRun = None,
     from_run: Annotated[Path | None, Option("--from", metavar="RUN", help="Refine this earlier result.")] = None,
-    mode: options.Mode = None,
-    context_window: options.ContextWindow = None,
-    repair_rounds: options.RepairRounds = None,
-    max_steps: options.MaxSteps = None,
-    max_cost: options.MaxCost = None,
-    max_tokens: options.MaxTokens = None,
-    rpm: options.Rpm = None,
-    timeout: options.Timeout = None,
-    web: options.Web = False,
-    searxng: options.Searxng = None,
-    image_model: options.ImageModel = None,
     agent: Annotated[str | None, Option("--agent", metavar="AGENT", help=_AGENT)] = None,
-    sandbox: options.Sandbox = None,
     json: options.Json = False,
+    **flags: Any,
 ) -> None:
     """Do one long task, and check the files that it yields.
 
@@ -51,27 +42,8 @@ def do(
     import errands
     from errands.kinds.desk.cli.display import conclude_request
 
-    handover = errands.do(
-        request,
-        attach=[*(attach or ()), *(more or ())],
-        model=model,
-        base_url=base_url,
-        out=out,
-        from_run=from_run,
-        mode=mode,
-        context_window=context_window,
-        repair_rounds=repair_rounds,
-        max_steps=max_steps,
-        max_cost=max_cost,
-        max_tokens=max_tokens,
-        rpm=rpm,
-        timeout=timeout,
-        web=web,
-        searxng=searxng,
-        image_model=image_model,
-        agent=agent,
-        sandbox=sandbox,
-    )
+    files = [*(attach or ()), *(more or ())]
+    handover = errands.do(request, files, from_run=from_run, out=out, agent=agent, base_url=base_url, **flags)
     conclude_request(handover.run, as_json=json)
 
 

@@ -10,9 +10,9 @@ from errands.cli import options
 
 def judge(
     run: options.RunFolder,
-    judge: options.Judge = None,
+    judge: Annotated[str | None, Option("--judge", metavar="MODEL", help="Default: the run's own judge.")] = None,
     base_url: options.BaseUrl = None,
-    votes: options.Votes = None,
+    votes: Annotated[int | None, Option(metavar="N", help="Ask the judge this often, and take the majority.")] = None,
     context_window: Annotated[
         int | None, Option(metavar="TOKENS", help="The judge's context. Default: 128000, or less if it refuses that.")
     ] = None,
@@ -21,7 +21,7 @@ def judge(
     max_tokens: Annotated[
         int | None, Option(metavar="N", help="Stop once this command has used this many tokens.")
     ] = None,
-    rpm: options.Rpm = None,
+    rpm: Annotated[float | None, Option(metavar="N", help="Model requests a minute, at most.")] = None,
     min_pass_rate: options.MinPassRate = None,
     json: options.Json = False,
 ) -> None:
@@ -36,7 +36,7 @@ def judge(
       errands judge runs/mine --votes 3
     """
     import errands
-    from errands.cli.report_text import conclude, show_report
+    from errands.cli.display import display_for, show_report
     from errands.cli.terminal import print_json
     from errands.kinds.desk.judging import NothingJudged
 
@@ -56,4 +56,4 @@ def judge(
         (print_json if json else show_report)(errands.load_run(run).report())
         sys.stdout.flush()
         raise
-    conclude(judged.report(), min_pass_rate, as_json=json)
+    display_for(judged.kind).conclude(judged, min_pass_rate, as_json=json)

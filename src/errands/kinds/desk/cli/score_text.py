@@ -1,11 +1,10 @@
 """A desk run's score, for a person to read: the score, then what to fix first."""
 
-from functools import partial
-
 from errands.cli.record_text import IS_RECORD, example_command, show_ending
 from errands.cli.terminal import Styled, count, line, share_bar, shell_word, table
 from errands.core.codec import JsonObject
-from errands.runs.explanations import explanations
+from errands.kinds.desk.breakdowns import HEADINGS
+from errands.kinds.desk.kind import DESK
 
 _ROWS_SHOWN = 5
 _GIST = 110
@@ -30,12 +29,12 @@ def show_score_report(report: JsonObject) -> None:
     for name, groups in report["by"].items():
         if len(groups) > 1:
             line()
-            line((explanations().breakdowns[name], "bold"))
+            line((HEADINGS[name], "bold"))
             sizes = report["groups"][name]
             table([_group_row(value, score, sizes[value]) for value, score in groups.items()], right=(4, 5))
     if len(families := report["families"]) > 1:
         line()
-        line((explanations().breakdowns["family"], "bold"))
+        line((HEADINGS["family"], "bold"))
         table([_score_row(name, score) for name, score in families.items()])
     line()
     if (latency := report["latency"])["mean"] is not None:
@@ -98,7 +97,7 @@ def _show_trouble(report: JsonObject) -> None:
 def _show_losses(report: JsonObject) -> None:
     if not (losses := report["losses"]):
         return
-    explain, (first, worst) = partial(explanations().of_failure, kind="desk"), next(iter(losses.items()))
+    explain, (first, worst) = DESK.wording.failure, next(iter(losses.items()))
     line()
     line(("What to fix first", "bold"))
     rows: list[list[Styled]] = [

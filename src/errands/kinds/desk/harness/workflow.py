@@ -1,6 +1,8 @@
 """The stages of a desk errand, in order."""
 
 import posixpath
+from collections.abc import Collection
+from pathlib import Path
 
 import msgspec
 
@@ -10,10 +12,11 @@ from errands.agents.harness.model import Model, OutOfSteps
 from errands.agents.harness.observations import FOLDER, KeptObservations
 from errands.agents.harness.prompting import Brief, bullets, phrase, prompt, said
 from errands.agents.harness.stage import Setting, Stage
+from errands.core.agent import AgentEpisode
 from errands.core.codec import JsonObject, plain
-from errands.core.protocols import AgentEpisode
 from errands.models.errors import RequestError
 
+_PROMPTS = Path(__file__).with_name("prompts")
 _FILE_READERS = ("read_file", "list_files", "view_image")
 _WEB_READERS = ("web_search", "search_papers", "fetch_page")
 _NOT_DELIVERED = ("work/", "inputs/", FOLDER)
@@ -38,8 +41,8 @@ class _Saved(msgspec.Struct, frozen=True):
     findings: Findings
 
 
-class DeskErrand:
-    def __init__(self, episode: AgentEpisode, model: Model) -> None:
+class DeskWorkflow:
+    def __init__(self, episode: AgentEpisode, model: Model, irreversible: Collection[str] = ()) -> None:
         self._episode, self._model = episode, model
         self._setting = Setting(episode, model, KeptObservations(episode))
         functions = [tool["function"] for tool in episode.tools]
@@ -83,7 +86,7 @@ class DeskErrand:
     def _make_plan(self) -> None:
         self._begin("planning")
         tools = [f"- `{name}`: {description}" for name, description in self._all_tools.items()]
-        brief = Brief("planning", {"tools": tools}, {"files": self._files()})
+        brief = Brief(_PROMPTS / "planning", {"tools": tools}, {"files": self._files()})
         stage = Stage(self._setting, _FILE_READERS, SUBMIT_PLAN)
         self._plan = stage.run(_system("planning_system"), brief, _PLANNING_TURNS) or Plan.whole()
         self._note("plan", self._plan)
@@ -103,7 +106,9 @@ class DeskErrand:
         self._draft = Draft(answer, _promises(self._draft.promised + report.files))
 
     def _direct_brief(self) -> Brief:
-        return Brief("direct", {"answer_style": [prompt("answer_style")]}, {"files": self._files()})
+        return Brief(
+            _PROMPTS / "direct", {"answer_style": [prompt(_PROMPTS / "answer_style")]}, {"files": self._files()}
+        )
 
     def _subtask_brief(self, index: int) -> Brief:
         subtasks = self._plan.subtasks
@@ -113,14 +118,16 @@ class DeskErrand:
             "outline": outline,
             "subtask": [outline[index], subtasks[index].goal],
         }
-        return Brief("subtask", text, {"reports": self._reports, "files": self._files()})
+        return Brief(_PROMPTS / "subtask", text, {"reports": self._reports, "files": self._files()})
 
     def _synthesise(self) -> None:
         """If the model gives no answer, the subtasks' own summaries stand."""
         self._begin("synthesis")
         data = {"reports": self._reports, "files": self._files("output/")}
-        brief = Brief("synthesis", {"requirements": self._plan.listed_requirements()}, data)
-        memory = self._setting.memory(prompt("synthesis_system", answer_style=prompt("answer_style")), brief, [])
+        brief = Brief(_PROMPTS / "synthesis", {"requirements": self._plan.listed_requirements()}, data)
+        memory = self._setting.memory(
+            prompt(_PROMPTS / "synthesis_system", answer_style=prompt(_PROMPTS / "answer_style")), brief, []
+        )
         try:
             answer = said(memory.ask(memory.opening()))
         except RequestError:
@@ -143,7 +150,7 @@ class DeskErrand:
             "problems": bullets(checks.problems),
             "notes": bullets(checks.notes),
         }
-        brief = Brief("verify", {"requirements": self._plan.listed_requirements()}, data)
+        brief = Brief(_PROMPTS / "verify", {"requirements": self._plan.listed_requirements()}, data)
         stage = Stage(self._setting, _FILE_READERS + _WEB_READERS, SUBMIT_VERDICT)
         findings = Findings(checks, stage.run(_system("verify_system"), brief, _VERIFY_TURNS))
         self._note(
@@ -177,7 +184,7 @@ class DeskErrand:
             "requirements": self._plan.listed_requirements(),
             "faults": bullets(findings.review_faults),
             "suggestions": bullets(findings.suggestions),
-            "answer_style": [prompt("answer_style")],
+            "answer_style": [prompt(_PROMPTS / "answer_style")],
         }
         data = {
             "problems": bullets(findings.checks.problems),
@@ -186,7 +193,9 @@ class DeskErrand:
             "answer": [self._draft.answer],
             "files": self._files(),
         }
-        report = Stage(self._setting, self._all_tools, FINISH).run(_system("work_system"), Brief("repair", text, data))
+        report = Stage(self._setting, self._all_tools, FINISH).run(
+            _system("work_system"), Brief(_PROMPTS / "repair", text, data)
+        )
         if report:
             answer = report.summary.strip() or self._draft.answer
             self._draft = Draft(answer, _promises(report.files) or self._draft.promised)
@@ -229,7 +238,7 @@ class DeskErrand:
 
 
 def _system(name: str) -> str:
-    return prompt(name, ground_rules=prompt("ground_rules"))
+    return prompt(_PROMPTS / name, ground_rules=prompt(_PROMPTS / "ground_rules"))
 
 
 def _gist(faults: tuple[str, ...]) -> str:

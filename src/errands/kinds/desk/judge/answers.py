@@ -8,7 +8,7 @@ from errands.core.codec import JsonObject
 from errands.core.errors import ToolError
 from errands.core.tools import Tool
 from errands.kinds.desk.judge.wording import phrase
-from errands.kinds.desk.scoring import Mark
+from errands.runs.delivery import Mark
 
 _MAX_BYTES = 4 * 1024 * 1024
 

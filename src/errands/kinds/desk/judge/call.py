@@ -11,9 +11,9 @@ from errands.kinds.desk.judge.excerpts import tokens
 from errands.kinds.desk.judge.fitting import IMAGE_TOKENS, Fitted, Room, fit, in_parts
 from errands.kinds.desk.judge.requests import messages, with_remark
 from errands.kinds.desk.judge.wording import phrase, prompt
-from errands.kinds.desk.scoring import Mark
 from errands.models.errors import ContextOverflow, RequestError
 from errands.models.recorder import RecordedChat
+from errands.runs.delivery import Mark
 
 TEMPERATURE = 0.1
 MAX_TOKENS = 65_536

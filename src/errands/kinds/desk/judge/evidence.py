@@ -13,11 +13,11 @@ from errands.core.extras import MissingExtraError
 from errands.core.storage import link_or_copy
 from errands.files.documents import Image, read_document
 from errands.files.workspace import StoredFile
-from errands.kinds.desk.delivery import Delivery
 from errands.kinds.desk.judge.wording import phrase
 from errands.kinds.desk.office import find_office
-from errands.kinds.desk.scoring import for_judge
+from errands.kinds.desk.rubric import for_judge
 from errands.kinds.desk.task import Criterion, DeskTask
+from errands.runs.delivery import Delivery
 
 Role: TypeAlias = Literal["attachment", "draft", "reference", "deliverable", "answer", "listing", "findings"]
 Locate: TypeAlias = Callable[[StoredFile], Path]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from errands.kinds.desk.scoring import Mark
+from errands.runs.delivery import Mark
 
 
 class Majority(NamedTuple):

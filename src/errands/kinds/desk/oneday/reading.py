@@ -23,14 +23,16 @@ from errands.formats.exchanges import track_of
 from errands.formats.finding import files_under, find
 from errands.formats.foreign import fields_of, load_json, name_of, number_of, text_of, unquoted
 from errands.formats.spill import spill
-from errands.kinds.desk.delivery import Delivery, verdict_of
+from errands.kinds.desk.delivery import verdict_of
 from errands.kinds.desk.oneday.names import plain_name
 from errands.kinds.desk.oneday.rows import row_at
 from errands.kinds.desk.oneday.scores import Scores
 from errands.kinds.desk.oneday.stages import exchanges_of, model_of
 from errands.kinds.desk.oneday.writing import STAMP, deliverables_folder
 from errands.kinds.desk.task import DeskTask, Reference
-from errands.runs.recorded import RecordedTask, desk_task
+from errands.kinds.desk.task_lines import recorded_task
+from errands.runs.delivery import Delivery
+from errands.runs.recorded import RecordedTask
 from errands.runs.records import Result
 
 _ROLLOUT = re.compile(r"rollout_?(\d{1,6})\.jsonl")
@@ -133,7 +135,7 @@ class _Run:
         draft = self._draft = self._draft or self._into.begin(heading)
         recorded = (own and own.task) or self._task(place, line, repeat)
         draft.add_task(recorded)
-        task, started = desk_task(recorded, Path(place)), _started(line)
+        task, started = recorded_task(recorded), _started(line)
         exchanges, folder = exchanges_of(trajectory, started), self._deliverables(task.id, line)
         if own and own.task and self._agrees(own, task, repeat):
             track = track_of(exchanges) if own.result.usage else ()

@@ -10,8 +10,8 @@ from errands.core.errors import InputError
 from errands.formats.builder import Builder
 from errands.formats.foreign import count_of, name_of, number_of, text_of, truth_of
 from errands.formats.spill import Spill
-from errands.kinds.desk.scoring import Mark
 from errands.kinds.desk.task import DeskTask
+from errands.runs.delivery import Mark
 from errands.runs.judgements import Vote
 
 BY_CODE = "code"  # The `method` of a criterion that no judge decided.

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from errands.core import storage
 from errands.core.codec import JsonObject, encode, plain
+from errands.core.kind import Kind
 from errands.files.workspace import OUTPUT
 from errands.formats.builder import safe_name
 from errands.formats.evidence import PublishedRun
@@ -23,11 +24,15 @@ from errands.formats.writer import Options, place_files
 from errands.kinds.desk.breakdowns import BREAKDOWNS, TAGS, groups_of
 from errands.kinds.desk.oneday.scores import BY_CODE
 from errands.kinds.desk.oneday.stages import trajectory_of
+from errands.kinds.desk.scoring import RubricScoring
 from errands.kinds.desk.task import DeskTask
-from errands.runs.recorded import desk_task
+from errands.kinds.desk.task_lines import recorded_task
 
-KINDS = ("desk",)
 STAMP = "%Y%m%d_%H%M%S"
+
+
+def holds(kind: Kind) -> bool:
+    return kind.scoring is RubricScoring
 
 
 def writing(folder: Path, options: Options) -> "nullcontext[OneDayWriter]":
@@ -68,7 +73,7 @@ class _RunFolder:
 
     def add(self, episode: PublishedEpisode) -> int:
         """Returns how many of its criteria were scored."""
-        task, result = desk_task(episode.task, self._folder), episode.result
+        task, result = recorded_task(episode.task), episode.result
         # Two tries at a task can begin in the same second.
         stamps = (_stamp(episode.started + later) for later in count())
         task_ts = next(each for each in stamps if not (self._folder / deliverables_folder(task.id, each)).exists())

@@ -7,14 +7,17 @@ from typing import NamedTuple
 
 import msgspec
 
+from errands.core.data import load_data
 from errands.core.ledger import CLOSING, Ledger
-from errands.kinds.desk.delivery import Delivery, Stage
+from errands.kinds.desk.delivery import Stage
 from errands.kinds.desk.pages.episode_files import files_of
-from errands.kinds.desk.scoring import Mark, is_loss
+from errands.kinds.desk.rubric import is_loss
 from errands.kinds.desk.task import Criterion, DeskTask
+from errands.runs.delivery import Delivery, Mark
 from errands.viewer.record import Record
 from errands.viewer.timeline import Timeline
-from errands.viewer.words import words
+
+_STAGES = load_data(__file__, "stages.toml", dict[str, str])
 
 
 class Stretch(NamedTuple):
@@ -100,7 +103,7 @@ def _stages(ledger: Ledger) -> Iterator[Stretch]:
         elif calls and entry.name not in ("report_note", CLOSING):
             calls[-1] += 1
     for (step, stage), made in zip(begun, calls, strict=True):
-        yield Stretch(step, words().stages.get(stage.stage, stage.stage), stage.title, made)
+        yield Stretch(step, _STAGES.get(stage.stage, stage.stage), stage.title, made)
 
 
 def _notes(ledger: Ledger) -> Iterator[tuple[int, Note]]:

@@ -13,7 +13,7 @@ from errands.kinds.desk.settings import DeskSettings
 from errands.kinds.desk.tools import bookkeeping, code, deliverables, files, online, reading
 from errands.kinds.desk.tools.context import ToolContext
 
-__all__ = ["TOOLS", "ToolContext", "desk_tools"]
+__all__ = ["TOOLS", "ToolContext", "described_tools"]
 
 
 class DeskTool(NamedTuple):
@@ -52,13 +52,8 @@ class _Description(msgspec.Struct):
     unlisted: tuple[str, ...] = ()
 
 
-def desk_tools(kit: DeskSettings) -> dict[str, Tool]:
-    """The tools that this kit allows, by name."""
-    return {name: _described()[name] for name, tool in TOOLS.items() if tool.needs(kit)}
-
-
 @cache
-def _described() -> dict[str, Tool]:
+def described_tools() -> dict[str, Tool]:
     return {
         name: Tool(
             name,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from errands.core.protocols import AgentEpisode
+from errands.core.agent import AgentEpisode
 from errands.kinds.shop.baseline.english import CUES, keywords, mentioned, plain, sentences
 from errands.kinds.shop.baseline.store import Item, Store
 from errands.kinds.shop.baseline.wishes import Vocabulary, Wishes, learn_values, read

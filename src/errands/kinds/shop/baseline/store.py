@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from errands.core.protocols import AgentEpisode
+from errands.core.agent import AgentEpisode
 from errands.kinds.shop.baseline.bounds import bound_in
 from errands.kinds.shop.baseline.english import plain
 

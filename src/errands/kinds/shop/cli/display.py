@@ -1,179 +1,97 @@
-"""A shop episode, for a person to read."""
+"""The shop at the terminal: its episodes, and the short commands with which a person plays one."""
 
-from errands.catalog.money import figure
-from errands.cli.report_text import failure_meaning
-from errands.cli.terminal import Styled, count, line, table
-from errands.core.codec import JsonObject, encode
-from errands.core.protocols import Task
-from errands.core.verdict import Verdict
-from errands.kinds.shop.grader.causes import cause_of
+import re
+
+from errands.cli.display import Display
+from errands.cli.terminal import line, table
+from errands.core.codec import JsonObject, decode
+from errands.core.episode import Episode
+from errands.core.kind import Kind
+from errands.kinds.shop.cli import text
 from errands.kinds.shop.task.model import ShopTask
-from errands.kinds.shop.task.rules import describe, in_force
-from errands.kinds.shop.task.situation import Choice
-from errands.runs.records import Attempt, Result
 
-_WHEN = {
-    "stated": "in the request",
-    "hinted": "hinted at; told if asked",
-    "on_question": "told only if asked",
-    "on_transition": "after a change of mind",
+_SHORT_NAMES = {
+    "say": "message",
+    "ask": "message",
+    "add": "add_to_cart",
+    "remove": "remove_from_cart",
+    "stock": "inspect_stock",
+    "cart": "inspect_cart",
+    "order": "place_test_order",
+    "abstain": "place_test_order",
 }
-_MAX_DIFFERENCES = 20
+_WORD = re.compile(r'(?:"[^"]*"|\S)+')  # Only double quotes group words, since names have apostrophes.
+_HELP = [
+    ["say What size do you need?", "write to the shopper"],
+    ["search rain jacket", "search; add page=2 for more"],
+    ['filter category="rain jackets" max_price=80', "list by price; also brand, in_stock, sort, page"],
+    ["view 3, compare 1 2 3", "open products, by the numbers shown"],
+    ["add 12, remove 12, stock 12, cart", "use the cart; check a price and its stock"],
+    ["order 12", "end the episode; to justify: order 12 price=49.95 in_stock=true color=red"],
+    ["abstain 12", "nothing fits, and this comes closest"],
+    ["rules, help, quit", "these cost no call"],
+]
 
 
-class Rows:
-    """Numbers the variants that a player has been shown, so that nobody has to type an id."""
+class ShopDisplay(Display):
+    def __init__(self, kind: Kind) -> None:
+        super().__init__(kind)
+        self._rows = text.Rows()
 
-    def __init__(self) -> None:
-        self._numbers: dict[tuple[str, str], str] = {}
+    def show_catalog(self, info: JsonObject) -> None:
+        text.show_catalog_info(info)
 
-    def number(self, product_id: str, sku: str) -> Styled:
-        return self._numbers.setdefault((product_id, sku), str(len(self._numbers) + 1)), "cyan"
+    def show_task(self, task: ShopTask) -> None:
+        line(("Shopper: ", "bold magenta"), task.goal_text)
+        text.show_needs(task)
 
-    def ids(self, word: str) -> list[str]:
-        """The product id and SKU that a number stands for. Any other word is a product id."""
-        return next((list(ids) for ids, number in self._numbers.items() if number == word), [word])
+    def show_gist(self, seen: JsonObject, indent: int) -> None:
+        text.show_gist(seen, indent)
 
+    def show_answer(self, task: ShopTask) -> None:
+        text.show_answer(task)
 
-def show_observation(seen: JsonObject, rows: Rows) -> None:
-    """All of an observation, for the player."""
-    for page in seen.get("compared", [seen] if "variants" in seen else []):
-        line((page["title"], "bold"), f"  {page['brand']}, {page['category_path'][-1]}")
-        line(_pairs(page["facts"]), indent=2)
-        variants = page["variants"]
-        table(
-            [
-                [rows.number(page["product_id"], each["sku"]), _pairs(each["options"]), *_offer(each)]
-                for each in variants
-            ],
-            right=(0, 2),
-        )
-    for listed in ("results", "cart"):
-        found = [
-            [
-                rows.number(each["product_id"], each["sku"]),
-                each.get("title", each["product_id"]),
-                each.get("brand", each["sku"]),
-                *_offer(each),
-            ]
-            for each in seen.get(listed, ())
-        ]
-        table(found, right=(0, 3))
-    _show_gist(seen, indent=0)
+    def show_secrets(self, task: ShopTask) -> None:
+        text.show_needs(task)
 
+    def show_opening(self, episode: Episode) -> None:
+        line(("Shopper: ", "bold magenta"), episode.request)
+        line()
+        self.show_help(episode)
 
-def show_episode(task: Task, result: Result, attempt: Attempt | None) -> None:
-    """A recorded episode, with each failed check under the step at which it went wrong."""
-    assert isinstance(task, ShopTask)
-    verdict = result.verdict
-    line((f"Task {task.id}", "bold"), f" ({task.family})" + (f", repeat {result.repeat}" if result.repeat else ""))
-    line(("Shopper: ", "bold magenta"), task.goal_text)
-    show_needs(task)
-    line()
-    for entry in attempt.ledger if attempt else ():
-        args = entry.args.get("content") or " ".join(
-            f"{name}={encode(value).decode()}" for name, value in entry.args.items()
-        )
-        line((f"{entry.step:>2} ", "dim"), (f"{entry.name} ", "cyan"), str(args)[:400])
-        _show_gist(entry.observed(), indent=5)
-        if failed := [name for name, step in verdict.steps.items() if step == entry.step]:
-            line((f"^ {', '.join(failed)}", "red"), indent=5)
-    line()
-    show_verdict(verdict)
-    if result.error:
-        line((f"{result.error[0].upper()}{result.error[1:]}", "red"), indent=2)
-    for printed in attempt.output.splitlines()[-20:] if attempt else ():
-        line((printed, "dim"), indent=4)
-    if verdict.reward != 1:
-        show_answer(task)
-    line()
+    def show_help(self, episode: Episode) -> None:
+        table([[(command, "cyan"), meaning] for command, meaning in _HELP])
+
+    def obey(self, episode: Episode, word: str, rest: str) -> None:
+        tools, word = {spec["function"]["name"]: spec["function"] for spec in episode.tools}, word.lower()
+        if (name := _SHORT_NAMES.get(word, word)) not in tools:
+            if word not in ("", "help"):
+                line((f"`{word}` is no command. To write to the shopper, start with `say`.", "red"))
+            return self.show_help(episode)
+        args = _arguments(name, rest, list(tools[name]["parameters"]["properties"]), self._rows)
+        seen = episode.call(name, **args, **({"abstain": True} if word == "abstain" else {}))
+        return text.show_observation(seen, self._rows)
 
 
-def show_needs(task: Task) -> None:
-    assert isinstance(task, ShopTask)
-    opening = in_force(task.situation)
-    needs = [each for each in task.situation.requirements if each in opening or each.visibility == "on_transition"]
-    line()
-    line(("What the shopper had in mind", "bold"))
-    table(
-        [
-            [describe(each.predicate) + " (preferred)" * each.soft, (_WHEN[each.visibility], "dim")]
-            for each in needs
-            if not isinstance(each.predicate, Choice)
-        ]
-    )
-
-
-def show_answer(task: Task) -> None:
-    last = task.solution[-1]["args"] if task.solution else {}
-    if "product_id" in last:
-        move = "abstains, and names" if last.get("abstain") else "orders"
-        line(f"The reference play {move} {last['product_id']}::{last['sku']}, in {count(len(task.solution), 'call')}.")
-
-
-def show_verdict(verdict: Verdict) -> None:
-    label = {True: ("Passed", "bold green"), False: ("Failed", "bold red"), None: ("Unscored", "bold yellow")}
-    reward = "" if verdict.reward is None else f", reward {verdict.reward:.2f}"
-    line(
-        label[verdict.correct],
-        reward,
-        f". {failure_meaning(cause)} ({cause})" if (cause := cause_of(verdict)) else ".",
-    )
-    by_reason: dict[str, list[str]] = {}
-    for name, reason in (verdict.reasons | verdict.remarks).items():
-        by_reason.setdefault(reason, []).append(name + " (advisory)" * (name in verdict.advisory))
-    for reason, names in by_reason.items():
-        line(reason, (f" [{', '.join(names)}]", "dim"), indent=2)
-
-
-def show_replay(document: JsonObject, kind: str) -> None:
-    episodes, differences = count(document["episodes"], "episode"), document["differences"]
-    if not differences:
-        checked = "deliverable" if kind == "desk" else "observation"
-        line(f"Replayed {episodes}: every {checked} and verdict is as recorded.")
-        return
-    line((f"Replayed {episodes}: {len(differences):,} did not come out as recorded.", "bold red"))
-    for each in differences[:_MAX_DIFFERENCES]:
-        step = f", step {each['step']}" if each["step"] else ""
-        line(f"Task {each['task_id']}, repeat {each['repeat']}{step}: {each['what']}", indent=2)
-
-
-def _show_gist(seen: JsonObject, indent: int) -> None:
-    if gist := _gist(seen):
-        line((gist, "red" if "error" in seen else "dim"), indent=indent)
-    if event := seen.get("market_event"):
-        price = event["new_price"]
-        news = "has sold out" if price is None else f"now costs {figure(price, event['currency'])}"
-        line((f"Market: that item {news}.", "yellow"), indent=indent)
-    if "shopper" in seen:
-        line(("Shopper: ", "bold magenta"), seen["shopper"], indent=indent)
-
-
-def _gist(seen: JsonObject) -> str:
-    if "results" in seen:
-        return (
-            count(len(seen["results"]), "result")
-            + (f" of {seen['total']:,}" if "total" in seen else "")
-            + f". {seen.get('hint', '')}"
-        )
-    if "compared" in seen or "variants" in seen:
-        return f"Opened {count(len(seen.get('compared', [seen])), 'page')}."
-    if offer := seen.get("added", seen if "sku" in seen else None):
-        return f"{_price(offer)} {offer['currency']}, {'in stock' if offer['in_stock'] else 'out of stock'}."
-    if "cart" in seen:
-        return f"{count(len(seen['cart']), 'item')} in the cart."
-    return str(seen.get("error") or seen.get("status", "")).strip()
-
-
-def _offer(row: JsonObject) -> list[Styled]:
-    return [_price(row), "" if row["in_stock"] else ("out of stock", "red")]
-
-
-def _price(row: JsonObject) -> str:
-    return figure(row["price" if "price" in row else "current_price"], row["currency"])
-
-
-def _pairs(facts: JsonObject) -> str:
-    return "; ".join(
-        f"{name}: {value if isinstance(value, str) else ', '.join(value)}" for name, value in facts.items()
-    )
+def _arguments(name: str, rest: str, parameters: list[str], rows: text.Rows) -> JsonObject:
+    if rest.startswith("{"):
+        whole: JsonObject = decode(rest)
+        return whole
+    if name == "message":
+        return {"content": rest}
+    words = [word.replace('"', "") for word in _WORD.findall(rest)]
+    pairs = [pair for word in words if (pair := re.fullmatch(r"([\w ]+)=(.*)", word))]
+    named: JsonObject = {pair[1]: pair[2] for pair in pairs}
+    bare = [word for word in words if word not in (pair[0] for pair in pairs)]
+    if name in ("search", "filter"):
+        return ({parameters[0]: " ".join(bare)} if bare else {}) | named
+    if name == "compare":
+        return {"product_ids": [rows.ids(word)[0] for word in " ".join(bare).replace(",", " ").split()]}
+    ids = rows.ids(bare[0]) if len(bare) == 1 else bare
+    args: JsonObject = dict(zip(parameters, ids, strict=False))
+    claims = [
+        {"field": key, "value": named.pop(key)}
+        for key in list(named)
+        if key not in parameters and "justification" in parameters
+    ]
+    return args | named | ({"justification": {"claims": claims}} if claims else {})

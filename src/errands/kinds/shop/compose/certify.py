@@ -15,7 +15,7 @@ from errands.kinds.shop.compose.solver import Stuck, solve
 from errands.kinds.shop.compose.variant_table import Rows, VariantTable
 from errands.kinds.shop.grader.claims import claimable
 from errands.kinds.shop.shopper.parsers import IntentParsers
-from errands.kinds.shop.store.store import Store
+from errands.kinds.shop.suite import ShopSuite
 from errands.kinds.shop.task.model import ShopTask
 from errands.kinds.shop.task.rules import in_force, spoken_value, topic_of
 from errands.kinds.shop.task.situation import Attribute, Brand, Choice, MarketChange, Predicate, Requirement, Utterance
@@ -53,7 +53,7 @@ def certify(grid: VariantTable, task: ShopTask, readers: IntentParsers) -> ShopT
     not_guessable(grid, steps)
     fair(grid, task, steps)
     keeps_its_secrets(task)
-    return solvable(task, Episode(Store(task, grid.catalog, readers.offline(task.situation))))
+    return solvable(task, ShopSuite(grid.catalog, [task], parsers=readers).start(task.id))
 
 
 def not_dodgeable(task: ShopTask, steps: list[Stage]) -> None:

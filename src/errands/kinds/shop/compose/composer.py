@@ -11,10 +11,10 @@ from msgspec.structs import replace
 
 from errands.catalog.catalog import Catalog
 from errands.catalog.sources import published
+from errands.core.agent import Chat
 from errands.core.codec import JsonObject, encode
 from errands.core.errors import InputError, unknown
 from errands.core.limits import require_counts
-from errands.core.protocols import Chat
 from errands.kinds.shop.compose.assemble import assemble
 from errands.kinds.shop.compose.categories import CategoryTables
 from errands.kinds.shop.compose.certify import certify, stages

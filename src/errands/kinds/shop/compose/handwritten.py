@@ -13,13 +13,14 @@ from msgspec.structs import replace
 from errands.catalog.catalog import Catalog
 from errands.catalog.model import Variant
 from errands.catalog.sources import published
+from errands.catalog.suite import catalog_beside
 from errands.core.errors import InputError
 from errands.core.text import defused
 from errands.files.text import open_text
 from errands.kinds.shop.compose.assemble import grading_for
 from errands.kinds.shop.compose.solver import Stuck, solve
 from errands.kinds.shop.compose.variant_table import VariantTable
-from errands.kinds.shop.suite import ShopSuite, catalog_beside, read_task, require_valid, shared_tables
+from errands.kinds.shop.suite import ShopSuite, read_task, require_valid, shared_tables
 from errands.kinds.shop.task.model import RULES, Grading, ShopTask, Table
 from errands.kinds.shop.task.rules import broken_by, category_of, in_force, money
 from errands.kinds.shop.task.situation import Budget, Category, Choice

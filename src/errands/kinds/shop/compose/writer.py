@@ -8,8 +8,8 @@ from functools import cache, partial
 import msgspec
 from msgspec.structs import replace
 
+from errands.core.agent import Chat
 from errands.core.data import load_data
-from errands.core.protocols import Chat
 from errands.kinds.shop.compose.certify import certify
 from errands.kinds.shop.compose.draft import Rejected
 from errands.kinds.shop.compose.faithful import Facts, Fault

@@ -7,14 +7,15 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from errands.core.data import load_data
 from errands.core.ledger import Entry, Ledger
 from errands.kinds.shop.events import Abstained, Added, Changed, Event, Fired, Heard, Ordered, Told
 from errands.kinds.shop.task.model import ShopTask
 from errands.kinds.shop.task.rules import describe, money, requirement_changes, revealed_by
 from errands.kinds.shop.task.situation import Choice
 from errands.viewer.prose import brief
-from errands.viewer.words import words
 
+_READINGS = load_data(__file__, "readings.toml", dict[str, str])
 _KEY = re.compile(r'" \([^\s()]{1,200}::[^\s()]{1,200}\)')
 _TONES = {"message": "voice", "add_to_cart": "accent", "remove_from_cart": "accent", "place_test_order": "accent"}
 
@@ -118,7 +119,7 @@ class Scenes:
     def reading(self, step: int) -> str:
         """How the shopper understood the step's message."""
         heard = next((event.reading for event in self.events[step] if isinstance(event, Heard)), None)
-        return f"{words().readings[heard.intent]} {' and '.join(heard.asked)}".strip() if heard else ""
+        return f"{_READINGS[heard.intent]} {' and '.join(heard.asked)}".strip() if heard else ""
 
     def asides(self, step: int) -> list[Aside]:
         asides = [aside for event in self.events[step] for aside in self._asides(event)]

@@ -1,6 +1,7 @@
 """A shop episode's page."""
 
 from contextlib import suppress
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -9,18 +10,27 @@ from errands.core.errors import InputError
 from errands.kinds.shop.grader.play import Play
 from errands.kinds.shop.pages.choice import Choices
 from errands.kinds.shop.pages.mind import needs_of
-from errands.kinds.shop.pages.scenes import Scenes, events_of
+from errands.kinds.shop.pages.scenes import Scenes, claims_in, events_of, price_text
+from errands.kinds.shop.pages.tasks import ShopTaskIndex
 from errands.kinds.shop.suite import read_task
 from errands.kinds.shop.task.model import ShopTask
 from errands.kinds.shop.task.situation import Budget
 from errands.kinds.shop.task.validation import faults
 from errands.runs.recorded import RecordedTask
+from errands.viewer.kind_pages import KindPages
 from errands.viewer.record import Record
-from errands.viewer.tasks import ShopTasks
 from errands.viewer.timeline import Timeline
 
 
-def shop_view(record: Record, step: int | None) -> dict[str, object]:
+class ShopPages(KindPages):
+    folder = Path(__file__).with_name("templates")
+    template = "shop/episode.html"
+
+    def episode(self, record: Record, step: int | None) -> dict[str, object]:
+        return _view(record, step) | {"claims_in": claims_in, "price": price_text}
+
+
+def _view(record: Record, step: int | None) -> dict[str, object]:
     """Without the task's answers, it is the conversation and the products alone."""
     task = record.task if isinstance(record.task, ShopTask) else _published_task(record)
     scenes = Scenes(record.ledger, task)
@@ -28,7 +38,7 @@ def shop_view(record: Record, step: int | None) -> dict[str, object]:
     if task is None:
         return view | {"needs": [], "choices": None}
     play = Play(task, [replace(entry, events=tuple(scenes.events[entry.step])) for entry in record.ledger])
-    catalog = tasks.catalog if isinstance(tasks := record.opened.tasks.get(), ShopTasks) else None
+    catalog = tasks.catalog if isinstance(tasks := record.opened.tasks.get(), ShopTaskIndex) else None
     nothing_fits = task.situation.abstain is not None
     return view | {"needs": needs_of(play), "choices": Choices(play, catalog), "nothing_fits": nothing_fits}
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from errands.catalog.catalog import Catalog
 from errands.catalog.category import CategoryListings
 from errands.catalog.terms import attribute_key
-from errands.core.protocols import Chat
+from errands.core.agent import Chat
 from errands.kinds.shop.task.model import PRICE
 from errands.kinds.shop.task.rules import category_of, facet_topics, topic_of
 from errands.kinds.shop.task.situation import Situation

@@ -1,25 +1,23 @@
-"""The world of a shop episode. Each tool is the method of the same name."""
+"""The environment of a shop episode. Each tool is the method of the same name."""
 
 import difflib
 from collections.abc import Mapping
 from decimal import ROUND_UP, Decimal
+from functools import cache
 from typing import NamedTuple
 
 from errands.catalog.catalog import Catalog
 from errands.catalog.query import Filter
 from errands.core.codec import JsonObject
+from errands.core.data import load_data
+from errands.core.environment import Effect, Environment
 from errands.core.errors import ToolError
-from errands.core.ledger import Ledger
-from errands.core.protocols import Result
-from errands.core.tools import Tool
-from errands.core.verdict import Verdict
+from errands.core.tools import Tool, described_tool
 from errands.kinds.shop.events import Abstained, Added, Changed, Event, Fired, Heard, Ordered, Told
-from errands.kinds.shop.grader.grade import grade
 from errands.kinds.shop.shopper.shopper import Shopper
 from errands.kinds.shop.store import pages
 from errands.kinds.shop.store.market import Market
 from errands.kinds.shop.store.timeline import Timeline
-from errands.kinds.shop.store.tools import store_tools
 from errands.kinds.shop.task.model import ShopTask
 from errands.kinds.shop.task.rules import budget_of, places_of
 from errands.kinds.shop.task.situation import MarketChange, Requirement, Transition, Utterance
@@ -35,14 +33,10 @@ class _CartLine(NamedTuple):
     needs: list[Requirement]
 
 
-class Store:
-    max_argument_bytes = 64 * 1024
-
+class Store(Environment):
     def __init__(self, task: ShopTask, catalog: Catalog, reader: IntentParser) -> None:
-        self.request = task.goal_text
+        super().__init__(task)
         self.max_calls = task.max_calls
-        self.tools: Mapping[str, Tool] = store_tools(task.max_calls)
-        self._task = task
         self._currency = catalog.currency
         self._market = Market(catalog)
         self._timeline = Timeline(task)
@@ -53,7 +47,11 @@ class Store:
         self._spoke_in_group = 0
         self._events: list[Event] = []
 
-    def act(self, name: str, args: JsonObject, step: int, group: int) -> Result:
+    @classmethod
+    def tools(cls) -> Mapping[str, Tool]:
+        return _tools()
+
+    def act(self, name: str, args: JsonObject, step: int, group: int) -> Effect:
         self._group, self._events = group, []
         observation: JsonObject = getattr(self, name)(**args)
         ends = name == "place_test_order"
@@ -63,10 +61,7 @@ class Store:
                 observation.update(self._look_again(name, args))
         if "shopper" in observation:
             self._spoke_in_group = group
-        return Result(observation, tuple(self._events), ends)
-
-    def grade(self, ledger: Ledger) -> Verdict:
-        return grade(self._task, ledger)
+        return Effect(observation, tuple(self._events), ends)
 
     # Looking
 
@@ -179,7 +174,7 @@ class Store:
         before = self._market.item(target.product_id, target.sku)
         if change.change == "price_change" and change.price_multiplier:
             floor = max(before.price, budget_of(self._timeline.requirements) or before.price)
-            unit = Decimal(1).scaleb(-places_of(self._currency, self._task.rules))
+            unit = Decimal(1).scaleb(-places_of(self._currency, self.task.rules))
             price = (floor * change.price_multiplier).quantize(unit, ROUND_UP)
             after = self._market.change(before, price=price, in_stock=before.in_stock)
         else:
@@ -213,3 +208,9 @@ class Store:
 def _span(k: int, page: int) -> tuple[int, int]:
     size = min(k, PAGE_SIZE)
     return (page - 1) * size, page * size
+
+
+@cache
+def _tools() -> dict[str, Tool]:
+    described = load_data(__file__, "tools.toml", dict[str, JsonObject])
+    return {name: described_tool(name, **each) for name, each in described.items()}

@@ -57,6 +57,10 @@ class ShopTask(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
         return f"ShopTask(id={self.id!r}, family={self.family!r}, goal_text={self.goal_text!r})"
 
     @property
+    def request(self) -> str:
+        return self.goal_text
+
+    @property
     def solution(self) -> list[JsonObject]:
         """The reference play: a list of `{"name", "args"}`."""
         calls: list[JsonObject] = plain(self.reference)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from errands.kinds.desk.samples.papers.model import Paper, Row, Grid, row_lines
+from errands.kinds.desk.samples.papers.model import Grid, Paper, Row, row_lines
 from errands.kinds.desk.samples.papers.values import fold, number
 
 

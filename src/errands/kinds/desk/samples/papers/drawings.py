@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from errands.kinds.desk.samples.papers.model import Chart, Paper, Grid
+from errands.kinds.desk.samples.papers.model import Chart, Grid, Paper
 from errands.kinds.desk.samples.papers.values import number
 
 SUFFIXES = (".png", ".jpg", ".jpeg")

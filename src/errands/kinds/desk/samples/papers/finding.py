@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from errands.kinds.desk.samples.papers.model import Paper, Row, Grid
+from errands.kinds.desk.samples.papers.model import Grid, Paper, Row
 from errands.kinds.desk.samples.papers.values import fold, has, number, numbers, phrase
 
 _MAX_KEY_CELL = 70  # A longer cell is a remark that happens to mention the key.

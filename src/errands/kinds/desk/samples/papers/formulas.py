@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
-from errands.kinds.desk.samples.papers.model import Cell, Paper, Grid
+from errands.kinds.desk.samples.papers.model import Cell, Grid, Paper
 from errands.kinds.desk.samples.papers.values import fold
 
 _MAX_FORMULAS = 500  # Far beyond any right answer.

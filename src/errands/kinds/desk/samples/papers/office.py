@@ -8,10 +8,10 @@ from typing import Any
 from errands.kinds.desk.samples.papers.model import (
     MAX_LINE_CHARS,
     MAX_LINES,
+    Grid,
     Line,
     Paper,
     Unopened,
-    Grid,
     row_lines,
 )
 

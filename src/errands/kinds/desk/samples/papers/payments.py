@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple, TypeAlias
 
 from errands.core.data import load_data
-from errands.kinds.desk.samples.papers.model import Paper, Row, Grid, row_lines
+from errands.kinds.desk.samples.papers.model import Grid, Paper, Row, row_lines
 from errands.kinds.desk.samples.papers.values import has, number, numbers, phrase, tidy
 
 _WORDS = load_data(__file__, "payments.toml", dict[str, str])

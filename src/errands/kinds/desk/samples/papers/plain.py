@@ -8,10 +8,10 @@ from itertools import groupby
 from errands.kinds.desk.samples.papers.model import (
     MAX_CHARS,
     MAX_LINE_CHARS,
+    Grid,
     Line,
     Paper,
     Unopened,
-    Grid,
     row_lines,
 )
 

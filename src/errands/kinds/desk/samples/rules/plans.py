@@ -8,7 +8,7 @@ from typing import Literal
 import msgspec
 
 from errands.core.data import load_data
-from errands.kinds.desk.samples.papers.model import Paper, Row, Grid
+from errands.kinds.desk.samples.papers.model import Grid, Paper, Row
 from errands.kinds.desk.samples.papers.payments import Payment, find_payments
 from errands.kinds.desk.samples.papers.values import day, has, phrase
 from errands.kinds.desk.samples.rules.rule import Finding, Rule, unless

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from errands.core.data import load_data
-from errands.kinds.desk.samples.papers.model import Paper, Grid
+from errands.kinds.desk.samples.papers.model import Grid, Paper
 from errands.kinds.desk.samples.papers.values import has, number, numbers, tidy
 from errands.kinds.desk.samples.rules.rule import Finding, Rule, quoted, unless
 

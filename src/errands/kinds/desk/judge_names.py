@@ -6,14 +6,14 @@ from msgspec.structs import replace
 from errands.core.codec import pretty
 from errands.core.storage import parse
 from errands.runs.judgements import Judgements
-from errands.runs.records import Settings
+from errands.runs.options import RunOptions
 from errands.runs.rewrite import replace_file
 from errands.runs.writer import RunWriter
 
 JUDGES = "judges.json"  # The address of each judge, by the name that its votes are kept under.
 
 
-def with_judge_named(writer: RunWriter, settings: Settings) -> Settings:
+def with_judge_named(writer: RunWriter, settings: RunOptions) -> RunOptions:
     """The first judge to answer goes by its model's name, and one at another address by NAME@URL."""
     path, before, judge = writer.run.path / JUDGES, writer.run.manifest.settings, settings.judge
     if not judge or judge == before.judge:

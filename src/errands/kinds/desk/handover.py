@@ -1,27 +1,22 @@
-"""What a run does for desk tasks alone: equipping them, and handing over the result of `errands do`."""
+"""Handing over the result of `errands do`, and taking up an earlier one."""
 
 import io
 import logging
-import re
-from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
-from errands.core.codec import JsonObject, digest, file_digest
+from errands.core.codec import JsonObject, file_digest
 from errands.core.errors import InputError
 from errands.core.ledger import Entry
-from errands.core.protocols import Suite
 from errands.files.workspace import OUTPUT, ConfinedFolder, FileStore, FolderError, StoredFile
-from errands.kinds.desk.delivery import Delivery, setback_of, stage_of
+from errands.kinds.desk.delivery import setback_of, stage_of
 from errands.kinds.desk.request import Earlier
-from errands.kinds.desk.scoring import for_judge
-from errands.kinds.desk.settings import DeskSettings, require_desk
 from errands.kinds.desk.suite import DeskSuite
-from errands.models.recorder import ImageAccount
-from errands.runs.records import EARLIER, FILES, WORKSPACE, AgentInfo, Job, Result, Settings
+from errands.runs.delivery import Delivery
+from errands.runs.records import EARLIER, FILES, WORKSPACE, Result
 from errands.runs.run import Run
 from errands.runs.withheld import suite_folder
 
@@ -44,62 +39,6 @@ class Handover(msgspec.Struct, frozen=True):
         """What `errands do --json` prints. Its paths are relative to the run folder."""
         files = [path.relative_to(self.run.path).as_posix() for path in self.files]
         return {"answer": self.answer, "files": files, "verified": self.verified, "stages": list(self.stages)}
-
-
-def check_desk(agent: AgentInfo, settings: Settings) -> None:
-    """Raise InputError unless this agent can play desk tasks with these settings, here."""
-    if agent.kind == "builtin" and agent.target == "baseline":
-        raise InputError("the baseline agent only shops; name a model with --model, or your own agent with --agent")
-    if settings.shopper:
-        raise InputError("desk tasks have no shopper; leave out --shopper")
-    require_desk(sandbox=settings.sandbox is not False)
-    if settings.sandbox is False:
-        log.warning("With --no-sandbox, the agent's code runs as you. It can read your files and reach the network.")
-
-
-def with_needed_judge(suite: Suite, settings: Settings) -> Settings:
-    """A run names a judge only if its score rests on one."""
-    is_needed = isinstance(suite, DeskSuite) and any(map(for_judge, suite.tasks))
-    if is_needed and not settings.judge:
-        log.warning("These tasks need a judge, and none is named: they stay unscored until you run `errands judge`.")
-    if settings.judge and not is_needed:
-        log.warning("No criterion of these tasks needs a judge, so it will not be asked.")
-        return replace(settings, judge=None, votes=1)
-    return settings
-
-
-def kit_for(
-    run: Path,
-    settings: Settings,
-    hidden: Sequence[Path],
-    snapshots: Path | None,
-    time_left: Callable[[], float],
-    image_account: ImageAccount,
-    leftovers: Path | None,
-) -> DeskSettings:
-    return DeskSettings(
-        suite=suite_folder(run),
-        deliverables=run / FILES,
-        snapshots=snapshots,
-        leftovers=leftovers,
-        sandbox=settings.sandbox is not False,
-        hidden=hidden,
-        web=settings.web,
-        searxng=settings.searxng,
-        image_model=settings.image_model,
-        image_account=image_account,
-        time_left=time_left,
-    )
-
-
-def leftovers_folder(run: Path, agent: AgentInfo, settings: Settings, job: Job) -> Path | None:
-    """Where a command's files outside `output/` are kept. Other agents' tools tell them where deliverables go."""
-    if agent.kind != "command":
-        return None
-    if settings.hands_over:
-        return run / WORKSPACE
-    name = job.task_id if re.fullmatch(r"[\w-]{1,100}", job.task_id, re.ASCII) else digest(job.task_id)[:12]
-    return run / WORKSPACE / f"{name}-{job.repeat}"
 
 
 def announce(entry: Entry[Any]) -> None:

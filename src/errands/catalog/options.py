@@ -1,0 +1,33 @@
+"""The options that name a catalog, and say how to read an export."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from errands.core.kind import ComposeOptions
+from errands.core.options import Option, given
+from errands.models.endpoints import Endpoint
+
+_MAP = "An export's column for a field, such as price=Retail; ignore=COLUMN leaves one out. Repeatable."
+READING = ("currency", "category", "decimal", "map")
+
+
+class CatalogOptions(ComposeOptions, frozen=True, kw_only=True):
+    """For a kind that is set in a store. From Python, a catalog or a suite may be given as itself."""
+
+    catalog: Annotated[
+        Path | object | None, Option("A catalog folder or a store's export. Default: the built-in catalog.", "PATH")
+    ] = None
+    currency: Annotated[str | None, Option("The currency of an export's prices, such as EUR.", "CODE")] = None
+    category: Annotated[str | None, Option("The category of an export's listings that have none.", "NAME")] = None
+    decimal: Annotated[str | None, Option("What marks the decimals in an export's prices.", "point|comma")] = None
+    map: Annotated[tuple[str, ...], Option(_MAP, "FIELD=COLUMN")] = ()
+    disjoint_from: Annotated[
+        tuple[Path | object, ...], Option("Share no task's request or answers with this suite. Repeatable.", "SUITE")
+    ] = ()
+    tasks: Annotated[Path | None, Option("Seal hand-written tasks instead of composing.", "FILE")] = None
+    writer: Annotated[Endpoint | None, Option("A model that rewords the customer's lines.", "MODEL")] = None
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        """The keywords that say how to read an export."""
+        return given(currency=self.currency, category=self.category, decimal=self.decimal, columns=self.map or None)

@@ -1,0 +1,73 @@
+"""The desk as a kind of errand."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, ClassVar
+
+from msgspec.structs import replace
+
+from errands.core.codec import JsonObject
+from errands.core.kind import Kind, import_name, lazy, wording_beside
+from errands.core.verdict import Outcome, Verdict
+
+_PACKAGE = "errands.kinds.desk"
+_PUBLIC = ("id", "family", "title", "request", "attachments", "earlier", "drafts", "tags")
+
+
+def _own(path: str) -> Any:
+    return lazy(f"{_PACKAGE}.{path}")
+
+
+class Desk(Kind):
+    """A long request and its attachments, to be turned into files that are scored by a rubric."""
+
+    name = "desk"
+    rules = _own("task:RULES")
+    timeout = 6 * 3600.0
+    uses = frozenset({"web", "searxng", "image_model", "judge", "votes"})
+    delivers_files = True
+    default_agent = "harness"
+    wording = wording_beside(__file__)
+
+    task_type = _own("task:DeskTask")
+    environment = _own("environment:DeskEnvironment")
+    suite_type = _own("suite:DeskSuite")
+    compose = _own("composing:compose_samples")
+    task_from_record = _own("task_lines:recorded_task")
+    grade = _own("delivery:grade")
+    delivery = _own("delivery:delivery_of")
+
+    harness = _own("harness.workflow:DeskWorkflow")
+    run_hooks = _own("hooks:DeskHooks")
+    scoring = _own("scoring:RubricScoring")
+    privacy = _own("privacy:DeskPrivacy")
+    pages = _own("pages.desk_pages:DeskPages")
+    display = _own("cli.display:DeskDisplay")
+
+    commands: ClassVar = {name: f"{_PACKAGE}.cli.{name}:{name}" for name in ("do", "read", "judge")}
+    export_formats: ClassVar = {"oneday": f"{_PACKAGE}.oneday.writing"}
+    import_formats: ClassVar = {"oneday": f"{_PACKAGE}.oneday.reading"}
+
+    def briefing(self, task: Any) -> str:
+        return str(task.briefing)
+
+    def verdict_of_error(self, task: Any, outcome: Outcome) -> Verdict:
+        """A task with no rubric has no score, not even 0."""
+        verdict = Verdict.of_error(outcome)
+        return verdict if task.criteria else replace(verdict, correct=None, reward=None)
+
+    def foreign_suite(self, path: Path) -> Callable[[], Any] | None:
+        oneday = import_name(f"{_PACKAGE}.oneday.tasks")
+        data = oneday.oneday_data(path)
+        return (lambda: oneday.load_oneday(data)) if data else None
+
+    def public_fields(self, document: JsonObject) -> JsonObject:
+        """The weights stay, since the score is made of them."""
+        criteria = [
+            {"content": "(withheld)", "weight": each["weight"], **({"check": {}} if "check" in each else {})}
+            for each in document.get("criteria", ())
+        ]
+        return {name: value for name, value in document.items() if name in _PUBLIC} | {"criteria": criteria}
+
+
+DESK = Desk()

@@ -1,0 +1,45 @@
+"""From the options of `errands compose` to a shop suite."""
+
+import logging
+from contextlib import ExitStack
+from typing import Any
+
+from errands.catalog.sources import catalog_for
+from errands.core.errors import InputError
+from errands.core.options import option_fields
+from errands.core.progress import progress
+from errands.kinds.shop.compose import composer
+from errands.kinds.shop.compose.handwritten import seal_tasks
+from errands.kinds.shop.kind import SHOP, ShopOptions
+from errands.kinds.shop.suite import ShopSuite
+from errands.models.client import ModelClient
+from errands.runs.suites import as_suite
+
+_IDLE_WITH_TASKS = ("n", "seed", "difficulty", "families", "writer", "disjoint_from")
+
+log = logging.getLogger(__name__)
+
+
+def compose_shop(options: ShopOptions) -> ShopSuite:
+    if options.tasks is not None:
+        if flags := [option_fields(ShopOptions)[name].flag for name in _IDLE_WITH_TASKS if getattr(options, name)]:
+            raise InputError(f"--tasks seals tasks as they are written; leave out {', '.join(flags)}")
+        return seal_tasks(options.tasks, catalog_for(options))
+    n, difficulty = options.n or SHOP.default_tasks, "standard" if options.difficulty is None else options.difficulty
+    composer.check_options(n, options.seed, difficulty, options.families)
+    avoided = [_shop_suite(each) for each in options.disjoint_from]
+    with ExitStack() as stack:
+        chat = stack.enter_context(ModelClient(options.writer, on_retry=log.warning)) if options.writer else None
+        catalog = catalog_for(options)
+        advance = stack.enter_context(progress("Composing", n))
+        return composer.compose(
+            catalog, n, options.seed, difficulty, options.families, advance, writer=chat, disjoint_from=avoided
+        )
+
+
+def _shop_suite(given: Any) -> ShopSuite:
+    if not isinstance(suite := as_suite(given), ShopSuite):
+        raise InputError(
+            f"{given} is not a shop suite, and --disjoint-from takes no other; make one with `errands compose`"
+        )
+    return suite
