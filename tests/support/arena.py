@@ -21,7 +21,7 @@ from errands.arena.rules import Rules
 from errands.arena.service.app import create_app, recover
 from errands.arena.shapes import API, NewRace, Refusal
 from errands.bridges.http import listen
-from errands.cli.arena import app
+from errands.cli.main import build_app
 from errands.core.codec import encode
 from errands.runs.grading import result_of
 from errands.runs.records import Attempt
@@ -71,7 +71,9 @@ def refused(status, saying=""):
 def typed(words, venue=None, by=None, status=0):
     """What `errands arena WORDS` prints, without the cost of a process."""
     env = {"ERRANDS_ARENA_URL": venue and venue.url, "ERRANDS_ARENA_TOKEN": by and venue.token(by)}
-    done = CliRunner().invoke(app, shlex.split(words), env=env, catch_exceptions=False)
+    done = CliRunner().invoke(
+        build_app(given := ["arena", *shlex.split(words)]), given, env=env, catch_exceptions=False
+    )
     assert done.exit_code == status, done.output
     return json.loads(done.stdout) if "--json" in words else " ".join(done.stdout.split())
 

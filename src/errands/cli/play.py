@@ -34,8 +34,8 @@ def play(
     from errands.runs import suites
     from errands.runs.suites import kind_of
 
-    if suite and (composing := chosen(flags)):
-        raise InputError(f"a suite is given, so none is composed; leave out the suite, or --{', --'.join(composing)}")
+    if suite and (given := chosen(flags)):
+        raise InputError(f"a suite is given, so none is composed; leave out the suite, or --{', --'.join(given)}")
     if task and not suite:
         raise InputError("--task names a task of a suite; give the suite too")
     named = find_kind(kind)

@@ -66,7 +66,7 @@ def version(arena: Arena, visitor: Visitor, number: str) -> View:
         "own": own,
         "code": code,
         "starts": starts,
-        "failures": failures,
+        "failures": arena.folder.suite(arena.manifest.public_suite).definition.wording.failures,
     }
     return View("version.html", values)
 
