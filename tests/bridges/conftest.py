@@ -28,4 +28,4 @@ def socket_path():
     if not hasattr(socket, "AF_UNIX"):
         pytest.skip("needs Unix sockets")
     with tempfile.TemporaryDirectory() as folder:
-        yield Path(folder) / "door"
+        yield Path(folder) / "server"

@@ -4,7 +4,7 @@ import json
 import pytest
 from mcp import Client, MCPError
 
-from errands.bridges.mcp import McpDoor, build_server
+from errands.bridges.mcp import McpServer, build_server
 from errands.bridges.shared_episode import SharedEpisode
 from errands.core.environment import Effect
 from errands.core.episode import Episode
@@ -16,27 +16,27 @@ ACCEPT = {"Accept": "application/json, text/event-stream"}
 
 
 @pytest.fixture(scope="module")
-def door():
-    door = McpDoor()
-    yield door
-    door.close()
+def server():
+    server = McpServer()
+    yield server
+    server.close()
 
 
 @pytest.fixture
-def http(door):
-    with http_client(f"http://127.0.0.1:{door.port}") as client:
+def http(server):
+    with http_client(f"http://127.0.0.1:{server.port}") as client:
         yield client
 
 
 @pytest.fixture
-def path(door, episode):
-    with door.serving(episode) as path:
+def path(server, episode):
+    with server.serving(episode) as path:
         yield path
 
 
-def with_client(door, path, use, mode="auto"):
+def with_client(server, path, use, mode="auto"):
     async def session():
-        async with Client(f"http://127.0.0.1:{door.port}{path}", mode=mode) as client:
+        async with Client(f"http://127.0.0.1:{server.port}{path}", mode=mode) as client:
             return await use(client)
 
     return asyncio.run(session())
@@ -48,12 +48,12 @@ def rpc(http, path, method="tools/call", params=None, headers=None):
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
-def test_the_official_client_sees_what_a_python_agent_sees(door, path, task, episode, mode):
+def test_the_official_client_sees_what_a_python_agent_sees(server, path, task, episode, mode):
     async def play(client):
         tools = (await client.list_tools()).tools
         return client.instructions, tools, [await client.call_tool(c["name"], c["args"]) for c in task.solution]
 
-    instructions, tools, results = with_client(door, path, play, mode)
+    instructions, tools, results = with_client(server, path, play, mode)
     assert episode.request in instructions
     functions = [{"name": t.name, "description": t.description, "parameters": t.input_schema} for t in tools]
     assert functions == [spec["function"] for spec in episode.tools]
@@ -64,14 +64,14 @@ def test_the_official_client_sees_what_a_python_agent_sees(door, path, task, epi
     assert episode.verdict().reward == 1
 
 
-def test_the_request_is_also_a_prompt(door, path, episode):
+def test_the_request_is_also_a_prompt(server, path, episode):
     async def read(client):
         (prompt,) = (await client.list_prompts()).prompts
         with pytest.raises(MCPError, match="no such prompt"):
             await client.get_prompt("other")
         return await client.get_prompt(prompt.name)
 
-    assert episode.request in with_client(door, path, read).messages[0].content.text
+    assert episode.request in with_client(server, path, read).messages[0].content.text
 
 
 @pytest.mark.parametrize(
@@ -104,11 +104,11 @@ def test_a_client_of_an_older_revision_shakes_hands_and_needs_no_approvals(http,
     assert all(tool["annotations"] == {"destructiveHint": False, "openWorldHint": False} for tool in tools)
 
 
-def test_only_the_path_of_the_episode_under_way_is_served(door, http, suite, task):
+def test_only_the_path_of_the_episode_under_way_is_served(server, http, suite, task):
     first, second = suite.start(task.id), suite.start(task.id)
-    with door.serving(first) as old:
+    with server.serving(first) as old:
         assert rpc(http, old).status_code == 200
-    with door.serving(second):
+    with server.serving(second):
         for path in (old, "/mcp", "/", "/.well-known/oauth-authorization-server"):
             assert rpc(http, path).status_code == 404
     assert (len(first.ledger), len(second.ledger)) == (1, 0)
@@ -127,20 +127,20 @@ def test_a_broken_request_costs_no_call_and_prints_nothing(http, path, episode, 
     assert capfd.readouterr().err == ""
 
 
-def test_a_fault_of_ours_is_raised_for_the_runner(door, http, episode):
+def test_a_fault_of_ours_is_raised_for_the_runner(server, http, episode):
     break_saving(episode)
-    with pytest.raises(InfrastructureError, match="no space"), door.serving(episode) as path:
+    with pytest.raises(InfrastructureError, match="no space"), server.serving(episode) as path:
         reply = rpc(http, path).json()
     assert "environment failed" in reply["error"]["message"]
 
 
 def test_a_unix_socket_serves_and_is_removed(socket_path, episode):
-    door = McpDoor(socket_path)
-    with door.serving(episode) as path, http_client("http://127.0.0.1:8400", socket_path) as http:
+    server = McpServer(socket_path)
+    with server.serving(episode) as path, http_client("http://127.0.0.1:8400", socket_path) as http:
         assert rpc(http, path).json()["result"]["structuredContent"] == {"cart": []}
-        door.close()
-    door.close()
-    assert door.port is None
+        server.close()
+    server.close()
+    assert server.port is None
     assert not socket_path.exists()
 
 

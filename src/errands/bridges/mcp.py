@@ -147,7 +147,7 @@ def _until_signal() -> Iterator[None]:
 logging.getLogger("mcp").addHandler(logging.NullHandler())
 
 
-class McpDoor:
+class McpServer:
     """MCP over streamable HTTP, on a free loopback port or a Unix socket. It serves one episode after another."""
 
     def __init__(self, socket_path: Path | None = None) -> None:

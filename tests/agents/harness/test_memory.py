@@ -7,13 +7,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from errands.agents.harness.prompting import fence, prompt
+from errands.agents.harness.prompting import prompt
 from errands.agents.harness.tokens import count, count_messages, count_tools, cut
 from errands.core.environment import Effect
 from errands.core.episode import Episode
 from errands.models.client import ModelClient
 from errands.models.endpoints import resolve_endpoint
 from errands.models.errors import ContextOverflow, RequestError
+from errands.models.fence import fence
 from errands.models.recorder import Recorder
 from tests.support import endpoint
 from tests.support.harness import (

@@ -2,7 +2,7 @@
 
 from errands.agents.harness.model import Model
 from errands.agents.harness.observations import Observations
-from errands.agents.harness.prompting import Brief, fence, phrase, prompt, said, shorten
+from errands.agents.harness.prompting import Brief, phrase, prompt, said, shorten
 from errands.agents.harness.tokens import IMAGE_TOKENS, count, count_messages, count_tools, fair_share
 from errands.agents.images import count_images, image_message, without_images
 from errands.agents.loop import wording
@@ -10,6 +10,7 @@ from errands.agents.pruning import prune, split_rounds
 from errands.core.calls import unpack_tool_call
 from errands.core.codec import JsonObject
 from errands.models.errors import ContextOverflow, RequestError
+from errands.models.fence import fence
 
 _SUMMARISE_AT, _PRUNE_AT = 0.90, 0.95
 _ROUNDS_KEPT = 3

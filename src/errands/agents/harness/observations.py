@@ -1,9 +1,10 @@
 """Showing a tool's result to the model: as data, and cut if it is long."""
 
-from errands.agents.harness.prompting import fence, phrase, shorten
+from errands.agents.harness.prompting import phrase, shorten
 from errands.agents.harness.tokens import count, head
 from errands.core.agent import AgentEpisode
 from errands.core.codec import JsonObject, decode, encode
+from errands.models.fence import fence
 
 FOLDER = ".observations/"
 _MOST_CHARACTERS = 12_000  # Above a page of `read_file`. In a large window, more would still be paid for on every turn.

@@ -1,4 +1,4 @@
-"""The harness's words: templates, short phrases, and the fence around text that is only data."""
+"""The harness's prompts: filling its templates and short phrases, within a budget of tokens."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -11,10 +11,9 @@ import msgspec
 from errands.agents.harness.tokens import count, cut, fair_share
 from errands.core.codec import JsonObject
 from errands.core.data import load_data
+from errands.models.fence import fence, without_tag
 
 PROMPTS = Path(__file__).with_name("prompts")
-_TAG = "untrusted_data"
-_TAG_NAME = re.compile(r"(untrusted)_(data)", re.IGNORECASE)
 _THINKING = re.compile(r"\A.*</think>", re.DOTALL)
 
 
@@ -26,11 +25,6 @@ def prompt(name: str | Path, /, **values: object) -> str:
 def phrase(name: str, /, **values: object) -> str:
     """Fill an entry of `phrases.toml`."""
     return _fill(_phrases()[name], values)
-
-
-def fence(text: str) -> str:
-    """Mark text as data. The tag's name cannot occur inside, so the text cannot close its own fence."""
-    return f"<{_TAG}>\n{_defused(text)}\n</{_TAG}>"
 
 
 def shorten(text: str, tokens: int) -> str:
@@ -72,11 +66,7 @@ class Brief(msgspec.Struct, frozen=True):
     def _marked(self, name: str, text: str) -> str:
         if not text.strip():
             return phrase("nothing")
-        return fence(text) if name in self.data else _defused(text)
-
-
-def _defused(text: str) -> str:
-    return _TAG_NAME.sub(r"\1-\2", text)
+        return fence(text) if name in self.data else without_tag(text)
 
 
 def _fill(template: Template, values: dict[str, object]) -> str:

@@ -18,7 +18,7 @@ _TOOLS = "/environment/call"
 _MODELS = "/inference/chat/completions"
 
 
-class OroDoor:
+class OroServer:
     """Listens on a free loopback port, or on a Unix socket, and serves one episode after another."""
 
     def __init__(self, socket_path: Path | None = None) -> None:

@@ -30,21 +30,23 @@ _MAX_ERROR_LENGTH = 500
 _decode = msgspec.json.Decoder(FromAgent).decode
 
 
-class Broken(Exception):
+class AgentLost(Exception):
     """The agent's process is of no further use. The message completes "The agent ..."."""
 
     hung_up = False
 
 
-class OutOfTime(Broken):
+class AgentTimedOut(AgentLost):
     pass
 
 
-class HungUp(Broken):
+class AgentHungUp(AgentLost):
     hung_up = True
 
 
-class Host:
+class AgentConnection:
+    """The runner's end of the socket to one agent process."""
+
     def __init__(self, connection: socket.socket) -> None:
         self._channel = Channel(connection)
         self._episodes = 0
@@ -55,7 +57,7 @@ class Host:
         self._send(load)
         message = self._receive(lambda: deadline - time.monotonic())
         if not isinstance(message, AgentFinished) or message.error:
-            raise Broken(_error_of(message) or "spoke out of turn")
+            raise AgentLost(_error_of(message) or "spoke out of turn")
 
     def play(
         self,
@@ -86,7 +88,7 @@ class Host:
 
     def _ask_model(self, episode: Episode, view: AgentView, request: AskModel) -> None:
         try:
-            with suppress(Broken):
+            with suppress(AgentLost):
                 self._send(_answer(episode, view, request))
         finally:
             self._model_calls.release()
@@ -95,14 +97,14 @@ class Host:
         try:
             self._channel.send(message)
         except TimeoutError:
-            raise OutOfTime("took too long") from None
+            raise AgentTimedOut("took too long") from None
         except OSError:
-            raise HungUp("closed its connection to the episode") from None
+            raise AgentHungUp("closed its connection to the episode") from None
 
     def _receive(self, time_left: Callable[[], float]) -> FromAgent:
         def set_timeout() -> None:
             if (left := time_left()) <= 0:
-                raise OutOfTime("took too long")
+                raise AgentTimedOut("took too long")
             self._channel.connection.settimeout(left)
 
         while True:
@@ -111,9 +113,9 @@ class Host:
             except TimeoutError:
                 continue  # Retries may have earned it more time.
             except (EOFError, OSError):
-                raise HungUp("closed its connection to the episode") from None
+                raise AgentHungUp("closed its connection to the episode") from None
             except (ValueError, RecursionError):
-                raise Broken("sent Errands a message that it cannot read") from None
+                raise AgentLost("sent Errands a message that it cannot read") from None
             return message
 
 

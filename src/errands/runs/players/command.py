@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import IO
 
-from errands.bridges.mcp import McpDoor
+from errands.bridges.mcp import McpServer
 from errands.core.errors import FatalError, InfrastructureError
 from errands.runs.agents import SCRIPTS, files_in_command
 from errands.runs.options import RunOptions
@@ -30,24 +30,24 @@ class CommandPlayer:
     def __init__(self, agent: AgentInfo, settings: RunOptions, hidden: Sequence[Path]) -> None:
         folder = Path(agent.folder or ".")
         self._command, self._folder = agent.target, folder
-        self._around = Launcher(settings, folder, files_in_command(agent.target, folder), hidden)
-        self._door, self._url = self._around.open(McpDoor)
+        self._launcher = Launcher(settings, folder, files_in_command(agent.target, folder), hidden)
+        self._server, self._url = self._launcher.open(McpServer)
         self._child: Child | None = None
         self._closed = False
         self._guard = threading.Lock()
 
     def play(self, context: EpisodeContext) -> Ending:
         with ExitStack() as stack:
-            if gateway := self._around.gateway:
+            if gateway := self._launcher.gateway:
                 stack.enter_context(gateway.serving(*context.chats))
-            env = {"ERRANDS_MCP_URL": self._url + stack.enter_context(self._door.serving(context.episode))}
+            env = {"ERRANDS_MCP_URL": self._url + stack.enter_context(self._server.serving(context.episode))}
             workspace = context.episode.workspace
             answer = stack.enter_context(tempfile.TemporaryFile()) if workspace else None
             command = _printing_to(answer, _anchored(self._command, self._folder)) if answer else self._command
             with self._guard:
                 if self._closed:
                     raise InfrastructureError("the run is over")
-                child = self._child = self._around.start(
+                child = self._child = self._launcher.start(
                     ["/bin/sh", "-c", command],
                     env=env,
                     stdin=context.episode.request.encode(),
@@ -70,7 +70,7 @@ class CommandPlayer:
             self._closed = True
         if self._child:
             self._child.kill()
-        self._around.close()
+        self._launcher.close()
 
 
 def _anchored(command: str, folder: Path) -> str:

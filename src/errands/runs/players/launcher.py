@@ -1,4 +1,4 @@
-"""What an agent's process gets around it: an environment, the doors that lead to Errands, and perhaps a sandbox."""
+"""What an agent's process gets around it: an environment, servers that lead to Errands, and perhaps a sandbox."""
 
 import os
 import re
@@ -23,7 +23,7 @@ _SECRET_HEADER = re.compile(r"[^:]*(auth|key|token|secret|cookie)[^:]*:", re.IGN
 _SHORTEST_SECRET = 16  # A shorter one may be a placeholder, or part of an ordinary value.
 
 
-class Door(Protocol):
+class Server(Protocol):
     """A server that lets the agent reach its episode or its model."""
 
     @property
@@ -32,7 +32,7 @@ class Door(Protocol):
     def close(self) -> None: ...
 
 
-D = TypeVar("D", bound=Door)
+S = TypeVar("S", bound=Server)
 
 
 class Launcher:
@@ -62,14 +62,14 @@ class Launcher:
                 filter(None, ("127.0.0.1", self.env.get("no_proxy") or self.env.get("NO_PROXY")))
             )
 
-    def open(self, make: Callable[[Path | None], D]) -> tuple[D, str]:
-        """Open a door, and give its address as the agent sees it."""
+    def open(self, make: Callable[[Path | None], S]) -> tuple[S, str]:
+        """Start a server, and give its address as the agent sees it."""
         port = _FIRST_PORT + len(self._forwards)
         if self._sockets:
             self._forwards[port] = self._sockets / str(port)
-        door = make(self._forwards.get(port))
-        self._stack.callback(door.close)
-        return door, f"http://127.0.0.1:{port if self._sockets else door.port}"
+        server = make(self._forwards.get(port))
+        self._stack.callback(server.close)
+        return server, f"http://127.0.0.1:{port if self._sockets else server.port}"
 
     def start(
         self,

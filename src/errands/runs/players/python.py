@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from errands.bridges.remote.host import Broken, Host, OutOfTime
+from errands.bridges.remote.host import AgentConnection, AgentLost, AgentTimedOut
 from errands.bridges.remote.messages import Load
 from errands.core.codec import digest
 from errands.core.errors import InfrastructureError, InputError
@@ -41,22 +41,25 @@ class PythonPlayer:
             path=[str(root), *([] if settings.sandbox else sys.path)],
             oro=_may_be_oro(agent, source),
         )
-        self._around = Launcher(settings, folder, code_of(agent), hidden)
+        self._launcher = Launcher(settings, folder, code_of(agent), hidden)
         self._oro = None
         if self._load.oro:
-            from errands.bridges.oro.server import OroDoor
+            from errands.bridges.oro.server import OroServer
 
-            self._oro, url = self._around.open(OroDoor)
-            self._around.env |= {"SANDBOX_PROXY_URL": url, "SANDBOX_MODEL": self._around.env.get("ERRANDS_MODEL", "")}
-        self._process: tuple[Child, Host] | None = None
+            self._oro, url = self._launcher.open(OroServer)
+            self._launcher.env |= {
+                "SANDBOX_PROXY_URL": url,
+                "SANDBOX_MODEL": self._launcher.env.get("ERRANDS_MODEL", ""),
+            }
+        self._process: tuple[Child, AgentConnection] | None = None
         self._closed = False
         self._guard = threading.Lock()
 
     def check(self) -> None:
-        """Load the agent now, so that a broken file is one clear error and not a run of zeros."""
+        """Load the agent now, so that a lost file is one clear error and not a run of zeros."""
         try:
             self._ready()
-        except Broken as error:
+        except AgentLost as error:
             cause = self._stop(error).error
             raise UnloadableAgent(f"the agent {self._name} cannot be loaded: it {cause}") from None
 
@@ -65,16 +68,16 @@ class PythonPlayer:
             child, host = self._ready()
             context.restart_clock()
             with ExitStack() as stack:
-                if gateway := self._around.gateway:
+                if gateway := self._launcher.gateway:
                     stack.enter_context(gateway.serving(*context.chats))
                 problem = stack.enter_context(self._oro.serving(context.episode, context.chats)) if self._oro else None
                 seed = digest([context.episode.request, context.repeat])
                 error = host.play(
                     context.episode, context.chats[0] if context.chats else None, problem, seed, context.time_left
                 )
-        except Broken as broken:
-            ending = self._stop(broken)
-            return ending._replace(error=context.out_of_time) if isinstance(broken, OutOfTime) else ending
+        except AgentLost as lost:
+            ending = self._stop(lost)
+            return ending._replace(error=context.out_of_time) if isinstance(lost, AgentTimedOut) else ending
         ending = Ending(error, child.output())
         child.reset_output()
         if (ended := child.wait(0)) and ended.stopped:
@@ -87,9 +90,9 @@ class PythonPlayer:
         with self._guard:
             self._closed = True
         self._stop()
-        self._around.close()
+        self._launcher.close()
 
-    def _ready(self) -> tuple[Child, Host]:
+    def _ready(self) -> tuple[Child, AgentConnection]:
         if self._process and self._process[0].wait(0):  # It died between episodes, which is no fault of the next.
             self._stop()
         if self._process:
@@ -100,11 +103,11 @@ class PythonPlayer:
                 ours.close()
                 raise InfrastructureError("the run is over")
             argv = [sys.executable, "-m", "errands.bridges.remote", str(theirs.fileno())]
-            process = self._process = self._around.start(argv, pass_fds=[theirs.fileno()]), Host(ours)
+            process = self._process = self._launcher.start(argv, pass_fds=[theirs.fileno()]), AgentConnection(ours)
         process[1].load(self._load, max(self._settings.timeout, _LEAST_LOAD_TIME))
         return process
 
-    def _stop(self, cause: Broken | None = None) -> Ending:
+    def _stop(self, cause: AgentLost | None = None) -> Ending:
         with self._guard:
             process, self._process = self._process, None
         if process is None:
