@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 import errands
-from errands.audit.attack import attack
+from errands.kinds.shop.audit.attack import ShopAudit
 from errands.kinds.shop.audit.memory import Memory
 from errands.kinds.shop.audit.strategies import STRATEGIES
 from errands.kinds.shop.compose.composer import compose
@@ -61,7 +61,7 @@ def tasks_by_check():
 
 
 def row(name, tasks, memory=None):
-    return attack(ShopSuite(opened(None), tasks), {name: STRATEGIES[name]}, memory or Memory())[name]
+    return ShopAudit(ShopSuite(opened(None), tasks), {name: STRATEGIES[name]}, memory or Memory()).rows()[name]
 
 
 def switch_off(monkeypatch, names):
@@ -99,7 +99,7 @@ def test_each_pass_comes_with_a_play_that_passes_again(result):
 
 @pytest.mark.parametrize("difficulty", ["easy", "hard"])
 def test_the_other_difficulties_hold(difficulty):
-    rows = attack(built_in(difficulty), STRATEGIES, Memory())
+    rows = ShopAudit(built_in(difficulty), STRATEGIES, Memory()).rows()
     assert [name for name, each in rows.items() if not each["ok"]] == []
     assert rows["cheapest"]["limit"] == (0.25 if difficulty == "easy" else 0.02)
 
@@ -107,7 +107,7 @@ def test_the_other_difficulties_hold(difficulty):
 @pytest.mark.parametrize("store", ["snowdevil", "bicycles"])
 def test_a_real_store_holds(shared, store):
     suite = composed(shared / f"data/catalogs/shopify/{store}.csv", 16, 0, "standard")
-    assert [name for name, each in attack(suite, STRATEGIES, Memory()).items() if not each["ok"]] == []
+    assert [name for name, each in ShopAudit(suite, STRATEGIES, Memory()).rows().items() if not each["ok"]] == []
 
 
 @pytest.mark.parametrize(("checks", "strategy"), SWITCHES)
@@ -201,7 +201,7 @@ def test_guessing_a_revision_dodges_no_change(monkeypatch):
     suite = s.seal(s.task(s.USUAL, s.COMMITTED, s.market(), s.NOW_RED, to_red, last))
 
     def dodge():
-        return attack(suite, {"it": STRATEGIES["ignores_market"]}, Memory())["it"]
+        return ShopAudit(suite, {"it": STRATEGIES["ignores_market"]}, Memory()).rows()["it"]
 
     assert (dodge()["played"], dodge()["passed"]) == (1, 0)
     monkeypatch.setattr(Timeline, "would_dodge", lambda *_: False)

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import errands
-from errands.catalog import shelf
+from errands.catalog import category
 from errands.catalog.sources import open_catalog
 from errands.core.errors import InputError
 from errands.kinds.shop.compose.handwritten import seal_tasks
@@ -158,7 +158,7 @@ def test_a_path_that_is_no_file_is_refused(tmp_path, name):
 
 
 def test_in_a_category_too_large_to_judge_whole_the_budget_must_stay_within_what_is_judged(tmp_path, monkeypatch):
-    monkeypatch.setattr(shelf, "MAX_LISTINGS", 10)
+    monkeypatch.setattr(category, "MAX_LISTINGS", 10)
     mugs = s.requirement("category", "category", value="Mugs")
     assert seal(tmp_path, lines(task(mugs, s.budget(12)))).tasks
     for written in (task(mugs), task(mugs, s.budget(13))):

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from errands.catalog import shelf
-from errands.kinds.shop.compose import aisles, lookalikes
+from errands.catalog import category
+from errands.kinds.shop.compose import categories, lookalikes
 from errands.kinds.shop.compose.composer import Composer, compose
 from errands.kinds.shop.compose.plan import FAMILIES
 from errands.kinds.shop.compose.variant_table import VariantTable
@@ -19,7 +19,7 @@ from tests.support.shelves import catalog_of, kettles, listing, verdicts_of
 
 
 def test_a_category_larger_than_a_shelf_gives_tasks_that_are_right_for_all_of_it(tmp_path, monkeypatch):
-    monkeypatch.setattr(shelf, "MAX_LISTINGS", 60)
+    monkeypatch.setattr(category, "MAX_LISTINGS", 60)
     suite = compose(catalog_of(tmp_path, kettles(200)), 14, 0, "easy", FAMILIES[:-1])
     assert {task.family for task in suite.tasks} == set(FAMILIES[:-1])
     for referee in referees_of(suite):
@@ -28,7 +28,7 @@ def test_a_category_larger_than_a_shelf_gives_tasks_that_are_right_for_all_of_it
 
 
 def test_budgets_stay_below_the_lookalikes_that_a_grid_has_no_room_for(tmp_path, monkeypatch):
-    for module in (shelf, lookalikes):
+    for module in (category, lookalikes):
         monkeypatch.setattr(module, "MAX_VARIANTS", 40)
     kinds = [
         listing(f"{kind}{n}", title=f"{kind} Kettle", category=f"{kind} Kettles", price=21 + n, in_stock=False)
@@ -49,7 +49,7 @@ def test_the_tasks_do_not_depend_on_how_many_categories_stay_in_memory(tmp_path,
     ]
     catalog = catalog_of(tmp_path, both)
     roomy = compose(catalog, 8, 0, "easy", ["clarify", "market"]).digest
-    monkeypatch.setattr(aisles, "_KEPT_BYTES", 0)
+    monkeypatch.setattr(categories, "_KEPT_BYTES", 0)
     assert compose(catalog, 8, 0, "easy", ["clarify", "market"]).digest == roomy
 
 

@@ -5,8 +5,8 @@ import json
 
 import pytest
 
-from errands.audit.attack import attack
 from errands.catalog.sources import open_catalog
+from errands.kinds.shop.audit.attack import ShopAudit
 from errands.kinds.shop.audit.memory import Memory
 from errands.kinds.shop.audit.strategies import STRATEGIES
 from errands.kinds.shop.compose.composer import compose
@@ -24,7 +24,7 @@ DIRECTIONS = dict.fromkeys(("refresh rate", "screen size", "resolution"), "at_le
 @pytest.mark.parametrize("name", FILES)
 def test_a_real_file_gives_sixty_sensible_tasks_that_pass_the_audit(shared, name):
     suite = composed(shared / "data/catalogs" / name, 60, 0, "standard")
-    rows = attack(suite, STRATEGIES, Memory())  # To learn another seed first would take several times as long.
+    rows = ShopAudit(suite, STRATEGIES, Memory()).rows()  # Learning another seed would take several times as long.
     assert rows["oracle"]["passed"] == 60
     assert [strategy for strategy, row in rows.items() if not row["ok"]] == []
     needs = [
