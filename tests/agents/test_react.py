@@ -127,7 +127,7 @@ def test_a_context_that_nothing_fits_is_an_error():
 def showing_a_picture():
     episode = counter.start()
     picture = {"label": "kettle", "media_type": "image/png", "data": "AAAA"}
-    episode._world.act = lambda name, args, step, group: Effect({"images": [picture]}, ends=name == "order")
+    episode._environment.act = lambda name, args, step, group: Effect({"images": [picture]}, ends=name == "order")
     return episode
 
 

@@ -1,6 +1,6 @@
 """A tiny errand for testing agents that use a model: find a kettle and order it."""
 
-from errands.core.environment import Effect
+from errands.core.environment import Effect, Environment
 from errands.core.episode import Episode
 from errands.core.tools import Tool
 from errands.core.verdict import Verdict
@@ -15,12 +15,8 @@ SEARCH = _tool("search", "Search the shop.", "query")
 ORDER = _tool("order", "Order a product. This ends the errand.", "product")
 
 
-class Counter:
-    request = "I need a kettle."
-    max_argument_bytes = 65536
-
+class Counter(Environment):
     def __init__(self, max_calls, found):
-        self.tools = {tool.name: tool for tool in (SEARCH, ORDER)}
         self.max_calls = max_calls
         self._found = found
 
@@ -29,10 +25,11 @@ class Counter:
             return Effect({"ordered": args["product"]}, ends=True)
         return Effect({"found": self._found(args["query"], step)})
 
-    def grade(self, ledger):
-        correct = any(entry.observed().get("ordered") == "kettle-1" for entry in ledger)
-        return Verdict(correct=correct, reward=float(correct))
+
+def grade(ledger):
+    correct = any(entry.observed().get("ordered") == "kettle-1" for entry in ledger)
+    return Verdict(correct=correct, reward=float(correct))
 
 
 def start(max_calls=50, found=lambda query, step: f"{query}-1"):
-    return Episode(Counter(max_calls, found))
+    return Episode("I need a kettle.", Counter(max_calls, found), {"search": SEARCH, "order": ORDER}, grade)

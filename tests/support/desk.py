@@ -1,14 +1,15 @@
 """Desk tasks, and a scripted model that works at a desk. What it achieves says nothing of any real model."""
 
 import errands
+from errands.core.environment import RunContext
 from errands.kinds.desk.request import request_suite
 from errands.kinds.desk.settings import DeskSettings
 from tests.support.endpoint import call, say
 
 
-def start_desk(*attach, recorded=(), **kit):
+def start_desk(*attach, interrupted=(), **settings):
     suite = request_suite("Tidy these up.", attach)
-    return suite.start(suite.tasks[0].id, recorded=recorded, kit=DeskSettings(**kit))
+    return suite.start(suite.tasks[0].id, RunContext(interrupted=interrupted, extras=DeskSettings(**settings)))
 
 
 def delivered(episode):

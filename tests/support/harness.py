@@ -3,8 +3,11 @@
 import copy
 import json
 
-from errands.agents.harness import Harness
+from errands.agents.harness.agent import Harness
+from errands.agents.harness.options import HarnessOptions
+from errands.core.environment import RunContext
 from errands.core.episode import AgentView
+from errands.kinds.desk.kind import DESK
 from errands.kinds.desk.request import request_suite
 from errands.kinds.desk.settings import DeskSettings
 
@@ -82,13 +85,13 @@ class Script:
 
 def start_desk(request=REQUEST, attach=()):
     suite = request_suite(request, attach)
-    return suite.start(suite.tasks[0].id, kit=DeskSettings(sandbox=False))
+    return suite.start(suite.tasks[0].id, RunContext(extras=DeskSettings(sandbox=False)))
 
 
-def play(script, episode=None, **settings):
+def play(script, episode=None, kind=DESK, **options):
     episode = episode or start_desk()
     try:
-        Harness(**settings)(AgentView(episode, script))
+        Harness(kind, HarnessOptions(**options))(AgentView(episode, script))
     finally:
         episode.end()
     return episode

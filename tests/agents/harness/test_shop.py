@@ -1,12 +1,16 @@
 import json
+from functools import partial
 
 import pytest
 
-from errands.agents.harness import MODES
 from errands.agents.harness.model import OutOfSteps
-from tests.support.harness import Script, finish, kind_of, made, plan, play, together, tool_names, use, verdict
+from errands.agents.harness.options import MODES
+from errands.kinds.shop.kind import SHOP
+from tests.support import harness
+from tests.support.harness import Script, finish, kind_of, made, plan, together, tool_names, use, verdict
 
 ORDER = "place_test_order"
+play = partial(harness.play, kind=SHOP)
 
 
 def moves(task):

@@ -79,11 +79,11 @@ def test_a_change_of_the_same_size_just_after_a_snapshot_is_seen():
 
 def test_what_an_agent_writes_between_its_calls_is_saved(tmp_path):
     first = start_desk(snapshots=tmp_path)
-    root = first.premises.folder
+    root = first.workspace.folder
     first.call("write_file", path="a.txt", content="a")
     (root / "own.txt").write_text("own")
     first.call("write_file", path="b.txt", content="b")
-    again = start_desk(recorded=first.ledger, snapshots=tmp_path)
+    again = start_desk(interrupted=first.ledger, snapshots=tmp_path)
     for name in "ab":
         again.call("write_file", path=f"{name}.txt", content=name)
     assert listed(again) == {"a.txt", "b.txt", "own.txt"}

@@ -62,9 +62,11 @@ def test_the_oracle_plays_the_solution_in_worker_processes_and_gets_no_score_wit
 
 def test_a_changed_task_or_file_and_a_newer_format_are_refused(saved):
     _, folder = saved
-    next((folder / "files").iterdir()).write_text("changed")
+    content = (file := next((folder / "files").iterdir())).read_bytes()
+    file.write_text("changed")
     with pytest.raises(errands.InputError, match=r"which holds .* has changed"):
         errands.load_suite(folder)
+    file.write_bytes(content)
     (folder / "tasks.jsonl").write_text((folder / "tasks.jsonl").read_text().replace("Add", "Sum"))
     with pytest.raises(errands.InputError, match="since it was sealed"):
         errands.load_suite(folder)

@@ -1,11 +1,11 @@
 import json
 
 import pytest
-from errands.kinds.desk.running import announce
 
-from errands.agents.harness import Harness
+from errands.agents.harness.options import HarnessOptions
 from errands.core.errors import FatalError, InputError
 from errands.kinds.desk.delivery import delivery_of
+from errands.kinds.desk.handover import announce
 from errands.models.errors import RequestError
 from tests.support.harness import (
     REQUEST,
@@ -55,7 +55,7 @@ def test_each_mode_runs_exactly_its_stages(mode, expected, answer, verified):
 )
 def test_bad_settings_are_refused(settings):
     with pytest.raises(InputError):
-        Harness(**settings)
+        HarnessOptions(**settings)
 
 
 def test_the_planner_and_the_verifier_cannot_write_and_no_model_reaches_the_bookkeeping():

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from errands.core.environment import RunContext
 from errands.core.errors import InputError
 from errands.kinds.desk.samples.checking import check_criteria
 from errands.kinds.desk.samples.compose import FAMILIES, compose_desk
@@ -20,7 +21,7 @@ SEEDS = (0, 1, 2)
 def test_the_reference_play_scores_1_through_the_tools(family, tmp_path):
     needs_sandbox()
     task = task_of(family)
-    episode = suite_of(0).start(task.id, kit=DeskSettings(deliverables=tmp_path))
+    episode = suite_of(0).start(task.id, RunContext(extras=DeskSettings(deliverables=tmp_path)))
     for call in task.solution:
         assert "error" not in episode.call(call["name"], **call["args"])
     assert episode.verdict().reward == 1
@@ -53,7 +54,7 @@ def test_every_pattern_meets_every_domain():
 
 
 def test_a_seed_gives_the_same_digest_in_another_process():
-    code = f"from errands.kinds.desk.samples import compose_desk; print(compose_desk({len(FAMILIES)}, 0).digest)"
+    code = f"from errands.kinds.desk.samples.compose import compose_desk; print(compose_desk({len(FAMILIES)}, 0).digest)"
     env = os.environ | {"PYTHONHASHSEED": "7", "TZ": "Asia/Tokyo"}
     assert subprocess.check_output([sys.executable, "-c", code], env=env, text=True).strip() == suite_of(0).digest
 

@@ -49,7 +49,7 @@ def test_no_path_leads_any_tool_out_of_the_workspace(can_sandbox, outside):
         ln -s {outside} folder; ln -s {outside} output/folder; ln -s {outside}/note.txt output/link.txt
         ln -s {outside}/new.txt output/dangling.txt; mkfifo output/pipe.txt; echo fine > output/real.txt"""
     assert episode.call("run_shell", command=planting)["exit_code"] == 0
-    up = os.path.relpath(outside, episode.premises.folder)
+    up = os.path.relpath(outside, episode.workspace.folder)
     paths = [f"{outside}/note.txt", f"{up}/note.txt", f"output/../{up}/note.txt", "folder/note.txt", "folder/new/a"]
     paths += ["output/folder/note.txt", "output/link.txt", "output/dangling.txt", "output/pipe.txt"]
     tools = {"read_file": {}, "view_image": {}, "list_files": {}, "write_file": {"content": "x"}}
@@ -109,7 +109,7 @@ def test_code_that_runs_out_of_time_or_room_leaves_no_effect(monkeypatch):
 def test_ending_an_episode_cuts_off_its_code_and_delivers_what_was_whole():
     episode = start_desk(sandbox=False)
     episode.call("write_file", path="output/whole.txt", content="whole")
-    root = episode.premises.folder
+    root = episode.workspace.folder
     threading.Thread(target=lambda: episode.call("run_shell", command="touch output/half.txt; sleep 600")).start()
     eventually((root / "output/half.txt").exists)
     assert delivered(episode) == ["output/whole.txt"]
@@ -157,12 +157,12 @@ def test_an_agents_bare_word_is_no_verification():
 
 
 def test_recorded_calls_are_not_run_again_and_another_call_goes_on_from_its_own_step(tmp_path):
-    kit = {"sandbox": False, "snapshots": tmp_path / "snapshots"}
+    settings = {"sandbox": False, "snapshots": tmp_path / "snapshots"}
     counting = f"echo ran >> {tmp_path}/count; echo first > a.txt"
-    first = start_desk(**kit)
+    first = start_desk(**settings)
     seen = first.call("run_shell", command=counting)
     first.call("write_file", path="b.txt", content="second")
-    again = start_desk(recorded=first.ledger, **kit)
+    again = start_desk(interrupted=first.ledger, **settings)
     assert again.call("run_shell", command=counting) == seen
     again.call("write_file", path="c.txt", content="another second")
     assert names(again) == ["a.txt", "c.txt"]
@@ -182,4 +182,4 @@ def test_the_online_tools_use_the_runs_servers_and_save_what_they_get(monkeypatc
         assert "error" in episode.call("generate_image", prompt="A wave", path="../wave.png")
         episode.call("generate_image", prompt="A wave", path="output/wave.png")
     assert len(site.seen) == 3
-    assert Image.open(episode.premises.folder / "output/wave.png").format == "PNG"
+    assert Image.open(episode.workspace.folder / "output/wave.png").format == "PNG"
