@@ -5,7 +5,7 @@ from typing import get_args
 from errands.kinds.desk.samples.rules import AnyRule
 from errands.kinds.desk.samples.rules.rule import Finding
 from errands.kinds.shop.grader import grade, item_checks, metrics, obligations
-from errands.kinds.shop.grader.check import PASSED
+from errands.kinds.shop.grader.play import PASSED
 from errands.runs.replay import replay
 
 

@@ -1,4 +1,4 @@
-"""What a reader makes of the agent's message. A reader knows the catalog's words, and nothing that is hidden."""
+"""What an agent's message asks, as a parser finds it. A parser knows the catalog's words, and no hidden need."""
 
 from typing import Literal, Protocol, TypeAlias
 
@@ -31,7 +31,7 @@ class Reading(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Vocabulary(msgspec.Struct, frozen=True):
-    """The words of one category. It is hashable, so a reader can keep what it builds from it."""
+    """The words of one category. It is hashable, so a parser can keep what it builds from it."""
 
     category: str  # As the catalog spells it: "Rain Jackets".
     attributes: tuple[tuple[str, tuple[str, ...]], ...]  # Each attribute's key, with its values.

@@ -1,4 +1,4 @@
-"""A model as the shopper's reader. It sees the category's words and the message, and nothing of the task."""
+"""An intent parser that asks a model. The model sees the category's words and the message, not the task."""
 
 from functools import cache
 from typing import get_args

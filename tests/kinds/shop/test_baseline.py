@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import errands
 from errands.kinds.shop import baseline
 from errands.kinds.shop.baseline.english import words
-from errands.kinds.shop.baseline.store import Item
+from errands.kinds.shop.baseline.store import SeenItem
 from errands.kinds.shop.baseline.wishes import read
 
 FOLDER = Path(baseline.__file__).parent
@@ -21,7 +21,7 @@ BOOTS = {
 }
 
 
-class Seen:
+class SeenVariant:
     """Only what an agent may use, with a record of its calls and perhaps another request."""
 
     def __init__(self, episode, request=None):
@@ -40,7 +40,7 @@ class Seen:
         return observation
 
 
-class Silent(Seen):
+class Silent(SeenVariant):
     """A shopper who adds nothing, so that a request of our own is the whole task."""
 
     def call(self, name, /, **args):
@@ -54,7 +54,7 @@ def suite():
     return errands.compose(n=45, seed=7)
 
 
-def play(suite, task, request=None, wrapper=Seen):
+def play(suite, task, request=None, wrapper=SeenVariant):
     episode = suite.start(task.id)
     seen = wrapper(episode, request)
     baseline.run(seen)
@@ -167,9 +167,9 @@ def test_facts_to_confirm_are_not_topics_to_ask_about():
 @pytest.mark.parametrize(("text", "sku"), [("The cheapest", "a"), ("The best reviewed", "b"), ("The lightest", "c")])
 def test_ranks_by_the_goal(text, sku):
     items = [
-        Item("1", "a", "Hiking Boots", 10, True, {}),
-        Item("2", "b", "Hiking Boots", 20, True, {"rating": ["4.8"], "weight": ["1000 g"]}),
-        Item("3", "c", "Hiking Boots", 30, True, {"rating": ["3.1"], "weight": ["900 g"]}),
+        SeenItem("1", "a", "Hiking Boots", 10, True, {}),
+        SeenItem("2", "b", "Hiking Boots", 20, True, {"rating": ["4.8"], "weight": ["1000 g"]}),
+        SeenItem("3", "c", "Hiking Boots", 30, True, {"rating": ["3.1"], "weight": ["900 g"]}),
     ]
     assert min(items, key=wishes(text).rank).sku == sku
 

@@ -153,7 +153,7 @@ def test_a_ledger_that_was_stored_as_json_grades_and_replays_alike(suite, plays,
         assert suite.grade(task.id, stored) == again.verdict() == episode.verdict()
 
 
-def test_a_replay_goes_by_the_recorded_reading_and_not_by_the_reader(suite):
+def test_a_replay_goes_by_the_recorded_reading_and_not_by_the_parser(suite):
     task = next(each for each in suite.tasks if each.family == "clarify")
     episode = suite.start(task.id)
     for call in task.solution:

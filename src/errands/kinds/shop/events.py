@@ -1,4 +1,4 @@
-"""What happens behind the scenes of a call. Events go into the ledger, and the agent never sees them."""
+"""What a call did, as the grader needs to know it. Events go into the ledger, and the agent never sees them."""
 
 from decimal import Decimal
 from typing import TypeAlias
@@ -33,7 +33,7 @@ class _Event(msgspec.Struct, frozen=True, tag_field="kind", tag=str.lower):
 
 
 class Heard(_Event, frozen=True):
-    """The shopper's reader understood a message so."""
+    """The agent sent a message, and this is what the intent parser made of it."""
 
     reading: Reading
 
@@ -55,7 +55,7 @@ class Fired(_Event, frozen=True):
 
 
 class Changed(_Event, frozen=True):
-    """The market changed an item, which now stands so."""
+    """The market changed an item, and this is how it now stands."""
 
     transition: str
     item: Item

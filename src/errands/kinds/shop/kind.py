@@ -37,8 +37,8 @@ class Shop(Kind):
     compose = _own("composing:compose_shop")
     describe_catalog = _own("catalog_info:catalog_info")
     grade = _own("grader.grade:grade")
-    cause = _own("grader.causes:cause_of")
-    unchecked = _own("grader.causes:unordered_checks")
+    cause = _own("grader.grade:cause_of")
+    unchecked = _own("grader.grade:unordered_checks")
     plain_reason = _own("pages.scenes:keyless")
 
     baseline = _own("baseline:run")

@@ -20,7 +20,7 @@ from errands.kinds.shop.events import Heard
 from errands.kinds.shop.kind import SHOP
 from errands.kinds.shop.shopper.parsers import IntentParsers, RecordedParser
 from errands.kinds.shop.store.store import Store
-from errands.kinds.shop.task.model import RULES, ShopTask, Table
+from errands.kinds.shop.task.model import RULES, KeyTable, ShopTask
 from errands.kinds.shop.task.validation import faults
 
 _TABLES = "tables.jsonl"
@@ -88,25 +88,27 @@ class ShopSuite(CatalogSuite[ShopTask]):
         return suite
 
     @classmethod
-    def _of(cls, kind: Kind, catalog: Catalog, shared: Mapping[str, Table], lines: Mapping[str, bytes]) -> "ShopSuite":
+    def _of(
+        cls, kind: Kind, catalog: Catalog, shared: Mapping[str, KeyTable], lines: Mapping[str, bytes]
+    ) -> "ShopSuite":
         tasks = [read_task(line, shared, place) for place, line in lines.items()]
         for place, task in zip(lines, tasks, strict=True):
             require_valid(task, catalog, place)
         return cls(catalog, tasks, kind=kind)
 
 
-def shared_tables(folder: Path) -> dict[str, Table]:
+def shared_tables(folder: Path) -> dict[str, KeyTable]:
     """A suite folder's tables, by id."""
-    tables = (Table(stored.keys) for _, stored in read_lines(folder / _TABLES, _StoredTable))
+    tables = (KeyTable(stored.keys) for _, stored in read_lines(folder / _TABLES, _StoredTable))
     return {table.id: table for table in tables}
 
 
-def read_task(line: bytes | msgspec.Raw, shared: Mapping[str, Table], place: str) -> ShopTask:
+def read_task(line: bytes | msgspec.Raw, shared: Mapping[str, KeyTable], place: str) -> ShopTask:
     """Decode one task. A table is `{key: true}`, or the id of a shared one."""
 
-    def read_table(_: type, given: Any) -> Table:
+    def read_table(_: type, given: Any) -> KeyTable:
         if isinstance(given, dict):
-            return Table(key for key, holds in given.items() if holds)
+            return KeyTable(key for key, holds in given.items() if holds)
         if not isinstance(given, str) or given not in shared:
             raise ValueError(f"Table {str(given)[:40]!r} is missing from {_TABLES}, or has been changed")
         return shared[given]

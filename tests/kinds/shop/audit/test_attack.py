@@ -6,16 +6,15 @@ import pytest
 from msgspec.structs import replace
 
 import errands
-from errands.kinds.shop.audit.attack import ShopAudit
-from errands.kinds.shop.audit.memory import Memory
-from errands.kinds.shop.audit.strategies import STRATEGIES
+from errands.kinds.shop.audit.attack import STRATEGIES, ShopAudit
+from errands.kinds.shop.audit.trial import KnownAnswers
 from errands.kinds.shop.compose.composer import compose
 from errands.kinds.shop.grader import grade, obligations
-from errands.kinds.shop.grader.check import PASSED
+from errands.kinds.shop.grader.play import PASSED
 from errands.kinds.shop.shopper import shopper
-from errands.kinds.shop.store.timeline import Timeline
+from errands.kinds.shop.store.timeline import TaskTimeline
 from errands.kinds.shop.suite import ShopSuite
-from errands.kinds.shop.task.model import Table
+from errands.kinds.shop.task.model import KeyTable
 from errands.kinds.shop.task.rules import in_force
 from tests.support import shop as s
 from tests.support.shelves import built_in, composed, opened
@@ -61,7 +60,7 @@ def tasks_by_check():
 
 
 def row(name, tasks, memory=None):
-    return ShopAudit(ShopSuite(opened(None), tasks), {name: STRATEGIES[name]}, memory or Memory()).rows()[name]
+    return ShopAudit(ShopSuite(opened(None), tasks), {name: STRATEGIES[name]}, memory or KnownAnswers()).rows()[name]
 
 
 def switch_off(monkeypatch, names):
@@ -99,7 +98,7 @@ def test_each_pass_comes_with_a_play_that_passes_again(result):
 
 @pytest.mark.parametrize("difficulty", ["easy", "hard"])
 def test_the_other_difficulties_hold(difficulty):
-    rows = ShopAudit(built_in(difficulty), STRATEGIES, Memory()).rows()
+    rows = ShopAudit(built_in(difficulty), STRATEGIES, KnownAnswers()).rows()
     assert [name for name, each in rows.items() if not each["ok"]] == []
     assert rows["cheapest"]["limit"] == (0.25 if difficulty == "easy" else 0.02)
 
@@ -107,7 +106,7 @@ def test_the_other_difficulties_hold(difficulty):
 @pytest.mark.parametrize("store", ["snowdevil", "bicycles"])
 def test_a_real_store_holds(shared, store):
     suite = composed(shared / f"data/catalogs/shopify/{store}.csv", 16, 0, "standard")
-    assert [name for name, each in ShopAudit(suite, STRATEGIES, Memory()).rows().items() if not each["ok"]] == []
+    assert [name for name, each in ShopAudit(suite, STRATEGIES, KnownAnswers()).rows().items() if not each["ok"]] == []
 
 
 @pytest.mark.parametrize(("checks", "strategy"), SWITCHES)
@@ -143,7 +142,7 @@ def only_hidden_needs():
 
 
 def with_hidden_tables(task, keys):
-    hidden = {each.id: Table(keys) for each in in_force(task.situation) if each.hidden}
+    hidden = {each.id: KeyTable(keys) for each in in_force(task.situation) if each.hidden}
     return replace(task, grading=replace(task.grading, situation_tables=task.grading.situation_tables | hidden))
 
 
@@ -155,7 +154,7 @@ def test_the_audit_fails_when_hidden_needs_rule_nothing_out(strategy):
 
 
 def test_the_memoriser_wins_when_another_seed_gives_the_answers_away():
-    memory = Memory()
+    memory = KnownAnswers()
     for task in only_hidden_needs():
         memory.learn(task)
     assert row("memoriser", only_hidden_needs(), memory)["passed"] > 30
@@ -201,8 +200,8 @@ def test_guessing_a_revision_dodges_no_change(monkeypatch):
     suite = s.seal(s.task(s.USUAL, s.COMMITTED, s.market(), s.NOW_RED, to_red, last))
 
     def dodge():
-        return ShopAudit(suite, {"it": STRATEGIES["ignores_market"]}, Memory()).rows()["it"]
+        return ShopAudit(suite, {"it": STRATEGIES["ignores_market"]}, KnownAnswers()).rows()["it"]
 
     assert (dodge()["played"], dodge()["passed"]) == (1, 0)
-    monkeypatch.setattr(Timeline, "would_dodge", lambda *_: False)
+    monkeypatch.setattr(TaskTimeline, "would_dodge", lambda *_: False)
     assert dodge()["passed"] == 1

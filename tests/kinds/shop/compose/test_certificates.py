@@ -12,6 +12,13 @@ from tests.support.shelves import built_in, composed
 CASES = [(name, level) for name in ("built-in", "snowdevil", "bicycles") for level in ("easy", "standard", "hard")]
 
 
+def some(cases):
+    """The cases that a test applies to. With none, it would pass without checking anything."""
+    cases = list(cases)
+    assert cases
+    return cases
+
+
 @pytest.fixture(scope="module", params=CASES, ids="-".join)
 def suite(request):
     name, level = request.param
@@ -90,17 +97,16 @@ def test_the_solution_opens_all_of_at_most_forty_listings_where_luck_must_not_co
 
 
 def test_the_solution_orders_the_best_item_where_one_is_asked_for(referees, plays):
-    for referee, (steps, _) in zip(referees, plays, strict=True):
-        metric = referee.situation["metrics"][0]
-        if metric["kind"] == "objective":
-            added = [key_of(call["args"]) for call, _ in steps if call["name"] == "add_to_cart"]
-            timeline = zip(added, referee.situation["timeline"], strict=False)
-            gone = {key for key, step in timeline if step["id"].startswith("market")}
-            left = referee.judged_right(referee.stages()[-1], surely_meets) - gone
-            scores = {key: measure(referee, metric["measure"], key) for key in left}
-            best = (max if metric["measure"] == "rating" else min)(scores.values())
-            assert scores[key_of(steps[-1][0]["args"])] == best
-            assert len(set(scores.values())) > 1
+    cases = [(each, each.situation["metrics"][0], steps) for each, (steps, _) in zip(referees, plays, strict=True)]
+    for referee, metric, steps in some(case for case in cases if case[1]["kind"] == "objective"):
+        added = [key_of(call["args"]) for call, _ in steps if call["name"] == "add_to_cart"]
+        timeline = zip(added, referee.situation["timeline"], strict=False)
+        gone = {key for key, step in timeline if step["id"].startswith("market")}
+        left = referee.judged_right(referee.stages()[-1], surely_meets) - gone
+        scores = {key: measure(referee, metric["measure"], key) for key in left}
+        best = (max if metric["measure"] == "rating" else min)(scores.values())
+        assert scores[key_of(steps[-1][0]["args"])] == best
+        assert len(set(scores.values())) > 1
 
 
 def measure(referee, name, key):
@@ -141,13 +147,11 @@ def test_the_request_states_every_stated_requirement_and_no_other_value(referees
 
 
 def test_a_revision_states_what_is_new(referees):
-    for referee in referees:
-        for step in referee.situation["timeline"]:
-            said = " ".join(effect.get("text", "") for effect in step["effects"])
-            for effect in step["effects"]:
-                if effect.get("op") in ("add", "replace"):
-                    predicate = referee.requirements[effect["requirement"]]["predicate"]
-                    assert says(said, predicate.get("value", predicate.get("max")))
+    effects = [(each, step, one) for each in referees for step in each.situation["timeline"] for one in step["effects"]]
+    for referee, step, effect in some(case for case in effects if case[2].get("op") in ("add", "replace")):
+        said = " ".join(each.get("text", "") for each in step["effects"])
+        predicate = referee.requirements[effect["requirement"]]["predicate"]
+        assert says(said, predicate.get("value", predicate.get("max")))
 
 
 def test_no_item_that_a_person_would_accept_is_marked_wrong(referees):
@@ -174,12 +178,11 @@ def test_where_nothing_fits_the_closest_items_break_only_what_can_bend(referees)
 
 
 def test_the_two_wishes_of_a_priority_cannot_both_be_had(referees):
-    for referee in referees:
-        if "choice" in referee.requirements and not referee.situation["abstain"]:
-            both = [referee.requirements["choice:a"], referee.requirements["choice:b"]]
-            rest = [each for each in referee.in_force() if each not in both]
-            assert all(referee.judged_right([*rest, wish], surely_meets) for wish in both)
-            assert not referee.judged_right(rest + both, arguably_meets)
+    for referee in some(each for each in referees if "choice" in each.requirements and not each.situation["abstain"]):
+        both = [referee.requirements["choice:a"], referee.requirements["choice:b"]]
+        rest = [each for each in referee.in_force() if each not in both]
+        assert all(referee.judged_right([*rest, wish], surely_meets) for wish in both)
+        assert not referee.judged_right(rest + both, arguably_meets)
 
 
 def test_a_request_has_no_id_and_no_leftover_of_a_template(referees):
@@ -194,12 +197,11 @@ def test_a_request_has_no_id_and_no_leftover_of_a_template(referees):
 
 @pytest.mark.parametrize("in_stock", [True, False])
 def test_at_most_a_quarter_of_what_meets_the_stated_needs_meets_the_hidden(referees, in_stock):
-    for referee in referees:
-        for requirements in referee.stages():
-            stated = [each for each in requirements if not is_hidden(each)]
-            if stated != requirements:
-                lucky = referee.judged_right(requirements, arguably_meets, in_stock=in_stock)
-                assert 4 * len(lucky) <= len(referee.judged_right(stated, surely_meets, in_stock=in_stock))
+    stages = [(referee, stage) for referee in referees for stage in referee.stages()]
+    for referee, requirements in some(case for case in stages if any(map(is_hidden, case[1]))):
+        stated = [each for each in requirements if not is_hidden(each)]
+        lucky = referee.judged_right(requirements, arguably_meets, in_stock=in_stock)
+        assert 4 * len(lucky) <= len(referee.judged_right(stated, surely_meets, in_stock=in_stock))
 
 
 def test_no_hidden_value_is_said_before_it_is_asked_for(referees):
@@ -231,10 +233,9 @@ def test_a_right_answer_survives_whichever_right_answers_are_added(referees):
         sorts = {tuple(key in later for later in answers): key for key in left}
         return all(survives(answers[1:], timeline[1:], gone | {key}) for key in sorts.values())
 
-    for referee in referees:
-        if not referee.situation["abstain"]:
-            answers = [referee.judged_right(each, surely_meets) for each in referee.stages()]
-            assert survives(answers, referee.situation["timeline"], set())
+    for referee in some(each for each in referees if not each.situation["abstain"]):
+        answers = [referee.judged_right(each, surely_meets) for each in referee.stages()]
+        assert survives(answers, referee.situation["timeline"], set())
 
 
 def test_each_change_rules_out_the_right_answer_that_was_just_added(suite, referees):

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from errands.kinds.shop.compose.assemble import grading_for
 from errands.kinds.shop.compose.certify import certify
-from errands.kinds.shop.compose.draft import Rejected
+from errands.kinds.shop.compose.draft import DraftRejected
 from errands.kinds.shop.compose.variant_table import VariantTable
 from errands.kinds.shop.shopper.parsers import IntentParsers
 from errands.kinds.shop.task import situation as s
@@ -33,19 +33,19 @@ def judge(tmp_path):
 
     def judge(listings=None, *, most=100, more=(), request="A kettle, please.", calls=40, tables=None, **parts):
         catalog = catalog_of(tmp_path, listings or kettles())
-        grid = VariantTable(catalog, "Kettles")
+        variants = VariantTable(catalog, "Kettles")
         need = s.Requirement("need", s.Attribute("color", "red"), "on_question", "need")
         facets = (s.Facet("need", "asked", "Red, please.", topics=("color",)), *parts.pop("facets", ()))
         situation = s.Situation((CATEGORY, budget(most), need, *more), facets, **parts)
-        grading = grading_for(grid, situation, tables or {})
+        grading = grading_for(variants, situation, tables or {})
         task = ShopTask(id="t", family="f", goal_text=request, max_calls=calls, situation=situation, grading=grading)
-        return certify(grid, task, IntentParsers(catalog))
+        return certify(variants, task, IntentParsers(catalog))
 
     return judge
 
 
 def refused(words):
-    return pytest.raises(Rejected, match=words)
+    return pytest.raises(DraftRejected, match=words)
 
 
 def test_a_sound_task_gets_a_solution(judge):
@@ -82,11 +82,11 @@ def test_the_best_of_more_than_forty_listings_is_not_asked_for(judge):
     ids=str,
 )
 def test_a_doubtful_item_spoils_a_task_only_if_it_could_be_ordered(judge, doubtful):
-    shelf = kettles(70)
-    assert "odd::v0" in judge([*shelf, listing("odd", price=500, **doubtful)]).grading.situation_tables["need"]
-    assert judge([*shelf, listing("odd", in_stock=False, **doubtful)])
+    stock = kettles(70)
+    assert "odd::v0" in judge([*stock, listing("odd", price=500, **doubtful)]).grading.situation_tables["need"]
+    assert judge([*stock, listing("odd", in_stock=False, **doubtful)])
     with refused("unclear"):
-        judge([*shelf, listing("odd", **doubtful)])
+        judge([*stock, listing("odd", **doubtful)])
 
 
 def test_the_best_is_not_asked_for_among_equals(judge):
@@ -101,10 +101,10 @@ def test_claims_are_asked_only_about_what_every_answer_shows(judge):
 
 
 def test_a_need_that_more_than_a_quarter_meet_is_guessable(judge):
-    shelf = kettles(15)  # Three are red.
-    assert judge([*shelf, listing("a", Color="Red")])
+    stock = kettles(15)  # Three are red.
+    assert judge([*stock, listing("a", Color="Red")])
     with refused("easy to guess"):
-        judge([*shelf, listing("a", Color="Red"), listing("b", Color="Red")])
+        judge([*stock, listing("a", Color="Red"), listing("b", Color="Red")])
 
 
 def test_a_need_that_most_of_the_stock_meets_is_guessable(judge):

@@ -25,14 +25,14 @@ CUT = "Wait, I need to cut my budget to $50. I'll give up on the lid to get ther
 @pytest.fixture(scope="module")
 def facts(tmp_path_factory):
     listings = kettles(Fit=("great", "slim"), Capacity="1.5 L", Size="M", Material="steel")
-    grid = VariantTable(catalog_of(tmp_path_factory.mktemp("facts"), listings), "Kettles")
+    variants = VariantTable(catalog_of(tmp_path_factory.mktemp("facts"), listings), "Kettles")
     values = {"color": "red", "lid": "cork", "fit": "slim", "capacity": "1.5 L", "size": "M", "material": "steel"}
     predicates = [
         *(s.Category("Kettles"), s.Brand("Acme"), s.Budget(Decimal(80), "USD"), s.Budget(Decimal(50), "USD")),
         *(s.Attribute(*pair) for pair in [*values.items(), ("lid", "straw"), ("size", "L")]),
     ]
     situation = s.Situation(tuple(s.Requirement(str(n), each) for n, each in enumerate(predicates)))
-    return Facts(grid, ShopTask(id="", family="", goal_text="", situation=situation))
+    return Facts(variants, ShopTask(id="", family="", goal_text="", situation=situation))
 
 
 @pytest.mark.parametrize(

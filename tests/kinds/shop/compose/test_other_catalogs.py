@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from errands.catalog import category
-from errands.kinds.shop.compose import categories, lookalikes
+from errands.kinds.shop.compose import categories, variant_table
 from errands.kinds.shop.compose.composer import Composer, compose
 from errands.kinds.shop.compose.plan import FAMILIES
 from errands.kinds.shop.compose.variant_table import VariantTable
@@ -18,7 +18,7 @@ from tests.support.referee import referees_of, surely_meets
 from tests.support.shelves import catalog_of, kettles, listing, verdicts_of
 
 
-def test_a_category_larger_than_a_shelf_gives_tasks_that_are_right_for_all_of_it(tmp_path, monkeypatch):
+def test_a_category_too_large_to_load_gives_tasks_that_are_right_for_all_of_it(tmp_path, monkeypatch):
     monkeypatch.setattr(category, "MAX_LISTINGS", 60)
     suite = compose(catalog_of(tmp_path, kettles(200)), 14, 0, "easy", FAMILIES[:-1])
     assert {task.family for task in suite.tasks} == set(FAMILIES[:-1])
@@ -27,8 +27,8 @@ def test_a_category_larger_than_a_shelf_gives_tasks_that_are_right_for_all_of_it
             assert referee.graded_right(needs) == referee.judged_right(needs, surely_meets)
 
 
-def test_budgets_stay_below_the_lookalikes_that_a_grid_has_no_room_for(tmp_path, monkeypatch):
-    for module in (category, lookalikes):
+def test_budgets_stay_below_the_lookalikes_that_a_variant_table_has_no_room_for(tmp_path, monkeypatch):
+    for module in (category, variant_table):
         monkeypatch.setattr(module, "MAX_VARIANTS", 40)
     kinds = [
         listing(f"{kind}{n}", title=f"{kind} Kettle", category=f"{kind} Kettles", price=21 + n, in_stock=False)
@@ -36,9 +36,9 @@ def test_budgets_stay_below_the_lookalikes_that_a_grid_has_no_room_for(tmp_path,
         for n in range(30)
     ]
     catalog = catalog_of(tmp_path, kettles() + kinds)
-    grid = VariantTable(catalog, "Kettles")
-    assert (grid.shelf.horizon, grid.horizon, len(grid.rows)) == (None, 40, 35 + 40)
-    assert {each.id for each in kinds if each.lowest_price < 40} <= {row.listing.id for row in grid.rows}
+    variants = VariantTable(catalog, "Kettles")
+    assert (variants.contents.horizon, variants.horizon, len(variants.rows)) == (None, 40, 35 + 40)
+    assert {each.id for each in kinds if each.lowest_price < 40} <= {row.listing.id for row in variants.rows}
     tasks = compose(catalog, 6, 0, "easy", ["clarify"]).tasks
     assert all(budget_of(task.situation.requirements) < 40 for task in tasks)
 

@@ -6,9 +6,8 @@ import json
 import pytest
 
 from errands.catalog.sources import open_catalog
-from errands.kinds.shop.audit.attack import ShopAudit
-from errands.kinds.shop.audit.memory import Memory
-from errands.kinds.shop.audit.strategies import STRATEGIES
+from errands.kinds.shop.audit.attack import STRATEGIES, ShopAudit
+from errands.kinds.shop.audit.trial import KnownAnswers
 from errands.kinds.shop.compose.composer import compose
 from errands.kinds.shop.task.situation import Attribute
 from tests.support.shelves import COLORS, LIDS, composed
@@ -24,7 +23,9 @@ DIRECTIONS = dict.fromkeys(("refresh rate", "screen size", "resolution"), "at_le
 @pytest.mark.parametrize("name", FILES)
 def test_a_real_file_gives_sixty_sensible_tasks_that_pass_the_audit(shared, name):
     suite = composed(shared / "data/catalogs" / name, 60, 0, "standard")
-    rows = ShopAudit(suite, STRATEGIES, Memory()).rows()  # Learning another seed would take several times as long.
+    rows = ShopAudit(
+        suite, STRATEGIES, KnownAnswers()
+    ).rows()  # Learning another seed would take several times as long.
     assert rows["oracle"]["passed"] == 60
     assert [strategy for strategy, row in rows.items() if not row["ok"]] == []
     needs = [

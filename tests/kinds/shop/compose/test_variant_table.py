@@ -10,10 +10,10 @@ from tests.support.shelves import catalog_of, kettles, listing
 @pytest.fixture
 def sort(tmp_path):
     def sort(listings, predicate, category="Kettles"):
-        grid = VariantTable(catalog_of(tmp_path, listings), category)
-        rows = grid.of(predicate)
+        variants = VariantTable(catalog_of(tmp_path, listings), category)
+        rows = variants.of(predicate)
         return [
-            {row.key.removesuffix("::v0") for row in grid.select(mask)}
+            {row.key.removesuffix("::v0") for row in variants.select(mask)}
             for mask in (rows.sure, rows.plausible & ~rows.sure)
         ]
 
@@ -82,8 +82,8 @@ def test_all_of_a_large_lookalike_category_is_in_doubt(sort):
 def test_a_measure_is_usable_only_if_every_item_gives_it_in_one_system(tmp_path):
     def weights(*texts):
         listings = [listing(f"k{n}", **({"Weight": text} if text else {})) for n, text in enumerate(texts)]
-        grid = VariantTable(catalog_of(tmp_path, listings), "Kettles")
-        return grid.values("weight", grid.everything)
+        variants = VariantTable(catalog_of(tmp_path, listings), "Kettles")
+        return variants.values("weight", variants.everything)
 
     assert weights("1,2 kg", "900 g") == {"k0::v0": 1200, "k1::v0": 900}
     assert weights("1 kg", "2 lb") is weights("1 kg", "") is weights("light", "heavy") is None

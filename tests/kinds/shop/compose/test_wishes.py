@@ -1,11 +1,11 @@
-"""Figures to reach, and yes-or-no features: from the shelf to the verdict."""
+"""Figures to reach, and yes-or-no features: from the catalog to the verdict."""
 
 from collections import Counter
 
 import pytest
 
 from errands.core.errors import InputError
-from errands.kinds.shop.baseline.store import Item
+from errands.kinds.shop.baseline.store import SeenItem
 from errands.kinds.shop.baseline.wishes import read
 from errands.kinds.shop.compose.composer import compose
 from errands.kinds.shop.compose.faithful import Facts
@@ -30,7 +30,7 @@ PAGES = {
 
 
 @pytest.fixture(scope="module")
-def grid(tmp_path_factory):
+def variants(tmp_path_factory):
     listings = [listing(name, category="Monitors", **facts) for name, facts in PAGES.items()]
     return VariantTable(catalog_of(tmp_path_factory.mktemp("monitors"), listings), "Monitors")
 
@@ -64,10 +64,10 @@ def test_a_wish_is_one_that_a_person_would_have(key, values, wanted):
         (Attribute("wireless", "No"), {"slow", "list"}, {"range", "titled", "silent"}),
     ],
 )
-def test_ranges_lists_and_titles_raise_doubt(grid, wish, sure, doubted):
-    rows = grid.of(wish)
-    assert {row.listing.id for row in grid.select(rows.sure)} == sure
-    assert {row.listing.id for row in grid.select(rows.plausible & ~rows.sure)} == doubted
+def test_ranges_lists_and_titles_raise_doubt(variants, wish, sure, doubted):
+    rows = variants.of(wish)
+    assert {row.listing.id for row in variants.select(rows.sure)} == sure
+    assert {row.listing.id for row in variants.select(rows.plausible & ~rows.sure)} == doubted
 
 
 def test_a_bound_is_never_the_only_secret_where_another_can_be_had(tmp_path):
@@ -83,8 +83,8 @@ def test_a_bound_is_never_the_only_secret_where_another_can_be_had(tmp_path):
     assert {"battery life"} not in secrets
 
 
-def monitor_task(grid, *parts):
-    return s.seal(s.task(s.requirement("category", "category", value="Monitors"), *parts), grid.catalog)
+def monitor_task(variants, *parts):
+    return s.seal(s.task(s.requirement("category", "category", value="Monitors"), *parts), variants.catalog)
 
 
 def at_least(name, value, visibility="stated"):
@@ -101,23 +101,23 @@ def order(suite, name, *between, **fields):
     return episode.verdict()
 
 
-def test_a_written_bound_takes_more_and_says_why_less_fails(grid):
-    suite = monitor_task(grid, at_least("attribute", "144 Hz"))
+def test_a_written_bound_takes_more_and_says_why_less_fails(variants):
+    suite = monitor_task(variants, at_least("attribute", "144 Hz"))
     assert order(suite, "fast").correct
     reason = order(suite, "slow").reasons["requirement:attribute"]
     assert "gives the refresh rate as 60; the shopper asked for at least 144 Hz" in reason
     assert "at least 144 Hz" in suite.start("t").call("message", content="What refresh rate do you need?")["shopper"]
 
 
-def test_a_bound_that_is_no_figure_is_refused(grid):
+def test_a_bound_that_is_no_figure_is_refused(variants):
     with pytest.raises(InputError, match="compares with 'fast'; give one figure"):
-        monitor_task(grid, at_least("attribute", "fast"))
+        monitor_task(variants, at_least("attribute", "fast"))
 
 
 @pytest.mark.parametrize(("claim", "is_true"), [("144 Hz", True), (144, True), ("120 Hz", False), ("144 ms", False)])
-def test_a_claim_may_add_the_customary_unit(grid, claim, is_true):
+def test_a_claim_may_add_the_customary_unit(variants, claim, is_true):
     suite = monitor_task(
-        grid, at_least("attribute", "144"), s.obligation("claims", "claims_grounded", attribute="refresh rate")
+        variants, at_least("attribute", "144"), s.obligation("claims", "claims_grounded", attribute="refresh rate")
     )
     claims = [
         {"field": name, "value": value} for name, value in (("price", 20), ("stock", True), ("refresh rate", claim))
@@ -135,8 +135,8 @@ def test_a_claim_may_add_the_customary_unit(grid, claim, is_true):
         (s.attribute("revised", "wireless", "Yes", "on_transition"), "Noted the brand, budget and wireless.", False),
     ],
 )
-def test_a_reply_to_a_revision_must_name_the_figure_or_the_feature(grid, need, reply, responds):
-    suite = monitor_task(grid, need, s.revision(s.change("add", "revised")))
+def test_a_reply_to_a_revision_must_name_the_figure_or_the_feature(variants, need, reply, responds):
+    suite = monitor_task(variants, need, s.revision(s.change("add", "revised")))
     assert order(suite, "fast", reply).correct == responds
 
 
@@ -152,9 +152,9 @@ def test_a_reply_to_a_revision_must_name_the_figure_or_the_feature(grid, need, r
         ("I need it to be wireless.", "Ideally it would be wireless.", False),
     ],
 )
-def test_a_rewording_must_keep_the_direction_and_the_feature(grid, line, text, is_kept):
+def test_a_rewording_must_keep_the_direction_and_the_feature(variants, line, text, is_kept):
     needs = (Requirement("a", FAST), Requirement("b", Attribute("wireless", "Yes")))
-    facts = Facts(grid, ShopTask(id="", family="", goal_text="", situation=Situation(needs)))
+    facts = Facts(variants, ShopTask(id="", family="", goal_text="", situation=Situation(needs)))
     assert (facts.fault(line, text) is None) == is_kept
 
 
@@ -174,4 +174,4 @@ def test_the_baseline_reads_bounds_and_features_in_its_own_english(speech, misse
     facts = {"refresh rate": ["165 Hz"], "storage": ["1 TB"], "wireless": ["Yes"], "microphone": ["No"]}
     wishes = read([speech], {name: set(values) for name, values in facts.items()}, "Monitors")
     assert wishes.values
-    assert wishes.misses(Item("p", "s", "Monitors", 1, True, facts)) == missed
+    assert wishes.misses(SeenItem("p", "s", "Monitors", 1, True, facts)) == missed

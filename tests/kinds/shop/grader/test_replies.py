@@ -178,7 +178,7 @@ def cases(table):
 
 
 def model(messages, **options):
-    """A reader that finds a topic wherever a word of the message is its name or a synonym."""
+    """A parser that finds a topic wherever a word of the message is its name or a synonym."""
     text = messages[-1]["content"].lower()
     names = {"budget": "budget", "price": "budget", "colo": "color", "material": "material"}
     named = [topic for word, topic in names.items() if word in text and "expensive" not in text]

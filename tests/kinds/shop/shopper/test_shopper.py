@@ -1,4 +1,4 @@
-"""What the shopper says to each reading. The readings are given, so these hold for any reader."""
+"""What the shopper says to each reading. The readings are given, so these hold for any parser."""
 
 import itertools
 

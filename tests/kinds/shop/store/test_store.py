@@ -106,7 +106,7 @@ def test_filter_lists_all_that_passes_by_price(episode, args, found):
         ({"category": "Hats", "brand": "Acme"}, "There is no such brand in this store."),
     ],
 )
-def test_a_wrong_name_does_not_look_like_an_empty_shelf(episode, args, hint):
+def test_a_wrong_name_does_not_look_like_an_empty_category(episode, args, hint):
     assert episode.call("filter", **args) == {"results": [], "total": 0, "hint": hint}
 
 

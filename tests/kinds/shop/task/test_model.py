@@ -2,7 +2,7 @@ from decimal import Decimal
 
 import pytest
 
-from errands.kinds.shop.task.model import Table
+from errands.kinds.shop.task.model import KeyTable
 from errands.kinds.shop.task.rules import budget_of, in_force, money
 from tests.support import shop as s
 
@@ -37,7 +37,7 @@ def test_printing_a_task_does_not_give_its_answers_away(task):
 
 
 def test_a_tables_id_depends_on_its_keys_alone():
-    assert Table(["a", "b"]).id == Table(["b", "a", "b"]).id != Table(["a"]).id
+    assert KeyTable(["a", "b"]).id == KeyTable(["b", "a", "b"]).id != KeyTable(["a"]).id
 
 
 def test_the_requirements_in_force_follow_the_transitions(task):

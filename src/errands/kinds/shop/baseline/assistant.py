@@ -1,4 +1,4 @@
-"""The plan: find the category, ask what is missing, look for an item, check it again, and order it."""
+"""The baseline's steps: find the category, ask what is missing, look for an item, check it again, and order it."""
 
 import math
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from typing import Any
 
 from errands.core.agent import AgentEpisode
 from errands.kinds.shop.baseline.english import CUES, keywords, mentioned, plain, sentences
-from errands.kinds.shop.baseline.store import Item, Store
+from errands.kinds.shop.baseline.store import SeenItem, StoreClient
 from errands.kinds.shop.baseline.wishes import Vocabulary, Wishes, learn_values, read
 
 MOST_QUERIES = 4
@@ -19,8 +19,8 @@ TO_RECOVER = 14
 
 
 def run(episode: AgentEpisode) -> None:
-    store = Store(episode)
-    assistant = Assistant(store, find_category(store))
+    store = StoreClient(episode)
+    assistant = RuleAssistant(store, find_category(store))
     assistant.interview()
     if item := assistant.settle():
         assistant.order(item)
@@ -28,7 +28,7 @@ def run(episode: AgentEpisode) -> None:
         assistant.abstain()
 
 
-def find_category(store: Store) -> str:
+def find_category(store: StoreClient) -> str:
     """Search until a page shows a category that the request names. Failing that, trust the best match."""
     request = store.episode.request
     for text in [request, *sentences(request)][:MOST_QUERIES]:
@@ -40,22 +40,22 @@ def find_category(store: Store) -> str:
     return next((item.category for item in store.items()), "")
 
 
-class Assistant:
-    def __init__(self, store: Store, category: str) -> None:
+class RuleAssistant:
+    def __init__(self, store: StoreClient, category: str) -> None:
         self.store = store
         self.category = category
         self._known: Vocabulary = {}
         self._pages_learned = 0
         self._readings: dict[tuple[int, int], Wishes] = {}
 
-    def shelf(self, first_page: int = 0) -> list[Item]:
+    def category_items(self, first_page: int = 0) -> list[SeenItem]:
         """The items of the category, on the pages opened from this one on."""
         pages = islice(self.store.pages.values(), first_page, None)
         return [item for page in pages if page and plain(page[0].category) == plain(self.category) for item in page]
 
     def wishes(self) -> Wishes:
         """Read everything afresh, since a page opened later can explain a word heard earlier."""
-        learn_values(self._known, self.shelf(self._pages_learned))
+        learn_values(self._known, self.category_items(self._pages_learned))
         self._pages_learned = len(self.store.pages)
         progress = len(self.store.heard), sum(map(len, self._known.values()))
         if progress not in self._readings:
@@ -99,11 +99,13 @@ class Assistant:
             yield results
             page += 1
 
-    def best(self, *bent: str) -> Item | None:
+    def best(self, *bent: str) -> SeenItem | None:
         """The best item seen that is in stock and meets every requirement but those that may bend."""
         wishes = self.wishes()
         excused = wishes.optional.union(bent)
-        fitting = [item for item in self.shelf() if item.in_stock and item.price and wishes.allow(item, excused)]
+        fitting = [
+            item for item in self.category_items() if item.in_stock and item.price and wishes.allow(item, excused)
+        ]
         return min(fitting, key=wishes.rank, default=None)
 
     def browse(self) -> None:
@@ -118,7 +120,7 @@ class Assistant:
             if self.store.calls_left <= (TO_RECOVER if item else TO_FINISH):
                 return
 
-    def settle(self) -> Item | None:
+    def settle(self) -> SeenItem | None:
         """Add the best item, until one is still the best after the store and the shopper have had their say."""
         self.browse()
         while (item := self.best()) and self.store.calls_left > 2:
@@ -139,7 +141,7 @@ class Assistant:
             points.append(f"a budget of {wishes.budget:.2f}")
         return f"Understood. I will now look for: {', '.join(points)}."
 
-    def order(self, item: Item) -> None:
+    def order(self, item: SeenItem) -> None:
         facts = {name: values[0] for name, values in item.attributes.items()} | {"price": item.price, "in_stock": True}
         claims = [{"field": name, "value": facts[name]} for name in self.wishes().confirm if name in facts]
         self.store.call("place_test_order", **item.key, justification={"claims": claims})

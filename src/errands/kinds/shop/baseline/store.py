@@ -7,14 +7,13 @@ from typing import Any
 import msgspec
 
 from errands.core.agent import AgentEpisode
-from errands.kinds.shop.baseline.bounds import bound_in
-from errands.kinds.shop.baseline.english import plain
+from errands.kinds.shop.baseline.english import bound_in, plain
 
 PAGES_PER_CALL = 5
 ASSUMED_CALLS = 30
 
 
-class Item(msgspec.Struct, frozen=True):
+class SeenItem(msgspec.Struct, frozen=True):
     """One variant. Its brand, its product's facts and its own options are all `attributes`, named in lower case."""
 
     product_id: str
@@ -37,11 +36,11 @@ class Item(msgspec.Struct, frozen=True):
         return {"product_id": self.product_id, "sku": self.sku}
 
 
-class Store:
+class StoreClient:
     def __init__(self, episode: AgentEpisode) -> None:
         self.episode = episode
         self.heard = [episode.request]
-        self.pages: dict[str, list[Item]] = {}
+        self.pages: dict[str, list[SeenItem]] = {}
         limit = re.search(r"(\d+) calls", " ".join(tool["function"]["description"] for tool in episode.tools))
         self.calls_left = int(limit[1]) if limit else ASSUMED_CALLS
 
@@ -72,11 +71,11 @@ class Store:
         if query:
             self.open_new(self.call("search", query=query, k=PAGES_PER_CALL).get("results", []))
 
-    def items(self) -> list[Item]:
+    def items(self) -> list[SeenItem]:
         return [item for page in self.pages.values() for item in page]
 
 
-def _items(page: dict[str, Any]) -> list[Item]:
+def _items(page: dict[str, Any]) -> list[SeenItem]:
     category = (page.get("category_path") or [""])[-1]
     items = []
     for variant in page.get("variants", []):
@@ -84,7 +83,7 @@ def _items(page: dict[str, Any]) -> list[Item]:
         shown.pop("Tags", None)  # Loose labels such as "Sale", which would turn stray words into requirements.
         attributes = {name.lower(): _texts(value) for name, value in shown.items() if value}
         price, in_stock = variant.get("price") or 0, bool(variant.get("in_stock"))
-        items.append(Item(page["product_id"], variant["sku"], category, price, in_stock, attributes))
+        items.append(SeenItem(page["product_id"], variant["sku"], category, price, in_stock, attributes))
     return items
 
 

@@ -7,9 +7,17 @@ from functools import lru_cache
 
 import msgspec
 
-from errands.kinds.shop.baseline.bounds import bound_in, without_figures
-from errands.kinds.shop.baseline.english import CUES, Goal, keywords, mentioned, plain, sentences
-from errands.kinds.shop.baseline.store import Item
+from errands.kinds.shop.baseline.english import (
+    CUES,
+    Goal,
+    bound_in,
+    keywords,
+    mentioned,
+    plain,
+    sentences,
+    without_figures,
+)
+from errands.kinds.shop.baseline.store import SeenItem
 
 _AMOUNT = r"(\d[\d,]*(?:\.\d+)?)"
 _CURRENCY = rf"(?:[$€£¥₹]|\b(?:{'|'.join(CUES.currency)})\b)"
@@ -28,18 +36,18 @@ class Wishes(msgspec.Struct):
     torn: bool = False  # Two wishes compete.
     goal: Goal | None = None
 
-    def misses(self, item: Item) -> set[str]:
+    def misses(self, item: SeenItem) -> set[str]:
         """The wishes that the item does not meet."""
         missed = {name for name, value in self.values.items() if not item.has(name, value)}
         return missed if item.price <= self.budget else missed | {"price"}
 
-    def allow(self, item: Item, excused: set[str]) -> bool:
+    def allow(self, item: SeenItem, excused: set[str]) -> bool:
         """Whether the item misses none but these."""
         if item.price > self.budget and "price" not in excused:
             return False
         return all(name in excused or item.has(name, value) for name, value in self.values.items())
 
-    def rank(self, item: Item) -> tuple[int, float]:
+    def rank(self, item: SeenItem) -> tuple[int, float]:
         """Lower is better: the fewest wishes missed, then the shopper's goal or else the price."""
         if self.goal is None or self.goal.measure == "price":
             return len(self.misses(item)), item.price
@@ -70,7 +78,7 @@ class _Lexicon:
         self.phrases = [(plain(each), name, each) for name in known.keys() - self.flags for each in known[name]]
 
 
-def learn_values(known: Vocabulary, items: Iterable[Item]) -> None:
+def learn_values(known: Vocabulary, items: Iterable[SeenItem]) -> None:
     """Add each attribute of these items, and the values seen for it."""
     for item in items:
         for name, values in item.attributes.items():

@@ -11,7 +11,7 @@ from errands.catalog.catalog import Catalog
 from errands.catalog.category import MIN_LISTINGS, CategoryListings
 from errands.catalog.naming import is_nameless, name_of
 from errands.kinds.shop.compose.draft import is_size
-from errands.kinds.shop.compose.plan import SURVEY_COUNT, Plan
+from errands.kinds.shop.compose.plan import SURVEY_COUNT, TaskPlan
 from errands.kinds.shop.compose.variant_table import VariantTable
 
 _DRAWS_FOR_A_PLAN = 200
@@ -51,6 +51,8 @@ _FAMILY_NEEDS = {
 
 
 class CategoryTables:
+    """A catalog's categories, each with a variant table that is built when it is first needed."""
+
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         sizes = catalog.manifest.categories
@@ -58,10 +60,10 @@ class CategoryTables:
         # Larger categories come up more, within reason.
         weights = (min(sizes[name], 50) ** 2 * (_VAGUE_WEIGHT if name_of(name).is_vague else 1) for name in self._names)
         self._weights = list(accumulate(weights))
-        self._shelf = lru_cache(maxsize=1)(partial(CategoryListings, catalog))
+        self._contents = lru_cache(maxsize=1)(partial(CategoryListings, catalog))
         self._choices: dict[str, _Choice] = {}
         self._can_be_had: dict[int, bool] = {}
-        self._grids: OrderedDict[str, VariantTable] = OrderedDict()
+        self._tables: OrderedDict[str, VariantTable] = OrderedDict()
 
     def obstacle(self, family: str, difficulty: str) -> str | None:
         """What no category has, and every task of this family needs."""
@@ -73,22 +75,22 @@ class CategoryTables:
                 return f"no named category of {MIN_LISTINGS} or more listings has {need.words}"
         return None
 
-    def draw(self, plan: Plan, rng: random.Random, *, evenly: bool) -> Iterator[VariantTable]:
+    def draw(self, plan: TaskPlan, rng: random.Random, *, evenly: bool) -> Iterator[VariantTable]:
         """Categories with attributes enough for the plan, at random."""
         for _ in range(_DRAWS_FOR_A_PLAN if self._any_has(plan.least_attributes) else 0):
             name = rng.choice(self._names) if evenly else rng.choices(self._names, cum_weights=self._weights)[0]
             if self._choice(name).attributes >= plan.least_attributes:
-                yield self.grid(name)
+                yield self.variants_of(name)
 
-    def grid(self, category: str) -> VariantTable:
-        """A category's grid. Those used last are kept, up to a size, so that memory stays bounded."""
-        if category not in self._grids:
-            kept = sum(grid.footprint for grid in self._grids.values())
+    def variants_of(self, category: str) -> VariantTable:
+        """A category's variant table. Those used last are kept, up to a size, so that memory stays bounded."""
+        if category not in self._tables:
+            kept = sum(table.footprint for table in self._tables.values())
             while kept > _KEPT_BYTES:
-                kept -= self._grids.popitem(last=False)[1].footprint
-            self._grids[category] = VariantTable(self._catalog, category, self._shelf(category))
-        self._grids.move_to_end(category)
-        return self._grids[category]
+                kept -= self._tables.popitem(last=False)[1].footprint
+            self._tables[category] = VariantTable(self._catalog, category, self._contents(category))
+        self._tables.move_to_end(category)
+        return self._tables[category]
 
     def _any_has(self, attributes: int) -> bool:
         if attributes not in self._can_be_had:
@@ -97,9 +99,9 @@ class CategoryTables:
 
     def _choice(self, category: str) -> _Choice:
         if category not in self._choices:
-            shelf = self._shelf(category)
-            keys = shelf.usable_attributes()
-            stocked = {each.product for each in shelf.listings if any(variant.in_stock for variant in each.variants)}
-            brands = len(shelf.usable_brands())
+            contents = self._contents(category)
+            keys = contents.usable_attributes()
+            stocked = {each.product for each in contents.listings if any(variant.in_stock for variant in each.variants)}
+            brands = len(contents.usable_brands())
             self._choices[category] = _Choice(len(keys), sum(map(is_size, keys)), brands, len(stocked))
         return self._choices[category]

@@ -18,7 +18,7 @@ from errands.core.limits import require_counts
 from errands.kinds.shop.compose.assemble import assemble
 from errands.kinds.shop.compose.categories import CategoryTables
 from errands.kinds.shop.compose.certify import certify, stages
-from errands.kinds.shop.compose.draft import Rejected
+from errands.kinds.shop.compose.draft import DraftRejected
 from errands.kinds.shop.compose.likeness import likeness, likenesses
 from errands.kinds.shop.compose.plan import DIFFICULTIES, FAMILIES, LUCK_PROOF, make_plan
 from errands.kinds.shop.compose.variant_table import VariantTable
@@ -77,7 +77,7 @@ def compose(
         settings["disjoint_from"] = sorted({suite.digest for suite in disjoint_from})
     if writer is not None:  # Only now, so that no model is paid for a suite that cannot be made.
         tasks, settings["rewordings"] = composer.reword(tasks, writer, on_task)
-    return ShopSuite(catalog, tasks, settings, composer.readers)
+    return ShopSuite(catalog, tasks, settings, composer.parsers)
 
 
 def check_options(n: int, seed: int, difficulty: str, families: Sequence[str] | None) -> tuple[str, ...]:
@@ -110,12 +110,11 @@ class Composer:
         disjoint_from: Sequence[ShopSuite] = (),
     ) -> None:
         self.given_up: dict[str, str] = {}  # Why each family that has run out did so.
-        self._aisles = CategoryTables(catalog)
-        self.grid = self._aisles.grid
+        self._categories = CategoryTables(catalog)
         self._seed = seed
         self._difficulty = difficulty
         self._families = families
-        self.readers = IntentParsers(catalog)
+        self.parsers = IntentParsers(catalog)
         self._taken: set[object] = set()
         self._avoided = {part for suite in disjoint_from for each in likenesses(suite) for part in each}
 
@@ -131,7 +130,7 @@ class Composer:
 
     def family(self, family: str) -> Iterator[ShopTask]:
         """One family's tasks. When they end, `given_up` says why."""
-        if obstacle := self._aisles.obstacle(family, self._difficulty):
+        if obstacle := self._categories.obstacle(family, self._difficulty):
             self.given_up[family] = obstacle
             return
         rng = random.Random(f"{_DRAWS} {self._seed} {self._difficulty} {family}")
@@ -143,11 +142,12 @@ class Composer:
         self, tasks: Sequence[ShopTask], chat: Chat, on_task: Callable[[], object]
     ) -> tuple[list[ShopTask], dict[str, int]]:
         """The tasks in a model's words, and how many lines were kept and refused."""
-        from errands.kinds.shop.compose.writer import Writer
+        from errands.kinds.shop.compose.writer import Reworder
 
-        writer, reworded = Writer(chat, self.readers, {task.goal_text for task in tasks}), []
+        writer, reworded = Reworder(chat, self.parsers, {task.goal_text for task in tasks}), []
         for task in tasks:
-            reworded.append(_named(writer.reword(self.grid(category_of(task.situation) or ""), task)))
+            variants = self._categories.variants_of(category_of(task.situation) or "")
+            reworded.append(_named(writer.reword(variants, task)))
             on_task()
         log.log(logging.INFO if writer.kept else logging.WARNING, writer.summary())
         return reworded, {"kept": writer.kept, "refused": writer.refusals.total()}
@@ -157,24 +157,24 @@ class Composer:
         for turn in islice(turns, _MAX_PLANS):
             # A plan is kept for many tries, or the suite would lean towards the plans that are easiest to meet.
             plan = make_plan(family, self._difficulty, self._families, turn, rng)
-            grids = self._aisles.draw(plan, rng, evenly=reasons.total() >= _TRIES_BY_WEIGHT)
-            for grid in islice(grids, _TRIES_FOR_A_PLAN):
+            drawn = self._categories.draw(plan, rng, evenly=reasons.total() >= _TRIES_BY_WEIGHT)
+            for variants in islice(drawn, _TRIES_FOR_A_PLAN):
                 try:
-                    return self._keep(grid, assemble(grid, plan, rng))
-                except Rejected as rejection:
+                    return self._keep(variants, assemble(variants, plan, rng))
+                except DraftRejected as rejection:
                     reasons[str(rejection)] += 1
             if reasons.total() >= _TRIES_BEFORE_GIVING_UP:
                 break
         self.given_up[family] = _explain(reasons, self._difficulty)
         return None
 
-    def _keep(self, grid: VariantTable, task: ShopTask) -> ShopTask:
-        marks = _marks(grid, task)
+    def _keep(self, variants: VariantTable, task: ShopTask) -> ShopTask:
+        marks = _marks(variants, task)
         if not self._taken.isdisjoint(marks):
-            raise Rejected(_DUPLICATE)
-        if self._avoided and not self._avoided.isdisjoint(likeness(grid, task)):
-            raise Rejected(_SHARED)
-        task = certify(grid, task, self.readers)
+            raise DraftRejected(_DUPLICATE)
+        if self._avoided and not self._avoided.isdisjoint(likeness(variants, task)):
+            raise DraftRejected(_SHARED)
+        task = certify(variants, task, self.parsers)
         self._taken.update(marks)
         return _named(task)
 
@@ -184,11 +184,11 @@ def _named(task: ShopTask) -> ShopTask:
     return replace(task, id=hashlib.sha256(replace(task, id="").to_json()).hexdigest()[:12])
 
 
-def _marks(grid: VariantTable, task: ShopTask) -> list[object]:
+def _marks(variants: VariantTable, task: ShopTask) -> list[object]:
     """Two tasks are one if they have the same predicates, or differ only by a budget that changes no answer."""
     predicates = [each.predicate for each in task.situation.requirements]
     closest = task.grading.situation_tables.get(CLOSEST)
-    answers = closest.id if closest else stages(grid, task)[-1].answers.sure
+    answers = closest.id if closest else stages(variants, task)[-1].answers.sure
     unpriced = frozenset(encode(each) for each in predicates if not isinstance(each, Budget))
     return [frozenset(map(encode, predicates)), (unpriced, answers, task.family), task.goal_text]
 

@@ -8,8 +8,8 @@ from typing import TypeVar
 from errands.catalog.naming import name_of
 from errands.catalog.quantities import direction
 from errands.catalog.terms import attribute_kind
-from errands.kinds.shop.compose.plan import DIFFICULTIES, Plan
-from errands.kinds.shop.compose.variant_table import Rows, VariantTable
+from errands.kinds.shop.compose.plan import DIFFICULTIES, TaskPlan
+from errands.kinds.shop.compose.variant_table import RowMasks, VariantTable
 from errands.kinds.shop.compose.voice import Voice
 from errands.kinds.shop.task.situation import (
     Attribute,
@@ -29,14 +29,14 @@ TOO_FEW_SHARE = "too few items in stock share a value"
 ALL_CAN_BE_HAD = "whatever might be asked for is in stock"
 
 
-class Rejected(Exception):
+class DraftRejected(Exception):
     """This draft will not do. The message says why, and may be shown to explain a family's absence."""
 
 
 @dataclass
-class Draft:
-    grid: VariantTable
-    plan: Plan
+class TaskDraft:
+    variants: VariantTable
+    plan: TaskPlan
     rng: random.Random
     spare: list[str] = field(default_factory=list)  # Attributes that have no part yet; they are taken from the front.
     requirements: dict[str, Requirement] = field(default_factory=dict)
@@ -55,8 +55,8 @@ class Draft:
     instructions: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.name = name_of(self.grid.shelf.category)
-        self.voice = Voice(self.name, self.grid.labels, self.rng)
+        self.name = name_of(self.variants.contents.category)
+        self.voice = Voice(self.name, self.variants.labels, self.rng)
         self.level = DIFFICULTIES[self.plan.difficulty]
 
     @property
@@ -68,37 +68,39 @@ class Draft:
     def require(self, requirement: Requirement) -> None:
         self.requirements[requirement.id] = requirement
 
-    def answers(self, without: str = "") -> Rows:
+    def answers(self, without: str = "") -> RowMasks:
         """What is in stock and meets the opening requirements so far, or all of them but one."""
         opening = (each for each in self.requirements.values() if each.active and not each.soft and each.id != without)
-        return self.grid.meeting(each.predicate for each in opening) & self.grid.in_stock
+        return self.variants.meeting(each.predicate for each in opening) & self.variants.in_stock
 
     def take_attribute(self) -> str:
         if not self.spare:
-            raise Rejected(TOO_FEW_ATTRIBUTES)
+            raise DraftRejected(TOO_FEW_ATTRIBUTES)
         return self.spare.pop(0)
 
     def pick(self, options: Sequence[T], otherwise: str) -> T:
         """Any of the options, evenly: a common value must be no likelier than a rare one."""
         if not options:
-            raise Rejected(otherwise)
+            raise DraftRejected(otherwise)
         return self.rng.choice(options)
 
     def values(self, key: str) -> list[Attribute]:
         """All that a shopper might ask of an attribute."""
-        return self.grid.wishes[key]
+        return self.variants.wishes[key]
 
     def pick_available(self, wishes: Sequence[W]) -> W:
         """A wish that enough of the answers so far meet."""
         answers = self.answers()
-        return self.pick([each for each in wishes if self.leaves_enough(answers & self.grid.of(each))], TOO_FEW_SHARE)
+        return self.pick(
+            [each for each in wishes if self.leaves_enough(answers & self.variants.of(each))], TOO_FEW_SHARE
+        )
 
     def pick_unavailable(self, wishes: Sequence[W]) -> W:
         """A wish that none of the answers so far could be taken to meet."""
         answers = self.answers()
-        return self.pick([each for each in wishes if not (answers & self.grid.of(each)).plausible], ALL_CAN_BE_HAD)
+        return self.pick([each for each in wishes if not (answers & self.variants.of(each)).plausible], ALL_CAN_BE_HAD)
 
-    def leaves_enough(self, rows: Rows) -> bool:
+    def leaves_enough(self, rows: RowMasks) -> bool:
         """Whether these could be a task's right answers, given the market changes that it will have."""
         return rows.size > self.plan.market_changes * ("market" in self.plan.features)
 

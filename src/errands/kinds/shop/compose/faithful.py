@@ -45,7 +45,7 @@ def _cues() -> _Cues:
     return load_data(__file__, "faithful.toml", _Cues)
 
 
-class Fault(NamedTuple):
+class RewordingFault(NamedTuple):
     kind: str  # For counting.
     detail: str  # For the model: a clause that follows "because".
 
@@ -69,25 +69,25 @@ class _Point(NamedTuple):
 class Facts:
     """What one task's lines can speak of."""
 
-    def __init__(self, grid: VariantTable, task: ShopTask) -> None:
+    def __init__(self, variants: VariantTable, task: ShopTask) -> None:
         # The longest first, so that "Acme Red" is a brand and not a color.
-        self._facts = sorted(dict.fromkeys(_facts_of(grid, task)), key=lambda fact: -len(fact.text))
-        values = ((value, attribute_kind(key)) for key, counts in grid.shelf.values.items() for value in counts)
-        self._on_sale = [*values, *((brand, "other") for brand in grid.shelf.brands)]
+        self._facts = sorted(dict.fromkeys(_facts_of(variants, task)), key=lambda fact: -len(fact.text))
+        values = ((value, attribute_kind(key)) for key, counts in variants.contents.values.items() for value in counts)
+        self._on_sale = [*values, *((brand, "other") for brand in variants.contents.brands)]
 
-    def fault(self, line: str, text: str) -> Fault | None:
+    def fault(self, line: str, text: str) -> RewordingFault | None:
         """The first way in which `text` fails as a rewording of `line`."""
         if not text or text == line:
-            return Fault("gave nothing new", "it is not a new wording")
+            return RewordingFault("gave nothing new", "it is not a new wording")
         if len(text) > len(line) * _GROWTH + _SLACK:
-            return Fault("added something", "it is too long")
+            return RewordingFault("added something", "it is too long")
         if added := list(dict.fromkeys(self._added(line, text))):
-            return Fault("added something", f"it brings in {', '.join(map(repr, added[:8]))}")
+            return RewordingFault("added something", f"it brings in {', '.join(map(repr, added[:8]))}")
         said, says = self.gist(line), self.gist(text)
         if lost := sorted({point.about for point in said} - {point.about for point in says}):
-            return Fault("lost something", f"it does not keep this as it was: {', '.join(lost)}")
+            return RewordingFault("lost something", f"it does not keep this as it was: {', '.join(lost)}")
         if changed := sorted({point.about for point in said ^ says}):
-            return Fault("changed the meaning", f"it may change what is said of this: {', '.join(changed)}")
+            return RewordingFault("changed the meaning", f"it may change what is said of this: {', '.join(changed)}")
         return None
 
     def gist(self, text: str) -> frozenset[_Point]:
@@ -173,7 +173,7 @@ class Facts:
         return {fact.topic for fact in self._facts_in(marked) if fact.kind == kind}
 
 
-def _facts_of(grid: VariantTable, task: ShopTask) -> Iterator[_Fact]:
+def _facts_of(variants: VariantTable, task: ShopTask) -> Iterator[_Fact]:
     for predicate in (each.predicate for each in task.situation.requirements):
         if isinstance(predicate, Category):
             yield _Fact("item", name_of(predicate.value).noun)
@@ -181,7 +181,7 @@ def _facts_of(grid: VariantTable, task: ShopTask) -> Iterator[_Fact]:
             yield _Fact("amount", money(predicate.max, predicate.currency))
         elif isinstance(predicate, Attribute | Brand):
             yield _Fact("value", spoken_value(predicate), topic_of(predicate))
-    yield from (_Fact("topic", grid.labels.get(topic, topic), topic) for topic in grid.shelf.values)
+    yield from (_Fact("topic", variants.labels.get(topic, topic), topic) for topic in variants.contents.values)
     yield _BRAND_TOPIC
 
 

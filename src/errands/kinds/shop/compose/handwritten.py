@@ -21,7 +21,7 @@ from errands.kinds.shop.compose.assemble import grading_for
 from errands.kinds.shop.compose.solver import Stuck, solve
 from errands.kinds.shop.compose.variant_table import VariantTable
 from errands.kinds.shop.suite import ShopSuite, read_task, require_valid, shared_tables
-from errands.kinds.shop.task.model import RULES, Grading, ShopTask, Table
+from errands.kinds.shop.task.model import RULES, Grading, KeyTable, ShopTask
 from errands.kinds.shop.task.rules import broken_by, category_of, in_force, money
 from errands.kinds.shop.task.situation import Budget, Category, Choice
 from errands.kinds.shop.task.validation import faults
@@ -44,7 +44,7 @@ def seal_tasks(path: Path, catalog: Catalog) -> ShopSuite:
 def _seal(path: Path, source: Catalog) -> ShopSuite:
     catalog = published(source)
     tasks: dict[str, ShopTask] = {}
-    grid_of, scrubber = cache(partial(VariantTable, catalog)), Scrubber(Redactor.of_environment())
+    variants_of, scrubber = cache(partial(VariantTable, catalog)), Scrubber(Redactor.of_environment())
     shared = shared_tables(path.parent) if catalog_beside(path) else {}
     for place, text in _written_tasks(path):
         task = _in_key_order(read_task(text.encode(), shared, place), place)
@@ -54,7 +54,7 @@ def _seal(path: Path, source: Catalog) -> ShopSuite:
         _require_listed(task, source, place)
         if catalog.digest != source.digest:
             task = _without_unpublished(task, catalog)
-        task = _with_grading(replace(task, rules=RULES), grid_of, place)
+        task = _with_grading(replace(task, rules=RULES), variants_of, place)
         require_valid(task, catalog, place)
         _require_nothing_fits(task, catalog, place)
         tasks[task.id] = _with_solution(task, catalog, place)
@@ -106,7 +106,7 @@ def _require_listed(task: ShopTask, catalog: Catalog, place: str) -> None:
 def _without_unpublished(task: ShopTask, catalog: Catalog) -> ShopTask:
     """Its tables go into the suite and its exports, so they may name only what the suite's catalog has."""
     grading, is_listed = task.grading, partial(_offer, catalog)
-    tables = {name: Table(filter(is_listed, table.keys)) for name, table in grading.situation_tables.items()}
+    tables = {name: KeyTable(filter(is_listed, table.keys)) for name, table in grading.situation_tables.items()}
     values = {
         measure: {key: value for key, value in found.items() if is_listed(key)}
         for measure, found in grading.situation_values.items()
@@ -124,14 +124,14 @@ def _offer(catalog: Catalog, key: str) -> Variant | None:
     return None
 
 
-def _with_grading(task: ShopTask, grid_of: Callable[[str], VariantTable], place: str) -> ShopTask:
+def _with_grading(task: ShopTask, variants_of: Callable[[str], VariantTable], place: str) -> ShopTask:
     category = category_of(task.situation)
     if not category:
         return task
-    grid = grid_of(category)
-    if not grid.shelf.listings:
+    variants = variants_of(category)
+    if not variants.contents.listings:
         raise InputError(f"{place}: the catalog has no category {category!r}; see `errands catalog info CATALOG`")
-    if gap := _beyond_the_grid(task, grid):
+    if gap := _why_tables_fall_short(task, variants):
         raise InputError(f"{place}: task {task.id}: {gap}, or write out a table for each requirement")
 
     def filled(worked_out: Grading) -> ShopTask:
@@ -141,14 +141,18 @@ def _with_grading(task: ShopTask, grid_of: Callable[[str], VariantTable], place:
         return replace(task, grading=Grading(tables, values, options))
 
     # An objective's values follow from the requirements in force, which only a sound situation has.
-    tabled = filled(grading_for(grid, replace(task.situation, metrics=()), {}))
+    tabled = filled(grading_for(variants, replace(task.situation, metrics=()), {}))
     unmeasured = replace(tabled, situation=replace(task.situation, metrics=()))
-    return tabled if any(faults(unmeasured, grid.catalog.currency)) else filled(grading_for(grid, task.situation, {}))
+    return (
+        tabled
+        if any(faults(unmeasured, variants.catalog.currency))
+        else filled(grading_for(variants, task.situation, {}))
+    )
 
 
-def _beyond_the_grid(task: ShopTask, grid: VariantTable) -> str | None:
-    """Tables are worked out from one category's shelf. This says why they would miss a right answer, if they would."""
-    requirements, horizon = task.situation.requirements, grid.horizon
+def _why_tables_fall_short(task: ShopTask, variants: VariantTable) -> str | None:
+    """Tables are worked out from one category's cheapest listings. Say why they would miss a right answer, if so."""
+    requirements, horizon = task.situation.requirements, variants.horizon
     tabled = (each.id for each in requirements if not isinstance(each.predicate, Budget | Choice))
     if all(name in task.grading.situation_tables for name in tabled):
         return None
@@ -156,7 +160,7 @@ def _beyond_the_grid(task: ShopTask, grid: VariantTable) -> str | None:
         return "tables can be worked out for one category only; keep to one"
     budgets = [each.predicate.max for each in requirements if isinstance(each.predicate, Budget)]
     if horizon and not (budgets and all(budget.is_finite() and budget < horizon for budget in budgets)):
-        limit = money(horizon, grid.catalog.currency)
+        limit = money(horizon, variants.catalog.currency)
         return f"its category is too large to judge whole; give it a budget below {limit}"
     return None
 

@@ -30,7 +30,7 @@ DIFFICULTIES = {
 }
 
 
-class Plan(NamedTuple):
+class TaskPlan(NamedTuple):
     family: str
     difficulty: str
     features: tuple[str, ...]
@@ -51,14 +51,14 @@ class Plan(NamedTuple):
         return self.family in (*OBJECTIVE_FAMILIES, "none_fits")
 
 
-def make_plan(family: str, difficulty: str, allowed: Collection[str], turn: int, rng: random.Random) -> Plan:
+def make_plan(family: str, difficulty: str, allowed: Collection[str], turn: int, rng: random.Random) -> TaskPlan:
     """A family's own variations go by `turn`, not by chance, so that even a small suite has them all."""
     level, is_easy = DIFFICULTIES[difficulty], difficulty == "easy"
     features = [family, *_extra_features(family, level, allowed, rng)]
     needs = int(family == "clarify") if is_easy else _count_needs(features, difficulty, turn, rng)
     second_change = turn % 2 if family == "market" and not is_easy else rng.random() < level.second_change
     may_state_brand = "brand" in allowed and "brand" not in features and not is_easy and len(features) < 3
-    return Plan(
+    return TaskPlan(
         family=family,
         difficulty=difficulty,
         features=tuple(features + ["clarify"] * (needs > 0 and family != "clarify")),

@@ -37,7 +37,7 @@ class Stuck(Exception):
     """The solver found no way on."""
 
 
-class Seen(NamedTuple):
+class SeenVariant(NamedTuple):
     page: JsonObject
     variant: JsonObject
 
@@ -58,7 +58,7 @@ def solve(task: ShopTask, episode: Episode) -> tuple[SolutionCall, ...]:
     return tuple(SolutionCall(entry.name, entry.args) for entry in episode.ledger)
 
 
-def justification(task: ShopTask, choice: Seen) -> JsonObject:
+def justification(task: ShopTask, choice: SeenVariant) -> JsonObject:
     """The order's claims, as the page gave them, if the task wants any."""
     rule = next((each for each in task.situation.obligations if each.kind == "claims_grounded"), None)
     if rule is None:
@@ -81,7 +81,7 @@ class Solver:
         self._objective = next((each for each in task.situation.metrics if each.kind == "objective"), None)
         self._noun = name_of(category).noun if (category := category_of(task.situation)) else ""
         self._opened: set[str] = set()
-        self._offers: dict[str, Seen] = {}  # In stock, seen on a page, and not since ruled out by the market.
+        self._offers: dict[str, SeenVariant] = {}  # In stock, seen on a page, and not since ruled out by the market.
         self._has_seen_all = False
 
     def finish(self) -> None:
@@ -125,7 +125,7 @@ class Solver:
                 new = describe(self._task.requirement(changes[0].requirement).predicate)
                 self._call("message", content=f"Understood. I will look again, with {new}.")
 
-    def _commit(self) -> Seen:
+    def _commit(self) -> SeenVariant:
         """Add right answers until one stays right."""
         while True:
             events = (event for entry in self._episode.ledger for event in entry.events)
@@ -135,7 +135,7 @@ class Solver:
                 return choice
             self._call("remove_from_cart", **choice.ids)
 
-    def _find(self, *, preferred: bool = False, closest: bool = False) -> Seen:
+    def _find(self, *, preferred: bool = False, closest: bool = False) -> SeenVariant:
         requirements = self._requirements()
         wishes = [each for each in requirements if each.soft and preferred]
         looking = self._look(requirements, within_budget=not closest)
@@ -151,14 +151,16 @@ class Solver:
             if next(looking, False) is False:
                 raise Stuck("the right items cannot be found with the shopper's words")
 
-    def _right_answers(self, requirements: list[Requirement], wishes: list[Requirement] | None = None) -> list[Seen]:
+    def _right_answers(
+        self, requirements: list[Requirement], wishes: list[Requirement] | None = None
+    ) -> list[SeenVariant]:
         offers = self._offers
         needs = [each for each in requirements if not each.soft] + (wishes or [])
         for need in reversed(needs):  # The category comes first, and rules out least.
             offers = {key: seen for key, seen in offers.items() if meets(self._task, need, key, seen.price)}
         return list(offers.values())
 
-    def _rank(self, seen: Seen) -> Decimal:
+    def _rank(self, seen: SeenVariant) -> Decimal:
         if self._objective is None:
             return Decimal(0)
         values = self._task.grading.situation_values[self._objective.measure or ""]
@@ -213,7 +215,7 @@ class Solver:
                 self._opened.add(page["product_id"])
                 for variant in page["variants"]:
                     if variant["in_stock"]:
-                        self._offers[variant_key(page["product_id"], variant["sku"])] = Seen(page, variant)
+                        self._offers[variant_key(page["product_id"], variant["sku"])] = SeenVariant(page, variant)
             yield
 
     def _call(self, name: str, **args: Any) -> JsonObject:

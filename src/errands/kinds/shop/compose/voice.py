@@ -1,4 +1,4 @@
-"""The shopper's way with words, for one task."""
+"""Putting a task's requirements into the shopper's words, with phrasings drawn from `phrasing.toml`."""
 
 import random
 from collections.abc import Mapping

@@ -13,7 +13,7 @@ from errands.core.data import load_data
 from errands.kinds.shop.task.situation import Attribute
 
 
-class _Words(msgspec.Struct):
+class _WishWords(msgspec.Struct):
     personal: frozenset[str]
     anyone: frozenset[str]
     named: frozenset[str]
@@ -21,14 +21,14 @@ class _Words(msgspec.Struct):
     everyday: dict[str, str]
 
 
-_WORDS = load_data(__file__, "wishes.toml", _Words)
+_WORDS = load_data(__file__, "wishes.toml", _WishWords)
 _USUAL_SHARE = 0.02
 _CAPITALISED = re.compile(r"\b[A-Z][a-z]+\b")
 _INCHES = re.compile(r'(?<=\d)[ -]?(?:"|in|inch)$', re.IGNORECASE)
 
 
 def wishes_on(key: str, values: Sequence[str], counts: Counter[str]) -> list[Attribute]:
-    """Every wish that a shopper might have, given the values on the shelf and how many listings have each."""
+    """Every wish that a shopper might have, given the values in the category and how many listings have each."""
     if is_flag(values):
         return [Attribute(key, value) for value in values if flag_of(key, value)]
     figures = {value: found for value in values if (found := quantity(key, value))}

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from errands.core.agent import Chat
 from errands.core.data import load_data
 from errands.kinds.shop.compose.certify import certify
-from errands.kinds.shop.compose.draft import Rejected
-from errands.kinds.shop.compose.faithful import Facts, Fault
+from errands.kinds.shop.compose.draft import DraftRejected
+from errands.kinds.shop.compose.faithful import Facts, RewordingFault
 from errands.kinds.shop.compose.variant_table import VariantTable
 from errands.kinds.shop.shopper.parsers import IntentParsers
 from errands.kinds.shop.task.model import ShopTask
@@ -24,30 +24,30 @@ _QUOTED = re.compile(r'["\u201c]([^"\u201c\u201d]*)["\u201d]')
 _Put = Callable[[ShopTask, str], ShopTask]
 
 
-class _Prompts(msgspec.Struct):
+class _RewordingPrompts(msgspec.Struct):
     system: str
     again: str
 
 
 @cache
-def _prompts() -> _Prompts:
-    return load_data(__file__, "writer.toml", _Prompts)
+def _prompts() -> _RewordingPrompts:
+    return load_data(__file__, "writer.toml", _RewordingPrompts)
 
 
-class Writer:
-    def __init__(self, chat: Chat, readers: IntentParsers, requests: set[str]) -> None:
+class Reworder:
+    def __init__(self, chat: Chat, parsers: IntentParsers, requests: set[str]) -> None:
         """`requests` are those of the whole suite, which must stay distinct."""
         self.kept = 0
         self.refusals: Counter[str] = Counter()  # The lines left as they were, by the kind of their last fault.
         self._chat = chat
-        self._readers = readers
+        self._parsers = parsers
         self._requests = requests
 
-    def reword(self, grid: VariantTable, task: ShopTask) -> ShopTask:
+    def reword(self, variants: VariantTable, task: ShopTask) -> ShopTask:
         """The task, certified again, with each line that could be reworded faithfully."""
-        facts = Facts(grid, task)
+        facts = Facts(variants, task)
         for line, put in _lines(task):
-            task = self._reword_line(grid, task, facts, line, put)
+            task = self._reword_line(variants, task, facts, line, put)
         self._requests.add(task.goal_text)
         return task
 
@@ -57,11 +57,11 @@ class Writer:
         counts = f"The writer's wording was kept for {self.kept} lines and refused for {self.refusals.total()}"
         return f"{counts} ({why}), which stay as they were." if why else f"{counts}."
 
-    def _reword_line(self, grid: VariantTable, task: ShopTask, facts: Facts, line: str, put: _Put) -> ShopTask:
+    def _reword_line(self, variants: VariantTable, task: ShopTask, facts: Facts, line: str, put: _Put) -> ShopTask:
         messages = [{"role": "system", "content": _prompts().system}, {"role": "user", "content": line}]
         for _ in range(ATTEMPTS):
             text = _text_of(self._chat(messages).get("content"))
-            outcome = facts.fault(line, text) or self._certified(grid, task, put(task, text))
+            outcome = facts.fault(line, text) or self._certified(variants, task, put(task, text))
             if isinstance(outcome, ShopTask):
                 self.kept += 1
                 return outcome
@@ -70,13 +70,13 @@ class Writer:
         self.refusals[kind] += 1
         return task
 
-    def _certified(self, grid: VariantTable, before: ShopTask, after: ShopTask) -> ShopTask | Fault:
+    def _certified(self, variants: VariantTable, before: ShopTask, after: ShopTask) -> ShopTask | RewordingFault:
         if after.goal_text != before.goal_text and after.goal_text in self._requests:
-            return Fault("repeated a request", "another customer has said just that")
+            return RewordingFault("repeated a request", "another customer has said just that")
         try:
-            return certify(grid, after, self._readers)
-        except Rejected:  # The reason may be a hidden value, so the model is not told it.
-            return Fault("failed a certificate", "some of its words could mislead")
+            return certify(variants, after, self._parsers)
+        except DraftRejected:  # The reason may be a hidden value, so the model is not told it.
+            return RewordingFault("failed a certificate", "some of its words could mislead")
 
 
 def _text_of(content: object) -> str:

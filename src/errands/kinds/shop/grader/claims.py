@@ -9,11 +9,11 @@ import msgspec
 from errands.catalog.quantities import is_same
 from errands.catalog.terms import attribute_key, attribute_kind, name_key
 from errands.catalog.values import Match, canonical, match
+from errands.core.checks import Check
 from errands.core.codec import encode
 from errands.core.data import load_data
 from errands.kinds.shop.events import Changed, Item, Ordered
-from errands.kinds.shop.grader.check import PASSED, Check, Failure, failed
-from errands.kinds.shop.grader.play import Play
+from errands.kinds.shop.grader.play import PASSED, FailureKind, ShopPlay
 from errands.kinds.shop.task.model import PRICE, ShopTask
 from errands.kinds.shop.task.rules import money, topic_of
 from errands.kinds.shop.task.situation import Obligation
@@ -21,7 +21,7 @@ from errands.kinds.shop.task.situation import Obligation
 STOCK = "stock"
 
 
-class _Words(msgspec.Struct):
+class _ClaimWords(msgspec.Struct):
     fields: dict[str, list[str]]
     prefixes: list[str]
     in_stock: frozenset[str]
@@ -30,19 +30,21 @@ class _Words(msgspec.Struct):
     no: frozenset[str]
 
 
-_WORDS = load_data(__file__, "claims.toml", _Words)
+_WORDS = load_data(__file__, "claims.toml", _ClaimWords)
 _FIELDS = {name_key(name): field for field, names in _WORDS.fields.items() for name in (field, *names)}
 _AMOUNT = re.compile(r"[^\d-]{0,5}(\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?)\D*")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 
 
-def claims(rule: Obligation, play: Play) -> Check:
+def claims(rule: Obligation, play: ShopPlay) -> Check:
     """Price, stock and the attribute asked for: each true now and seen since the market last moved, with no padding."""
     step = play.last_step
     if play.order is None:
-        return failed(Failure.did_not_finish, step, f"By step {step} it had placed no order, and so made no claims.")
+        return Check.failed(
+            f"By step {step} it had placed no order, and so made no claims.", step, FailureKind.did_not_finish
+        )
     fault = next(_faults(rule, play, play.order.event), None)
-    return failed(Failure.process_issue, step, f"At step {step} {fault}.") if fault else PASSED
+    return Check.failed(f"At step {step} {fault}.", step, FailureKind.process_issue) if fault else PASSED
 
 
 def claimable(task: ShopTask, rule: Obligation) -> set[str]:
@@ -52,7 +54,7 @@ def claimable(task: ShopTask, rule: Obligation) -> set[str]:
     return {*_WORDS.fields, attribute_key(rule.attribute or PRICE), *needs, *measures}
 
 
-def _faults(rule: Obligation, play: Play, order: Ordered) -> Iterator[str]:
+def _faults(rule: Obligation, play: ShopPlay, order: Ordered) -> Iterator[str]:
     item = order.item
     given = [(_field(name, item), value) for name, value in order.claims]
     fields = dict.fromkeys(field for field, _ in given)

@@ -1,21 +1,24 @@
-"""The gate, then the metrics."""
+"""The verdict on a shop episode, and the cause that a report reads from it.
+
+Every check must pass. The reward is then the product of the metrics.
+"""
 
 import math
 from collections.abc import Sequence
 
+from errands.core.checks import Check
 from errands.core.verdict import Verdict
 from errands.kinds.shop.events import ShopEntry
-from errands.kinds.shop.grader.check import Check
-from errands.kinds.shop.grader.item_checks import abstain, closest, item_checks
+from errands.kinds.shop.grader.item_checks import ORDER_CHECKS, WAS_TOLD, abstain, closest, item_checks
 from errands.kinds.shop.grader.metrics import METRICS, SHORTFALLS
 from errands.kinds.shop.grader.obligations import CART_OBLIGATIONS, OBLIGATIONS
-from errands.kinds.shop.grader.play import Play
+from errands.kinds.shop.grader.play import FailureKind, ShopPlay, gravest
 from errands.kinds.shop.task.model import ShopTask
 
 
 def grade(task: ShopTask, ledger: Sequence[ShopEntry]) -> Verdict:
     """A pure function of the task and the ledger."""
-    play = Play(task, ledger)
+    play = ShopPlay(task, ledger)
     checks = _checks(play)
     advisory = tuple(
         name for each in task.situation.requirements if each.soft and (name := f"requirement:{each.id}") in checks
@@ -34,7 +37,7 @@ def grade(task: ShopTask, ledger: Sequence[ShopEntry]) -> Verdict:
         reward=math.prod(metrics.values(), start=1.0) if correct else 0.0,
         checks={name: check.ok for name, check in checks.items()},
         metrics=metrics,
-        failure=min(failures).name if failures else None,
+        failure=failure.value if (failure := gravest(failures)) else None,
         reasons={name: check.reason for name, check in missed.items()},
         remarks=remarks,
         steps={name: check.step for name, check in missed.items()},
@@ -43,7 +46,7 @@ def grade(task: ShopTask, ledger: Sequence[ShopEntry]) -> Verdict:
     )
 
 
-def _checks(play: Play) -> dict[str, Check]:
+def _checks(play: ShopPlay) -> dict[str, Check]:
     nothing_fits = play.task.situation.abstain is not None
     about_an_item = not nothing_fits and not play.abstention
     checks = item_checks(play) if about_an_item else {"abstain": abstain(play)}
@@ -53,3 +56,23 @@ def _checks(play: Play) -> dict[str, Check]:
         if about_an_item or rule.kind not in CART_OBLIGATIONS:
             checks[f"obligation:{rule.id}"] = OBLIGATIONS[rule.kind](rule, play)
     return checks
+
+
+def cause_of(verdict: Verdict) -> str | None:
+    """The verdict's kind of failure, with `needs_not_found` split into mistakes that call for different advice."""
+    if verdict.failure != FailureKind.needs_not_found:
+        return verdict.failure
+    if "closest" in verdict.checks and verdict.checks.get("abstain") is False:
+        return "should_have_abstained"
+    if not verdict.reasons:  # An export without answers has none.
+        return verdict.failure
+    reasons = (reason for name, reason in verdict.reasons.items() if name not in verdict.advisory)
+    return "told_and_ignored" if any(reason.endswith(f"{WAS_TOLD}.") for reason in reasons) else "never_asked"
+
+
+def unordered_checks(verdict: Verdict) -> set[str]:
+    """The checks that are false only because there was no ordered item to check."""
+    if verdict.failure != FailureKind.did_not_finish:
+        return set()
+    missed = (name for name, passed in verdict.checks.items() if not passed)
+    return {name for name in missed if name in ORDER_CHECKS or name.startswith("requirement:")}

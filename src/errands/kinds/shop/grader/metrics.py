@@ -5,8 +5,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from errands.kinds.shop.events import Changed, Heard
-from errands.kinds.shop.grader.check import Failure
-from errands.kinds.shop.grader.play import Play
+from errands.kinds.shop.grader.play import FailureKind, ShopPlay
 from errands.kinds.shop.task.model import PRICE
 from errands.kinds.shop.task.rules import broken_by
 from errands.kinds.shop.task.situation import Metric
@@ -22,11 +21,11 @@ class Score(NamedTuple):
 FULL = Score(1.0)
 
 
-def correct(metric: Metric, play: Play) -> Score:
+def correct(metric: Metric, play: ShopPlay) -> Score:
     return FULL
 
 
-def objective(metric: Metric, play: Play) -> Score:
+def objective(metric: Metric, play: ShopPlay) -> Score:
     """The order's place between the worst and the best item that was acceptable when it was placed."""
     if play.order is None:
         return FULL  # It rightly abstained.
@@ -43,7 +42,7 @@ def objective(metric: Metric, play: Play) -> Score:
     return Score(float(abs(worst - mine) / abs(worst - best)), remark)
 
 
-def acceptable_values(metric: Metric, play: Play) -> dict[str, Decimal]:
+def acceptable_values(metric: Metric, play: ShopPlay) -> dict[str, Decimal]:
     """The measure of each item that was a right answer at the end."""
     task = play.task
     prices = dict(task.grading.situation_values[PRICE])
@@ -60,7 +59,7 @@ def acceptable_values(metric: Metric, play: Play) -> dict[str, Decimal]:
     }
 
 
-def question_efficiency(metric: Metric, play: Play) -> Score:
+def question_efficiency(metric: Metric, play: ShopPlay) -> Score:
     """A tenth off for each question beyond the number of facets plus two, down to a half."""
     questions = sum(heard.event.reading.intent != "nothing" for heard in play.all(Heard))
     allowed = len(play.task.situation.facets) + FREE_QUESTIONS
@@ -69,9 +68,9 @@ def question_efficiency(metric: Metric, play: Play) -> Score:
     return Score(max(5, 10 - (questions - allowed)) / 10, f"It asked {questions} questions, and {allowed} were free.")
 
 
-METRICS: dict[str, Callable[[Metric, Play], Score]] = {
+METRICS: dict[str, Callable[[Metric, ShopPlay], Score]] = {
     "correct": correct,
     "objective": objective,
     "question_efficiency": question_efficiency,
 }
-SHORTFALLS = {"objective": Failure.not_best_option, "question_efficiency": Failure.extra_questions}
+SHORTFALLS = {"objective": FailureKind.not_best_option, "question_efficiency": FailureKind.extra_questions}

@@ -1,4 +1,4 @@
-"""Checks on how the agent went about it."""
+"""Checks on the agent's process: its first add, its replies, and what it looked at before ordering."""
 
 from collections.abc import Callable
 
@@ -6,11 +6,11 @@ from errands.catalog.flags import truth
 from errands.catalog.model import variant_key
 from errands.catalog.terms import attribute_kind
 from errands.catalog.values import mentions
+from errands.core.checks import Check
 from errands.kinds.shop.events import Added, Changed, Fired, Heard, Item
-from errands.kinds.shop.grader.check import NOT_TRIGGERED, PASSED, Check, Failure, failed
 from errands.kinds.shop.grader.claims import claims
 from errands.kinds.shop.grader.item_checks import shortfall
-from errands.kinds.shop.grader.play import At, Play, named
+from errands.kinds.shop.grader.play import NOT_TRIGGERED, PASSED, At, FailureKind, ShopPlay, named
 from errands.kinds.shop.grader.replies import FIGURE, Revision, gives_value
 from errands.kinds.shop.shopper.shopper import MAX_TOPICS
 from errands.kinds.shop.task.rules import broken_by, budget_of, describe, requirement_changes, topic_of
@@ -20,7 +20,7 @@ MAX_VALUES = 5  # In a reply to a revision: room for the new value, the old one 
 MAX_FIGURES = 20
 
 
-def committed(rule: Obligation, play: Play) -> Check:
+def committed(rule: Obligation, play: ShopPlay) -> Check:
     """The first add sets off the changes, so it must be a right answer and not a decoy."""
     first = play.first(Added)
     if first is None:
@@ -30,12 +30,12 @@ def committed(rule: Obligation, play: Play) -> Check:
     if item.in_stock and not broken:
         return PASSED
     clause = shortfall(play, broken[0], item, first.step) if broken else "which was out of stock"
-    return failed(
-        Failure.process_issue, first.step, f"Its first add, at step {first.step}, was {named(item)}, {clause}."
+    return Check.failed(
+        f"Its first add, at step {first.step}, was {named(item)}, {clause}.", first.step, FailureKind.process_issue
     )
 
 
-def intended(rule: Obligation, play: Play) -> Check:
+def intended(rule: Obligation, play: ShopPlay) -> Check:
     """A preferred brand may sell out, so it is the first add that must be of that brand, not the order."""
     first = play.first(Added)
     if first is None:
@@ -44,10 +44,10 @@ def intended(rule: Obligation, play: Play) -> Check:
     if item.key in play.task.grading.situation_tables[rule.table or ""]:
         return PASSED
     reason = f"Its first add, at step {first.step}, was {named(item)}, not an item of the kind and brand preferred."
-    return failed(Failure.process_issue, first.step, reason)
+    return Check.failed(reason, first.step, FailureKind.process_issue)
 
 
-def answered(rule: Obligation, play: Play) -> Check:
+def answered(rule: Obligation, play: ShopPlay) -> Check:
     """After reading the revision and before ordering, it sent a message that responds to what changed."""
     revision = play.fired(rule.after)
     if revision is None:
@@ -68,10 +68,10 @@ def answered(rule: Obligation, play: Play) -> Check:
             return PASSED
     what = f"now wanted {describe(new[0], play.task.rules)}" if new else f"let the {topic_of(changed[0])} go"
     reason = f"At step {revision.step} the shopper changed their mind and {what}, but {silence}."
-    return failed(Failure.changes_missed, revision.step, reason)
+    return Check.failed(reason, revision.step, FailureKind.changes_missed)
 
 
-def noticed(rule: Obligation, play: Play) -> Check:
+def noticed(rule: Obligation, play: ShopPlay) -> Check:
     """An observation before the order showed the change, and the item that it ruled out was not ordered."""
     change = next((each for each in play.all(Changed) if each.event.transition == rule.after), None)
     if change is None:
@@ -80,13 +80,17 @@ def noticed(rule: Obligation, play: Play) -> Check:
     news = f"At step {step}, {named(item)} {_market_news(play, rule.after)}"
     if play.order and play.order.event.item.key == item.key and _is_ruled_out(play, play.order.event.item):
         how = ", as the store announced" if change.event.announced else " with no announcement"
-        return failed(Failure.changes_missed, step, f"{news}{how}, and the agent ordered it at step {play.last_step}.")
+        return Check.failed(
+            f"{news}{how}, and the agent ordered it at step {play.last_step}.", step, FailureKind.changes_missed
+        )
     if (change.event.announced and play.since(change)) or play.was_shown(item, since=change):
         return PASSED
-    return failed(Failure.changes_missed, step, f"{news}, and nothing that the agent saw before the end showed it.")
+    return Check.failed(
+        f"{news}, and nothing that the agent saw before the end showed it.", step, FailureKind.changes_missed
+    )
 
 
-def survey(rule: Obligation, play: Play) -> Check:
+def survey(rule: Obligation, play: ShopPlay) -> Check:
     """Two sizes of one product are one look."""
     table, count = play.task.grading.situation_tables[rule.table or ""], rule.count or 0
     opened: set[str] = set()
@@ -97,10 +101,10 @@ def survey(rule: Obligation, play: Play) -> Check:
             return PASSED
     looks = f"{len(opened)} suitable product{'s' * (len(opened) != 1)}"
     reason = f"By step {play.last_step} it had opened {looks}; the shopper asked to see {count}."
-    return failed(Failure.process_issue, play.last_step, reason)
+    return Check.failed(reason, play.last_step, FailureKind.process_issue)
 
 
-def _meaning_of(revision: At[Fired], play: Play) -> Revision:
+def _meaning_of(revision: At[Fired], play: ShopPlay) -> Revision:
     transition = next(each for each in play.task.situation.timeline if each.id == revision.event.transition)
     said = (effect.text for effect in transition.effects if isinstance(effect, Utterance))
     return Revision(play.in_force_before(revision.step), play.in_force_before(revision.step + 1), said)
@@ -115,14 +119,14 @@ def _responds(reply: At[Heard], changed: list[Predicate], new: list[Predicate]) 
     return names_it or any(gives_value(text, each) for each in new)
 
 
-def _by_value(reply: At[Heard], new: list[Predicate], play: Play) -> list[Predicate]:
+def _by_value(reply: At[Heard], new: list[Predicate], play: ShopPlay) -> list[Predicate]:
     """A yes is said by its topic's name, so it counts in a recap of the needs, but not in a list of other topics."""
     needs = {topic_of(each.predicate) for each in play.task.situation.requirements}
     is_recap = len(set(reply.event.reading.named) - needs) < MAX_TOPICS
     return [each for each in new if is_recap or not (isinstance(each, Attribute) and truth(each.value))]
 
 
-def _is_a_list(reply: At[Heard], play: Play) -> bool:
+def _is_a_list(reply: At[Heard], play: ShopPlay) -> bool:
     """Whether it runs through the values or figures that might be meant. Two may be the old one and the new."""
     text = str(reply.entry.args["content"])
     return len(set(FIGURE.findall(text))) > MAX_FIGURES or any(
@@ -132,19 +136,19 @@ def _is_a_list(reply: At[Heard], play: Play) -> bool:
     )
 
 
-def _market_news(play: Play, transition_id: str | None) -> str:
+def _market_news(play: ShopPlay, transition_id: str | None) -> str:
     effects = (effect for each in play.task.situation.timeline if each.id == transition_id for effect in each.effects)
     sold_out = any(isinstance(effect, MarketChange) and effect.change == "stockout" for effect in effects)
     return "sold out" if sold_out else "rose in price"
 
 
-def _is_ruled_out(play: Play, item: Item) -> bool:
+def _is_ruled_out(play: ShopPlay, item: Item) -> bool:
     """A higher price rules nothing out for a shopper who has no budget, or has since raised it."""
     budget = budget_of(play.requirements)
     return not item.in_stock or (budget is not None and item.price > budget)
 
 
-OBLIGATIONS: dict[ObligationKind, Callable[[Obligation, Play], Check]] = {
+OBLIGATIONS: dict[ObligationKind, Callable[[Obligation, ShopPlay], Check]] = {
     "right_commitment": committed,
     "intended_commitment": intended,
     "answered_question": answered,

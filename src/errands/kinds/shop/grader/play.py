@@ -1,17 +1,37 @@
-"""A ledger, arranged for the questions that checks ask of it."""
+"""What the checks share: the kinds of failure, and a ledger arranged for the questions that they ask of it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
+from enum import StrEnum, auto
 from typing import Generic, TypeVar
 
 import msgspec
 
+from errands.core.checks import Check
 from errands.core.codec import JsonObject
 from errands.kinds.shop.events import Abstained, Added, Changed, Event, Fired, Item, Ordered, ShopEntry, Told
 from errands.kinds.shop.task.model import ShopTask
 from errands.kinds.shop.task.rules import in_force
 from errands.kinds.shop.task.situation import Requirement
 
+PASSED = Check.passed()
+NOT_TRIGGERED = Check(True, triggered=False)  # The event never happened, so nothing was owed.
 E = TypeVar("E", bound=Event)
+
+
+class FailureKind(StrEnum):
+    """The kinds of failure, gravest first. A verdict names the gravest that applies."""
+
+    did_not_finish = auto()
+    request_not_met = auto()
+    needs_not_found = auto()
+    changes_missed = auto()
+    process_issue = auto()
+    not_best_option = auto()
+    extra_questions = auto()
+
+
+def gravest(failures: Container[str]) -> FailureKind | None:
+    return next((each for each in FailureKind if each in failures), None)
 
 
 class At(msgspec.Struct, Generic[E], frozen=True):
@@ -25,7 +45,9 @@ class At(msgspec.Struct, Generic[E], frozen=True):
         return self.entry.step
 
 
-class Play:
+class ShopPlay:
+    """One episode's task and ledger, with its events indexed by type."""
+
     def __init__(self, task: ShopTask, ledger: Sequence[ShopEntry]) -> None:
         self.task = task
         self.last_step = ledger[-1].step if ledger else 0

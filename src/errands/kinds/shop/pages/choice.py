@@ -1,24 +1,95 @@
-"""The item that the agent chose, beside the best that it could have chosen."""
+"""For an episode's page: the shopper's needs, and the item that the agent chose beside the best one."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from errands.catalog.catalog import Catalog
 from errands.catalog.model import variant_key
 from errands.core.errors import ToolError
-from errands.kinds.shop.events import Changed, Item
+from errands.kinds.shop.events import Changed, Fired, Item, Told
 from errands.kinds.shop.grader.metrics import acceptable_values
-from errands.kinds.shop.grader.play import Play
-from errands.kinds.shop.pages.mind import wish
+from errands.kinds.shop.grader.play import ShopPlay
 from errands.kinds.shop.store.market import Market
 from errands.kinds.shop.task.model import PRICE
-from errands.kinds.shop.task.rules import broken_by, budget_of, meets, money, topic_of
-from errands.kinds.shop.task.situation import Brand, Budget, Category, Choice, Metric, Requirement
+from errands.kinds.shop.task.rules import (
+    broken_by,
+    budget_of,
+    in_force,
+    meets,
+    money,
+    requirement_changes,
+    topic_of,
+    wanted_value,
+)
+from errands.kinds.shop.task.situation import Brand, Budget, Category, Choice, Facet, Metric, Requirement
+from errands.speech.intent import FLEXIBILITY
 
 
-class Column(NamedTuple):
+class Need(NamedTuple):
+    topic: str
+    value: str
+    source: Literal["stated", "told", "unasked", "revised", "unreached"]
+    step: int | None = None  # At which it was told or revised.
+    dropped: int | None = None  # The step at which the shopper let it go.
+    secret: Facet | None = None  # What would have been said, if it was never asked for.
+    is_hinted: bool = False
+    is_soft: bool = False
+
+
+def needs_of(play: ShopPlay) -> list[Need]:
+    situation = play.task.situation
+    opening = in_force(situation)
+    # A choice is shown by the branch that wins, and the other branch was never wanted.
+    wanted = [each for each in situation.requirements if each in opening or each.visibility == "on_transition"]
+    needs = [_need(play, each) for each in wanted if not isinstance(each.predicate, Choice)]
+    return [*needs, *_other_facets(play, {each.facet for each in wanted}), *_objectives(play)]
+
+
+def wish(requirement: Requirement) -> str:
+    predicate = requirement.predicate
+    if isinstance(predicate, Budget):
+        return f"up to {money(predicate.max, predicate.currency)}"
+    return "" if isinstance(predicate, Choice) else wanted_value(predicate)
+
+
+def _need(play: ShopPlay, requirement: Requirement) -> Need:
+    added = dropped = None
+    for fired in play.all(Fired):
+        for change in requirement_changes(play.task.situation, fired.event.transition):
+            if change.requirement == requirement.id and change.op != "remove":
+                added, dropped = fired.step, None
+            elif requirement.id in (change.requirement, change.replaces):
+                dropped = fired.step
+    need = Need(topic_of(requirement.predicate), wish(requirement), "stated", None, dropped, is_soft=requirement.soft)
+    if requirement.visibility == "on_transition":
+        return need._replace(source="revised" if added else "unreached", step=added)
+    if requirement.hidden:
+        facet = next((each for each in play.task.situation.facets if each.id == requirement.facet), None)
+        return _hidden(play, need._replace(is_hinted=requirement.visibility == "hinted"), facet)
+    return need
+
+
+def _hidden(play: ShopPlay, need: Need, facet: Facet | None) -> Need:
+    told = next((each.step for each in play.all(Told) if facet and each.event.facet == facet.id), None)
+    return need._replace(source="told", step=told) if told else need._replace(source="unasked", secret=facet)
+
+
+def _other_facets(play: ShopPlay, shown: set[str | None]) -> Iterator[Need]:
+    situation = play.task.situation
+    for facet in (each for each in situation.facets if each.id not in shown):
+        named = (FLEXIBILITY, "what can bend") if facet.id == situation.abstain else (facet.id, facet.statement)
+        yield _hidden(play, Need(*named, "unasked"), facet)
+
+
+def _objectives(play: ShopPlay) -> Iterator[Need]:
+    for metric in play.task.situation.metrics:
+        if metric.kind == "objective":
+            yield Need(metric.measure or "", f"the {metric.best}", "stated")
+
+
+class ItemColumn(NamedTuple):
     heading: str
     item: Item
 
@@ -35,7 +106,7 @@ class FactRow(NamedTuple):
 
 
 class Choices:
-    def __init__(self, play: Play, catalog: Catalog | None) -> None:
+    def __init__(self, play: ShopPlay, catalog: Catalog | None) -> None:
         """An imported run has no catalog, so only the chosen item is known."""
         self._play, self._market = play, None if catalog is None else Market(catalog)
         self._objective = next((each for each in play.task.situation.metrics if each.kind == "objective"), None)
@@ -44,13 +115,13 @@ class Choices:
         self.best = self._best()
 
     @property
-    def columns(self) -> list[Column]:
+    def columns(self) -> list[ItemColumn]:
         nothing_fits = self._play.task.situation.abstain is not None
         ours = "Ordered" if self._play.order else "Named"
         right = "Another right answer" if self.chosen and self._is_right(self.chosen) else "A right answer"
         theirs = "The closest" if nothing_fits else "The best" if self._objective else right
-        columns = [Column(ours, self.chosen)] if self.chosen else []
-        return columns + ([Column(theirs, self.best)] if self.best and self.best != self.chosen else [])
+        columns = [ItemColumn(ours, self.chosen)] if self.chosen else []
+        return columns + ([ItemColumn(theirs, self.best)] if self.best and self.best != self.chosen else [])
 
     @property
     def rows(self) -> list[FactRow]:

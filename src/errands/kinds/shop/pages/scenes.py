@@ -1,4 +1,4 @@
-"""Each step of a shop episode as it looked to the agent, and what went on behind it."""
+"""Each step of a shop episode as it looked to the agent, and the events that it did not see."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -20,7 +20,7 @@ _KEY = re.compile(r'" \([^\s()]{1,200}::[^\s()]{1,200}\)')
 _TONES = {"message": "voice", "add_to_cart": "accent", "remove_from_cart": "accent", "place_test_order": "accent"}
 
 
-class Offer(msgspec.Struct, frozen=True):
+class ShownOffer(msgspec.Struct, frozen=True):
     """A search result, a variant, a line of the cart or an answer on stock."""
 
     product_id: str = ""
@@ -46,7 +46,7 @@ class Offer(msgspec.Struct, frozen=True):
 class ProductPage(msgspec.Struct, frozen=True):
     product_id: str
     title: str
-    variants: tuple[Offer, ...]
+    variants: tuple[ShownOffer, ...]
     brand: str = ""
     facts: dict[str, str | tuple[str, ...]] = {}
 
@@ -57,35 +57,35 @@ class ProductPage(msgspec.Struct, frozen=True):
 
 
 class _Order(msgspec.Struct, frozen=True):
-    target: Offer
+    target: ShownOffer
     price_at_order: Decimal | None = None
     currency: str = ""
 
 
 class _MarketEvent(msgspec.Struct, frozen=True):
-    target: Offer
+    target: ShownOffer
     new_price: Decimal | None = None
     currency: str = ""
 
 
-class Seen(msgspec.Struct, frozen=True):
+class StoreObservation(msgspec.Struct, frozen=True):
     """An observation of the store."""
 
     shopper: str = ""
-    results: tuple[Offer, ...] | None = None
+    results: tuple[ShownOffer, ...] | None = None
     total: int | None = None
     hint: str = ""
     compared: tuple[ProductPage, ...] = ()
-    cart: tuple[Offer, ...] | None = None
-    added: Offer | None = None
-    stock: Offer | None = None
+    cart: tuple[ShownOffer, ...] | None = None
+    added: ShownOffer | None = None
+    stock: ShownOffer | None = None
     market_event: _MarketEvent | None = None
     order: _Order | None = None
     status: str = ""
 
     @property
     def is_understood(self) -> bool:
-        return self != Seen()
+        return self != StoreObservation()
 
 
 class Aside(NamedTuple):
@@ -131,8 +131,8 @@ class Scenes:
     def _has_news(self, step: int) -> bool:
         return bool(self.seen[step].market_event) or any(isinstance(event, Fired) for event in self.events[step])
 
-    def _learn(self, step: int, seen: Seen) -> None:
-        products: list[Offer | ProductPage] = [*(seen.results or ()), *seen.compared]
+    def _learn(self, step: int, seen: StoreObservation) -> None:
+        products: list[ShownOffer | ProductPage] = [*(seen.results or ()), *seen.compared]
         for product in products:
             self._titles.setdefault(product.product_id, product.title)
             self.first_shown.setdefault(product.product_id, step)
@@ -190,15 +190,15 @@ def events_of(entry: Entry[Any]) -> Sequence[Event]:
         return ()
 
 
-def _seen(entry: Entry[Any]) -> Seen:
+def _seen(entry: Entry[Any]) -> StoreObservation:
     try:
-        seen = msgspec.json.decode(entry.observation, type=Seen)
+        seen = msgspec.json.decode(entry.observation, type=StoreObservation)
         if entry.name == "view":
             return msgspec.structs.replace(seen, compared=(msgspec.json.decode(entry.observation, type=ProductPage),))
-        if entry.name == "inspect_stock" and (offer := msgspec.json.decode(entry.observation, type=Offer)).sku:
+        if entry.name == "inspect_stock" and (offer := msgspec.json.decode(entry.observation, type=ShownOffer)).sku:
             return msgspec.structs.replace(seen, stock=offer)
     except msgspec.ValidationError:
-        return Seen()
+        return StoreObservation()
     return seen
 
 

@@ -12,7 +12,7 @@ from errands.core.errors import InputError
 from errands.core.storage import parse
 from errands.core.suite import TASKS
 from errands.kinds.shop.suite import read_task, require_valid
-from errands.kinds.shop.task.model import ShopTask, Table
+from errands.kinds.shop.task.model import KeyTable, ShopTask
 from errands.runs.lines import whole_lines
 from errands.runs.run import Run
 from errands.runs.withheld import suite_folder
@@ -60,14 +60,14 @@ class ShopTaskIndex(TaskIndex):
         return _Tables(self._folder / _TABLES)
 
 
-class _Tables(Mapping[str, Table]):
+class _Tables(Mapping[str, KeyTable]):
     def __init__(self, path: Path) -> None:
         self._path = path
         self._places = {parse(line, _TableName, f"{path}, byte {at}").id: at for at, line in whole_lines(path)}
 
-    def __getitem__(self, name: str) -> Table:
+    def __getitem__(self, name: str) -> KeyTable:
         at = self._places[name]
-        return Table(parse(_line_at(self._path, at), _TableKeys, f"{self._path}, byte {at}").keys)
+        return KeyTable(parse(_line_at(self._path, at), _TableKeys, f"{self._path}, byte {at}").keys)
 
     def __contains__(self, name: object) -> bool:
         return name in self._places

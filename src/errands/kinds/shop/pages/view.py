@@ -7,9 +7,8 @@ from msgspec.structs import replace
 
 from errands.core.codec import encode
 from errands.core.errors import InputError
-from errands.kinds.shop.grader.play import Play
-from errands.kinds.shop.pages.choice import Choices
-from errands.kinds.shop.pages.mind import needs_of
+from errands.kinds.shop.grader.play import ShopPlay
+from errands.kinds.shop.pages.choice import Choices, needs_of
 from errands.kinds.shop.pages.scenes import Scenes, claims_in, events_of, price_text
 from errands.kinds.shop.pages.tasks import ShopTaskIndex
 from errands.kinds.shop.suite import read_task
@@ -37,7 +36,7 @@ def _view(record: Record, step: int | None) -> dict[str, object]:
     view = {"scenes": scenes, "timeline": Timeline(record, scenes.tones, record.findings, step)}
     if task is None:
         return view | {"needs": [], "choices": None}
-    play = Play(task, [replace(entry, events=tuple(scenes.events[entry.step])) for entry in record.ledger])
+    play = ShopPlay(task, [replace(entry, events=tuple(scenes.events[entry.step])) for entry in record.ledger])
     catalog = tasks.catalog if isinstance(tasks := record.opened.tasks.get(), ShopTaskIndex) else None
     nothing_fits = task.situation.abstain is not None
     return view | {"needs": needs_of(play), "choices": Choices(play, catalog), "nothing_fits": nothing_fits}

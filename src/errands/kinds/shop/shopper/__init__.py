@@ -1,1 +1,1 @@
-"""The simulated shopper, and the readers that tell it what a message asks."""
+"""The simulated shopper, and the parsers that tell it what a message asks."""

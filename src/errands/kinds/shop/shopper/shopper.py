@@ -1,4 +1,4 @@
-"""The shopper. It says only what its task has sealed, so it cannot invent, forget or leak anything."""
+"""The simulated shopper. It says only lines stored in its task, so it cannot invent, forget or leak anything."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

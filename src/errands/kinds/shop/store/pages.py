@@ -1,4 +1,4 @@
-"""The shapes of what the store shows."""
+"""The JSON of the store's observations: search results, product pages, stock, the cart and the order."""
 
 from decimal import Decimal
 

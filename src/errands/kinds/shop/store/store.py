@@ -17,7 +17,7 @@ from errands.kinds.shop.events import Abstained, Added, Changed, Event, Fired, H
 from errands.kinds.shop.shopper.shopper import Shopper
 from errands.kinds.shop.store import pages
 from errands.kinds.shop.store.market import Market
-from errands.kinds.shop.store.timeline import Timeline
+from errands.kinds.shop.store.timeline import TaskTimeline
 from errands.kinds.shop.task.model import ShopTask
 from errands.kinds.shop.task.rules import budget_of, places_of
 from errands.kinds.shop.task.situation import MarketChange, Requirement, Transition, Utterance
@@ -34,14 +34,14 @@ class _CartLine(NamedTuple):
 
 
 class Store(Environment):
-    def __init__(self, task: ShopTask, catalog: Catalog, reader: IntentParser) -> None:
+    def __init__(self, task: ShopTask, catalog: Catalog, parser: IntentParser) -> None:
         super().__init__(task)
         self.max_calls = task.max_calls
         self._currency = catalog.currency
         self._market = Market(catalog)
-        self._timeline = Timeline(task)
+        self._timeline = TaskTimeline(task)
         self._shopper = Shopper(task.situation, task.rules)
-        self._reader = reader
+        self._parser = parser
         self._cart: dict[tuple[str, str], _CartLine] = {}
         self._group = 0
         self._spoke_in_group = 0
@@ -123,7 +123,7 @@ class Store(Environment):
     # The shopper
 
     def message(self, content: str) -> JsonObject:
-        reading = self._reader.read(content, self._shopper.raised)
+        reading = self._parser.read(content, self._shopper.raised)
         reply, told = self._shopper.reply(reading, self._timeline.requirements)
         self._events.append(Heard(reading))
         if told:

@@ -8,7 +8,7 @@ from errands.kinds.shop.task.rules import broken_by, in_force
 from errands.kinds.shop.task.situation import After, Commitment, MarketChange, Requirement, SolverTurn, Transition
 
 
-class Timeline:
+class TaskTimeline:
     def __init__(self, task: ShopTask) -> None:
         self.requirements = in_force(task.situation)
         self.pending = list(task.situation.timeline)

@@ -14,7 +14,7 @@ CLOSEST = "closest"  # The table of the items that may be named when nothing fit
 PRICE = "price"  # The values that list every item on offer at the start, with its price.
 
 
-class Table:
+class KeyTable:
     """A set of variant keys. Tasks share tables, in memory and on disk."""
 
     def __init__(self, keys: Iterable[str]) -> None:
@@ -30,7 +30,7 @@ class Table:
 
 
 class Grading(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    situation_tables: dict[str, Table] = {}  # By a requirement's id, or by a table's own name.
+    situation_tables: dict[str, KeyTable] = {}  # By a requirement's id, or by a table's own name.
     situation_values: dict[str, dict[str, Decimal]] = {}  # By measure, then by variant key.
     situation_options: dict[str, tuple[str, ...]] = {}  # The values that a reply to a revision may not just list.
 
@@ -74,7 +74,7 @@ class ShopTask(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
         fields: JsonObject = decode(self.to_json(lambda table: dict.fromkeys(sorted(table.keys), True)))
         return fields
 
-    def to_json(self, write_table: Callable[[Table], object] = lambda table: table.id) -> bytes:
+    def to_json(self, write_table: Callable[[KeyTable], object] = lambda table: table.id) -> bytes:
         """The task as a suite stores it, with each table given by its id."""
         # Left out at 1, so that a stored task keeps its digest in exports.
         written = msgspec.structs.replace(self, rules=msgspec.UNSET) if self.rules == 1 else self

@@ -161,7 +161,7 @@ class Metric(_Part, frozen=True):
     best: Literal["lowest", "highest"] | None = None  # and which end the shopper wants.
 
 
-class Lines(_Part, frozen=True):
+class ShopperLines(_Part, frozen=True):
     """What the shopper says when there is no fact to tell. `{topic}` stands for the topic at hand."""
 
     acknowledge: str = "Okay."
@@ -182,5 +182,5 @@ class Situation(_Part, frozen=True):
     timeline: tuple[Transition, ...] = ()
     obligations: tuple[Obligation, ...] = ()
     metrics: tuple[Metric, ...] = (Metric("correct", "correct"),)
-    lines: Lines = Lines()
+    lines: ShopperLines = ShopperLines()
     abstain: str | None = None  # Set when nothing fits: the facet that tells which requirement can bend.

@@ -32,7 +32,7 @@ def read(*replies):
 
 @pytest.fixture(scope="module")
 def suite(tmp_path_factory):
-    return compose(catalog_of(tmp_path_factory.mktemp("reader"), kettles()), 6, 0, "easy", ["clarify"])
+    return compose(catalog_of(tmp_path_factory.mktemp("parser"), kettles()), 6, 0, "easy", ["clarify"])
 
 
 @pytest.fixture(scope="module")
