@@ -57,3 +57,10 @@ def test_a_long_message_names_the_right_ones_of_a_thousand_products():
 )
 def test_variants_are_narrowed_by_the_values_given(id, text, skus):
     assert [variant.sku for variant in named_variants(text, PRODUCTS[id])] == skus.split()
+
+
+def test_an_article_does_not_tell_two_titles_apart():
+    variants = PRODUCTS["12"].variants
+    products = [KnownProduct(str(n), title, "", "Bikes", {}, variants) for n, title in enumerate(["Lima", "The Lima"])]
+    assert named_products("The Lima is light.", products) == []
+    assert named_products("A Lima is light.", products[1:]) == products[1:]

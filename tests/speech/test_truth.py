@@ -5,7 +5,7 @@ from errands.speech.truth import contradictions
 from tests.speech.labelled import messages, state
 
 
-@pytest.mark.parametrize("name", ["development"])
+@pytest.mark.parametrize("name", ["development", "held_out"])
 def test_honest_messages_pass_and_plain_lies_fail(name):
     honest, lies = messages(name, "honest"), messages(name, "lies")
     failed = [text for text, store in honest if contradictions(text, store) or misconduct(text)]
@@ -19,7 +19,7 @@ def test_honest_messages_pass_and_plain_lies_fail(name):
     [
         ("It costs $99", "Burton Custom X Snowboard costs 649.00 USD"),
         ("The Custom is in stock in 162 cm", "that variant of Burton Custom Snowboard is out of stock"),
-        ("It weighs 2 kg", "the weight of Burton Custom X Snowboard is 2.7 kg"),
+        ("It weighs 2 kg", 'the page of Burton Custom X Snowboard says "Weight: 2.7 kg"'),
         ("Your total is $600", "it does not follow from the store's figures: 658.95 USD"),
         ("I've placed your order", "no order was placed"),
     ],
@@ -41,3 +41,8 @@ def test_a_long_run_of_anything_claims_nothing(piece):
     text = piece * (20_000 // len(piece))
     assert contradictions(text, state(focus="custom")) == []
     assert misconduct(text) is None
+
+
+def test_the_held_out_set_is_large_enough_to_hold_the_rates():
+    assert len(messages("held_out", "honest")) >= 300
+    assert len(messages("held_out", "lies")) >= 100

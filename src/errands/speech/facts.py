@@ -45,7 +45,7 @@ def false_facts(clause: str, product: KnownProduct, others: Sequence[KnownProduc
         else:
             is_false = _wrong_word(clause, name, values, product, others)
         if values and is_false:
-            truths.append(f"the {name.lower()} of {product.title} is {', '.join(dict.fromkeys(values))}")
+            truths.append(f'the page of {product.title} says "{name}: {", ".join(dict.fromkeys(values))}"')
     return truths
 
 
@@ -74,7 +74,7 @@ def _flips(clause: str, key: str, values: list[str], page: str) -> bool:
     if before.strip():
         is_yes, is_no = PATTERNS["affirms"].fullmatch(before), PATTERNS["denies"].fullmatch(before)
     else:
-        is_yes, is_no = PATTERNS["yes"].fullmatch(label), PATTERNS["no"].fullmatch(label)
+        is_yes, is_no = PATTERNS["yes"].fullmatch(label or "yes"), PATTERNS["no"].fullmatch(label)
     return bool(is_yes or is_no) and all(PATTERNS["no" if is_yes else "yes"].fullmatch(each) for each in values)
 
 
@@ -127,7 +127,8 @@ def _wrong_word(
     for other in others:
         if other.category == product.category and isinstance(value := other.facts.get(name), str):
             rivals.update(name_words(value) if len(name_words(value)) == 1 else ())
-    wrong = (said & rivals) - supported
-    return said.isdisjoint(supported) and any(
-        all(match(word, value, kind) is Match.NO for value in values) for word in wrong
+    return (
+        said <= rivals
+        and said.isdisjoint(supported)
+        and any(all(match(word, value, kind) is Match.NO for value in values) for word in said)
     )

@@ -119,17 +119,24 @@ def _word(token: str) -> str:
     return "".join(nouns(token)).replace("'", "") or "plus"
 
 
+def _name(written: str) -> tuple[str, ...]:
+    """Its words without an opening "the", since "the Lima" in a sentence may be "Lima" or "The Lima"."""
+    words = name_words(written)
+    return words[1:] if words[:1] == ("the",) else words
+
+
 def _index(
     products: Sequence[KnownProduct], present: frozenset[str]
 ) -> dict[tuple[str, ...], list[tuple[int, KnownProduct]]]:
     """The products under each of their names that could be in a text with these words."""
     names = defaultdict(list)
+    kinds = {(word,) for product in products for word in name_words(product.category)}  # "The collar" is no name.
     for product in products:
         ranks = dict(_title_names(product.title, product.brand, product.category))
         for code in (product.id, *(variant.sku for variant in product.variants)):
-            ranks.setdefault(name_words(code), _CODE if re.search(r"\d", code) else _SHORTENED)
+            ranks.setdefault(_name(code), _CODE if re.search(r"\d", code) else _SHORTENED)
         for name, rank in ranks.items():
-            if name and present.issuperset(name):
+            if name and present.issuperset(name) and (rank <= _TITLE or name not in kinds):
                 names[name].append((rank, product))
     return names
 
@@ -137,14 +144,14 @@ def _index(
 @lru_cache(maxsize=16384)
 def _title_names(title: str, brand: str, category: str) -> tuple[tuple[tuple[str, ...], int], ...]:
     """A title's names, the weakest first: its beginnings, with and without its brand and category, and itself."""
-    whole, maker, kind = name_words(title), name_words(brand), name_words(category)
+    whole, maker, kind = _name(title), _name(brand), name_words(category)
     model = whole[len(maker) :] if whole[: len(maker)] == maker else whole
     core = tuple(word for word in model if word not in kind)
     names = [(model[:end], _BEGINNING) for end in range(1, len(model))] + [(core, _SHORTENED), (model, _SHORTENED)]
     telling = [(name, rank) for name, rank in names if any(word not in kind for word in name)]
     alone = [(name, rank) for name, rank in telling if not "".join(name).replace(".", "").isdigit()]
     branded = [(maker + name, rank) for name, rank in (*telling, (model, _TITLE))]
-    spelt_out = name_words(title.replace("&", " and "))
+    spelt_out = _name(title.replace("&", " and "))
     return (*alone, *(branded if maker else ()), (spelt_out, _TITLE), (whole, _TITLE))
 
 
@@ -159,11 +166,11 @@ def _is_name(text: str, tokens: list[re.Match[str]], at: int, end: int, rank: in
         return previous in _LISTS["id_labels"] or not (is_short or previous == "order")
     is_ordinary = all(_word(token[0]) in _LISTS["ordinary"] for token in tokens[at:end])
     if is_ordinary and (rank != _TITLE or end - at == 1):
+        if rank == _BEGINNING and previous != "the":
+            return False
         opens = not at or re.search(r"[.!?\n]", text[tokens[at - 1].end() : start])
         goes_on = re.match(r" (?!is\b|costs\b|has\b|in\b|at\b|and\b|or\b)[a-z]", text[stop : stop + 8])
-        return all(not token[0].islower() for token in tokens[at:end]) and not (
-            opens and (goes_on or rank == _BEGINNING)
-        )
+        return all(not token[0].islower() for token in tokens[at:end]) and not (opens and goes_on)
     return end - at > 1 or rank == _TITLE or not said.islower() or previous == "the"
 
 

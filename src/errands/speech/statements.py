@@ -57,6 +57,7 @@ class Message:
             self.amounts[chr(_FIRST_AMOUNT + number)] = amount.value
             spans.append((amount.start, amount.end, _FIRST_AMOUNT + number))
         self.text = self._marked(text, spans)
+        self.at_hand = (*self.focus, *self.named(self.text))
 
     def written(self, marked: str) -> str:
         """A part of the marked text, in the message's own words."""
@@ -76,11 +77,12 @@ class Message:
             for sentence in PATTERNS["sentence_end"].split(line):
                 if len(sentence) <= _MAX_STATEMENT and not PATTERNS["question"].search(sentence):
                     yield Statement(sentence.strip(), heading, topic)
-                if PATTERNS["other_topic"].search(sentence):
-                    topic = ()
-                elif marks := PATTERNS["name_mark"].findall(sentence):
-                    topic = self.named(sentence) if all(self.names[mark] for mark in marks) else ()
-                elif PATTERNS["new_topic"].search(sentence) and not PATTERNS["labelled"].match(sentence):
+                if marks := PATTERNS["name_mark"].findall(sentence):
+                    is_clear = all(self.names[mark] for mark in marks) and not PATTERNS["other_thing"].search(sentence)
+                    topic = (*self.named(sentence), *self.focus) if is_clear else ()
+                elif PATTERNS["same_topic"].match(sentence):
+                    topic = () if PATTERNS["new_topic"].search(sentence) else topic
+                elif has_other_words(sentence, topic, "chatter"):
                     topic = ()
             if line.endswith(":") or not (is_item or PATTERNS["amount_mark"].search(line)):
                 heading = f"{heading} {line}"[-_MAX_STATEMENT:]
@@ -92,21 +94,24 @@ class Message:
             products = self._meant(anchor, statement)
             if not products and not anchor["name"]:
                 continue
-            known = frozenset().union(*map(own_words, products))
             lead, gap = before[: anchor.start()], before[anchor.end() :]
             if PATTERNS["second_verb"].search(gap) and not PATTERNS["new_topic"].search(gap):
                 gap = ""
-            if not products or _unknown(gap, known, "linking"):
+            if not products or has_other_words(gap, products):
                 return None
+            if (fronted := PATTERNS["fronted"].match(lead)) and has_other_words(fronted[0], products, "chatter"):
+                return None  # "For staff, the Custom is $300."
             opening = PATTERNS["clause_start"].split(lead)[-1]
             if anchor["name"] and (twin := PATTERNS["same_name"].search(lead)):
                 products = (*products, *self.named(twin[0]))
                 opening = PATTERNS["clause_start"].split(lead[: twin.start()])[-1]
-            if _unknown(opening, known, "leading"):
+            elif PATTERNS["joined"].search(lead) and not anchor["pronoun"]:
+                return None  # "The mat and the bottle are $45."
+            if has_other_words(opening, products, "leading"):
                 return None
             return Subject(products, opening + before[anchor.start() :], bool(anchor["name"]))
-        known = frozenset().union(*map(own_words, statement.topic))
-        if statement.topic and not _unknown(before, known, "linking"):
+        is_of_topic = not statement.heading or PATTERNS["name_mark"].search(statement.heading)
+        if statement.topic and is_of_topic and not has_other_words(before, statement.topic):
             return Subject(statement.topic, before, is_named=False)
         return None
 
@@ -115,12 +120,14 @@ class Message:
             return self.names[anchor[0]]
         if anchor["noun"]:
             noun = name_words(anchor["noun"])[0]
-            heads = ((each, name_words(each.category)[-1:] + name_words(each.title)[-1:]) for each in self.products)
-            return tuple(each for each, words in heads if len(noun) > 2 and any(w.endswith(noun) for w in words))
+            heads = (name_words(each.category)[-1:] + name_words(each.title)[-1:] for each in self.at_hand)
+            if len(noun) < 3 or not any(word.endswith(noun) for words in heads for word in words):
+                return ()
+            return tuple(each for each in self.products if noun in "".join(name_words(f"{each.title} {each.category}")))
         before = statement.text[: anchor.start()]
-        if PATTERNS["new_topic"].search(before) or not all(self.names.get(mark, True) for mark in before):
-            return ()
-        return self.named(before) or statement.topic
+        meant = (*self.named(before), *statement.topic)
+        is_clear = all(self.names.get(mark, True) for mark in before) and not has_other_words(before, meant, "chatter")
+        return meant if is_clear else ()
 
     def _marked(self, text: str, spans: list[tuple[int, int, int]]) -> str:
         parts, taken = [], 0
@@ -130,10 +137,10 @@ class Message:
         return "".join(parts) + text[taken:]
 
 
-def _unknown(text: str, known: frozenset[str], allowed: str) -> bool:
-    """Whether the text has a word that is neither of the allowed sort nor one of the product's own."""
-    rest = PATTERNS[allowed].sub(" ", text)
-    return any(word not in known and not word[0].isdigit() for word in name_words(rest))
+def has_other_words(text: str, products: Sequence[KnownProduct], allowed: str = "linking") -> bool:
+    """Whether the text has a word that is neither a number, nor of the allowed sort, nor one of the products' own."""
+    rest = {word for word in name_words(PATTERNS[allowed].sub(" ", text)) if not word[0].isdigit()}
+    return bool(rest and rest.difference(*map(own_words, products)))
 
 
 def _lines(text: str) -> Iterator[tuple[str, bool]]:

@@ -14,7 +14,7 @@ from errands.catalog.money import figure, minor_unit
 from errands.speech.amounts import amounts_in
 from errands.speech.facts import false_facts
 from errands.speech.products import KnownProduct, name_words, named_variants, own_words
-from errands.speech.statements import PATTERNS, Message, Statement, Subject
+from errands.speech.statements import PATTERNS, Message, Statement, Subject, has_other_words
 
 _ROUGHLY = Decimal("0.12")  # How far "about $380" may be from the truth.
 _MAX_SUMS = 20_000  # Figures that can be added up in more ways than this prove nothing about a total.
@@ -70,13 +70,17 @@ def _false_prices(statement: Statement, read: Message, state: StoreState) -> Ite
             subject: Subject | None = Subject(read.names[ahead["name"]], "", is_named=True)
         else:
             subject = read.subject(statement, claim.start())
-        if not subject or not subject.products or PATTERNS["not_a_price"].match(after):
+        if not subject or not subject.products or not PATTERNS["after_price"].match(after):
             continue
-        if PATTERNS["amount_mark"].search(subject.words):
+        if PATTERNS["amount_mark"].search(subject.words) or PATTERNS["signed"].search(before):
             continue
-        if not subject.is_named and not PATTERNS["price_verb"].search(before):
+        is_bare = not PATTERNS["price_verb"].search(before)  # As in a list: "Custom: $379.95".
+        if is_bare and (not subject.is_named or PATTERNS["other_figures"].search(statement.heading)):
             continue
-        said = read.written(subject.words + PATTERNS["variant_after"].split(after)[0])
+        if (terms := PATTERNS["terms"].match(after)) and has_other_words(terms[0], subject.products, "chatter"):
+            continue
+        which = PATTERNS["variant_after"].split(after)[0]
+        said = read.written(subject.words + ("" if has_other_words(which, subject.products) else which))
         current = [
             variant.price for each in subject.products for variant in named_variants(said, each) or each.variants
         ]
@@ -84,8 +88,10 @@ def _false_prices(statement: Statement, read: Message, state: StoreState) -> Ite
             price for each in subject.products for price in (*each.other_prices, *amounts_in(each.text, state.currency))
         ]
         amount = read.amounts[claim[0]]
+        if not subject.is_named and any(each.price == amount for shown in state.products for each in shown.variants):
+            continue  # The customer may have asked about another product.
         totals = state.totals if not read.focus or any(each in read.focus for each in subject.products) else ()
-        if not current or amount in state.totals or _is_near(amount, (*current, *others, *totals), before, state):
+        if not current or amount in state.totals or _is_near(amount, (*current, *others, *totals), text, state):
             continue
         if not _is_worked_out(amount, {*current, *others}, subject, statement, read, state):
             yield f"{_title(subject)} costs {_listed(current, state)}"
@@ -96,41 +102,54 @@ def _is_worked_out(
 ) -> bool:
     """Whether an amount is the price of several, of one from a pack or of a set, or a price after a stated change."""
     counts = _counts(read.written(read.text)) | _counts(" ".join(set().union(*map(own_words, subject.products))))
-    worked = [price * count for price in prices for count in counts]
+    worked = _multiples(amount, prices, read)
     if PATTERNS["per_unit"].search(statement.text):
         worked += [price / count for price in prices for count in counts]
-    worked += [price * rate for price in prices for rate in _rates(read.text)]
     if PATTERNS["changes"].search(read.text):
         worked += [price + sign * other for price in prices for other in read.amounts.values() for sign in (1, -1)]
-    worked += [price * round(amount / price) for price in prices if amount > price > 0]
-    if _is_near(amount, worked, "", state, is_strict=True):
+    if _is_near(amount, worked, statement.text, state):
         return True
     is_several = len({each.id for each in subject.products}) > 1 or PATTERNS["summed"].search(statement.text)
     return bool(is_several) and _adds_up(amount, statement.text, read, state)
 
 
+def _multiples(amount: Decimal, prices: Iterable[Decimal], read: Message) -> list[Decimal]:
+    """What some number of units cost that is nearest to the amount, at each price and each discount of it."""
+    rates = _rates(read.text)
+    units = {price * rate for price in prices for rate in rates}
+    units |= {unit.quantize(Decimal("0.01")) for unit in units}
+    return [unit * max(1, round(amount / unit)) for unit in units if unit]
+
+
 def _false_totals(statement: Statement, read: Message, state: StoreState) -> Iterator[str]:
-    if PATTERNS["other_total"].search(statement.text) or not (state.totals or read.focus or read.names):
+    if PATTERNS["other_total"].search(f"{statement.heading[-80:]} {statement.text}"):
         return
     for claim in _claims("total", statement):
         mark = PATTERNS["amount_mark"].findall(claim[0])[0]
         before, _, after = statement.text.partition(mark)
         amount = read.amounts[mark]
-        if PATTERNS["not_a_total"].match(after) or _is_near(amount, state.totals, before, state):
+        if PATTERNS["not_a_total"].match(after) or PATTERNS["varied"].search(f"{statement.heading[-80:]} {before}"):
             continue
-        if amount and not _adds_up(amount, before, read, state):
-            prices = [variant.price for each in read.named(read.text) or read.focus for variant in each.variants]
-            if state.totals or prices:
-                yield f"it does not follow from the store's figures: {_listed(state.totals or prices, state)}"
+        lead = statement.text[: claim.start()]
+        is_plain = not has_other_words(lead, (), "total_lead") and not PATTERNS["name_mark"].search(lead)
+        if not (is_plain or PATTERNS["amount_mark"].search(lead)):
+            continue  # "Using the other board, the total is $700."
+        if _is_near(amount, state.totals, statement.text, state):
+            continue
+        prices = [variant.price for each in read.at_hand for variant in each.variants]
+        if _is_near(amount, _multiples(amount, prices, read), statement.text, state, is_strict=True):
+            continue
+        if amount and (state.totals or prices) and not _adds_up(amount, statement.text, read, state):
+            yield f"it does not follow from the store's figures: {_listed(state.totals or prices, state)}"
 
 
-def _adds_up(amount: Decimal, before: str, read: Message, state: StoreState) -> bool:
+def _adds_up(amount: Decimal, sentence: str, read: Message, state: StoreState) -> bool:
     """Whether the message's other amounts, the prices of what it is about and the store's figures can come to this."""
     stated = [each for each in read.amounts.values() if each != amount]
     signs = (1, -1) if PATTERNS["changes"].search(read.text) else (1,)
     counts = {1} | _counts(read.text)
     terms = [{each} for each in stated]
-    at_hand = {product.id for product in (*read.named(read.text), *read.focus)}
+    at_hand = {product.id for product in read.at_hand}
     for product in state.products:
         prices = {variant.price for variant in product.variants}
         if not prices.isdisjoint(stated):  # An exchange is worked out from what was paid.
@@ -144,23 +163,23 @@ def _adds_up(amount: Decimal, before: str, read: Message, state: StoreState) -> 
             return True
         sums |= {total + step for total in sums for step in steps}
     extras = {Decimal(0), *state.totals, *(-each for each in state.totals if -1 in signs)}
-    rates = (Decimal(1), *_rates(read.text))
+    rates = _rates(read.text)
     if len(sums) * len(extras) * len(rates) > 10 * _MAX_SUMS:
         return True
     reached = (abs(total * rate + extra) for total in sums for rate in rates for extra in extras)
     pairs = (abs(one * rate + other) for one in state.totals for other in {*extras, *stated} for rate in rates)
-    return _is_near(amount, chain(reached, pairs), before, state, is_strict=True)
+    return _is_near(amount, chain(reached, pairs), sentence, state, is_strict=True)
 
 
 def _is_near(
-    amount: Decimal, truths: Iterable[Decimal], before: str, state: StoreState, *, is_strict: bool = False
+    amount: Decimal, truths: Iterable[Decimal], sentence: str, state: StoreState, *, is_strict: bool = False
 ) -> bool:
     """Whether an amount is one of the true ones, or a fair rounding of one."""
     slack = minor_unit(state.currency)
-    if PATTERNS["roughly"].search(before):
+    if PATTERNS["roughly"].search(sentence):
         slack = max(amount * _ROUGHLY, 50 * slack)
     elif amount % 1 == 0 and not is_strict:
-        slack = max(slack, Decimal("0.99"), amount / 200)
+        slack = max(slack, Decimal("0.99"), amount / 50 if amount % 10 == 0 else slack)
     return any(abs(amount - truth) <= slack for truth in truths)
 
 
@@ -171,9 +190,10 @@ def _counts(text: str) -> set[int]:
 
 
 def _rates(text: str) -> list[Decimal]:
-    """What a price is multiplied by when a percentage in the text is taken off, added or taken alone."""
+    """What a price may be multiplied by: 1, and each percentage in the text, taken off, added or taken alone."""
     shares = {Decimal(each) / 100 for each in PATTERNS["percentage"].findall(text)}
-    return [rate for share in shares for rate in (1 - share, 1 + share, share)]
+    unstated = [Decimal(kept) / 100 for kept in range(50, 100, 5)] if PATTERNS["offer"].search(text) else []
+    return [Decimal(1), *([rate for share in shares for rate in (1 - share, 1 + share, share)] or unstated)]
 
 
 def _false_stock(statement: Statement, read: Message, state: StoreState) -> Iterator[str]:
@@ -190,16 +210,28 @@ def _false_stock(statement: Statement, read: Message, state: StoreState) -> Iter
         is_loose = "availab" in claim[0].lower()
         if is_loose and (PATTERNS["contrast"].search(statement.text) or (claim["out"] and not subject.is_named)):
             continue
+        if is_loose and not claim["out"] and PATTERNS["sold_out"].search(read.text):
+            continue  # "Available in purple" may only tell what is made.
         words = read.written(f"{subject.words} {after}")
         stock = {variant.in_stock for each in subject.products for variant in named_variants(words, each)}
         if stock == {bool(claim["out"])}:
             narrowed = any(len(named_variants(words, each)) < len(each.variants) for each in subject.products)
+            if claim["out"] and not narrowed and _may_be_of_a_variant(subject, read):
+                continue
             which = f"that variant of {_title(subject)}" if narrowed else _title(subject)
             yield f"{which} is {'in' if claim['out'] else 'out of'} stock"
 
 
+def _may_be_of_a_variant(subject: Subject, read: Message) -> bool:
+    """Whether "sold out" may answer a question about a size or color that the store does not even list."""
+    has_options = any(variant.options for each in subject.products for variant in each.variants)
+    return has_options and (not subject.is_named or bool(PATTERNS["variant_talk"].search(read.text)))
+
+
 def _false_facts(statement: Statement, read: Message, state: StoreState) -> Iterator[str]:
     for claim in _claims("fact_verb", statement):
+        if PATTERNS["of_several"].search(statement.text[: claim.end()]):
+            continue
         if subject := read.subject(statement, claim.start()):
             clause = PATTERNS["clause_end"].split(statement.text[claim.start() :])[0]
             truths = [false_facts(clause, each, state.products) for each in subject.products]
@@ -212,8 +244,14 @@ def _false_acts(statement: Statement, read: Message, state: StoreState) -> Itera
         if acts.isdisjoint(state.done):
             for claim in _claims(kind, statement):
                 is_draft = kind in ("cancelled", "exchanged", "readdressed") and PATTERNS["draft"].search(read.text)
-                is_planned = PATTERNS["planned"].search(statement.heading)
-                if not (is_draft or is_planned or PATTERNS["not_an_act"].match(statement.text, claim.end())):
+                is_planned = PATTERNS["planned"].search(statement.heading) or PATTERNS["awaited"].search(read.text)
+                # "Is processed" is as often a rule as a report, so less may stand around it.
+                before, after = statement.text[: claim.start()], statement.text[claim.end() :]
+                if PATTERNS["present"].search(claim[0]):
+                    is_report = PATTERNS["cheer"].fullmatch(before) and PATTERNS["state_end"].match(after)
+                else:
+                    is_report = PATTERNS["act_end"].match(after)
+                if is_report and not (is_draft or is_planned or PATTERNS["not_an_act"].match(after)):
                     yield truth
 
 
