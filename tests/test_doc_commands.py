@@ -15,13 +15,13 @@ import pytest
 import typer
 
 import errands
-from errands.cli.main import app
+from errands.cli.main import build_app
 from tests.support.desk import harness_model
 from tests.support.endpoint import ScriptedEndpoint, call
 from tests.support.judge import oneday_folder, row, scores
 from tests.test_docs import PAGES, ROOT, blocks
 
-CLI = typer.main.get_command(app)
+CLI = typer.main.get_command(build_app())
 ONLY_PARSED = {
     r"codex|claude -p|runs/codex": "needs another program",
     r"openrouter:": "needs the network",
@@ -108,7 +108,9 @@ def readers_files(small_suite, tmp_path_factory):
     for name in ("a.csv", "b.csv"):
         (folder / name).write_text("n\n1\n")
     shutil.copytree(ROOT / "examples", folder / "examples")
-    (folder / "my_agent.py").write_text(blocks("docs/agents.md", "python")[0])
+    (folder / "my_agent.py").write_text(blocks("docs/tutorial.md", "python")[0])
+    for name, code in zip(("polite.py", "change.py"), blocks("docs/extending.md", "python"), strict=False):
+        (folder / name).write_text(code)
     oneday_folder(folder / "AgentIF-OneDay", [row("taskif_2")])
     return folder
 
@@ -140,4 +142,5 @@ def test_a_pages_commands_run(page, readers_files, small_suite, can_sandbox, tmp
         monkeypatch.setenv("OPENAI_BASE_URL", model.url)
         monkeypatch.delenv("OPENAI_API_KEY", raising=False)
         for line in lines:
-            assert not app(shlex.split(line, comments=True)[1:], standalone_mode=False), line
+            words = shlex.split(line, comments=True)[1:]
+            assert not build_app(words)(words, standalone_mode=False), line

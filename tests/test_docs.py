@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -12,7 +13,7 @@ from tests.support.command import errands, errands_json, knowing_model
 from tests.support.endpoint import ScriptedEndpoint
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page, language):
@@ -20,15 +21,24 @@ def blocks(page, language):
 
 
 def test_a_reader_gets_from_nothing_to_a_score(tmp_path):
-    (tmp_path / "my_agent.py").write_text(blocks("docs/agents.md", "python")[0])
-    for command in blocks("docs/agents.md", "sh")[0].splitlines():
-        shown = errands(*shlex.split(command)[1:], cwd=tmp_path).stdout
+    (tmp_path / "my_agent.py").write_text(blocks("docs/tutorial.md", "python")[0])
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    first, _, second = blocks("docs/tutorial.md", "sh")
+    shown = "".join(errands(*shlex.split(line)[1:], cwd=tmp_path).stdout for line in (first + second).splitlines())
     assert "my_agent.py passed 0 of 30" in shown
     assert "crashed" not in shown
+    assert blocks("docs/tutorial.md", "console")[0] in shown
+
+
+def test_the_kind_on_the_page_on_extending_keeps_its_contract(tmp_path):
+    _, kind, test = blocks("docs/extending.md", "python")
+    (tmp_path / "change.py").write_text(kind)
+    done = subprocess.run([sys.executable, "-c", test], cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
 
 
 def test_the_agent_on_a_model_plays_to_the_end(small_suite, tmp_path):
-    (tmp_path / "my_agent.py").write_text(blocks("docs/agents.md", "python")[1])
+    (tmp_path / "my_agent.py").write_text(blocks("docs/agents.md", "python")[0])
     with ScriptedEndpoint(knowing_model(small_suite)) as server:
         flags = ["--agent", "my_agent.py", "--model", "scripted", "--base-url", server.url]
         assert errands_json("run", small_suite.folder, *flags, cwd=tmp_path)["gate"]["passed"] == 8
