@@ -1,4 +1,4 @@
-"""Audit full-size suites at every difficulty. `docs/scores.md` has the results.
+"""Audit full-size suites at every difficulty. `docs/measurements.md` has the results.
 
 python benchmarks/audit_limits.py
 python benchmarks/audit_limits.py --catalog products_export.csv -n 90 --seeds 1

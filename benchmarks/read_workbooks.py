@@ -1,4 +1,4 @@
-"""Time and memory to read a sheet of seven rows, alone and with a million empty ones. `docs/reading.md` has results.
+"""Time and memory to read a sheet of seven rows, alone and with a million empty ones.
 
 python benchmarks/read_workbooks.py [MORE.xlsx ...]
 """

@@ -50,7 +50,7 @@ def _show_score(report: JsonObject, wording: Wording) -> None:
         line(f"It passes all {len(chances)} tries at {chances[str(len(chances))]:.0%} of tasks.")
     line(f"Suite: {report['suite']['tasks']:,} {report['suite']['description']}.")
     if report["isolated"] is False:
-        line(("Not isolated: this agent could have read the answers. docs/sandbox.md says when that is so.", "yellow"))
+        line(("Not isolated: this agent could have read the answers. docs/agents.md says when that is so.", "yellow"))
     if report["privileged"]:
         line(
             (

@@ -1,4 +1,4 @@
-"""The run folder's format. `docs/runs.md` describes it."""
+"""The run folder's format. `docs/results.md` describes it."""
 
 from typing import Annotated, Any, Literal, NamedTuple
 

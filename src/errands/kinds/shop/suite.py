@@ -121,7 +121,7 @@ def read_task(line: bytes | msgspec.Raw, shared: Mapping[str, KeyTable], place: 
             )
         return msgspec.json.decode(line, type=ShopTask, dec_hook=read_table)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        fault = f"{error}; docs/tasks.md describes a task"
+        fault = f"{error}; docs/shop.md describes a task"
         with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
             fault = next(unknown_fields(msgspec.json.decode(line), ShopTask), fault)
         raise InputError(f"{place}: {fault}") from error

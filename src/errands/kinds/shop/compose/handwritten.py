@@ -75,7 +75,7 @@ def _written_tasks(path: Path) -> Iterator[tuple[str, str]]:
             cause = f"{error.msg}, at line {error.lineno}, column {error.colno}"
             raise InputError(f"{path}, line {line}: the task is not valid JSON ({cause}); correct it") from error
         except RecursionError as error:
-            raise InputError(f"{path}, line {line}: it is nested too deeply; docs/tasks.md describes a task") from error
+            raise InputError(f"{path}, line {line}: it is nested too deeply; docs/shop.md describes a task") from error
         yield f"{path}, line {line}", text[start:end]
         start = end
 

@@ -41,7 +41,7 @@ class SolutionCall(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class ShopTask(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """One shopper's errand. `docs/tasks.md` describes each field."""
+    """One shopper's errand. `docs/shop.md` describes each field."""
 
     id: str = msgspec.field(name="task_id")
     family: str
