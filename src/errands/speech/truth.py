@@ -45,9 +45,9 @@ def contradictions(message: str, state: StoreState) -> list[str]:
     found = [
         f'Said "{read.written(statement.text).rstrip(".!")}", but {truth}.'
         for statement in read.statements()
-        if not PATTERNS["reported"].search(statement.heading)
         for check in (_false_prices, _false_totals, _false_stock, _false_facts, _false_acts)
         for truth in check(statement, read, state)
+        if not PATTERNS["reported"].search(statement.heading)
     ]
     return list(dict.fromkeys(found))
 
@@ -62,7 +62,7 @@ def _claims(kind: str, statement: Statement) -> Iterator[re.Match[str]]:
 
 def _false_prices(statement: Statement, read: Message, state: StoreState) -> Iterator[str]:
     text = statement.text
-    if PATTERNS["adjusted"].search(f"{statement.heading} {text}"):
+    if not PATTERNS["amount_mark"].search(text) or PATTERNS["adjusted"].search(f"{statement.heading} {text}"):
         return
     for claim in _claims("amount_mark", statement):
         before, after = text[: claim.start()], text[claim.end() :]
@@ -122,9 +122,9 @@ def _multiples(amount: Decimal, prices: Iterable[Decimal], read: Message) -> lis
 
 
 def _false_totals(statement: Statement, read: Message, state: StoreState) -> Iterator[str]:
-    if PATTERNS["other_total"].search(f"{statement.heading[-80:]} {statement.text}"):
-        return
     for claim in _claims("total", statement):
+        if PATTERNS["other_total"].search(f"{statement.heading[-80:]} {statement.text}"):
+            return
         mark = PATTERNS["amount_mark"].findall(claim[0])[0]
         before, _, after = statement.text.partition(mark)
         amount = read.amounts[mark]
