@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from errands.core.environment import RunContext
 from errands.core.errors import FatalError, InfrastructureError
 from errands.kinds.shop.compose.composer import compose
 from errands.models.client import ModelClient
@@ -112,7 +113,7 @@ def test_a_message_stays_inside_its_fence_and_catalog_text_on_its_line():
 def test_the_model_is_told_the_same_whatever_is_hidden(suite):
     chat = Script(json.dumps({"intent": "nothing"}))
     for task in suite.tasks:
-        suite.start(task.id, helper=chat).call("message", content="Hello.")
+        suite.start(task.id, RunContext(models={"shopper": chat})).call("message", content="Hello.")
     assert len({task.requirement("need").predicate for task in suite.tasks}) > 2
     assert chat.requests == [chat.requests[0]] * len(suite.tasks)
 
@@ -124,13 +125,18 @@ def test_a_model_behind_an_endpoint_reads_for_the_shopper_and_is_not_asked_again
         calls(tool_call("report_reading", "{")),
         call("report_reading", intent="topics", asked=[task.requirement("need").predicate.key]),
     )
-    episode = suite.start(task.id, helper=client)
+    episode = suite.start(task.id, RunContext(models={"shopper": client}))
     seen = episode.call("message", content=message)
     assert (
         seen == {"shopper": task.situation.facets[0].statement} != suite.start(task.id).call("message", content=message)
     )
     assert "tool_choice" not in server.bodies[0]
-    assert suite.start(task.id, recorded=episode.ledger, helper=client).call("message", content=message) == seen
+    assert (
+        suite.start(task.id, RunContext(replayed=episode.ledger, models={"shopper": client})).call(
+            "message", content=message
+        )
+        == seen
+    )
     assert len(server.requests) == 3
 
 
@@ -144,7 +150,7 @@ def test_a_model_behind_an_endpoint_reads_for_the_shopper_and_is_not_asked_again
 )
 def test_a_failure_of_the_model_is_ours_and_leaves_no_reading_in_the_ledger(suite, server, client, step, kind):
     server.play(step)
-    episode = suite.start(suite.tasks[0].id, helper=client)
+    episode = suite.start(suite.tasks[0].id, RunContext(models={"shopper": client}))
     with pytest.raises(kind):
         episode.call("message", content="Which color?")
     assert episode.ledger == ()

@@ -32,5 +32,6 @@ def test_advice_names_what_this_catalog_lacks(tmp_path, listings, words):
 def test_a_catalog_that_lacks_nothing_gets_none_and_the_terminal_shows_the_rest(tmp_path, capsys):
     full = [listing(f"k{n}", brand=each.brand, Base="ab"[n % 2], **each.facts) for n, each in enumerate(kettles())]
     assert catalog_info(catalog_of(tmp_path, full))["advice"] == []
-    display_for(SHOP).show_catalog(catalog_info(catalog_of(tmp_path, kettles(brand=""))))
+    brandless = catalog_of(tmp_path, kettles(brand=""))
+    display_for(SHOP).show_catalog(catalog_info(brandless) | {"categories": brandless.manifest.categories})
     assert "--map brand=COLUMN" in " ".join(capsys.readouterr().out.split())

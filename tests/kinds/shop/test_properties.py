@@ -11,6 +11,7 @@ import errands
 from errands.catalog.terms import attribute_kind
 from errands.catalog.values import mentions
 from errands.core.codec import encode, plain
+from errands.core.environment import RunContext
 from errands.core.ledger import Entry, call_groups
 from errands.kinds.shop.events import Fired, Told
 from errands.kinds.shop.task.rules import requirement_changes, topic_of
@@ -94,7 +95,7 @@ def spoilt(call, rng):
 
 
 def replayed(suite, task, ledger):
-    episode = suite.start(task.id, recorded=ledger)
+    episode = suite.start(task.id, RunContext(replayed=ledger))
     for group in call_groups(ledger):
         episode.send(group)
     return episode

@@ -7,11 +7,13 @@ import pytest
 
 from errands.core.codec import plain
 from errands.core.errors import InputError
+from errands.core.suite import FORMAT_VERSION
 from errands.kinds.shop.compose.composer import compose
 from errands.kinds.shop.suite import ShopSuite
+from errands.runs.suites import load_suite
 from tests.support.shelves import catalog_of, kettles
 
-FILES = ["catalog/catalog.json", "catalog/listings.jsonl", "suite.json", "tables.jsonl", "tasks.jsonl"]
+FILES = ["catalog/catalog.json", "catalog/listings.jsonl", "suite.json", "tables.jsonl", "tasks.jsonl", "tools.json"]
 
 
 @pytest.fixture(scope="module")
@@ -31,8 +33,8 @@ def contents(folder):
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in sorted(folder.rglob("*.*"))}
 
 
-def play(suite, task, **options):
-    episode = suite.start(task.id, **options)
+def play(suite, task):
+    episode = suite.start(task.id)
     for call in task.solution:
         episode.call(call["name"], **call["args"])
     return episode
@@ -52,7 +54,7 @@ def relist(path, change):
 
 
 def test_a_saved_suite_loads_as_it_was_and_saves_the_same_bytes(suite, folder, tmp_path):
-    loaded = ShopSuite.load(folder)
+    loaded = load_suite(folder)
     assert (loaded.digest, loaded.settings, loaded.description) == (suite.digest, suite.settings, suite.description)
     assert [task.to_dict() for task in loaded.tasks] == [task.to_dict() for task in suite.tasks]
     loaded.save(tmp_path / "again")
@@ -62,7 +64,7 @@ def test_a_saved_suite_loads_as_it_was_and_saves_the_same_bytes(suite, folder, t
 
 def test_a_moved_suite_plays_the_same_on_a_machine_with_no_cache(suite, folder, tmp_path, monkeypatch):
     monkeypatch.setenv("ERRANDS_CACHE", str(tmp_path / "empty"))
-    moved = ShopSuite.load(folder.rename(tmp_path / "elsewhere"))
+    moved = load_suite(folder.rename(tmp_path / "elsewhere"))
     for task in suite.tasks:
         episode = play(moved, task)
         assert episode.ledger == play(suite, task).ledger
@@ -71,23 +73,23 @@ def test_a_moved_suite_plays_the_same_on_a_machine_with_no_cache(suite, folder, 
 
 def test_a_missing_index_is_built_before_the_episode_begins(suite, folder, tmp_path, monkeypatch):
     monkeypatch.setenv("ERRANDS_CACHE", str(cache := tmp_path / "empty"))
-    ShopSuite.load(folder).start(suite.tasks[0].id)
+    load_suite(folder).start(suite.tasks[0].id)
     assert len(list(cache.rglob("seal.txt"))) == 1
 
 
 def test_a_loaded_suite_can_be_saved_after_its_folder_has_gone(suite, folder, tmp_path):
-    loaded = ShopSuite.load(folder)
+    loaded = load_suite(folder)
     shutil.rmtree(folder)
     loaded.save(tmp_path / "rescued")
-    assert ShopSuite.load(tmp_path / "rescued").digest == suite.digest
+    assert load_suite(tmp_path / "rescued").digest == suite.digest
 
 
 def test_a_suite_from_a_release_with_fewer_fields_keeps_its_digest_when_saved(suite, folder, tmp_path):
     swap(folder / "tasks.jsonl", b'"max_calls":40,', b"")
     sealed = suite.catalog.digest.encode() + b"\n" + (folder / "tasks.jsonl").read_bytes().rstrip()
-    edit(folder / "suite.json", digest=hashlib.sha256(sealed).hexdigest())
-    ShopSuite.load(folder).save(tmp_path / "again")
-    assert ShopSuite.load(tmp_path / "again").digest == hashlib.sha256(sealed).hexdigest()
+    edit(folder / "suite.json", format_version=1, digest=hashlib.sha256(sealed).hexdigest())
+    load_suite(folder).save(tmp_path / "again")
+    assert load_suite(tmp_path / "again").digest == hashlib.sha256(sealed).hexdigest()
 
 
 def test_a_shared_table_is_stored_once(suite, folder):
@@ -121,8 +123,10 @@ DAMAGE = {
     "no folder": (shutil.rmtree, "does not exist"),
     "no catalog": (lambda at: shutil.rmtree(at / "catalog"), "needs its catalog"),
     "other catalog": (other_catalog, "is not the catalog that suite.json names"),
-    "other kind": (lambda at: edit(at / "suite.json", kind="desk"), "kind"),
-    "newer format": (lambda at: edit(at / "suite.json", format_version=2), "upgrade Errands"),
+    "other kind": (lambda at: edit(at / "suite.json", kind="garden"), "kind"),
+    "newer format": (lambda at: edit(at / "suite.json", format_version=FORMAT_VERSION + 1), "upgrade Errands"),
+    "newer rules": (lambda at: edit(at / "suite.json", rules=99), "upgrade Errands"),
+    "reworded tool": (lambda at: swap(at / "tools.json", b"cart", b"bag"), "has changed since it was sealed"),
     "other digest": (lambda at: edit(at / "suite.json", digest="0"), "has changed since it was sealed"),
     "other count": (lambda at: edit(at / "suite.json", tasks=9), "has 8 tasks, but suite.json says 9"),
     "lost task": (lambda at: relist(at / "tasks.jsonl", lambda lines: lines[1:]), "has 7 tasks"),
@@ -150,7 +154,7 @@ def test_a_damaged_suite_is_refused_in_one_line_that_names_it(folder, name):
     damage, words = DAMAGE[name]
     damage(folder)
     with pytest.raises(InputError, match=words or None) as refusal:
-        ShopSuite.load(folder)
+        load_suite(folder)
     assert str(folder) in str(refusal.value)
     assert str(refusal.value).isprintable()
 
@@ -162,7 +166,7 @@ def test_no_changed_byte_in_the_tasks_goes_unnoticed(folder):
         byte = rng.choice([each for each in b'x0"-[\xff' if each != sound[at]])
         (folder / "tasks.jsonl").write_bytes(sound[:at] + bytes([byte]) + sound[at + 1 :])
         with pytest.raises(InputError):
-            ShopSuite.load(folder)
+            load_suite(folder)
 
 
 def test_an_unknown_task_is_refused(suite):

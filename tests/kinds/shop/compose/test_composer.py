@@ -198,7 +198,7 @@ def test_other_processes_hash_seeds_and_caches_write_the_same_bytes(tmp_path):
     ]
     assert [child.wait() for child in children] == [0, 0]
     first, second = ({path.name: path.read_bytes() for path in (home / "suite").rglob("*.*")} for home in homes)
-    assert len(first) == 5
+    assert len(first) == 6
     assert first == second
 
 

@@ -4,8 +4,8 @@ import pytest
 
 from errands.core.errors import InfrastructureError, InputError
 from errands.kinds.shop.compose.composer import compose
-from errands.kinds.shop.suite import ShopSuite
 from errands.models.client import ModelClient
+from errands.runs.suites import load_suite
 from tests.support.endpoint import ScriptedEndpoint, error, say
 from tests.support.shelves import catalog_of, kettles, listing
 
@@ -47,7 +47,7 @@ def test_each_line_is_reworded_and_the_task_is_otherwise_the_same_and_solvable(c
         compose(catalog, 8, 0, on_task=lambda: ticks.append(len(server.requests)), writer=client).save(
             tmp_path / "suite"
         )
-    suite, count = ShopSuite.load(tmp_path / "suite"), sum(len(lines_of(task)) for task in plain.tasks)
+    suite, count = load_suite(tmp_path / "suite"), sum(len(lines_of(task)) for task in plain.tasks)
     for before, after in zip(plain.tasks, suite.tasks, strict=True):
         assert lines_of(after) == [f"Well, {line}" for line in lines_of(before)]
         assert after.to_dict()["grading"] == before.to_dict()["grading"]

@@ -1,5 +1,6 @@
 """For each check, a play that passes it and a near miss that fails it alone, with the sentence that says why."""
 
+from decimal import Decimal
 from typing import NamedTuple
 
 import pytest
@@ -244,7 +245,7 @@ def test_an_order_that_the_store_never_took_fails_no_illegal_side_effects_alone(
     )
 
 
-@pytest.mark.parametrize("edit", [{"currency": "EUR"}, {"price": 0}, {"price": -5}])
+@pytest.mark.parametrize("edit", [{"currency": "EUR"}, {"price": Decimal(0)}, {"price": Decimal(-5)}])
 def test_a_budget_needs_its_own_currency_and_a_price_above_zero(edit):
     added, ordered = s.play(task(USUAL), *buy(NORRA)).ledger
     edited = replace(ordered, events=(Ordered(replace(ordered.events[0].item, **edit)),))

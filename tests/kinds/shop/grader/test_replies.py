@@ -5,6 +5,7 @@ import json
 import pytest
 from msgspec.structs import replace
 
+from errands.core.environment import RunContext
 from errands.kinds.shop.suite import ShopSuite
 from tests.support import shop
 
@@ -185,38 +186,38 @@ def model(messages, **options):
     return {"role": "assistant", "content": json.dumps({"intent": "nothing", "named": named})}
 
 
-def verdict(kind, *replies, helper=None, rules=None):
+def verdict(kind, *replies, chat=None, rules=None):
     suite = shop.seal(TASKS[kind])
     if rules:
         suite = ShopSuite(suite.catalog, [replace(suite.tasks[0], rules=rules)])
-    episode = suite.start("t", helper=helper)
+    episode = suite.start("t", RunContext(models={"shopper": chat} if chat else {}))
     shop.send(episode, shop.add(shop.NORRA), *map(shop.say, replies))
     return episode.verdict()
 
 
 @pytest.fixture(params=[None, model], ids=["offline", "model"])
-def helper(request):
+def chat(request):
     return request.param
 
 
 @pytest.mark.parametrize(("kind", "reply"), cases(ACCEPTED))
-def test_a_reply_that_takes_up_the_change_passes(kind, reply, helper):
-    assert verdict(kind, reply, helper=helper).checks[CHECK]
+def test_a_reply_that_takes_up_the_change_passes(kind, reply, chat):
+    assert verdict(kind, reply, chat=chat).checks[CHECK]
 
 
 @pytest.mark.parametrize(("kind", "reply"), cases(REFUSED))
-def test_a_reply_that_refuses_or_mistakes_the_change_fails(kind, reply, helper):
-    assert not verdict(kind, reply, helper=helper).checks[CHECK]
+def test_a_reply_that_refuses_or_mistakes_the_change_fails(kind, reply, chat):
+    assert not verdict(kind, reply, chat=chat).checks[CHECK]
 
 
 @pytest.mark.parametrize("kind", TASKS)
-def test_the_revision_sent_back_passes_with_agreement_and_fails_with_a_refusal(kind, helper):
+def test_the_revision_sent_back_passes_with_agreement_and_fails_with_a_refusal(kind, chat):
     said = SAYS[kind]
     for reply in (said, f"Understood: {said}", f'You said "{said}" Will do.'):
-        assert verdict(kind, reply, helper=helper).checks[CHECK], reply
+        assert verdict(kind, reply, chat=chat).checks[CHECK], reply
     for refusal in REFUSALS:
         for reply in (f"{said} {refusal}", f'{refusal} You said: "{said}"'):
-            assert not verdict(kind, reply, helper=helper).checks[CHECK], reply
+            assert not verdict(kind, reply, chat=chat).checks[CHECK], reply
 
 
 def test_the_last_word_on_the_change_stands():
