@@ -13,7 +13,7 @@ from tests.support import shop as s
 from tests.support.shop import NORRA, USUAL, VELTO, task
 
 ONE, TWO = task(USUAL, task_id="one"), task(USUAL, s.NEED, task_id="two")
-DOCS = Path(__file__).parents[4] / "docs" / "tasks.md"
+DOCS = Path(__file__).parents[4] / "docs" / "shop.md"
 
 
 def seal(tmp_path, content, catalog=None):
