@@ -4,7 +4,7 @@ import pytest
 from typer.testing import CliRunner
 
 import errands
-from errands.cli.main import app
+from errands.cli.main import build_app
 from tests.support import command
 from tests.support.scores import scored_run
 
@@ -24,7 +24,7 @@ def runs(tmp_path, monkeypatch):
 
 
 def compare(words, status=0):
-    done = CliRunner().invoke(app, ["compare", *words.split()], catch_exceptions=False)
+    done = CliRunner().invoke(build_app(["compare"]), ["compare", *words.split()], catch_exceptions=False)
     assert done.exit_code == status, done.output
     return done
 

@@ -35,7 +35,8 @@ def compose(
     definition = find_kind(kind)
     keywords = chosen({"n": n, "seed": seed, "base_url": base_url, **options})
     require_taken("compose", definition, keywords, compose_fields)
-    parsed = parse_options(definition.options, keywords)
+    with definition.own_code("checking the options"):
+        parsed = parse_options(definition.options, keywords)
     if out is not None:
         require_vacant(Path(out))
     suite = compose_suite(definition, parsed).with_checks(as_paths(check))

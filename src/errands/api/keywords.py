@@ -14,6 +14,8 @@ from errands.runs.options import KIND_SPECIFIC, RunOptions
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+_OWN_KEYWORDS = ("suite", "agent", "out", "kind", "check", "base_url", "min_pass_rate", "json", "help", "task")
+
 
 def run_fields(kind: Kind) -> dict[str, OptionField]:
     """The run options that this kind takes."""
@@ -48,6 +50,8 @@ def require_taken(
     def fields_of(each: Kind) -> dict[str, OptionField]:
         return {name: field for source in sources for name, field in source(each).items()}
 
+    if clash := sorted(compose_fields(kind).keys() & {*option_fields(RunOptions), *_OWN_KEYWORDS}):
+        raise InputError(f"the kind {kind.name} has an option {clash[0]}, and so has Errands itself; rename the kind's")
     own, takers, flags = fields_of(kind), dict[str, None](), []
     for name in (name for name in keywords if name not in own and name != "base_url"):
         others = {each.name: field for each in installed_kinds().values() if (field := fields_of(each).get(name))}

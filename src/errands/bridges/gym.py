@@ -61,9 +61,7 @@ class ErrandsEnv(gymnasium.Env[str, str]):
         if not episode.done:
             return observation, 0.0, False, False, {}
         verdict = episode.verdict()
-        # An agent that finishes with its very last call was not cut off.
-        cut_off = len(episode.ledger) >= episode.max_calls and verdict.failure == "did_not_finish"
-        return observation, verdict.reward or 0.0, not cut_off, cut_off, {"verdict": verdict.to_dict()}
+        return observation, verdict.reward or 0.0, not episode.cut_off, episode.cut_off, {"verdict": verdict.to_dict()}
 
     def _choose(self, options: JsonObject) -> str:
         if strange := options.keys() - {"task_id"}:

@@ -49,15 +49,19 @@ def _parameters(
     from errands.api import keywords
     from errands.core.registry import find_kind, installed_kinds
 
-    kinds = [find_kind(only)] if only else [*installed_kinds().values(), *map(find_kind, _kind_files(words))]
+    named = only or _named_kind(words)
+    chosen = find_kind(named if named.endswith(".py") or named in installed_kinds() else None)
+    kinds = [chosen] if only else [*dict.fromkeys([*installed_kinds().values(), chosen])]
     found: dict[str, tuple[OptionField, list[Kind]]] = {}
     for source in sources:
         for kind in kinds:
             for name, field in getattr(keywords, source)(kind).items():
                 found.setdefault(name, (field, []))[1].append(kind)
+    # Two kinds may have an option of one name, each with a type of its own.
+    own = {name: field for source in sources for name, field in getattr(keywords, source)(chosen).items()}
     for name, (field, takers) in found.items():
         if name not in without:
-            yield _parameter(field, takers, is_for_all=len(takers) == len(kinds))
+            yield _parameter(own.get(name, field), takers, is_for_all=len(takers) == len(kinds))
 
 
 def _parameter(field: "OptionField", takers: Sequence["Kind"], *, is_for_all: bool) -> inspect.Parameter:
@@ -75,6 +79,6 @@ def _parameter(field: "OptionField", takers: Sequence["Kind"], *, is_for_all: bo
     return inspect.Parameter(field.keyword, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
 
-def _kind_files(words: Sequence[str]) -> list[str]:
+def _named_kind(words: Sequence[str]) -> str:
     parts = [part for word in words for part in (word.split("=", 1) if word.startswith("--kind=") else [word])]
-    return [value for flag, value in pairwise(parts) if flag == "--kind" and value.endswith(".py")]
+    return dict(pairwise(parts)).get("--kind", "")

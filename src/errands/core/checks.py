@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from errands.core.errors import InputError
 from errands.core.ledger import Ledger
-from errands.core.user_code import UserFile
+from errands.core.user_code import UserFile, user_errors
 from errands.core.verdict import Verdict
 
 FAILED_CHECK = "failed_check"  # The failure of a check that names none.
@@ -54,6 +54,15 @@ def with_checks(verdict: Verdict, checks: Mapping[str, Check | bool]) -> Verdict
     return replace(verdict, correct=False, reward=0.0, failure=failure)
 
 
+def run_checks(checks: Mapping[str, CheckFunction], task: Any, ledger: Ledger) -> dict[str, Check]:
+    """What a user's own checks find in one episode."""
+    found = {}
+    for name, check in checks.items():
+        with user_errors(name):
+            found[name] = _as_check(name, check(task, ledger))
+    return found
+
+
 def user_checks_of(verdict: Verdict) -> dict[str, Check]:
     """What a user's own checks found."""
     return {
@@ -89,5 +98,7 @@ def _as_check(name: str, found: object) -> Check:
     if isinstance(found, bool):
         return Check(found)
     if not isinstance(found, Check):
-        raise TypeError(f"{name} gave {found!r:.80}, and a check must give True, False or a Check")
+        raise InputError(f"{name} gave {found!r:.80}; a check must return True, False or a Check")
+    if not (isinstance(found.reason, str) and isinstance(found.step, int) and isinstance(found.failure, str)):
+        raise InputError(f"{name} gave {found!r:.80}; give a Check text as its reason and a whole number as its step")
     return found if isinstance(found.ok, bool) else replace(found, ok=bool(found.ok))

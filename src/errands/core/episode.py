@@ -29,6 +29,7 @@ class Episode:
         self.max_calls = environment.max_calls
         self.workspace = environment.workspace  # Until the episode has ended.
         self.done = False
+        self.cut_off = False  # It ended because the calls ran out.
         self.fault: InfrastructureError | None = None  # Set if the environment broke: no fault of the agent.
         self.on_entry: Callable[[Entry[Any]], None] | None = None  # Told of each entry before the agent sees it.
         self._environment, self._tools, self._grade = environment, tools, grade
@@ -119,7 +120,8 @@ class Episode:
             raise self.fault from error
         entry = Entry(step, group, call.name, call.args, msgspec.Raw(observation), result.events, call.fault)
         self._entries.append(entry)
-        self.done = result.ends or step >= self.max_calls
+        self.cut_off = not result.ends and step >= self.max_calls
+        self.done = result.ends or self.cut_off
         if self.on_entry:
             try:
                 self.on_entry(entry)

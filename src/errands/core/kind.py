@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable, Mapping, Set
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
@@ -17,7 +18,7 @@ from errands.core.ledger import Ledger
 from errands.core.limits import require_counts
 from errands.core.options import Option
 from errands.core.task import BaseTask
-from errands.core.user_code import UserFile
+from errands.core.user_code import UserFile, user_errors
 from errands.core.verdict import Outcome, Verdict
 from errands.core.wording import Wording
 
@@ -107,6 +108,10 @@ class Kind:
     def __repr__(self) -> str:
         return f"<kind {self.name}>"
 
+    def own_code(self, part: str) -> AbstractContextManager[None]:
+        """A block that calls the kind's code. If that is a user's file, an exception in it is bad input."""
+        return user_errors(f"{part} of the kind {self.name}") if self.file else nullcontext()
+
     # Composing
 
     def make_task(self, rng: random.Random, options: Any) -> Any:
@@ -127,8 +132,10 @@ class Kind:
 
     def grade(self, task: Any, ledger: Ledger) -> Verdict:
         """By default the reward is 1 if every check passes, and 0 if not."""
-        if not (checks := self.checks(task, ledger)):
+        if (checks := self.checks(task, ledger)) in (None, {}):
             raise InputError(f"the kind {self.name} gave no check, so every episode would pass; return at least one")
+        if not isinstance(checks, Mapping):
+            raise InputError(f"checks of the kind {self.name} gave {checks!r:.80}; return a dict of checks by name")
         return with_checks(Verdict(correct=True, reward=1.0), checks)
 
     def verdict_of_error(self, task: Any, outcome: Outcome) -> Verdict:

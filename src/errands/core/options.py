@@ -9,11 +9,11 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Annotated, Any, NamedTuple, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import msgspec
 
-from errands.core.errors import InputError
+from errands.core.errors import InputError, unknown
 
 S = TypeVar("S", bound=msgspec.Struct)
 
@@ -79,7 +79,9 @@ def _fields(options: type[msgspec.Struct], path: tuple[str, ...]) -> Iterator[Op
     for field in msgspec.structs.fields(options):
         hint, *notes = get_args(whole) if get_origin(whole := hints[field.name]) is Annotated else (whole,)
         if option := next((note for note in notes if isinstance(note, Option)), None):
-            listed = [get_args(each)[0] for each in _members(hint) if get_origin(each) is tuple]
+            if field.required:
+                raise InputError(f"the option {field.name} of {options.__name__} has no default; give it one")
+            listed = [get_args(each)[0] for each in _members(hint) if get_origin(each) in (tuple, list)]
             default = None if field.default is msgspec.NODEFAULT else field.default
             yield OptionField((*path, field.name), option, _members(*listed or [hint]), bool(listed), default)
         elif group := _group(hint):
@@ -121,7 +123,12 @@ def _split(field: OptionField, text: str) -> list[object]:
 
 
 def _parse_one(field: OptionField, value: object, keywords: Mapping[str, object]) -> object:
-    for wanted in (get_origin(each) or each for each in field.types):
+    for each in field.types:
+        wanted: Any = get_origin(each) or each
+        if wanted is Literal:
+            if str(value) not in (choices := {str(choice): choice for choice in get_args(each)}):
+                raise unknown(field.flag, value, choices)
+            return choices[str(value)]
         if isinstance(value, wanted) and (wanted is bool or not isinstance(value, bool)):
             return value
         if wanted is float and type(value) is int:

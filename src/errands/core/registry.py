@@ -6,9 +6,12 @@ import re
 from functools import cache
 from pathlib import Path
 
+from errands.core.environment import Environment
 from errands.core.errors import InputError
-from errands.core.kind import Kind
-from errands.core.user_code import UserFile
+from errands.core.kind import ComposeOptions, Kind
+from errands.core.options import option_fields
+from errands.core.task import BaseTask
+from errands.core.user_code import UserFile, describe_error, user_errors
 
 ENTRY_POINTS = "errands.kinds"
 DEFAULT_KIND = "shop"
@@ -55,6 +58,11 @@ def kind_for_reading(name: str, file: UserFile | None = None) -> Kind:
     return stored_kind(name, file) or _unknown(name)
 
 
+def is_findable(kind: Kind) -> bool:
+    """Whether another process can find the kind by what a suite says of it."""
+    return bool(kind.file) or kind.name in installed_kinds()
+
+
 @cache
 def installed_kinds() -> dict[str, Kind]:
     """By name, the default first. A package that cannot be loaded costs only its own kind."""
@@ -64,8 +72,8 @@ def installed_kinds() -> dict[str, Kind]:
     for point in sorted(entry_points(group=ENTRY_POINTS), key=lambda each: (each.name != DEFAULT_KIND, each.name)):
         try:
             kinds[point.name] = _instance(point.load(), point.value, point.name)
-        except Exception as error:
-            log.warning(f"The kind {point.name} is installed, but cannot be loaded: {error!r}")
+        except (Exception, SystemExit) as error:
+            log.warning(f"The kind {point.name} is installed, but cannot be loaded: {describe_error(error)}")
     return kinds
 
 
@@ -84,16 +92,30 @@ def _load(file: UserFile) -> Kind:
     kind = _instance(leaves.pop(), file.name)
     if kind.name in installed_kinds():
         raise InputError(f"{file.name}: an installed kind is named {kind.name} too; choose another `name`")
+    _require_subclass(kind, "environment", Environment, file.name)
+    if not kind.compose:
+        _require_subclass(kind, "task_type", BaseTask, file.name)
     kind.file = file
     return kind
 
 
 def _instance(found: type[Kind], place: str, name: str | None = None) -> Kind:
-    kind = found()
+    if not (isinstance(found, type) and issubclass(found, Kind)):
+        raise InputError(f"{place} is not a kind of errand; name a subclass of errands.Kind")
+    with user_errors(f"{place}: {found.__name__}()"):
+        kind = found()
     if not _NAME.fullmatch(own := str(getattr(kind, "name", ""))) or own != (name or own):
         wanted = f'"{name}"' if name else 'a short word in lower case, such as "meetings"'
         raise InputError(f"{place}: set `name` on {found.__name__} to {wanted}")
+    _require_subclass(kind, "options", ComposeOptions, place)
+    with user_errors(f"{place}: reading the options"):
+        option_fields(kind.options)
     return kind
+
+
+def _require_subclass(kind: Kind, attribute: str, base: type, place: str) -> None:
+    if not (isinstance(found := getattr(kind, attribute), type) and issubclass(found, base)):
+        raise InputError(f"{place}: set `{attribute}` on {type(kind).__name__} to a subclass of errands.{base.__name__}")
 
 
 @cache

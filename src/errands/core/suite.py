@@ -12,11 +12,11 @@ import msgspec
 from msgspec.structs import replace
 from typing_extensions import TypeVar
 
-from errands.core.checks import CheckFunction, load_checks, with_checks
+from errands.core.checks import CheckFunction, load_checks, run_checks, with_checks
 from errands.core.codec import JsonObject, encode, pretty
 from errands.core.environment import Environment, RunContext
 from errands.core.episode import Episode
-from errands.core.errors import ErrandsError, InputError
+from errands.core.errors import InputError
 from errands.core.kind import Kind
 from errands.core.ledger import Entry, Ledger
 from errands.core.storage import PathLike, new_folder, parse, read_lines, read_manifest, write_file, writing
@@ -110,8 +110,10 @@ class Suite(Generic[T]):
         task = self.task(task_id)
         try:
             verdict = self.play(task_id, task.solution).verdict()
+        except InputError:
+            raise
         except Exception as error:
-            why = str(error) if isinstance(error, ErrandsError) else describe_error(error)
+            why = describe_error(error)
             raise InputError(f"the kind {self.kind} fails on a task's solution: {why}; correct it") from error
         if verdict.reward != 1:
             why = "; ".join(f"{name}: {reason}" for name, reason in verdict.reasons.items()) or "no check says why"
@@ -127,17 +129,26 @@ class Suite(Generic[T]):
         suite = copy.copy(self)
         suite.tools, suite.checks, suite.format_version = self.tools, checks, FORMAT_VERSION
         vars(suite).pop("digest", None)
-        suite._own_checks = load_checks(checks)
+        vars(suite).pop("_own_checks", None)
+        suite.try_grading(suite.tasks[0])
         return suite
+
+    def try_grading(self, task: T) -> None:
+        """Grade doing nothing, and the solution, so that a check which raises is found before episodes are paid for."""
+        self.start(task.id).verdict()
+        if not self.definition.delivers_files:  # There a solution runs programs.
+            self.play(task.id, task.solution).verdict()
 
     # Playing and grading
 
     def start(self, task_id: str, context: RunContext | None = None) -> Episode:
         """Begin an episode."""
         task = self.task(task_id)
-        environment = self.environment(task, context or RunContext())
-        tools = {name: tool for name, tool in self._tools(environment.max_calls).items() if environment.offers(name)}
-        return Episode(self.definition.briefing(task), environment, tools, partial(self.grade, task_id))
+        with self.definition.own_code("starting an episode"):
+            environment = self.environment(task, context or RunContext())
+            tools = self._tools(environment.max_calls)
+            offered = {name: tool for name, tool in tools.items() if environment.offers(name)}
+            return Episode(self.definition.briefing(task), environment, offered, partial(self.grade, task_id))
 
     def environment(self, task: T, context: RunContext) -> Environment:
         return self.definition.environment(task)
@@ -152,10 +163,9 @@ class Suite(Generic[T]):
     def grade(self, task_id: str, ledger: Ledger) -> Verdict:
         """The verdict on a ledger, live or stored."""
         task, ledger = self.task(task_id), self.typed(ledger)
-        verdict = self.definition.grade(task, ledger)
-        if not self.checks:
-            return verdict
-        return with_checks(verdict, {name: check(task, ledger) for name, check in self._own_checks.items()})
+        with self.definition.own_code("grading an episode"):
+            verdict = self.definition.grade(task, ledger)
+        return with_checks(verdict, run_checks(self._own_checks, task, ledger)) if self.checks else verdict
 
     def typed(self, ledger: Ledger) -> Ledger:
         """A ledger that was read from a run has plain JSON for its events."""
@@ -279,7 +289,7 @@ def read_suite_manifest(folder: Path) -> SuiteManifest:
 
 def code_path(folder: Path, file: UserFile) -> Path:
     """Where a suite keeps its copy of a user's file."""
-    return folder / CODE / Path(file.sha256[:12]).name / Path(file.name).name
+    return folder / CODE / Path(file.folder_name).name / Path(file.name).name
 
 
 def unapproved(folder: Path, file: UserFile) -> InputError:

@@ -41,7 +41,8 @@ class OpenRun:
         self.suite = suite
         self._may_look = may_look
         self.run = Run(out) if (out / MANIFEST).is_file() else create_run(out, suite, info, RunOptions())
-        if self.run.manifest.agent != info or self.run.manifest.suite.digest != suite.digest:
+        stored = self.run.manifest
+        if (stored.agent, stored.suite.digest, stored.kind_file) != (info, suite.digest, suite.definition.file):
             raise InputError(f"{out} already holds another run and is never overwritten; choose another --out")
         self._writer = RunWriter(self.run)
         self._open: dict[Episode, Journal] = {}
@@ -80,7 +81,10 @@ class OpenRun:
         """End the episode, if it is still open, and give its verdict."""
         episode.end()
         self._close(episode)
-        return Verdict.of_error("environment_error") if episode.fault else episode.verdict()
+        try:
+            return episode.verdict()
+        except InputError:  # A user's check has failed, which the run's result records.
+            return Verdict.of_error("environment_error")
 
     def close(self) -> None:
         """Grade what is under way as it stands."""

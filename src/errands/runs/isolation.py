@@ -1,5 +1,6 @@
 """Where the answers to a run's tasks lie on this machine, and whether its agent can be kept from them."""
 
+import glob
 import os
 import sys
 import tempfile
@@ -54,12 +55,30 @@ def answer_folders(suite: Suite, out: Path, agent: AgentInfo) -> list[Path]:
     """The suite, the run and the cache, and for a user's agent the other suites and runs that share a task."""
     own = [path.resolve() for path in (out, suite.folder) if path]
     _remember(own)
+    code = _grading_code(suite)
     if agent.kind == "builtin":
-        return [*own, cache_root().resolve()]
+        return [*own, cache_root().resolve(), *code]
     starts = {Path(agent.folder or ".").resolve(), *(path.parent for path in (*own, *code_of(agent)))}
     found = {*_remembered(), *(folder for start in starts for folder in _suites_and_runs(start))}
     ids = {task.id for task in suite.tasks}
-    return [*own, cache_root().resolve(), *sorted(each for each in found - set(own) if _shares_a_task(each, ids))]
+    others = sorted(each for each in found - set(own) if _shares_a_task(each, ids))
+    return [*own, cache_root().resolve(), *code, *others]
+
+
+def require_apart(suite: Suite, agent: AgentInfo) -> None:
+    """Refuse to call an agent isolated when its own file says how it is graded."""
+    if shared := {path.resolve() for path in code_of(agent)}.intersection(_grading_code(suite)):
+        raise InputError(
+            f"{min(shared)} holds both the agent and its grading, which an agent may not read; "
+            "put the agent in a file of its own, or give --no-sandbox"
+        )
+
+
+def _grading_code(suite: Suite) -> list[Path]:
+    """The user's files that make or grade the tasks, and what Python has compiled of them."""
+    files = [file.origin for file in (suite.definition.file, *suite.checks) if file]
+    compiled = (path for file in files for path in file.parent.glob(f"__pycache__/{glob.escape(file.stem)}.*.pyc"))
+    return [path.resolve() for path in (*files, *compiled) if path.is_file()]
 
 
 def to_cover(hidden: Iterable[Path], agents_own: Sequence[Path]) -> list[Path]:

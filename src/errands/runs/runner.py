@@ -8,24 +8,25 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from errands.core.agent import Agent
 from errands.core.errors import InputError
 from errands.core.kind import Kind
 from errands.core.progress import progress
+from errands.core.registry import is_findable
 from errands.core.storage import require_vacant
 from errands.core.suite import Suite
 from errands.models.endpoints import Endpoint
 from errands.models.meter import Meter
 from errands.models.usage import Usage
 from errands.runs.agents import NEED_A_MODEL, describe_again, describe_agent, module_source
-from errands.runs.cluster import Cluster
 from errands.runs.corrections import forget_progress, require_no_score
 from errands.runs.executors import on_processes, on_threads
 from errands.runs.external import OpenRun
 from errands.runs.fingerprint import Fingerprint
 from errands.runs.hooks import hooks_for
-from errands.runs.isolation import answer_folders, is_isolated, reserved
+from errands.runs.isolation import answer_folders, is_isolated, require_apart, reserved
 from errands.runs.options import RunOptions
 from errands.runs.records import SUITE, AgentInfo
 from errands.runs.run import Run
@@ -34,6 +35,9 @@ from errands.runs.secrets import redactor_for
 from errands.runs.withheld import suite_folder, withheld
 from errands.runs.worker import Assignment, Worker
 from errands.runs.writer import RunWriter, create_run
+
+if TYPE_CHECKING:
+    from errands.runs.cluster.connection import Cluster
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +50,7 @@ def start_run(
     out: Path | None,
     *,
     isolate: bool,
-    cluster: Cluster | None = None,
+    cluster: "Cluster | None" = None,
     to_finish: str | None = None,
 ) -> Run:
     """Check all that can be checked, and only then make the suite and the folder. A function is `isolate`d or not."""
@@ -59,6 +63,8 @@ def start_run(
         raise InputError(f"task {lacking.id} has no reference solution for the oracle to play; choose another --agent")
     settings = hooks_for(kind, settings).for_suite(suite)
     isolated = is_isolated(info, settings, suite.definition, out, in_process=callable(agent) and not isolate)
+    if isolated:
+        require_apart(suite, info)
     assignment = _assignment(info, settings, Usage(), out, suite, agent if callable(agent) else None, isolate)
     fingerprint = Fingerprint(out, info, agent if callable(agent) else None)
     with reserved(out), closing(Worker(suite, assignment, log.warning)) as worker:
@@ -74,7 +80,7 @@ def resume_run(
     agent: str | Agent | None,
     *,
     isolate: bool,
-    cluster: Cluster | None = None,
+    cluster: "Cluster | None" = None,
     to_finish: str | None = None,
     replaced: Sequence[Endpoint] = (),
 ) -> Run:
@@ -126,7 +132,7 @@ def _play(
     worker: Worker,
     assignment: Assignment,
     fingerprint: Fingerprint,
-    cluster: Cluster | None,
+    cluster: "Cluster | None",
     to_finish: str | None,
 ) -> None:
     """`to_finish` is what to advise after Ctrl-C, if not `errands resume`."""
@@ -148,7 +154,8 @@ def _play(
                 from errands.runs.cluster.dispatch import on_ray
 
                 on_ray(cluster, writer, assignment, schedule, at_once)
-            elif at_once > 1 and assignment.agent.kind == "builtin":  # A user's agents are processes already.
+            # A user's agents are processes already, and a kind that was given as a class is known to this one alone.
+            elif at_once > 1 and assignment.agent.kind == "builtin" and is_findable(run.suite.definition):
                 on_processes(run.suite, suite_folder(run.path), assignment, schedule, at_once, log.warning)
             else:
                 on_threads(worker, schedule, at_once)

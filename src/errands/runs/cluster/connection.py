@@ -5,18 +5,23 @@ import os
 import socket
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 import ray
 from ray._private import ray_constants
 
 from errands.core.errors import ErrandsError, InputError
-from errands.runs.cluster import Cluster
 
 _PATIENCE = 5.0  # Seconds. Ray itself tries a dead address for many minutes.
+
+
+class Cluster(NamedTuple):
+    cores: int
+    environ: Mapping[str, str]  # What its workers must have put back in their environment.
 
 
 @contextmanager

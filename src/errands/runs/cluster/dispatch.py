@@ -13,10 +13,11 @@ from msgspec.structs import replace
 from ray.exceptions import RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
+from errands.core.codec import digest
 from errands.core.errors import ErrandsError
 from errands.core.version import VERSION
 from errands.runs.agents import code_of, locate
-from errands.runs.cluster import Cluster
+from errands.runs.cluster.connection import Cluster
 from errands.runs.cluster.caps import Clerk
 from errands.runs.cluster.file_transfer import pack, unpack
 from errands.runs.cluster.node import Briefing, NodeWorker, Played
@@ -61,7 +62,7 @@ def _briefing(cluster: Cluster, writer: RunWriter, assignment: Assignment) -> Br
     keys = {name: os.environ[name] for name in settings.key_variables if name and name in os.environ}
     return Briefing(
         version=VERSION,
-        suite_digest=run.manifest.suite.digest,
+        suite_digest=digest([run.manifest.suite.digest, run.manifest.kind_file]),
         suite=pack(suite, [suite], by_reference=True),
         agent=replace(agent, target=Path(agent.target).name) if agent.kind == "file" else agent,
         code=pack(root, code, by_reference=True),
