@@ -115,7 +115,9 @@ def _instance(found: type[Kind], place: str, name: str | None = None) -> Kind:
 
 def _require_subclass(kind: Kind, attribute: str, base: type, place: str) -> None:
     if not (isinstance(found := getattr(kind, attribute), type) and issubclass(found, base)):
-        raise InputError(f"{place}: set `{attribute}` on {type(kind).__name__} to a subclass of errands.{base.__name__}")
+        raise InputError(
+            f"{place}: set `{attribute}` on {type(kind).__name__} to a subclass of errands.{base.__name__}"
+        )
 
 
 @cache

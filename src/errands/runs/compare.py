@@ -238,6 +238,8 @@ def _warnings_between(a: _Side, b: _Side, paired: int) -> Iterator[str]:
         and len({each.runs[0].suite.basis for each in (a, b)} - {None}) > 1
     ):
         unlike.append("catalogs")
+    if len({each.manifest.kind_file.sha256 for each in (a, b) if each.manifest.kind_file}) > 1:
+        unlike.append("versions of their kind's file")
     if unlike:
         yield f"the scores of {a.name} and {b.name} are not comparable: they have different {', '.join(unlike)}"
 

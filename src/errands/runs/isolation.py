@@ -17,7 +17,7 @@ from errands.core.errors import InputError
 from errands.core.kind import Kind
 from errands.core.storage import read_lines
 from errands.core.suite import Suite
-from errands.runs.agents import code_of
+from errands.runs.agents import code_of, locate
 from errands.runs.options import RunOptions
 from errands.runs.records import MANIFEST, SUITE, VERDICTS, AgentInfo
 
@@ -52,7 +52,7 @@ def is_isolated(agent: AgentInfo, settings: RunOptions, kind: Kind, out: Path, *
 
 
 def answer_folders(suite: Suite, out: Path, agent: AgentInfo) -> list[Path]:
-    """The suite, the run and the cache, and for a user's agent the other suites and runs that share a task."""
+    """The suite, the run, the cache and the grading code, and for a user's agent other folders that share a task."""
     own = [path.resolve() for path in (out, suite.folder) if path]
     _remember(own)
     code = _grading_code(suite)
@@ -67,7 +67,9 @@ def answer_folders(suite: Suite, out: Path, agent: AgentInfo) -> list[Path]:
 
 def require_apart(suite: Suite, agent: AgentInfo) -> None:
     """Refuse to call an agent isolated when its own file says how it is graded."""
-    if shared := {path.resolve() for path in code_of(agent)}.intersection(_grading_code(suite)):
+    source, _ = locate(agent)
+    own = [source] if source else code_of(agent)
+    if shared := {path.resolve() for path in own}.intersection(_grading_code(suite)):
         raise InputError(
             f"{min(shared)} holds both the agent and its grading, which an agent may not read; "
             "put the agent in a file of its own, or give --no-sandbox"
@@ -82,9 +84,12 @@ def _grading_code(suite: Suite) -> list[Path]:
 
 
 def to_cover(hidden: Iterable[Path], agents_own: Sequence[Path]) -> list[Path]:
-    """The `hidden` folders. Of one that the agent lives or works in, only the parts that hold answers."""
+    """The `hidden` paths. Of a folder that the agent lives or works in, only the parts that hold answers."""
     needed, paths = _needed(agents_own), []
     for folder in hidden:
+        if folder.is_file():  # A kind's file may lie among the modules beside the agent.
+            paths.append(folder)
+            continue
         parts = [part for name in _ANSWER_PARTS for part in folder.glob(name)] if _holds(folder, needed) else [folder]
         paths += [part for part in parts if not _holds(part, needed)]
     # Each cover slows every start, so a folder that holds many runs and nothing else gets one for all.

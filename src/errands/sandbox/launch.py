@@ -15,10 +15,7 @@ from typing import Self
 import msgspec
 
 from errands.core.errors import InfrastructureError, InputError
-from errands.sandbox.rules import KB, MB, Limits
-
-# An unconfined child's descendants inherit this variable, which finds one that has left its session and its parent.
-MARK = "ERRANDS_CHILD"
+from errands.sandbox.rules import KB, MARK, MB, Limits
 
 
 class StartError(InfrastructureError):

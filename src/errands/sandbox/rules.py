@@ -11,6 +11,9 @@ KB = 1024
 MB = 1024 * KB
 GB = 1024 * MB
 
+# An unconfined child's descendants inherit this variable, which finds one that has left its session and its parent.
+MARK = "ERRANDS_CHILD"
+
 
 class Limits(msgspec.Struct, frozen=True, kw_only=True):
     """Sizes are in bytes. `processes` and `temp_size` bind only inside the sandbox."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psutil
 
-from errands.sandbox.launch import MARK
+from errands.sandbox.rules import MARK
 
 KERNEL_LISTS_CHILDREN = Path(f"/proc/self/task/{os.getpid()}/children").exists()
 PATIENCE_SECONDS = 5

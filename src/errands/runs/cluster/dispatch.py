@@ -17,8 +17,8 @@ from errands.core.codec import digest
 from errands.core.errors import ErrandsError
 from errands.core.version import VERSION
 from errands.runs.agents import code_of, locate
-from errands.runs.cluster.connection import Cluster
 from errands.runs.cluster.caps import Clerk
+from errands.runs.cluster.connection import Cluster
 from errands.runs.cluster.file_transfer import pack, unpack
 from errands.runs.cluster.node import Briefing, NodeWorker, Played
 from errands.runs.journal import discard_journal, journal_files
@@ -59,6 +59,7 @@ def _briefing(cluster: Cluster, writer: RunWriter, assignment: Assignment) -> Br
     _, root = locate(agent)
     suite = suite_folder(run.path)
     code = [path for path in code_of(agent) if Path(os.path.normpath(path)).is_relative_to(root)]
+    code = [path for path in code if path.resolve() not in assignment.hidden]
     keys = {name: os.environ[name] for name in settings.key_variables if name and name in os.environ}
     return Briefing(
         version=VERSION,
