@@ -14,6 +14,7 @@ from errands.core.registry import find_kind
 from errands.core.storage import PathLike
 from errands.core.suite import Suite
 from errands.runs.replay import replay
+from errands.runs.report import headline
 from errands.runs.suites import load_suite
 
 __all__ = ["check_kind"]
@@ -54,8 +55,8 @@ def _faults(kind: Kind, n: int, options: dict[str, Any], scratch: Path) -> Itera
     if [task.to_dict() for task in stored.tasks] != documents:
         yield "playing changed a task; have the environment copy whatever it changes"
     played = run(stored, "oracle", out=scratch / "run")
-    if (report := played.report())["unscored"] or report["reward"]["mean"] != 1:
-        yield f"in a run, the solutions do not all earn 1: {report['errors'] or report['failures']}"
+    if (report := played.report())["unscored"] or headline(report)["mean"] != 1:
+        yield f"in a run, the solutions do not all earn 1: {report['errors'] or report.get('failures')}"
     for difference in replay(played, played.standing())["differences"]:
         yield f"task {difference['task_id']} does not replay: {difference['what']}"
 

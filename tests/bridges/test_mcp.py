@@ -9,6 +9,7 @@ from errands.bridges.shared_episode import SharedEpisode
 from errands.core.environment import Effect
 from errands.core.episode import Episode
 from errands.core.errors import InfrastructureError
+from tests.support import counter
 from tests.support.bridges import break_saving, http_client, observations, played_directly
 from tests.support.counter import Counter
 
@@ -150,8 +151,10 @@ class Gallery(Counter):
 
 
 def test_a_picture_reaches_the_client_as_an_image_and_not_as_text():
+    episode = Episode("Look.", Gallery(5, None), {"search": counter.SEARCH}, counter.grade)
+
     async def look():
-        async with Client(build_server(SharedEpisode(Episode(Gallery(5, None))))) as client:
+        async with Client(build_server(SharedEpisode(episode))) as client:
             return await client.call_tool("search", {"query": "chart"})
 
     text, image = asyncio.run(look()).content

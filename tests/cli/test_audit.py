@@ -67,8 +67,8 @@ def test_compose_avoids_each_suite_named_and_overlap_shows_it(tmp_path):
     assert "--disjoint-from a" in errands("overlap", "a", "a", cwd=tmp_path).stdout
 
 
-def test_what_is_no_shop_suite_is_refused(tmp_path):
+def test_what_is_no_suite_is_refused(tmp_path):
     with pytest.raises(api.InputError, match="does not exist"):
         api.audit_suite(tmp_path / "nothing")
-    with pytest.raises(api.InputError, match="not a shop suite"):
+    with pytest.raises(api.InputError, match="3 is not a suite"):
         api.overlap(3, 4)

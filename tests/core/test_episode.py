@@ -7,7 +7,7 @@ import pytest
 from openai.types.chat import ChatCompletionMessageFunctionToolCall
 
 from errands.core.codec import encode
-from errands.core.environment import Effect
+from errands.core.environment import Effect, Environment
 from errands.core.episode import AgentView, Episode
 from errands.core.errors import InfrastructureError, InputError, ToolError
 from errands.core.ledger import Entry, call_groups
@@ -17,15 +17,13 @@ from errands.core.verdict import Verdict
 AMOUNT = {"type": "object", "properties": {"amount": {"type": "integer"}}, "required": ["amount"]}
 
 
-class Jar:
+class Jar(Environment):
     """Put coins in, then stop. The reward is what the ledger shows was put in."""
 
-    request = "Save up."
     max_argument_bytes = 1024
 
-    def __init__(self, max_calls=10):
+    def __init__(self, max_calls):
         self.max_calls = max_calls
-        self.tools = {"put": Tool("put", "Put.", AMOUNT), "stop": Tool("stop", "Stop.", {"properties": {}})}
         self.coins = []
 
     def act(self, name, args, step, group):
@@ -40,8 +38,14 @@ class Jar:
         self.coins.append(args["amount"])
         return Effect({"coins": self.coins}, events=(args["amount"],))
 
-    def grade(self, ledger):
-        return Verdict(correct=True, reward=sum(event for entry in ledger for event in entry.events))
+
+def grade(ledger):
+    return Verdict(correct=True, reward=sum(event for entry in ledger for event in entry.events))
+
+
+def start(max_calls=10):
+    tools = {"put": Tool("put", "Put.", AMOUNT), "stop": Tool("stop", "Stop.", {"properties": {}})}
+    return Episode("Save up.", Jar(max_calls), tools, grade)
 
 
 def tool_call(call_id, name, arguments):
@@ -53,7 +57,7 @@ def put(amount):
 
 
 def test_the_ledger_has_each_call_as_it_was_sent_and_what_came_of_it():
-    episode = Episode(Jar())
+    episode = start()
     assert episode.call("put", amount="2") == {"coins": [2]}
     (entry,) = episode.ledger
     assert (entry.step, entry.name, entry.args, entry.events) == (1, "put", {"amount": "2"}, (2,))
@@ -61,7 +65,7 @@ def test_the_ledger_has_each_call_as_it_was_sent_and_what_came_of_it():
 
 
 def test_a_step_answers_each_tool_call_with_a_tool_message():
-    assert Episode(Jar()).step([put(1), put(2)]) == [
+    assert start().step([put(1), put(2)]) == [
         {"role": "tool", "tool_call_id": "c1", "content": '{"coins":[1]}'},
         {"role": "tool", "tool_call_id": "c2", "content": '{"coins":[1,2]}'},
     ]
@@ -69,19 +73,19 @@ def test_a_step_answers_each_tool_call_with_a_tool_message():
 
 @pytest.mark.parametrize("one", [put(1), ChatCompletionMessageFunctionToolCall(**put(1)), "put one coin"])
 def test_a_step_given_one_thing_and_no_list_makes_one_call(one):
-    episode = Episode(Jar())
+    episode = start()
     assert len(episode.step(one)) == len(episode.ledger) == 1
 
 
 @pytest.mark.parametrize("nothing", [None, [], ""])
 def test_a_step_with_no_tool_calls_costs_nothing(nothing):
-    episode = Episode(Jar())
+    episode = start()
     assert episode.step(nothing) == []
     assert episode.ledger == ()
 
 
 def test_calls_sent_together_share_a_group():
-    episode = Episode(Jar())
+    episode = start()
     episode.call("put", amount=1)
     episode.step([])
     episode.step([put(2), put(3)])
@@ -101,7 +105,7 @@ def test_calls_sent_together_share_a_group():
     ],
 )
 def test_a_bad_call_gets_an_error_and_costs_a_call_and_the_episode_goes_on(bad, message):
-    episode = Episode(Jar())
+    episode = start()
     (reply,) = episode.step([bad])
     assert json.loads(reply["content"])["error"].startswith(message)
     assert episode.call("put", amount=1) == {"coins": [1]}
@@ -109,12 +113,12 @@ def test_a_bad_call_gets_an_error_and_costs_a_call_and_the_episode_goes_on(bad, 
 
 
 def test_an_argument_may_be_called_name():
-    assert Episode(Jar()).call("put", amount=1, name="stop") == {"coins": [1]}
+    assert start().call("put", amount=1, name="stop") == {"coins": [1]}
 
 
 @pytest.mark.parametrize("size", [1, 2, 5])
 def test_the_budget_counts_calls_however_they_are_grouped(size):
-    episode = Episode(Jar(max_calls=3))
+    episode = start(max_calls=3)
     replies = [reply for _ in range(5) for reply in episode.step([put(1)] * size)]
     assert ["error" in reply["content"] for reply in replies[:5]] == [False, False, False, True, True]
     assert episode.done
@@ -122,7 +126,7 @@ def test_the_budget_counts_calls_however_they_are_grouped(size):
 
 
 def test_nothing_is_carried_out_or_recorded_after_the_end():
-    episode = Episode(Jar())
+    episode = start()
     replies = episode.step([tool_call("s", "stop", ""), put(1)])
     assert "The episode is over" in replies[1]["content"]
     assert "The episode is over" in episode.call("put", amount=1)["error"]
@@ -130,7 +134,7 @@ def test_nothing_is_carried_out_or_recorded_after_the_end():
 
 
 def test_asking_for_the_verdict_ends_the_episode():
-    episode = Episode(Jar())
+    episode = start()
     episode.call("put", amount=2)
     verdict = episode.verdict()
     episode.call("put", amount=5)
@@ -141,7 +145,7 @@ def test_asking_for_the_verdict_ends_the_episode():
 
 @pytest.mark.parametrize(("amount", "message"), [(13, "the jar broke"), (14, "the tool put failed: KeyError")])
 def test_a_fault_of_the_world_ends_the_episode_and_leaves_it_unscored(amount, message):
-    episode = Episode(Jar())
+    episode = start()
     with pytest.raises(InfrastructureError, match=message) as error:
         episode.call("put", amount=amount)
     assert (episode.fault, episode.done, episode.ledger) == (error.value, True, ())
@@ -150,7 +154,7 @@ def test_a_fault_of_the_world_ends_the_episode_and_leaves_it_unscored(amount, me
 
 
 def test_an_entry_keeps_the_observation_as_it_was():
-    episode = Episode(Jar())
+    episode = start()
     episode.call("put", amount=1)["coins"].append(99)
     episode.ledger[0].observed()["coins"].append(99)
     assert episode.call("put", amount=2) == {"coins": [1, 2]}
@@ -158,27 +162,27 @@ def test_an_entry_keeps_the_observation_as_it_was():
 
 
 def test_changing_the_tool_list_changes_nothing():
-    episode = Episode(Jar())
+    episode = start()
     episode.tools[0]["function"]["parameters"]["required"].clear()
     assert episode.call("put") == {"error": "`put` needs `amount`."}
 
 
 def test_a_listener_is_told_of_each_entry_with_done_up_to_date():
-    episode, heard = Episode(Jar()), []
+    episode, heard = start(), []
     episode.on_entry = lambda entry: heard.append((entry.name, episode.done))
     episode.step([put(1), tool_call("s", "stop", ""), put(2)])
     assert heard == [("put", False), ("stop", True)]
 
 
 def test_calls_from_many_threads_stay_within_the_budget():
-    episode = Episode(Jar(max_calls=100))
+    episode = start(max_calls=100)
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda _: episode.step([put(1), put(1)]), range(80)))
     assert [(entry.step, entry.group) for entry in episode.ledger] == [(n + 1, n // 2 + 1) for n in range(100)]
 
 
 def test_a_stored_ledger_can_be_played_again_with_its_groups_and_faults():
-    first, second = Episode(Jar()), Episode(Jar())
+    first, second = start(), start()
     first.step([put(1), tool_call("c", "put", "{oops"), put(-1)])
     first.call("put", amount=2)
     for group in call_groups(msgspec.json.decode(encode(first.ledger), type=list[Entry[Any]])):
@@ -187,7 +191,7 @@ def test_a_stored_ledger_can_be_played_again_with_its_groups_and_faults():
 
 
 def test_an_agent_gets_no_more_than_it_needs():
-    episode = Episode(Jar())
+    episode = start()
     view = AgentView(episode)
     assert {name for name in dir(view) if name[0] != "_"} == {"request", "tools", "done", "call", "step", "chat"}
     assert (view.request, view.tools, view.done) == ("Save up.", episode.tools, False)
@@ -198,7 +202,7 @@ def test_an_agent_gets_no_more_than_it_needs():
 
 
 def test_chat_goes_to_the_runs_model_or_says_that_there_is_none():
-    view = AgentView(Episode(Jar()), lambda messages, **options: {"echo": [messages, options]})
+    view = AgentView(start(), lambda messages, **options: {"echo": [messages, options]})
     assert view.chat(["hi"], tools=[]) == {"echo": [["hi"], {"tools": []}]}
     with pytest.raises(InputError, match="--model"):
-        AgentView(Episode(Jar())).chat([])
+        AgentView(start()).chat([])

@@ -47,8 +47,9 @@ def episode_pages(run):
     overview = visitor.open("/")
     home = next(link for link in overview.xpath("//a/@href") if link.startswith("/runs/"))
     key = re.match(r"/runs/[^/?]+", home)[0]
-    links = {link for link in visitor.open(f"{key}/episodes").xpath("//a/@href") if "/episode?" in link}
-    return [words(visitor.open(link)) for link in sorted(links)]
+    links = [link for link in visitor.open(f"{key}/episodes").xpath("//a/@href") if "/episode?" in link]
+    by_task = {re.search("task[^=]*=([^&#]+)", link)[1]: link for link in links}
+    return [words(visitor.open(link)) for link in by_task.values()]
 
 
 def test_the_example_fits_on_a_screen():

@@ -115,8 +115,7 @@ def test_two_runs_begun_in_one_second_get_a_folder_each(small_suite, tmp_path, m
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(runner, "datetime", Clock)
+    arguments = small_suite.definition, suite, "oracle", runner.RunOptions(), None
     with ThreadPoolExecutor(2) as pool:
-        runs = [
-            pool.submit(runner.start_run, "shop", suite, "oracle", runner.Settings(), None, isolate=True) for _ in "ab"
-        ]
+        runs = [pool.submit(runner.start_run, *arguments, isolate=True) for _ in "ab"]
     assert len({run.result().path for run in runs}) == 2

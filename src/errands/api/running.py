@@ -47,14 +47,14 @@ def run(
     `errands run`, and with no suite those of `compose` too.
     """
     keywords = chosen({**composing, "base_url": base_url})
+    require_counts(**keywords)
     kind = _kind(suite, keywords.pop("kind", None))
     require_taken("run", kind, keywords, run_fields, compose_fields)
     to_compose = {name: value for name, value in keywords.items() if name in compose_fields(kind)}
     if suite is not None and to_compose:
         flags = ", ".join(compose_fields(kind)[name].flag for name in to_compose)
         raise InputError(f"a suite is given, so none is composed; leave out the suite, or {flags}")
-    load_checks(map(UserFile.approve, as_paths(check)))  # These two come before hours go into composing.
-    require_counts(**keywords)
+    load_checks(map(UserFile.approve, as_paths(check)))  # Before hours go into composing.
     size = keywords.get("repeats", 1), keywords.get("votes", 1)
     require_run_size(keywords.get("n", 1), *size)
 
@@ -122,7 +122,7 @@ def _kind(suite: Suite | PathLike | None, named: Kind | PathLike | None) -> Kind
         return find_kind(named)
     require_playable(suite)
     given = None if named is None else find_kind(named)
-    own = kind_of(suite) if isinstance(suite, str | os.PathLike) else suite.definition
+    own = kind_of(suite) if isinstance(suite, str | os.PathLike) else as_suite(suite).definition
     if given and given.name != own.name:
         raise InputError(f"the suite holds {own.name} tasks, and not {given.name} tasks; leave out --kind")
     return given or own

@@ -193,6 +193,10 @@ def display_for(kind: Kind) -> Display:
 def show_report(report: JsonObject, *, all_checks: bool = False, is_record: bool = False) -> None:
     """A record is an imported run, or several runs as a whole. It can be viewed, but not resumed or replayed."""
     report = {**report, IS_RECORD: is_record}
+    if calls := report.get("failed_calls"):
+        line((f"{calls['failed']:,} of {count(calls['calls'], 'tool call')} failed.", "bold red"))
+        line(f"The commonest error, {count(calls['times'], 'time')}: {calls['commonest']}", indent=2)
+        line()
     if report["kind"] == MIXED:
         line((f"{count(len(report['runs']), 'run')} of different kinds, which have no common score.", "bold"))
         show_ending(report)

@@ -29,13 +29,19 @@ def compose_suite(kind: Kind, options: ComposeOptions) -> Suite:
     with progress("Composing", wanted) as advance:
         while len(tasks) < wanted:
             task = _draw(kind, rng, options, tasks)
-            alone = suite_type(kind)(kind, [task])
-            alone.require_solved(task.id)
-            alone.start(task.id).verdict()  # A check that raises on an empty ledger would leave idling unscored.
+            _prove(kind, task)
             tasks[task.id] = task
             advance()
     settings = {"composer_version": kind.composer_version, **msgspec.to_builtins(options, enc_hook=str)}
     return suite_type(kind)(kind, [*tasks.values()], settings)
+
+
+def _prove(kind: Kind, task: Any) -> None:
+    alone, drawn = suite_type(kind)(kind, [task]), encode(task)
+    alone.require_solved(task.id)
+    alone.start(task.id).verdict()  # A check that raises on an empty ledger would leave idling unscored.
+    if encode(task) != drawn:
+        raise InputError(f"playing changed a task of the kind {kind.name}; have its environment copy what it changes")
 
 
 def _draw(kind: Kind, rng: random.Random, options: Any, taken: Mapping[str, Any]) -> Any:

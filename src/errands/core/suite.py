@@ -70,6 +70,7 @@ class Suite(Generic[T]):
         self.format_version = FORMAT_VERSION
         self.rules = max((getattr(task, "rules", definition.rules) for task in tasks), default=1)
         self.checks: tuple[UserFile, ...] = ()
+        self._original: Suite | None = None  # Of a copy: its temporary files last only as long as it does.
         self._by_id = {task.id: task for task in tasks}
         self._stored_lines: list[bytes] = []  # As they were read: a later release's tasks may have more fields.
         self._offered: dict[int, dict[str, Tool]] = {}
@@ -127,6 +128,7 @@ class Suite(Generic[T]):
         if checks == self.checks:
             return self
         suite = copy.copy(self)
+        suite._original = self
         suite.tools, suite.checks, suite.format_version = self.tools, checks, FORMAT_VERSION
         vars(suite).pop("digest", None)
         vars(suite).pop("_own_checks", None)

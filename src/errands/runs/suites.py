@@ -28,7 +28,9 @@ def load_suite(path: PathLike) -> Suite:
 
 
 def as_suite(given: Suite | PathLike) -> Suite:
-    return load_suite(given) if isinstance(given, str | os.PathLike) else given
+    if not isinstance(given, Suite | str | os.PathLike):
+        raise InputError(f"{given!r:.80} is not a suite; give one, or the path of its folder")
+    return given if isinstance(given, Suite) else load_suite(given)
 
 
 def kind_of(path: PathLike) -> Kind:
