@@ -1,6 +1,6 @@
 """What the checks share: the kinds of failure, and a ledger arranged for the questions that they ask of it."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from enum import StrEnum, auto
 from typing import Generic, TypeVar
 
@@ -30,8 +30,8 @@ class FailureKind(StrEnum):
     extra_questions = auto()
 
 
-def gravest(failures: Container[str]) -> FailureKind | None:
-    return next((each for each in FailureKind if each in failures), None)
+def gravest(failures: Collection[str]) -> FailureKind | None:
+    return next(each for each in FailureKind if each in failures) if failures else None
 
 
 class At(msgspec.Struct, Generic[E], frozen=True):
