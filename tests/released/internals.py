@@ -3,7 +3,7 @@
 from typing import get_args
 
 from errands.kinds.desk.samples.rules import AnyRule
-from errands.kinds.desk.samples.rules.rule import Finding
+from errands.kinds.desk.samples.rules.rule import RuleResult
 from errands.kinds.shop.grader import grade, item_checks, metrics, obligations
 from errands.kinds.shop.grader.play import PASSED
 from errands.runs.replay import replay
@@ -26,8 +26,8 @@ def weaken(patch, table, name):
     elif table == "metric":
         patch.setitem(metrics.METRICS, name, lambda *_: metrics.FULL)
     elif table == "rule":
-        rules = {rule.__name__.lower(): rule for rule in get_args(AnyRule)}
-        patch.setattr(rules[name], "test", lambda *_: Finding(True, "weakened"))
+        rules = {rule.__struct_config__.tag: rule for rule in get_args(AnyRule)}
+        patch.setattr(rules[name], "test", lambda *_: RuleResult(True, "weakened"))
     elif name in item_checks.ORDER_CHECKS:
         patch.setitem(item_checks.ORDER_CHECKS, name, lambda *_: PASSED)
     else:

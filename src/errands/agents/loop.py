@@ -8,8 +8,7 @@ from typing import Any, Literal, Protocol, TypeAlias
 
 import msgspec
 
-from errands.agents.images import count_images, image_message, take_images, without_images
-from errands.agents.pruning import prune
+from errands.agents.messages import count_images, image_message, prune, take_images, without_images
 from errands.core.agent import AgentEpisode
 from errands.core.calls import unpack_tool_call
 from errands.core.codec import JsonObject, digest
@@ -23,8 +22,8 @@ _TIMES_ALLOWED = 2  # A second look at something is a check. A third is going ro
 Stop: TypeAlias = Literal["done", "no_calls", "repeating", "out_of_turns"]
 
 
-class Stage(Protocol):
-    """What the loop needs. A whole episode makes one; so does a part with tools, a memory and an end of its own."""
+class LoopStage(Protocol):
+    """What the loop runs: a whole episode, or a part of one with its own tools and its own end."""
 
     @property
     def tools(self) -> list[JsonObject]: ...
@@ -41,7 +40,7 @@ class Stage(Protocol):
         """The messages that put one round's results before the model."""
 
 
-class Wording(msgspec.Struct, frozen=True):
+class LoopPhrases(msgspec.Struct, frozen=True):
     nudge: str
     repeated: str
     pruned: str
@@ -51,8 +50,8 @@ class Wording(msgspec.Struct, frozen=True):
 
 
 @cache
-def wording() -> Wording:
-    return load_data(__file__, "loop.toml", Wording)
+def wording() -> LoopPhrases:
+    return load_data(__file__, "loop.toml", LoopPhrases)
 
 
 class _WholeEpisode:
@@ -92,7 +91,7 @@ def run_loop(episode: AgentEpisode, messages: list[JsonObject], max_turns: int =
     return run_stage(_WholeEpisode(episode, len(messages)), messages, max_turns)
 
 
-def run_stage(stage: Stage, messages: list[JsonObject], max_turns: int) -> Stop:
+def run_stage(stage: LoopStage, messages: list[JsonObject], max_turns: int) -> Stop:
     """Go on until the stage is done or the model is stuck, and say which. `messages` grows in place."""
     nudge = wording().nudge.format(tools=", ".join(tool["function"]["name"] for tool in stage.tools))
     seen: Counter[str] = Counter()
@@ -120,7 +119,7 @@ def run_stage(stage: Stage, messages: list[JsonObject], max_turns: int) -> Stop:
     return "done" if stage.done else "out_of_turns"
 
 
-def _ask(stage: Stage, messages: list[JsonObject]) -> JsonObject:
+def _ask(stage: LoopStage, messages: list[JsonObject]) -> JsonObject:
     """A model without vision refuses a request with a picture in it, and is then asked without."""
     try:
         return stage.ask(messages)

@@ -8,6 +8,7 @@ from errands.core.progress import progress
 from errands.runs.differences import Difference
 from errands.runs.records import SUITE, Result
 from errands.runs.run import Run
+from errands.runs.scoring import Scoring, scoring_type
 from errands.runs.standing import Standing
 from errands.runs.withheld import suite_folder
 
@@ -16,11 +17,12 @@ def replay(run: Run, results: Standing | Sequence[Result]) -> JsonObject:
     """What `errands replay --json` prints. Unscored episodes have no verdict to prove, and are left out."""
     run.require_own("replayed")
     _require_suite(run)
+    scoring = scoring_type(run.kind)(run)  # A new one, since it may remember votes that a judge has since added to.
     replayed, differences = 0, []
     with progress("Replaying", len(results)) as advance:
         for result in results:
             replayed += result.is_scored
-            if result.is_scored and (difference := _difference(run, result)):
+            if result.is_scored and (difference := _difference(run, scoring, result)):
                 differences.append(difference)
             advance()
     return {"run": str(run.path), "episodes": replayed, "ok": not differences, "differences": plain(differences)}
@@ -33,10 +35,10 @@ def _require_suite(run: Run) -> None:
     run.suite.require_checks()  # Loading it checks the rest.
 
 
-def _difference(run: Run, result: Result) -> Difference | None:
+def _difference(run: Run, scoring: Scoring, result: Result) -> Difference | None:
     if (attempt := run.attempt(result)) is None:
         return Difference(*result.job, None, "it has a score but no ledger")
     try:
-        return run.scoring.difference(result, attempt)
+        return scoring.difference(result, attempt)
     except InputError as error:
         return Difference(*result.job, None, str(error))

@@ -9,8 +9,10 @@ from hypothesis import strategies as st
 
 from errands.agents.harness.prompting import prompt
 from errands.agents.harness.tokens import count, count_messages, count_tools, cut
-from errands.core.environment import Effect
+from errands.core.environment import Effect, Environment
 from errands.core.episode import Episode
+from errands.kinds.desk.settings import DeskSettings
+from errands.kinds.desk.tools import TOOLS, described_tools
 from errands.models.client import ModelClient
 from errands.models.endpoints import resolve_endpoint
 from errands.models.errors import ContextOverflow, RequestError
@@ -36,19 +38,21 @@ PICTURE = {"label": "chart", "media_type": "image/png", "data": "AAAA" * 5000}
 OPEN, CLOSE = "<untrusted_data>", "</untrusted_data>"
 
 
-class Flood:
+class Flood(Environment):
     """A desk with the real tools' descriptions and no disk, where running code gives `observe(code)`."""
 
-    request, max_calls, max_argument_bytes = REQUEST, 10_000, 4 << 20
+    max_calls, max_argument_bytes = 10_000, 4 << 20
 
     def __init__(self, observe):
-        from errands.kinds.desk.settings import DeskSettings
-        from errands.kinds.desk.tools import desk_tools
-
-        self.tools, self._observe = desk_tools(DeskSettings()), observe
+        self._observe = observe
 
     def act(self, name, args, step, group):
         return Effect(self._observe(args["code"]) if name == "run_python" else {}, ends=name == "finish")
+
+
+def flooded(observe):
+    tools = {name: tool for name, tool in described_tools().items() if TOOLS[name].needs(DeskSettings())}
+    return Episode(REQUEST, Flood(observe), tools, grade=None)
 
 
 def flood(size=50_000, fillers=FILLERS):
@@ -56,7 +60,7 @@ def flood(size=50_000, fillers=FILLERS):
         filler = fillers[int(code.split()[0]) % len(fillers)]
         return {"output": f"start of {code[:9]}\n" + filler * (size // len(filler.encode()))}
 
-    return Episode(Flood(observe))
+    return flooded(observe)
 
 
 def runs(times, padding=""):
@@ -182,7 +186,7 @@ def test_a_file_cannot_close_its_fence():
 @pytest.mark.parametrize("window", [8000, 128_000])
 def test_pictures_go_in_user_messages_and_count_against_the_window(window):
     script = Script(work=runs(8))
-    play(script, Episode(Flood(lambda code: {"images": [PICTURE] * 4})), mode="direct", context_window=window)
+    play(script, flooded(lambda code: {"images": [PICTURE] * 4}), mode="direct", context_window=window)
     *_, seen, shown = script.bodies[-1]["messages"]
     assert "AAAA" not in seen["content"] and shown["role"] == "user"
     assert shown["content"][1]["image_url"]["url"] == f"data:image/png;base64,{PICTURE['data']}"

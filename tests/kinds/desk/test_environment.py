@@ -9,7 +9,7 @@ from PIL import Image
 
 from errands.files.workspace import folder
 from errands.kinds.desk import web
-from errands.kinds.desk.delivery import delivery_of
+from errands.kinds.desk.grading import delivery_of
 from errands.models.endpoints import Endpoint
 from tests.support.desk import delivered, start_desk
 from tests.support.sandbox import eventually

@@ -102,7 +102,7 @@ def test_where_the_sandbox_cannot_start_nothing_is_done_unless_the_user_says_so(
     ("options", "fault"),
     [
         ({}, "needs a model"),
-        ({"agent": "baseline"}, "only shops"),
+        ({"agent": "baseline"}, "desk tasks have no baseline"),
         ({"agent": "oracle"}, "no reference solution"),
         ({"agent": writer, "mode": "direct"}, "only the harness takes --mode"),
         ({"mode": "quick"}, "unknown mode"),
@@ -120,10 +120,10 @@ def test_the_two_kinds_are_not_mixed_up(small_suite, tmp_path):
     shop = errands.run(small_suite, "oracle", out=tmp_path / "shop")
     with pytest.raises(errands.InputError, match="not the run of one request"):
         errands.do("Go.", agent=writer, from_run=shop, sandbox=False, out=tmp_path / "a")
-    with pytest.raises(errands.InputError, match="for desk tasks"):
+    with pytest.raises(errands.InputError, match="only desk tasks take --web"):
         errands.run(small_suite, web=True, out=tmp_path / "b")
     desk = errands.do("Go.", agent=writer, sandbox=False, out=tmp_path / "desk").run
-    with pytest.raises(errands.InputError, match="only shop tasks are served"):
+    with pytest.raises(errands.InputError, match="need a workspace, so they are not served"):
         OpenRun(desk.suite, tmp_path / "c", "mcp")
 
 

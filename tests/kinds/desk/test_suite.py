@@ -1,3 +1,4 @@
+import hashlib
 import json
 import zipfile
 
@@ -5,9 +6,8 @@ import pytest
 
 import errands
 from errands.files.workspace import StoredFile
-from errands.kinds.desk import attachments
-from errands.kinds.desk.attachments import describe_attachment
-from errands.kinds.desk.request import request_suite
+from errands.kinds.desk.request import describe_attachment, request_suite
+from errands.kinds.desk.samples.compose import compose_desk
 from errands.kinds.desk.suite import DeskSuite
 from errands.kinds.desk.task import Criterion, DeskTask, Reference
 
@@ -15,6 +15,9 @@ SOLUTION = [
     {"name": "write_file", "args": {"path": "output/sum.md", "content": "Three"}},
     {"name": "finish", "args": {"summary": "Summed."}},
 ]
+
+TASK = {"id": "a", "request": "Do it."}
+FILE = {"path": "a.txt", "sha256": "0" * 64, "bytes": 1}
 
 
 @pytest.fixture
@@ -95,7 +98,50 @@ def test_an_attachment_that_is_too_large_packed_or_unpacked_is_refused(tmp_path,
         file.truncate(200 * 1024**2 + 1)
     with zipfile.ZipFile(tmp_path / "packed.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("zeros", bytes(5001))
-    monkeypatch.setattr(attachments, "MAX_UNPACKED_BYTES", 5000)
+    monkeypatch.setattr("errands.kinds.desk.request.MAX_UNPACKED_BYTES", 5000)
     for name, fault in {"large.bin": "200 MB", "packed.xlsx": "unpacks", "": "folder", "gone": "not exist"}.items():
         with pytest.raises(errands.InputError, match=fault):
             request_suite("Read it.", [tmp_path / name])
+
+
+def sealed(folder, task):
+    line = json.dumps(task)
+    manifest = {"format_version": 1, "kind": "desk", "tasks": 1, "digest": hashlib.sha256(line.encode()).hexdigest()}
+    (folder / "tasks.jsonl").write_text(line + "\n")
+    (folder / "suite.json").write_text(json.dumps(manifest))
+    return folder
+
+
+def checked(rule):
+    return {"criteria": [{"content": "Right", "weight": 1, "check": {"file": "a.md", "rules": [rule]}}]}
+
+
+def test_a_composed_task_has_rules_2_in_its_digest(tmp_path):
+    compose_desk(1, 0, ["trip"]).save(tmp_path)
+    assert errands.load_suite(tmp_path).tasks[0].rules == 2
+    (tmp_path / "tasks.jsonl").write_text((tmp_path / "tasks.jsonl").read_text().replace('"rules":2,', ""))
+    with pytest.raises(errands.InputError, match="since it was sealed"):
+        errands.load_suite(tmp_path)
+
+
+def test_a_task_that_names_no_rules_has_rules_1_and_is_written_as_it_was(tmp_path):
+    (task,) = errands.load_suite(sealed(tmp_path, TASK)).tasks
+    assert (task.rules, task.to_dict()) == (1, TASK)
+
+
+@pytest.mark.parametrize(
+    ("fields", "fault"),
+    [
+        ({"rules": 3, "novelty": 1, "criteria": "of another shape"}, "rules version 3.*upgrade Errands"),
+        ({"rules": 0}, "no version"),
+        ({"attachment": [FILE]}, "`attachment`; did you mean `attachments`"),
+        ({"attachments": [FILE | {"byte": 1}]}, r"`byte` in attachments\[0\]; did you mean `bytes`"),
+        ({"reference": {"files": [{"paht": "a"}]}}, r"`paht` in reference.files\[0\]; did you mean `path`"),
+        ({"criteria": [{"content": "Right", "wieght": 1}]}, "did you mean `weight`"),
+        ({"solution": [{"name": "finish", "arg": {}}]}, r"`arg` in solution\[0\]; did you mean `args`"),
+        (checked({"rule": "says", "baned": {}}), r"in criteria\[0\].check.rules\[0\]; did you mean `banned`"),
+    ],
+)
+def test_newer_rules_and_unknown_fields_are_refused_by_name(tmp_path, fields, fault):
+    with pytest.raises(errands.InputError, match=f"line 1: .*{fault}"):
+        errands.load_suite(sealed(tmp_path, TASK | fields))

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from errands.agents.harness.conversation import ConversationWorkflow
-from errands.agents.harness.model import Model
+from errands.agents.harness.model import BudgetedModel
 from errands.agents.harness.options import HarnessOptions
 from errands.core.agent import AgentEpisode
 from errands.core.kind import Kind
@@ -20,7 +20,7 @@ class Harness:
 
     def __call__(self, episode: AgentEpisode) -> None:
         options = self._options
-        model = Model(episode.chat, options.context_window, options.max_steps)
+        model = BudgetedModel(episode.chat, options.context_window, options.max_steps)
         self._workflow(episode, model, self._irreversible).run(
             plans=options.mode in ("decompose", "full"),
             verifies=options.mode in ("verify", "full"),

@@ -1,4 +1,7 @@
-"""The calls that end a stage, and the values that they carry. They never reach the episode."""
+"""The tools with which a model ends a stage, and what they carry: a plan, a report or a verdict.
+
+Calls of these tools never reach the episode.
+"""
 
 from collections.abc import Callable
 from functools import cache
@@ -20,12 +23,12 @@ class Subtask(msgspec.Struct, frozen=True):
     goal: str = ""
 
 
-class Plan(msgspec.Struct, frozen=True):
+class WorkPlan(msgspec.Struct, frozen=True):
     requirements: tuple[str, ...]
     subtasks: tuple[Subtask, ...]
 
     @classmethod
-    def whole(cls, requirements: tuple[str, ...] = ()) -> "Plan":
+    def whole(cls, requirements: tuple[str, ...] = ()) -> "WorkPlan":
         """The request as one subtask."""
         return cls(requirements, (Subtask(phrase("whole_title"), phrase("whole_goal")),))
 
@@ -33,14 +36,14 @@ class Plan(msgspec.Struct, frozen=True):
         return bullets(self.requirements) or [phrase("no_requirements")]
 
 
-class Report(msgspec.Struct, frozen=True):
+class WorkReport(msgspec.Struct, frozen=True):
     """What a subtask or a repair says that it did."""
 
     summary: str = ""
     files: tuple[str, ...] = ()
 
 
-class Review(msgspec.Struct, frozen=True):
+class VerifierReview(msgspec.Struct, frozen=True):
     """What the verifier found."""
 
     completed: bool
@@ -53,7 +56,9 @@ class Review(msgspec.Struct, frozen=True):
         return () if self.completed else self.missing_items or (self.reason or phrase("no_reason"),)
 
 
-class Ending(NamedTuple, Generic[T]):
+class StageEnding(NamedTuple, Generic[T]):
+    """A tool that ends a stage, and how to parse its arguments."""
+
     name: str
     needs: str  # The one argument that it cannot do without. The model is asked for all, and forgiven the others.
     build: Callable[[JsonObject], T]
@@ -79,7 +84,7 @@ def _with_whole_subtasks(args: JsonObject) -> JsonObject:
     return {**args, "subtasks": [{"title": title, "goal": goal} for title, goal in zip(titles, goals, strict=True)]}
 
 
-def _plan(args: JsonObject) -> Plan:
+def _plan(args: JsonObject) -> WorkPlan:
     """No subtask means one. Those beyond the limit join the last, so that no work is lost."""
     requirements = tuple(filter(str.strip, args.get("requirements", ())))
     subtasks = [each for each in msgspec.convert(args["subtasks"], list[Subtask]) if each.goal.strip()]
@@ -87,7 +92,7 @@ def _plan(args: JsonObject) -> Plan:
         rest = subtasks[MAX_SUBTASKS - 1 :]
         joined = Subtask("; ".join(each.title for each in rest), "\n".join(bullets(each.goal for each in rest)))
         subtasks[MAX_SUBTASKS - 1 :] = [joined]
-    return Plan(requirements, tuple(subtasks)) if subtasks else Plan.whole(requirements)
+    return WorkPlan(requirements, tuple(subtasks)) if subtasks else WorkPlan.whole(requirements)
 
 
 @cache
@@ -95,6 +100,38 @@ def _tools() -> dict[str, Tool]:
     return {tool.name: tool for tool in load_data(__file__, "endings.toml", dict[str, list[Tool]])["tools"]}
 
 
-SUBMIT_PLAN = Ending("submit_plan", "subtasks", _plan, lambda text: Plan.whole())
-FINISH = Ending("finish", "summary", lambda args: msgspec.convert(args, Report), Report)
-SUBMIT_VERDICT = Ending("submit_verdict", "completed", lambda args: msgspec.convert(args, Review))
+SUBMIT_PLAN = StageEnding("submit_plan", "subtasks", _plan, lambda text: WorkPlan.whole())
+FINISH = StageEnding("finish", "summary", lambda args: msgspec.convert(args, WorkReport), WorkReport)
+SUBMIT_VERDICT = StageEnding("submit_verdict", "completed", lambda args: msgspec.convert(args, VerifierReview))
+
+
+class CodeChecks(msgspec.Struct, frozen=True):
+    """What the checks that need no model have found."""
+
+    problems: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+
+
+class Findings(msgspec.Struct, frozen=True):
+    """The result of verification: the checks by code, and the verifier's review."""
+
+    checks: CodeChecks
+    review: VerifierReview | None  # None if the verifier gave no verdict.
+
+    @property
+    def passed(self) -> bool:
+        """A failed check overrules the verifier."""
+        return not self.checks.problems and self.review is not None and self.review.completed
+
+    @property
+    def review_faults(self) -> tuple[str, ...]:
+        return self.review.faults if self.review else ()
+
+    @property
+    def faults(self) -> tuple[str, ...]:
+        return self.checks.problems + self.review_faults
+
+    @property
+    def suggestions(self) -> tuple[str, ...]:
+        return self.review.suggestions if self.review else ()

@@ -1,17 +1,16 @@
 """Keeping one stage's conversation within the window: cutting, then summarising, then pruning."""
 
-from errands.agents.harness.model import Model
-from errands.agents.harness.observations import Observations
+from errands.agents.harness.model import BudgetedModel
 from errands.agents.harness.prompting import Brief, phrase, prompt, said, shorten
 from errands.agents.harness.tokens import IMAGE_TOKENS, count, count_messages, count_tools, fair_share
-from errands.agents.images import count_images, image_message, without_images
 from errands.agents.loop import wording
-from errands.agents.pruning import prune, split_rounds
-from errands.core.calls import unpack_tool_call
+from errands.agents.messages import count_images, image_message, prune, split_rounds, without_images
+from errands.core.calls import Call, unpack_tool_call
 from errands.core.codec import JsonObject
 from errands.models.errors import ContextOverflow, RequestError
 from errands.models.fence import fence
 
+WRAPPING_TOKENS = 130  # The fence around a cut result, and the note that says so.
 _SUMMARISE_AT, _PRUNE_AT = 0.90, 0.95
 _ROUNDS_KEPT = 3
 _ROUNDS_THAT_FIT = 6  # Twice those that are kept, so that a summary buys several turns.
@@ -21,22 +20,48 @@ _MOST_IMAGES = 12  # Providers also limit a request's bytes and its number of pi
 _OPENING = 2  # The system prompt, and a user message with the request, the brief and the summary.
 
 
-class Memory:
-    """The "room" is what the window has left at 90%, after the tools, the system prompt and the request."""
+class Observations:
+    """Shows tool results to the model as JSON, and cuts the middle out of long ones."""
+
+    def text(self, content: str) -> str:
+        return content
+
+    def shown(self, text: str, tokens: int, page_tokens: int) -> str:
+        """The text within `tokens`. A page of what is cut must be within `page_tokens`."""
+        if count(text) <= tokens:
+            return text
+        return f"{phrase('cut')}\n{fence(shorten(text, tokens - WRAPPING_TOKENS))}"
+
+    def page(self, call: Call) -> JsonObject | None:
+        """The answer to a call that asks for more of a result that was cut. None for any other call."""
+        return None
+
+
+class StageMemory:
+    """Builds a stage's requests so that they fit the context window.
+
+    The "room" is what 90% of the window has left after the tools, the system prompt and the request.
+    """
 
     def __init__(
-        self, model: Model, observations: Observations, system: str, request: str, brief: Brief, tools: list[JsonObject]
+        self,
+        model: BudgetedModel,
+        observations: Observations,
+        system: str,
+        request: str,
+        brief: Brief,
+        tools: list[JsonObject],
     ) -> None:
         self._model, self._observations, self._tools = model, observations, tools
         self._system, self._request, self._brief = system, request, brief
         self._summary = ""
         self._fixed = count_tools(tools) + count_messages(_opening(system, request, brief.render(0)))
         self._brief_share = 0.35 if len(tools) > 1 else 0.9  # With nothing to look up, the brief is all that it gets.
-        self._told = self._render_brief()
+        self._rendered_brief = self._render_brief()
 
     def opening(self) -> list[JsonObject]:
         notes = [prompt("notes", summary=fence(self._summary))] if self._summary else []
-        return _opening(self._system, self._request, self._told, *notes)
+        return _opening(self._system, self._request, self._rendered_brief, *notes)
 
     def ask(self, messages: list[JsonObject]) -> JsonObject:
         _drop_old_images(messages)
@@ -54,7 +79,7 @@ class Memory:
                     raise
 
     def show(self, results: list[JsonObject], images: list[JsonObject]) -> list[JsonObject]:
-        free = self._room - count(self._told)
+        free = self._room - count(self._rendered_brief)
         budget = max(free // _ROUNDS_THAT_FIT, _LEAST_ROOM // 4)
         texts = [self._observations.text(result["content"]) for result in results]
         sizes = [count(fence(text[: budget * 3])) for text in texts]  # Any more is over the budget for certain.
@@ -100,7 +125,11 @@ class Memory:
         system = prompt("summarise_system", words=size // 3)
         brief = Brief(
             "summarise",
-            data={"brief": [self._told], "summary": [self._summary], "turns": [_transcribed(turn) for turn in old]},
+            data={
+                "brief": [self._rendered_brief],
+                "summary": [self._summary],
+                "turns": [_transcribed(turn) for turn in old],
+            },
         )
         fixed = count_messages(_opening(system, self._request, brief.render(0))) + 3 * count(fence(""))
         return _opening(system, self._request, brief.render(self._fixed + self._room - size - fixed))
@@ -112,7 +141,7 @@ class Memory:
                 break
             messages[_OPENING:] = shorter
         if self._used(messages) > tokens:
-            self._told, self._summary = self._render_brief(tokens), shorten(self._summary, tokens // 7)
+            self._rendered_brief, self._summary = self._render_brief(tokens), shorten(self._summary, tokens // 7)
             messages[:_OPENING] = self.opening()
         if self._used(messages) > tokens and len(messages) > _OPENING:
             messages[_OPENING:] = [{"role": "user", "content": wording().pruned}]

@@ -1,4 +1,4 @@
-"""The run's model, with what every stage shares: the budget of calls, and what is known of its context."""
+"""The model as the harness calls it: with a budget of calls and a limit on each request's size."""
 
 from collections.abc import Sequence
 
@@ -15,7 +15,7 @@ class OutOfSteps(ErrandsError):
     """The task's budget of model calls is spent."""
 
 
-class Model:
+class BudgetedModel:
     def __init__(self, chat: Chat, context_window: int, max_steps: int | None) -> None:
         self.limit = context_window  # As the user gave it. No request is larger.
         self.window = context_window  # What to aim for: less, once the provider has refused a request within the limit.

@@ -1,7 +1,7 @@
 """The harness's prompts: filling its templates and short phrases, within a budget of tokens."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from string import Template
@@ -22,9 +22,13 @@ def prompt(name: str | Path, /, **values: object) -> str:
     return _fill(_template(name), values)
 
 
-def phrase(name: str, /, **values: object) -> str:
-    """Fill an entry of `phrases.toml`."""
-    return _fill(_phrases()[name], values)
+def phrases_beside(file: str) -> Callable[..., str]:
+    """A function that fills an entry of the `phrases.toml` beside a module. `file` is the module's `__file__`."""
+    templates = {name: Template(text) for name, text in load_data(file, "phrases.toml", dict[str, str]).items()}
+    return lambda name, /, **values: _fill(templates[name], values)
+
+
+phrase = phrases_beside(__file__)
 
 
 def shorten(text: str, tokens: int) -> str:
@@ -79,8 +83,3 @@ def _fill(template: Template, values: dict[str, object]) -> str:
 @cache
 def _template(name: str | Path) -> Template:
     return Template((PROMPTS / f"{name}.md").read_text(encoding="utf-8").strip())
-
-
-@cache
-def _phrases() -> dict[str, Template]:
-    return {name: Template(text) for name, text in load_data(__file__, "phrases.toml", dict[str, str]).items()}

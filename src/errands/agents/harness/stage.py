@@ -6,10 +6,9 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
-from errands.agents.harness.endings import Ending
-from errands.agents.harness.memory import Memory
-from errands.agents.harness.model import Model
-from errands.agents.harness.observations import Observations
+from errands.agents.harness.endings import StageEnding
+from errands.agents.harness.memory import Observations, StageMemory
+from errands.agents.harness.model import BudgetedModel
 from errands.agents.harness.prompting import Brief, phrase, said
 from errands.agents.loop import run_stage
 from errands.core.agent import AgentEpisode
@@ -23,23 +22,23 @@ _MAX_ARGUMENT_BYTES = 4 * 1024 * 1024
 T = TypeVar("T")
 
 
-class Setting(msgspec.Struct, frozen=True):
+class StageContext(msgspec.Struct, frozen=True):
     """What the stages of one errand share."""
 
     episode: AgentEpisode
-    model: Model
+    model: BudgetedModel
     observations: Observations
 
-    def memory(self, system: str, brief: Brief, tools: list[JsonObject]) -> Memory:
-        return Memory(self.model, self.observations, system, self.episode.request, brief, tools)
+    def memory(self, system: str, brief: Brief, tools: list[JsonObject]) -> StageMemory:
+        return StageMemory(self.model, self.observations, system, self.episode.request, brief, tools)
 
 
-class Stage(Generic[T]):
+class HarnessStage(Generic[T]):
     """Offers the named tools and no others: any other call is refused here, and never reaches the episode."""
 
-    def __init__(self, setting: Setting, names: Collection[str], ending: Ending[T]) -> None:
-        self._setting, self._ending = setting, ending
-        offered = [tool for tool in setting.episode.tools if tool["function"]["name"] in names]
+    def __init__(self, context: StageContext, names: Collection[str], ending: StageEnding[T]) -> None:
+        self._context, self._ending = context, ending
+        offered = [tool for tool in context.episode.tools if tool["function"]["name"] in names]
         self.tools = [*offered, ending.spec()]
         self._names = [tool["function"]["name"] for tool in self.tools]
         self._prose: str | None = None  # The last reply, if it made no call.
@@ -48,11 +47,11 @@ class Stage(Generic[T]):
 
     @property
     def done(self) -> bool:
-        return self.result is not None or self._setting.episode.done
+        return self.result is not None or self._context.episode.done
 
     def run(self, system: str, brief: Brief, max_turns: int | None = None) -> T | None:
-        max_turns = max_turns or MAX_TURNS + (self._setting.model.max_steps or 0)  # A budget that is set comes first.
-        self._memory = self._setting.memory(system, brief, self.tools)
+        max_turns = max_turns or MAX_TURNS + (self._context.model.max_steps or 0)  # A budget that is set comes first.
+        self._memory = self._context.memory(system, brief, self.tools)
         try:
             stop = run_stage(self, self._memory.opening(), max_turns)
         except RequestError as error:
@@ -66,7 +65,7 @@ class Stage(Generic[T]):
         if reply.get("tool_calls"):
             self._prose = None
         else:
-            self._hear(said(reply))
+            self._read_prose(said(reply))
         return reply
 
     def show(self, results: list[JsonObject], images: list[JsonObject]) -> list[JsonObject]:
@@ -86,13 +85,12 @@ class Stage(Generic[T]):
         return [results[index] for index in range(len(calls))]
 
     def _pass_on(self, tool_calls: list[JsonObject]) -> list[JsonObject]:
-        return self._setting.episode.step(tool_calls) if tool_calls else []
+        return self._context.episode.step(tool_calls) if tool_calls else []
 
     def _is_own(self, call: Call) -> bool:
-        return call.name == self._ending.name or call.name not in self._names or self._page(call) is not None
-
-    def _page(self, call: Call) -> JsonObject | None:
-        return self._setting.observations.page(call.args) if call.name == "read_file" else None
+        """Whether the stage answers this call itself, so that it never reaches the episode."""
+        is_paging = self._context.observations.page(call) is not None
+        return call.name == self._ending.name or call.name not in self._names or is_paging
 
     def _answer(self, call: Call, others: list[JsonObject]) -> JsonObject:
         """`others` are the results of the calls that came with this one, which the model has not seen."""
@@ -100,7 +98,7 @@ class Stage(Generic[T]):
             return {"error": phrase("no_tool", name=call.name, tools=", ".join(self._names))}
         if call.fault:
             return {"error": call.fault}
-        if page := self._page(call):
+        if page := self._context.observations.page(call):
             return page
         if any("error" in other for other in others):
             return {"error": phrase("ended_early", name=call.name)}
@@ -113,7 +111,7 @@ class Stage(Generic[T]):
         self.result = result
         return {"ok": True}
 
-    def _hear(self, text: str) -> None:
+    def _read_prose(self, text: str) -> None:
         """The ending's arguments in plain JSON end the stage. So does prose, once a reminder has not helped."""
         with suppress(ToolError):
             if args := make_call("", text[text.find("{") : text.rfind("}") + 1], _MAX_ARGUMENT_BYTES).args:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from errands.agents.images import count_images
+from errands.agents.messages import count_images
 from errands.core.codec import JsonObject, encode
 
 IMAGE_TOKENS = 2000

@@ -1,5 +1,7 @@
-"""The desk: a workspace and its tools, as the environment of an episode."""
+"""The desk's environment: a working folder, and tools that read and change the files in it."""
 
+import logging
+import stat
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -12,34 +14,36 @@ from errands.core.environment import Effect, Environment
 from errands.core.errors import InfrastructureError, ToolError
 from errands.core.ledger import Entry, Ledger
 from errands.core.tools import Tool
-from errands.files.workspace import INPUTS, OUTPUT, FileStore, FolderError, TrackedFolder
-from errands.kinds.desk.delivery import Collected
-from errands.kinds.desk.leftovers import keep_leftovers
-from errands.kinds.desk.rubric import checked_marks
+from errands.files.workspace import INPUTS, OUTPUT, ConfinedFolder, FileStore, FolderError, TrackedFolder
+from errands.kinds.desk.grading import Collected, checked_marks
 from errands.kinds.desk.settings import DeskSettings
 from errands.kinds.desk.task import DeskTask
 from errands.kinds.desk.tools import TOOLS, ToolContext, described_tools
 from errands.runs.delivery import Mark
 
+log = logging.getLogger(__name__)
 
-class Saved(msgspec.Struct, frozen=True, tag="saved"):
+
+class SnapshotTaken(msgspec.Struct, frozen=True, tag="saved"):
     """The event of a call that may have changed the workspace: the snapshot that was taken after it."""
 
     snapshot: str
 
 
 class DeskEnvironment(Environment):
-    """A call either happens whole and is saved, or leaves the workspace as it was."""
+    """A working folder with tools. A call either happens whole and is saved, or leaves the files as they were."""
 
     max_calls = 10_000
     max_argument_bytes = 4 * 1024 * 1024
 
-    def __init__(self, task: DeskTask, sources: Mapping[str, Path], kit: DeskSettings, recorded: Ledger = ()) -> None:
+    def __init__(
+        self, task: DeskTask, sources: Mapping[str, Path], settings: DeskSettings, interrupted: Ledger = ()
+    ) -> None:
         super().__init__(task)
         self.workspace = self
-        self._task, self._kit, self._recorded = task, kit, recorded
-        self._workspace = TrackedFolder(kit.snapshots)
-        self._bench = ToolContext(self._workspace, kit)
+        self._settings, self._interrupted = settings, interrupted
+        self._workspace = TrackedFolder(settings.snapshots)
+        self._context = ToolContext(self._workspace, settings)
         self._is_shared = False  # With a program that can change the files between calls.
         self.read_only = [self._workspace.root / INPUTS]
         for file in task.attachments:
@@ -48,11 +52,13 @@ class DeskEnvironment(Environment):
         for file in task.drafts:
             with sources[file.sha256].open("rb") as content:
                 self._workspace.write(file.path, content)
-        self._behind: str | None = None  # The snapshot that recorded calls have reached, and the workspace has not.
+        self._pending_snapshot: str | None = (
+            None  # The snapshot that recorded calls have reached, and the workspace has not.
+        )
 
     @property
     def folder(self) -> Path:
-        """Whoever asks for it may write there at any time, so from then on it is scanned before each change."""
+        """The working folder. The caller may write there at any time, so from now on it is scanned before changes."""
         self._is_shared = True
         return self._workspace.root
 
@@ -61,7 +67,7 @@ class DeskEnvironment(Environment):
         return described_tools()
 
     def offers(self, name: str) -> bool:
-        return bool(TOOLS[name].needs(self._kit))
+        return bool(TOOLS[name].needs(self._settings))
 
     def act(self, name: str, args: JsonObject, step: int, group: int) -> Effect:
         if entry := self._recall(name, args, step):
@@ -70,7 +76,7 @@ class DeskEnvironment(Environment):
         try:
             if TOOLS[name].writes:
                 return self._saving(name, args)
-            return Effect(TOOLS[name].run(self._bench, **args), ends=name == "finish")
+            return Effect(TOOLS[name].run(self._context, **args), ends=name == "finish")
         except FolderError as refusal:
             raise ToolError(str(refusal)) from None
 
@@ -78,15 +84,15 @@ class DeskEnvironment(Environment):
         return make_call("finish", {"summary": answer}, self.max_argument_bytes)
 
     def interrupt(self) -> None:
-        self._bench.interrupted.set()
+        self._context.interrupted.set()
 
     def close(self) -> Effect:
         """Keep the deliverables, and remove the workspace."""
         try:
             self._catch_up()
             collected = self._collect()
-            if self._kit.leftovers:
-                keep_leftovers(self._workspace, self._kit.leftovers)
+            if self._settings.leftovers:
+                keep_leftovers(self._workspace, self._settings.leftovers)
             return Effect(replace(collected, marks=self._check(collected)))
         finally:
             self._workspace.close()
@@ -94,10 +100,10 @@ class DeskEnvironment(Environment):
     def _saving(self, name: str, args: JsonObject) -> Effect:
         runs_code = TOOLS[name].runs_code
         before = self._try_snapshot(rescan=self._is_shared)
-        self._is_shared |= runs_code and not self._kit.sandbox  # Unconfined code may leave a process behind.
+        self._is_shared |= runs_code and not self._settings.sandbox  # Unconfined code may leave a process behind.
         try:
-            observation = TOOLS[name].run(self._bench, **args)
-            events = (Saved(self._workspace.snapshot(rescan=runs_code)),) if before else ()
+            observation = TOOLS[name].run(self._context, **args)
+            events = (SnapshotTaken(self._workspace.snapshot(rescan=runs_code)),) if before else ()
             return Effect(observation, events, ends=name == "finish")
         except (ToolError, FolderError) as error:
             if before and self._try_snapshot(rescan=runs_code) != before:
@@ -113,12 +119,13 @@ class DeskEnvironment(Environment):
             return None
 
     def _recall(self, name: str, args: JsonObject, step: int) -> Entry[object] | None:
-        entry = self._recorded[step - 1] if step <= len(self._recorded) else None
+        """The interrupted attempt's entry for this step, as long as the agent repeats that attempt's calls."""
+        entry = self._interrupted[step - 1] if step <= len(self._interrupted) else None
         if entry is None or entry.name != name or not self._has_arguments(entry, args):
-            self._recorded = ()
+            self._interrupted = ()
             return None
         for event in entry.events:
-            self._behind = msgspec.convert(event, Saved, from_attributes=True).snapshot
+            self._pending_snapshot = msgspec.convert(event, SnapshotTaken, from_attributes=True).snapshot
         return entry
 
     def _has_arguments(self, entry: Entry[object], args: JsonObject) -> bool:
@@ -128,15 +135,16 @@ class DeskEnvironment(Environment):
             return False
 
     def _catch_up(self) -> None:
-        if self._behind:
+        """Restore the files to where the repeated calls had left them."""
+        if self._pending_snapshot:
             try:
-                self._workspace.restore(self._behind)
+                self._workspace.restore(self._pending_snapshot)
             except FolderError as refusal:
                 raise InfrastructureError(
-                    f"the saved workspace in {self._kit.snapshots} is damaged; "
+                    f"the saved workspace in {self._settings.snapshots} is damaged; "
                     "remove that folder and the journal beside it to begin the task again"
                 ) from refusal
-            self._behind = None
+            self._pending_snapshot = None
 
     def _collect(self) -> Collected:
         try:
@@ -155,9 +163,28 @@ class DeskEnvironment(Environment):
 
     def _check(self, collected: Collected) -> tuple[Mark, ...]:
         try:
-            return checked_marks(self._task, collected.files, self._store())
+            return checked_marks(self.task, collected.files, self._store())
         except Exception as error:  # A defect in a check is ours, and must not cost the rest of the run.
             raise InfrastructureError(f"they could not be checked: {error!r}") from error
 
     def _store(self) -> FileStore:
-        return FileStore(self._kit.deliverables or self._workspace.private_folder("kept"))
+        return FileStore(self._settings.deliverables or self._workspace.private_folder("kept"))
+
+
+def keep_leftovers(workspace: ConfinedFolder, target: Path) -> None:
+    """Copy each ordinary file outside `inputs/` and `output/`. A folder beyond the limits costs only itself."""
+    for entry in sorted(workspace.root.iterdir()):
+        if entry.name in (INPUTS, OUTPUT) or entry.is_symlink():
+            continue
+        try:
+            files = workspace.scan(entry.name).files if entry.is_dir() else {entry.name: entry.lstat()}
+        except FolderError as refusal:
+            log.warning(f"The agent's folder {entry.name!r} is not kept: {refusal}")
+            continue
+        for path, found in files.items():
+            try:
+                with workspace.open(path) as content:
+                    target.mkdir(parents=True, exist_ok=True)
+                    ConfinedFolder(target).write(path, content, 0o755 if found.st_mode & stat.S_IXUSR else 0o644)
+            except FolderError as refusal:
+                log.warning(f"The agent's file {path!r} is not kept: {refusal}")

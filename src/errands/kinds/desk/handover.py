@@ -1,4 +1,4 @@
-"""Handing over the result of `errands do`, and taking up an earlier one."""
+"""The result of `errands do`: copying its files to the run's folder, and loading an earlier one to refine."""
 
 import io
 import logging
@@ -12,7 +12,7 @@ from errands.core.codec import JsonObject, file_digest
 from errands.core.errors import InputError
 from errands.core.ledger import Entry
 from errands.files.workspace import OUTPUT, ConfinedFolder, FileStore, FolderError, StoredFile
-from errands.kinds.desk.delivery import setback_of, stage_of
+from errands.kinds.desk.grading import setback_of, stage_of
 from errands.kinds.desk.request import Earlier
 from errands.kinds.desk.suite import DeskSuite
 from errands.runs.delivery import Delivery
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 
 class Handover(msgspec.Struct, frozen=True):
-    """What came of `errands.do`."""
+    """The result of `errands.do`."""
 
     run: Run
     answer: str

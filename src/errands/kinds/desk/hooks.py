@@ -1,4 +1,4 @@
-"""What a run does around desk episodes: it equips them, hands over their files, and has them judged."""
+"""What a run does around desk episodes: it gives them settings, copies out their files, and has them judged."""
 
 import logging
 import re
@@ -10,10 +10,9 @@ from msgspec.structs import replace
 from errands.core.codec import digest
 from errands.core.ledger import Entry
 from errands.core.suite import Suite
+from errands.kinds.desk.grading import for_judge
 from errands.kinds.desk.handover import announce, lay_out
-from errands.kinds.desk.judge_names import with_judge_named
-from errands.kinds.desk.judging import judge_episodes
-from errands.kinds.desk.rubric import for_judge
+from errands.kinds.desk.judging import judge_episodes, with_judge_named
 from errands.kinds.desk.settings import DeskSettings, require_desk
 from errands.models.meter import Meter
 from errands.models.recorder import ImageAccount

@@ -8,16 +8,16 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
-from errands.core.codec import encode
+from errands.core.codec import encode, pretty
 from errands.core.errors import ErrandsError, FatalError, InfrastructureError, InputError
 from errands.core.progress import progress
+from errands.core.storage import parse
 from errands.files.workspace import FileStore
-from errands.kinds.desk.judge.votes import majority
-from errands.kinds.desk.judge_names import with_judge_named
-from errands.kinds.desk.judgements import awaits_judge
-from errands.kinds.desk.rubric import for_judge
+from errands.kinds.desk.grading import for_judge
+from errands.kinds.desk.judge.votes import awaits_judge, majority
 from errands.kinds.desk.suite import DeskSuite
 from errands.kinds.desk.task import DeskTask
 from errands.models.client import ModelClient
@@ -30,6 +30,7 @@ from errands.runs.judgements import Judgements, Vote
 from errands.runs.lines import Appender
 from errands.runs.options import RunOptions
 from errands.runs.records import FILES, JUDGE_CALLS, JUDGEMENTS, Result
+from errands.runs.rewrite import replace_file
 from errands.runs.run import Run
 from errands.runs.schedule import MAX_FAULTS_IN_A_ROW
 from errands.runs.secrets import redactor_for
@@ -39,9 +40,12 @@ from errands.runs.writer import RunWriter
 if TYPE_CHECKING:  # Every run imports this module, and few need the judge and its readers.
     from errands.kinds.desk.judge.call import JudgeCall
 
-_PATIENCE = 1800.0  # Seconds for one reply, which may be 65,536 tokens long.
+
+_REPLY_SECONDS = 1800.0  # Seconds for one reply, which may be 65,536 tokens long.
 
 log = logging.getLogger(__name__)
+
+JUDGES = "judges.json"  # The address of each judge, by the name that its votes are kept under.
 
 
 class NothingJudged(ErrandsError):
@@ -105,19 +109,19 @@ def judge_episodes(writer: RunWriter, meter: Meter, jobs: int) -> None:
     if not waiting:
         return
     with ExitStack() as stack:
-        client = stack.enter_context(ModelClient(judge, meter, on_retry=log.warning, timeout=_PATIENCE))
-        sitting = stack.enter_context(closing(_Sitting(run, suite, client, waiting)))
+        client = stack.enter_context(ModelClient(judge, meter, on_retry=log.warning, timeout=_REPLY_SECONDS))
+        queue = stack.enter_context(closing(_JudgeQueue(run, suite, client, waiting)))
         advance = stack.enter_context(progress("Judging", len(waiting)))
         try:
-            drain_on_threads(lambda: sitting.drain(advance), min(jobs, len(waiting)))
+            drain_on_threads(lambda: queue.drain(advance), min(jobs, len(waiting)))
         except KeyboardInterrupt:
             log.warning(f"Interrupted. To finish the judging: errands judge {run.path}")
             raise
-    if sitting.stop_reason:
-        log.error(f"The judging has stopped: {sitting.stop_reason}")
+    if queue.stop_reason:
+        log.error(f"The judging has stopped: {queue.stop_reason}")
 
 
-class _Sitting:
+class _JudgeQueue:
     """Hands episodes to the judge and saves its votes. Any thread may use it."""
 
     def __init__(self, run: Run, suite: DeskSuite, client: ModelClient, waiting: list[Result]) -> None:
@@ -135,7 +139,7 @@ class _Sitting:
     def drain(self, advance: Callable[[], object]) -> None:
         while result := self._take():
             try:
-                self._hear(self._suite.task(result.task_id), result)
+                self._judge_episode(self._suite.task(result.task_id), result)
                 self._faults_in_a_row = 0
             except InputError:
                 raise
@@ -155,38 +159,38 @@ class _Sitting:
         with self._guard:
             return self._waiting.popleft() if self._waiting and not (self.stop_reason or self._is_closed) else None
 
-    def _hear(self, task: DeskTask, result: Result) -> None:
+    def _judge_episode(self, task: DeskTask, result: Result) -> None:
         cast = [vote.marks for vote in self._earlier.cast(self._judge, result.job)]
         blank = Vote(task_id=task.id, repeat=result.repeat, judge=self._judge)
         try:
-            hearing = self._open(task, result)
+            call = self._open(task, result)
         except InfrastructureError as error:
             self._save(replace(blank, error=str(error)), ())
             raise
         while not majority(cast, self._settings.votes):
-            cast.append(self._vote(task, hearing, blank))
+            cast.append(self._vote(task, call, blank))
 
     def _open(self, task: DeskTask, result: Result) -> "JudgeCall":
         from errands.kinds.desk.judge.call import JudgeCall
-        from errands.kinds.desk.judge.evidence import open_case
+        from errands.kinds.desk.judge.evidence import read_material
 
         assert result.delivery
         given, delivered = FileStore(suite_folder(self._path) / FILES), FileStore(self._path / FILES)
-        case = open_case(task, result.delivery, given.locate, delivered.locate)
+        material = read_material(task, result.delivery, given.locate, delivered.locate)
         tries = self._earlier.tries(self._judge, result.job)
-        return JudgeCall(case, self._settings.judge_window, {k: v for vote in tries for k, v in vote.notes.items()})
+        return JudgeCall(material, self._settings.judge_window, {k: v for vote in tries for k, v in vote.notes.items()})
 
-    def _vote(self, task: DeskTask, hearing: "JudgeCall", vote: Vote) -> tuple[Mark, ...]:
-        recorder, known = Recorder(redactor=self._redactor), set(hearing.notes)
+    def _vote(self, task: DeskTask, call: "JudgeCall", vote: Vote) -> tuple[Mark, ...]:
+        recorder, known = Recorder(redactor=self._redactor), set(call.notes)
         try:
-            heard = hearing.vote(recorder.chat(self._client, "judge"))
-            marks = (replace(mark, index=index) for index, mark in zip(for_judge(task), heard.marks, strict=True))
-            vote = replace(vote, marks=tuple(marks), cuts=heard.cuts)
+            answer = call.vote(recorder.chat(self._client, "judge"))
+            marks = (replace(mark, index=index) for index, mark in zip(for_judge(task), answer.marks, strict=True))
+            vote = replace(vote, marks=tuple(marks), cuts=answer.cuts)
         except ErrandsError as error:
             vote = replace(vote, error=self._redactor.error(str(error)))
             raise
         finally:
-            notes = {key: marks for key, marks in hearing.notes.items() if key not in known}
+            notes = {key: marks for key, marks in call.notes.items() if key not in known}
             error_text = vote.error or (None if vote.marks else "the judging was interrupted")
             self._save(replace(vote, error=error_text, notes=notes, usage=recorder.usage), recorder.track)
         return vote.marks
@@ -203,7 +207,7 @@ class _Sitting:
                 raise FatalError(f"cannot write to {place}: {error.strerror}; make room") from error
 
     def _after_fault(self, result: Result, error: ErrandsError) -> None:
-        """A judge that is down stops the work. One that is stumped by some episodes does not."""
+        """Stop all judging if the judge is down. Otherwise leave only this episode unscored."""
         why = self._redactor.error(str(error))
         with self._guard:
             self._faults_in_a_row += isinstance(error, InfrastructureError)
@@ -216,3 +220,22 @@ class _Sitting:
 def _appender(path: Path) -> Appender:
     path.touch()
     return Appender(path)
+
+
+def with_judge_named(writer: RunWriter, settings: RunOptions) -> RunOptions:
+    """The options, with the name that this judge's votes are stored under.
+
+    The first judge to answer goes by its model's name, and the same model at another address by NAME@URL.
+    """
+    path, before, judge = writer.run.path / JUDGES, writer.run.manifest.settings, settings.judge
+    if not judge or judge == before.judge:
+        return replace(settings, judge_alias=before.judge_alias)
+    addresses = parse(path.read_bytes(), dict[str, str], str(path)) if path.exists() else {}
+    if before.judge:
+        addresses[before.judge_name] = before.judge.base_url
+    alias = f"{judge.model}@{judge.base_url}"
+    is_taken = addresses.get(judge.model) != judge.base_url and Judgements(writer.run.path).has_answered(judge.model)
+    settings = replace(settings, judge_alias=alias if is_taken or alias in addresses else UNSET)
+    with writer.writing():
+        replace_file(path, [pretty(addresses | {settings.judge_name: judge.base_url})])
+    return settings

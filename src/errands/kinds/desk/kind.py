@@ -32,10 +32,10 @@ class Desk(Kind):
     task_type = _own("task:DeskTask")
     environment = _own("environment:DeskEnvironment")
     suite_type = _own("suite:DeskSuite")
-    compose = _own("composing:compose_samples")
-    task_from_record = _own("task_lines:recorded_task")
-    grade = _own("delivery:grade")
-    delivery = _own("delivery:delivery_of")
+    compose = _own("samples.compose:compose_samples")
+    task_from_record = _own("suite:recorded_task")
+    grade = _own("grading:grade")
+    delivery = _own("grading:delivery_of")
 
     harness = _own("harness.workflow:DeskWorkflow")
     run_hooks = _own("hooks:DeskHooks")
@@ -44,7 +44,7 @@ class Desk(Kind):
     pages = _own("pages.desk_pages:DeskPages")
     display = _own("cli.display:DeskDisplay")
 
-    commands: ClassVar = {name: f"{_PACKAGE}.cli.{name}:{name}" for name in ("do", "read", "judge")}
+    commands: ClassVar = {name: f"{_PACKAGE}.cli.commands:{name}" for name in ("do", "read", "judge")}
     export_formats: ClassVar = {"oneday": f"{_PACKAGE}.oneday.writing"}
     import_formats: ClassVar = {"oneday": f"{_PACKAGE}.oneday.reading"}
 

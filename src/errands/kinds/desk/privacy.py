@@ -7,13 +7,13 @@ from msgspec.structs import replace
 from errands.core.ledger import CLOSING, Entry
 from errands.formats.attachments import Privacy, known_stage, unnamed
 from errands.formats.withholding import WITHHELD, withhold_task
-from errands.kinds.desk.delivery import Collected, Finished, Stage
+from errands.kinds.desk.grading import Collected, Finished, StageStart
 from errands.runs.recorded import RecordedTask
 
 
 class DeskPrivacy(Privacy):
     def task_ids(self) -> set[str]:
-        """The built-in suite's files are made up."""
+        """The tasks that hold a user's files. Those of the built-in suite are made up, so they do not count."""
         from errands.kinds.desk.samples.compose import FAMILIES
 
         return {
@@ -34,7 +34,7 @@ class DeskPrivacy(Privacy):
         return withhold_task(recorded, self.run.kind)
 
     def observation(self, entry: Entry[Any]) -> object:
-        """Those that a reader of ledgers takes apart keep their shape."""
-        stage = Stage(known_stage(entry.observed().get("stage")))
+        """An observation without its content. Those that grading parses keep their shape."""
+        stage = StageStart(known_stage(entry.observed().get("stage")))
         shaped = {"report_stage": stage, "finish": Finished(WITHHELD), CLOSING: Collected()}
         return shaped.get(entry.name) or super().observation(entry)

@@ -7,9 +7,8 @@ from statistics import fmean, median
 
 from errands.core.codec import JsonObject, plain
 from errands.core.suite import Suite
-from errands.kinds.desk.breakdowns import BREAKDOWNS, groups_of
-from errands.kinds.desk.judgements import RubricVotes, awaits_judge
-from errands.kinds.desk.task import DeskTask
+from errands.kinds.desk.judge.votes import RubricVotes, awaits_judge
+from errands.kinds.desk.task import BREAKDOWNS, DeskTask, groups_of
 from errands.models.usage import Usage
 from errands.runs.delivery import Delivery
 from errands.runs.records import Manifest, Result
@@ -100,7 +99,7 @@ def _by_task(results: Iterable[Result]) -> Collection[list[Result]]:
 
 
 def _score(results: Iterable[Result]) -> Interval:
-    """Unlike `_by_task` it keeps no result, so a run can stream through it."""
+    """The mean reward, with its interval. It keeps no result in memory."""
     rewards = defaultdict(list)
     for result in results:
         if result.verdict.reward is not None:

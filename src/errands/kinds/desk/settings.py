@@ -1,4 +1,4 @@
-"""What a run equips a desk with."""
+"""The settings of a desk episode, and the check that this machine can play one."""
 
 import math
 from collections.abc import Callable, Sequence

@@ -1,4 +1,4 @@
-"""A desk task: a request, its attachments, and all that scoring it needs."""
+"""A desk task: a request, its attachments, its rubric, and the groups by which its score is broken down."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -16,6 +16,11 @@ MAX_UNPACKED_BYTES = 1024**3
 _MAX_LISTED = 50
 _MAX_EARLIER_ANSWER = 4000
 
+# Each tag's usual values, in the order in which they are shown.
+TAGS = load_data(__file__, "breakdowns.toml", dict[str, tuple[str, ...]])
+BREAKDOWNS = TAGS | {"attachments": ("with", "without")}
+HEADINGS = load_data(__file__, "headings.toml", dict[str, str])
+
 
 class Criterion(msgspec.Struct, frozen=True, omit_defaults=True):
     """One line of a rubric. Criteria can repeat, so each is known by its position."""
@@ -32,7 +37,7 @@ class Reference(msgspec.Struct, frozen=True):
     files: tuple[StoredFile, ...] = ()
 
 
-class Exchange(msgspec.Struct, frozen=True):
+class EarlierRequest(msgspec.Struct, frozen=True):
     """An earlier request that this task refines, and the answer that it got."""
 
     request: str
@@ -46,7 +51,7 @@ class DeskTask(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     title: str = ""
     request: str  # The user's own words.
     attachments: tuple[StoredFile, ...] = ()  # Their paths are relative to inputs/.
-    earlier: tuple[Exchange, ...] = ()
+    earlier: tuple[EarlierRequest, ...] = ()
     drafts: tuple[StoredFile, ...] = ()  # Earlier deliverables, which are in output/ from the start.
     tags: dict[str, tuple[str, ...]] = {}  # A breakdown's name, and the groups that the task is in.
     criteria: tuple[Criterion, ...] = ()  # With none, the task has no score.
@@ -122,3 +127,12 @@ def _listed(heading: str, paths: list[str]) -> str:
 @cache
 def _words() -> dict[str, str]:
     return load_data(__file__, "task.toml", dict[str, str])
+
+
+def groups_of(task: DeskTask, breakdown: str) -> tuple[str, ...]:
+    """A task may be in several groups of one breakdown, or in none."""
+    if breakdown == "family":
+        return (task.family,)
+    if breakdown == "attachments":
+        return ("with",) if task.attachments else ("without",)
+    return task.tags.get(breakdown, ())

@@ -54,7 +54,7 @@ def test_a_request_on_a_real_workbook_yields_a_workbook_and_a_chart(shared, tmp_
     report = errands("report", tmp_path).stdout
     assert "output/ages.xlsx" in report
     assert "%" not in report
-    assert "only shop tasks" in errands("play", tmp_path, status=2).stderr
+    assert "need a workspace" in errands("play", tmp_path, status=2).stderr
 
 
 def test_a_broken_deliverable_is_caught_and_repaired_although_the_verifier_calls_it_complete(tmp_path):

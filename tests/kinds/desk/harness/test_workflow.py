@@ -4,7 +4,7 @@ import pytest
 
 from errands.agents.harness.options import HarnessOptions
 from errands.core.errors import FatalError, InputError
-from errands.kinds.desk.delivery import delivery_of
+from errands.kinds.desk.grading import delivery_of
 from errands.kinds.desk.handover import announce
 from errands.models.errors import RequestError
 from tests.support.harness import (

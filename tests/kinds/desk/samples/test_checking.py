@@ -9,10 +9,10 @@ import pytest
 from msgspec.structs import replace
 
 from errands.core.errors import InputError
-from errands.kinds.desk.samples.checking import Check, check_criteria
+from errands.kinds.desk.samples.checking import FileCheck, check_criteria
 from errands.kinds.desk.samples.compose import FAMILIES
-from errands.kinds.desk.samples.papers.model import Grid, Line, Paper
-from errands.kinds.desk.samples.papers.values import day, has, number, numbers
+from errands.kinds.desk.samples.content.model import CellTable, FileContent, TextLine
+from errands.kinds.desk.samples.content.values import day, has, number, numbers
 from errands.kinds.desk.task import Criterion
 from tests.support.samples import lost, solve, task_of
 
@@ -74,7 +74,7 @@ def test_an_unknown_rule_is_bad_input():
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_no_rule_trips_on_a_jumble_of_a_tasks_own_words(family):
-    rng, checks = random.Random(0), [msgspec.convert(each.check, Check) for each in task_of(family).criteria]
+    rng, checks = random.Random(0), [msgspec.convert(each.check, FileCheck) for each in task_of(family).criteria]
     words = [
         *re.findall(r'"([^"]{1,30})"', msgspec.json.encode(checks).decode()),
         *[""] * 50,
@@ -84,6 +84,6 @@ def test_no_rule_trips_on_a_jumble_of_a_tasks_own_words(family):
         "pays",
     ]
     for _ in range(10):
-        grid = Grid.of("", [rng.choices(words, k=rng.randrange(7)) for _ in range(rng.randrange(12))])
-        paper = Paper(tuple(Line(" ".join(row)) for row in grid.rows), (grid, grid.turned()))
-        assert all(rule.test(paper).reason for check in checks for rule in check.rules)
+        table = CellTable.of("", [rng.choices(words, k=rng.randrange(7)) for _ in range(rng.randrange(12))])
+        content = FileContent(tuple(TextLine(" ".join(row)) for row in table.rows), (table, table.turned()))
+        assert all(rule.test(content).reason for check in checks for rule in check.rules)

@@ -5,12 +5,12 @@ import sys
 
 import pytest
 
+import errands
 from errands.core.environment import RunContext
 from errands.core.errors import InputError
 from errands.kinds.desk.samples.checking import check_criteria
 from errands.kinds.desk.samples.compose import FAMILIES, compose_desk
 from errands.kinds.desk.settings import DeskSettings
-from errands.kinds.desk.suite import DeskSuite
 from tests.support.samples import lost, solve, suite_of, task_of
 from tests.support.sandbox import needs_sandbox
 
@@ -54,7 +54,7 @@ def test_every_pattern_meets_every_domain():
 
 
 def test_a_seed_gives_the_same_digest_in_another_process():
-    code = f"from errands.kinds.desk.samples.compose import compose_desk; print(compose_desk({len(FAMILIES)}, 0).digest)"
+    code = f"import errands; print(errands.compose({len(FAMILIES)}, 0, kind='desk').digest)"
     env = os.environ | {"PYTHONHASHSEED": "7", "TZ": "Asia/Tokyo"}
     assert subprocess.check_output([sys.executable, "-c", code], env=env, text=True).strip() == suite_of(0).digest
 
@@ -74,7 +74,7 @@ def test_a_task_does_not_depend_on_the_others_in_its_suite():
 
 def test_checks_survive_saving_and_loading(tmp_path):
     suite_of(0).save(tmp_path / "suite")
-    assert lost(DeskSuite.load(tmp_path / "suite").task("rota-0-1"), solve(tmp_path, "rota")) == {}
+    assert lost(errands.load_suite(tmp_path / "suite").task("rota-0-1"), solve(tmp_path, "rota")) == {}
 
 
 @pytest.mark.parametrize(

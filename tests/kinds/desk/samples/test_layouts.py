@@ -14,7 +14,7 @@ from openpyxl.workbook.defined_name import DefinedName
 from PIL import Image
 
 from errands.kinds.desk.office import find_office
-from errands.kinds.desk.samples.papers import sheets
+from errands.kinds.desk.samples.content import sheets
 from tests.support.samples import lost, solve, task_of
 
 
@@ -62,7 +62,7 @@ def rota_as_ticks(path):
     _, *rows = rows_of(path)
     names = sorted({name for row in rows for name in row[1:]})
     ticks = [[name, *("✓" if name in row else "" for row in rows)] for name in names]
-    write_book(path, Grid=[["Shop rota"], ["Name", *(f"{row[0]:%a %d %b}" for row in rows)], *ticks])
+    write_book(path, CellTable=[["Shop rota"], ["Name", *(f"{row[0]:%a %d %b}" for row in rows)], *ticks])
 
 
 def rota_as_a_calendar(path):

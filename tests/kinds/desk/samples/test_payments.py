@@ -2,8 +2,8 @@
 
 import pytest
 
-from errands.kinds.desk.samples.papers.payments import find_payments
-from errands.kinds.desk.samples.papers.plain import read_markdown
+from errands.kinds.desk.samples.content.payments import find_payments
+from errands.kinds.desk.samples.content.reading import read_markdown
 
 SHARES = "Total cost: £3,303.72\n\n| Person | Share |\n|-|-|\n| Goran | £714.69 |\n| Zoe | £655.33 |\n\n"
 

@@ -1,4 +1,4 @@
-"""The stages of a desk errand, in order."""
+"""The harness at the desk: plan, do each subtask, write the answer, then verify and repair."""
 
 import posixpath
 from collections.abc import Collection
@@ -6,14 +6,21 @@ from pathlib import Path
 
 import msgspec
 
-from errands.agents.harness.endings import FINISH, SUBMIT_PLAN, SUBMIT_VERDICT, Plan, Report
-from errands.agents.harness.findings import Checks, Findings, why_worse
-from errands.agents.harness.model import Model, OutOfSteps
-from errands.agents.harness.observations import FOLDER, KeptObservations
-from errands.agents.harness.prompting import Brief, bullets, phrase, prompt, said
-from errands.agents.harness.stage import Setting, Stage
+from errands.agents.harness.endings import (
+    FINISH,
+    SUBMIT_PLAN,
+    SUBMIT_VERDICT,
+    CodeChecks,
+    Findings,
+    WorkPlan,
+    WorkReport,
+)
+from errands.agents.harness.model import BudgetedModel, OutOfSteps
+from errands.agents.harness.prompting import Brief, bullets, phrase, phrases_beside, prompt, said
+from errands.agents.harness.stage import HarnessStage, StageContext
 from errands.core.agent import AgentEpisode
 from errands.core.codec import JsonObject, plain
+from errands.kinds.desk.harness.observations import FOLDER, KeptObservations
 from errands.models.errors import RequestError
 
 _PROMPTS = Path(__file__).with_name("prompts")
@@ -25,33 +32,35 @@ _GIST = 160
 _MOST_FILES_LISTED = 100
 _MOST_FILES_NAMED = 1000  # The episode's limit for one call. All of output/ is delivered, named or not.
 
+_phrase = phrases_beside(__file__)
 
-class Draft(msgspec.Struct, frozen=True):
+
+class _CurrentResult(msgspec.Struct, frozen=True):
     """What the person would get if the work stopped now."""
 
     answer: str = ""
     promised: tuple[str, ...] = ()
 
 
-class _Saved(msgspec.Struct, frozen=True):
+class _BeforeRepair(msgspec.Struct, frozen=True):
     """How things stood before a repair."""
 
     snapshot: str | None
-    draft: Draft
+    draft: _CurrentResult
     findings: Findings
 
 
 class DeskWorkflow:
-    def __init__(self, episode: AgentEpisode, model: Model, irreversible: Collection[str] = ()) -> None:
+    def __init__(self, episode: AgentEpisode, model: BudgetedModel, irreversible: Collection[str] = ()) -> None:
         self._episode, self._model = episode, model
-        self._setting = Setting(episode, model, KeptObservations(episode))
+        self._context = StageContext(episode, model, KeptObservations(episode))
         functions = [tool["function"] for tool in episode.tools]
         self._all_tools = {each["name"]: each["description"] for each in functions if each["name"] != "finish"}
-        self._plan = Plan.whole()
+        self._plan = WorkPlan.whole()
         self._reports: list[str] = []
-        self._draft = Draft()
+        self._draft = _CurrentResult()
         self._findings: Findings | None = None  # Of the draft as it stands.
-        self._mishaps: list[str] = []
+        self._failures: list[str] = []
         self._undone: list[str] = []
         self._ran_out = False  # A subtask reached its limit of turns.
 
@@ -68,10 +77,8 @@ class DeskWorkflow:
                 self._verify_and_repair(repair_rounds)
         except OutOfSteps as error:
             stopped = str(error)
-        if (
-            not self._model.steps and self._model.refusal
-        ):  # No request was ever accepted, so there is no work to report.
-            raise self._model.refusal
+        if not self._model.steps and self._model.refusal:
+            raise self._model.refusal  # No request was ever accepted, so there is no work to report.
         self._finish(verifies, stopped)
 
     def _begin(self, stage: str, **labels: str) -> None:
@@ -87,23 +94,23 @@ class DeskWorkflow:
         self._begin("planning")
         tools = [f"- `{name}`: {description}" for name, description in self._all_tools.items()]
         brief = Brief(_PROMPTS / "planning", {"tools": tools}, {"files": self._files()})
-        stage = Stage(self._setting, _FILE_READERS, SUBMIT_PLAN)
-        self._plan = stage.run(_system("planning_system"), brief, _PLANNING_TURNS) or Plan.whole()
+        stage = HarnessStage(self._context, _FILE_READERS, SUBMIT_PLAN)
+        self._plan = stage.run(_system("planning_system"), brief, _PLANNING_TURNS) or WorkPlan.whole()
         self._note("plan", self._plan)
 
     def _do_subtask(self, index: int, *, alone: bool) -> None:
         subtask = self._plan.subtasks[index]
         self._begin("subtask", title=subtask.title)
-        stage = Stage(self._setting, self._all_tools, FINISH)
+        stage = HarnessStage(self._context, self._all_tools, FINISH)
         report = stage.run(_system("work_system"), self._direct_brief() if alone else self._subtask_brief(index))
         if report is None:
-            report = Report(phrase("subtask_failed", title=subtask.title, why=stage.failure))
-            self._mishaps.append(report.summary)
+            report = WorkReport(_phrase("subtask_failed", title=subtask.title, why=stage.failure))
+            self._failures.append(report.summary)
             self._ran_out |= stage.failure == phrase("out_of_turns")
             self._note("subtask_failed", {"title": subtask.title, "reason": stage.failure})
-        self._reports.append(phrase("report", number=index + 1, title=subtask.title, summary=report.summary))
+        self._reports.append(_phrase("report", number=index + 1, title=subtask.title, summary=report.summary))
         answer = report.summary if len(self._plan.subtasks) == 1 else "\n\n".join(self._reports)
-        self._draft = Draft(answer, _promises(self._draft.promised + report.files))
+        self._draft = _CurrentResult(answer, _promises(self._draft.promised + report.files))
 
     def _direct_brief(self) -> Brief:
         return Brief(
@@ -125,14 +132,14 @@ class DeskWorkflow:
         self._begin("synthesis")
         data = {"reports": self._reports, "files": self._files("output/")}
         brief = Brief(_PROMPTS / "synthesis", {"requirements": self._plan.listed_requirements()}, data)
-        memory = self._setting.memory(
+        memory = self._context.memory(
             prompt(_PROMPTS / "synthesis_system", answer_style=prompt(_PROMPTS / "answer_style")), brief, []
         )
         try:
             answer = said(memory.ask(memory.opening()))
         except RequestError:
             return
-        self._draft = Draft(answer or self._draft.answer, self._draft.promised)
+        self._draft = _CurrentResult(answer or self._draft.answer, self._draft.promised)
 
     def _verify_and_repair(self, rounds: int) -> None:
         self._findings = self._verify()
@@ -151,7 +158,7 @@ class DeskWorkflow:
             "notes": bullets(checks.notes),
         }
         brief = Brief(_PROMPTS / "verify", {"requirements": self._plan.listed_requirements()}, data)
-        stage = Stage(self._setting, _FILE_READERS + _WEB_READERS, SUBMIT_VERDICT)
+        stage = HarnessStage(self._context, _FILE_READERS + _WEB_READERS, SUBMIT_VERDICT)
         findings = Findings(checks, stage.run(_system("verify_system"), brief, _VERIFY_TURNS))
         self._note(
             "verification", {"passed": findings.passed, "problems": checks.problems, **plain(findings.review or {})}
@@ -161,7 +168,7 @@ class DeskWorkflow:
     def _try_repair(self, before: Findings) -> None:
         """Repair and verify again. A repair that the budget cuts short is judged by the mechanical checks alone."""
         self._begin("repair", title=_gist(before.faults))
-        saved = _Saved(self._episode.call("save_snapshot").get("snapshot"), self._draft, before)
+        saved = _BeforeRepair(self._episode.call("save_snapshot").get("snapshot"), self._draft, before)
         try:
             self._repair(before)
             after = self._verify()
@@ -170,11 +177,11 @@ class DeskWorkflow:
             raise
         self._keep_or_undo(after, saved)
 
-    def _keep_or_undo(self, after: Findings, saved: _Saved) -> None:
-        why = why_worse(saved.findings, after)
+    def _keep_or_undo(self, after: Findings, saved: _BeforeRepair) -> None:
+        why = _why_worse(saved.findings, after)
         if why and "error" not in self._episode.call("restore_snapshot", snapshot=saved.snapshot):
             self._draft = saved.draft
-            self._undone.append(phrase("undone", why=why, faults=" ".join(after.faults) or phrase("nothing")))
+            self._undone.append(_phrase("undone", why=why, faults=" ".join(after.faults) or phrase("nothing")))
             self._note("repair_undone", {"reason": why, "faults": after.faults})
         else:
             self._findings = after
@@ -193,48 +200,63 @@ class DeskWorkflow:
             "answer": [self._draft.answer],
             "files": self._files(),
         }
-        report = Stage(self._setting, self._all_tools, FINISH).run(
+        report = HarnessStage(self._context, self._all_tools, FINISH).run(
             _system("work_system"), Brief(_PROMPTS / "repair", text, data)
         )
         if report:
             answer = report.summary.strip() or self._draft.answer
-            self._draft = Draft(answer, _promises(report.files) or self._draft.promised)
+            self._draft = _CurrentResult(answer, _promises(report.files) or self._draft.promised)
 
-    def _check(self) -> Checks:
+    def _check(self) -> CodeChecks:
         """Checks that could not be run have not passed."""
         seen = self._episode.call("check_files", files=list(self._draft.promised[:_MOST_FILES_NAMED]))
-        return Checks((seen["error"],)) if "error" in seen else msgspec.convert(seen, Checks)
+        return CodeChecks((seen["error"],)) if "error" in seen else msgspec.convert(seen, CodeChecks)
 
     def _files(self, *folders: str) -> list[str]:
         found = self._episode.call("list_files").get("files", ())
         files = [each for each in found if each["path"].startswith(folders or "") and FOLDER not in each["path"]]
         files.sort(key=lambda each: not each["path"].startswith(("inputs/", "output/")))
         lines = [f"{each['path']} ({each['bytes']:,} bytes)" for each in files[:_MOST_FILES_LISTED]]
-        return [*lines, phrase("more_files", count=len(files) - len(lines))] if len(files) > len(lines) else lines
+        return [*lines, _phrase("more_files", count=len(files) - len(lines))] if len(files) > len(lines) else lines
 
     def _finish(self, verifies: bool, stopped: str | None) -> None:
         """The answer says what is known to be wrong, whatever the model wrote."""
         findings = self._findings or Findings(self._check(), None)
         verified = findings.passed and not stopped
         sections = [
-            phrase("stopped", why=stopped) if stopped else "",
+            _phrase("stopped", why=stopped) if stopped else "",
             self._draft.answer,
-            *(mishap for mishap in self._mishaps if not verified and mishap not in self._draft.answer),
-            phrase("no_verdict") if verifies and not stopped and not findings.review else "",
+            *(failure for failure in self._failures if not verified and failure not in self._draft.answer),
+            _phrase("no_verdict") if verifies and not stopped and not findings.review else "",
             _section("faults", findings.faults),
             _section("check_notes", findings.checks.notes),
         ]
-        summary = "\n\n".join(filter(None, sections)) or phrase("no_answer")
+        summary = "\n\n".join(filter(None, sections)) or _phrase("no_answer")
         verdict = {"verified": verified} if verifies else self._plain_failure(findings.checks)
         files = list(findings.checks.files[:_MOST_FILES_NAMED])
         cut_short = bool(stopped) or (self._ran_out and not verified)
         self._episode.call("finish", summary=summary, files=files, stopped=cut_short, **verdict)
 
-    def _plain_failure(self, checks: Checks) -> JsonObject:
+    def _plain_failure(self, checks: CodeChecks) -> JsonObject:
         """What shows with no verifier that the work has failed. One subtask may have made up for another."""
-        nothing_finished = len(self._mishaps) == len(self._plan.subtasks)
-        faults = [*(self._mishaps if nothing_finished else ()), *checks.problems]
+        nothing_finished = len(self._failures) == len(self._plan.subtasks)
+        faults = [*(self._failures if nothing_finished else ()), *checks.problems]
         return {"faults": faults[:_MOST_FILES_NAMED]} if faults else {}
+
+
+def _why_worse(before: Findings, after: Findings) -> str | None:
+    """Why a repair is to be undone, if it is. What code has counted weighs more than what a model has."""
+    if after.passed:
+        return None
+    more_problems = len(after.checks.problems) - len(before.checks.problems)
+    more_faults = len(after.review_faults) - len(before.review_faults) if before.review and after.review else 0
+    if more_problems > 0:
+        return _phrase("worse_checks")
+    if len(after.checks.files) < len(before.checks.files) and more_faults >= 0:
+        return _phrase("worse_files")
+    if more_problems == 0 and more_faults > 0:
+        return _phrase("worse_review")
+    return None
 
 
 def _system(name: str) -> str:
@@ -243,11 +265,11 @@ def _system(name: str) -> str:
 
 def _gist(faults: tuple[str, ...]) -> str:
     first = faults[0] if len(faults[0]) <= _GIST else f"{faults[0][:_GIST]}..."
-    return phrase("more_faults", first=first, count=len(faults) - 1) if len(faults) > 1 else first
+    return _phrase("more_faults", first=first, count=len(faults) - 1) if len(faults) > 1 else first
 
 
 def _section(heading: str, items: tuple[str, ...]) -> str:
-    return "\n".join([phrase(heading), *bullets(items)]) if items else ""
+    return "\n".join([_phrase(heading), *bullets(items)]) if items else ""
 
 
 def _promises(files: tuple[str, ...]) -> tuple[str, ...]:

@@ -1,17 +1,19 @@
-"""One vote on one episode: as many requests as it takes for the judge to see the work and answer soundly."""
+"""One vote on one episode: as many requests as it takes for the judge to see the work and give a valid answer."""
 
+import base64
+import re
 from collections.abc import Sequence
+from itertools import count
 from typing import NamedTuple
 
 from errands.core.codec import JsonObject, digest
 from errands.core.errors import ErrandsError, ToolError
-from errands.kinds.desk.judge.answers import read_marks, submit_scores
-from errands.kinds.desk.judge.evidence import Case, Exhibit
-from errands.kinds.desk.judge.excerpts import tokens
-from errands.kinds.desk.judge.fitting import IMAGE_TOKENS, Fitted, Room, fit, in_parts
-from errands.kinds.desk.judge.requests import messages, with_remark
-from errands.kinds.desk.judge.wording import phrase, prompt
+from errands.files.documents import Image
+from errands.kinds.desk.judge.evidence import EvidenceItem, JudgeInput
+from errands.kinds.desk.judge.fitting import IMAGE_TOKENS, Capacity, Fitted, fit, in_parts, tokens
+from errands.kinds.desk.judge.prompting import phrase, prompt, read_marks, submit_scores
 from errands.models.errors import ContextOverflow, RequestError
+from errands.models.fence import fence, unique_tag
 from errands.models.recorder import RecordedChat
 from errands.runs.delivery import Mark
 
@@ -27,30 +29,32 @@ _LEAST_ROOM = 600
 
 
 class NoAnswer(ErrandsError):
-    """The judge is there, but gave nothing that can be used for this episode."""
+    """The judge replied, but gave nothing that can be used for this episode."""
 
 
-class Heard(NamedTuple):
+class JudgeAnswer(NamedTuple):
     marks: tuple[Mark, ...]
     cuts: tuple[str, ...]  # A sentence for each thing that the judge did not see whole.
 
 
 class JudgeCall:
-    def __init__(self, case: Case, window: int, notes: dict[str, tuple[Mark, ...]]) -> None:
+    """Asks the judge about one episode, in parts if the work does not fit its context."""
+
+    def __init__(self, material: JudgeInput, window: int, notes: dict[str, tuple[Mark, ...]]) -> None:
         """`notes` are the answers so far on parts of the work, by the digest of their request. More are added."""
         self.notes = notes
-        self._case = case
-        self._wording = [criterion.content for criterion in case.criteria]
-        self._whole = Room.needed_by([*case.background, *case.work])
-        self._tokens = int(window * _INPUT_SHARE) - tokens(str([messages(case, (), ()), submit_scores().spec()]))
+        self._material = material
+        self._wording = [criterion.content for criterion in material.criteria]
+        self._whole = Capacity.needed_by([*material.background, *material.work])
+        self._tokens = int(window * _INPUT_SHARE) - tokens(str([messages(material, (), ()), submit_scores().spec()]))
         self._images = MAX_IMAGES
 
-    def vote(self, chat: RecordedChat) -> Heard:
-        """No endpoint says what it can take until it refuses. Then the requests are made smaller."""
+    def vote(self, chat: RecordedChat) -> JudgeAnswer:
+        """Get one vote. When the endpoint refuses a request as too large, it is made smaller."""
         while (room := self._room()).text >= _LEAST_ROOM:
             try:
                 marks, cuts = self._vote_within(room, chat)
-                return Heard(marks, (*self._case.unseen, *cuts))
+                return JudgeAnswer(marks, (*self._material.unseen, *cuts))
             except ContextOverflow:
                 self._tokens = min(self._tokens, self._whole.text + room.images * IMAGE_TOKENS) // 2
             except RequestError:
@@ -59,39 +63,43 @@ class JudgeCall:
                 self._images = max(room.images // 4, int(room.images > 1))
         raise NoAnswer("the request and the rubric leave no room in the judge's context; use a judge with a larger one")
 
-    def _room(self) -> Room:
+    def _room(self) -> Capacity:
         images = max(min(self._images, self._whole.images, self._tokens // 2 // IMAGE_TOKENS), 0)
-        return Room(self._tokens - images * IMAGE_TOKENS, images)
+        return Capacity(self._tokens - images * IMAGE_TOKENS, images)
 
-    def _vote_within(self, room: Room, chat: RecordedChat) -> tuple[tuple[Mark, ...], list[str]]:
-        case, needed = self._case, Room.needed_by(self._case.work)
+    def _vote_within(self, room: Capacity, chat: RecordedChat) -> tuple[tuple[Mark, ...], list[str]]:
+        material, needed = self._material, Capacity.needed_by(self._material.work)
         spare, least = room.less(needed), room.scaled(_BACKGROUND_SHARE)
-        background = fit(case.background, Room(*map(max, spare, least)), self._wording)
-        if spare.holds(Room(*map(min, least, Room.needed_by(case.background)))) and room.holds(needed):
-            return self._ask(chat, messages(case, background.exhibits, case.work)), background.cuts
-        room = room.less(Room.needed_by(background.exhibits))
-        work = fit(case.work, room.scaled(MAX_PARTS * 0.8), self._wording)  # Parts are never packed full.
-        if len(parts := in_parts(work.exhibits, room)) == 1:
-            return self._ask(chat, messages(case, background.exhibits, parts[0])), background.cuts + work.cuts
-        summary = self._read_in_parts(chat, background.exhibits, parts, room)
-        request = messages(case, background.exhibits, summary.exhibits, prompt("summing_up", parts=len(parts)))
+        background = fit(material.background, Capacity(*map(max, spare, least)), self._wording)
+        if spare.holds(Capacity(*map(min, least, Capacity.needed_by(material.background)))) and room.holds(needed):
+            return self._ask(chat, messages(material, background.items, material.work)), background.cuts
+        room = room.less(Capacity.needed_by(background.items))
+        work = fit(material.work, room.scaled(MAX_PARTS * 0.8), self._wording)  # Parts are never packed full.
+        if len(parts := in_parts(work.items, room)) == 1:
+            return self._ask(chat, messages(material, background.items, parts[0])), background.cuts + work.cuts
+        summary = self._read_in_parts(chat, background.items, parts, room)
+        request = messages(material, background.items, summary.items, prompt("summing_up", parts=len(parts)))
         cuts = [*background.cuts, phrase("in_parts", parts=len(parts)), *work.cuts, *summary.cuts]
         return self._ask(chat, request), cuts
 
     def _read_in_parts(
-        self, chat: RecordedChat, background: Sequence[Exhibit], parts: Sequence[Sequence[Exhibit]], room: Room
+        self,
+        chat: RecordedChat,
+        background: Sequence[EvidenceItem],
+        parts: Sequence[Sequence[EvidenceItem]],
+        room: Capacity,
     ) -> Fitted:
         """Excerpts of the work, and the judge's notes on all of it."""
         findings = []
         for number, part in enumerate(parts, 1):
-            request = messages(self._case, background, part, prompt("part", part=number, parts=len(parts)))
+            request = messages(self._material, background, part, prompt("part", part=number, parts=len(parts)))
             if (key := digest(request)) not in self.notes:
                 self.notes[key] = self._ask(chat, request)
             name = phrase("findings_name", part=number, parts=len(parts))
-            findings.append(Exhibit("findings", name, "\n".join(map(_finding, self.notes[key]))))
+            findings.append(EvidenceItem("findings", name, "\n".join(map(_finding, self.notes[key]))))
         notes = fit(findings, room.scaled(2 / 3), self._wording)
-        excerpts = fit(self._case.work, room.less(Room.needed_by(notes.exhibits)), self._wording)
-        return Fitted(excerpts.exhibits + notes.exhibits, notes.cuts)
+        excerpts = fit(self._material.work, room.less(Capacity.needed_by(notes.items)), self._wording)
+        return Fitted(excerpts.items + notes.items, notes.cuts)
 
     def _ask(self, chat: RecordedChat, request: list[JsonObject]) -> tuple[Mark, ...]:
         options = {"tools": [submit_scores().spec()], "temperature": TEMPERATURE, "max_tokens": MAX_TOKENS}
@@ -99,7 +107,7 @@ class JudgeCall:
         for _ in range(MAX_ANSWERS):
             choice = chat.complete({"messages": asked, **options})["choices"][0]
             try:
-                return read_marks(choice["message"], len(self._case.criteria))
+                return read_marks(choice["message"], len(self._material.criteria))
             except ToolError as error:
                 fault = phrase("cut_off") if choice["finish_reason"] == "length" else str(error)
                 asked = with_remark(request, phrase("again", fault=fault))
@@ -109,3 +117,50 @@ class JudgeCall:
 def _finding(mark: Mark) -> str:
     found = phrase("found" if mark.satisfied else "not_found")
     return phrase("finding", index=mark.index, found=found, reasoning=" ".join(mark.reasoning.split()))
+
+
+def messages(
+    material: JudgeInput, background: Sequence[EvidenceItem], work: Sequence[EvidenceItem], advice: str = ""
+) -> list[JsonObject]:
+    """One request to the judge. Each file, and the task, is fenced as data with its text unchanged."""
+    items = [*background, *work]
+    fenced = [(each.name, each.text, [image.label for image in each.images]) for each in items]
+    tag, numbers = unique_tag([material.request, fenced]), count(1)
+
+    def block(item: EvidenceItem) -> str:
+        numbered = [(next(numbers), image.label) for image in item.images]
+        labels = [phrase("picture", number=number, label=label) for number, label in numbered]
+        lines = [f"{item.role}: {' '.join(item.name.split())}", "", item.text.strip(), *labels]
+        return "\n".join([fence("\n".join(lines), tag), *(f"<{tag}:{number}>" for number, _ in numbered)])
+
+    text = prompt(
+        "case",
+        request=fence(f"request\n\n{material.request}", tag),
+        background="\n\n".join(map(block, background)) or phrase("no_background"),
+        work="\n\n".join(map(block, work)),
+        rubric="\n".join(
+            phrase("penalty" if criterion.weight < 0 else "requirement", index=index, content=criterion.content)
+            for index, criterion in enumerate(material.criteria)
+        ),
+        instruction=f"{advice}\n\n{phrase('whole', last=len(material.criteria) - 1)}".strip(),
+    )
+    images = [image for item in items for image in item.images]
+    content = _with_pictures(re.split(rf"<{tag}:\d+>", text), images) if images else text
+    return [{"role": "system", "content": prompt("system", tag=tag)}, {"role": "user", "content": content}]
+
+
+def with_remark(request: Sequence[JsonObject], remark: str) -> list[JsonObject]:
+    """The request with a remark added to its last message. Some models take no two user messages in a row."""
+    content = request[-1]["content"]
+    longer = f"{content}\n\n{remark}" if isinstance(content, str) else [*content, {"type": "text", "text": remark}]
+    return [*request[:-1], {**request[-1], "content": longer}]
+
+
+def _with_pictures(texts: Sequence[str], images: Sequence[Image]) -> list[JsonObject]:
+    """Each picture comes right after the block of its file."""
+    parts: list[JsonObject] = []
+    for number, (before, image) in enumerate(zip(texts, images, strict=False), 1):
+        url = f"data:{image.media_type};base64,{base64.b64encode(image.data).decode()}"
+        parts.append({"type": "text", "text": before + phrase("picture_caption", number=number)})
+        parts.append({"type": "image_url", "image_url": {"url": url}})
+    return [*parts, {"type": "text", "text": texts[-1]}]

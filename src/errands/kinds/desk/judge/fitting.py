@@ -1,94 +1,103 @@
-"""Fitting exhibits into the room that one request has."""
+"""Fitting evidence into one request to the judge, so that the passages that the criteria speak of stay."""
 
+import math
+import re
 from collections.abc import Iterator, Sequence
+from itertools import chain, groupby, zip_longest
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from errands.kinds.desk.judge.evidence import Exhibit
-from errands.kinds.desk.judge.excerpts import excerpt, split, tokens
-from errands.kinds.desk.judge.wording import phrase
+from errands.kinds.desk.judge.evidence import EvidenceItem
+from errands.kinds.desk.judge.prompting import phrase
 
 IMAGE_TOKENS = 1600
 _FENCE_TOKENS = 40
 _LEAST_TOKENS = 200  # Less than this of a file shows nothing.
 
+_PASSAGE = re.compile(r".{1,400}\Z|.{1,400}\n|.{1,400}", re.DOTALL)  # Whole lines, where they are short enough.
+_TERM = re.compile(r"(?=([\u3040-\u9fff]{2}))|(\d[\d.,]*\d|[^\W_\u3040-\u9fff]{3,})")  # Chinese has no spaces.
+_GAP_TOKENS = 18
+_BEST_PASSAGES = 20  # For each criterion.
 
-class Room(NamedTuple):
-    """Tokens of text, and pictures."""
+
+class Capacity(NamedTuple):
+    """An amount that a request can hold or needs: tokens of text, and pictures."""
 
     text: int
     images: int
 
     @classmethod
-    def needed_by(cls, exhibits: Sequence[Exhibit]) -> "Room":
-        text = sum(_frame(exhibit) + tokens(exhibit.text) for exhibit in exhibits)
-        return cls(text, sum(len(exhibit.images) for exhibit in exhibits))
+    def needed_by(cls, items: Sequence[EvidenceItem]) -> "Capacity":
+        text = sum(_frame(item) + tokens(item.text) for item in items)
+        return cls(text, sum(len(item.images) for item in items))
 
-    def holds(self, other: "Room") -> bool:
+    def holds(self, other: "Capacity") -> bool:
         return other.text <= self.text and other.images <= self.images
 
-    def less(self, other: "Room") -> "Room":
-        return Room(max(self.text - other.text, 0), max(self.images - other.images, 0))
+    def less(self, other: "Capacity") -> "Capacity":
+        return Capacity(max(self.text - other.text, 0), max(self.images - other.images, 0))
 
-    def scaled(self, factor: float) -> "Room":
-        return Room(int(self.text * factor), int(self.images * factor))
+    def scaled(self, factor: float) -> "Capacity":
+        return Capacity(int(self.text * factor), int(self.images * factor))
 
 
 class Fitted(NamedTuple):
-    exhibits: list[Exhibit]
+    items: list[EvidenceItem]
     cuts: list[str]  # A sentence for each.
 
 
-def fit(exhibits: Sequence[Exhibit], room: Room, criteria: Sequence[str]) -> Fitted:
-    """Small exhibits stay whole, and the large ones share the rest."""
-    if room.holds(Room.needed_by(exhibits)):
-        return Fitted(list(exhibits), [])
-    shown, cuts = _as_many_as_fit(exhibits, room.text)
+def fit(items: Sequence[EvidenceItem], room: Capacity, criteria: Sequence[str]) -> Fitted:
+    """The evidence, cut to fit. Small items stay whole, and the large ones share the rest."""
+    if room.holds(Capacity.needed_by(items)):
+        return Fitted(list(items), [])
+    shown, cuts = _as_many_as_fit(items, room.text)
     texts = _shares([tokens(each.text) for each in shown], room.text - sum(map(_frame, shown)))
     pictures = _shares([len(each.images) for each in shown], room.images)
     fitted = []
-    for exhibit, most_text, most_images in zip(shown, texts, pictures, strict=True):
-        text, kept = excerpt(exhibit.text, most_text, criteria)
-        if kept < len(exhibit.text):
-            cuts.append(phrase("shortened", name=exhibit.name, shown=f"{kept:,}", total=f"{len(exhibit.text):,}"))
-        if left_out := len(exhibit.images) - most_images:
-            cuts.append(phrase("fewer_pictures", name=exhibit.name, shown=most_images, total=len(exhibit.images)))
+    for item, most_text, most_images in zip(shown, texts, pictures, strict=True):
+        text, kept = excerpt(item.text, most_text, criteria)
+        if kept < len(item.text):
+            cuts.append(phrase("shortened", name=item.name, shown=f"{kept:,}", total=f"{len(item.text):,}"))
+        if left_out := len(item.images) - most_images:
+            cuts.append(phrase("fewer_pictures", name=item.name, shown=most_images, total=len(item.images)))
             text += "\n" + phrase("pictures_left_out", count=left_out)
-        fitted.append(replace(exhibit, text=text, images=exhibit.images[:most_images]))
+        fitted.append(replace(item, text=text, images=item.images[:most_images]))
     return Fitted(fitted, cuts)
 
 
-def in_parts(exhibits: Sequence[Exhibit], room: Room) -> list[list[Exhibit]]:
-    """All of the exhibits, in groups that each fit the room."""
-    parts: list[list[Exhibit]] = [[]]
-    for piece in (piece for exhibit in exhibits for piece in _pieces(exhibit, room)):
-        if parts[-1] and not room.holds(Room.needed_by([*parts[-1], piece])):
+def in_parts(items: Sequence[EvidenceItem], room: Capacity) -> list[list[EvidenceItem]]:
+    """All of the evidence, in groups that each fit one request."""
+    parts: list[list[EvidenceItem]] = [[]]
+    for piece in (piece for item in items for piece in _pieces(item, room)):
+        if parts[-1] and not room.holds(Capacity.needed_by([*parts[-1], piece])):
             parts.append([])
         parts[-1].append(piece)
     return parts
 
 
-def _pieces(exhibit: Exhibit, room: Room) -> Iterator[Exhibit]:
-    texts = list(split(exhibit.text, room.text - 2 * _frame(exhibit)))
+def _pieces(item: EvidenceItem, room: Capacity) -> Iterator[EvidenceItem]:
+    texts = list(split(item.text, room.text - 2 * _frame(item)))
     step = max(room.images, 1)
-    albums = [exhibit.images[start : start + step] for start in range(0, len(exhibit.images), step)]
-    pieces = max(len(texts), len(albums))
+    image_groups = [item.images[start : start + step] for start in range(0, len(item.images), step)]
+    pieces = max(len(texts), len(image_groups))
     for n in range(pieces):
-        name = exhibit.name if pieces == 1 else phrase("piece_name", name=exhibit.name, piece=n + 1, pieces=pieces)
-        yield Exhibit(exhibit.role, name, texts[n] if n < len(texts) else "", albums[n] if n < len(albums) else ())
+        name = item.name if pieces == 1 else phrase("piece_name", name=item.name, piece=n + 1, pieces=pieces)
+        yield EvidenceItem(
+            item.role, name, texts[n] if n < len(texts) else "", image_groups[n] if n < len(image_groups) else ()
+        )
 
 
-def _as_many_as_fit(exhibits: Sequence[Exhibit], room: int) -> Fitted:
+def _as_many_as_fit(items: Sequence[EvidenceItem], room: int) -> Fitted:
     """The list of files and the closing message are always shown."""
     shown, dropped = [], list[str]()
-    for exhibit in exhibits:
-        least = _frame(exhibit) + min(tokens(exhibit.text), _LEAST_TOKENS)
-        if least <= room or exhibit.role in ("listing", "answer", "findings"):
-            shown.append(exhibit)
+    for item in items:
+        least = _frame(item) + min(tokens(item.text), _LEAST_TOKENS)
+        if least <= room or item.role in ("listing", "answer", "findings"):
+            shown.append(item)
             room -= least
         else:
-            dropped.append(exhibit.role)
+            dropped.append(item.role)
     cuts = [phrase("unshown_files", count=dropped.count(role), role=role) for role in dict.fromkeys(dropped)]
     return Fitted(shown, cuts)
 
@@ -102,5 +111,54 @@ def _shares(sizes: Sequence[int], total: int) -> list[int]:
     return shares
 
 
-def _frame(exhibit: Exhibit) -> int:
-    return _FENCE_TOKENS + tokens(exhibit.name)
+def _frame(item: EvidenceItem) -> int:
+    return _FENCE_TOKENS + tokens(item.name)
+
+
+def tokens(text: str) -> int:
+    """An estimate. If it is too low, the endpoint says so and the request is made smaller."""
+    return len(text.encode(errors="replace")) // 3 + 1
+
+
+def split(text: str, most: int) -> Iterator[str]:
+    """The whole text, in pieces of about this many tokens at most."""
+    piece, size = list[str](), 0
+    for passage in _PASSAGE.findall(text):
+        if piece and size + tokens(passage) > most:
+            yield "".join(piece)
+            piece, size = [], 0
+        piece.append(passage)
+        size += tokens(passage)
+    yield "".join(piece)
+
+
+def excerpt(text: str, most: int, criteria: Sequence[str]) -> tuple[str, int]:
+    """The text within this many tokens, with each gap marked, and how many of its characters are kept.
+
+    Its two ends come first, then for each criterion in turn the passages most like it, then the rest from the top.
+    """
+    if tokens(text) <= most:
+        return text, len(text)
+    passages: list[str] = _PASSAGE.findall(text)
+    folded = [passage.casefold() for passage in passages]
+    in_turn = chain.from_iterable(zip_longest(*(_most_like(each, folded) for each in criteria), fillvalue=0))
+    kept = set[int]()
+    for index in dict.fromkeys(chain((0, len(passages) - 1), in_turn, range(len(passages)))):
+        cost = tokens(passages[index]) + (0 if index - 1 in kept else _GAP_TOKENS)
+        if cost <= most:
+            kept.add(index)
+            most -= cost
+    runs = groupby(enumerate(passages), key=lambda numbered: numbered[0] in kept)
+    joined = [(is_kept, "".join(passage for _, passage in run)) for is_kept, run in runs]
+    shown = "".join(run if is_kept else phrase("gap", count=f"{len(run):,}") for is_kept, run in joined)
+    return shown, sum(len(passages[index]) for index in kept)
+
+
+def _most_like(criterion: str, passages: Sequence[str]) -> list[int]:
+    """A term counts for more the fewer passages have it."""
+    likeness: dict[int, float] = {}
+    for term in sorted({pair or word for pair, word in _TERM.findall(criterion.casefold())}):
+        having = [index for index, passage in enumerate(passages) if term in passage]
+        for index in having:
+            likeness[index] = likeness.get(index, 0.0) + math.log(len(passages) / len(having))
+    return sorted(likeness, key=lambda index: (-likeness[index], index))[:_BEST_PASSAGES]

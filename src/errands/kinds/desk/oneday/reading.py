@@ -23,14 +23,13 @@ from errands.formats.exchanges import track_of
 from errands.formats.finding import files_under, find
 from errands.formats.foreign import fields_of, load_json, name_of, number_of, text_of, unquoted
 from errands.formats.spill import spill
-from errands.kinds.desk.delivery import verdict_of
-from errands.kinds.desk.oneday.names import plain_name
+from errands.kinds.desk.grading import verdict_of
+from errands.kinds.desk.oneday.records import ScoreFiles, exchanges_of, model_of
 from errands.kinds.desk.oneday.rows import row_at
-from errands.kinds.desk.oneday.scores import Scores
-from errands.kinds.desk.oneday.stages import exchanges_of, model_of
+from errands.kinds.desk.oneday.tasks import plain_name
 from errands.kinds.desk.oneday.writing import STAMP, deliverables_folder
+from errands.kinds.desk.suite import recorded_task
 from errands.kinds.desk.task import DeskTask, Reference
-from errands.kinds.desk.task_lines import recorded_task
 from errands.runs.delivery import Delivery
 from errands.runs.recorded import RecordedTask
 from errands.runs.records import Result
@@ -67,7 +66,7 @@ def _read_run(path: Path, into: Builder) -> None:
     files = _rollouts(path, "") or _rollouts(path, "*/")
     folders = list(dict.fromkeys([path, *(file.parent for file in files)]))
     with spill() as joined, progress(f"Reading {path.name}") as advance:
-        scores = Scores(joined, into)
+        scores = ScoreFiles(joined, into)
         for file in sorted(
             (each for folder in folders for each in folder.glob(_BESIDE[0])), key=lambda each: each.name
         ):
@@ -122,7 +121,7 @@ def _task_id(place: str, line: JsonObject) -> str:
 
 
 class _Run:
-    def __init__(self, name: str, folders: list[Path], scores: Scores, into: Builder) -> None:
+    def __init__(self, name: str, folders: list[Path], scores: ScoreFiles, into: Builder) -> None:
         self._name, self._folders, self._scores, self._into = name, folders, scores, into
         self._draft: Draft | None = None
 

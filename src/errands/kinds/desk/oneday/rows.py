@@ -13,8 +13,7 @@ import msgspec
 from errands.core.errors import InputError
 from errands.core.fields import unknown_field
 from errands.files.text import open_text
-from errands.kinds.desk.breakdowns import TAGS
-from errands.kinds.desk.task import Criterion
+from errands.kinds.desk.task import TAGS, Criterion
 
 _DECODER = json.JSONDecoder(strict=False)
 _BETWEEN_ROWS = re.compile(r"[\s,\x1a\x1e]*")
@@ -28,7 +27,7 @@ _ROW_FIELDS = (
 _CRITERION_FIELDS = ("content", "score", "criterion_id")
 
 
-class Row(msgspec.Struct, frozen=True, kw_only=True):
+class OneDayRow(msgspec.Struct, frozen=True, kw_only=True):
     place: str
     id: str
     title: str
@@ -44,7 +43,7 @@ class _Unusable(Exception):
     """The cause and the fix, to follow the place."""
 
 
-def read_rows(path: Path) -> list[Row]:
+def read_rows(path: Path) -> list[OneDayRow]:
     """A row a line, or one JSON array of them."""
     rows = [row_at(f"{path}, line {line}", value) for line, value in _values(path, "".join(open_text(path).pieces()))]
     if not rows:
@@ -52,7 +51,7 @@ def read_rows(path: Path) -> list[Row]:
     return rows
 
 
-def row_at(place: str, value: object, *, is_result: bool = False) -> Row:
+def row_at(place: str, value: object, *, is_result: bool = False) -> OneDayRow:
     """A line of results has many fields besides a task's, and may have no rubric."""
     try:
         fields = _fields(value, "a row")
@@ -100,9 +99,9 @@ def _skip(text: str, at: int) -> int:
     return between.end() if between else at
 
 
-def _row(place: str, fields: dict[str, object]) -> Row:
+def _row(place: str, fields: dict[str, object]) -> OneDayRow:
     """Labels are tidied. What the agent or the judge will read stays word for word."""
-    return Row(
+    return OneDayRow(
         place=place,
         id=_needed(fields, "question_id").strip(),
         title=" ".join(unicodedata.normalize("NFC", _text(fields.get("title"), "title")).split()),

@@ -1,14 +1,21 @@
-"""A folder in AgentIF-OneDay's layout, read as a suite."""
+"""A folder in AgentIF-OneDay's layout, read as a suite.
 
-from collections.abc import Callable, Sequence
+Its rows name files as in `taskif_2 + attachment + plan.html`, and the names on disk often differ a little.
+"""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from difflib import get_close_matches
 from itertools import count
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from errands.core.errors import InputError
 from errands.files.workspace import StoredFile
-from errands.kinds.desk.attachments import describe_attachment
-from errands.kinds.desk.oneday.names import Wanted, find_files, plain_name
-from errands.kinds.desk.oneday.rows import Row, read_rows
+from errands.kinds.desk.oneday.rows import OneDayRow, read_rows
+from errands.kinds.desk.request import describe_attachment
 from errands.kinds.desk.suite import DeskSuite
 from errands.kinds.desk.task import DeskTask, Reference, faults
 from errands.models.redaction import Redactor
@@ -16,6 +23,9 @@ from errands.models.scrub import Scrubber
 
 _DATA = "data.jsonl"
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+
+_PREFIXED = re.compile(r"(?P<owner>[^+]+?) ?\+ ?(?P<role>[A-Za-z_ ]+?) ?\+ ?(?P<plain>.+)")
+_ROLES = ("attachment", "answer", "reference_answer")
 
 
 def oneday_data(path: Path) -> Path | None:
@@ -30,8 +40,8 @@ def load_oneday(data: Path) -> DeskSuite:
     """Refuse it unless every row is sound and every file that a row names is there."""
     rows, attachments = read_rows(data), _child(data.parent, "Attachments")
     _require_distinct(rows)
-    questions = _Shelf(_child(attachments, "Questions"), rows, lambda row: row.attachments)
-    answers = _Shelf(_child(attachments, "Reference_answer"), rows, lambda row: row.reference_files)
+    questions = _AttachmentFolder(_child(attachments, "Questions"), rows, lambda row: row.attachments)
+    answers = _AttachmentFolder(_child(attachments, "Reference_answer"), rows, lambda row: row.reference_files)
     if problems := questions.problems() + answers.problems():
         raise InputError(f"{data}: {'; also '.join(problems)}")
     scrubber = Scrubber(Redactor.of_environment())
@@ -40,10 +50,10 @@ def load_oneday(data: Path) -> DeskSuite:
     return suite
 
 
-class _Shelf:
+class _AttachmentFolder:
     """One folder of files, and the names by which rows ask for them."""
 
-    def __init__(self, folder: Path, rows: Sequence[Row], names: Callable[[Row], tuple[str, ...]]) -> None:
+    def __init__(self, folder: Path, rows: Sequence[OneDayRow], names: Callable[[OneDayRow], tuple[str, ...]]) -> None:
         self.sources: dict[str, Path] = {}
         self._folder, self._names = folder, names
         self._found = find_files((Wanted(row.id, name) for row in rows for name in names(row)), folder)
@@ -68,7 +78,7 @@ class _Shelf:
             if names
         ]
 
-    def files(self, row: Row) -> tuple[StoredFile, ...]:
+    def files(self, row: OneDayRow) -> tuple[StoredFile, ...]:
         listed = {self._found[Wanted(row.id, name)][0]: name for name in self._names(row)}
         files: list[StoredFile] = []
         for path, name in listed.items():
@@ -77,7 +87,7 @@ class _Shelf:
         return tuple(files)
 
 
-def _task(row: Row, questions: _Shelf, answers: _Shelf, scrubber: Scrubber) -> DeskTask:
+def _task(row: OneDayRow, questions: _AttachmentFolder, answers: _AttachmentFolder, scrubber: Scrubber) -> DeskTask:
     task = DeskTask(
         id=row.id,
         family="oneday",
@@ -93,8 +103,8 @@ def _task(row: Row, questions: _Shelf, answers: _Shelf, scrubber: Scrubber) -> D
     return task
 
 
-def _require_distinct(rows: Sequence[Row]) -> None:
-    first: dict[str, Row] = {}
+def _require_distinct(rows: Sequence[OneDayRow]) -> None:
+    first: dict[str, OneDayRow] = {}
     for row in rows:
         if first.setdefault(row.id, row) is not row:
             raise InputError(f"{row.place}: an earlier row has the question_id {row.id!r} too; give each its own")
@@ -108,7 +118,7 @@ def _unused(name: str, files: Sequence[StoredFile]) -> str:
 
 
 def _child(folder: Path, name: str) -> Path:
-    """Whatever its case."""
+    """The entry of a folder that has this name, in any letter case."""
     if (folder / name).exists() or not folder.is_dir():
         return folder / name
     return next((path for path in sorted(folder.iterdir()) if path.name.lower() == name.lower()), folder / name)
@@ -121,3 +131,69 @@ def _is_sealed(folder: Path) -> bool:
 def _is_pointer(path: Path) -> bool:
     with path.open("rb") as file:
         return file.read(len(_LFS_POINTER)) == _LFS_POINTER
+
+
+class Wanted(NamedTuple):
+    """A file's name as a row lists it."""
+
+    task_id: str
+    listed: str
+
+
+class _Name(NamedTuple):
+    whole: str
+    owner: str  # The task in its prefix, which is not always the task that lists it.
+    plain: str
+
+
+def plain_name(listed: str) -> str:
+    """The name without its prefix, as the person who attached the file had it."""
+    return _parse(listed, "").plain
+
+
+def find_files(wanted: Iterable[Wanted], folder: Path) -> dict[Wanted, list[Path]]:
+    """The files that each name may mean: none if it is missing, and several if it is ambiguous.
+
+    Only a listing of the folder is searched, so no name leads out of it. Closer likenesses come first, and a file that
+    one name has claimed is not offered to another that is less like it.
+    """
+    paths = sorted(path for path in folder.rglob("*") if path.is_file())
+    free = {path: _parse(path.name, "" if path.parent == folder else path.parent.name) for path in paths}
+    found: dict[Wanted, list[Path]] = {each: [] for each in wanted}
+    for key in _LIKENESSES:
+        index = defaultdict(list)
+        for path, name in free.items():
+            index[key(name)].append(path)
+        for each in [each for each, matches in found.items() if not matches]:
+            name = _parse(each.listed, each.task_id)
+            owners = (name.owner, each.task_id, "")
+            found[each] = next(filter(None, (index[key(name._replace(owner=owner))] for owner in owners)), [])
+        claimed = {path for matches in found.values() for path in matches}
+        free = {path: name for path, name in free.items() if path not in claimed}
+    return found
+
+
+def _parse(name: str, owner: str) -> _Name:
+    """A `+` in a file's own name is no prefix: the middle word must be one of the roles, however it is misspelt."""
+    whole = re.split(r"[/\\]", name)[-1]
+    tidy = " ".join(unicodedata.normalize("NFC", whole).split())
+    parts = _PREFIXED.fullmatch(tidy)
+    if parts and get_close_matches(parts["role"].lower(), _ROLES, cutoff=0.7):
+        return _Name(whole, parts["owner"], parts["plain"])
+    return _Name(whole, owner, tidy)
+
+
+def _exact(name: _Name) -> tuple[str, ...]:
+    return name.owner, name.whole
+
+
+def _but_for_dots(name: _Name) -> tuple[str, ...]:
+    return name.owner.casefold(), name.plain.casefold().replace(".", "_")
+
+
+def _but_for_punctuation(name: _Name) -> tuple[str, ...]:
+    """Archivers and file systems change quotes, dashes, colons and spaces."""
+    return name.owner.casefold(), *re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", name.plain).casefold())
+
+
+_LIKENESSES: tuple[Callable[[_Name], tuple[str, ...]], ...] = (_exact, _but_for_dots, _but_for_punctuation)

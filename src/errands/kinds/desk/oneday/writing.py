@@ -21,12 +21,10 @@ from errands.formats.evidence import PublishedRun
 from errands.formats.foreign import iso, moment_of
 from errands.formats.published import PublishedEpisode
 from errands.formats.writer import Options, place_files
-from errands.kinds.desk.breakdowns import BREAKDOWNS, TAGS, groups_of
-from errands.kinds.desk.oneday.scores import BY_CODE
-from errands.kinds.desk.oneday.stages import trajectory_of
+from errands.kinds.desk.oneday.records import BY_CODE, trajectory_of
 from errands.kinds.desk.scoring import RubricScoring
-from errands.kinds.desk.task import DeskTask
-from errands.kinds.desk.task_lines import recorded_task
+from errands.kinds.desk.suite import recorded_task
+from errands.kinds.desk.task import BREAKDOWNS, TAGS, DeskTask, groups_of
 
 STAMP = "%Y%m%d_%H%M%S"
 

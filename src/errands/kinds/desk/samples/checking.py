@@ -9,15 +9,15 @@ from msgspec.structs import replace
 
 from errands.core.errors import InputError
 from errands.core.fields import unknown_fields
-from errands.kinds.desk.samples.papers.copies import without_copies
-from errands.kinds.desk.samples.papers.drawings import MAX_PICTURES, SUFFIXES
-from errands.kinds.desk.samples.papers.model import Paper, Row, Unopened
-from errands.kinds.desk.samples.papers.opening import open_paper
+from errands.kinds.desk.samples.content.lookup import without_copies
+from errands.kinds.desk.samples.content.model import CannotCheck, FileContent, Row
+from errands.kinds.desk.samples.content.office import MAX_PICTURES, SUFFIXES
+from errands.kinds.desk.samples.content.reading import read_content
 from errands.kinds.desk.samples.rules import AnyRule
 from errands.kinds.desk.task import DeskTask
 
 
-class Check(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+class FileCheck(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """A criterion's `check`: what is true of the named file when the work is good."""
 
     file: str
@@ -28,9 +28,9 @@ class Check(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
 def check_criteria(task: DeskTask, deliverables: Mapping[str, Path]) -> list[tuple[bool, str]]:
     """For each criterion, whether it is satisfied, and why. A penalty is satisfied when one of its rules is broken."""
     checks = [_check_of(task, index) for index in range(len(task.criteria))]
-    papers = {file: _open(file, deliverables) for file in {check.file for check in checks}}
+    contents = {file: _open(file, deliverables) for file in {check.file for check in checks}}
     return [
-        _decide(check, papers[check.file], is_penalty=criterion.weight < 0)
+        _decide(check, contents[check.file], is_penalty=criterion.weight < 0)
         for check, criterion in zip(checks, task.criteria, strict=True)
     ]
 
@@ -39,32 +39,32 @@ def unknown_check_fields(task: DeskTask) -> Iterator[str]:
     """Each field of a criterion's `check` that no rule has."""
     for index, criterion in enumerate(task.criteria):
         try:
-            msgspec.convert(criterion.check, Check | None)
+            msgspec.convert(criterion.check, FileCheck | None)
         except msgspec.ValidationError:
-            yield from unknown_fields(criterion.check, Check, f"criteria[{index}].check")
+            yield from unknown_fields(criterion.check, FileCheck, f"criteria[{index}].check")
 
 
-def _check_of(task: DeskTask, index: int) -> Check:
+def _check_of(task: DeskTask, index: int) -> FileCheck:
     try:
-        return msgspec.convert(task.criteria[index].check, Check)
+        return msgspec.convert(task.criteria[index].check, FileCheck)
     except msgspec.ValidationError as error:
         raise InputError(
             f"task {task.id}, criterion {index}: its check cannot be read ({error}); compose the suite again"
         ) from error
 
 
-def _decide(check: Check, paper: Paper | str, *, is_penalty: bool) -> tuple[bool, str]:
-    if isinstance(paper, str):
-        return False, paper
-    paper = without_copies(paper, check.given) if check.given else paper
-    findings = [rule.test(paper) for rule in check.rules]
+def _decide(check: FileCheck, content: FileContent | str, *, is_penalty: bool) -> tuple[bool, str]:
+    if isinstance(content, str):
+        return False, content
+    content = without_copies(content, check.given) if check.given else content
+    findings = [rule.test(content) for rule in check.rules]
     broken = [finding for finding in findings if not finding.holds]
     reason = "; ".join(dict.fromkeys(finding.reason for finding in broken[:2] or findings[:2]))
-    caveat = f" ({paper.caveat})" if paper.caveat and broken else ""
+    caveat = f" ({content.caveat})" if content.caveat and broken else ""
     return bool(broken) == is_penalty, f"In {check.file}, {reason}{caveat}."
 
 
-def _open(wanted: str, deliverables: Mapping[str, Path]) -> Paper | str:
+def _open(wanted: str, deliverables: Mapping[str, Path]) -> FileContent | str:
     """The file of that name, or else the only one of its type. Pictures that lie beside it count as its own."""
     suffix = PurePosixPath(wanted).suffix
     names = sorted((name for name in deliverables if name.lower().endswith(suffix)), key=lambda name: (len(name), name))
@@ -73,10 +73,10 @@ def _open(wanted: str, deliverables: Mapping[str, Path]) -> Paper | str:
         return f"{wanted} was not delivered."
     name = (named or names)[0]
     try:
-        paper = open_paper(deliverables[name], suffix)
-    except Unopened as fault:
+        content = read_content(deliverables[name], suffix)
+    except CannotCheck as fault:
         return f"{wanted} {fault}."
     for picture in sorted(name for name in deliverables if name.lower().endswith(SUFFIXES))[:MAX_PICTURES]:
-        with suppress(Unopened):
-            paper = replace(paper, pictures=paper.pictures + open_paper(deliverables[picture], ".png").pictures)
-    return paper
+        with suppress(CannotCheck):
+            content = replace(content, pictures=content.pictures + read_content(deliverables[picture], ".png").pictures)
+    return content

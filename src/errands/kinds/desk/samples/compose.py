@@ -1,4 +1,4 @@
-"""Composing a desk suite from a seed."""
+"""Composing a suite of the built-in desk tasks from a seed."""
 
 import inspect
 import io
@@ -9,10 +9,11 @@ from random import Random
 from errands.core.codec import plain
 from errands.core.errors import require_at_least, unknown
 from errands.core.extras import needs_extra
+from errands.core.kind import ComposeOptions
 from errands.files.workspace import OUTPUT, FileStore
 from errands.files.workspace.temporary import PrivateTempDir
-from errands.kinds.desk.samples.checking import Check
-from errands.kinds.desk.samples.sample import Template
+from errands.kinds.desk.samples.checking import FileCheck
+from errands.kinds.desk.samples.template import Template
 from errands.kinds.desk.samples.templates import (
     budget,
     gradebook,
@@ -83,7 +84,9 @@ def _task(family: str, seed: int, number: int, store: FileStore) -> DeskTask:
             "time": (template.time,),
         },
         criteria=tuple(
-            Criterion(point.content, float(point.weight), plain(Check(sample.deliverable, point.rules, sample.given)))
+            Criterion(
+                point.content, float(point.weight), plain(FileCheck(sample.deliverable, point.rules, sample.given))
+            )
             for point in sample.rubric
         ),
         solution=[
@@ -100,3 +103,8 @@ def _script(template: Template, request: str) -> str:
 
 def _unwrapped(request: str) -> str:
     return "\n\n".join(" ".join(paragraph.split()) for paragraph in request.strip().split("\n\n"))
+
+
+def compose_samples(options: ComposeOptions) -> DeskSuite:
+    """By default, two tasks from each template."""
+    return compose_desk(options.n or 2 * len(options.families or FAMILIES), options.seed, options.families)

@@ -10,38 +10,38 @@ from errands.core.codec import JsonObject
 from errands.core.data import load_data
 from errands.core.tools import Tool
 from errands.kinds.desk.settings import DeskSettings
-from errands.kinds.desk.tools import bookkeeping, code, deliverables, files, online, reading
+from errands.kinds.desk.tools import code, deliverables, files, online
 from errands.kinds.desk.tools.context import ToolContext
 
 __all__ = ["TOOLS", "ToolContext", "described_tools"]
 
 
 class DeskTool(NamedTuple):
-    run: Callable[..., object]  # Given the bench and the checked arguments, it returns the observation.
+    run: Callable[..., object]  # Given a ToolContext and the checked arguments, it returns the observation.
     writes: bool = False  # It may change the workspace.
     listed: bool = True
-    needs: Callable[[DeskSettings], object] = lambda kit: True
+    needs: Callable[[DeskSettings], object] = lambda settings: True
     runs_code: bool = False  # It changes files by other means than the workspace's own.
 
 
 TOOLS = {
     "run_python": DeskTool(code.run_python, writes=True, runs_code=True),
     "run_shell": DeskTool(code.run_shell, writes=True, runs_code=True),
-    "read_file": DeskTool(reading.read_file),
+    "read_file": DeskTool(files.read_file),
     "write_file": DeskTool(files.write_file, writes=True),
     "edit_file": DeskTool(files.edit_file, writes=True),
     "list_files": DeskTool(files.list_files),
-    "view_image": DeskTool(reading.view_image),
-    "web_search": DeskTool(online.web_search, needs=lambda kit: kit.web),
-    "search_papers": DeskTool(online.search_papers, needs=lambda kit: kit.web),
-    "fetch_page": DeskTool(online.fetch_page, writes=True, needs=lambda kit: kit.web),
-    "generate_image": DeskTool(online.generate_image, writes=True, needs=lambda kit: kit.image_model),
+    "view_image": DeskTool(files.view_image),
+    "web_search": DeskTool(online.web_search, needs=lambda settings: settings.web),
+    "search_papers": DeskTool(online.search_papers, needs=lambda settings: settings.web),
+    "fetch_page": DeskTool(online.fetch_page, writes=True, needs=lambda settings: settings.web),
+    "generate_image": DeskTool(online.generate_image, writes=True, needs=lambda settings: settings.image_model),
     "finish": DeskTool(deliverables.finish, writes=True),
     "check_files": DeskTool(deliverables.check_files, listed=False),
-    "save_snapshot": DeskTool(bookkeeping.save_snapshot, listed=False),
-    "restore_snapshot": DeskTool(bookkeeping.restore_snapshot, writes=True, listed=False),
-    "report_stage": DeskTool(bookkeeping.report_stage, listed=False),
-    "report_note": DeskTool(bookkeeping.report_note, listed=False),
+    "save_snapshot": DeskTool(deliverables.save_snapshot, listed=False),
+    "restore_snapshot": DeskTool(deliverables.restore_snapshot, writes=True, listed=False),
+    "report_stage": DeskTool(deliverables.report_stage, listed=False),
+    "report_note": DeskTool(deliverables.report_note, listed=False),
 }
 
 

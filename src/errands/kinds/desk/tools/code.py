@@ -14,53 +14,61 @@ from errands.kinds.desk.tools.context import ToolContext
 from errands.sandbox import Child, Confinement, Exit, Limits, start
 
 _LIMITS = Limits()
-_GLANCE_SECONDS = 0.1
-_WEIGHING_SECONDS = 2.0
-_LAST_WORDS = 2000
-_HARMLESS = ("TZ",)  # All that unconfined code inherits, beside PATH.
+_POLL_SECONDS = 0.1
+_SIZE_CHECK_SECONDS = 2.0
+_OUTPUT_TAIL = 2000
+_INHERITED = ("TZ",)  # All that unconfined code inherits, beside PATH.
 
 
-def run_python(bench: ToolContext, code: str) -> JsonObject:
-    return _run(bench, [sys.executable], "script.py", code)
+def run_python(context: ToolContext, code: str) -> JsonObject:
+    return _run(context, [sys.executable], "script.py", code)
 
 
-def run_shell(bench: ToolContext, command: str) -> JsonObject:
-    return _run(bench, [shutil.which("bash", path="/usr/bin:/bin") or "/bin/sh"], "script.sh", command)
+def run_shell(context: ToolContext, command: str) -> JsonObject:
+    return _run(context, [shutil.which("bash", path="/usr/bin:/bin") or "/bin/sh"], "script.sh", command)
 
 
-def _run(bench: ToolContext, interpreter: list[str], name: str, source: str) -> JsonObject:
-    root, kit = bench.workspace.root, bench.kit
-    scripts, cache = bench.workspace.private_folder("scripts"), bench.workspace.private_folder("cache")
+def _run(context: ToolContext, interpreter: list[str], name: str, source: str) -> JsonObject:
+    root, settings = context.workspace.root, context.settings
+    scripts, cache = context.workspace.private_folder("scripts"), context.workspace.private_folder("cache")
     (scripts / name).write_bytes(source.encode())
-    confinement = Confinement(writable=[root, cache], read_only=[root / INPUTS, scripts], hidden=kit.hidden)
+    confinement = Confinement(writable=[root, cache], read_only=[root / INPUTS, scripts], hidden=settings.hidden)
     with start(
         [*interpreter, str(scripts / name)],
-        env=_environment(root, cache) | ({} if kit.sandbox else _unconfined(cache)),
+        env=_environment(root, cache) | ({} if settings.sandbox else _unconfined(cache)),
         limits=_LIMITS,
-        confinement=confinement if kit.sandbox else None,
+        confinement=confinement if settings.sandbox else None,
         cwd=root,
     ) as child:
-        ended = _await(bench, child)
+        ended = _await(context, child)
         # The workspace is elsewhere after a resume, so the agent is not told where it is.
         output = child.output().replace(f"{root}{os.sep}", "").replace(str(root), ".").replace(f"{scripts}{os.sep}", "")
         cut = child.output_size() - _LIMITS.output_kept
     if ended is None or ended.stopped:
-        why = ended.reason if ended else f"was stopped for taking too long; a call has {kit.code_seconds:g} s at most"
-        raise ToolError(f"The code {why}. Its last output: {output[-_LAST_WORDS:].strip() or 'none'}\n")
+        why = (
+            ended.reason
+            if ended
+            else f"was stopped for taking too long; a call has {settings.code_seconds:g} s at most"
+        )
+        raise ToolError(f"The code {why}. Its last output: {output[-_OUTPUT_TAIL:].strip() or 'none'}\n")
     seen: JsonObject = {"exit_code": ended.status} | ({} if ended.ok else {"error": f"The code {ended.reason}."})
     return seen | ({"note": f"The first {cut:,} bytes of output were cut."} if cut > 0 else {}) | {"output": output}
 
 
-def _await(bench: ToolContext, child: Child) -> Exit | None:
-    """None if its time ran out. The workspace is weighed meanwhile, so that a runaway cannot fill the disk."""
-    began = weighed = time.monotonic()
-    while not (ended := child.wait(_GLANCE_SECONDS)):
+def _await(context: ToolContext, child: Child) -> Exit | None:
+    """None if its time ran out. The workspace is measured meanwhile, so that the code cannot fill the disk."""
+    began = measured = time.monotonic()
+    while not (ended := child.wait(_POLL_SECONDS)):
         now = time.monotonic()
-        if bench.interrupted.is_set() or bench.kit.time_left() <= 0 or now - began > bench.kit.code_seconds:
+        if (
+            context.interrupted.is_set()
+            or context.settings.time_left() <= 0
+            or now - began > context.settings.code_seconds
+        ):
             return None
-        if now - weighed > _WEIGHING_SECONDS:
-            bench.workspace.check_size()
-            weighed = time.monotonic()
+        if now - measured > _SIZE_CHECK_SECONDS:
+            context.workspace.check_size()
+            measured = time.monotonic()
     return ended
 
 
@@ -78,5 +86,5 @@ def _environment(root: Path, cache: Path) -> dict[str, str]:
 
 def _unconfined(home: Path) -> dict[str, str]:
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)])
-    inherited = {name: os.environ[name] for name in _HARMLESS if name in os.environ}
+    inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
     return inherited | {"PATH": path, "PYTHONUSERBASE": site.getuserbase(), "HOME": str(home)}

@@ -19,8 +19,10 @@ if TYPE_CHECKING:
 
 @dataclass
 class ToolContext:
+    """The first argument of every tool: the episode's working folder and settings."""
+
     workspace: TrackedFolder
-    kit: DeskSettings
+    settings: DeskSettings
     interrupted: threading.Event = field(default_factory=threading.Event)
     last_read: "tuple[str, Document] | None" = None  # So that turning a page does not read the file again.
 

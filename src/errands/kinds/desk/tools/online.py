@@ -9,43 +9,45 @@ from urllib.parse import unquote, urlsplit
 from errands.core.codec import JsonObject, digest
 from errands.core.errors import ToolError
 from errands.kinds.desk.tools.context import ToolContext
-from errands.kinds.desk.tools.reading import PAGE_CHARACTERS
+from errands.kinds.desk.tools.files import PAGE_CHARACTERS
 
 DOWNLOADS = "downloads"
 _PICTURE_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP", ".gif": "GIF"}
 
 
-def web_search(bench: ToolContext, query: str) -> JsonObject:
+def web_search(context: ToolContext, query: str) -> JsonObject:
     from errands.kinds.desk import web
 
-    return {"results": web.web_search(query, searxng_url=bench.kit.searxng)}
+    return {"results": web.web_search(query, searxng_url=context.settings.searxng)}
 
 
-def search_papers(bench: ToolContext, query: str) -> JsonObject:
+def search_papers(context: ToolContext, query: str) -> JsonObject:
     from errands.kinds.desk import web
 
     return {"results": web.search_papers(query)}
 
 
-def fetch_page(bench: ToolContext, url: str) -> JsonObject:
+def fetch_page(context: ToolContext, url: str) -> JsonObject:
     from errands.kinds.desk import web
 
     fetched = web.fetch_page(url)
     path = _download_path(fetched.url, fetched.media_type if fetched.data else "text/plain")
-    bench.workspace.write(path, io.BytesIO(fetched.data or fetched.text.encode()))
+    context.workspace.write(path, io.BytesIO(fetched.data or fetched.text.encode()))
     seen = {"url": fetched.url, "title": fetched.title, "path": path}
     if fetched.data or len(fetched.text) > PAGE_CHARACTERS:
         seen["note"] = f"All of it is in {path}, which read_file pages through."
     return seen | {"text": fetched.text[:PAGE_CHARACTERS]}
 
 
-def generate_image(bench: ToolContext, prompt: str, path: str) -> JsonObject:
+def generate_image(context: ToolContext, prompt: str, path: str) -> JsonObject:
     from errands.kinds.desk import web
 
-    assert bench.kit.image_model
-    bench.workspace.write(path, io.BytesIO())  # A wrong path is found before the picture is paid for.
-    data = _as_named(web.generate_image(bench.kit.image_model, prompt, account=bench.kit.image_account), path)
-    bench.workspace.write(path, io.BytesIO(data))
+    assert context.settings.image_model
+    context.workspace.write(path, io.BytesIO())  # A wrong path is found before the picture is paid for.
+    data = _as_named(
+        web.generate_image(context.settings.image_model, prompt, account=context.settings.image_account), path
+    )
+    context.workspace.write(path, io.BytesIO(data))
     return {"path": path, "bytes": len(data)}
 
 

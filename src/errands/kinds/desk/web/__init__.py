@@ -2,7 +2,6 @@
 
 from errands.kinds.desk.web.images import generate_image
 from errands.kinds.desk.web.pages import Fetched, fetch_page
-from errands.kinds.desk.web.papers import search_papers
-from errands.kinds.desk.web.search import web_search
+from errands.kinds.desk.web.search import search_papers, web_search
 
 __all__ = ["Fetched", "fetch_page", "generate_image", "search_papers", "web_search"]

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from errands.agents.harness.conversation import ConversationWorkflow, Exchange
+from errands.agents.harness.conversation import AnsweredCall, ConversationWorkflow
 from errands.core.calls import Call
 from errands.core.codec import JsonObject
 from errands.core.data import load_data
@@ -14,22 +14,22 @@ _PHRASES = load_data(__file__, "phrases.toml", dict[str, str])
 class ShopWorkflow(ConversationWorkflow):
     prompts = Path(__file__).with_name("prompts")
 
-    def problems(self, call: Call, record: list[Exchange]) -> list[str]:
+    def problems(self, call: Call, record: list[AnsweredCall]) -> list[str]:
         return order_problems(call.args, record)
 
     def phrase(self, name: str) -> str:
         return _PHRASES[name]
 
 
-def order_problems(order: JsonObject, record: list[Exchange]) -> list[str]:
+def order_problems(order: JsonObject, record: list[AnsweredCall]) -> list[str]:
     """The mechanical checks, from what has been seen alone. An abstention buys nothing, so it has none."""
     if str(order.get("abstain")).strip().lower() in ("true", "yes", "1"):
         return []
-    carts = [exchange.seen["cart"] for exchange in record if "cart" in exchange.seen]
+    carts = [answered.seen["cart"] for answered in record if "cart" in answered.seen]
     item = (str(order.get("product_id")), str(order.get("sku")))
     if not any((line["product_id"], line["sku"]) == item for cart in carts[-1:] for line in cart):
         return [_PHRASES["not_in_cart"]]
-    last_add = max(step for step, exchange in enumerate(record) if "added" in exchange.seen)
+    last_add = max(step for step, answered in enumerate(record) if "added" in answered.seen)
     if not any(call.name in _LOOKS and "error" not in seen for call, seen in record[last_add + 1 :]):
         return [_PHRASES["not_looked_at"]]
     return []

@@ -2,29 +2,26 @@
 
 from typing import TypeAlias
 
-from errands.kinds.desk.samples.rules.figures import Charted, Figure
-from errands.kinds.desk.samples.rules.live import Live
+from errands.kinds.desk.samples.rules.figures import Charted, HasFigure, InUnit, Live
 from errands.kinds.desk.samples.rules.plans import Rota, Settled, Staffing
-from errands.kinds.desk.samples.rules.prose import Clean, Confined, Once, Only, Ordered, Says, Styled
-from errands.kinds.desk.samples.rules.rows import Listed, Unpadded
-from errands.kinds.desk.samples.rules.tables import Column, Headed, Kept, Marked
-from errands.kinds.desk.samples.rules.units import Measured
+from errands.kinds.desk.samples.rules.prose import Clean, Confined, InOrder, Once, Only, Says, Styled
+from errands.kinds.desk.samples.rules.tables import HasColumn, Headed, Kept, Listed, Marked, Unpadded
 
 AnyRule: TypeAlias = (
     Charted
     | Clean
-    | Column
+    | HasColumn
     | Confined
-    | Figure
+    | HasFigure
     | Headed
     | Kept
     | Listed
     | Live
     | Marked
-    | Measured
+    | InUnit
     | Once
     | Only
-    | Ordered
+    | InOrder
     | Rota
     | Says
     | Settled
@@ -36,18 +33,18 @@ __all__ = [
     "AnyRule",
     "Charted",
     "Clean",
-    "Column",
     "Confined",
-    "Figure",
+    "HasColumn",
+    "HasFigure",
     "Headed",
+    "InOrder",
+    "InUnit",
     "Kept",
     "Listed",
     "Live",
     "Marked",
-    "Measured",
     "Once",
     "Only",
-    "Ordered",
     "Rota",
     "Says",
     "Settled",

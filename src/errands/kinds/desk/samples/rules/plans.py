@@ -8,10 +8,10 @@ from typing import Literal
 import msgspec
 
 from errands.core.data import load_data
-from errands.kinds.desk.samples.papers.model import Grid, Paper, Row
-from errands.kinds.desk.samples.papers.payments import Payment, find_payments
-from errands.kinds.desk.samples.papers.values import day, has, phrase
-from errands.kinds.desk.samples.rules.rule import Finding, Rule, unless
+from errands.kinds.desk.samples.content.model import CellTable, FileContent, Row
+from errands.kinds.desk.samples.content.payments import Payment, find_payments
+from errands.kinds.desk.samples.content.values import day, has, phrase
+from errands.kinds.desk.samples.rules.rule import FileRule, RuleResult, unless
 
 _WORDS = load_data(__file__, "plans.toml", dict[str, str])
 _MAX_DAY_CHARS = 45  # A longer cell is a remark that happens to mention a day.
@@ -26,7 +26,7 @@ class Staffing(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     apart: tuple[str, str]
 
 
-class Rota(Rule, frozen=True):
+class Rota(FileRule, frozen=True):
     """A rota that fills every day keeps one constraint. An empty one would keep most, so it keeps none."""
 
     staffing: Staffing
@@ -34,8 +34,8 @@ class Rota(Rule, frozen=True):
     lenient: bool = False  # For a penalty, which an empty rota has not incurred.
     closed: tuple[date, ...] = ()  # Days that must have nobody.
 
-    def test(self, paper: Paper) -> Finding:
-        readings = [self._read(view) for grid in paper.grids for view in (grid, grid.turned())]
+    def test(self, content: FileContent) -> RuleResult:
+        readings = [self._read(view) for table in content.tables for view in (table, table.turned())]
         rota = min(readings, key=lambda each: (len(self._unfilled(each)), -len(each)), default={})
         unfilled = self._unfilled(rota)
         if staffed := [str(when) for when in self.closed if rota.get(when)]:
@@ -47,11 +47,11 @@ class Rota(Rule, frozen=True):
     def _unfilled(self, rota: dict[date, set[str]]) -> list[str]:
         return [str(when) for when in self.staffing.days if len(rota.get(when, ())) != self.staffing.size]
 
-    def _read(self, grid: Grid) -> dict[date, set[str]]:
+    def _read(self, table: CellTable) -> dict[date, set[str]]:
         """A day is followed by its people, or by ticks under their names."""
         rota: dict[date, set[str]] = defaultdict(set)
-        headings: Row = ("",) * len(grid.rows[0]) if grid.rows else ()
-        for row in (row for row in grid.rows if sum(map(bool, row)) > 1):
+        headings: Row = ("",) * len(table.rows[0]) if table.rows else ()
+        for row in (row for row in table.rows if sum(map(bool, row)) > 1):
             starts = {index: when for index, cell in enumerate(row) if (when := self._day_in(cell))}
             if not starts and not rota:
                 headings = row
@@ -92,7 +92,7 @@ class Rota(Rule, frozen=True):
         }[self.constraint]
 
 
-class Settled(Rule, frozen=True):
+class Settled(FileRule, frozen=True):
     """The proposed payments leave everyone square."""
 
     owed: dict[str, float]  # To each person; below 0 for one who owes.
@@ -100,9 +100,9 @@ class Settled(Rule, frozen=True):
     most: int | None = None  # Of payments.
     tolerance: float = 0.1
 
-    def test(self, paper: Paper) -> Finding:
+    def test(self, content: FileContent) -> RuleResult:
         sections: dict[str, set[Payment]] = defaultdict(set)
-        for section, payment in find_payments(paper, self.owed):
+        for section, payment in find_payments(content, self.owed):
             if payment != self.made:
                 sections[section].add(payment)
         # The plan is the first section that is titled as one, or else all the payments together.
@@ -110,7 +110,9 @@ class Settled(Rule, frozen=True):
         plan = min([*titled[:1], set().union(*sections.values())], key=lambda each: len(self._left(each)))
         if left := self._left(plan):
             return unless(left, f"after its {len(plan)} payments", "")
-        return Finding(self.most is None or len(plan) <= self.most, f"its {len(plan)} payments leave everyone square")
+        return RuleResult(
+            self.most is None or len(plan) <= self.most, f"its {len(plan)} payments leave everyone square"
+        )
 
     def _left(self, plan: set[Payment]) -> list[str]:
         left = dict(self.owed)

@@ -6,19 +6,19 @@ from typing import Literal
 
 from msgspec import field
 
-from errands.kinds.desk.samples.papers.model import Paper
-from errands.kinds.desk.samples.papers.values import fold, has, tidy
-from errands.kinds.desk.samples.rules.rule import Finding, Rule, quoted, unless
+from errands.kinds.desk.samples.content.model import FileContent
+from errands.kinds.desk.samples.content.values import fold, has, tidy
+from errands.kinds.desk.samples.rules.rule import FileRule, RuleResult, quoted, unless
 
 Place = Literal["body", "heading", "note", "margin"]
 
 
-def _texts(paper: Paper, place: Place, section: str = "") -> list[str]:
+def _texts(content: FileContent, place: Place, section: str = "") -> list[str]:
     roles = ("text", "heading", "row") if place == "body" else (place,)
-    return [tidy(line.text) for line in paper.lines if line.role in roles and has(section, line.section)]
+    return [tidy(line.text) for line in content.lines if line.role in roles and has(section, line.section)]
 
 
-class Says(Rule, frozen=True):
+class Says(FileRule, frozen=True):
     """Each wanted pattern is in some paragraph or row, and no banned one is in any."""
 
     wanted: dict[str, str] = field(default_factory=dict)
@@ -26,28 +26,28 @@ class Says(Rule, frozen=True):
     section: str = ""  # A pattern for the heading that they stand under.
     place: Place = "body"
 
-    def test(self, paper: Paper) -> Finding:
-        texts = _texts(paper, self.place, self.section)
+    def test(self, content: FileContent) -> RuleResult:
+        texts = _texts(content, self.place, self.section)
         found = {pattern for pattern in (*self.wanted.values(), *self.banned.values()) if _first(pattern, texts) >= 0}
         faults = [f"it lacks {name}" for name, pattern in self.wanted.items() if pattern not in found]
         faults += [f"it has {name}" for name, pattern in self.banned.items() if pattern in found]
         return unless(faults, "the text is wrong", "the text is as it should be")
 
 
-class Once(Rule, frozen=True):
+class Once(FileRule, frozen=True):
     """No pattern is in more than one paragraph or row, so there is no second version to choose from."""
 
     patterns: dict[str, str]
     section: str = ""
     place: Place = "body"
 
-    def test(self, paper: Paper) -> Finding:
-        texts = _texts(paper, self.place, self.section)
+    def test(self, content: FileContent) -> RuleResult:
+        texts = _texts(content, self.place, self.section)
         twice = (name for name, pattern in self.patterns.items() if sum(has(pattern, text) for text in texts) > 1)
         return unless(twice, "given more than once", "nothing is given twice")
 
 
-class Only(Rule, frozen=True):
+class Only(FileRule, frozen=True):
     """Each paragraph or row that has the form of an entry is about one of the known things."""
 
     form: str
@@ -55,13 +55,13 @@ class Only(Rule, frozen=True):
     section: str = ""
     place: Place = "body"
 
-    def test(self, paper: Paper) -> Finding:
-        entries = (text for text in _texts(paper, self.place, self.section) if has(self.form, text))
+    def test(self, content: FileContent) -> RuleResult:
+        entries = (text for text in _texts(content, self.place, self.section) if has(self.form, text))
         invented = (quoted(text) for text in entries if not has("|".join(self.known), text))
         return unless(invented, "not in the inputs", "nothing is invented")
 
 
-class Confined(Rule, frozen=True):
+class Confined(FileRule, frozen=True):
     """The document has no word but these, even in a comment. So a secret cannot be told in other words."""
 
     words: tuple[str, ...]
@@ -71,43 +71,43 @@ class Confined(Rule, frozen=True):
         """The words of these texts."""
         return cls(tuple(sorted({word for text in texts for word in _words(text)})))
 
-    def test(self, paper: Paper) -> Finding:
-        texts = (*(line.text for line in paper.lines), paper.asides)
+    def test(self, content: FileContent) -> RuleResult:
+        texts = (*(line.text for line in content.lines), content.asides)
         added = (quoted(text) for text in texts if not set(_words(text)) <= set(self.words))
         return unless(added, "this is not in the wording of the record", "nothing is added")
 
 
-class Clean(Rule, frozen=True):
+class Clean(FileRule, frozen=True):
     """No comment or tracked change is left in the document."""
 
-    def test(self, paper: Paper) -> Finding:
-        return Finding(not paper.markup, f"{paper.markup or 'no'} comments or tracked changes are left")
+    def test(self, content: FileContent) -> RuleResult:
+        return RuleResult(not content.markup, f"{content.markup or 'no'} comments or tracked changes are left")
 
 
-class Ordered(Rule, frozen=True):
+class InOrder(FileRule, frozen=True, tag="ordered"):
     """All of these appear, first in this order."""
 
     patterns: dict[str, str]
     place: Place = "body"
 
-    def test(self, paper: Paper) -> Finding:
-        texts = _texts(paper, self.place)
+    def test(self, content: FileContent) -> RuleResult:
+        texts = _texts(content, self.place)
         places = {name: _first(pattern, texts) for name, pattern in self.patterns.items()}
         missing = [f"{name} is missing" for name, at in places.items() if at < 0]
         swapped = [f"{b} should follow {a}" for a, b in pairwise(places) if places[a] >= places[b]]
         return unless(missing or swapped, "the order is wrong", "the order is right")
 
 
-class Styled(Rule, frozen=True):
+class Styled(FileRule, frozen=True):
     """Each of these headings is in this typeface and colour, by its style or directly."""
 
     headings: tuple[str, ...]
     font: str
     colour: str
 
-    def test(self, paper: Paper) -> Finding:
+    def test(self, content: FileContent) -> RuleResult:
         looks = {
-            fold(line.text): (fold(line.font), fold(line.colour)) for line in paper.lines if line.role == "heading"
+            fold(line.text): (fold(line.font), fold(line.colour)) for line in content.lines if line.role == "heading"
         }
         wrong = (
             quoted(text) for text in self.headings if looks.get(fold(text)) != (fold(self.font), fold(self.colour))

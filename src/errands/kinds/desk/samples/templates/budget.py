@@ -3,9 +3,8 @@
 from datetime import date
 from random import Random
 
-from errands.kinds.desk.samples.making import as_csv, as_text
-from errands.kinds.desk.samples.rules import Charted, Column, Figure, Measured, Unpadded
-from errands.kinds.desk.samples.sample import Sample, pick, point
+from errands.kinds.desk.samples.rules import Charted, HasColumn, HasFigure, InUnit, Unpadded
+from errands.kinds.desk.samples.template import Sample, as_csv, as_text, pick, point
 
 _REQUEST = """
 We never know where the money goes. Here are three months of our joint account, and my note on which shop is which.
@@ -54,16 +53,16 @@ def draw(rng: Random) -> Sample:
     budget = {category: round(value * (1 - cuts.get(category, 0) / 100), 3) for category, value in average.items()}
     keys = tuple(_SPENDING)
 
-    def averages(*categories: str) -> Column:
+    def averages(*categories: str) -> HasColumn:
         values: dict[str, float | str] = {category: average[category] for category in categories}
-        return Column("av(era)?g|mean", values, keys, either_sign=True, misnamed="budget|week|year|annual")
+        return HasColumn("av(era)?g|mean", values, keys, either_sign=True, misnamed="budget|week|year|annual")
 
-    planned = Column(
+    planned = HasColumn(
         "budget", dict(budget), keys, 0.016, either_sign=True, misnamed="av(era)?g|actual|week|year|annual"
     )
     chart = Charted((tuple(average.values()),), either_sign=True, labels=keys)
-    left = Figure("left|remain|surplus|spare", round(pay - sum(budget.values()), 2), 0.06)
-    pounds = Measured.of("pounds", [*average.values(), *budget.values(), left.value])
+    left = HasFigure("left|remain|surplus|spare", round(pay - sum(budget.values()), 2), 0.06)
+    pounds = InUnit.of("pounds", [*average.values(), *budget.values(), left.value])
     return Sample(
         title="Build a household budget",
         request=_REQUEST.format(cuts=" and ".join(f"{category} by {cut}%" for category, cut in cuts.items())),

@@ -2,9 +2,8 @@
 
 from random import Random
 
-from errands.kinds.desk.samples.making import Rows, add_table, as_xlsx, new_document, saved
-from errands.kinds.desk.samples.rules import Column, Listed, Says, Unpadded
-from errands.kinds.desk.samples.sample import Sample, pick, point
+from errands.kinds.desk.samples.rules import HasColumn, Listed, Says, Unpadded
+from errands.kinds.desk.samples.template import Rows, Sample, add_table, as_xlsx, new_document, pick, point, saved
 
 _REQUEST = """
 Final marks for Field Ecology are due tomorrow and I haven't started. The raw marks are in the workbook, and the
@@ -52,9 +51,9 @@ def draw(rng: Random) -> Sample:
     keys, gone = tuple(case_of), tuple(key for key, case in case_of.items() if case == "withdrawn")
     letters = {k: next(g for g, least in bounds.items() if finals[k] >= least) for k in keys if k not in gone}
 
-    def marks(*cases: str) -> Column:
+    def marks(*cases: str) -> HasColumn:
         values: dict[str, float | str] = {k: round(finals[k], 3) for k in keys if case_of[k] in cases}
-        return Column("final|overall|total", values, keys, 0.051, misnamed="quiz|essay|exam")
+        return HasColumn("final|overall|total", values, keys, 0.051, misnamed="quiz|essay|exam")
 
     # A whole mark may have lost its ".0" in a spreadsheet.
     rounded = {f"{k}'s mark to one decimal": rf"^(?=.*{k}).*\d[.,]\d(?!\d)" for k in letters if round(finals[k], 1) % 1}
@@ -68,7 +67,7 @@ def draw(rng: Random) -> Sample:
             point(2, "Execution", "Missed and excused quizzes are told apart", marks("missed", "excused")),
             point(2, "Execution", "Late essays are penalised", marks("late")),
             point(2, "Execution", "Resits replace the exam, and are capped", marks("resat")),
-            point(2, "Content", "Every letter grade is right", Column("grade|letter", dict(letters), keys)),
+            point(2, "Content", "Every letter grade is right", HasColumn("grade|letter", dict(letters), keys)),
             point(-2, "Form", "A withdrawn student is listed", Listed((), gone, keys)),
             point(-2, "Form", "A student is repeated or invented", Unpadded(marks(*_CASES[:5]))),
             point(1, "Form", "Marks are given to one decimal place", Says(rounded)),

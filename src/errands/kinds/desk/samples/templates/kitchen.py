@@ -2,9 +2,8 @@
 
 from random import Random
 
-from errands.kinds.desk.samples.making import Formula, as_csv, as_text, as_xlsx
-from errands.kinds.desk.samples.rules import Column, Figure, Kept, Listed, Live, Measured, Unpadded
-from errands.kinds.desk.samples.sample import Sample, pick, point
+from errands.kinds.desk.samples.rules import HasColumn, HasFigure, InUnit, Kept, Listed, Live, Unpadded
+from errands.kinds.desk.samples.template import Formula, Sample, as_csv, as_text, as_xlsx, pick, point
 
 _REQUEST = """
 You'll find my first costing for our new kitchen attached, with {partner}'s notes on it and the quotes that have come in
@@ -50,16 +49,18 @@ def draw(rng: Random) -> Sample:
     ]
     keys, subtotal = (added, *items), sum(costs.values())
 
-    def cost(*which: str) -> Column:
-        return Column("^cost|total", {item: costs[item] for item in which}, keys, misnamed="quantity|qty")
+    def cost(*which: str) -> HasColumn:
+        return HasColumn("^cost|total", {item: costs[item] for item in which}, keys, misnamed="quantity|qty")
 
     labels = {"sub-? ?total": 1, "contingency": rate / 100, "grand total|^total": 1 + rate / 100}
-    totals = [Figure(label, round(subtotal * share, 2), 0.02) for label, share in labels.items()]
-    live = [Figure(total.label, total.value, total.tolerance, live=True) for total in totals]
+    totals = [HasFigure(label, round(subtotal * share, 2), 0.02) for label, share in labels.items()]
+    live = [HasFigure(total.label, total.value, total.tolerance, live=True) for total in totals]
     numbers: dict[str, tuple[float, ...]] = {item: revised.get(item, (1, price)) for item in costs}
     following = Live(tuple(total.value for total in totals), numbers)
-    counts = Column("quantity|qty", {item: numbers[item][0] for item in (added, doubled)}, keys, misnamed="price|cost")
-    pounds = Measured.of("pounds", [*costs.values(), *following.totals])
+    counts = HasColumn(
+        "quantity|qty", {item: numbers[item][0] for item in (added, doubled)}, keys, misnamed="price|cost"
+    )
+    pounds = InUnit.of("pounds", [*costs.values(), *following.totals])
     draft = [(item, *map(str, (count, each, count * each))) for item, (count, each) in lines.items()]
     others = Kept({item: costs[item] for item in items if item not in (dropped, doubled, *quoted)})
     return Sample(

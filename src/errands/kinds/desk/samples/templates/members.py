@@ -4,10 +4,9 @@ from datetime import date, timedelta
 from random import Random
 from typing import NamedTuple
 
-from errands.kinds.desk.samples.making import as_csv
-from errands.kinds.desk.samples.papers.values import MONTHS, phrase, spelled
-from errands.kinds.desk.samples.rules import Column, Headed, Listed, Ordered, Unpadded
-from errands.kinds.desk.samples.sample import Sample, pick, point
+from errands.kinds.desk.samples.content.values import MONTHS, phrase, spelled
+from errands.kinds.desk.samples.rules import HasColumn, Headed, InOrder, Listed, Unpadded
+from errands.kinds.desk.samples.template import Sample, as_csv, pick, point
 
 _REQUEST = """
 I've taken over as secretary of the {town} allotment society, and this year's sign-up form is a mess. Could you turn it
@@ -21,7 +20,7 @@ _PHONES = ("+44 7700 {}", "07700 {}", "(07700) {}")
 _DATES = ("{0:%Y-%m-%d}", "{0:%d/%m/%Y}", "{0:%d.%m.%Y}")
 
 
-class _Member(NamedTuple):
+class _ClubMember(NamedTuple):
     last: str
     first: str
     key: str
@@ -36,7 +35,7 @@ class _Member(NamedTuple):
 def draw(rng: Random) -> Sample:
     people = zip(pick(rng, "surnames", 30), pick(rng, "names", 30), rng.sample(range(100, 999), 30), strict=True)
     members = [
-        _Member(
+        _ClubMember(
             last, first, f"M{n}", 900000 + n, date(rng.randint(2012, 2025), rng.randint(1, 12), rng.randint(13, 28))
         )
         for last, first, n in people
@@ -46,7 +45,7 @@ def draw(rng: Random) -> Sample:
     name, phone, joined = rng.choice(_NAMES), rng.choice(_PHONES), rng.choice(_DATES)
     headings = ("Member no", "Name", *rng.sample(["Email", "Phone", "Joined"], 3))
 
-    def clean(member: _Member) -> dict[str, str]:
+    def clean(member: _ClubMember) -> dict[str, str]:
         return {
             "Member no": member.key,
             "Name": name.format(first=member.first, last=member.last, LAST=member.last.upper()),
@@ -60,13 +59,13 @@ def draw(rng: Random) -> Sample:
     rng.shuffle(forms)
     keys = tuple(member.key for member in leaving + staying)
 
-    def column(heading: str, whose: list[_Member] = staying) -> Column:
-        return Column(
+    def column(heading: str, whose: list[_ClubMember] = staying) -> HasColumn:
+        return HasColumn(
             heading, {member.key: clean(member)[heading] for member in whose}, keys, misnamed="|".join(headings)
         )
 
     once = [member for member in staying if member not in moved]
-    order = Ordered({member.last: phrase(member.key) for member in staying})
+    order = InOrder({member.last: phrase(member.key) for member in staying})
     listed = Listed(tuple(member.key for member in staying))
     return Sample(
         title="Clean a membership list",
@@ -89,7 +88,7 @@ def draw(rng: Random) -> Sample:
     )
 
 
-def _form(rng: Random, member: _Member, after: int, renewing: str) -> list[str]:
+def _form(rng: Random, member: _ClubMember, after: int, renewing: str) -> list[str]:
     case, when = rng.choice([str.lower, str.upper, str.title]), member.joined
     return [
         str(date(2027, 1, 1) + timedelta(after + rng.randrange(20))),

@@ -4,10 +4,9 @@ from datetime import date, timedelta
 from random import Random
 from typing import NamedTuple
 
-from errands.kinds.desk.samples.making import add_table, as_text, new_document, saved
-from errands.kinds.desk.samples.papers.values import MONTHS, day, phrase, spelled
-from errands.kinds.desk.samples.rules import Confined, Once, Only, Ordered, Says, Styled
-from errands.kinds.desk.samples.sample import Sample, listed, pick, point
+from errands.kinds.desk.samples.content.values import MONTHS, day, phrase, spelled
+from errands.kinds.desk.samples.rules import Confined, InOrder, Once, Only, Says, Styled
+from errands.kinds.desk.samples.template import Sample, add_table, as_text, listed, new_document, pick, point, saved
 
 _REQUEST = """
 I took rough notes at this month's operations meeting at {firm}. Could you write them up as minutes.docx? The chair is
@@ -18,7 +17,7 @@ up. Nothing off the record goes in, in any words, and add no remarks, notes or s
 _SECTIONS = ("Present", "Apologies", "Decisions", "Actions")
 
 
-class _Style(NamedTuple):
+class _MinutesStyle(NamedTuple):
     sections: tuple[str, ...]
     font: str
     colour: str
@@ -30,7 +29,7 @@ class _Style(NamedTuple):
 def draw(rng: Random) -> Sample:
     firm, names, number = pick(rng, "firms", 1)[0], pick(rng, "names", 7), rng.randint(12, 48)
     held = date(2027, rng.randint(2, 10), rng.randint(2, 6))
-    style = _Style(
+    style = _MinutesStyle(
         (*_SECTIONS[:2], *rng.sample(_SECTIONS[2:], 2)),
         rng.choice(["Georgia", "Verdana", "Trebuchet MS"]),
         rng.choice(["7A1F3D", "1F6B4F", "B4530A"]),
@@ -80,7 +79,7 @@ def draw(rng: Random) -> Sample:
     agreed = Says(taken, {decisions[3]: about[decisions[3]]}, "Decisions")
     look = (
         Says({f"meeting {number}": rf"\b{number}\b"}, place="heading"),
-        Ordered({section: f"^{section}$" for section in style.sections}, "heading"),
+        InOrder({section: f"^{section}$" for section in style.sections}, "heading"),
         Styled(style.sections, style.font, style.colour),
         Says({"the footer": phrase(style.footer)}, place="margin"),
     )
@@ -111,7 +110,12 @@ def draw(rng: Random) -> Sample:
 
 
 def _example(
-    style: _Style, number: int, held: date, names: list[str], decisions: list[str], actions: list[tuple[str, str, date]]
+    style: _MinutesStyle,
+    number: int,
+    held: date,
+    names: list[str],
+    decisions: list[str],
+    actions: list[tuple[str, str, date]],
 ) -> bytes:
     from docx.shared import RGBColor
 

@@ -3,9 +3,8 @@
 from datetime import date, timedelta
 from random import Random
 
-from errands.kinds.desk.samples.making import as_csv, as_xlsx
-from errands.kinds.desk.samples.rules import Column, Figure, Marked, Measured, Unpadded
-from errands.kinds.desk.samples.sample import Sample, pick, point
+from errands.kinds.desk.samples.rules import HasColumn, HasFigure, InUnit, Marked, Unpadded
+from errands.kinds.desk.samples.template import Sample, as_csv, as_xlsx, pick, point
 
 _REQUEST = """
 I do the books at {firm} and need to know who still owes us. Could you match the bank export against our invoices?
@@ -69,10 +68,10 @@ def draw(rng: Random) -> Sample:
     bank = [[ids[line], f"{line[0]:%d/%m/%Y}", line[1], f"{line[2]:,.2f}"] for line in sorted(lines) + repeated]
     keys = tuple(fate_of)
 
-    def amounts(*fates: str) -> Column:
+    def amounts(*fates: str) -> HasColumn:
         which = [key for key in keys if fate_of[key] in fates]
         nothing = tuple(key for key in which if not received[key])
-        return Column("receiv|paid|payment", {k: received[k] for k in which}, keys, misnamed=_OWED, optional=nothing)
+        return HasColumn("receiv|paid|payment", {k: received[k] for k in which}, keys, misnamed=_OWED, optional=nothing)
 
     def marked(mark: str) -> Marked:
         return Marked(mark, _MARKS, tuple(key for key in keys if _FATES[fate_of[key]][0] == mark), keys)
@@ -80,11 +79,11 @@ def draw(rng: Random) -> Sample:
     voided = tuple(key for key in keys if fate_of[key] == "void")
     matched = amounts("plain", "instalments", "short")
     unpaid = marked("Unpaid"), amounts("short", "silent", "returned")
-    named = Column("customer|client", {k: customer_of[k] for k in keys if k not in voided}, keys, any_case=True)
+    named = HasColumn("customer|client", {k: customer_of[k] for k in keys if k not in voided}, keys, any_case=True)
     square, outstanding = tuple(name for name in debts if not debts[name]), round(sum(debts.values()), 2)
-    owing = Column(_OWED, dict(debts), tuple(debts), either_sign=True, misnamed="received|overpa", optional=square)
+    owing = HasColumn(_OWED, dict(debts), tuple(debts), either_sign=True, misnamed="received|overpa", optional=square)
     not_void = [Marked(mark, _MARKS, (), voided) for mark in _MARKS if mark != "Void"]
-    pounds = Measured.of("pounds", filter(None, [*received.values(), *debts.values(), outstanding]))
+    pounds = InUnit.of("pounds", filter(None, [*received.values(), *debts.values(), outstanding]))
     return Sample(
         title="Reconcile invoices with the bank",
         request=_REQUEST.format(firm=firm),
@@ -100,7 +99,7 @@ def draw(rng: Random) -> Sample:
             point(2, "Content", "Unpaid invoices, returned payments included, are marked", *unpaid),
             point(1, "Content", "Part-paid invoices are marked", marked("Part-paid")),
             point(1, "Content", "Overpaid invoices are marked", marked("Overpaid")),
-            point(3, "Content", "The total outstanding is right", Figure(_TOTAL, outstanding, either_sign=True)),
+            point(3, "Content", "The total outstanding is right", HasFigure(_TOTAL, outstanding, either_sign=True)),
             point(-2, "Content", "A voided invoice has another status than Void", *not_void),
             point(-2, "Form", "An invoice is repeated or invented", Unpadded(matched)),
             point(3, "Content", "Each invoice and each debt is put against its customer", named, owing),

@@ -4,10 +4,9 @@ import re
 from random import Random
 from typing import NamedTuple
 
-from errands.kinds.desk.samples.making import as_csv, as_text
-from errands.kinds.desk.samples.papers.values import phrase
-from errands.kinds.desk.samples.rules import Once, Only, Ordered, Says
-from errands.kinds.desk.samples.sample import Sample, pick, point
+from errands.kinds.desk.samples.content.values import phrase
+from errands.kinds.desk.samples.rules import InOrder, Once, Only, Says
+from errands.kinds.desk.samples.template import Sample, as_csv, as_text, pick, point
 
 _REQUEST = """
 My essay is finished except for the reference list. The department has its own style and no guide to it, only the
@@ -28,7 +27,7 @@ class _Source(NamedTuple):
     pages: tuple[int, int]
 
 
-class _Style(NamedTuple):
+class _CitationStyle(NamedTuple):
     name: str
     joint: str
     most: int  # Of authors, before "et al."
@@ -45,7 +44,7 @@ class _Style(NamedTuple):
 
 
 def draw(rng: Random) -> Sample:
-    style = _Style(
+    style = _CitationStyle(
         rng.choice(["{}, {}.", "{} {}"]),
         rng.choice(["&", "and"]),
         rng.choice([2, 3]),
@@ -93,7 +92,7 @@ def draw(rng: Random) -> Sample:
                 2, "Form", "Long author lists are cut as shown", entries([s for s in cited if s not in few], opening)
             ),
             point(3, "Form", "Title, journal, volume and pages follow the example", entries(cited, r"{0}\. {2}$")),
-            point(2, "Execution", "Every cited source is there, in order of first author", Ordered(titles)),
+            point(2, "Execution", "Every cited source is there, in order of first author", InOrder(titles)),
             point(-2, "Content", "A source that the essay does not cite is listed", extra, real),
             point(-2, "Content", "A source is listed twice", Once(titles)),
         ],

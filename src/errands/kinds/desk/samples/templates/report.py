@@ -2,10 +2,9 @@
 
 from random import Random
 
-from errands.kinds.desk.samples.making import add_table, as_xlsx, new_document, saved
-from errands.kinds.desk.samples.papers.values import amount, phrase
-from errands.kinds.desk.samples.rules import Clean, Column, Figure, Measured, Ordered, Says, Unpadded
-from errands.kinds.desk.samples.sample import Sample, pick, point
+from errands.kinds.desk.samples.content.values import amount, phrase
+from errands.kinds.desk.samples.rules import Clean, HasColumn, HasFigure, InOrder, InUnit, Says, Unpadded
+from errands.kinds.desk.samples.template import Sample, add_table, as_xlsx, new_document, pick, point, saved
 
 _REQUEST = """
 My draft of the energy report for {firm} has come back with comments in the margin, and Finance has sent the meter
@@ -54,16 +53,16 @@ def draw(rng: Random) -> Sample:
             document.add_comment(runs, remark, author, author[0])
         if heading == "Results":
             add_table(document, [(old.title(), "Use (kWh)"), *((town, f"{drafted[town]:,}") for town in towns)])
-    table = Column("use|kwh", dict(used), tuple(towns), misnamed="old|draft|previous|estimate")
+    table = HasColumn("use|kwh", dict(used), tuple(towns), misnamed="old|draft|previous|estimate")
     stale = {"the old total": amount(sum(drafted.values()))}
     worded = Says(
         {"the total in kWh": rf"total use for the year was {amount(sum(used.values()))} ?kWh"}, section="Summary"
     )
-    total = Figure("total", sum(used.values()), section="Summary"), worded, Says(banned=stale)
+    total = HasFigure("total", sum(used.values()), section="Summary"), worded, Says(banned=stale)
     rivals = {f"{town} as heaviest": f"heaviest user was {town}" for town in towns if town != highest}
     heaviest = Says({f"{highest} as heaviest": f"heaviest user was {highest}"}, rivals, "Summary")
     moved = Says({"the recommendations under their heading": "Fit timers"}, section="Recommendations")
-    order = Ordered({name: phrase(name) for name in ("Summary", "Recommendations", "Method", "Results")}, "heading")
+    order = InOrder({name: phrase(name) for name in ("Summary", "Recommendations", "Method", "Results")}, "heading")
     renamed = Says({f"the word {new}": f"each {new}"}, {f"the word {old}": phrase(old)})
     gone = Says(banned={cut: phrase(_ASIDES[cut])}), Says({"Results": "Results"}, {cut: cut}, place="heading")
     kept = {name: phrase(text).replace(old, r"\w+") for name, text in sections.items() if name not in (cut, "Summary")}
@@ -76,7 +75,7 @@ def draw(rng: Random) -> Sample:
         },
         deliverable="report.docx",
         rubric=[
-            point(3, "Execution", "The table has the actual readings", table, Measured.of("kWh", used.values())),
+            point(3, "Execution", "The table has the actual readings", table, InUnit.of("kWh", used.values())),
             point(2, "Content", "The summary has the new total", *total),
             point(1, "Content", "The summary names the new heaviest user", heaviest),
             point(2, "Content", "The term is changed everywhere, the table included", renamed),

@@ -3,10 +3,19 @@
 from datetime import date, timedelta
 from random import Random
 
-from errands.kinds.desk.samples.making import add_chart, add_notes, add_slide, as_csv, new_deck, saved
-from errands.kinds.desk.samples.papers.values import phrase
-from errands.kinds.desk.samples.rules import Charted, Figure, Measured, Once, Only, Ordered, Says
-from errands.kinds.desk.samples.sample import Sample, pick, point
+from errands.kinds.desk.samples.content.values import phrase
+from errands.kinds.desk.samples.rules import Charted, HasFigure, InOrder, InUnit, Once, Only, Says
+from errands.kinds.desk.samples.template import (
+    Sample,
+    add_chart,
+    add_notes,
+    add_slide,
+    as_csv,
+    new_deck,
+    pick,
+    point,
+    saved,
+)
 
 _REQUEST = """
 It's time for the Q{quarter} sales review at {firm}, and the colleague who always made the deck has left. I've attached
@@ -36,14 +45,14 @@ def draw(rng: Random) -> Sample:
     ranked = sorted(towns, key=sales.__getitem__, reverse=True)
     titles = {f"{town}: £{sales[town] / 1000:.1f}k": phrase(f"{town}: £{sales[town] / 1000:.1f}k") for town in ranked}
     each = {town: phrase(town) for town in ranked}
-    total = Figure("total", round(sum(sales.values()) / 1000, 2), 0.11, "Overview")
-    ordered = [Figure("orders", counts[town], section=phrase(town)) for town in towns]
+    total = HasFigure("total", round(sum(sales.values()) / 1000, 2), 0.11, "Overview")
+    ordered = [HasFigure("orders", counts[town], section=phrase(town)) for town in towns]
     thousands = tuple(sales[town] / 1000 for town in ranked)
     chart = Charted((thousands,), ("bar",), 0.06, labels=tuple(ranked), in_order=True)
     in_form = Says({"the total in the house form": r"total.*£ ?\d+\.\dk\b"}, section="Overview")
     ranks = [Says({f"rank {n} of 5": rf"rank\W*{n} of 5\b"}, section=each[town]) for n, town in enumerate(ranked, 1)]
     counted = Says({"the number of branches": r"branches\W*5\b"}, section="Overview")
-    slides = Ordered(
+    slides = InOrder(
         {title: phrase(title) for title in ("Sales review", "Overview", "Sales by branch")} | each, "heading"
     )
     real = Only(r": £[\d.,]+k$", (*each.values(), "total|overview|sales"), place="heading")
@@ -68,7 +77,7 @@ def draw(rng: Random) -> Sample:
                 "Form",
                 "A bar chart shows sales by branch",
                 chart,
-                Measured.of("thousands of pounds", thousands, 0.06),
+                InUnit.of("thousands of pounds", thousands, 0.06),
             ),
             point(1, "Form", "The title and the speaker note name the new quarter", framing, source),
             point(-2, "Content", "A branch is invented, or has more than one slide", Once(each, place="heading"), real),

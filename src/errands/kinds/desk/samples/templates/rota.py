@@ -5,10 +5,9 @@ from datetime import date, timedelta
 from itertools import combinations
 from random import Random
 
-from errands.kinds.desk.samples.making import as_text, as_xlsx
-from errands.kinds.desk.samples.papers.values import spelled
+from errands.kinds.desk.samples.content.values import spelled
 from errands.kinds.desk.samples.rules import Rota, Staffing
-from errands.kinds.desk.samples.sample import Sample, pick, point
+from errands.kinds.desk.samples.template import Sample, as_text, as_xlsx, pick, point
 
 _REQUEST = """
 Could you draw up the rota for our {town} shop, from {first} to {last}? We open Monday to Saturday. Each day needs

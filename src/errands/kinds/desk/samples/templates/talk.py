@@ -3,10 +3,19 @@
 from random import Random
 from statistics import fmean
 
-from errands.kinds.desk.samples.making import add_chart, add_slide, as_csv, as_text, new_deck, saved
-from errands.kinds.desk.samples.papers.values import phrase
-from errands.kinds.desk.samples.rules import Charted, Figure, Measured, Only, Ordered, Says
-from errands.kinds.desk.samples.sample import Sample, pick, point
+from errands.kinds.desk.samples.content.values import phrase
+from errands.kinds.desk.samples.rules import Charted, HasFigure, InOrder, InUnit, Only, Says
+from errands.kinds.desk.samples.template import (
+    Sample,
+    add_chart,
+    add_slide,
+    as_csv,
+    as_text,
+    new_deck,
+    pick,
+    point,
+    saved,
+)
 
 _REQUEST = """
 I'm giving my seedling talk on Friday, and {tutor}, my tutor, has sent feedback on the draft. Could you make all the
@@ -62,11 +71,11 @@ def draw(rng: Random) -> Sample:
     named = Says({f"'{best} worked best, with a mean of ...'": verdict.format(best)}, section="Conclusion")
     alone = Only("[a-z]", (verdict.format(best), "^Conclusion$"), "Conclusion")
     mean = (
-        Figure(".", means[best], 0.051, "Conclusion"),
+        HasFigure(".", means[best], 0.051, "Conclusion"),
         Says({"a height in cm to one decimal": r"\d[.,]\d ?(cm|centimet)"}, section="Conclusion"),
     )
     bars = Charted((tuple(means.values()),), ("bar",), 0.051, "pie", labels=tuple(means))
-    order = Ordered({title: phrase(title) for title in ("Question", "Method", "Results", "Conclusion")}, "heading")
+    order = InOrder({title: phrase(title) for title in ("Question", "Method", "Results", "Conclusion")}, "heading")
     count = rf"(?<!not )left out\W+{spoiled}(?!\.?\d)|(?<![\d.])(?<!of ){spoiled} pots (were )?left out"
     note = Says({f"'I left out {spoiled} pots'": count}, section="Method", place="note")
     dropped = Says({"Results": "Results"}, {aside: aside}, place="heading"), Says(banned={aside: _BACKGROUND})
@@ -85,7 +94,7 @@ def draw(rng: Random) -> Sample:
         deliverable="talk.pptx",
         rubric=[
             point(
-                2, "Execution", "A bar chart shows the corrected means", bars, Measured.of("cm", means.values(), 0.051)
+                2, "Execution", "A bar chart shows the corrected means", bars, InUnit.of("cm", means.values(), 0.051)
             ),
             point(1, "Content", "The conclusion names the best feed alone", named, alone),
             point(2, "Execution", "The conclusion gives its corrected mean", *mean),

@@ -3,9 +3,8 @@
 from datetime import date, timedelta
 from random import Random
 
-from errands.kinds.desk.samples.making import as_csv, as_text
-from errands.kinds.desk.samples.rules import Column, Figure, Measured, Settled, Unpadded
-from errands.kinds.desk.samples.sample import Sample, pick, point
+from errands.kinds.desk.samples.rules import HasColumn, HasFigure, InUnit, Settled, Unpadded
+from errands.kinds.desk.samples.template import Sample, as_csv, as_text, pick, point
 
 _REQUEST = """
 Five of us are back from a week away and need to settle up. We logged what we spent, but read the chat too, because
@@ -62,11 +61,11 @@ def draw(rng: Random) -> Sample:
     owed = {name: round(value, 3) for name, value in owed.items()}
     made = debtor, creditor, repaid
     each: dict[str, float | str] = {name: round(value, 3) for name, value in share.items()}
-    shares = Column("share", each, tuple(names), 0.1, misnamed=r"paid|balance|\bnet\b")
+    shares = HasColumn("share", each, tuple(names), 0.1, misnamed=r"paid|balance|\bnet\b")
     # An expense may be quoted in the currency that it was logged in.
     quotable = [float(str(row[4])) / scale for row in log[1:] for scale in (1, 10)]
     results = [sum(paid.values()), *share.values(), *owed.values()]
-    pounds_only = Measured.of("pounds", (v for v in results if all(abs(abs(v) - each) > 0.05 for each in quotable)))
+    pounds_only = InUnit.of("pounds", (v for v in results if all(abs(abs(v) - each) > 0.05 for each in quotable)))
     return Sample(
         title="Settle up after a trip",
         request=_REQUEST,
@@ -77,7 +76,7 @@ def draw(rng: Random) -> Sample:
                 2,
                 "Content",
                 "The total cost is right",
-                Figure("total|cost|c[ao]mes? to|spent|overall|altogether", round(sum(paid.values()), 2), 0.1),
+                HasFigure("total|cost|c[ao]mes? to|spent|overall|altogether", round(sum(paid.values()), 2), 0.1),
             ),
             point(3, "Execution", "Each share follows the corrections in the chat", shares),
             point(4, "Execution", "The payments square everyone, given what was already sent", Settled(owed, made)),

@@ -1,0 +1,1 @@
+"""Deliverables of any format, read into one data model, and ways to find things in it."""

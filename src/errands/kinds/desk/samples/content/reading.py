@@ -1,0 +1,106 @@
+"""Reading a deliverable for the rules. It may be hostile, so its size is bounded before any library sees it."""
+
+import csv
+import io
+import re
+import warnings
+from itertools import groupby
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from errands.files.documents.text import decode
+from errands.files.zips import ZipArchive
+from errands.kinds.desk.samples.content import office, sheets
+from errands.kinds.desk.samples.content.model import (
+    MAX_BYTES,
+    MAX_CELLS,
+    MAX_CHARS,
+    MAX_LINE_CHARS,
+    MAX_LINES,
+    CannotCheck,
+    CellTable,
+    FileContent,
+    TextLine,
+    row_lines,
+)
+
+_HEADING = re.compile(r"#{1,6} +(.*)|\*\*([^*]+)\*\*:?")
+_RULER = re.compile(r"[-=|: ]+")
+
+_MAX_PARTS, _MAX_TAGS = 1000, 400_000
+_PACKAGES = {".xlsx": sheets.read_xlsx, ".docx": office.read_docx, ".pptx": office.read_pptx}
+
+
+def read_csv(data: bytes) -> FileContent:
+    text = _decode(data)
+    delimiter = max(",;\t", key=text.count)
+    table = CellTable.of("", list(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)))
+    return FileContent(tuple(row_lines(table)), (table,))
+
+
+def read_markdown(data: bytes) -> FileContent:
+    """Emphasis is kept in paragraphs, where a house style may ask for it, and dropped in tables."""
+    lines: list[TextLine] = []
+    tables: list[CellTable] = []
+    section = ""
+    source = [line.strip()[:MAX_LINE_CHARS] for line in _decode(data).splitlines()]
+    for is_table, run in groupby(source, key=lambda line: "|" in line):
+        if is_table:
+            rows = [re.sub(r"[*`]", "", row).strip("|").split("|") for row in run if not _RULER.fullmatch(row)]
+            tables.append(CellTable.of(section, rows))
+            lines += row_lines(tables[-1])
+            continue
+        for text in filter(None, run):
+            if heading := _HEADING.fullmatch(text):
+                section = heading[1] or heading[2] or ""
+            lines.append(TextLine(section, section, "heading") if heading else TextLine(text, section))
+    return FileContent(tuple(lines), tuple(tables))
+
+
+def _decode(data: bytes) -> str:
+    if len(data) > MAX_CHARS:
+        raise CannotCheck("holds far more than was asked for")
+    return decode(data)[0]
+
+
+_FILES = {".csv": read_csv, ".md": read_markdown} | dict.fromkeys(office.SUFFIXES, office.read_picture)
+
+
+def read_content(path: Path, suffix: str) -> FileContent:
+    """Read a file as the format that `suffix` names. Raises CannotCheck, and nothing else."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+        if len(data) > MAX_BYTES:
+            raise CannotCheck("is larger than 20 MB")
+        with warnings.catch_warnings(action="ignore"):
+            content = _read_package(data, suffix) if suffix in _PACKAGES else _FILES[suffix](data)
+    except CannotCheck:
+        raise
+    except Exception as error:  # The libraries raise errors of every kind on a damaged file.
+        raise CannotCheck(f"does not open as a {suffix} file") from error
+    cells = sum(len(row) for table in content.tables for row in table.rows)
+    if len(content.lines) > MAX_LINES or cells > MAX_CELLS or sum(len(line.text) for line in content.lines) > MAX_CHARS:
+        raise CannotCheck("holds far more than was asked for")
+    return content
+
+
+def _read_package(data: bytes, suffix: str) -> FileContent:
+    parts = _unpack(data)
+    content = _PACKAGES[suffix](data)
+    charts = office.charts(parts, content.tables)
+    return replace(content, charts=charts, pictures=office.pictures(parts), asides=office.asides(parts))
+
+
+def _unpack(data: bytes) -> dict[str, bytes]:
+    archive = ZipArchive(io.BytesIO(data))
+    if len(archive.members) > _MAX_PARTS or archive.size > MAX_BYTES:
+        raise CannotCheck("unpacks to more than 20 MB or 1,000 parts")
+    parts = {member.filename: archive.read(member) for member in archive.members}
+    markup = [part.replace(b"\0", b"") for part in parts.values() if b"<" in part[:64]]
+    if any(b"<!ENTITY" in part for part in markup):
+        raise CannotCheck("declares XML entities")
+    if sum(part.count(b"<") for part in markup) > _MAX_TAGS:
+        raise CannotCheck("holds far more than was asked for")
+    return parts

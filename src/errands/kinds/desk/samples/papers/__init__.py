@@ -1,1 +1,0 @@
-"""Deliverables of any format, opened into one shape, and ways to find things in it."""
