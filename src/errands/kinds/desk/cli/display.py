@@ -218,7 +218,7 @@ def _show_score(report: JsonObject) -> None:
         lacking = f", with {count(other['unjudged'], 'episode')} unjudged" if other["unjudged"] else ""
         line((f"Also kept: {theirs} from the judge {name}{lacking}. Two judges' scores are not comparable.", "dim"))
     if report["isolated"] is False:
-        line(("Not isolated: this agent could have read the answers. docs/sandbox.md says when that is so.", "yellow"))
+        line(("Not isolated: this agent could have read the answers. docs/agents.md says when that is so.", "yellow"))
     if report["privileged"]:
         line(("Privileged: this agent has the answers. Its score shows only that the tasks can be solved.", "yellow"))
 
