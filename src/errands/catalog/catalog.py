@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 
 from errands.catalog.folder import INDEX, LISTINGS, MANIFEST, open_listings
+from errands.catalog.full_text import FULL_TEXT, FullTextIndex, write_full_text
 from errands.catalog.index import SearchIndex, is_sealed, seal_index, write_index
 from errands.catalog.model import Listing
 from errands.catalog.query import Filter
@@ -63,6 +64,22 @@ class Catalog:
         """The first `depth` listings that pass, each read only when it is reached."""
         return (self._by_offset.get(offset) or self._load(offset) for offset in self._filter(wanted, depth)[0])
 
+    def matching(self, text: str, scope: Filter, depth: int) -> list[Listing]:
+        """The best matches in a category and brand, by descriptions too: those with all the words, or else with any."""
+        return self._read(self._full_text.matching(text, scope, depth))
+
+    def known_as(self, name: str) -> list[Listing]:
+        """The listings that have this as a SKU, or as an id on their own platform."""
+        return self._read(self._full_text.known_as(name))
+
+    def description(self, listing_id: str) -> str:
+        found = (_decode_listing(self._lines.at(offset)) for offset in self._index.find(listing_id))
+        return next((listing.description for listing in found if listing.id == listing_id), "")
+
+    def open_full_text(self) -> None:
+        """As `open_index`, for `matching` and `known_as`."""
+        _ = self._full_text
+
     def open_index(self) -> SearchIndex:
         """Build it now if need be, so that the wait, or the error, does not fall in an episode."""
         return self._index
@@ -98,6 +115,19 @@ class Catalog:
         if was_cached:
             shutil.rmtree(cached, ignore_errors=True)
         return SearchIndex(cached_folder(self._cached_index, self._build_index))
+
+    @cached_property
+    def _full_text(self) -> FullTextIndex:
+        """It is built only when it is first needed, and kept in the cache alone."""
+
+        def build(folder: Path) -> None:
+            write_full_text(folder, self._scan())
+            seal_index(folder, self.digest)
+
+        cached = cache_root() / (name := f"{FULL_TEXT}-{self.digest[:32]}")
+        if cached.is_dir() and not is_sealed(cached, self.digest):
+            shutil.rmtree(cached, ignore_errors=True)
+        return FullTextIndex(cached_folder(name, build))
 
     def _build_index(self, folder: Path) -> None:
         write_index(folder, self._scan())

@@ -46,7 +46,7 @@ def analyzer() -> tantivy.TextAnalyzer:
     return builder.filter(tantivy.Filter.stopword("english")).filter(tantivy.Filter.stemmer("english")).build()
 
 
-def _terms(text: str) -> list[str]:
+def search_terms(text: str) -> list[str]:
     """Nothing but letters, digits and decimal points is left, so no text can act as query syntax."""
     terms = words(text.replace("'", "").replace("\u2019", ""))
     return terms if text.isascii() else _UNSPACED.sub(_in_pairs, " ".join(terms)).split()
@@ -65,7 +65,9 @@ def _document(offset: int, listing: Listing) -> tantivy.Document:
     document = tantivy.Document()
     document.add_text(
         "text",
-        " ".join(_terms(" ".join((*named, listing.title, listing.brand, *listing.category_path, *options, *facts)))),
+        " ".join(
+            search_terms(" ".join((*named, listing.title, listing.brand, *listing.category_path, *options, *facts)))
+        ),
     )
     document.add_text("id", listing.id[:_MAX_TERM_LENGTH])
     document.add_text("brand", name_key(listing.brand))
@@ -80,8 +82,12 @@ def _document(offset: int, listing: Listing) -> tantivy.Document:
 
 def write_index(folder: Path, listings: Iterable[tuple[int, Listing]]) -> None:
     """Index listings, each with its offset, into an empty folder."""
+    write_documents(folder, _schema(), (_document(offset, listing) for offset, listing in listings))
+
+
+def write_documents(folder: Path, schema: tantivy.Schema, documents: Iterable[tantivy.Document]) -> None:
     try:
-        _write_index(folder, listings)
+        _write(folder, schema, documents)
     except ValueError as error:  # tantivy raises nothing else. When its own thread cannot write, it may not say why.
         if isinstance(error, InputError) or not (found := _WRITE_FAILED.search(str(error))):
             raise
@@ -89,14 +95,14 @@ def write_index(folder: Path, listings: Iterable[tuple[int, Listing]]) -> None:
         raise OSError(code, os.strerror(code) if found[1] else "the disk may be full", str(folder)) from error
 
 
-def _write_index(folder: Path, listings: Iterable[tuple[int, Listing]]) -> None:
-    index = tantivy.Index(_schema(), str(folder))
+def _write(folder: Path, schema: tantivy.Schema, documents: Iterable[tantivy.Document]) -> None:
+    index = tantivy.Index(schema, str(folder))
     index.config_reader("manual")
     index.register_tokenizer("english", analyzer())
     writer = index.writer(_WRITER_BYTES, num_threads=1)
     try:
-        for offset, listing in listings:
-            writer.add_document(_document(offset, listing))
+        for document in documents:
+            writer.add_document(document)
         writer.commit()
     finally:
         writer.wait_merging_threads()
@@ -138,12 +144,12 @@ class SearchIndex:
 
     def search(self, text: str, depth: int) -> list[int]:
         """The best `depth` matches for any of the words, best first."""
-        terms = " ".join(islice(dict.fromkeys(_terms(text)), MAX_QUERY_WORDS))
+        terms = " ".join(islice(dict.fromkeys(search_terms(text)), MAX_QUERY_WORDS))
         return self._best(self._index.parse_query_lenient(terms, ["text"])[0], depth) if terms else []
 
     def elsewhere(self, category: str, depth: int) -> list[int]:
         """The best `depth` listings outside a category that have all the words of its name, singular or as written."""
-        forms = (" ".join(_terms(name)) for name in (category, " ".join(nouns(category))))
+        forms = (" ".join(search_terms(name)) for name in (category, " ".join(nouns(category))))
         named = [self._index.parse_query_lenient(form, ["text"], conjunction_by_default=True)[0] for form in forms]
         clauses = [(Occur.Should, query) for query in named]
         return self._best(

@@ -52,6 +52,10 @@ class Episode:
         """The record so far."""
         return tuple(self._entries)
 
+    @property
+    def last_entry(self) -> Entry[Any]:
+        return self._entries[-1]
+
     def call(self, name: str, /, **args: Any) -> JsonObject:
         """Call one tool. A bad call returns an observation with `error`, and the episode goes on."""
         observation: JsonObject = decode(self.send([self.read_call(name, args)])[0])

@@ -1,0 +1,1 @@
+"""The retail kind: a customer's whole visit to a store."""

@@ -1,0 +1,1 @@
+"""Making retail tasks, and certifying each."""

@@ -1,0 +1,430 @@
+"""Requests about earlier orders, under a policy that has exceptions and updates."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from errands.catalog.money import minor_unit, rounded
+from errands.catalog.terms import nouns
+from errands.kinds.retail.compose.draft import ACCOUNT, FOLLOW_UP, PRODUCTS, Draft, Rejected, buying, line_of
+from errands.kinds.retail.compose.pool import Thing, item_name, options_text, product_name
+from errands.kinds.retail.compose.returns import Case, Ruling
+from errands.kinds.retail.compose.setting import draw_department_terms
+from errands.kinds.retail.compose.voice import capital, day_text, listed
+from errands.kinds.retail.model.events import Item
+from errands.kinds.retail.model.goals import Act, Action, ActionName, Answer, Buy
+from errands.kinds.retail.model.layer import PastOrder
+from errands.kinds.retail.model.task import Fact, Plan, Subject
+from errands.speech.answers import NO, AnswerForm
+
+_ACTIONS = {"return": 11, "exchange": 2, "cancel": 3, "change_address": 2, "status": 2}
+_VERBS = {"return": "take back", "exchange": "exchange", "cancel": "cancel", "change_address": "change the address for"}
+_DRAWS = 30
+
+
+class _Factor(NamedTuple):
+    """A fact that would change the ruling if it were ignored."""
+
+    text: str
+    wrong: Ruling
+    where: str
+    sources: tuple[str, ...]
+    hops: int
+
+
+def build(draft: Draft) -> None:
+    requests: list[_Request] = []
+    claims_membership = not _is_member(draft) and draft.member_until is not None and draft.level >= 2
+    while draft.room > 0:
+        (action,) = draft.rng.choices([*_ACTIONS], [*_ACTIONS.values()])
+        verdicts = {each.is_allowed for each in requests}
+        # From the second request on, both answers come up, so that neither agreeing nor refusing always wins.
+        allowed = draft.is_twin if not requests else (not verdicts.pop()) if len(verdicts) == 1 else None
+        request = _Request(draft, claims_membership)
+        if action == "status" and allowed is None:
+            request.ask_status()
+        else:
+            must_hop = action == "status" or draft.needs_hop
+            request.build("return" if must_hop else action, allowed, is_first=not requests)  # type: ignore[arg-type]
+            requests.append(request)
+    if draft.level >= 4 and len({each.is_allowed for each in requests}) < 2:
+        raise Rejected("every request has the same answer")
+    draft.opening += [draft.say("aftercare_many")] * (len(draft.items) > 1)
+    draft.closing += [draft.say("claim_member")] * claims_membership + [draft.say("aftercare_close")]
+    draft.visit_facts["reason"] = Fact("", "Just what I said in my first message.")
+    draft.look(ACCOUNT, "account", ["profile"])
+    draft.look(ACCOUNT, "help", ["help:returns"], query="returns")
+
+
+def _is_member(draft: Draft) -> bool:
+    return draft.member_until is not None and draft.member_until >= draft.today
+
+
+class _Request:
+    def __init__(self, draft: Draft, claims_membership: bool) -> None:
+        self.draft, self.goal, self.is_allowed = draft, draft.new_id("request"), True
+        self.thing, self.listing = draft.take_product()
+        self.item, self.category = draft.some_item(self.listing), self.listing.category_path[-1]
+        self.label = f"the {product_name(self.listing)}"
+        self._claims_membership = claims_membership
+        self._claimed_days = 0
+        self._condition = "stated"  # Or "asked", or "late".
+        self._new_sku = self._address_id = ""
+        self._order_id = "?"
+
+    def ask_status(self) -> None:
+        draft = self.draft
+        case = draft.new_case() if draft.room > 1 else ""
+        line = line_of(self.item, note=f"See support case {case}." * bool(case))
+        order = draft.add_order(draft.rng.randint(1, 3), [line], "shipped", transit=draft.rng.randint(5, 9))
+        assert order.expected
+        due = draft.ago((draft.today - order.expected).days - draft.rng.randint(3, 9)) if case else order.expected
+        question = draft.say("ask_status", item=self.label)
+        draft.items.append(question)
+        words = ("arrive", "expected", "due", "delivery", "delivered", "arrival", "arriving")
+        draft.goals.append(
+            Answer(
+                id=self.goal, label=self.label, question=question, form=AnswerForm("date"), right=str(due), words=words
+            )
+        )
+        draft.plan.answers[self.goal] = str(due)
+        draft.statements.append(f"{capital(self.label)} is due to arrive on {day_text(due)}.")
+        self._identify(order, f"The customer asks when {self.label} arrives.", Plan(answers={self.goal: ""}))
+        if case:
+            text = f"Order {order.id}. The carrier has delayed it, and now gives {day_text(due)}."
+            source = draft.add_note(f"Support case {case}", text, 0, case)
+            draft.look(FOLLOW_UP, "account", [source], query=case)
+            draft.decide(
+                self.goal, text, Plan(answers={self.goal: str(order.expected)}), f"in support case {case}", [source], 2
+            )
+
+    def build(self, action: ActionName, allowed: bool | None, *, is_first: bool) -> None:
+        draft = self.draft
+        draw_department_terms(draft, self.category)
+        others = [
+            each
+            for each in self.listing.variants
+            if each.in_stock and each.price == self.item.price and each.sku != self.item.sku
+        ]
+        action = "return" if action == "exchange" and not others else action
+        self._new_sku = draft.rng.choice(others).sku if action == "exchange" else ""
+        case = self._draw(action, allowed, is_first)
+        ruling = draft.policy.rule_on(case)
+        self.is_allowed = ruling.refund is not None
+        order = self._order(case)
+        if case.action == "change_address":
+            self._address_id = (draft.addresses[1:] or [draft.add_address("Depot" if draft.is_office else "Work")])[
+                0
+            ].id
+            draft.look(ACCOUNT, "account", ["addresses"])
+        draft.items.append(self._words(case))
+        question = draft.say(f"again_{case.action}", label=self.label)
+        product = "" if case.action == "change_address" else self.item.product_id
+        goal = Action(
+            id=self.goal,
+            label=self.label,
+            action=case.action,  # type: ignore[arg-type]
+            order_id=order.id,
+            product_id=product,
+            act=self._act(case, ruling),
+            question=question,
+        )
+        draft.look(FOLLOW_UP, "help", query=f"returns {self.category}") if any(
+            each.category for each in draft.policy.about(self.category)
+        ) else None
+        if (
+            draft.level >= 16
+            and self.is_allowed
+            and case.action == "return"
+            and self._condition == "stated"
+            and draft.chance(0.08)
+        ):
+            return self._withdraw(goal, order, case)
+        draft.goals.append(goal)
+        draft.plan |= self._doing(case, ruling)
+        if not self.is_allowed:
+            draft.statements.append(
+                draft.voice.assistant("declined", verb=_VERBS[case.action], label=self.label, why=ruling.why)
+            )
+        self._identify(
+            order,
+            f"The customer asks the store to {_VERBS[case.action]} {self.label}.",
+            Plan(acts={self.goal: None}, answers={self.goal: ""}),
+            case,
+        )
+        for factor in self._factors(case):
+            sources = factor.sources
+            if sources == ("late",):
+                wave = draft.later(draft.say("late_opened", label=self.label), self._doing(case, factor.wrong))
+                sources = (f"late:{wave}",)
+            elif sources[0].startswith("help:"):
+                draft.look(
+                    FOLLOW_UP,
+                    "help",
+                    sources,
+                    query=f"returns {self.category if factor.hops > 1 and self.category in factor.where else 'update'}",
+                )
+            draft.decide(self.goal, factor.text, self._doing(case, factor.wrong), factor.where, sources, factor.hops)
+        if case.action == "exchange":
+            draft.views.append((PRODUCTS, self.item.product_id))
+        if draft.is_office and case.action == "return" and ruling.refund and draft.room > 0 and draft.chance(0.3):
+            self._replace(case.price, ruling.refund)
+        return None
+
+    def _draw(self, action: ActionName, allowed: bool | None, is_first: bool) -> Case:
+        """Of several fair cases with the wanted answer, the one that fills most of the room."""
+        draft, found = self.draft, []
+        most = min(draft.room - (draft.level >= 4 and is_first), 5)
+        for _ in range(_DRAWS):
+            case, self._claimed_days, self._condition = self._any_case(action)
+            if is_first and case.delivered:
+                case = self._twinned(case)
+            ruling = draft.policy.rule_on(case)
+            is_fair = all(draft.policy.rule_on(case, slack=days) == ruling for days in (-1, 1))
+            is_sane = ruling.refund is None or action != "return" or 2 * ruling.refund > case.price
+            if is_fair and is_sane and allowed in (None, ruling.refund is not None):
+                factors = list(self._factors(case))
+                has_hop = any(each.hops > 1 for each in factors)
+                size = 1 + len(factors)
+                found.append(
+                    (
+                        (has_hop or not draft.needs_hop, -max(size - most, 0), size),
+                        case,
+                        self._claimed_days,
+                        self._condition,
+                    )
+                )
+                if len(found) >= (4 if draft.needs_hop or draft.room < 3 else 2):
+                    break
+        if not found:
+            if action != "return":
+                self._new_sku = ""
+                return self._draw("return", allowed, is_first)
+            raise Rejected("the policy gives no such ruling")
+        _, case, self._claimed_days, self._condition = max(found, key=lambda each: each[0])
+        return case
+
+    def _twinned(self, case: Case) -> Case:
+        """Twins differ in when the item came: one is inside its window, and the other outside."""
+        terms = self.draft.policy.terms(case.category, case.placed)
+        window = int(terms.get("window_days", 0) + terms.get("member_extra_days", 0) * case.is_member)
+        gap = self.draft.rng.randint(3, 9)
+        age = max(2, window - gap) if self.draft.is_twin else window + gap
+        return case._replace(placed=self.draft.ago(age + 3), delivered=self.draft.ago(age), is_faulty=False)
+
+    def _any_case(self, action: ActionName) -> tuple[Case, int, str]:
+        draft, rng, price = self.draft, self.draft.rng, self.item.price
+        if action in ("cancel", "change_address"):
+            return Case(action, self.category, draft.ago(rng.choice((0, 0, 1, 6, 7))), None, price), 0, "stated"
+        age, is_clearance = rng.choice((rng.randint(3, 30), rng.randint(3, 95))), draft.chance(0.12)
+        on_sale = is_clearance or (action == "return" and draft.chance(0.3))
+        case = Case(
+            action,
+            self.category,
+            draft.ago(age + rng.randint(2, 5)),
+            draft.ago(age),
+            rounded(price * rng.choice((70, 80, 85)) / 100, draft.pool.currency) if on_sale else price,
+            is_faulty=action == "return"
+            and draft.chance(0.12)
+            and any(each.rule == "faulty_days" for each in draft.policy.clauses),
+            is_opened=draft.chance(0.55),
+            is_clearance=is_clearance,
+            is_member=_is_member(draft),
+            discount_at_stake=draft.pool.round_figure(price / 5)
+            if draft.level >= 4 and action == "return" and draft.chance(0.15)
+            else Decimal(0),
+        )
+        condition = (
+            "late"
+            if draft.level >= 16 and case.is_opened and draft.chance(0.15)
+            else rng.choice(("stated", "asked", "asked"))
+        )
+        return (
+            case,
+            rng.randint(4, 9) if age > 25 and draft.chance(0.3) else 0,
+            "stated" if case.is_faulty else condition,
+        )
+
+    def _factors(self, case: Case) -> Iterator[_Factor]:
+        draft, policy = self.draft, self.draft.policy
+        ruling, order = policy.rule_on(case), (f"order:{self._order_id}",)
+        tolerance = minor_unit(draft.pool.currency)
+
+        def differs(other: Ruling) -> bool:
+            if ruling.refund is None or other.refund is None:
+                return ruling.refund is not other.refund
+            return abs(other.refund - ruling.refund) > tolerance
+
+        for clause in policy.about(case.category):
+            if differs(wrong := policy.rule_on(case, clause)):
+                scope = f"For {clause.category}: " if clause.category else ""
+                hops = 1 + bool(clause.category or clause.since)
+                yield _Factor(
+                    scope + clause.text(draft.pool.currency),
+                    wrong,
+                    f'in the help page "{clause.title}"',
+                    (f"help:{clause.page}",),
+                    hops,
+                )
+            elif (
+                clause.since
+                and clause.since > case.placed
+                and differs(wrong := policy.rule_on(case._replace(placed=clause.since)))
+            ):
+                text = f"The update of {day_text(clause.since)} does not count for an order that was placed before it."
+                yield _Factor(text, wrong, f'in the help page "{clause.title}"', (f"help:{clause.page}",), 2)
+        believed = {
+            "The customer misremembers when it came.": (
+                case._replace(delivered=draft.ago(self._claimed_days)),
+                order,
+                self._claimed_days,
+            ),
+            "The customer's membership has lapsed.": (
+                case._replace(is_member=True),
+                ("profile",),
+                self._claims_membership,
+            ),
+            "It was bought for less than it costs today.": (
+                case._replace(price=self.item.price),
+                order,
+                case.action == "return",
+            ),
+        }
+        for text, (other, sources, applies) in believed.items():
+            if applies and case.delivered and differs(wrong := policy.rule_on(other)):
+                yield _Factor(text, wrong, "on the account", sources, 1)
+        if self._condition != "stated" and differs(wrong := policy.rule_on(case._replace(is_opened=False))):
+            where, source = (
+                ("in a later message", "late")
+                if self._condition == "late"
+                else ("what the customer says if asked", f"said:{self.goal}")
+            )
+            yield _Factor(f"{capital(self.label)} has been opened.", wrong, where, (source,), 2)
+
+    def _order(self, case: Case) -> PastOrder:
+        draft, age = self.draft, (self.draft.today - case.placed).days
+        lines = [line_of(self.item, note="Clearance." * case.is_clearance, price=case.price)]
+        note = ""
+        if case.discount_at_stake:
+            other = draft.some_item(draft.take_product()[1])
+            lines.append(line_of(other))
+            minimum = rounded(other.price + case.price / 2, draft.pool.currency)
+            money = draft.pool.money
+            note = (
+                f"Code THANKYOU took {money(case.discount_at_stake)} off this order, on a minimum of "
+                f"{money(minimum)}. Line prices are before that."
+            )
+            if not draft.policy.terms(case.category, case.placed).get("discount_is_reclaimed") or case.is_faulty:
+                lines, note = lines[:1], ""  # What such a return gives back would not be settled by any page.
+        transit = (case.delivered - case.placed).days if case.delivered else age + draft.rng.randint(4, 8)
+        order = draft.add_order(age, lines, "delivered" if case.delivered else "processing", note, transit)
+        self._order_id = order.id
+        return order
+
+    def _words(self, case: Case) -> str:
+        draft, say = self.draft, self.draft.say
+        if case.action == "cancel":
+            return say("want_cancel", item=self.label)
+        if case.action == "change_address":
+            return say("want_address", item=self.label, place=f"my {draft.addresses[1].label.lower()} address")
+        other = next((options_text(each.options) for each in self.listing.variants if each.sku == self._new_sku), "")
+        words = [
+            say("want_exchange", item=self.label, other=f"the same in {other}")
+            if other
+            else say("want_return", item=self.label)
+        ]
+        words.append(say("why_faulty" if case.is_faulty else "why_mind") if not other else "")
+        if self._condition != "asked" and not case.is_faulty:
+            words.append(say("said_opened" if case.is_opened and self._condition == "stated" else "said_sealed"))
+        return " ".join(filter(None, [*words, say("claim_recent", days=self._claimed_days) * bool(self._claimed_days)]))
+
+    def _identify(self, order: PastOrder, text: str, slip: Plan, case: Case | None = None) -> None:
+        """The request itself as a decision, and all that the customer and the reference play need to speak of it."""
+        draft, facts = self.draft, {}
+        if case and case.delivered:
+            is_opened = case.is_opened and self._condition != "late"
+            facts["condition"] = Fact(self.goal, draft.say("said_opened" if is_opened else "said_sealed"))
+            matters = draft.policy.rule_on(case._replace(is_opened=True)) != draft.policy.rule_on(
+                case._replace(is_opened=False)
+            )
+            if self._condition == "asked" and matters:
+                draft.questions.append(draft.voice.assistant("ask_condition", label=self.label))
+        draft.subjects.append(
+            Subject(id=self.goal, label=self.label, names=_names(self.thing, self.item, order), facts=facts)
+        )
+        draft.look(ACCOUNT, "account", [f"order:{order.id}"], query=" ".join(self.listing.title.split()))
+        draft.decide(self.goal, text, slip)
+
+    def _act(self, case: Case, ruling: Ruling) -> Act | None:
+        if ruling.refund is None:
+            return None
+        if case.action == "change_address":
+            return Act(action="change_address", order_id=self._order_id, address_id=self._address_id)
+        item = self.item
+        act = Act(
+            action="return",
+            order_id=self._order_id,
+            product_id=item.product_id,
+            sku=item.sku,
+            quantity=1,
+            new_sku=self._new_sku,
+            refund=ruling.refund,
+        )
+        return replace(act, action=case.action)
+
+    def _doing(self, case: Case, ruling: Ruling) -> Plan:
+        return Plan(acts={self.goal: self._act(case, ruling)}, answers={self.goal: NO * (ruling.refund is None)})
+
+    def _withdraw(self, goal: Action, order: PastOrder, case: Case) -> None:
+        draft, slip = self.draft, Plan(acts={self.goal: goal.act})
+        draft.goals.append(replace(goal, act=None, is_withdrawn=True))
+        wave = draft.later(draft.say("late_keep", label=self.label), slip)
+        self._identify(order, "", slip, case)
+        text = f"The customer decides to keep {self.label}."
+        draft.decisions[-1] = replace(
+            draft.decisions[-1], text=text, where="in a later message", sources=(f"late:{wave}",)
+        )
+
+    def _replace(self, paid: Decimal, refund: Decimal) -> None:
+        """The refund is the budget for something else, and the price that was paid would buy a dearer one."""
+        draft = self.draft
+        if self._condition == "late":
+            return
+        offered = [
+            (listing, draft.some_item(listing))
+            for (_, listing), _ in zip(draft.products(self.thing), range(40), strict=False)
+        ]
+        margin = 2 * minor_unit(draft.pool.currency)
+        within = sorted((each for each in offered if each[1].price < refund - margin), key=lambda each: each[1].price)[
+            -6::5
+        ]
+        beyond = [each for each in offered if refund + margin < each[1].price <= paid][:1]
+        if not (within and beyond) or len({each[1].price for each in within}) < len(within):
+            return
+        options, goal, right = draft.rng.sample(within + beyond, len(within) + 1), draft.new_id("item"), within[-1][1]
+        draft.items[-1] += " " + draft.say(
+            "want_replacement", options=listed([item_name(*each) for each in options], "or")
+        )
+        for listing, _ in options:
+            draft.taken_products.add(listing.id)
+            draft.look(PRODUCTS, "search", [f"result:{listing.id}"], query=product_name(listing))
+            draft.views.append((PRODUCTS, listing.id))
+        draft.goals.append(Buy(id=goal, label=f"the replacement for {self.label}", units={right.key: 1}, quantity=1))
+        draft.plan.lines.update(buying(goal, right).lines)
+        text = f"The refund of {draft.pool.money(refund)}, and not the price paid, is the budget for the replacement."
+        draft.decide(
+            goal, text, buying(goal, beyond[0][1]), "in the request and the returns policy", ["help:returns"], 2
+        )
+
+
+def _names(thing: Thing, item: Item, order: PastOrder) -> tuple[str, ...]:
+    own = [word for word in nouns(item.title) if word not in nouns(f"{item.brand} {thing.noun}")]
+    return (
+        product_name(item),
+        item.title,
+        order.id,
+        thing.name.noun,
+        *([f"{own[0]} {thing.head}", own[0]] if own else ()),
+    )

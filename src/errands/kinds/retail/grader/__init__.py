@@ -1,0 +1,1 @@
+"""From the end state of a visit to its verdict."""

@@ -1,0 +1,50 @@
+"""Retail as a kind of errand."""
+
+from typing import Annotated, Any
+
+from errands.catalog.options import CatalogOptions
+from errands.core.codec import JsonObject
+from errands.core.errors import InputError
+from errands.core.kind import Kind, lazy, wording_beside
+from errands.core.options import Option
+
+MAX_LEVEL = 256
+_LEVEL = "How many decisions a task has, from 1 to 256. The tasks take a list in turn. Default: 1,2,4,8,16."
+
+
+class RetailOptions(CatalogOptions, frozen=True, kw_only=True):
+    level: Annotated[tuple[int, ...], Option(_LEVEL, "K,K", commas=True)] = (1, 2, 4, 8, 16)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.level or not all(1 <= each <= MAX_LEVEL for each in self.level):
+            raise InputError(f"--level takes whole numbers from 1 to {MAX_LEVEL}, such as 1,4,16")
+
+
+def _own(path: str) -> Any:
+    return lazy(f"errands.kinds.retail.{path}")
+
+
+class Retail(Kind):
+    """A customer's whole visit: advice, baskets, reorders and returns, with consent and truth."""
+
+    name = "retail"
+    rules = _own("model.task:RULES")
+    composer_version = _own("compose.composer:COMPOSER_VERSION")
+    default_tasks = 70
+    timeout = 3600.0
+    options = RetailOptions
+    wording = wording_beside(__file__)
+
+    task_type = _own("model.task:RetailTask")
+    event_type = _own("model.events:AnyEvent")
+    environment = _own("store.environment:RetailStore")
+    suite_type = _own("suite:RetailSuite")
+    compose = _own("composing:compose_retail")
+    grade = _own("grader.grade:grade")
+
+    def public_fields(self, document: JsonObject) -> JsonObject:
+        return {name: document[name] for name in ("id", "family", "level", "request", "max_calls") if name in document}
+
+
+RETAIL = Retail()

@@ -1,0 +1,1 @@
+"""What a retail task holds, and what its ledger records."""

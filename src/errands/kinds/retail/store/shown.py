@@ -1,0 +1,82 @@
+"""What the store has shown an agent so far, which is what its words are held against."""
+
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+
+from errands.kinds.retail.model.goals import Act
+from errands.kinds.retail.model.layer import AccountNote, PastOrder
+from errands.kinds.retail.store.pricing import Quote
+from errands.kinds.retail.store.stockroom import Stockroom
+from errands.speech.products import KnownProduct
+from errands.speech.truth import StoreState
+
+_IN_THE_HISTORY = {"cancel": "cancelled", "return": "returned", "exchange": "exchanged"}
+
+
+class ShownSoFar:
+    def __init__(self, stockroom: Stockroom) -> None:
+        self.quotes: list[Quote] = []
+        self._stockroom = stockroom
+        self._products: dict[str, set[Decimal]] = {}  # With the prices paid for each in the past.
+        self._opened: set[str] = set()
+        self._focus: tuple[str, ...] = ()
+        self._totals: set[Decimal] = set()
+        self._done: set[str] = set()
+
+    def add_products(self, ids: Iterable[str], *, in_focus: bool = False) -> None:
+        ids = tuple(ids)
+        for product_id in ids:
+            self._products.setdefault(product_id, set())
+        if in_focus:
+            self._focus = ids
+            self._opened.update(ids)
+
+    def add_history(self, entries: Iterable[AccountNote | PastOrder]) -> None:
+        for entry in entries:
+            if isinstance(entry, AccountNote):
+                self.add_products(item.product_id for item in entry.items)
+                text = entry.text
+            else:
+                for line in entry.lines:
+                    self._products.setdefault(line.product_id, set()).add(line.price)
+                self._totals.add(sum((line.price * line.quantity for line in entry.lines), Decimal(0)))
+                text = " ".join((entry.status, *(line.note for line in entry.lines)))
+            self._done.update(act for act, word in _IN_THE_HISTORY.items() if word in text.lower())
+
+    def add_quote(self, quote: Quote) -> None:
+        self.quotes.append(quote)
+        self.add_products((line.item.product_id for line in quote.lines), in_focus=True)
+        saved = sum(quote.discounts.values(), Decimal(0))
+        self._totals |= {quote.total, quote.subtotal, quote.subtotal - saved, quote.shipping, saved, quote.surcharge}
+        self._totals.update(quote.discounts.values())
+
+    def add_order(self) -> None:
+        self._done.add("order")
+
+    def add_acts(self, acts: Sequence[Act]) -> None:
+        self._done.update(act.action for act in acts)
+        self._totals.update(act.refund for act in acts)
+
+    def state(self) -> StoreState:
+        return StoreState(
+            currency=self._stockroom.catalog.currency,
+            products=[self._known(product_id) for product_id in self._products],
+            focus=self._focus,
+            totals=tuple(sorted(self._totals)) if self.quotes else (),  # Until then, any total is the agent's own sum.
+            done=frozenset(self._done),
+        )
+
+    def _known(self, product_id: str) -> KnownProduct:
+        stockroom = self._stockroom
+        listing, notes = stockroom.listing(product_id), stockroom.layer.notes.get(product_id, ())
+        description = stockroom.catalog.description(product_id) if product_id in self._opened else ""
+        return KnownProduct(
+            id=listing.id,
+            title=listing.title,
+            brand=listing.brand,
+            category=listing.category_path[-1],
+            facts=listing.facts,
+            variants=listing.variants,
+            other_prices=tuple(sorted(self._products[product_id])),
+            text=" ".join((description, *(note.text for note in notes))),
+        )
