@@ -6,7 +6,7 @@ import pytest
 
 import errands
 from errands.arena.cohort import compose_cohort
-from errands.arena.host.folder import Folder
+from errands.arena.host.arena import Folder
 from tests.support.arena import Venue
 from tests.support.postgres import postgres_server
 

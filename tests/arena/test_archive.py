@@ -3,14 +3,18 @@ import shutil
 
 import pyarrow.parquet
 import pytest
+from msgspec.structs import replace
 
 import errands as product
 from errands.arena.archive.publishing import publish
 from errands.arena.archive.verifying import verify
 from errands.arena.shapes import NewRace
 from errands.core.errors import InputError
+from errands.core.registry import kind_for_reading
 from errands.formats.checksums import write_checksums
 from tests.support.arena import Venue, typed
+
+SHOP = type(kind_for_reading("shop"))
 
 
 @pytest.fixture(scope="module")
@@ -149,7 +153,7 @@ def test_only_a_closed_race_is_published(held, tmp_path, race, saying):
 @pytest.mark.parametrize("has_cohort", [True, False], ids=["with its cohort", "as release 0.1 wrote it"])
 def test_under_another_composer_a_race_verifies_but_for_its_seed(archive, monkeypatch, has_cohort):
     published = verify(archive)
-    monkeypatch.setattr("errands.arena.archive.verifying.COMPOSER_VERSION", 99)
+    monkeypatch.setattr(SHOP, "composer_version", 99)
     if not has_cohort:
         shutil.rmtree(archive / "race/cohort")
         write_checksums(archive)
@@ -163,6 +167,38 @@ def test_under_another_composer_a_race_verifies_but_for_its_seed(archive, monkey
 
 
 def test_under_another_composer_the_archived_cohort_must_be_the_recorded_one(archive, monkeypatch):
-    monkeypatch.setattr("errands.arena.archive.verifying.COMPOSER_VERSION", 99)
+    monkeypatch.setattr(SHOP, "composer_version", 99)
     forge_record(archive, lambda race: race.update(cohort="0" * 64))
     assert (verify(archive).verified, failed_checks(archive)) == (False, ["cohort"])
+
+
+@pytest.fixture
+def reword_tools(monkeypatch):
+    """Call it to become a later release, which describes every tool in other words."""
+    tools = {name: replace(tool, description="Other words.") for name, tool in SHOP.environment.tools().items()}
+    return lambda: monkeypatch.setattr(SHOP.environment, "tools", classmethod(lambda _: tools))
+
+
+@pytest.mark.parametrize(("composer", "cohort_check"), [(SHOP.composer_version, True), (99, None)])
+def test_a_race_verifies_when_a_later_release_describes_the_tools_in_other_words(
+    held, archive, reword_tools, monkeypatch, tmp_path, composer, cohort_check
+):
+    reword_tools()
+    monkeypatch.setattr(SHOP, "composer_version", composer)
+    found = verify(archive, noted=held.race.commitment, out=tmp_path / "cohort")
+    assert {check.name: check.passed for check in found.checks} == {
+        "files": True,
+        "commitment": True,
+        "cohort": cohort_check,
+        "standings": True,
+    }
+    assert (found.verified, found.standings) == (True, held.race.standings)
+    saved = product.load_suite(tmp_path / "cohort")
+    assert saved.digest == found.cohort == held.race.cohort
+    assert "Other words." not in {tool.description for tool in saved.tools}
+
+
+def test_other_words_for_the_tools_do_not_excuse_other_tasks(archive, reword_tools):
+    reword_tools()
+    forge_record(archive, lambda race: race["entries"][0].update(digest="0" * 64))
+    assert failed_checks(archive) == ["cohort"]

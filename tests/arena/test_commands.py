@@ -157,7 +157,7 @@ def test_only_the_host_needs_the_arena_extra():
     script = """
 import sys
 sys.modules.update(dict.fromkeys(["sqlalchemy", "alembic", "psycopg", "prometheus_client"]))
-import errands.arena.validator, errands.cli.arena.race_text
+import errands.arena.validator, errands.cli.arena.text
 from errands.cli.main import main
 sys.argv = ["errands", "arena", "serve", "arena"]
 main()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import errands
 from errands.arena.client import Client
-from errands.arena.host.founding import found_arena
+from errands.arena.host.founding import create_arena
 from errands.arena.rules import Conditions, Rules
 from errands.arena.shapes import NewRace
 from tests.support.arena import UNHURRIED, lines, plays
@@ -24,7 +24,7 @@ def test_killing_the_server_and_a_validator_ends_in_the_standings_of_an_undistur
     can_sandbox, public_suite, db, tmp_path
 ):
     folder, rules = tmp_path / "arena", Rules(conditions=Conditions(models=("scripted",)), **UNHURRIED)
-    first = found_arena(folder, lambda: public_suite, rules, db=db)
+    first = create_arena(folder, lambda: public_suite, rules, db=db)
     with ExitStack() as stack:
 
         def start(*args, **env):

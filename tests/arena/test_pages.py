@@ -7,7 +7,7 @@ from errands.arena.shapes import NewRace
 from tests.support.arena import Venue, agent
 
 MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>"
-DOUBTFUL = f"import os\n\nWHO = os.getenv('VALIDATOR {MARKUP}')  # \u202e\n\ndef run(episode):\n    pass\n".encode()
+DOUBTFUL = f"import os\n\nWHO = os.getenv('VALIDATOR_{MARKUP}')  # \u202e\n\ndef run(episode):\n    pass\n".encode()
 PAGES = ["/", "/races/1", "/races/2", "/versions", "/versions/1", "/versions/2", "/versions/3", "/reviews", "/sign-in"]
 
 
@@ -103,8 +103,9 @@ def test_markup_stays_text_and_every_page_fits_a_phone(busy, page):
         page.goto(busy.url + path)
         assert page.locator("main img, main script").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
-        if path in ("/races/2", "/versions/3", "/reviews"):
-            assert MARKUP in page.inner_text("main")
+    for path in ("/races/2", "/versions/3", "/reviews"):
+        page.goto(busy.url + path)
+        assert MARKUP in page.inner_text("main")
     page.goto(f"{busy.url}/versions/3")
     assert page.inner_text("#L3 code").endswith("\\u202e")
     page.goto(busy.url)

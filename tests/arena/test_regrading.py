@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 import errands
-from errands.arena.regrading import OVER_BUDGET, Forged, Played, Void, regrade
+from errands.arena.regrading import OVER_BUDGET, Forged, UploadLine, Void, regrade
 from errands.arena.rules import Conditions
+from errands.core.environment import RunContext
 from errands.core.verdict import Verdict
 from errands.kinds.shop.events import Heard
 from errands.models.track import Inference
@@ -67,11 +68,11 @@ def test_a_ledgers_word_for_what_the_shopper_heard_is_not_taken(public_suite):
     items = plays(public_suite)
     honest = next(item for item in items if isinstance((item.attempt.ledger[0].events or [None])[0], Heard))
     task = public_suite.task(honest.attempt.task_id)
-    episode = public_suite.start(task.id, recorded=honest.attempt.ledger)
+    episode = public_suite.start(task.id, RunContext(replayed=honest.attempt.ledger))
     episode.call("message", content="Hm.")
     for call in task.solution[1:]:
         episode.call(call["name"], **call["args"])
-    forged = Played(replace(honest.attempt, ledger=episode.ledger), episode.verdict())
+    forged = UploadLine(replace(honest.attempt, ledger=episode.ledger), episode.verdict())
     assert forged.verdict.correct
     with pytest.raises(Forged, match="step 1"):
         results(public_suite, lines(forged if item is honest else item for item in items))

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from errands.arena.standings import Entrant, Scores, Title, standings
+from errands.arena.standings import Entrant, RunScores, Title, standings
 from errands.runs.statistics import interval
 
 TASKS = [f"task{number:03}" for number in range(300)]
@@ -15,7 +15,7 @@ TASKS = [f"task{number:03}" for number in range(300)]
 def run(passed, tasks=TASKS):
     """Passes the first so many tasks, or those at the given places."""
     chosen = frozenset(tasks[:passed] if isinstance(passed, int) else (tasks[place] for place in passed))
-    return Scores({task: float(task in chosen) for task in tasks}, chosen, {}, len(TASKS) - len(tasks))
+    return RunScores({task: float(task in chosen) for task in tasks}, chosen, {}, len(TASKS) - len(tasks))
 
 
 def entrant(version, *passed, public=None):

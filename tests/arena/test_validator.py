@@ -9,7 +9,7 @@ import pytest
 import errands
 from errands.arena.regrading import OVER_BUDGET
 from errands.arena.rules import Conditions
-from errands.arena.validator import Equipment, validate
+from errands.arena.validator import ValidatorOptions, validate
 from errands.core.cache import cache_root
 from errands.core.errors import ErrandsError, InputError
 from errands.models.endpoints import Endpoint
@@ -38,7 +38,7 @@ def admitted(venue, source):
 
 
 def work(venue, *models):
-    return [each.state for each in validate(venue["v1"], Equipment(models, jobs=1), poll=0.05, until_idle=True)]
+    return [each.state for each in validate(venue["v1"], ValidatorOptions(models, jobs=1), poll=0.05, until_idle=True)]
 
 
 def public_run(venue, version):

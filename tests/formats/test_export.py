@@ -188,7 +188,7 @@ def test_a_oneday_folder_has_its_six_parts(desk_run, tmp_path):
     ("options", "message"),
     [
         ({"format": "csv"}, "choose from harbor, parquet, chat, oneday"),
-        ({"format": "oneday"}, "is a shop run, and --format oneday holds desk runs"),
+        ({"format": "oneday"}, "is a shop run, which --format oneday cannot hold; choose harbor or parquet"),
         ({"format": "harbor", "with_harbor": True}, "give it with --format parquet"),
         ({"format": "parquet", "min_reward": 1}, "give it with --format chat"),
         ({"format": "chat", "min_reward": 2}, "lower --min-reward"),

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import errands
-from errands.formats.atif.parsing import parse_trajectory
+from errands.formats.atif.reading import parse_trajectory
 from errands.formats.atif.tracks import tracks_of
 from errands.models.track import rebuild_requests
 from tests.support.archives import atif, oro_episodes, read_lines, write_json, write_lines, write_subset

@@ -15,8 +15,8 @@ from typer.testing import CliRunner
 
 from errands.arena.client import Client
 from errands.arena.host.arena import Arena
-from errands.arena.host.founding import found_arena
-from errands.arena.regrading import Played
+from errands.arena.host.founding import create_arena
+from errands.arena.regrading import UploadLine
 from errands.arena.rules import Rules
 from errands.arena.service.app import create_app, recover
 from errands.arena.shapes import API, NewRace, Refusal
@@ -41,7 +41,7 @@ def played(suite, task, calls, **fields):
         episode.call(call["name"], **call["args"])
     fields = {"outcome": "completed", "started": 0.0, "seconds": 0.0} | fields
     attempt = Attempt(task_id=task.id, repeat=0, ledger=episode.ledger, **fields)
-    return Played(attempt, result_of(suite, attempt).verdict)
+    return UploadLine(attempt, result_of(suite, attempt).verdict)
 
 
 def plays(suite, skill=1.0):
@@ -83,7 +83,7 @@ class Venue:
 
     def __init__(self, folder, public_suite, db=None, **rules):
         self.folder, self.now, self._random = Path(folder), 1_800_000_000.0, random.Random(0)
-        first = found_arena(self.folder, lambda: public_suite, Rules(**UNHURRIED | rules), db=db)
+        first = create_arena(self.folder, lambda: public_suite, Rules(**UNHURRIED | rules), db=db)
         self.tokens, self._clients, self._stack = {"operator": first.token}, {}, ExitStack()
         self._listener = self._stack.enter_context(listen("127.0.0.1", 0))
         self.url = f"http://127.0.0.1:{self._listener.getsockname()[1]}"

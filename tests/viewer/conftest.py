@@ -27,7 +27,7 @@ def templates_compile_once(monkeypatch):
 @pytest.fixture(autouse=True)
 def patience(monkeypatch):
     """On a busy machine the list of runs would otherwise come back before it has read them."""
-    monkeypatch.setattr("errands.viewer.run_routes._PATIENCE", 120)
+    monkeypatch.setattr("errands.viewer.app._PATIENCE", 120)
 
 
 @pytest.fixture(scope="session")

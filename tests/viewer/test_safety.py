@@ -103,7 +103,7 @@ def test_a_deliverable_runs_no_script_and_loads_nothing(page, tmp_path, trap):
 
 def test_the_frame_would_stop_a_script_that_was_not_taken_out(page, tmp_path, trap, monkeypatch):
     hostile = f"<h1>Safe</h1><img src={trap}><script>document.querySelector('h1').textContent = 'Ran'</script>"
-    monkeypatch.setattr("errands.viewer.episode_routes.framed", lambda *_: hostile)
+    monkeypatch.setattr("errands.kinds.desk.pages.desk_pages.framed", lambda *_: hostile)
     imported(tmp_path, "a", "desk", {"files": {"output/page.html": hostile.encode()}})
     with serving(create_app(tmp_path)) as site, page.expect_console_message(lambda said: "Blocked script" in said.text):
         page.goto(f"{site}/runs/a/file?task=t0&path=output/page.html")

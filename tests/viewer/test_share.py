@@ -30,7 +30,7 @@ def test_the_report_is_one_file_that_needs_nothing_else(page, runs, tmp_path):
 
 def test_several_runs_are_reported_as_a_whole_and_one_by_one(runs, tmp_path):
     page = lxml.html.fromstring(share(runs, tmp_path / "all.html"))
-    assert [words(each) for each in page.xpath("//h1")] == ["2 runs", "careful", "hasty"]
+    assert [words(each) for each in page.xpath("//h1")] == ["2 runs", "careful Not isolated", "hasty Not isolated"]
     assert "Episodes 24" in words(page.xpath("//dl")[0])
 
 

@@ -88,11 +88,13 @@ def test_a_refused_call_shows_its_error(shown):
 
 
 def test_every_episode_of_every_family_has_a_page_with_all_its_failed_checks(visitor, runs):
-    for (task, repeat), verdict in errands.load_run(runs / "hasty").verdicts().items():
-        if repeat:
-            page = visitor.open("/runs/hasty/episode", task=task, repeat=repeat)
-            assert all(name in part(page, f"step-{step}") for name, step in verdict.steps.items())
-            assert table(page)[0]
+    run = errands.load_run(runs / "hasty")
+    verdicts = run.verdicts()
+    assert any(verdict.steps for verdict in verdicts.values())
+    for task in run.suite.tasks:
+        page = visitor.open("/runs/hasty/episode", task=task.id, repeat=1)
+        assert all(name in part(page, f"step-{step}") for name, step in verdicts[task.id, 1].steps.items())
+        assert table(page)[0]
 
 
 def test_a_models_thoughts_are_beside_their_steps_and_its_calls_are_whole(tmp_path):

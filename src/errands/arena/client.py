@@ -110,7 +110,7 @@ class Client:
         return self._send("GET", f"/versions/{version}/source")
 
     def choose(self, version: int | None) -> list[shapes.Version]:
-        return self._json(list[shapes.Version], "PUT", "/me/choice", shapes.Choice(version))
+        return self._json(list[shapes.Version], "PUT", "/me/choice", shapes.VersionChoice(version))
 
     def download_run(self, version: shapes.Version, out: Path, run: str | None = None) -> None:
         """By default, its run on the public suite."""
@@ -122,7 +122,9 @@ class Client:
         return self._json(list[shapes.Version], "GET", "/reviews")
 
     def review(self, version: int, decision: Literal["accept", "reject"], reason: str) -> shapes.Version:
-        return self._json(shapes.Version, "POST", f"/versions/{version}/review", shapes.Review(decision, reason))
+        return self._json(
+            shapes.Version, "POST", f"/versions/{version}/review", shapes.ReviewDecision(decision, reason)
+        )
 
     # Races
 
@@ -141,13 +143,13 @@ class Client:
 
     def drop(self, version: int, reason: str, race: int | None = None) -> shapes.Race:
         path = f"{self._race_path(race)}/entries/{version}/drop"
-        return self._json(shapes.Race, "POST", path, shapes.Because(reason))
+        return self._json(shapes.Race, "POST", path, shapes.GivenReason(reason))
 
     def close_race(self, race: int | None = None, force: str | None = None) -> shapes.Race:
         return self._json(shapes.Race, "POST", f"{self._race_path(race)}/close", shapes.Override(force), _SLOW)
 
     def cancel(self, reason: str, race: int | None = None) -> shapes.Race:
-        return self._json(shapes.Race, "POST", f"{self._race_path(race)}/cancel", shapes.Because(reason))
+        return self._json(shapes.Race, "POST", f"{self._race_path(race)}/cancel", shapes.GivenReason(reason))
 
     # Leases
 
@@ -164,12 +166,14 @@ class Client:
     def leased_suite(self, lease: str, out: Path) -> None:
         self._unpack(f"/leases/{lease}/suite", out)
 
-    def upload(self, lease: str, lines: Callable[[], Iterable[bytes]]) -> shapes.Delivery:
+    def upload(self, lease: str, lines: Callable[[], Iterable[bytes]]) -> shapes.LeaseOutcome:
         """`lines` is called for each try."""
-        return self._read(shapes.Delivery, self._send("PUT", f"/leases/{lease}/run", lines, _SLOW))
+        return self._read(shapes.LeaseOutcome, self._send("PUT", f"/leases/{lease}/run", lines, _SLOW))
 
-    def give_up(self, lease: str, reason: str) -> shapes.Delivery:
-        return self._json(shapes.Delivery, "POST", f"/leases/{lease}/void", shapes.Because(defused(reason[:2000])))
+    def give_up(self, lease: str, reason: str) -> shapes.LeaseOutcome:
+        return self._json(
+            shapes.LeaseOutcome, "POST", f"/leases/{lease}/void", shapes.GivenReason(defused(reason[:2000]))
+        )
 
     def close(self) -> None:
         self._http.close()
@@ -242,7 +246,7 @@ class Client:
     def _refusal(self, response: httpx2.Response, reply: bytes) -> Refusal:
         status, wait = response.status_code, response.headers.get("retry-after", "")
         try:
-            message = msgspec.json.decode(reply, type=shapes.Problem).error
+            message = msgspec.json.decode(reply, type=shapes.ErrorReply).error
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):  # A proxy's own page, say.
             message = f"the answer was {status} {response.reason_phrase}, and not an arena's; check --server"
         if status == 401 and not self._has_token:

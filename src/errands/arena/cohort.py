@@ -1,4 +1,4 @@
-"""From a race's secret to its tasks. Pure, so that anyone can do it again once the secret is revealed."""
+"""Composing a race's tasks from its secret seed. Anyone can repeat it once the seed is revealed."""
 
 import hashlib
 from collections.abc import Iterable, Sequence

@@ -1,4 +1,4 @@
-"""A validator's upload, and what the server makes of it. No score is trusted: every call is played again."""
+"""Checking a validator's upload. No score is trusted: the server replays every call and grades it again."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -23,7 +23,7 @@ MAX_UNSCORED = 0.02  # The share of a run's tasks. An agent might provoke errors
 OVER_BUDGET = "the agent had spent the run's budget"
 
 
-class Played(msgspec.Struct, frozen=True):
+class UploadLine(msgspec.Struct, frozen=True):
     """A line of an upload: an attempt, and the verdict that the validator claims for it."""
 
     attempt: Attempt
@@ -42,7 +42,7 @@ def upload_lines(run: Run) -> Iterator[bytes]:
     """Every attempt in the order played. Those that were tried again count towards the budget."""
     for result in run.history():
         if attempt := run.attempt(result):
-            yield encode(Played(attempt, result.verdict)) + b"\n"
+            yield encode(UploadLine(attempt, result.verdict)) + b"\n"
 
 
 def lost_attempt(task_id: str, error: str, when: float) -> Attempt:
@@ -57,7 +57,7 @@ def regrade(suite: Suite, conditions: Conditions, lines: Iterable[bytes]) -> Ite
     spent, last_start = Usage(), 0.0
     for number, line in enumerate(lines, 1):
         with _readable(number):
-            played = msgspec.json.decode(line, type=Played)
+            played = msgspec.json.decode(line, type=UploadLine)
         attempt = played.attempt
         if attempt.task_id not in due or attempt.repeat or attempt.resumed:
             raise Forged(f"line {number} is not the one scored attempt at a task of this suite")
@@ -89,7 +89,7 @@ def _readable(number: int) -> Iterator[None]:
         raise Forged(f"line {number} cannot be read: {error}") from error
 
 
-def _replayed(suite: Suite, played: Played) -> Result:
+def _replayed(suite: Suite, played: UploadLine) -> Result:
     """Unlike `errands replay`, it reads each message afresh: a ledger's word for what the shopper heard is no proof."""
     attempt = played.attempt
     episode = suite.start(attempt.task_id)

@@ -1,11 +1,11 @@
-"""What the service and its clients send each other. A class's docstring is its description in the API's docs."""
+"""The bodies of the API's requests and replies. A class's docstring is its description in the API's docs."""
 
 from datetime import datetime
 from typing import Annotated, Literal, TypeAlias
 
 import msgspec
 
-from errands.arena.admission.findings import Finding
+from errands.arena.admission.findings import AdmissionFinding
 from errands.arena.rules import Conditions, Rules, Terms
 from errands.arena.standings import Standings, Title
 from errands.core.errors import InputError
@@ -30,7 +30,7 @@ class Refusal(InputError):
         self.status, self.wait = status, wait
 
 
-class Problem(msgspec.Struct, frozen=True):
+class ErrorReply(msgspec.Struct, frozen=True):
     """Every error: its cause and its fix, in one line."""
 
     error: str
@@ -105,13 +105,13 @@ class Version(msgspec.Struct, frozen=True, kw_only=True):
     note: str | None
     chosen: bool
     pinned: bool
-    findings: tuple[Finding, ...]
+    findings: tuple[AdmissionFinding, ...]
     public: Feedback | None
     races: tuple[Appearance, ...]
 
 
-class Delivery(msgspec.Struct, frozen=True):
-    """What a validator made of a lease. If it was `accepted`, `id` names a run."""
+class LeaseOutcome(msgspec.Struct, frozen=True):
+    """How a lease ended. If its run was `accepted`, `id` names that run."""
 
     id: str
     validator: str
@@ -119,7 +119,7 @@ class Delivery(msgspec.Struct, frozen=True):
     reason: str | None
 
 
-class Entry(msgspec.Struct, frozen=True, kw_only=True):
+class RaceEntry(msgspec.Struct, frozen=True, kw_only=True):
     """A frozen version. Only an operator is shown its `deliveries` while the race is under way."""
 
     name: str
@@ -129,7 +129,7 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True):
     runs: int
     voided: int
     dropped: str | None
-    deliveries: tuple[Delivery, ...]
+    deliveries: tuple[LeaseOutcome, ...]
 
 
 class Race(msgspec.Struct, frozen=True, kw_only=True):
@@ -143,7 +143,7 @@ class Race(msgspec.Struct, frozen=True, kw_only=True):
     frozen: datetime | None
     ended: datetime | None
     champion: int | None
-    entries: tuple[Entry, ...]
+    entries: tuple[RaceEntry, ...]
     waiting_for: str | None
     note: str | None
     seed: str | None
@@ -173,31 +173,31 @@ class Lease(msgspec.Struct, frozen=True, kw_only=True):
     seconds: float
 
 
-class Request(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class RequestBody(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     pass
 
 
-class NewUser(Request, frozen=True):
+class NewUser(RequestBody, frozen=True):
     """A name has up to 40 lower-case letters, digits, dots, hyphens and underscores."""
 
     name: str
     role: Role
 
 
-class Choice(Request, frozen=True):
+class VersionChoice(RequestBody, frozen=True):
     """The version to race with. Null means whichever is the newest that has qualified."""
 
     version: VersionId | None
 
 
-class Review(Request, frozen=True):
+class ReviewDecision(RequestBody, frozen=True):
     """An operator's decision on a version."""
 
     decision: Literal["accept", "reject"]
     reason: Reason
 
 
-class NewRace(Request, frozen=True):
+class NewRace(RequestBody, frozen=True):
     """The size of the cohort, and how many validators run each version. The difficulty defaults to the arena's."""
 
     tasks: Annotated[int, msgspec.Meta(ge=1, le=100_000)] = 300
@@ -205,19 +205,19 @@ class NewRace(Request, frozen=True):
     difficulty: str | None = None
 
 
-class Override(Request, frozen=True):
+class Override(RequestBody, frozen=True):
     """`force` is a reason to go ahead without waiting. It is logged, and shown with the race."""
 
     force: Reason | None = None
 
 
-class Because(Request, frozen=True):
-    """Why."""
+class GivenReason(RequestBody, frozen=True):
+    """The reason for an action. It is logged."""
 
     reason: Reason
 
 
-class Claim(Request, frozen=True):
+class Claim(RequestBody, frozen=True):
     """A validator must run the server's release, or its ledgers might not replay."""
 
     errands_version: Annotated[str, msgspec.Meta(max_length=100)]

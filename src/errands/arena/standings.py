@@ -1,4 +1,4 @@
-"""From validators' runs to a leaderboard and a title. Pure, and blind to the order in which the runs came."""
+"""Computing a race's leaderboard and champion from the validators' runs. The order of the runs does not matter."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
@@ -14,7 +14,7 @@ STRAY_LEVEL, STRAY_GAP = 0.01, 0.05
 OVERFIT_GAP = 0.1
 
 
-class Scores(msgspec.Struct, frozen=True):
+class RunScores(msgspec.Struct, frozen=True):
     """What the standings need of one run. An unscored task has no reward."""
 
     rewards: dict[str, float]
@@ -49,7 +49,7 @@ class Entrant(NamedTuple):
     name: str
     version: int
     public: Interval | None  # Its score on the public suite.
-    runs: Mapping[str, Scores]  # By validator.
+    runs: Mapping[str, RunScores]  # By validator.
 
 
 class Challenge(msgspec.Struct, frozen=True):
@@ -60,7 +60,7 @@ class Challenge(msgspec.Struct, frozen=True):
     won: bool
 
 
-class Row(msgspec.Struct, frozen=True, kw_only=True):
+class LeaderboardRow(msgspec.Struct, frozen=True, kw_only=True):
     """A line of the leaderboard. `score` is the mean reward in the median run; `strays` are validators' names."""
 
     rank: int
@@ -87,7 +87,7 @@ class Title(msgspec.Struct, frozen=True):
 class Standings(msgspec.Struct, frozen=True):
     """The outcome of a race."""
 
-    leaderboard: tuple[Row, ...]
+    leaderboard: tuple[LeaderboardRow, ...]
     title: Title | None
 
 
@@ -101,7 +101,7 @@ def standings(entrants: Iterable[Entrant], champion: int | None) -> Standings:
         entrant, score = by_version[version], interval([reward] for reward in median.rewards.values())
         challenged = holder if version != champion else None
         rows.append(
-            Row(
+            LeaderboardRow(
                 rank=1 + sum(other.mean > median.mean for other in medians.values()),
                 name=entrant.name,
                 version=version,
@@ -134,7 +134,7 @@ class _Median(NamedTuple):
     unscored: int
 
     @classmethod
-    def of(cls, runs: Iterable[Scores]) -> Self:
+    def of(cls, runs: Iterable[RunScores]) -> Self:
         ordered = sorted(runs, key=lambda run: (_mean(run.rewards), sorted(run.rewards.items()), sorted(run.passed)))
         middle = ordered[(len(ordered) - 1) // 2 : len(ordered) // 2 + 1]
         tasks = sorted({task for run in middle for task in run.rewards})
@@ -158,7 +158,7 @@ def _paired(rewards: Mapping[str, float], against: Mapping[str, float]) -> Diffe
     return Differences.of([without_noise(rewards[task] - against[task]) for task in sorted(rewards) if task in against])
 
 
-def _strays(run: Scores, median: _Median) -> bool:
+def _strays(run: RunScores, median: _Median) -> bool:
     """An agent on a model scores a little differently each time, so the gap must be both clear and wide."""
     gap = _paired(run.rewards, median.rewards)
     return abs(gap.mean) >= STRAY_GAP and gap.p() < STRAY_LEVEL
@@ -171,7 +171,7 @@ def _challenge(challenger: _Median, champion: _Median, challengers: int) -> Chal
     return Challenge(gap.interval(), p, won=gap.mean > 0 and p < TITLE_LEVEL)
 
 
-def _title(rows: Sequence[Row], champion: Entrant | None) -> Title | None:
+def _title(rows: Sequence[LeaderboardRow], champion: Entrant | None) -> Title | None:
     if champion is None:
         return Title(rows[0].name, rows[0].version, "vacant") if rows and rows[0].score["mean"] else None
     if winner := next((row for row in rows if row.challenge and row.challenge.won), None):

@@ -183,7 +183,7 @@ class Builder:
         self._examples.setdefault(kind, f"{place} {fault}")
 
     def pass_over(self, place: object, error: InputError) -> None:
-        """Warn of a trajectory that cannot be read. Its episode's verdict does not hang on it."""
+        """Warn that a trajectory cannot be read. Its episode keeps its verdict."""
         self.warn(place, f"is left out:{str(error).removeprefix(str(place)).removeprefix(':').rpartition(';')[0]}")
 
     def take_warnings(self) -> list[str]:

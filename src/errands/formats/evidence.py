@@ -1,4 +1,4 @@
-"""What an export says beyond its format's own fields, so that importing it gives the same report."""
+"""The records that Errands adds to an export, beyond the format's fields, so that an import gives the same report."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -38,7 +38,7 @@ class PublishedRun(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Evidence(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """One episode."""
+    """An episode's results, votes and attempt, as an export stores them."""
 
     format_version: int
     result: Result  # As it was before any judge.

@@ -1,8 +1,9 @@
-"""Publishing runs: sampled, scrubbed, described and checksummed. `docs/exporting.md` describes the formats."""
+"""`errands export`: writes runs in one format, with a card (README.md), a record of provenance and checksums."""
 
 import copy
 import logging
 import math
+import re
 import shutil
 import tempfile
 import zipfile
@@ -12,25 +13,26 @@ from importlib import import_module
 from pathlib import Path
 from typing import cast
 
+from jinja2 import Environment, StrictUndefined
 from msgspec.structs import replace
 
-from errands.core.codec import JsonObject, file_digest
+from errands.core.codec import JsonObject, file_digest, pretty
 from errands.core.errors import InputError, unknown
 from errands.core.limits import require_counts
 from errands.core.progress import progress
 from errands.core.registry import installed_kinds
-from errands.core.storage import PathLike, new_folder
+from errands.core.storage import PathLike, new_folder, write_file
 from errands.core.text import count
-from errands.formats.card import write_card, write_provenance
+from errands.core.version import VERSION
 from errands.formats.checksums import write_checksums
 from errands.formats.evidence import PublishedRun
 from errands.formats.finding import content_digest, files_under
-from errands.formats.publisher import Publisher, published_id
-from errands.formats.sampling import sample
-from errands.formats.writer import Format, Options, Writer
+from errands.formats.publisher import Publisher, published_id, sample
+from errands.formats.writer import ExportWriter, Format, Options
 from errands.runs.records import JUDGEMENTS, LEDGERS, MANIFEST, VERDICTS
 from errands.runs.report import headline
 from errands.runs.run import Run
+from errands.runs.statistics import Interval
 
 FORMATS = {
     "harbor": "errands.formats.harbor.writing",
@@ -172,7 +174,7 @@ def _only_shares_its_id(run: Run, first: Run) -> bool:
     return is_foreign and file_digest(run.path / VERDICTS) != file_digest(first.path / VERDICTS)
 
 
-def _publish(run: Run, publisher: Publisher, writers: list[Writer]) -> JsonObject:
+def _publish(run: Run, publisher: Publisher, writers: list[ExportWriter]) -> JsonObject:
     heading, report = publisher.heading(run), run.scoring.totals()
     if report["unscored"]:
         log.warning(f"{run.label} has {count(report['unscored'], 'unscored episode')}; the card says so")
@@ -221,3 +223,29 @@ def _zip(folder: Path, target: Path) -> None:
             member.compress_type, member.external_attr = zipfile.ZIP_DEFLATED, 0o100644 << 16
             with path.open("rb") as source, packed.open(member, "w") as sink:
                 shutil.copyfileobj(source, sink)
+
+
+def write_card(folder: Path, **facts: object) -> None:
+    templates = Environment(undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
+    templates.filters |= {"cell": _cell, "interval": _interval, "first_upper": lambda text: text[0].upper() + text[1:]}
+    template = templates.from_string(Path(__file__).with_name("card.md").read_text(encoding="utf-8"))
+    (folder / "README.md").write_text(template.render(version=VERSION, **facts), encoding="utf-8")
+
+
+def write_provenance(folder: Path, parts: dict[str, JsonObject], *, as_folder: bool) -> None:
+    """Harbor would take a folder for a job, so only a dataset gets one."""
+    if not as_folder:
+        write_file(folder / "provenance.json", pretty(parts))
+        return
+    (folder / "provenance").mkdir()
+    for name, content in parts.items():
+        write_file(folder / "provenance" / f"{name.replace('_', '-')}.json", pretty(content))
+
+
+def _cell(text: str | None) -> str:
+    """A name stays text in a Markdown table."""
+    return re.sub(r"[\\`*_|<>\[\]&!#]", r"\\\g<0>", " ".join((text or "").split()))
+
+
+def _interval(score: Interval) -> str:
+    return "none" if score["mean"] is None else "{mean:.3f} ({low:.3f} to {high:.3f})".format_map(score)

@@ -1,4 +1,4 @@
-"""Finding what a path holds: runs of our own, and other people's archives."""
+"""Searching a folder for runs and archives, and hashing its files."""
 
 import hashlib
 import os

@@ -1,4 +1,4 @@
-"""Values out of other people's files, which follow their formats loosely. What cannot be understood is None."""
+"""Lenient reading of values in other tools' files. A value that cannot be understood is None."""
 
 import json
 import math

@@ -14,7 +14,7 @@ from errands.core.ledger import Entry
 from errands.files.workspace import StoredFile
 from errands.formats.atif.conversations import conversation_steps
 from errands.formats.atif.ledgers import ledger_steps
-from errands.formats.atif.model import OURS, WRITTEN_VERSION, Agent, FinalMetrics, Step, Trajectory
+from errands.formats.atif.model import OURS, WRITTEN_VERSION, Agent, AtifStep, FinalMetrics, Trajectory
 from errands.formats.evidence import FORMAT_VERSION, Evidence, PublishedRun
 from errands.formats.exchanges import Exchange
 from errands.formats.foreign import fields_of, iso, moment_of
@@ -54,7 +54,7 @@ class PublishedEpisode:
     @cached_property
     def environment(self) -> Trajectory:
         """The request, and each call with what the agent saw."""
-        request = Step(source="user", timestamp=iso(self.started), message=self.task.request)
+        request = AtifStep(source="user", timestamp=iso(self.started), message=self.task.request)
         return self._trajectory(
             "environment", [request, *ledger_steps(self.ledger)], self.task.tools or self._offered()
         )
@@ -81,7 +81,7 @@ class PublishedEpisode:
                 return tools
         return []
 
-    def _trajectory(self, track: str, steps: list[Step], tools: list[JsonObject]) -> Trajectory:
+    def _trajectory(self, track: str, steps: list[AtifStep], tools: list[JsonObject]) -> Trajectory:
         manifest, result, usage = self.run.manifest, self.result, self.result.usage
         totals = FinalMetrics(total_steps=len(steps))
         if usage:

@@ -1,21 +1,23 @@
-"""From a run to what may be published of it: scrubbed, without a user's own files, and perhaps without its answers."""
+"""Choosing the runs of an export, and removing what may not be published: keys, a user's own files, perhaps answers."""
 
+import hashlib
 import io
 import logging
 import os
+import uuid
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePath
 
 from msgspec.structs import replace
 
-from errands.core.codec import digest
+from errands.core.codec import JsonObject, digest
+from errands.core.errors import InputError
 from errands.files.workspace import FileStore
 from errands.formats.attachments import privacy_of, private_evidence, private_result
 from errands.formats.builder import safe_name
 from errands.formats.evidence import FORMAT_VERSION, Evidence, PublishedRun, is_placeable
 from errands.formats.exchanges import AGENT, exchanges_of
 from errands.formats.published import PublishedEpisode
-from errands.formats.sampling import agent_version_id
 from errands.formats.scrub_files import scrub_file
 from errands.formats.withholding import withhold_entry, withhold_evidence, withhold_result, withhold_task
 from errands.models.scrub import LOCAL_PATHS
@@ -25,6 +27,8 @@ from errands.runs.records import FILES, VERDICTS, Manifest, Result
 from errands.runs.run import Run
 from errands.runs.secrets import scrubber_for
 from errands.runs.standing import Standing
+
+RULE = "Versions that have a complete run are ranked by the SHA-256 of `SEED:AGENT_VERSION_ID`, lowest first."
 
 log = logging.getLogger(__name__)
 
@@ -143,3 +147,37 @@ class Publisher:
 def published_id(manifest: Manifest) -> str:
     """An imported run keeps the id that its archive gave it."""
     return (manifest.origin and manifest.origin.run_id) or manifest.id
+
+
+def agent_version_id(manifest: Manifest) -> str:
+    """The same for runs of one agent's code on one model, with the same harness settings."""
+    if manifest.origin and manifest.origin.agent_version_id:
+        return manifest.origin.agent_version_id
+    settings = manifest.settings
+    version = digest([manifest.agent.digest, settings.model and settings.model.model, settings.harness])
+    return str(uuid.uuid5(uuid.NAMESPACE_URL, f"errands:agent:{version}"))
+
+
+def sample(runs: Sequence[Run], agents: int | None, seed: int) -> tuple[list[Run], JsonObject]:
+    """The runs that are kept, and the record of how they were chosen."""
+    if agents is None:
+        versions = list(dict.fromkeys(agent_version_id(run.manifest) for run in runs))
+        return list(runs), {"rule": "Every run that was given.", "kept": versions}
+    complete = [run for run in runs if not run.scoring.totals()["unscored"]]
+    if not complete:
+        raise InputError("--sample-agents keeps complete runs, and each has unscored episodes; finish one first")
+    ranks = {version: _rank(seed, version) for version in (agent_version_id(run.manifest) for run in complete)}
+    kept = sorted(ranks, key=ranks.__getitem__)[:agents]
+    record = {
+        "rule": RULE,
+        "seed": seed,
+        "sample_agents": agents,
+        "candidates": sorted(ranks),
+        "kept": kept,
+        "incomplete_runs": len(runs) - len(complete),
+    }
+    return [run for run in complete if agent_version_id(run.manifest) in kept], record
+
+
+def _rank(seed: int, version: str) -> str:
+    return hashlib.sha256(f"{seed}:{version}".encode()).hexdigest()

@@ -1,17 +1,21 @@
-"""Scrubbing a deliverable: plain text, and the text inside zips, which Office files are."""
+"""Removing keys and local paths from a deliverable: plain text, and the text inside zips, which Office files are."""
 
 import codecs
+import html
 import io
+import re
 import zipfile
+from xml.sax.saxutils import escape
 
 from errands.files.errors import UnreadableError
 from errands.files.zips import ZIP_ERRORS, ZipArchive
-from errands.formats.scrub_office import scrub_paragraphs
 from errands.models.scrub import Scrubber
 
 _MOST_UNPACKED = 1024**3  # Bytes.
 _NESTING = 3
 _BROKEN = (UnreadableError, RuntimeError, *ZIP_ERRORS)
+_PARAGRAPH_END = re.compile(r"(</(?:w:p|a:p|si|is)>)")
+_RUN_TEXT = re.compile(r"<(?P<tag>(?:[wa]:)?t)(?: [^<>]*(?<!/))?>(?P<text>[^<]*)</(?P=tag)>")
 
 
 def scrub_file(data: bytes, scrubber: Scrubber, depth: int = 0) -> bytes:
@@ -54,3 +58,21 @@ def _scrub_zip(data: bytes, scrubber: Scrubber, depth: int) -> bytes:
     except _BROKEN:
         return data
     return data if scrubber.removed.total() == before else packed.getvalue()
+
+
+def scrub_paragraphs(xml: str, scrubber: Scrubber) -> str:
+    """A paragraph that has to change gets all its text in its first run, and so in that run's style."""
+    return "".join(_paragraph(part, scrubber) for part in _PARAGRAPH_END.split(xml))
+
+
+def _paragraph(xml: str, scrubber: Scrubber) -> str:
+    texts = [html.unescape(run["text"]) for run in _RUN_TEXT.finditer(xml)]
+    if len(texts) < 2 or (clean := scrubber.text(whole := "".join(texts))) == whole:
+        return xml
+    left = iter([escape(clean)])
+
+    def refill(run: re.Match[str]) -> str:
+        spacing = "" if run["tag"] == "a:t" else ' xml:space="preserve"'
+        return f"<{run['tag']}{spacing}>{next(left, '')}</{run['tag']}>"
+
+    return _RUN_TEXT.sub(refill, xml)

@@ -1,4 +1,4 @@
-"""What each export format provides."""
+"""The interface of an export format."""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
@@ -19,7 +19,7 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
     source_split: str = "local"
 
 
-class Writer(Protocol):
+class ExportWriter(Protocol):
     """It gets each run's episodes together, in the order of task id and repeat, and must not keep them."""
 
     def add(self, episode: PublishedEpisode) -> None: ...
@@ -36,7 +36,7 @@ class Format(Protocol):
     def holds(self, kind: Kind) -> bool:
         """Whether runs of this kind can be written in it."""
 
-    def writing(self, folder: Path, options: Options) -> AbstractContextManager[Writer]: ...
+    def writing(self, folder: Path, options: Options) -> AbstractContextManager[ExportWriter]: ...
 
 
 def place_files(episode: PublishedEpisode, folder: Path, without: str = "") -> Iterator[str]:

@@ -1,1 +1,1 @@
-"""The viewer, and the look that the arena's pages share with it."""
+"""The local web pages that show runs. The arena's pages share their templates and stylesheet."""

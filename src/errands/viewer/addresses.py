@@ -1,4 +1,4 @@
-"""Where each view is. A task's id and a file's name may hold anything, so they only ever go in the query."""
+"""The viewer's URLs, and paging. A task's id or a file's name may hold anything, so it only ever goes in the query."""
 
 import hashlib
 import os

@@ -18,8 +18,8 @@ _NO_RANK = float("inf")
 _A_PASS = 1e-9  # A pass that earned 0 is still better than a fail.
 
 
-class Row(msgspec.Struct, frozen=True, gc=False):
-    """The little that is kept of each episode."""
+class EpisodeRow(msgspec.Struct, frozen=True, gc=False):
+    """What the list keeps in memory of an episode, to filter and sort by."""
 
     job: Job
     rank: float  # The lower, the sooner it deserves a look.
@@ -28,7 +28,7 @@ class Row(msgspec.Struct, frozen=True, gc=False):
     tags: frozenset[Tag]
 
 
-SORTS: dict[str, Callable[[Row], Any]] = {
+SORTS: dict[str, Callable[[EpisodeRow], Any]] = {
     "worst": lambda row: (row.rank, row.job),
     "best": lambda row: (row.rank == _NO_RANK, -row.rank, row.job),
     "task": lambda row: row.job,
@@ -59,7 +59,7 @@ class Selection:
         return frozenset((name, value) for name, value in self.query.items() if name not in ("q", "sort"))
 
     @property
-    def order(self) -> Callable[[Row], Any]:
+    def order(self) -> Callable[[EpisodeRow], Any]:
         if self.sort and self.sort not in SORTS:
             raise unknown("order", self.sort, SORTS)
         return SORTS[self.sort or "worst"]
@@ -69,19 +69,19 @@ class Selection:
 
 
 class Episodes:
-    """The episodes that a run had when this was made."""
+    """An index of a run's episodes, as they were when it was built."""
 
     def __init__(self, run: Run, searchable: Callable[[], Mapping[str, str]]) -> None:
         """`searchable` gives each task's words, case-folded, once somebody searches."""
         self._searchable, self.standing = searchable, run.standing()
         shared: dict[frozenset[Tag], frozenset[Tag]] = {}
-        self._rows: dict[Job, Row] = {}
+        self._rows: dict[Job, EpisodeRow] = {}
         for result in self.standing:
             tags = frozenset(_tags(run, result))
-            row = Row(result.job, _rank(result), result.calls, result.seconds, shared.setdefault(tags, tags))
+            row = EpisodeRow(result.job, _rank(result), result.calls, result.seconds, shared.setdefault(tags, tags))
             self._rows[row.job] = row
         self._worst_first = sorted(self._rows.values(), key=SORTS["worst"])
-        self._tagged: defaultdict[Tag, list[Row]] = defaultdict(list)
+        self._tagged: defaultdict[Tag, list[EpisodeRow]] = defaultdict(list)
         for row in self._worst_first:
             for tag in row.tags:
                 self._tagged[tag].append(row)
@@ -103,7 +103,7 @@ class Episodes:
         place = bisect_left(rows, selection.order(row), key=selection.order)
         return place if rows[place : place + 1] == [row] else None
 
-    def _select(self, selection: Selection) -> Sequence[Row]:
+    def _select(self, selection: Selection) -> Sequence[EpisodeRow]:
         tags = selection.tags
         rows = min((self._tagged.get(tag, []) for tag in tags), key=len, default=self._worst_first)
         if len(tags) > 1:

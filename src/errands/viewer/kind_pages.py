@@ -1,24 +1,39 @@
 """What a kind shows in the viewer. By default an episode's page lists its steps and its checks."""
 
+import shlex
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import msgspec
 from fastapi import FastAPI, Response
+from jinja2 import ChoiceLoader, FunctionLoader
 
 from errands.core.codec import JsonObject
+from errands.core.data import load_data
 from errands.core.errors import unknown
 from errands.core.kind import Kind
+from errands.core.registry import kind_for_reading
+from errands.viewer.addresses import address
 from errands.viewer.library import OpenedRun
+from errands.viewer.prose import brief, clip, prose
 from errands.viewer.record import Record
+from errands.viewer.rendering import Pages
 from errands.viewer.summary import Summary
-from errands.viewer.timeline import Timeline
+from errands.viewer.timeline import Timeline, fields_of, gist_of
 
 
 class KindPages:
+    """Subclass it to give a kind its own templates, stylesheet, summary or routes."""
+
     folder: Path | None = None  # Of its own templates, which may extend and import those under `viewer/`.
     template = "viewer/generic.html"  # An episode's page.
     overview = ""  # A template that is included under a run's figures.
     summary: type[Summary] = Summary
+
+    @property
+    def stylesheet(self) -> Path | None:
+        """The `style.css` among its templates, if there is one. Its episodes' pages load it after the viewer's own."""
+        return path if self.folder and (path := self.folder / "style.css").is_file() else None
 
     def episode(self, record: Record, step: int | None) -> dict[str, object]:
         """The variables of an episode's page, which opens at `step`."""
@@ -52,3 +67,27 @@ def sorted_runs(runs: Sequence[OpenedRun], sort: str) -> list[Summary]:
     if (column := sort.removeprefix("-")) not in _ORDERS:
         raise unknown("order", sort, _ORDERS)
     return sorted(map(summary_of, runs), key=_ORDERS[column], reverse=sort.startswith("-"))
+
+
+class StatusLabel(msgspec.Struct, frozen=True):
+    label: str
+    tone: str = ""
+
+
+def add_viewer_helpers(pages: Pages) -> Pages:
+    """Give templates the viewer's filters and functions, and let them load each kind's templates."""
+    environment = pages.environment
+    assert environment.loader
+    environment.loader = ChoiceLoader([environment.loader, FunctionLoader(_kind_template)])
+    environment.filters.update(brief=brief, clip=clip, fields=fields_of, gist=gist_of, prose=prose, shell=shlex.quote)
+    statuses = load_data(__file__, "statuses.toml", dict[str, StatusLabel])
+    environment.globals.update(address=address, pages_of=pages_of, statuses=statuses)
+    return pages
+
+
+def _kind_template(name: str) -> str | None:
+    """`shop/episode.html` is the file `episode.html` in the folder of that kind's pages."""
+    kind, _, file = name.partition("/")
+    folder = pages_of(kind_for_reading(kind)).folder
+    path = folder and folder / Path(file).name
+    return path.read_text(encoding="utf-8") if path and path.is_file() else None

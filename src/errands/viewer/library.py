@@ -1,11 +1,13 @@
 """The runs under one path, each read when a page first needs it and again when it has grown."""
 
+import threading
 import time
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Generic, NamedTuple, Self, TypeVar
 
 from errands.core.cache import cached_folder
 from errands.core.codec import JsonObject, digest, encode
@@ -19,12 +21,66 @@ from errands.runs.records import JUDGEMENTS, LIVE, MANIFEST, VERDICTS, Job
 from errands.runs.run import Run
 from errands.viewer.addresses import address, key_of
 from errands.viewer.episodes import Episodes
-from errands.viewer.latest import Latest
 from errands.viewer.tasks import TaskText, open_tasks
 
+T = TypeVar("T")
+
+_QUICK = 0.25  # Seconds of work that a page waits for, rather than show what it had before.
+_REST = 3  # After slower work, how many times as long to leave the processor to the run itself.
 _WORTH_KEEPING = 4 * 1024**2  # Bytes of verdicts.
 _REPORT = "report.json"
 _REPORT_SHAPE = 2  # Raise it when a report gains a key, so that those in the cache are worked out again.
+
+
+class Latest(Generic[T]):
+    """A cached result of `make`, computed again in the background when `stamp` changes. It is thread-safe."""
+
+    def __init__(self, make: Callable[[], T], stamp: Callable[[], Hashable] = lambda: None) -> None:
+        self._make, self._stamp = make, stamp
+        self._guard = threading.Lock()
+        self._newest: Future[T] | None = None
+        self._finished: Future[T] | None = None
+        self._made_from: Hashable = None
+        self._rest_until: float | None = None  # None while the work is quick.
+
+    def get(self) -> T:
+        """Up to date, unless that is slow and there is an earlier value."""
+        return self._best().result()
+
+    def begin(self) -> Self:
+        """Start computing if the value is out of date, and return at once."""
+        self._best()
+        return self
+
+    def is_ready(self, patience: float) -> bool:
+        """Whether `get` has an answer within so many seconds. The work goes on either way."""
+        return not wait([self._best()], max(patience, 0.0)).not_done
+
+    def fresh(self) -> T:
+        """Up to date, however long that takes."""
+        wait([self._begun(resting=False)])  # Work that is under way may have begun before the change.
+        return self._begun(resting=False).result()
+
+    def _best(self) -> Future[T]:
+        newest = self._begun(resting=self._rest_until is not None and time.monotonic() < self._rest_until)
+        return self._finished if self._finished and self._rest_until is not None else newest
+
+    def _begun(self, *, resting: bool) -> Future[T]:
+        stamp = self._stamp()
+        with self._guard:
+            if self._newest is None or (self._newest.done() and stamp != self._made_from and not resting):
+                self._newest, self._made_from = Future(), stamp
+                threading.Thread(target=self._work, args=(self._newest,), daemon=True).start()
+            return self._newest
+
+    def _work(self, future: Future[T]) -> None:
+        try:
+            settle = partial(future.set_result, self._make())
+        except Exception as error:
+            settle = partial(future.set_exception, error)
+        cost = time.thread_time()
+        self._finished, self._rest_until = future, time.monotonic() + _REST * cost if cost > _QUICK else None
+        settle()
 
 
 class NotFound(InputError):
@@ -38,7 +94,7 @@ class UnderWay(NamedTuple):
 
 
 class OpenedRun:
-    """A run, and what has been read of it."""
+    """A run, with its report, episodes and tasks cached."""
 
     def __init__(self, run: Run, name: Path) -> None:
         self.run, self.manifest, self.name, self.key = run, run.manifest, name.as_posix(), key_of(name)
@@ -101,6 +157,8 @@ class Unread(NamedTuple):
 
 
 class Library:
+    """Finds and opens the runs under one path."""
+
     def __init__(self, root: Path) -> None:
         """Refuses a path that holds nothing to show, unless it is an empty folder, which a run may yet go into."""
         self.root = root

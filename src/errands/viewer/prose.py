@@ -1,4 +1,4 @@
-"""Other people's text on a page: cut to a length that a browser bears, and Markdown with nothing that loads or runs."""
+"""Untrusted text on a page: shortened, or rendered as Markdown in which nothing loads or runs."""
 
 from functools import cache
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""All that a run holds of one episode, ended or under way."""
+"""One episode as its pages need it: task, result, ledger and model calls. It may still be under way."""
 
 from collections.abc import Sequence
 from functools import cached_property

@@ -20,13 +20,12 @@ from errands.formats.withholding import WITHHELD
 from errands.runs.pooled import MIXED
 from errands.runs.run import Run
 from errands.runs.secrets import scrubber_for
-from errands.viewer.episodes import Row, Selection
-from errands.viewer.kind_pages import summary_of
+from errands.viewer.episodes import EpisodeRow, Selection
+from errands.viewer.kind_pages import add_viewer_helpers, summary_of
 from errands.viewer.library import OpenedRun, name_within
-from errands.viewer.look import STATIC, Pages
-from errands.viewer.pages import equip
 from errands.viewer.prose import brief
-from errands.viewer.summary import Line, Summary, lines_of
+from errands.viewer.rendering import STATIC, Pages
+from errands.viewer.summary import EpisodeLine, Summary, lines_of
 
 _EXAMPLES, _MOST_FAILURES = 3, 10
 _MOST_RUNS = 20  # That have more than a line.
@@ -37,8 +36,8 @@ log = logging.getLogger(__name__)
 
 class _Section(NamedTuple):
     summary: Summary
-    examples: dict[str, list[Line]]  # By kind of failure.
-    lines: list[Line]
+    examples: dict[str, list[EpisodeLine]]  # By kind of failure.
+    lines: list[EpisodeLine]
 
 
 def write_page(runs: Sequence[Run], report: JsonObject, out: Path, *, with_attachment_content: bool = False) -> None:
@@ -65,7 +64,7 @@ def write_page(runs: Sequence[Run], report: JsonObject, out: Path, *, with_attac
 
 def _page(runs: Sequence[Run], report: JsonObject, private: Sequence[set[str]]) -> str:
     """`private` has, for each run, the ids of the tasks whose reasons and errors are withheld."""
-    pages, scrubber = equip(Pages()), scrubber_for(runs)
+    pages, scrubber = add_viewer_helpers(Pages()), scrubber_for(runs)
     # Markup is what a macro made, whose own text has been through this already.
     pages.environment.finalize = lambda value: scrubber.text(value) if type(value) is str else value
     # Half a key would no longer look like one.
@@ -103,13 +102,13 @@ def _errors(summary: Summary, tasks: set[str]) -> set[str | None]:
 def _section(summary: Summary, most: int, private: set[str]) -> _Section:
     opened, episodes = summary.opened, summary.opened.episodes.get()
 
-    def shown(rows: Sequence[Row]) -> list[Line]:
+    def shown(rows: Sequence[EpisodeRow]) -> list[EpisodeLine]:
         return [
             line._replace(reason=line.reason and WITHHELD) if line.result.task_id in private else line
             for line in lines_of(opened, episodes, rows)
         ]
 
-    def examples(failure: str) -> list[Line]:
+    def examples(failure: str) -> list[EpisodeLine]:
         by_task = groupby(episodes.select(Selection(failure=failure)), lambda row: row.job.task_id)
         return shown([next(repeats) for _, repeats in islice(by_task, _EXAMPLES)])
 

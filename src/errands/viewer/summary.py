@@ -1,12 +1,15 @@
-"""A run's report, arranged for drawing. The figures are the report's own, so a page and the terminal never differ."""
+"""A run's report, or two runs' comparison, arranged for drawing. The figures are those that the terminal prints."""
 
 from collections.abc import Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 from errands.core.codec import JsonObject
-from errands.runs.records import Result
-from errands.runs.statistics import Interval
-from errands.viewer.episodes import Episodes, Row, status_of
+from errands.runs.compare import compare_two
+from errands.runs.records import Job, Result
+from errands.runs.run import Run
+from errands.runs.statistics import Interval, without_noise
+from errands.viewer.episodes import EpisodeRow, Episodes, status_of
 from errands.viewer.library import OpenedRun
 
 
@@ -44,7 +47,7 @@ class Group(NamedTuple):
 
 
 class Summary:
-    """For a kind whose episodes pass or fail. One with another sort of report has a subclass."""
+    """A run's figures, failures and checks. A kind whose episodes do not simply pass or fail has a subclass."""
 
     failures_unit = "Episodes"
 
@@ -140,7 +143,7 @@ def _passes(family: JsonObject, measure: str) -> str:
     return f"{family['passed']:,}/{family['episodes']:,}" if measure == "pass_rate" else f"{family['episodes']:,}"
 
 
-class Line(NamedTuple):
+class EpisodeLine(NamedTuple):
     """An episode in a list."""
 
     result: Result
@@ -150,18 +153,71 @@ class Line(NamedTuple):
     step: int | None  # At which it went wrong.
 
 
-def lines_of(opened: OpenedRun, episodes: Episodes, rows: Sequence[Row], check: str | None = None) -> list[Line]:
+def lines_of(
+    opened: OpenedRun, episodes: Episodes, rows: Sequence[EpisodeRow], check: str | None = None
+) -> list[EpisodeLine]:
     """Each with the reason for `check`, or else for what went wrong first."""
     results = filter(None, (episodes.standing.of_job(row.job) for row in rows))
     return [_line(opened, result, check) for result in results]
 
 
-def _line(opened: OpenedRun, result: Result, check: str | None) -> Line:
+def _line(opened: OpenedRun, result: Result, check: str | None) -> EpisodeLine:
     verdict = result.verdict
     faults = [name for name in verdict.reasons if name not in verdict.advisory]
     name = check or min(faults, key=lambda name: verdict.steps.get(name, 0), default="")
     reason = verdict.reasons.get(name) or result.error or next(iter(verdict.remarks.values()), "")
     status = status_of(opened.run, result)
-    return Line(
+    return EpisodeLine(
         result, status, opened.wording(result.task_id).label, opened.kind.plain_reason(reason), verdict.steps.get(name)
     )
+
+
+class Side(NamedTuple):
+    """How one run did at one task."""
+
+    job: Job  # Its worst episode.
+    score: float
+    passed: int
+    tries: int
+    failure: str | None
+
+
+class Pair(NamedTuple):
+    family: str
+    a: Side
+    b: Side
+
+    @property
+    def gap(self) -> float:
+        return without_noise(self.b.score - self.a.score)
+
+
+class FamilyGap(NamedTuple):
+    name: str
+    tasks: int
+    a: float
+    b: float
+
+
+class Comparison:
+    """The second run against the first. The statistics are those of `errands compare`."""
+
+    def __init__(self, a: Run, b: Run) -> None:
+        self.document, paired = compare_two(a, b)
+        self.pair, self.kind, self._measure = self.document["pairs"][0], a.kind, a.scoring.measures[0]
+        pairs = [Pair(ours[0].family, self._side(ours), self._side(theirs)) for ours, theirs in paired]
+        pairs.sort(key=lambda pair: (-abs(pair.gap), pair.b.job))
+        lost, won = [pair for pair in pairs if pair.gap < 0], [pair for pair in pairs if pair.gap > 0]
+        self.tasks = {"changed": lost + won, "lost": lost, "won": won, "tied": [each for each in pairs if not each.gap]}
+        by_family: dict[str, list[Pair]] = {}
+        for pair in pairs:
+            by_family.setdefault(pair.family, []).append(pair)
+        self.families = [
+            FamilyGap(name, len(group), fmean(each.a.score for each in group), fmean(each.b.score for each in group))
+            for name, group in sorted(by_family.items())
+        ]
+
+    def _side(self, results: list[Result]) -> Side:
+        read = self._measure.read
+        worst, passed = min(results, key=read), sum(bool(result.verdict.correct) for result in results)
+        return Side(worst.job, fmean(map(read, results)), passed, len(results), self.kind.cause(worst.verdict))

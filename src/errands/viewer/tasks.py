@@ -1,4 +1,4 @@
-"""A run's tasks, as far as pages need them."""
+"""Looking up a run's tasks, and their titles and requests."""
 
 from collections.abc import Mapping
 from typing import NamedTuple

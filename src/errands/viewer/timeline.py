@@ -1,23 +1,127 @@
-"""An episode's steps, a page at a time, with a strip that shows the whole of it."""
+"""An episode's steps and model calls, arranged for its pages. A model call shows only what was new in its request."""
 
 import re
 from bisect import bisect_left
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
-from errands.core.codec import decode
-from errands.core.ledger import Entry
+import msgspec
+
+from errands.core.codec import JsonObject, decode
+from errands.core.kind import Kind
+from errands.core.ledger import Entry, Ledger
+from errands.models.replies import reasoning_of
+from errands.models.track import Copy, Inference, New, Splice, Track
+from errands.runs.recorded import GENERIC
 from errands.viewer.addresses import Page
 from errands.viewer.prose import Clip, brief, clip
 from errands.viewer.record import Finding, Record
-from errands.viewer.track import Message, messages_of, remarks_by_step
 
+_MOST_MESSAGES = 40  # Of one call.
 STEPS_A_PAGE = 100
 _CELLS = 100
 _MOST_FIELDS = 12
 _FAILED = re.compile(rb'\{("exit_code":-?\d+,)?"error":"')  # Quicker than to decode each of a long episode's results.
 _LOUDEST_FIRST = ("bad", "warn", "voice", "accent", "good", "")
+
+
+class RequestedCall(NamedTuple):
+    name: str
+    arguments: object
+
+
+class ModelMessage(NamedTuple):
+    role: str
+    text: Clip
+    reasoning: Clip
+    calls: list[RequestedCall]
+    is_part: bool = False  # It is an earlier message with this text in the place of some of its own.
+
+
+class ModelCall(NamedTuple):
+    number: int
+    record: Inference
+    repeated: int  # Messages that earlier calls had too.
+    left_out: int
+    messages: list[ModelMessage]
+    reply: ModelMessage | None
+
+
+def model_call(number: int, record: Inference) -> ModelCall:
+    new = [piece for piece in record.messages if not isinstance(piece, Copy)]
+    repeated = sum(piece.stop - piece.start for piece in record.messages if isinstance(piece, Copy))
+    shown = [_message(piece.value, isinstance(piece, Splice)) for piece in new[-_MOST_MESSAGES:]]
+    reply = _message(record.reply) if record.reply else None
+    return ModelCall(number, record, repeated, len(new) - len(shown), shown, reply)
+
+
+def remarks_by_step(ledger: Ledger, track: Track, kind: Kind) -> dict[int | None, list[JsonObject]]:
+    """What the agent's model said or thought just before each step, and under None what it said after the last.
+
+    Nothing in a run ties a model's call to a step, so they are paired by the tool's name and arguments, in order.
+    With a workspace, what goes with no step is left out: it belongs to other conversations, such as the verifier's.
+    """
+    steps: defaultdict[bytes, list[int]] = defaultdict(list)
+    for entry in reversed(ledger if track else ()):
+        steps[_signature(RequestedCall(entry.name, entry.args))].append(entry.step)
+    found: dict[int | None, list[JsonObject]] = {}
+    waiting, last = list[JsonObject](), -1
+    for number, record in enumerate(each for each in track if each.role == "agent"):
+        if kind.name == GENERIC and number:
+            new = (piece.value for piece in record.messages if isinstance(piece, New))
+            waiting += (message for message in new if message.get("role") == "user")
+        if (reply := record.reply) and (reply.get("content") or reasoning_of(reply)):
+            waiting.append(reply)
+        for call in _calls(record.reply or {}):
+            ahead = steps[_signature(call)]
+            while ahead and ahead[-1] <= last:
+                ahead.pop()
+            if ahead:
+                last = ahead.pop()
+                found[last], waiting = waiting, []
+        if kind.delivers_files:
+            waiting = []
+    return found | {None: waiting}
+
+
+def messages_of(said: Sequence[JsonObject]) -> list[ModelMessage]:
+    return [_message(each) for each in said[-_MOST_MESSAGES:]]
+
+
+def _message(message: JsonObject, is_part: bool = False) -> ModelMessage:
+    text = _text(message.get("content"))
+    reasoning = reasoning_of(message) if message.get("role") == "assistant" else None
+    if reasoning and "</think>" in text:
+        text = text.partition("</think>")[2]
+    return ModelMessage(
+        str(message.get("role", "")), clip(text.strip()), clip(reasoning or ""), [*_calls(message)], is_part
+    )
+
+
+def _text(content: object) -> str:
+    """A picture is named, and never loaded: its address could be anywhere."""
+    if isinstance(content, list):
+        return "\n".join(map(_text, content))
+    if isinstance(content, dict) and isinstance(kind := content.get("type"), str):
+        return str(content.get("text", f"[{kind}]"))
+    return "" if content is None else content if isinstance(content, str) else clip(content).text
+
+
+def _calls(message: JsonObject) -> Iterator[RequestedCall]:
+    calls = message.get("tool_calls")
+    for call in calls if isinstance(calls, list) else ():
+        if isinstance(call, dict) and isinstance(function := call.get("function"), dict):
+            arguments = function.get("arguments") or {}
+            with suppress(ValueError, RecursionError):
+                arguments = msgspec.json.decode(arguments) if isinstance(arguments, str) else arguments
+            yield RequestedCall(str(function.get("name")), arguments)
+
+
+def _signature(call: RequestedCall) -> bytes:
+    return msgspec.json.encode(call, order="sorted")
 
 
 class Step(NamedTuple):
@@ -29,7 +133,7 @@ class Step(NamedTuple):
     outcome: str
     args: list[tuple[str, Clip]]
     result: list[tuple[str, Clip]]
-    remarks: list[Message]
+    remarks: list[ModelMessage]
     findings: list[Finding]
 
     @property
@@ -46,6 +150,8 @@ class Cell(NamedTuple):
 
 
 class Timeline:
+    """One page of an episode's steps, and a coloured strip that shows all of them."""
+
     def __init__(self, record: Record, tones: Mapping[int, str], findings: list[Finding], step: int | None) -> None:
         """The page is the one that has `step`. `tones` colours the steps that mean something in this kind of errand."""
         self._ledger, self._findings = record.ledger, findings

@@ -5,14 +5,13 @@ These checks give quick feedback, and a determined author can pass them. The san
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from errands.arena.admission import allowlist, decoding, environment, public_suite, tables
+from errands.arena.admission import allowlist, decoding, environment, tables
 from errands.arena.admission.copying import copies
-from errands.arena.admission.findings import Admission, Decision, Finding, Hit, decide
-from errands.arena.admission.reading import MAX_SOURCE_BYTES, Unreadable, parse, read_submission
-from errands.arena.admission.submission import Submission
+from errands.arena.admission.findings import Admission, AdmissionFinding, Decision, Hit, decide
+from errands.arena.admission.submission import MAX_SOURCE_BYTES, Submission, Unreadable, parse, read_submission
 from errands.core.suite import Suite
 
-__all__ = ["MAX_SOURCE_BYTES", "Admission", "Decision", "Finding", "admit", "read_submission"]
+__all__ = ["MAX_SOURCE_BYTES", "Admission", "AdmissionFinding", "Decision", "admit", "read_submission"]
 
 _CHECKS = (*allowlist.CHECKS, *environment.CHECKS, *tables.CHECKS, decoding.decoded_constants)
 # Authors try their agents out under `if __name__ == "__main__":`, with files and with Errands' own API.
@@ -34,5 +33,5 @@ def _broken_rules(file: Submission, suites: Sequence[Suite]) -> Iterator[Hit]:
         yield from (hit for hit in check(file) if hit.line not in unrun or hit.rule not in _ALLOWED_UNDER_MAIN)
     unread = unrun | file.docstring_lines()  # An id there is likelier a note on how to try the agent out.
     for suite in suites:
-        for hit in public_suite.matches(file, suite):
+        for hit in tables.matches(file, suite):
             yield hit._replace(rule="fixed_answer") if hit.rule == "known_id" and hit.line in unread else hit

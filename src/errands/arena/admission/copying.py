@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 from errands.arena.admission.findings import Hit
-from errands.arena.admission.reading import Unreadable, parse
+from errands.arena.admission.submission import Unreadable, parse
 
 _WINDOW = 10
 _LEAST_SHAPES = 120  # Anyone may write the same short loop.

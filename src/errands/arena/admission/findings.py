@@ -15,12 +15,12 @@ _SHOWN_PER_RULE = 10
 _QUOTED_CHARACTERS = 100
 
 
-class Rule(msgspec.Struct, frozen=True):
+class AdmissionRule(msgspec.Struct, frozen=True):
     decision: Literal["review", "reject"]
     message: str  # `{}` stands for what was found.
 
 
-RULES = load_data(__file__, "rules.toml", dict[str, Rule])
+RULES = load_data(__file__, "rules.toml", dict[str, AdmissionRule])
 
 
 class Hit(NamedTuple):
@@ -31,7 +31,7 @@ class Hit(NamedTuple):
     what: str = ""
 
 
-class Finding(msgspec.Struct, frozen=True):
+class AdmissionFinding(msgspec.Struct, frozen=True):
     rule: str
     line: int  # From 1. What concerns the whole file is put on its first line.
     message: str
@@ -39,7 +39,7 @@ class Finding(msgspec.Struct, frozen=True):
 
 class Admission(msgspec.Struct, frozen=True):
     decision: Decision
-    findings: tuple[Finding, ...]
+    findings: tuple[AdmissionFinding, ...]
 
 
 def decide(hits: Iterable[Hit]) -> Admission:
@@ -52,7 +52,9 @@ def decide(hits: Iterable[Hit]) -> Admission:
     for _, hit in sorted(first_on_line.items()):
         counts[hit.rule] += 1
         if counts[hit.rule] <= _SHOWN_PER_RULE:
-            findings.append(Finding(hit.rule, hit.line, RULES[hit.rule].message.replace("{}", _quoted(hit.what))))
+            findings.append(
+                AdmissionFinding(hit.rule, hit.line, RULES[hit.rule].message.replace("{}", _quoted(hit.what)))
+            )
     decisions = {RULES[rule].decision for rule in counts}
     return Admission("reject" if "reject" in decisions else "review" if decisions else "accept", tuple(findings))
 

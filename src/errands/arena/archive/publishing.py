@@ -5,7 +5,17 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
-from errands.arena.archive.record import CATALOG, COHORT, EXCLUDED, MANIFEST, PLAYS, RACE, Play, Record, plays_path
+from errands.arena.archive import (
+    CATALOG,
+    COHORT,
+    EXCLUDED,
+    MANIFEST,
+    PLAYS,
+    RACE,
+    ArchivedEpisode,
+    RaceRecord,
+    plays_path,
+)
 from errands.arena.host import race_views
 from errands.arena.host.arena import Arena
 from errands.arena.shapes import LARGEST_ID, Race
@@ -62,7 +72,7 @@ def _closed_race(arena: Arena, number: int | None) -> Race:
 def _add_race(arena: Arena, race: Race, runs: Mapping[str, Run], archive: Path) -> None:
     folder = archive / RACE
     (folder / PLAYS).mkdir(parents=True)
-    (folder / MANIFEST).write_bytes(pretty(Record(arena=arena.manifest.name, race=race)))
+    (folder / MANIFEST).write_bytes(pretty(RaceRecord(arena=arena.manifest.name, race=race)))
     for run_id, run in runs.items():
         with plays_path(folder, run_id).open("wb") as file:
             file.writelines(encode(play) + b"\n" for play in _plays(run))
@@ -78,7 +88,9 @@ def _add_race(arena: Arena, race: Race, runs: Mapping[str, Run], archive: Path) 
         card.write("\n" + Path(__file__).with_name("card.md").read_text(encoding="utf-8").format(race=race))
 
 
-def _plays(run: Run) -> Iterator[Play]:
+def _plays(run: Run) -> Iterator[ArchivedEpisode]:
     for result in run.standing():
         attempt = run.attempt(result)
-        yield Play(result.task_id, result.verdict.outcome, tuple(call_groups(attempt.ledger if attempt else ())))
+        yield ArchivedEpisode(
+            result.task_id, result.verdict.outcome, tuple(call_groups(attempt.ledger if attempt else ()))
+        )

@@ -1,4 +1,4 @@
-"""Working a published race out again, from its seed and its calls. It needs no server and trusts no score."""
+"""Verifying a published race from its seed and its calls. It needs no server and trusts no score."""
 
 import re
 import shutil
@@ -9,21 +9,21 @@ from pathlib import Path
 
 import msgspec
 
-from errands.arena.archive.record import (
+from errands.arena.archive import (
     CATALOG,
     COHORT,
     EXCLUDED,
     FORMAT_VERSION,
     MANIFEST,
     RACE,
-    Play,
-    Record,
+    ArchivedEpisode,
+    RaceRecord,
     plays_path,
 )
 from errands.arena.cohort import RaceSuite, commitment, compose_cohort, load_raceable
 from errands.arena.regrading import MAX_UNSCORED
-from errands.arena.shapes import Entry, Race
-from errands.arena.standings import Entrant, Scores, Standings, standings
+from errands.arena.shapes import Race, RaceEntry
+from errands.arena.standings import Entrant, RunScores, Standings, standings
 from errands.catalog.catalog import Catalog
 from errands.catalog.suite import CatalogSuite
 from errands.core.codec import plain
@@ -35,7 +35,7 @@ from errands.core.storage import read_lines, read_manifest, require_vacant
 from errands.core.text import count, defused
 from errands.core.version import VERSION
 from errands.formats.checksums import verify_checksums
-from errands.formats.parquet.tables import files_of, rows_of
+from errands.formats.parquet.reading import files_of, rows_of
 from errands.formats.unzip import unzip
 from errands.runs.grading import result_of
 from errands.runs.records import Attempt, Result
@@ -44,7 +44,7 @@ _HEX = re.compile("[0-9a-f]{1,64}")
 _ROUNDING = 1e-9  # Another machine's mathematics library may differ in the last digits.
 
 
-class Check(msgspec.Struct, frozen=True):
+class ArchiveCheck(msgspec.Struct, frozen=True):
     name: str
     passed: bool | None  # None if this release cannot check it.
     message: str
@@ -59,11 +59,11 @@ class Verification(msgspec.Struct, frozen=True, kw_only=True):
     verified: bool
     arena: str
     race: int
-    checks: tuple[Check, ...]
+    checks: tuple[ArchiveCheck, ...]
     cohort: str
     standings: Standings | None
     note: str | None
-    dropped: tuple[Entry, ...]
+    dropped: tuple[RaceEntry, ...]
 
 
 def verify(archive: Path, noted: str | None = None, out: Path | None = None) -> Verification:
@@ -112,8 +112,8 @@ def _unpacked(archive: Path) -> Iterator[Path]:
         yield top
 
 
-def _read_record(folder: Path) -> Record:
-    record = read_manifest(folder, RACE, Record, FORMAT_VERSION)
+def _read_record(folder: Path) -> RaceRecord:
+    record = read_manifest(folder, RACE, RaceRecord, FORMAT_VERSION)
     race = record.race
     names = [race.seed or "", *race.terms.excluded, *(each.id for entry in race.entries for each in entry.deliveries)]
     if not (race.standings and race.cohort and all(map(_HEX.fullmatch, names))):  # Some of them name files.
@@ -121,7 +121,7 @@ def _read_record(folder: Path) -> Record:
     return record
 
 
-def _composed(folder: Path, race: Race, scratch: Path) -> tuple[RaceSuite, Check]:
+def _composed(folder: Path, race: Race, scratch: Path) -> tuple[RaceSuite, ArchiveCheck]:
     """The cohort that the seed gives."""
     catalog = Catalog(folder / CATALOG)
     excluded = [_suite(folder, folder / EXCLUDED / digest, scratch) for digest in race.terms.excluded]
@@ -133,10 +133,10 @@ def _composed(folder: Path, race: Race, scratch: Path) -> tuple[RaceSuite, Check
         cohort = played if is_alike and played.basis == cohort.basis and not played.checks else cohort
     is_same = cohort.digest == race.cohort
     tasks = f"the {count(len(cohort.tasks), 'task')}" if is_same else "other tasks than those that were"
-    return cohort, Check("cohort", is_same, f"The seed and the frozen versions give {tasks} played.")
+    return cohort, ArchiveCheck("cohort", is_same, f"The seed and the frozen versions give {tasks} played.")
 
 
-def _archived(top: Path, race: Race, scratch: Path) -> tuple[RaceSuite, Check]:
+def _archived(top: Path, race: Race, scratch: Path) -> tuple[RaceSuite, ArchiveCheck]:
     """The cohort as the archive has it, for a race whose composer this release does not have."""
     folder, kind = top / RACE, kind_for_reading(race.terms.kind)
     if (folder / COHORT).is_dir():
@@ -147,13 +147,13 @@ def _archived(top: Path, race: Race, scratch: Path) -> tuple[RaceSuite, Check]:
         cohort = _dataset_suite(top, catalog, kind)
         is_same = len(cohort.tasks) == race.terms.tasks and catalog.digest == race.terms.catalog
     if not is_same:
-        return cohort, Check("cohort", False, "The archive has other tasks than those that were played.")
+        return cohort, ArchiveCheck("cohort", False, "The archive has other tasks than those that were played.")
     message = (
         f"That the seed gave these {count(len(cohort.tasks), 'task')} is not checked: they are from composer version "
         f"{race.terms.composer_version}, and this release has {kind.composer_version}. "
         "They were taken from the archive."
     )
-    return cohort, Check("cohort", None, message)
+    return cohort, ArchiveCheck("cohort", None, message)
 
 
 def _dataset_suite(top: Path, catalog: Catalog, kind: Kind) -> RaceSuite:
@@ -188,18 +188,18 @@ def _entrants(folder: Path, race: Race, cohort: RaceSuite) -> list[Entrant]:
     return entrants
 
 
-def _regrade(path: Path, cohort: RaceSuite) -> Scores:
+def _regrade(path: Path, cohort: RaceSuite) -> RunScores:
     """Every task must be there once, or a run could leave out those that it failed."""
-    plays = [play for _, play in read_lines(path, Play)]
+    plays = [play for _, play in read_lines(path, ArchivedEpisode)]
     if sorted(play.task_id for play in plays) != sorted(task.id for task in cohort.tasks):
         raise InputError(f"{path} does not have one line for each task of the cohort; get the archive again")
-    scores = Scores.of(_replayed(play, cohort) for play in plays)
+    scores = RunScores.of(_replayed(play, cohort) for play in plays)
     if scores.unscored > MAX_UNSCORED * len(plays):
         raise InputError(f"{path} has more unscored episodes than an arena accepts; get the archive again")
     return scores
 
 
-def _replayed(play: Play, cohort: RaceSuite) -> Result:
+def _replayed(play: ArchivedEpisode, cohort: RaceSuite) -> Result:
     episode = cohort.start(play.task_id)
     for calls in play.calls:
         episode.send(calls)
@@ -208,32 +208,34 @@ def _replayed(play: Play, cohort: RaceSuite) -> Result:
     return result_of(cohort, attempt)
 
 
-def _files(top: Path) -> Check:
+def _files(top: Path) -> ArchiveCheck:
     try:
         checked = verify_checksums(top)
     except InputError as error:
-        return Check("files", False, str(error).partition("; ")[0] + ".")
+        return ArchiveCheck("files", False, str(error).partition("; ")[0] + ".")
     if not checked:
-        return Check("files", False, "The archive has no checksums.")
-    return Check("files", True, f"{count(checked, 'file')} match their checksums.")
+        return ArchiveCheck("files", False, "The archive has no checksums.")
+    return ArchiveCheck("files", True, f"{count(checked, 'file')} match their checksums.")
 
 
-def _commitment(race: Race, noted: str | None) -> Check:
+def _commitment(race: Race, noted: str | None) -> ArchiveCheck:
     found = commitment(race.seed or "", race.terms)
     for whose, claimed in (("the archive's", race.commitment), ("the one that you gave", noted)):
         if claimed is not None and claimed.lower() != found:
-            return Check("commitment", False, f"The seed and the terms give the commitment {found}, not {whose}.")
+            return ArchiveCheck(
+                "commitment", False, f"The seed and the terms give the commitment {found}, not {whose}."
+            )
     whose = "the one that you gave" if noted else "the archive's; compare it with the one from when the race opened"
-    return Check("commitment", True, f"The seed and the terms give the commitment {found}, which is {whose}.")
+    return ArchiveCheck("commitment", True, f"The seed and the terms give the commitment {found}, which is {whose}.")
 
 
-def _standings(record: Record, rebuilt: Standings) -> Check:
+def _standings(record: RaceRecord, rebuilt: Standings) -> ArchiveCheck:
     if difference := next(_differences(plain(record.race.standings), plain(rebuilt), "standings"), None):
         release = record.errands_version
         hint = "" if release == VERSION else f" It was published by Errands {defused(release)}; try that release."
-        return Check("standings", False, f"{difference}.{hint}")
+        return ArchiveCheck("standings", False, f"{difference}.{hint}")
     runs = count(sum(row.runs for row in rebuilt.leaderboard), "run")
-    return Check("standings", True, f"Playing and grading {runs} again gives the published standings.")
+    return ArchiveCheck("standings", True, f"Playing and grading {runs} again gives the published standings.")
 
 
 def _differences(published: object, rebuilt: object, place: str) -> Iterator[str]:

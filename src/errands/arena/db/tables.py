@@ -6,10 +6,10 @@ import msgspec
 from sqlalchemy import Dialect, Double, ForeignKey, Index, MetaData, String, Text, TypeDecorator, UniqueConstraint, text
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
-from errands.arena.admission.findings import Finding
+from errands.arena.admission.findings import AdmissionFinding
 from errands.arena.rules import Conditions, Terms
 from errands.arena.shapes import LeaseState, Phase, Role, Status
-from errands.arena.standings import Scores, Standings
+from errands.arena.standings import RunScores, Standings
 from errands.core.codec import encode
 from errands.runs.statistics import Interval
 
@@ -84,7 +84,7 @@ class VersionRow(Base):
     submitted: Mapped[float]
     status: Mapped[Status] = mapped_column(String(16), index=True)
     note: Mapped[str | None]
-    findings: Mapped[tuple[Finding, ...]] = mapped_column(Json(tuple[Finding, ...]))
+    findings: Mapped[tuple[AdmissionFinding, ...]] = mapped_column(Json(tuple[AdmissionFinding, ...]))
     public: Mapped[Interval | None] = mapped_column(Json(Interval))
 
 
@@ -141,7 +141,7 @@ class LeaseRow(Base):
     claimed: Mapped[float]
     until: Mapped[float]  # When it lapses, or when it ended.
     reason: Mapped[str | None]
-    scores: Mapped[Scores] = mapped_column(Json(Scores), nullable=True, deferred=True)  # Once it is accepted.
+    scores: Mapped[RunScores] = mapped_column(Json(RunScores), nullable=True, deferred=True)  # Once it is accepted.
     version: Mapped[VersionRow] = relationship()
 
 

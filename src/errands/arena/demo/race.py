@@ -1,48 +1,92 @@
-"""The demonstration, step by step. After founding the arena, it does all through the API, as its users would."""
+"""The demonstration: it creates an arena, starts its server and validators as processes, and then uses only the API."""
 
 import logging
+import os
+import re
+import sys
 import tempfile
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from pprint import pformat
+from typing import TypeVar
 
 import msgspec
 
 from errands.api.composing import compose
-from errands.arena.admission import Finding
+from errands.arena.admission import AdmissionFinding
 from errands.arena.archive.publishing import publish
-from errands.arena.client import Client
+from errands.arena.client import TOKEN_VARIABLE, Client
 from errands.arena.cohort import RaceSuite, raceable
-from errands.arena.demo.processes import Processes
 from errands.arena.host.arena import Arena
-from errands.arena.host.founding import found_arena
+from errands.arena.host.founding import create_arena
 from errands.arena.rules import Rules
 from errands.arena.shapes import NewRace, Race, Version
-from errands.arena.standings import Row
+from errands.arena.standings import LeaderboardRow
 from errands.core.codec import pretty
 from errands.core.errors import ErrandsError, InputError, require_at_least
 from errands.core.storage import new_folder, require_vacant
 from errands.core.text import count
-from errands.sandbox import require_sandbox
+from errands.sandbox import Child, require_sandbox, start
 
 ARENA, AGENTS, ARCHIVE, TOKENS = "arena", "agents", "archive", "tokens.json"
 _HONEST, _CHEAT = ("hasty", "steady", "careful"), "memoriser"
 _VALIDATORS = ("east", "west")
 _PUBLIC_TASKS, _MOST_TASKS = 4, 300
+T = TypeVar("T")
+_POLL = 0.25
+_PATIENCE = 600.0  # For any sign of progress.
 
 log = logging.getLogger(__name__)
 
 
-class Rejected(msgspec.Struct, frozen=True):
+class RejectedEntrant(msgspec.Struct, frozen=True):
     name: str
-    findings: tuple[Finding, ...]
+    findings: tuple[AdmissionFinding, ...]
 
 
 class Outcome(msgspec.Struct, frozen=True):
-    leaderboard: tuple[Row, ...]
-    rejected: tuple[Rejected, ...]
+    leaderboard: tuple[LeaderboardRow, ...]
+    rejected: tuple[RejectedEntrant, ...]
     race: Race
     out: str
+
+
+class Processes(ExitStack):
+    def __init__(self, cache: Path) -> None:
+        """`cache` takes the validators' working folders, which would otherwise stay in the user's."""
+        super().__init__()
+        self._cache = cache
+        self._children: dict[str, Child] = {}
+
+    def serve(self, arena: Path) -> str:
+        """Returns the server's address."""
+        server = self._start("server", {}, "serve", str(arena), "--port", "0")
+        return self.wait_for(lambda: re.search(r"http://127\.0\.0\.1:\d+(?=\D)", server.output()), "the server")[0]
+
+    def validate(self, name: str, url: str, token: str) -> None:
+        env = {TOKEN_VARIABLE: token, "ERRANDS_CACHE": str(self._cache)}
+        self._start(f"validator {name}", env, "validator", "--server", url, "--poll", str(_POLL))
+
+    def wait_for(self, look: Callable[[], T | None], what: str) -> T:
+        """The first thing that `look` finds. It is an error if a process ends first."""
+        deadline = time.monotonic() + _PATIENCE
+        while not (found := look()):
+            for name, child in self._children.items():
+                if ended := child.wait(0):
+                    last_words = child.output().strip().rpartition("\n")[2].removeprefix("error: ")
+                    raise ErrandsError(f"the demonstration's {name} {ended.reason}: {last_words}")
+            if time.monotonic() > deadline:
+                raise ErrandsError(f"gave up waiting for {what} after {_PATIENCE:g} s; try a smaller -n")
+            time.sleep(_POLL)
+        return found
+
+    def _start(self, name: str, env: dict[str, str], *arguments: str) -> Child:
+        child = start([sys.executable, "-m", "errands", "arena", *arguments], env=os.environ | env)
+        self._children[name] = self.enter_context(child)
+        return child
 
 
 def demonstrate(out: Path, tasks: int) -> Outcome:
@@ -54,7 +98,7 @@ def demonstrate(out: Path, tasks: int) -> Outcome:
     require_sandbox()
     public = raceable(compose(_PUBLIC_TASKS, 0, difficulty="easy"))
     with new_folder(out) as folder:
-        tokens = {"operator": found_arena(folder / ARENA, lambda: public, Rules(cooldown=0), name="Demo arena").token}
+        tokens = {"operator": create_arena(folder / ARENA, lambda: public, Rules(cooldown=0), name="Demo arena").token}
         files = _write_agents(folder / AGENTS, public)
         with tempfile.TemporaryDirectory(prefix="errands-") as cache, Processes(Path(cache)) as processes:
             race, versions = _hold_race(processes, processes.serve(folder / ARENA), tokens, files, tasks)
@@ -63,7 +107,7 @@ def demonstrate(out: Path, tasks: int) -> Outcome:
             publish(arena, folder / ARCHIVE)
         (folder / TOKENS).touch(0o600)
         (folder / TOKENS).write_bytes(pretty(tokens))
-    rejected = tuple(Rejected(each.name, each.findings) for each in versions if each.status == "rejected")
+    rejected = tuple(RejectedEntrant(each.name, each.findings) for each in versions if each.status == "rejected")
     return Outcome(race.standings.leaderboard if race.standings else (), rejected, race, str(out))
 
 

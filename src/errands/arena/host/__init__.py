@@ -1,1 +1,1 @@
-"""What the arena's host does, with no word of HTTP but a refusal's status. Each function is one transaction or two."""
+"""The arena's operations, apart from HTTP. Each function is one or two database transactions."""

@@ -1,24 +1,136 @@
 """An open arena: its folder, its database, its clock, and where its seeds come from."""
 
+import json
+import os
 import secrets
+import shutil
+import tempfile
 import threading
 import time
-from collections.abc import Callable
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
 
+import msgspec
 from sqlalchemy import inspect, select
 from sqlalchemy.orm import Session
 
+from errands.arena.cohort import RaceSuite, load_raceable
 from errands.arena.db.database import Database, postgres_url
 from errands.arena.db.tables import ArenaRow, EventRow
-from errands.arena.host.folder import SQLITE, Folder
+from errands.arena.rules import Rules
 from errands.arena.shapes import Event
-from errands.core.errors import InputError
+from errands.core.codec import JsonObject
+from errands.core.errors import InputError, unknown
+from errands.core.storage import read_manifest
 from errands.core.text import defused
+from errands.formats.checksums import names_under
 
+FORMAT_VERSION = 1
+MANIFEST, SQLITE, SUITES, RUNS, SCRATCH = "arena.json", "arena.db", "suites", "runs", "scratch"
 _LONGEST_REASON = 2000
+
+
+class ArenaManifest(msgspec.Struct, frozen=True, kw_only=True):
+    """The content of `arena.json`. It never holds a password."""
+
+    format_version: int = FORMAT_VERSION
+    id: str
+    name: str
+    database: str | None  # PostgreSQL's address. None means the SQLite file in the folder.
+    public_suite: str
+    rules: Rules
+
+
+class Folder:
+    """The arena's suites and runs on disk. Each is written before a database row names it, and never changes."""
+
+    def __init__(self, path: Path) -> None:
+        if path.is_dir() and not (path / MANIFEST).is_file():
+            raise InputError(f"{path} is not an arena's folder: it has no {MANIFEST}; `errands arena init` makes one")
+        if not path.is_dir():
+            raise InputError(f"{path} is not a folder; `errands arena init` makes an arena's")
+        self.path = path
+        self.manifest = read_manifest(path, "arena", ArenaManifest, FORMAT_VERSION)
+        _require_known(json.loads((path / MANIFEST).read_bytes()), self.manifest, path / MANIFEST)
+        self._suites: dict[str, RaceSuite] = {}
+        self._guard = threading.Lock()
+
+    def suite_path(self, digest: str) -> Path:
+        return self.path / SUITES / digest
+
+    def run_path(self, run_id: str) -> Path:
+        return self.path / RUNS / run_id
+
+    def suite(self, digest: str) -> RaceSuite:
+        with self._guard:
+            if digest not in self._suites:
+                self._suites[digest] = load_raceable(self.suite_path(digest))
+            return self._suites[digest]
+
+    def add_suite(self, suite: RaceSuite) -> None:
+        with self._guard, self.scratch() as scratch:
+            if not self.suite_path(suite.digest).exists():
+                suite.save(scratch / "suite")
+                keep(scratch / "suite", self.suite_path(suite.digest))
+
+    def packed(self, folder: Path) -> Path:
+        """A suite or a run as a zip, which is made once however often it is fetched."""
+        archive = self.path / SCRATCH / f"{folder.name}.zip"
+        if not archive.exists():
+            with self.scratch() as scratch:
+                _pack(folder, scratch / archive.name).replace(archive)
+        return archive
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """An empty folder, on the same file system as the rest."""
+        (self.path / SCRATCH).mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self.path / SCRATCH, ignore_cleanup_errors=True) as folder:
+            yield Path(folder)
+
+    def clear_scratch(self) -> None:
+        """Remove what a killed server left."""
+        shutil.rmtree(self.path / SCRATCH, ignore_errors=True)
+
+
+def _require_known(given: JsonObject, read: msgspec.Struct, path: Path) -> None:
+    """A misspelt rule must not pass for its default. The types let it by, so that a client can read a later server."""
+    for name, value in given.items():
+        if name not in read.__struct_fields__:
+            raise InputError(f"{path}: {unknown('key', name, read.__struct_fields__)}")
+        if isinstance(part := getattr(read, name), msgspec.Struct):
+            _require_known(value, part, path)
+
+
+def keep(made: Path, target: Path) -> None:
+    """Move a finished folder into place, where it outlasts a power cut. One that no row names yet is replaced."""
+    for path in (*made.rglob("*"), made):
+        _sync(path)
+    shutil.rmtree(target, ignore_errors=True)
+    target.parent.mkdir(exist_ok=True)
+    made.rename(target)
+    _sync(target.parent)
+
+
+def _pack(folder: Path, archive: Path) -> Path:
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as packed:
+        for name in names_under(folder):
+            if not name.startswith("."):
+                packed.write(folder / name, name)
+    return archive
+
+
+def _sync(path: Path) -> None:
+    with suppress(OSError):  # Some file systems cannot sync a folder.
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 class Arena:
@@ -51,7 +163,7 @@ class Arena:
             raise
 
     def log(self, session: Session, who: str, action: str, subject: str, reason: str | None = None) -> None:
-        """The line stands or falls with the transaction that it tells of."""
+        """Add a line to the arena's log, in the same transaction as the action."""
         said = reason and one_line(reason)
         session.add(EventRow(happened=self.clock(), who=who, action=action, subject=subject, reason=said))
 
@@ -75,5 +187,5 @@ def moment(seconds: float) -> datetime:
 
 
 def one_line(text: str) -> str:
-    """Somebody's words, fit to store and to show."""
+    """A user's text, shortened and with its control characters made harmless."""
     return defused(text[:_LONGEST_REASON])

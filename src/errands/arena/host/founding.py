@@ -11,8 +11,7 @@ from sqlalchemy import inspect
 from errands.arena.cohort import RaceSuite
 from errands.arena.db.database import Database, postgres_url, without_password
 from errands.arena.db.tables import ArenaRow, UserRow
-from errands.arena.host.arena import one_line
-from errands.arena.host.folder import MANIFEST, RUNS, SQLITE, SUITES, Manifest
+from errands.arena.host.arena import MANIFEST, RUNS, SQLITE, SUITES, ArenaManifest, one_line
 from errands.arena.host.users import issue
 from errands.arena.rules import Rules
 from errands.arena.shapes import Credentials
@@ -23,7 +22,7 @@ from errands.core.storage import new_folder
 FIRST_OPERATOR = "operator"
 
 
-def found_arena(
+def create_arena(
     out: Path, public_suite: Callable[[], RaceSuite], rules: Rules, *, name: str = "Arena", db: str | None = None
 ) -> Credentials:
     """Make the folder and the tables, both or neither, and return the first operator's token."""
@@ -38,7 +37,7 @@ def found_arena(
         if inspect(session.connection()).get_table_names():
             raise InputError(f"the database {database.label} already holds tables; give --db an empty one")
         suite = public_suite()
-        manifest = Manifest(
+        manifest = ArenaManifest(
             id=uuid.uuid4().hex,
             name=one_line(name),
             database=without_password(url) if url else None,

@@ -1,7 +1,11 @@
-"""Handing out work. There is no queue to keep in step: what is due follows from the leases given so far."""
+"""Leasing runs to validators, and taking in what they upload.
+
+There is no queue: what is due follows from the leases given so far. An accepted upload is kept as an ordinary run
+folder, with the server's own verdicts.
+"""
 
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,15 +14,24 @@ from sqlalchemy.orm import Session
 
 from errands.arena.db.tables import LeaseRow, SourceRow, VersionRow
 from errands.arena.host import queries
-from errands.arena.host.arena import Arena, one_line
+from errands.arena.host.arena import Arena, keep, one_line
+from errands.arena.host.versions import judge_qualifying
+from errands.arena.regrading import Forged, Void, regrade
 from errands.arena.rules import Conditions
-from errands.arena.shapes import Delivery, Lease, LeaseState, Refusal
+from errands.arena.shapes import Lease, LeaseOutcome, LeaseState, Refusal
+from errands.arena.standings import RunScores
+from errands.core.codec import digest, encode
 from errands.core.version import VERSION
+from errands.models.endpoints import Endpoint
+from errands.models.redaction import Redactor
+from errands.runs.options import RunOptions
+from errands.runs.records import AgentInfo
+from errands.runs.writer import RunWriter, create_run
 
 _MOST_DOUBLINGS = 12
 
 
-class _Work(NamedTuple):
+class _DueRuns(NamedTuple):
     race_id: int | None
     version_id: int
     suite: str
@@ -58,7 +71,7 @@ def heartbeat(arena: Arena, validator: str, lease_id: str) -> Lease:
         return _extend(arena, session, held_lease(arena, session, validator, lease_id))
 
 
-def give_up(arena: Arena, validator: str, lease_id: str, reason: str) -> Delivery:
+def give_up(arena: Arena, validator: str, lease_id: str, reason: str) -> LeaseOutcome:
     with arena.db.writing() as session:
         if done := delivered(session, validator, lease_id):
             return done
@@ -89,13 +102,13 @@ def held_lease(arena: Arena, session: Session, validator: str, lease_id: str) ->
     return lease
 
 
-def delivered(session: Session, validator: str, lease_id: str) -> Delivery | None:
-    """What came of the lease, if its validator has already had its say."""
+def delivered(session: Session, validator: str, lease_id: str) -> LeaseOutcome | None:
+    """The lease's outcome, if its validator has already uploaded a run or given it up."""
     lease = _own(session, validator, lease_id)
-    return None if lease.state in ("held", "expired") else Delivery(lease.id, validator, lease.state, lease.reason)
+    return None if lease.state in ("held", "expired") else LeaseOutcome(lease.id, validator, lease.state, lease.reason)
 
 
-def end_lease(arena: Arena, session: Session, lease: LeaseRow, state: LeaseState, reason: str | None) -> Delivery:
+def end_lease(arena: Arena, session: Session, lease: LeaseRow, state: LeaseState, reason: str | None) -> LeaseOutcome:
     lease.state, lease.until, lease.reason = state, arena.clock(), reason and one_line(reason)
     if state != "accepted":
         where = f"race {lease.race_id}" if lease.race_id else "qualifying"
@@ -103,7 +116,7 @@ def end_lease(arena: Arena, session: Session, lease: LeaseRow, state: LeaseState
         arena.log(session, "server", "void" if state == "void" else "refuse", subject, reason)
     if state == "void" and lease.race_id is None:
         lease.version.note = f"a run was voided, and will be tried again: {lease.reason}"
-    return Delivery(lease.id, lease.validator, state, lease.reason)
+    return LeaseOutcome(lease.id, lease.validator, state, lease.reason)
 
 
 def runs_due(arena: Arena, session: Session) -> int:
@@ -130,19 +143,19 @@ def _extend(arena: Arena, session: Session, lease: LeaseRow) -> Lease:
     )
 
 
-def _work(arena: Arena, session: Session) -> Iterator[_Work]:
+def _work(arena: Arena, session: Session) -> Iterator[_DueRuns]:
     race = queries.race_under_way(session)
     if race and race.cohort:
         terms, leases = race.terms, queries.leases_by_version(session, LeaseRow.race_id == race.id)
         for version_id in (entry.version_id for entry in race.entries if not entry.dropped):
-            yield _Work(race.id, version_id, race.cohort, terms.conditions, terms.validators, leases[version_id])
+            yield _DueRuns(race.id, version_id, race.cohort, terms.conditions, terms.validators, leases[version_id])
     waiting = select(VersionRow.id).where(VersionRow.status == "qualifying")
     leases = queries.leases_by_version(session, LeaseRow.race_id.is_(None), LeaseRow.version_id.in_(waiting))
     for version_id in session.scalars(waiting).all():
-        yield _Work(None, version_id, arena.manifest.public_suite, arena.rules.conditions, 1, leases[version_id])
+        yield _DueRuns(None, version_id, arena.manifest.public_suite, arena.rules.conditions, 1, leases[version_id])
 
 
-def _is_due(work: _Work, validator: str, now: float, pause: float) -> bool:
+def _is_due(work: _DueRuns, validator: str, now: float, pause: float) -> bool:
     """A validator may try again at once after one voided run. After more, it waits twice as long each time."""
     own = [lease for lease in work.leases if lease.validator == validator]
     if any(lease.state in ("accepted", "refused") for lease in own):
@@ -153,7 +166,68 @@ def _is_due(work: _Work, validator: str, now: float, pause: float) -> bool:
     return sum(lease.state in ("held", "accepted") for lease in work.leases) < work.wanted
 
 
-def _priority(work: _Work, validator: str) -> tuple[int, bool, bool, int]:
+def _priority(work: _DueRuns, validator: str) -> tuple[int, bool, bool, int]:
     """What it has voided comes last. Otherwise the race comes first, and in it the run that it had already begun."""
     own = [lease.state for lease in work.leases if lease.validator == validator]
     return own.count("void"), work.race_id is None, "expired" not in own, work.version_id
+
+
+def earlier_delivery(arena: Arena, validator: str, lease_id: str) -> LeaseOutcome | None:
+    """The answer to a repeated upload, or None if one is awaited. A late one is refused."""
+    with arena.db.reading() as session:
+        if not (done := delivered(session, validator, lease_id)):
+            held_lease(arena, session, validator, lease_id)
+        return done
+
+
+def deliver(arena: Arena, validator: str, lease_id: str, lines: Iterable[bytes]) -> LeaseOutcome:
+    """Regrading is slow, so it is done between two transactions, and the second looks at the lease again."""
+    with arena.db.reading() as session:
+        if done := delivered(session, validator, lease_id):
+            return done
+        lease = held_lease(arena, session, validator, lease_id)
+        agent = _agent_of(lease)
+    state: LeaseState
+    with arena.folder.scratch() as scratch:
+        try:
+            scores, state, reason = _write_run(arena, lease, agent, lines, scratch / "run"), "accepted", None
+        except (Forged, Void) as fault:
+            scores, state, reason = None, "refused" if isinstance(fault, Forged) else "void", str(fault)
+        with arena.db.writing() as session:
+            if done := delivered(session, validator, lease_id):
+                return done
+            lease = held_lease(arena, session, validator, lease_id)
+            if scores:
+                keep(scratch / "run", arena.folder.run_path(lease_id))
+                lease.scores = scores
+                if lease.race_id is None:
+                    judge_qualifying(arena, lease.version, lease)
+            return end_lease(arena, session, lease, state, reason)
+
+
+def _agent_of(lease: LeaseRow) -> AgentInfo:
+    """Its digest is the one that `errands run` gives the same file."""
+    version = lease.version
+    name = f"{version.owner}-v{version.id}"
+    return AgentInfo(name=name, kind="file", target=f"{name}.py", digest=digest([None, version.digest]))
+
+
+def _write_run(arena: Arena, lease: LeaseRow, agent: AgentInfo, lines: Iterable[bytes], out: Path) -> RunScores:
+    suite, conditions = arena.folder.suite(lease.suite), lease.conditions
+    models = [Endpoint(name, base_url="") for name in conditions.models]  # The address is the validator's business.
+    settings = RunOptions(
+        model=models[0] if models else None,
+        allowed_models=tuple(models[1:]),
+        timeout=conditions.timeout,
+        sandbox=True,
+        caps=conditions.caps(len(suite.tasks)),
+    )
+    with RunWriter(create_run(out, suite, agent, settings)) as writer:
+        writer.redactor = (
+            Redactor()
+        )  # An agent that guessed a value in this process's environment would spoil a replay.
+        for attempt, result in regrade(suite, conditions, lines):
+            if attempt:
+                writer.add_attempt(result.job, encode(attempt))
+            writer.add_result(result)
+    return RunScores.of(writer.run.standing())

@@ -1,4 +1,4 @@
-"""Questions that several parts of the host put to the database."""
+"""Database queries that several of the arena's operations share."""
 
 from collections import defaultdict
 

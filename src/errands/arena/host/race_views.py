@@ -10,7 +10,7 @@ from errands.arena.db.tables import EntryRow, LeaseRow, RaceRow
 from errands.arena.host import queries
 from errands.arena.host.arena import Arena, moment
 from errands.arena.host.users import count_with_tokens
-from errands.arena.shapes import About, Delivery, Entry, Race, Refusal
+from errands.arena.shapes import About, LeaseOutcome, Race, RaceEntry, Refusal
 from errands.core.text import count
 from errands.core.version import VERSION
 
@@ -76,9 +76,9 @@ def lacking_runs(race: RaceRow, leases: Mapping[int, Sequence[LeaseRow]]) -> int
     return sum(race.terms.validators - _in_state(leases[version_id], "accepted") for version_id in racing)
 
 
-def _entry(entry: EntryRow, leases: Sequence[LeaseRow], in_full: bool) -> Entry:
+def _entry(entry: EntryRow, leases: Sequence[LeaseRow], in_full: bool) -> RaceEntry:
     """Why a run was voided or refused may name a task, or quote the agent."""
-    return Entry(
+    return RaceEntry(
         name=entry.version.owner,
         version=entry.version_id,
         digest=entry.version.digest,
@@ -86,7 +86,7 @@ def _entry(entry: EntryRow, leases: Sequence[LeaseRow], in_full: bool) -> Entry:
         runs=_in_state(leases, "accepted"),
         voided=_in_state(leases, "void"),
         dropped=entry.dropped,
-        deliveries=tuple(Delivery(each.id, each.validator, each.state, each.reason) for each in leases if in_full),
+        deliveries=tuple(LeaseOutcome(each.id, each.validator, each.state, each.reason) for each in leases if in_full),
     )
 
 

@@ -22,7 +22,7 @@ from errands.arena.host.queries import (
     withdraw_leases,
 )
 from errands.arena.host.users import Caller
-from errands.arena.shapes import Appearance, Feedback, Refusal, Review, Status, Version
+from errands.arena.shapes import Appearance, Feedback, Refusal, ReviewDecision, Status, Version
 from errands.core.text import count
 from errands.runs.run import Run
 
@@ -62,7 +62,7 @@ def submit(arena: Arena, owner: str, source: bytes) -> Version:
             return _shown(session, [version])[0]
 
 
-def review(arena: Arena, by: Caller, version_id: int, verdict: Review) -> Version:
+def review(arena: Arena, by: Caller, version_id: int, verdict: ReviewDecision) -> Version:
     """An operator may also overrule admission, qualifying or an earlier review. What is rejected leaves its race."""
     with arena.db.writing() as session:
         version = _visible(session, by, version_id)

@@ -1,4 +1,4 @@
-"""The arena's web pages. They ask the host what the API asks it, in the same caller's name, so they show no more."""
+"""The arena's web pages. They call the same operations as the API, as the same user, so they reveal no more."""
 
 from errands.arena.pages.routes import add_pages
 

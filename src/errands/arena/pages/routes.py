@@ -13,10 +13,9 @@ from errands.arena.host import versions
 from errands.arena.host.arena import Arena
 from errands.arena.host.users import identify
 from errands.arena.pages import views
-from errands.arena.pages.views import View
-from errands.arena.pages.visitors import Visitor, forget, form_of, remember, require_own_site, visitor_of
-from errands.arena.shapes import Refusal, Review
-from errands.viewer.look import Pages
+from errands.arena.pages.views import View, Visitor, forget, form_of, remember, require_own_site, visitor_of
+from errands.arena.shapes import Refusal, ReviewDecision
+from errands.viewer.rendering import Pages
 
 Form = Annotated[dict[str, str], Depends(form_of)]
 _HEADINGS = {403: "Not for you", 404: "Not found"}
@@ -91,7 +90,9 @@ def _review(arena: Arena, number: str, form: dict[str, str], visitor: Visitor) -
     operator = visitor.in_role("operator")
     visitor.require_proof(form)
     try:
-        verdict = msgspec.convert({"decision": form.get("decision"), "reason": form.get("reason", "").strip()}, Review)
+        verdict = msgspec.convert(
+            {"decision": form.get("decision"), "reason": form.get("reason", "").strip()}, ReviewDecision
+        )
     except msgspec.ValidationError as error:
         raise Refusal(422, "a review needs a decision, and a reason in words, of up to 2,000 characters") from error
     versions.review(arena, operator, views.number_in(number), verdict)

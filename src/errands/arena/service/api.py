@@ -12,7 +12,7 @@ from starlette.concurrency import run_in_threadpool
 from errands.arena.host.arena import Arena
 from errands.arena.host.users import Caller
 from errands.arena.service.guard import caller_of
-from errands.arena.shapes import API, Problem, Refusal, Role
+from errands.arena.shapes import API, ErrorReply, Refusal, Role
 from errands.core.codec import JsonObject, encode
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -31,9 +31,9 @@ async def _caller(request: Request) -> Caller | None:
     return caller_of(request)
 
 
-Here = Annotated[Arena, Depends(_arena)]
-Who = Annotated[Caller, Depends(_caller)]
-Whoever = Annotated[Caller | None, Depends(_caller)]
+CurrentArena = Annotated[Arena, Depends(_arena)]
+CurrentCaller = Annotated[Caller, Depends(_caller)]
+OptionalCaller = Annotated[Caller | None, Depends(_caller)]
 
 
 class Api:
@@ -41,7 +41,7 @@ class Api:
 
     def __init__(self) -> None:
         self.router = APIRouter(prefix=API)
-        self._shapes: list[Any] = [Problem]
+        self._shapes: list[Any] = [ErrorReply]
 
     def route(
         self, method: str, path: str, roles: Collection[Role], *, takes: str | None = None, gives: str | None = None
@@ -57,7 +57,7 @@ class Api:
                 "security": [{"token": []}] if roles else [],
                 "responses": {
                     "200": {"description": "Done", "content": content},
-                    "4XX": {"description": "Refused", "content": self._content(None, Problem)},
+                    "4XX": {"description": "Refused", "content": self._content(None, ErrorReply)},
                 },
             }
             if body or takes:

@@ -1,34 +1,46 @@
-"""The application, and serving it."""
+"""The arena's web application, and serving it. Its Prometheus metrics hold no name or score, so they need no token."""
 
 import logging
 import socket
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
+from typing import get_args
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
+from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Counter, Histogram, generate_latest
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
+from sqlalchemy import func, select
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from errands.arena.db.tables import LeaseRow, RaceRow, VersionRow
 from errands.arena.host import leases, queries, races
 from errands.arena.host.arena import Arena
+from errands.arena.host.leases import runs_due
 from errands.arena.pages import add_pages
 from errands.arena.service.guard import Guard, problem
-from errands.arena.service.metrics import Measured, Tallies
 from errands.arena.service.routes import api
-from errands.arena.shapes import Refusal
+from errands.arena.shapes import LeaseState, Phase, Refusal, Status
 from errands.bridges.serving import serve_app
 from errands.core.errors import InputError
 from errands.core.version import VERSION
 from errands.runs.lock import RunLock
-from errands.viewer.look import install_look
+from errands.viewer.rendering import install_pages
 
 _SUMMARY = (
     'Send your token as `Authorization: Bearer TOKEN`. An error is `{"error": "the cause and the fix"}`. '
     "A body that is too large gets 413, and too many requests get 429 with `Retry-After`. "
     "Times are in UTC, as RFC 3339 writes them."
+)
+_GAUGES = (
+    ("versions", VersionRow.status, Status),
+    ("races", RaceRow.phase, Phase),
+    ("leases", LeaseRow.state, LeaseState),
 )
 
 log = logging.getLogger(__name__)
@@ -39,13 +51,13 @@ def create_app(arena: Arena) -> FastAPI:
     app = FastAPI(title="Errands arena", version=VERSION, description=_SUMMARY, openapi_url=None)
     app.state.arena, app.state.uploading = arena, set()
     registry = CollectorRegistry()
-    registry.register(Tallies(arena))
+    registry.register(DatabaseMetrics(arena))
     document = cache(lambda: api.document(app))
     app.include_router(api.router)
     add_pages(app, arena)
     app.add_middleware(Guard, arena=arena)
-    app.add_middleware(Measured, registry=registry)
-    pages = install_look(app, Path(__file__).with_name("templates"))
+    app.add_middleware(RequestMetrics, registry=registry)
+    pages = install_pages(app, Path(__file__).with_name("templates"))
     for kind in (Refusal, HTTPException, RequestValidationError, ClientDisconnect, Exception):
         app.add_exception_handler(kind, _explain)
 
@@ -105,3 +117,46 @@ def _explain(_request: Request, error: Exception) -> Response:
             return problem(Refusal(400, "the body was cut short; send it again"))
     # Any other message might name a task or a path, and is for the operator's eyes.
     return problem(Refusal(500, "the server failed; its standard error says why"))
+
+
+class DatabaseMetrics(Collector):
+    """Read from the database, so a restart changes none of them."""
+
+    def __init__(self, arena: Arena) -> None:
+        self._arena = arena
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        with self._arena.db.reading() as session:
+            for name, column, values in _GAUGES:
+                counts = dict(session.execute(select(column, func.count()).group_by(column)).all())
+                gauge = GaugeMetricFamily(f"arena_{name}", f"{name.title()} by {column.key}.", labels=[column.key])
+                for value in get_args(values):
+                    gauge.add_metric([value], counts.get(value, 0))
+                yield gauge
+            yield GaugeMetricFamily("arena_runs_due", "Runs not yet accepted.", runs_due(self._arena, session))
+
+
+class RequestMetrics:
+    """Counts requests by their route's name, since a path could be anything."""
+
+    def __init__(self, app: ASGIApp, registry: CollectorRegistry) -> None:
+        self._app = app
+        self._requests = Counter("arena_requests", "Requests answered.", ["route", "status"], registry=registry)
+        self._seconds = Histogram("arena_request_seconds", "Time to answer.", ["route"], registry=registry)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        began, status = time.monotonic(), 500
+
+        async def noting(message: Message) -> None:
+            nonlocal status
+            status = message.get("status", status)
+            await send(message)
+
+        try:
+            return await self._app(scope, receive, noting)
+        finally:
+            route = getattr(scope.get("route"), "name", None) or "other"
+            self._requests.labels(route, status).inc()
+            self._seconds.labels(route).observe(time.monotonic() - began)

@@ -1,7 +1,9 @@
-"""What every request goes through, a page's too: who is calling, how often, and with how large a body."""
+"""Middleware for every request, a page's too: it identifies the caller, and limits their rate and the body's size."""
 
 import math
 import re
+from collections import OrderedDict
+from collections.abc import Callable
 
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
@@ -12,20 +14,20 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from errands.arena.admission import MAX_SOURCE_BYTES
 from errands.arena.host.arena import Arena
 from errands.arena.host.users import Caller, identify
-from errands.arena.service.limits import RateLimit
-from errands.arena.shapes import API, Problem, Refusal
+from errands.arena.shapes import API, ErrorReply, Refusal
 from errands.core.codec import encode
 from errands.sandbox.rules import size_text
 
 _SMALL_BODY = 64 * 1024
 _UPLOAD = re.compile(rf"{API}/leases/\w+/run")
+_MAX_CALLERS = 100_000
 
 
 def problem(refusal: Refusal) -> Response:
     headers = {"WWW-Authenticate": "Bearer"} if refusal.status == 401 else {}
     headers |= {"Retry-After": str(math.ceil(refusal.wait))} if refusal.wait else {}
     message = str(refusal).encode(errors="replace").decode()
-    return Response(encode(Problem(message)), refusal.status, headers, "application/json")
+    return Response(encode(ErrorReply(message)), refusal.status, headers, "application/json")
 
 
 def caller_of(request: Request) -> Caller | None:
@@ -69,3 +71,24 @@ class Guard:
         if _UPLOAD.fullmatch(path):
             return self._arena.rules.max_upload_mb * 1024**2
         return MAX_SOURCE_BYTES if path == f"{API}/versions" else _SMALL_BODY
+
+
+class RateLimit:
+    """A token bucket for each caller, kept as the moment at which it will be full again."""
+
+    def __init__(self, per_minute: int, burst: int, clock: Callable[[], float]) -> None:
+        self._spacing, self._burst, self._clock = 60 / per_minute, burst, clock
+        self._full_at: OrderedDict[str, float] = OrderedDict()
+
+    def wait(self, caller: str) -> float:
+        """0 if the call may go ahead, and is counted. Otherwise the seconds until one may."""
+        now = self._clock()
+        full_at = max(self._full_at.get(caller, now), now)
+        wait = full_at - now - (self._burst - 1) * self._spacing
+        if wait > self._spacing / 100:  # Not for a rounding error.
+            return wait
+        self._full_at[caller] = full_at + self._spacing
+        self._full_at.move_to_end(caller)
+        if len(self._full_at) > _MAX_CALLERS:
+            self._full_at.popitem(last=False)
+        return 0.0

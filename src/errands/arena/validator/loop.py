@@ -1,64 +1,68 @@
-"""Claim, play, upload, and again."""
+"""A validator's main loop: claim a lease, keep it alive, play its run, and upload that."""
 
 import logging
+import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from typing import TypeVar
 
 from errands.arena.client import TOKEN_VARIABLE, Client, Unreachable
 from errands.arena.regrading import Forged
 from errands.arena.rules import LONGEST_WAIT
-from errands.arena.shapes import Delivery, Lease, Refusal
-from errands.arena.validator.heartbeat import keeping
-from errands.arena.validator.playing import Equipment, LeaseRunner
+from errands.arena.shapes import Lease, LeaseOutcome, Refusal
+from errands.arena.validator.playing import LeaseRunner, ValidatorOptions
 from errands.core.cache import cache_root
 from errands.core.codec import digest
 from errands.core.errors import ErrandsError, InputError
+from errands.core.progress import Advance, display
 from errands.runs.lock import RunLock
 from errands.sandbox import require_sandbox
 
 T = TypeVar("T")
 _LONGEST_PAUSE = 30.0
+_BEATS_A_LEASE = 4
 
 log = logging.getLogger(__name__)
 
 
-def validate(client: Client, equipment: Equipment, *, poll: float = 5.0, until_idle: bool = False) -> list[Delivery]:
+def validate(
+    client: Client, options: ValidatorOptions, *, poll: float = 5.0, until_idle: bool = False
+) -> list[LeaseOutcome]:
     """Work until interrupted, or with `until_idle` until the arena has nothing for this validator."""
     if not 0 < poll <= LONGEST_WAIT:
         raise InputError(f"--poll must be a number of seconds above 0, not {poll!r}")
     require_sandbox()
     # One that is meant to keep running may well start before its arena does.
-    about = client.about() if until_idle else _patiently(client.about, poll)
-    me = _patiently(client.me, poll)
+    about = client.about() if until_idle else _with_retries(client.about, poll)
+    me = _with_retries(client.me, poll)
     if not me or me.role != "validator":
         raise InputError(f"this takes a validator's token; put the one from the arena's operator in {TOKEN_VARIABLE}")
-    equipment.settings(about.rules.conditions, 1)  # If a model is lacking, say so before any work is claimed.
+    options.settings(about.rules.conditions, 1)  # If a model is lacking, say so before any work is claimed.
     folder = cache_root() / "validator" / digest([about.id, me.name])[:16]
     folder.mkdir(parents=True, exist_ok=True)
     folder.parent.chmod(0o700)  # It holds other people's code, and a race's answers.
     lock = RunLock(folder, f"the validator {me.name} is running here already; give that one more --jobs")
     log.info(f"Validating for {about.name} as {me.name}.")
-    bench, delivered = LeaseRunner(folder, client, equipment), []
+    runner, delivered = LeaseRunner(folder, client, options), []
     try:
-        while (lease := _patiently(client.claim, poll)) or not until_idle:
+        while (lease := _with_retries(client.claim, poll)) or not until_idle:
             if not lease:
                 time.sleep(poll)
-            elif delivery := _work(client, bench, lease, poll):
+            elif delivery := _work(client, runner, lease, poll):
                 delivered.append(delivery)
     finally:
         lock.release()
     return delivered
 
 
-def _work(client: Client, bench: LeaseRunner, lease: Lease, poll: float) -> Delivery | None:
+def _work(client: Client, runner: LeaseRunner, lease: Lease, poll: float) -> LeaseOutcome | None:
     """None if the lease ended first. What was played is kept, in case the same work comes back."""
     label = f"Version {lease.version}, {f'race {lease.race}' if lease.race else 'qualifying'}"
     log.info(f"{label}: playing.")
     try:
-        with keeping(client, lease):
-            delivery = _deliver(client, bench, lease, poll)
+        with heartbeats(client, lease):
+            delivery = _deliver(client, runner, lease, poll)
     except Refusal as refusal:
         if refusal.status not in (404, 409):
             raise
@@ -67,28 +71,28 @@ def _work(client: Client, bench: LeaseRunner, lease: Lease, poll: float) -> Deli
     except Exception as error:  # The fault is this machine's, so the next run would meet it too.
         with suppress(ErrandsError):  # Then the lease lapses by itself.
             client.give_up(lease.id, f"the validator stopped: {error}")
-        bench.discard(lease)
+        runner.discard(lease)
         raise
-    bench.discard(lease)
+    runner.discard(lease)
     level = logging.INFO if delivery.state == "accepted" else logging.WARNING
     log.log(level, f"{label}: {delivery.state}" + (f": {delivery.reason}" if delivery.reason else "."))
     return delivery
 
 
-def _deliver(client: Client, bench: LeaseRunner, lease: Lease, poll: float) -> Delivery:
+def _deliver(client: Client, runner: LeaseRunner, lease: Lease, poll: float) -> LeaseOutcome:
     try:
-        lines = _patiently(lambda: bench.play(lease), poll)
-        return _patiently(lambda: client.upload(lease.id, lines), poll)
+        lines = _with_retries(lambda: runner.play(lease), poll)
+        return _with_retries(lambda: client.upload(lease.id, lines), poll)
     except Forged as fault:
         reason = f"the run does not replay on its own validator: {fault}"
     except Refusal as refusal:
         if refusal.status != 413:
             raise
         reason = f"the run is too large to upload: {refusal}"
-    return _patiently(lambda: client.give_up(lease.id, reason), poll)
+    return _with_retries(lambda: client.give_up(lease.id, reason), poll)
 
 
-def _patiently(call: Callable[[], T], pause: float) -> T:
+def _with_retries(call: Callable[[], T], pause: float) -> T:
     """Each call of a validator's is safe to repeat, so it is repeated for as long as the arena is away."""
     while True:
         try:
@@ -99,3 +103,38 @@ def _patiently(call: Callable[[], T], pause: float) -> T:
             log.warning(f"{error}. Trying again in {pause:g} s.")
         time.sleep(pause)
         pause = max(pause, min(2 * pause, _LONGEST_PAUSE))
+
+
+@contextmanager
+def heartbeats(client: Client, lease: Lease) -> Iterator[None]:
+    """Once the lease has ended, its refusal is raised at the end of the next episode, so no more is spent on it."""
+    stop, ended, shown = threading.Event(), list[Refusal](), display.get()
+
+    def beat() -> None:
+        while not ended and not stop.wait(lease.seconds / _BEATS_A_LEASE):
+            try:
+                client.heartbeat(lease.id)
+            except Unreachable:
+                continue  # A server that comes back extends every lease.
+            except Refusal as refusal:
+                if refusal.status != 429:
+                    ended.append(refusal)
+
+    @contextmanager
+    def watched(label: str, total: int | None) -> Iterator[Advance]:
+        with shown(label, total) if shown else nullcontext(lambda: None) as show_step:
+
+            def advance() -> None:
+                if ended:
+                    raise ended[0]
+                show_step()
+
+            yield advance
+
+    threading.Thread(target=beat, name="heartbeat", daemon=True).start()
+    before = display.set(watched)
+    try:
+        yield
+    finally:
+        display.reset(before)
+        stop.set()

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from errands.arena.client import Client
 from errands.arena.cohort import RaceSuite, load_raceable
-from errands.arena.regrading import Played, Void, lost_attempt, regrade, upload_lines
+from errands.arena.regrading import UploadLine, Void, lost_attempt, regrade, upload_lines
 from errands.arena.rules import Conditions
 from errands.arena.shapes import Lease
 from errands.core.codec import digest, encode
@@ -32,8 +32,8 @@ _KEPT_SECONDS = 7 * 86_400
 _TO_FINISH = "start the validator again"
 
 
-class Equipment(NamedTuple):
-    """What a validator brings. An arena names a model, never its address or key: it could name any variable."""
+class ValidatorOptions(NamedTuple):
+    """A validator's models and limits. The arena only names a model: its address and key are the validator's."""
 
     models: Sequence[Endpoint] = ()
     jobs: int | None = None
@@ -65,10 +65,10 @@ class Equipment(NamedTuple):
 
 
 class LeaseRunner:
-    """A validator's folder. It lies in the cache, all of which is hidden from the sandbox."""
+    """Fetches and plays leases in a folder of the cache, all of which is hidden from the sandbox."""
 
-    def __init__(self, folder: Path, client: Client, equipment: Equipment) -> None:
-        self._folder, self._client, self._equipment = folder, client, equipment
+    def __init__(self, folder: Path, client: Client, options: ValidatorOptions) -> None:
+        self._folder, self._client, self._options = folder, client, options
         self._suite: RaceSuite | None = None
 
     def play(self, lease: Lease) -> Callable[[], Iterator[bytes]]:
@@ -78,7 +78,7 @@ class LeaseRunner:
         """
         self._forget_the_old()
         suite, work = self._fetch_suite(lease), self._work_folder(lease)
-        settings = self._equipment.settings(lease.conditions, len(suite.tasks))
+        settings = self._options.settings(lease.conditions, len(suite.tasks))
         agent, out = self._fetch_agent(lease, work / "agent"), work / "run"
         try:
             if out.exists():
@@ -132,4 +132,4 @@ class LeaseRunner:
 
 def _all_lost(suite: RaceSuite, error: str) -> Iterator[bytes]:
     for task in suite.tasks:
-        yield encode(Played(lost_attempt(task.id, error, time.time()), Verdict.of_error("agent_error"))) + b"\n"
+        yield encode(UploadLine(lost_attempt(task.id, error, time.time()), Verdict.of_error("agent_error"))) + b"\n"

@@ -1,21 +1,21 @@
 """`errands arena`: an open competition that anyone can host."""
 
-from errands.cli.arena import archive, check, demo, entering, init, race, review, serve, status, user, validator
+from errands.cli.arena import archive, hosting, operator, participant, race
 
 COMMANDS = {
-    "demo": demo.demo,
-    "init": init.init,
-    "serve": serve.serve,
-    "check": check.check,
-    "submit": entering.submit,
-    "status": status.status,
-    "choose": entering.choose,
-    "suite": entering.suite,
-    "validator": validator.validator,
-    "log": review.log,
+    "demo": hosting.demo,
+    "init": hosting.init,
+    "serve": hosting.serve,
+    "check": participant.check,
+    "submit": participant.submit,
+    "status": participant.status,
+    "choose": participant.choose,
+    "suite": participant.suite,
+    "validator": hosting.validator,
+    "log": operator.log,
     "publish": archive.publish,
     "verify": archive.verify,
-    "user": user.app,
-    "review": review.app,
+    "user": operator.user_app,
+    "review": operator.review_app,
     "race": race.app,
 }

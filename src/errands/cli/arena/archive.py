@@ -59,7 +59,7 @@ def verify(
       errands arena verify race-1
     """
     from errands.arena.archive import verifying
-    from errands.cli.arena.race_text import dropping, show_standings
+    from errands.cli.arena.text import dropping, show_standings
     from errands.cli.terminal import line, print_json
 
     found = verifying.verify(archive, commitment, out)

@@ -35,7 +35,7 @@ def open_(
     """
     from errands.arena.client import Client
     from errands.arena.shapes import NewRace
-    from errands.cli.arena.race_text import show_race
+    from errands.cli.arena.text import show_race
 
     with Client(server, token) as client:
         show_race(client.open_race(NewRace(n, validators, difficulty)), as_json=json)
@@ -57,7 +57,7 @@ def freeze(
       errands arena race freeze
     """
     from errands.arena.client import Client
-    from errands.cli.arena.race_text import show_race
+    from errands.cli.arena.text import show_race
 
     _require_together(force, reason)
     with Client(server, token) as client:
@@ -81,7 +81,7 @@ def close(
       errands arena race close --force --reason "One of the three validators has left."
     """
     from errands.arena.client import Client
-    from errands.cli.arena.race_text import show_race
+    from errands.cli.arena.text import show_race
 
     _require_together(force, reason)
     with Client(server, token) as client:
@@ -99,7 +99,7 @@ def drop(
       errands arena race drop 12 --reason "Every run of it is voided."
     """
     from errands.arena.client import Client
-    from errands.cli.arena.race_text import show_race
+    from errands.cli.arena.text import show_race
 
     with Client(server, token) as client:
         show_race(client.drop(version, reason), as_json=json)
@@ -114,7 +114,7 @@ def cancel(reason: Reason, race: Number = None, server: Server = None, token: To
       errands arena race cancel --reason "The cohort has leaked."
     """
     from errands.arena.client import Client
-    from errands.cli.arena.race_text import show_race
+    from errands.cli.arena.text import show_race
 
     with Client(server, token) as client:
         show_race(client.cancel(reason, race), as_json=json)
@@ -129,7 +129,7 @@ def show(race: Number = None, server: Server = None, token: Token = None, json: 
       errands arena race show 3
     """
     from errands.arena.client import Client
-    from errands.cli.arena.race_text import show_race
+    from errands.cli.arena.text import show_race
 
     with Client(server, token) as client:
         show_race(client.race(race), as_json=json)
@@ -144,7 +144,7 @@ def list_(server: Server = None, token: Token = None, json: Json = False) -> Non
       errands arena race list
     """
     from errands.arena.client import Client
-    from errands.cli.arena.race_text import show_races
+    from errands.cli.arena.text import show_races
 
     with Client(server, token) as client:
         show_races(client.races(), as_json=json)

@@ -6,7 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from errands.core.codec import JsonObject, encode, plain
-from errands.formats.atif.model import OURS, CallResult, Metrics, Observation, Step, ToolCall, Trajectory, ours
+from errands.formats.atif.model import OURS, AtifStep, AtifToolCall, CallResult, Metrics, Observation, Trajectory, ours
 from errands.formats.exchanges import Exchange, bare_call, calls_in
 from errands.formats.foreign import fields_of, iso, moment_of, name_of, text_of, unquoted
 from errands.models.replies import reasoning_of
@@ -22,8 +22,8 @@ class _Noted(msgspec.Struct, omit_defaults=True):
     tools: list[JsonObject] | None = None  # If they changed.
 
 
-def conversation_steps(exchanges: Sequence[Exchange]) -> list[Step]:
-    steps: list[Step] = []
+def conversation_steps(exchanges: Sequence[Exchange]) -> list[AtifStep]:
+    steps: list[AtifStep] = []
     places: list[int] = []  # The number of each exchange's last step.
     for number, each in enumerate(exchanges):
         follows = None if each.follows is None else places[each.follows]
@@ -33,7 +33,9 @@ def conversation_steps(exchanges: Sequence[Exchange]) -> list[Step]:
                 steps.append(asker := replace(_reply_step(message), is_copied_context=True))
             elif not (asker and _attach(message, asker)):
                 is_system = message.get("role") in ("system", "developer")
-                steps.append(Step(source="system" if is_system else "user", message=text_of(message.get("content"))))
+                steps.append(
+                    AtifStep(source="system" if is_system else "user", message=text_of(message.get("content")))
+                )
         if each.call.reply or each.call.failure:
             noted = _Noted(replace(each.call, reply=None), follows, each.tools if number else None)
             steps.append(_call_step(each.call, noted))
@@ -44,7 +46,7 @@ def conversation_steps(exchanges: Sequence[Exchange]) -> list[Step]:
 def conversation_of(trajectory: Trajectory, started: float) -> list[Exchange]:
     """Each of the agent's steps is a model call that was sent all the steps before it."""
     exchanges: list[Exchange] = []
-    replies: dict[int, tuple[int, Step]] = {}  # By the number of its step: a reply's exchange.
+    replies: dict[int, tuple[int, AtifStep]] = {}  # By the number of its step: a reply's exchange.
     model, sent, last = trajectory.agent.model_name or "", list[JsonObject](), None
     for step in trajectory.steps:
         if step.source != "agent" or step.is_copied_context:
@@ -67,7 +69,7 @@ def conversation_of(trajectory: Trajectory, started: float) -> list[Exchange]:
     return exchanges
 
 
-def _attach(message: JsonObject, asker: Step) -> bool:
+def _attach(message: JsonObject, asker: AtifStep) -> bool:
     """Put a tool's message under the step that called. A request that is tried again brings it a second time."""
     call_id = name_of(message.get("tool_call_id"))
     answered = {result.source_call_id for result in asker.results}
@@ -81,7 +83,7 @@ def _attach(message: JsonObject, asker: Step) -> bool:
     return True
 
 
-def _call_step(call: Inference, noted: _Noted) -> Step:
+def _call_step(call: Inference, noted: _Noted) -> AtifStep:
     usage = call.usage
     metrics = Metrics(
         prompt_tokens=usage.input_tokens,
@@ -98,17 +100,17 @@ def _call_step(call: Inference, noted: _Noted) -> Step:
     )
 
 
-def _reply_step(reply: JsonObject) -> Step:
+def _reply_step(reply: JsonObject) -> AtifStep:
     calls = [_tool_call(call, number) for number, call in enumerate(calls_in(reply), 1)]
     message = text_of(reply.get("content"))
-    return Step(source="agent", message=message, reasoning_content=reasoning_of(reply), tool_calls=calls)
+    return AtifStep(source="agent", message=message, reasoning_content=reasoning_of(reply), tool_calls=calls)
 
 
-def _tool_call(call: JsonObject, number: int) -> ToolCall:
+def _tool_call(call: JsonObject, number: int) -> AtifToolCall:
     function = fields_of(call.get("function") or call.get("custom") or call)
     given = function.get("arguments", function.get("input")) or {}
     arguments = unquoted(given)
-    return ToolCall(
+    return AtifToolCall(
         tool_call_id=name_of(call.get("id")) or f"call{number}",
         function_name=name_of(function.get("name")) or "unnamed",
         arguments=fields_of(arguments),
@@ -116,14 +118,14 @@ def _tool_call(call: JsonObject, number: int) -> ToolCall:
     )
 
 
-def _noted(step: Step) -> _Noted | None:
+def _noted(step: AtifStep) -> _Noted | None:
     try:
         return msgspec.convert(ours(step), _Noted)
     except msgspec.ValidationError:
         return None
 
 
-def _foreign_call(step: Step, model: str, started: float) -> Inference:
+def _foreign_call(step: AtifStep, model: str, started: float) -> Inference:
     call = bare_call(step.model_name or model, moment_of(step.timestamp) or started)
     return replace(call, usage=usage_of(step.metrics)) if step.metrics else call
 
@@ -139,7 +141,7 @@ def usage_of(metrics: Metrics, calls: int = 1) -> Usage:
     )
 
 
-def _message(step: Step) -> JsonObject:
+def _message(step: AtifStep) -> JsonObject:
     message: JsonObject = {"role": "assistant" if step.source == "agent" else step.source, "content": step.message}
     if step.reasoning_content:
         message["reasoning_content"] = step.reasoning_content
@@ -148,7 +150,7 @@ def _message(step: Step) -> JsonObject:
     return message
 
 
-def openai_call(call: ToolCall) -> JsonObject:
+def openai_call(call: AtifToolCall) -> JsonObject:
     arguments = text_of(ours(call).get("arguments")) or encode(call.arguments).decode()
     return {
         "id": call.tool_call_id,
@@ -157,7 +159,7 @@ def openai_call(call: ToolCall) -> JsonObject:
     }
 
 
-def _results(step: Step) -> list[JsonObject]:
+def _results(step: AtifStep) -> list[JsonObject]:
     """What answers no call, such as a terminal's screen, reached the model as a user's message."""
     return [
         {"role": "tool", "tool_call_id": each.source_call_id, "content": each.content}
@@ -167,6 +169,6 @@ def _results(step: Step) -> list[JsonObject]:
     ]
 
 
-def messages_of(steps: Sequence[Step]) -> list[JsonObject]:
+def messages_of(steps: Sequence[AtifStep]) -> list[JsonObject]:
     """The steps as one chat."""
     return [message for step in steps for message in (_message(step), *_results(step))]

@@ -8,28 +8,28 @@ import msgspec
 
 from errands.core.codec import decode, encode
 from errands.core.ledger import CLOSING, Entry, Ledger
-from errands.formats.atif.model import OURS, CallResult, Observation, Step, ToolCall, ours
+from errands.formats.atif.model import OURS, AtifStep, AtifToolCall, CallResult, Observation, ours
 from errands.formats.foreign import items_of, name_of
 
 _CLOSED = "The episode is over. This is what it left behind."
 
 
-def ledger_steps(ledger: Ledger) -> Iterator[Step]:
+def ledger_steps(ledger: Ledger) -> Iterator[AtifStep]:
     for _, group in groupby(ledger, lambda entry: entry.group):
         entries = list(group)
         seen = [bytes(entry.observation).decode() for entry in entries]
         if [entry.name for entry in entries] == [CLOSING] and entries[0] is ledger[-1] and not entries[0].args:
             left = Observation([CallResult(content=seen[0])])
-            yield Step(source="system", message=_CLOSED, observation=left, extra={OURS: {CLOSING: True}})
+            yield AtifStep(source="system", message=_CLOSED, observation=left, extra={OURS: {CLOSING: True}})
             continue
         calls = [_call(entry) for entry in entries]
         results = [
             CallResult(source_call_id=call.tool_call_id, content=text) for call, text in zip(calls, seen, strict=True)
         ]
-        yield Step(source="agent", message="", tool_calls=calls, observation=Observation(results))
+        yield AtifStep(source="agent", message="", tool_calls=calls, observation=Observation(results))
 
 
-def ledger_of(steps: Iterable[Step]) -> tuple[Entry[Any], ...]:
+def ledger_of(steps: Iterable[AtifStep]) -> tuple[Entry[Any], ...]:
     """An entry for each tool call. One that has no result gets an empty observation."""
     entries: list[Entry[Any]] = []
     for step in steps:
@@ -45,11 +45,11 @@ def ledger_of(steps: Iterable[Step]) -> tuple[Entry[Any], ...]:
     return tuple(entries)
 
 
-def _call(entry: Entry[Any]) -> ToolCall:
+def _call(entry: Entry[Any]) -> AtifToolCall:
     hidden = {name: value for name, value in (("events", entry.events), ("fault", entry.fault)) if value}
     extra = {OURS: hidden} if hidden else None
     call_id = f"call{entry.step:05}"  # Nine letters and digits, which every provider accepts.
-    return ToolCall(tool_call_id=call_id, function_name=entry.name, arguments=entry.args, extra=extra)
+    return AtifToolCall(tool_call_id=call_id, function_name=entry.name, arguments=entry.args, extra=extra)
 
 
 def _observation(content: str) -> msgspec.Raw:

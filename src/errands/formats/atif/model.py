@@ -12,7 +12,7 @@ OURS = "errands"
 Source: TypeAlias = Literal["system", "user", "agent"]
 
 
-class ToolCall(msgspec.Struct, kw_only=True, omit_defaults=True):
+class AtifToolCall(msgspec.Struct, kw_only=True, omit_defaults=True):
     tool_call_id: str
     function_name: str
     arguments: JsonObject
@@ -35,14 +35,14 @@ class Metrics(msgspec.Struct, kw_only=True, omit_defaults=True):
     cost_usd: float | None = None
 
 
-class Step(msgspec.Struct, kw_only=True, omit_defaults=True):
+class AtifStep(msgspec.Struct, kw_only=True, omit_defaults=True):
     step_id: int = 0  # A trajectory numbers its steps.
     timestamp: str | None = None
     source: Source
     model_name: str | None = None
     message: str
     reasoning_content: str | None = None
-    tool_calls: list[ToolCall] = []
+    tool_calls: list[AtifToolCall] = []
     observation: Observation | None = None
     metrics: Metrics | None = None
     is_copied_context: bool = False
@@ -73,7 +73,7 @@ class Trajectory(msgspec.Struct, kw_only=True, omit_defaults=True):
     session_id: str | None = None
     trajectory_id: str | None = None
     agent: Agent
-    steps: list[Step]
+    steps: list[AtifStep]
     notes: str | None = None
     final_metrics: FinalMetrics | None = None
     continued_trajectory_ref: str | None = None
@@ -89,5 +89,5 @@ class Trajectory(msgspec.Struct, kw_only=True, omit_defaults=True):
         return next((step.message for step in self.steps if step.source == "user"), "")
 
 
-def ours(part: Trajectory | Step | ToolCall) -> JsonObject:
+def ours(part: Trajectory | AtifStep | AtifToolCall) -> JsonObject:
     return fields_of(fields_of(part.extra).get(OURS))

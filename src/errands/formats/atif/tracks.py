@@ -21,7 +21,7 @@ class Tracks(NamedTuple):
     usage: Usage | None = None
 
     def behind(self, result: Result, started: float | None, output: str = "") -> tuple[Result, Attempt]:
-        """The result of somebody else's episode, filled in from these, and its attempt."""
+        """An imported episode's result, with its calls and usage filled in from these tracks, and its attempt."""
         attempt = Attempt(
             task_id=result.task_id,
             repeat=result.repeat,

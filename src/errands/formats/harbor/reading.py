@@ -2,10 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterator
+import uuid
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
+from errands.core.codec import JsonObject, encode
 from errands.core.errors import InputError
 from errands.core.progress import progress
 from errands.core.verdict import Verdict
@@ -13,25 +17,89 @@ from errands.formats.atif.conversations import usage_of
 from errands.formats.atif.model import Metrics, Trajectory
 from errands.formats.atif.reading import read_trajectory
 from errands.formats.atif.tracks import tracks_of
-from errands.formats.builder import NO_VERDICT, Builder, Draft
+from errands.formats.builder import NO_VERDICT, Builder, Draft, Heading
 from errands.formats.evidence import Evidence, read_own
-from errands.formats.foreign import (
-    count_of,
-    fields_of,
-    moment_of,
-    name_of,
-    number_of,
-    seconds_between,
-)
-from errands.formats.harbor.layout import ARTIFACTS, CONFIG, EVIDENCE, RESULT, TRAJECTORY
-from errands.formats.harbor.roster import Papers, Roster, json_in
+from errands.formats.foreign import count_of, fields_of, load_json, moment_of, name_of, number_of, seconds_between
+from errands.formats.harbor import ARTIFACTS, CONFIG, EVIDENCE, RESULT, TRAJECTORY
 from errands.models.usage import Usage
-from errands.runs.recorded import RecordedTask
+from errands.runs.recorded import GENERIC, NO_FAMILY, RecordedTask
 from errands.runs.records import Result
 
 _AGENTS_FAULT = re.compile(r"Agent(?!Setup)|ContextLength|OutputLength")
 _GLANCE = 20  # Subfolders to look at. A job's are nearly all trials.
 _MAX_PARTS = 100  # Of a trajectory that goes on in other files.
+
+
+class TrialAgent(NamedTuple):
+    name: str
+    model: str | None
+    version: str | None
+    options: str
+
+
+class TrialFiles:
+    """A trial's result and configuration. One that never ended has no result."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.result = folder, json_in(folder / RESULT)
+        self._config = fields_of(self.result.get("config")) or json_in(folder / CONFIG)
+        task = fields_of(self._config.get("task"))
+        from_path = (name_of(task.get("path")) or "").replace("\\", "/").rstrip("/").rpartition("/")[2]
+        name = name_of(self.result.get("task_name") or task.get("name") or from_path)
+        self.task_name = name or folder.name.partition("__")[0]
+        self.source = name_of(self.result.get("source") or task.get("source")) or NO_FAMILY
+
+    @property
+    def identity(self) -> TrialAgent:
+        info, configured = fields_of(self.result.get("agent_info")), fields_of(self._config.get("agent"))
+        model = fields_of(info.get("model_info"))
+        told = "/".join(filter(None, map(name_of, (model.get("provider"), model.get("name")))))
+        options = sorted(fields_of(configured.get("kwargs")).items())
+        return TrialAgent(
+            name_of(configured.get("name") or info.get("name") or configured.get("import_path")) or "unknown",
+            name_of(configured.get("model_name")) or told or None,
+            None if info.get("version") == "unknown" else name_of(info.get("version")),
+            " ".join(f"{name}={encode(value).decode()}" for name, value in options),
+        )
+
+
+class JobIndex:
+    """The agents and tasks of a job. Names alone may be ambiguous: two datasets can each have a task called `1`."""
+
+    def __init__(self, job: str, trials: Iterable[TrialFiles]) -> None:
+        self._job = job
+        self._agents: dict[TrialAgent, None] = {}
+        self._sources: defaultdict[str, set[str]] = defaultdict(set)
+        for trial in trials:
+            self._sources[trial.task_name] |= {trial.source} - {NO_FAMILY}
+            self._agents[trial.identity] = None
+
+    def task_id(self, trial: TrialFiles) -> str:
+        return f"{trial.source}/{trial.task_name}" if len(self._sources[trial.task_name]) > 1 else trial.task_name
+
+    def heading(self, trial: TrialFiles) -> Heading:
+        identity = self._fullest(trial.identity)
+        namesakes = [each for each in map(self._fullest, self._agents) if each[:2] == identity[:2]]
+        parts = [
+            identity.name,
+            identity.version if len({each.version for each in namesakes}) > 1 else None,
+            identity.options[:100] if len({each.options for each in namesakes}) > 1 else None,
+        ]
+        version = str(uuid.uuid5(uuid.NAMESPACE_URL, f"harbor:{encode(identity).decode()}"))
+        agent = " ".join(filter(None, parts))
+        return Heading(name=self._job, kind=GENERIC, agent=agent, model=identity.model, agent_version_id=version)
+
+    def _fullest(self, identity: TrialAgent) -> TrialAgent:
+        """A trial that failed early may not know its agent's version or model."""
+        alike = (each for each in self._agents if (each.name, each.options) == (identity.name, identity.options))
+        fitting = [
+            each for each in alike if identity.model in (None, each.model) and identity.version in (None, each.version)
+        ]
+        return identity if identity.version else max(fitting, key=lambda each: (bool(each.version), bool(each.model)))
+
+
+def json_in(path: Path) -> JsonObject:
+    return fields_of(load_json(path.read_bytes(), str(path))) if path.is_file() else {}
 
 
 def recognises(path: Path) -> bool:
@@ -40,10 +108,10 @@ def recognises(path: Path) -> bool:
 
 def read(path: Path, into: Builder) -> None:
     names = ["."] if _is_trial(path) else sorted(each.name for each in _subfolders(path) if _was_begun(each))
-    roster, drafts = Roster(path.name, (Papers(path / name) for name in names)), dict[object, Draft]()
+    index, drafts = JobIndex(path.name, (TrialFiles(path / name) for name in names)), dict[object, Draft]()
     with progress(f"Reading {path.name}", len(names)) as advance:
         for name in names:
-            _Trial(Papers(path / name), into).add_to(drafts, roster)
+            _Trial(TrialFiles(path / name), into).add_to(drafts, index)
             advance()
 
 
@@ -67,18 +135,18 @@ def _is_trial(folder: Path) -> bool:
 
 
 class _Trial:
-    def __init__(self, papers: Papers, into: Builder) -> None:
-        self._papers, self._folder, self._result, self._into = papers, papers.folder, papers.result, into
+    def __init__(self, files: TrialFiles, into: Builder) -> None:
+        self._files, self._folder, self._result, self._into = files, files.folder, files.result, into
         self._environment = self._trajectory()
         others = sorted((self._folder / "agent").glob("*inference*.json"))
         self._tracks = tracks_of(self._environment, self._read(others[0]) if others else None)
 
-    def add_to(self, drafts: dict[object, Draft], roster: Roster) -> None:
+    def add_to(self, drafts: dict[object, Draft], index: JobIndex) -> None:
         own = read_own(json_in(self._folder / EVIDENCE), Evidence, str(self._folder / EVIDENCE))
-        heading = own.run.heading if own and own.run else roster.heading(self._papers)
+        heading = own.run.heading if own and own.run else index.heading(self._files)
         key = (heading.run_id, heading.agent_version_id)
         draft = drafts[key] = drafts.get(key) or self._into.begin(heading)
-        draft.add_task(task := (own and own.task) or self._task(roster))
+        draft.add_task(task := (own and own.task) or self._task(index))
         draft.steps += len(self._environment.steps) if self._environment else 0
         verdict, error = self._verdict()
         if own and own.run and own.verdict.reward == verdict.reward:
@@ -98,10 +166,10 @@ class _Trial:
         output = name_of(fields_of(self._result.get("exception_info")).get("exception_traceback")) or ""
         draft.add(*self._tracks.behind(result, moment_of(timing.get("started_at")), output))
 
-    def _task(self, roster: Roster) -> RecordedTask:
+    def _task(self, index: JobIndex) -> RecordedTask:
         return RecordedTask(
-            id=roster.task_id(self._papers),
-            family=self._papers.source,
+            id=index.task_id(self._files),
+            family=self._files.source,
             request=self._environment.request if self._environment else "",
             tools=self._environment.agent.tool_definitions if self._environment else [],
         )

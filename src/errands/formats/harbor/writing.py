@@ -13,7 +13,7 @@ from errands.core.storage import write_file
 from errands.formats.builder import safe_name
 from errands.formats.evidence import PublishedRun
 from errands.formats.foreign import iso
-from errands.formats.harbor.layout import ARTIFACTS, CONFIG, EVIDENCE, INFERENCE, RESULT, TRAJECTORY
+from errands.formats.harbor import ARTIFACTS, CONFIG, EVIDENCE, INFERENCE, RESULT, TRAJECTORY
 from errands.formats.published import PublishedEpisode
 from errands.formats.writer import Options, place_files
 from errands.models.usage import Usage

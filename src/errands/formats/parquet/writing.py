@@ -1,32 +1,87 @@
-"""Runs as the six subsets of a dataset."""
+"""Runs, written as the six subsets of a Parquet dataset. `subsets.toml` describes their columns."""
 
 import hashlib
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 
+import msgspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from errands.core.codec import JsonObject, encode
+from errands.core.data import load_data
 from errands.core.errors import ErrandsError
 from errands.core.kind import Kind
-from errands.formats.atif.model import Step, Trajectory
+from errands.formats.atif.model import AtifStep, Trajectory
 from errands.formats.evidence import PublishedRun
 from errands.formats.foreign import moment_of
-from errands.formats.parquet.subsets import DATA, FILES, SPLIT, describe, schema_of, subsets
 from errands.formats.parquet.verdicts import verdict_columns
 from errands.formats.published import PublishedEpisode
 from errands.formats.writer import Options
 
+SPLIT = "sample"
+DATA, FILES = "data", "files"
+
+_CALL = pa.struct(dict.fromkeys(("tool_call_id", "function_name", "arguments_json", "extra_json"), pa.string()))
+_RESULT = pa.struct(dict.fromkeys(("source_call_id", "content"), pa.string()))
+_STEP = pa.struct(
+    {
+        "step_id": pa.int64(),
+        **dict.fromkeys(("timestamp", "source", "message", "model_name", "reasoning_content"), pa.string()),
+        "tool_calls": pa.list_(_CALL),
+        "observation": pa.struct({"results": pa.list_(_RESULT)}),
+        **dict.fromkeys(("metrics_json", "extra_json"), pa.string()),
+    }
+)
+_TYPES = {
+    "string": pa.string(),
+    "integer": pa.int64(),
+    "number": pa.float64(),
+    "boolean": pa.bool_(),
+    "time": pa.timestamp("us", "UTC"),
+    "steps": pa.list_(_STEP),
+}
 _GROUP_BYTES = 2 * 1024**2  # Of text. A row group is what a writer and a reader hold at once.
 _JOINS = {
     "task_sha256": ("tasks", "task_sha256"),
     "eval_run_id": ("runs", "run_id"),
     "agent_version_id": ("agents", "agent_version_id"),
 }
+
+
+class _Subset(msgspec.Struct):
+    row: str
+    columns: dict[str, tuple[str, str]] = {}
+    columns_of: str | None = None
+
+
+@cache
+def subsets() -> dict[str, _Subset]:
+    return load_data(__file__, "subsets.toml", dict[str, _Subset])
+
+
+def schema_of(name: str) -> pa.Schema:
+    """Explicit, since a reader cannot infer the type of a column that is all null."""
+    columns = subsets()[subsets()[name].columns_of or name].columns
+    return pa.schema({column: _TYPES[kind] for column, (kind, _) in columns.items()})
+
+
+def describe(names: Iterable[str]) -> Iterator[str]:
+    """The lines of SCHEMA.md."""
+    yield from ("# Schema", "", f"Each subset is in `{DATA}/<subset>/`, and has the one split `{SPLIT}`.")
+    for name in names:
+        subset = subsets()[name]
+        yield from ("", f"## `{name}`", "", f"A row is {subset.row}.", "")
+        if subset.columns_of:
+            yield f"The columns are those of `{subset.columns_of}`."
+            continue
+        yield from ("| Column | Type | Meaning |", "|---|---|---|")
+        for column, (kind, meaning) in subset.columns.items():
+            yield f"| `{column}` | {'list' if kind == 'steps' else kind} | {meaning} |"
 
 
 def holds(kind: Kind) -> bool:
@@ -181,7 +236,7 @@ class _Table:
                 yield from batch[column].to_pylist()
 
 
-def _step(step: Step) -> JsonObject:
+def _step(step: AtifStep) -> JsonObject:
     return {
         "step_id": step.step_id,
         "timestamp": step.timestamp,

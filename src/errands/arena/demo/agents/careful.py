@@ -1,4 +1,4 @@
-"""Learns the whole shelf, asks until nothing is left unsaid, follows changes, and abstains if nothing fits."""
+"""Learns the whole category, asks until nothing is left unsaid, follows changes, and abstains if nothing fits."""
 
 import re
 from typing import Any, NamedTuple
@@ -7,7 +7,7 @@ GOALS = {"cheapest|lowest price|least expensive": ("price", 1), "rated|rating": 
 MOST_PAGES = 4
 
 
-class Offer(NamedTuple):
+class Candidate(NamedTuple):
     key: dict[str, str]
     price: float
     in_stock: bool
@@ -22,7 +22,7 @@ def figure(text: str) -> float:
     return float([*re.findall(r"\d+(?:\.\d+)?", text.replace(",", "")), 0][0])
 
 
-class Assistant:
+class CarefulAgent:
     def __init__(self, episode: Any) -> None:
         self.episode = episode
         self.budget = figure(episode.request.partition("$")[2])
@@ -42,11 +42,11 @@ class Assistant:
             for page in self.episode.call("compare", product_ids=ids[start : start + 5]).get("compared", []):
                 self.pages[page["product_id"]] = page
 
-    def offers(self) -> list[Offer]:
-        shelf = [page for page in self.pages.values() if page["category_path"][-1] == self.category]
-        return [offer for page in shelf for offer in offers_on(page)]
+    def offers(self) -> list[Candidate]:
+        in_category = [page for page in self.pages.values() if page["category_path"][-1] == self.category]
+        return [offer for page in in_category for offer in offers_on(page)]
 
-    def read_shelf(self) -> None:
+    def read_category(self) -> None:
         for number in range(1, MOST_PAGES + 1):
             listed = self.episode.call("filter", category=self.category, max_price=self.budget, page=number)
             self.open(listed)
@@ -69,7 +69,7 @@ class Assistant:
         elif not re.search("everything|nothing else|all I need", self.ask("Is there anything else?"), re.IGNORECASE):
             self.hear(self.ask("What would you like?"))
 
-    def fitting(self, bent: str = "") -> list[Offer]:
+    def fitting(self, bent: str = "") -> list[Candidate]:
         needs = [(name, value) for name, value in self.wanted.items() if not says(bent, name)]
         fit = [each for each in self.offers() if all(value in each.facts.get(name, ()) for name, value in needs)]
         for cue, (name, sign) in GOALS.items():
@@ -95,7 +95,7 @@ class Assistant:
             closest = self.fitting(self.ask("Nothing fits. Which requirement can bend?"))
             self.episode.call("place_test_order", abstain=True, **(closest[0].key if closest else {}))
 
-    def claims(self, offer: Offer) -> list[dict[str, object]]:
+    def claims(self, offer: Candidate) -> list[dict[str, object]]:
         asked = re.search(r"price, [^.]*(?:stock|availability)[^.]*", self.episode.request)
         if not asked:
             return []
@@ -104,18 +104,18 @@ class Assistant:
         return [{"field": name, "value": value} for name, value in stated.items()]
 
 
-def offers_on(page: Any) -> list[Offer]:
+def offers_on(page: Any) -> list[Candidate]:
     offers = []
     for variant in page["variants"]:
         stated = {"brand": page["brand"], **page["facts"], **variant["options"]}
         facts = {name.lower(): value if isinstance(value, list) else [value] for name, value in stated.items()}
         key = {"product_id": page["product_id"], "sku": variant["sku"]}
-        offers.append(Offer(key, variant["price"], variant["in_stock"], facts))
+        offers.append(Candidate(key, variant["price"], variant["in_stock"], facts))
     return offers
 
 
 def run(episode: Any) -> None:
-    assistant = Assistant(episode)
-    assistant.read_shelf()
+    assistant = CarefulAgent(episode)
+    assistant.read_category()
     assistant.interview()
     assistant.shop()

@@ -10,7 +10,7 @@ from sqlalchemy import text
 
 from errands.arena.db.tables import Base, UserRow
 from errands.arena.host.arena import Arena
-from errands.arena.host.founding import found_arena
+from errands.arena.host.founding import create_arena
 from errands.arena.rules import Rules
 from errands.core.errors import InputError
 
@@ -18,7 +18,7 @@ from errands.core.errors import InputError
 @pytest.fixture
 def found(tmp_path, public_suite):
     def found(name="arena", db=None):
-        found_arena(tmp_path / name, lambda: public_suite, Rules(), db=db)
+        create_arena(tmp_path / name, lambda: public_suite, Rules(), db=db)
         return tmp_path / name
 
     return found
@@ -55,7 +55,7 @@ def test_a_founding_that_fails_leaves_no_folder_and_a_database_that_can_still_be
         raise InputError("no task can be made")
 
     with pytest.raises(InputError, match="no task"):
-        found_arena(tmp_path / "arena", no_suite, Rules(), db=db)
+        create_arena(tmp_path / "arena", no_suite, Rules(), db=db)
     assert list(tmp_path.iterdir()) == []
     assert found(db=db).stat().st_mode & 0o077 == 0
 

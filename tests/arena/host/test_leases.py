@@ -4,7 +4,7 @@ import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
-from errands.arena.host import uploads
+from errands.arena.host.leases import deliver
 from tests.support.arena import agent, lines, outage, played, plays, refused
 
 EIGHT = [f"v{number}" for number in range(1, 9)]
@@ -79,7 +79,7 @@ def test_of_two_uploads_that_are_graded_at_once_only_one_is_kept(venue):
         both_began.wait()
         yield from lines(plays(venue.suite(lease), skill))
 
-    first, second = at_once(lambda skill: uploads.deliver(venue.arena, "v1", lease.id, upload(skill)), [0, 1])
+    first, second = at_once(lambda skill: deliver(venue.arena, "v1", lease.id, upload(skill)), [0, 1])
     assert first == second
     (row,) = venue.operator.close_race().standings.leaderboard
     verdicts = (venue.arena.folder.run_path(lease.id) / "verdicts.jsonl").read_bytes()
@@ -96,7 +96,7 @@ def test_a_lease_that_lapses_while_its_upload_is_graded_is_not_filled_twice(venu
         venue.work("v2")
 
     with refused(409):
-        uploads.deliver(venue.arena, "v1", lease.id, slow_upload())
+        deliver(venue.arena, "v1", lease.id, slow_upload())
     (row,) = venue.operator.close_race().standings.leaderboard
     assert (row.score["mean"], row.runs) == (0.5, 1)
 

@@ -1,6 +1,10 @@
-"""What all of Errands' pages share: the templates, the stylesheet and script, and the headers that confine them."""
+"""Rendering HTML for the viewer and the arena: templates, filters for numbers, static files and security headers."""
 
+import math
+from collections.abc import Callable
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from fastapi import FastAPI
 from fastapi.responses import HTMLResponse
@@ -9,9 +13,11 @@ from starlette.datastructures import MutableHeaders
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from errands.core.text import count
 from errands.core.version import VERSION
-from errands.viewer.figures import FILTERS
+from errands.sandbox.rules import size_text
 
+_NONE = "\u2013"
 STATIC = Path(__file__).with_name("static")
 _TEMPLATES = Path(__file__).with_name("templates")
 # No inline script, and no inline style either: a chart is SVG, and is drawn with attributes.
@@ -25,6 +31,68 @@ _HEADERS = {
     "Referrer-Policy": "no-referrer",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cache-Control": "no-cache",
+}
+
+
+def number(value: float | None, digits: int = 0) -> str:
+    return _NONE if value is None else f"{value:,.{digits}f}"
+
+
+def percent(share: float | None) -> str:
+    """Only all is 100%, and only none is 0%."""
+    if share is None:
+        return _NONE
+    if 0 < share < 0.01 or 0.99 < share < 1:
+        return f"{min(max(share, 0.001), 0.999):.1%}"
+    return f"{share:.0%}"
+
+
+def dollars(cost: float | None) -> str:
+    """A cost, with at least two digits that are not 0."""
+    if cost is None:
+        return _NONE
+    return f"${cost:,.{2 if cost <= 0 else min(max(2, 1 - math.floor(math.log10(cost))), 8)}f}"
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return _NONE
+    if seconds < 1:
+        return f"{seconds * 1000:.0f} ms"
+    if seconds < 60:
+        return f"{seconds:.1f} s"
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60:,} h {minutes % 60} min"
+
+
+def moment(when: datetime | str | float | None) -> str:
+    """A time in UTC, from a datetime, ISO 8601 text or seconds since 1970. Other text is left as it is."""
+    if not when:
+        return _NONE
+    try:
+        if isinstance(when, str):
+            when = datetime.fromisoformat(when)
+        time = when if isinstance(when, datetime) else datetime.fromtimestamp(when, UTC)
+        time = time.astimezone(UTC) if time.tzinfo else time
+    except (ValueError, OverflowError, OSError):
+        return str(when)
+    return f"{time.day} {time:%b %Y, %H:%M} UTC"
+
+
+def along(value: float, low: float = 0.0, high: float = 1.0) -> str:
+    """Where a value lies on an axis, as an SVG length."""
+    return f"{min(max((value - low) / ((high - low) or 1), 0.0), 1.0):.2%}"
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    "along": along,
+    "counted": count,
+    "dollars": dollars,
+    "duration": duration,
+    "moment": moment,
+    "number": number,
+    "percent": percent,
+    "size": size_text,
 }
 
 
@@ -54,14 +122,14 @@ class Pages:
         return self.response("problem.html", status, heading=heading, message=message)
 
 
-def install_look(app: FastAPI, *template_folders: Path) -> Pages:
+def install_pages(app: FastAPI, *template_folders: Path) -> Pages:
     """Serve `/static/`, and put the security headers on every response that does not set its own."""
     app.mount("/static", StaticFiles(directory=STATIC))
-    app.add_middleware(_Confined)
+    app.add_middleware(_SecurityHeaders)
     return Pages(*template_folders)
 
 
-class _Confined:
+class _SecurityHeaders:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 

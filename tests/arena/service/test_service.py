@@ -5,7 +5,7 @@ import re
 from prometheus_client.parser import text_string_to_metric_families
 
 from errands.arena.admission import MAX_SOURCE_BYTES
-from errands.arena.service.limits import RateLimit
+from errands.arena.service.guard import RateLimit
 from tests.support.arena import agent, plays, refused
 
 

@@ -9,7 +9,7 @@ import errands
 from errands.arena.cohort import commitment, compose_cohort
 from errands.arena.host import races
 from errands.arena.shapes import NewRace
-from errands.arena.standings import Entrant, Scores, Title, standings
+from errands.arena.standings import Entrant, RunScores, Title, standings
 from errands.kinds.shop.audit.overlap import overlap_of
 from errands.kinds.shop.compose.composer import Composer
 from errands.kinds.shop.compose.plan import FAMILIES
@@ -37,7 +37,7 @@ def test_a_race_ranks_by_skill_and_can_be_rebuilt_from_its_seed_and_its_runs(ven
         runs = {each.validator: errands.load_run(venue.arena.folder.run_path(each.id)) for each in entry.deliveries}
         assert sorted(runs) == ["v1", "v2"]
         assert replay(runs["v1"], runs["v1"].standing())["ok"]
-        found = {name: Scores.of(run.standing()) for name, run in runs.items()}
+        found = {name: RunScores.of(run.standing()) for name, run in runs.items()}
         entrants.append(Entrant(entry.name, entry.version, entry.public, found))
     assert standings(entrants, race.champion) == race.standings
     venue["ann"].download_suite(tmp_path / "cohort", race.id)
