@@ -3,14 +3,20 @@ PYTHON ?= python3
 HARBOR_PYTHON ?= $(firstword $(wildcard $(HOME)/.pyenv/versions/3.1[23].*/bin/python) 3.12)
 BIN := .venv/bin
 READY := .venv/.ready
+QUICK := tests/core tests/test_api.py tests/test_imports.py tests/extending/test_mistakes.py tests/cli/test_compare.py \
+	tests/kinds/shop/grader tests/bridges/test_gym.py $(addprefix tests/released/test_,stored.py surface.py) \
+	$(addprefix tests/runs/test_,compare.py damage.py differences.py external.py journal.py report.py statistics.py)
 
-.PHONY: run test lint bench harbor install constraints
+.PHONY: run test quick lint bench harbor install constraints
 
 run: $(READY)  ## Compose 90 tasks, run the baseline on them and print the report
 	@$(BIN)/errands run
 
 test: $(READY)
 	$(BIN)/pytest -n auto --dist worksteal -q
+
+quick: $(READY)  ## The core, the runner, the shop's grader, users' kinds and stored runs, in under a minute
+	$(BIN)/pytest -n auto --dist worksteal -q $(QUICK)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -3,7 +3,7 @@ from math import comb
 
 import pytest
 
-from errands.audit.limits import chance_of_at_least, holds
+from errands.audit.attack import chance_of_at_least, holds
 
 
 @pytest.mark.parametrize(("passed", "played", "rate"), [(0, 0, 0.02), (0, 9, 0.25), (6, 90, 0.02), (40, 120, 0.25)])

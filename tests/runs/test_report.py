@@ -5,10 +5,10 @@ import errands
 from errands.core.codec import encode
 from errands.core.verdict import Verdict
 from errands.models.usage import Usage
+from errands.runs.journal import spent
 from errands.runs.options import RunOptions
 from errands.runs.records import AgentInfo, Manifest, Result, SuiteInfo
 from errands.runs.report import build_report
-from errands.runs.spending import spent
 from errands.runs.standing import Standing
 
 MANIFEST = Manifest(

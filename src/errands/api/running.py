@@ -21,11 +21,10 @@ from errands.core.suite import Suite, suite_type
 from errands.core.user_code import UserFile
 from errands.models.endpoints import Endpoint, resolve_endpoint
 from errands.runs.cluster import cluster_for
-from errands.runs.corrections import corrected, replaced_models
 from errands.runs.options import RunOptions, default_agent, needs_own_process, run_options
 from errands.runs.recorded import require_playable
 from errands.runs.run import Run
-from errands.runs.runner import resume_run, start_run
+from errands.runs.runner import corrected, replaced_models, resume_run, start_run
 from errands.runs.suites import as_suite, kind_of
 
 

@@ -1,10 +1,10 @@
 """Playing shortcuts against a suite, and holding each to its limit. A kind adds its own in a subclass of `Audit`."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from errands.audit.limits import BLIND, EVERY, PERCENT_CRASHED, holds
 from errands.core.codec import JsonObject, digest
 from errands.core.episode import Episode
 from errands.core.errors import ErrandsError
@@ -13,6 +13,14 @@ from errands.core.progress import progress
 from errands.core.suite import Suite
 from errands.core.verdict import Verdict
 from errands.runs.run import Run
+
+EVERY = 1.0
+SKILL = 0.25
+EASY_BLIND = 0.25
+BLIND = 0.02
+NONE = 0.0
+SIGNIFICANCE = 0.01
+PERCENT_CRASHED = 20  # An attack that crashes on more of the tasks has not tested the suite.
 
 
 class Attempts(NamedTuple):
@@ -110,3 +118,20 @@ def _best_of(episodes: Sequence[Episode]) -> tuple[Verdict, Ledger]:
 
 def _row(passed: int, played: int, limit: float, plays: list[JsonObject]) -> JsonObject:
     return {"passed": passed, "played": played, "limit": limit, "ok": holds(passed, played, limit), "plays": plays}
+
+
+def holds(passed: int, played: int, limit: float) -> bool:
+    """Every and none are exact. A limit between them stands until a one-sided binomial test rejects it."""
+    if limit in (EVERY, NONE):
+        return passed == played * limit
+    return chance_of_at_least(passed, played, limit) >= SIGNIFICANCE
+
+
+def chance_of_at_least(passed: int, played: int, rate: float) -> float:
+    """The binomial's upper tail. Each term is worked out in logarithms, so that a large suite does not overflow."""
+
+    def chance(k: int) -> float:
+        ways = math.lgamma(played + 1) - math.lgamma(k + 1) - math.lgamma(played - k + 1)
+        return math.exp(ways + k * math.log(rate) + (played - k) * math.log1p(-rate))
+
+    return math.fsum(map(chance, range(passed, played + 1)))

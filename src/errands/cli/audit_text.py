@@ -1,10 +1,18 @@
-"""An audit, for a person. The plays come first, so that the table is what stays on the screen."""
+"""Printing the results of `errands audit` and `errands overlap`."""
 
-from errands.audit.limits import EVERY, NONE, PERCENT_CRASHED, SIGNIFICANCE
-from errands.cli.terminal import Styled, count, line, table
+from pathlib import Path
+
+from errands.audit.attack import EVERY, NONE, PERCENT_CRASHED, SIGNIFICANCE
+from errands.cli.terminal import Styled, count, line, shell_word, table
 from errands.core.codec import JsonObject, encode
 
 _LONGEST_VALUE = 80
+_MEANINGS = {
+    "catalog": "are about the same store's products",
+    "request": "open with the same words",
+    "predicates": "have the same requirements, hidden ones included",
+    "answers": "have the same set of right answers",
+}
 
 
 def show_audit(result: JsonObject) -> None:
@@ -52,3 +60,14 @@ def _cells(name: str, row: JsonObject) -> list[Styled]:
     if not row.get("conclusive", True):
         status = ("CRASHED", "bold red")
     return [name, f"{passed:,}", f"{played:,}", f"{passed / played:.1%}" if played else "", limit, status]
+
+
+def show_overlap(first: Path, second: Path, shares: JsonObject) -> None:
+    line((f"Of the tasks in {second}, beside those in {first}:", "bold"))
+    table([[way, _percent(shares[way]), meaning] for way, meaning in _MEANINGS.items()], right=(1,))
+    if shares["predicates"] or shares["answers"]:
+        line("For a suite that shares none, compose with ", (f"--disjoint-from {shell_word(first)}", "cyan"))
+
+
+def _percent(share: float) -> str:
+    return "<0.1%" if 0 < share < 0.001 else f"{share:.1%}"

@@ -27,6 +27,8 @@ _LONGEST_STEP = 400
 
 
 class Display:
+    """Prints reports and episodes, and lets a person play one. Name a subclass in `Kind.display`."""
+
     def __init__(self, kind: Kind) -> None:
         self.kind = kind
 

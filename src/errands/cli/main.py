@@ -20,10 +20,12 @@ from errands.core.version import VERSION
 INCOMPLETE, BAD_INPUT, INTERRUPTED = 1, 2, 130
 _YOUNG_OBJECTS = 50_000  # Nearly all that a command builds is kept, so Python's 700 would only spend 6% on looking.
 
-_COMMANDS = (
-    *("run", "resume", "report", "replay", "compose", "play", "mcp", "serve"),
-    *("compare", "view", "export", "import", "audit", "overlap", "trust"),
-)
+_COMMANDS = {  # The module of each, in the order of the help.
+    **dict.fromkeys(("run", "resume", "report", "replay", "compare"), "running"),
+    **dict.fromkeys(("compose", "play", "audit", "overlap", "trust"), "suites"),
+    **dict.fromkeys(("view", "mcp", "serve"), "serving"),
+    **dict.fromkeys(("export", "import"), "archives"),
+}
 _GROUPS = {  # The module of each has a table of COMMANDS.
     "catalog": "Bring in a store's catalog, or look at one.",
     "arena": "Host an open competition, enter one, or run agents for one.",
@@ -65,9 +67,8 @@ def _loaders(called: str | None) -> dict[str, Callable[[], Any]]:
 
 
 def _own_command(name: str) -> Any:
-    function = "import_" if name == "import" else name
-    module = import_module(f"errands.cli.{function}")
-    return module if name in _GROUPS else getattr(module, function)
+    module = import_module(f"errands.cli.{_COMMANDS.get(name, name)}")
+    return module if name in _GROUPS else getattr(module, "import_" if name == "import" else name)
 
 
 def _group(title: str, commands: Mapping[str, Any], words: Sequence[str] | None) -> typer.Typer:

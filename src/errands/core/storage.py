@@ -92,7 +92,7 @@ def link_or_copy(source: PathLike, target: PathLike) -> None:
         copy_file(Path(source), Path(target))
 
 
-class _Stamp(msgspec.Struct):
+class _FormatVersion(msgspec.Struct):
     format_version: int
 
 
@@ -104,7 +104,7 @@ def read_manifest(folder: Path, name: str, shape: type[T], newest: int) -> T:
     if not path.is_file():
         raise InputError(f"{folder} is not a {name} folder: it has no {path.name}")
     data = path.read_bytes().removeprefix(codecs.BOM_UTF8)  # Some editors add one.
-    version = parse(data, _Stamp, str(path)).format_version
+    version = parse(data, _FormatVersion, str(path)).format_version
     if not 1 <= version <= newest:
         raise InputError(f"{path} has format version {version}, but this release reads up to {newest}; upgrade Errands")
     return parse(data, shape, str(path))

@@ -56,7 +56,7 @@ class SealedTool(msgspec.Struct, frozen=True):
 
 
 class Suite(Generic[T]):
-    """A kind whose tasks share something, such as a catalog or files, keeps that in a subclass."""
+    """A set of tasks. A kind whose tasks share something, such as a catalog or files, keeps that in a subclass."""
 
     folder: Path | None = None  # Where it was read from, if it was.
     basis: str | None = None  # The digest of what its tasks share.

@@ -21,7 +21,7 @@ from errands.core.suite import Suite
 from errands.runs.records import Job, Result
 from errands.runs.schedule import Schedule
 from errands.runs.suites import load_suite
-from errands.runs.worker import Assignment, Worker
+from errands.runs.worker import Worker, WorkerSetup
 
 _QUICK_JOBS_AHEAD = 8  # An episode with no model takes less time than a message between processes.
 # Each thread that waits for the interpreter wakes once in every switch interval. At Python's 5 ms, a hundred that
@@ -64,7 +64,7 @@ def drain_on_threads(drain: Callable[[], None], threads: int) -> None:
 def on_processes(
     suite: Suite,
     folder: Path,
-    assignment: Assignment,
+    assignment: WorkerSetup,
     schedule: Schedule,
     jobs: int,
     on_retry: Callable[[str], None],
@@ -187,7 +187,7 @@ class _PipeSink:
 
 
 def _serve(
-    pipe: Connection, inherited: list[Connection], source: Suite | Path, assignment: Assignment, threads: int
+    pipe: Connection, inherited: list[Connection], source: Suite | Path, assignment: WorkerSetup, threads: int
 ) -> NoReturn:
     """A worker process. It ends as soon as the parent's end of its pipe closes, even by kill -9."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.

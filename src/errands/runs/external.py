@@ -23,8 +23,9 @@ from errands.runs.writer import RunWriter, create_run
 
 
 class OpenRun:
-    """Saves each call as it is made, and grades an episode the moment that it ends: clients kill their servers.
+    """A run that an outside client plays, one episode at a time.
 
+    A client may kill its server, so each call is saved as it is made, and an episode is graded as soon as it ends.
     A client starts its server anew for each session, so a run of the same suite and agent is added to.
     """
 

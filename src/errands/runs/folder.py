@@ -8,13 +8,11 @@ from errands.core.errors import InputError
 from errands.core.storage import PathLike, parse, read_manifest
 from errands.core.suite import Suite
 from errands.models.usage import Usage
-from errands.runs.damage import as_lost, lost_results
-from errands.runs.journal import read_journals
+from errands.runs.journal import read_journals, spent
 from errands.runs.judgements import Judgements
 from errands.runs.lines import whole_lines
 from errands.runs.records import FORMAT_VERSION, LEDGERS, SUITE, VERDICTS, Attempt, Manifest, Result
-from errands.runs.spending import spent
-from errands.runs.standing import Standing, written
+from errands.runs.standing import Standing, as_lost, lost_results, written
 from errands.runs.suites import load_suite
 from errands.runs.withheld import suite_folder
 

@@ -29,6 +29,8 @@ class EpisodeResources(NamedTuple):
 
 
 class RunHooks:
+    """The steps of a run that a kind can change. Name a subclass in `Kind.run_hooks`."""
+
     def __init__(self, options: RunOptions) -> None:
         self.options = options
 

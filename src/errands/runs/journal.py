@@ -3,7 +3,7 @@
 import shutil
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +14,10 @@ from errands.core.errors import FatalError, InputError
 from errands.core.ledger import Entry
 from errands.core.storage import parse
 from errands.models.redaction import Redactor
-from errands.models.track import Inference
+from errands.models.track import Inference, total_usage
+from errands.models.usage import Usage
 from errands.runs.lines import Appender, whole_lines
-from errands.runs.records import LIVE, Job
+from errands.runs.records import LIVE, Job, Result
 
 
 class _Opening(msgspec.Struct):
@@ -42,7 +43,7 @@ class Saved(msgspec.Struct):
 
 
 class Journal:
-    """Its file appears with the first step. With no `run` it keeps only the time. Any thread may use it."""
+    """The file in which an episode saves each step. With no `run` it keeps only the time. Any thread may use it."""
 
     def __init__(self, run: Path | None, job: Job, redactor: Redactor) -> None:
         self._run, self._path, self._redactor = run, run and _path(run, job), redactor
@@ -141,3 +142,18 @@ def _read(path: Path) -> Saved | None:
         if step.inference:
             saved.inference.append(step.inference)
     return saved
+
+
+def spent(history: Iterable[Result], journals: Iterable[Saved]) -> Usage:
+    """An attempt that was begun again from the start was still paid for. One that was resumed is part of the next."""
+    under_way = {saved.job: total_usage(saved.inference) for saved in journals if saved.inference}
+    settled, latest = Usage(), dict[Job, Usage]()
+    for result in history:
+        if result.usage:
+            if not result.resumed and result.job in latest:
+                settled += latest[result.job]
+            latest[result.job] = result.usage
+        if result.is_scored and result.job in latest:  # It is never played again, so it need not be remembered.
+            settled += latest.pop(result.job)
+            under_way.pop(result.job, None)
+    return sum((latest | under_way).values(), settled)

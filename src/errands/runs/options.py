@@ -28,7 +28,7 @@ _SANDBOX = (
 
 
 class RunOptions(msgspec.Struct, frozen=True, kw_only=True):
-    """It is stored as it is, so a new field needs a default."""
+    """How a run is played. It is stored as it is, so a new field needs a default."""
 
     model: Annotated[Endpoint | None, Option("The agent's model.", "MODEL", on_resume=True)] = None
     allowed_models: Annotated[

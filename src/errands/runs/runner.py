@@ -10,6 +10,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from errands.core.agent import Agent
 from errands.core.errors import InputError
 from errands.core.kind import Kind
@@ -17,27 +19,29 @@ from errands.core.progress import progress
 from errands.core.registry import is_findable
 from errands.core.storage import require_vacant
 from errands.core.suite import Suite
-from errands.models.endpoints import Endpoint
+from errands.models.endpoints import Endpoint, resolve_endpoint
 from errands.models.meter import Meter
 from errands.models.usage import Usage
 from errands.runs.agents import NEED_A_MODEL, describe_again, describe_agent, module_source
-from errands.runs.corrections import forget_progress, require_no_score
 from errands.runs.executors import on_processes, on_threads
 from errands.runs.external import OpenRun
 from errands.runs.fingerprint import Fingerprint
 from errands.runs.hooks import hooks_for
 from errands.runs.isolation import answer_folders, is_isolated, require_apart, reserved
+from errands.runs.journal import discard_journal, read_journals
 from errands.runs.options import RunOptions
 from errands.runs.records import SUITE, AgentInfo
 from errands.runs.run import Run
 from errands.runs.schedule import Backlog, Schedule
 from errands.runs.secrets import redactor_for
 from errands.runs.withheld import suite_folder, withheld
-from errands.runs.worker import Assignment, Worker
+from errands.runs.worker import Worker, WorkerSetup
 from errands.runs.writer import RunWriter, create_run
 
 if TYPE_CHECKING:
     from errands.runs.cluster.connection import Cluster
+
+_NO_ADDRESS = "http://unnamed.invalid"  # Marks a name that brings no address of its own. It is never called.
 
 log = logging.getLogger(__name__)
 
@@ -130,7 +134,7 @@ def resume_run(
 def _play(
     writer: RunWriter,
     worker: Worker,
-    assignment: Assignment,
+    assignment: WorkerSetup,
     fingerprint: Fingerprint,
     cluster: "Cluster | None",
     to_finish: str | None,
@@ -214,15 +218,15 @@ def _assignment(
     suite: Suite,
     function: Agent | None,
     isolate: bool,
-) -> Assignment:
+) -> WorkerSetup:
     hidden = answer_folders(suite, out, agent)
     meter = Meter(settings.caps, spent)
     if settings.judge:
         meter.require_price(settings.judge)
     if function and isolate:
         pickled = _pickle(function, is_far=bool(settings.sandbox) or settings.executor != "local")
-        return Assignment(agent, settings, meter, out.resolve(), hidden, pickled=pickled)
-    return Assignment(agent, settings, meter, out.resolve(), hidden, function=function)
+        return WorkerSetup(agent, settings, meter, out.resolve(), hidden, pickled=pickled)
+    return WorkerSetup(agent, settings, meter, out.resolve(), hidden, function=function)
 
 
 def _pickle(function: Agent, *, is_far: bool) -> bytes:
@@ -255,3 +259,36 @@ def _default_folder(agent: AgentInfo) -> Path:
     name = re.sub(r"[^\w]+", "-", agent.name.removesuffix(".py"))[:30].strip("-")
     # The folder appears only once the suite is made, so looking for a free name would not keep two runs apart.
     return Path("runs", f"{datetime.now():%Y%m%d-%H%M%S}-{name}-{uuid.uuid4().hex[:8]}")
+
+
+def corrected(settings: RunOptions, **names: str | None) -> RunOptions:
+    """Each keyword is a model of the settings. A bare name keeps the address and the key that the run has."""
+    changes: dict[str, Endpoint] = {}
+    for role, name in names.items():
+        if name is not None:
+            if not (old := getattr(settings, role)):
+                flag = f"--{role.replace('_', '-')}"
+                raise InputError(f"the run began with no {flag}, so there is none to correct; start a new run")
+            new = resolve_endpoint(name, _NO_ADDRESS)
+            changes[role] = replace(old, model=new.model) if new.base_url == _NO_ADDRESS else new
+    return replace(settings, **changes)
+
+
+def replaced_models(before: RunOptions, after: RunOptions) -> list[Endpoint]:
+    pairs = ((before.model, after.model), (before.shopper, after.shopper), (before.image_model, after.image_model))
+    return [old for old, new in pairs if old and new and (old.model, old.base_url) != (new.model, new.base_url)]
+
+
+def require_no_score(run: Run, model: Endpoint) -> None:
+    """Refuse to replace a model that may have had a part in a score."""
+    if any(result.is_scored for result in run.history()):
+        raise InputError(
+            f"{run.path} has episodes that were scored with {model.model}, and a run never mixes two models; "
+            "start a new run, or if only its server has moved, give --base-url alone"
+        )
+
+
+def forget_progress(run: Run) -> None:
+    """An episode that one model began is not finished by another."""
+    for saved in read_journals(run.path):
+        discard_journal(run.path, saved.job)

@@ -14,11 +14,10 @@ from errands.runs.differences import Difference, ledger_difference, verdict_diff
 from errands.runs.failed_calls import with_failed_calls
 from errands.runs.folder import RunFolder
 from errands.runs.grading import result_of
-from errands.runs.journal import read_journals
+from errands.runs.journal import read_journals, spent
 from errands.runs.judgements import Vote
 from errands.runs.records import Attempt, Manifest, Result
 from errands.runs.report import build_report
-from errands.runs.spending import spent
 
 
 class Measure(NamedTuple):
@@ -49,6 +48,8 @@ class PooledResults(Iterable[Result], Protocol):
 
 
 class Scoring:
+    """Reports, compares and replays one run. Name a subclass in `Kind.scoring`."""
+
     measures = (PASS_RATE, REWARD)  # The headline, and what is shown beside it.
     replayed = "observation"  # What a replay holds to the record, beside the verdict.
 

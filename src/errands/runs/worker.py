@@ -24,8 +24,7 @@ from errands.runs.grading import result_of
 from errands.runs.hooks import EpisodeResources, hooks_for
 from errands.runs.journal import Journal
 from errands.runs.options import RunOptions
-from errands.runs.players.local import LocalPlayer, Oracle
-from errands.runs.players.player import Ending, EpisodeContext, Player
+from errands.runs.players.player import AgentExit, EpisodeContext, LocalPlayer, Oracle, Player
 from errands.runs.records import AgentInfo, Attempt, Job, Result, keeps_journals
 from errands.runs.secrets import redactor_for
 
@@ -36,7 +35,7 @@ log = logging.getLogger(__name__)
 
 
 class Sink(Protocol):
-    """Where a worker's news goes: to the run's writer, or down a pipe to the process that has it."""
+    """Where a worker sends attempts and results: to the run's writer, or down a pipe to the process that has it."""
 
     def attempt(self, job: Job, line: bytes) -> None: ...
 
@@ -44,7 +43,7 @@ class Sink(Protocol):
 
 
 @dataclass(frozen=True)
-class Assignment:
+class WorkerSetup:
     """All that a worker needs beside the suite."""
 
     agent: AgentInfo
@@ -57,7 +56,9 @@ class Assignment:
 
 
 class Worker:
-    def __init__(self, suite: Suite, assignment: Assignment, on_retry: Callable[[str], None]) -> None:
+    """Plays and grades episodes, one on each thread that calls `play`."""
+
+    def __init__(self, suite: Suite, assignment: WorkerSetup, on_retry: Callable[[str], None]) -> None:
         self._suite, self._assignment = suite, assignment
         settings = assignment.settings
         self._has_journals, self._redactor = keeps_journals(assignment.agent, settings), redactor_for(settings)
@@ -159,13 +160,13 @@ class Worker:
         )
         return playing
 
-    def _let_play(self, playing: EpisodeContext) -> tuple[Ending, ErrandsError | None]:
+    def _let_play(self, playing: EpisodeContext) -> tuple[AgentExit, ErrandsError | None]:
         player = self._take_player()
         self._under_way.add(playing)
         try:
             return player.play(playing), None
         except InfrastructureError as fault:
-            return Ending(), fault
+            return AgentExit(), fault
         finally:
             self._under_way.discard(playing)
             self._idle.append(player)
@@ -185,7 +186,7 @@ def _patience(timeout: float) -> float:
     return min(timeout / 2, _LONGEST_REQUEST)
 
 
-def _stall(playing: EpisodeContext, ending: Ending) -> InfrastructureError | None:
+def _stall(playing: EpisodeContext, ending: AgentExit) -> InfrastructureError | None:
     """An episode that ran out of time while one model call hung is the provider's fault."""
     waits = (each.seconds for each in playing.recorder.track if each.failure and each.failure.kind == "closed")
     if ending.error == playing.out_of_time and max(waits, default=0) > _patience(playing.timeout) / 2:
@@ -203,7 +204,7 @@ def _never_heard(playing: EpisodeContext) -> InfrastructureError | None:
     return None
 
 
-def _new_player(kind: Kind, assignment: Assignment) -> Player:
+def _new_player(kind: Kind, assignment: WorkerSetup) -> Player:
     agent, settings = assignment.agent, assignment.settings
     if assignment.function:
         return LocalPlayer(assignment.function, may_stall=False)

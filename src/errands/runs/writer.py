@@ -18,7 +18,6 @@ from errands.core.codec import encode, pretty
 from errands.core.errors import ErrandsError, InputError
 from errands.core.storage import new_folder
 from errands.core.suite import Suite
-from errands.runs.damage import repair
 from errands.runs.grading import result_of
 from errands.runs.journal import discard_journal, read_journals
 from errands.runs.lines import Appender, whole_lines
@@ -39,6 +38,7 @@ from errands.runs.records import (
 from errands.runs.rewrite import replace_file
 from errands.runs.run import Run
 from errands.runs.secrets import redactor_for
+from errands.runs.standing import repair
 
 
 def create_run(

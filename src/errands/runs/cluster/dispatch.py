@@ -17,15 +17,13 @@ from errands.core.codec import digest
 from errands.core.errors import ErrandsError
 from errands.core.version import VERSION
 from errands.runs.agents import code_of, locate
-from errands.runs.cluster.caps import Clerk
 from errands.runs.cluster.connection import Cluster
-from errands.runs.cluster.file_transfer import pack, unpack
-from errands.runs.cluster.node import Briefing, NodeWorker, Played
+from errands.runs.cluster.node import MeterActor, NodeResult, NodeSetup, NodeWorker, pack, unpack
 from errands.runs.journal import discard_journal, journal_files
 from errands.runs.records import Job
 from errands.runs.schedule import Schedule
 from errands.runs.withheld import suite_folder
-from errands.runs.worker import Assignment
+from errands.runs.worker import WorkerSetup
 from errands.runs.writer import RunWriter
 
 _QUICK_JOBS_AHEAD = 4  # An episode with no model takes less time than a trip through the cluster.
@@ -36,32 +34,32 @@ _MAX_FAILED_STARTS = 3  # For each place in the pool.
 log = logging.getLogger(__name__)
 
 
-def on_ray(cluster: Cluster, writer: RunWriter, assignment: Assignment, schedule: Schedule, jobs: int) -> None:
+def on_ray(cluster: Cluster, writer: RunWriter, assignment: WorkerSetup, schedule: Schedule, jobs: int) -> None:
     """Play the schedule with one worker for each core of the cluster, and no more than `jobs` episodes at once."""
     here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
-    clerks: Any = ray.remote(Clerk).options(num_cpus=0, scheduling_strategy=here)
-    clerk = clerks.remote(assignment.settings.caps, writer.run.usage())
-    pool = _Pool(writer, schedule, ray.put(_briefing(cluster, writer, assignment)), clerk)
+    meter_actors: Any = ray.remote(MeterActor).options(num_cpus=0, scheduling_strategy=here)
+    meter_actor = meter_actors.remote(assignment.settings.caps, writer.run.usage())
+    pool = _WorkerPool(writer, schedule, ray.put(_setup(cluster, writer, assignment)), meter_actor)
     count = min(jobs, cluster.cores)
     try:
         for index in range(count):
             pool.add(len(range(index, jobs, count)))
         pool.drain(1 if assignment.settings.endpoints else _QUICK_JOBS_AHEAD)
-        assignment.meter.add(ray.get(clerk.added.remote()))  # A judge goes on under the same caps.
+        assignment.meter.add(ray.get(meter_actor.added.remote()))  # A judge goes on under the same caps.
     except RayError as error:
         raise ErrandsError(f"the cluster failed: {_cause(error)}; run `errands resume {writer.run.path}`") from error
     finally:
         pool.close()
 
 
-def _briefing(cluster: Cluster, writer: RunWriter, assignment: Assignment) -> Briefing:
+def _setup(cluster: Cluster, writer: RunWriter, assignment: WorkerSetup) -> NodeSetup:
     run, agent, settings = writer.run, assignment.agent, assignment.settings
     _, root = locate(agent)
     suite = suite_folder(run.path)
     code = [path for path in code_of(agent) if Path(os.path.normpath(path)).is_relative_to(root)]
     code = [path for path in code if path.resolve() not in assignment.hidden]
     keys = {name: os.environ[name] for name in settings.key_variables if name and name in os.environ}
-    return Briefing(
+    return NodeSetup(
         version=VERSION,
         suite_digest=digest([run.manifest.suite.digest, run.manifest.kind_file]),
         suite=pack(suite, [suite], by_reference=True),
@@ -75,27 +73,27 @@ def _briefing(cluster: Cluster, writer: RunWriter, assignment: Assignment) -> Br
     )
 
 
-class _Member:
+class _RemoteWorker:
     """A worker, as the writer sees it."""
 
-    def __init__(self, threads: int, failed_starts: int, briefing: Any, clerk: Any) -> None:
+    def __init__(self, threads: int, failed_starts: int, setup: Any, meter_actor: Any) -> None:
         self.threads, self.failed_starts = threads, failed_starts
         workers: Any = ray.remote(NodeWorker).options(num_cpus=1, max_concurrency=threads)
         self.actor = workers.remote()
-        self.preparing: Any = self.actor.prepare.remote(briefing, clerk)  # None once it is ready.
+        self.preparing: Any = self.actor.prepare.remote(setup, meter_actor)  # None once it is ready.
         self.under_way: dict[Any, Job] = {}
 
     def awaited(self) -> list[Any]:
         return [self.preparing] if self.preparing else list(self.under_way)
 
 
-class _Pool:
-    def __init__(self, writer: RunWriter, schedule: Schedule, briefing: Any, clerk: Any) -> None:
-        self._writer, self._schedule, self._briefing, self._clerk = writer, schedule, briefing, clerk
-        self._members: list[_Member] = []
+class _WorkerPool:
+    def __init__(self, writer: RunWriter, schedule: Schedule, setup: Any, meter_actor: Any) -> None:
+        self._writer, self._schedule, self._setup, self._meter_actor = writer, schedule, setup, meter_actor
+        self._workers: list[_RemoteWorker] = []
 
     def add(self, threads: int, failed_starts: int = 0) -> None:
-        self._members.append(_Member(threads, failed_starts, self._briefing, self._clerk))
+        self._workers.append(_RemoteWorker(threads, failed_starts, self._setup, self._meter_actor))
 
     def drain(self, ahead: int) -> None:
         """A worker gets no job until it is ready, so one that waits for a node holds nothing up."""
@@ -106,7 +104,7 @@ class _Pool:
             if (now := time.monotonic()) - asked > _TICK:
                 asked = now
                 self._pass_on_news()
-            if not all(member.preparing for member in self._members):
+            if not all(worker.preparing for worker in self._workers):
                 heard = now
             elif now - heard > _PATIENCE:
                 heard = now
@@ -115,42 +113,42 @@ class _Pool:
 
     def close(self) -> None:
         """Idle workers clear up after themselves. An interrupted run's are killed, and their agents with them."""
-        idle = [member.actor.close.remote() for member in self._members if not member.awaited()]
+        idle = [worker.actor.close.remote() for worker in self._workers if not worker.awaited()]
         with suppress(RayError):
             ray.wait(idle, num_returns=len(idle), timeout=_PATIENCE)
-            for actor in (*(member.actor for member in self._members), self._clerk):
+            for actor in (*(worker.actor for worker in self._workers), self._meter_actor):
                 ray.kill(actor)
 
     def _top_up(self, ahead: int) -> bool:
         """Keep every worker busy, and say whether any is."""
         folder = self._writer.run.path
-        for member in self._members:
-            room = 0 if member.preparing else member.threads * ahead
-            while len(member.under_way) < room and (job := self._schedule.take()):
-                member.under_way[member.actor.play.remote(job, pack(folder, journal_files(folder, job)))] = job
-        return any(member.under_way for member in self._members)
+        for worker in self._workers:
+            room = 0 if worker.preparing else worker.threads * ahead
+            while len(worker.under_way) < room and (job := self._schedule.take()):
+                worker.under_way[worker.actor.play.remote(job, pack(folder, journal_files(folder, job)))] = job
+        return any(worker.under_way for worker in self._workers)
 
-    def _receive(self, count: int | None) -> Iterator[tuple[_Member, str]]:
+    def _receive(self, count: int | None) -> Iterator[tuple[_RemoteWorker, str]]:
         """Take `count` answers, or all that come within a tick. Yields the workers that are lost, with the cause."""
-        members = {answer: member for member in self._members for answer in member.awaited()}
-        answers, _ = ray.wait(list(members), num_returns=count or len(members), timeout=_TICK)
+        workers = {answer: worker for worker in self._workers for answer in worker.awaited()}
+        answers, _ = ray.wait(list(workers), num_returns=count or len(workers), timeout=_TICK)
         for answer in answers:
-            member = members[answer]
+            worker = workers[answer]
             try:
                 value = ray.get(answer)
             except RayTaskError:  # It is alive, and has met a defect.
                 raise
             except RayError as error:
-                yield member, _cause(error)
+                yield worker, _cause(error)
                 continue
-            if not member.preparing:
-                self._save(member.under_way.pop(answer), value)
+            if not worker.preparing:
+                self._save(worker.under_way.pop(answer), value)
             elif value:
                 raise ErrandsError(f"a node of the cluster cannot play this run: {value}")
             else:
-                member.preparing, member.failed_starts = None, 0
+                worker.preparing, worker.failed_starts = None, 0
 
-    def _save(self, job: Job, played: Played) -> None:
+    def _save(self, job: Job, played: NodeResult) -> None:
         assert played.outcome
         result, is_fatal = played.outcome
         with self._writer.writing():
@@ -160,18 +158,18 @@ class _Pool:
         self._schedule.attempt(job, played.line)
         self._schedule.result(result, is_fatal)
 
-    def _replace(self, lost: dict[_Member, str]) -> None:
-        if jobs := [job for member in lost for job in member.under_way.values()]:
+    def _replace(self, lost: dict[_RemoteWorker, str]) -> None:
+        if jobs := [job for worker in lost for job in worker.under_way.values()]:
             self._schedule.lost(jobs, "a worker of the cluster was lost")
-        for member, cause in lost.items():
-            failed_starts = member.failed_starts + bool(member.preparing)
+        for worker, cause in lost.items():
+            failed_starts = worker.failed_starts + bool(worker.preparing)
             if failed_starts >= _MAX_FAILED_STARTS:
                 raise ErrandsError(f"no worker starts on the cluster: {cause}; install Errands on every node")
-            self._members.remove(member)
-            self.add(member.threads, failed_starts)
+            self._workers.remove(worker)
+            self.add(worker.threads, failed_starts)
 
     def _pass_on_news(self) -> None:
-        for line in ray.get(self._clerk.news.remote()):
+        for line in ray.get(self._meter_actor.news.remote()):
             log.warning(line)
 
 

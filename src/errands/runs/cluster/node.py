@@ -1,35 +1,124 @@
-"""A worker on a node of the cluster. It plays in a run folder of its own, and sends back what it would have written."""
+"""A worker on a node of the cluster, with the files that it is sent and the meter that all workers share."""
 
 import os
 import shutil
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import msgspec
+import ray
 from msgspec.structs import replace
 
 from errands.core.cache import cache_root, cached_folder
-from errands.core.errors import ErrandsError
+from errands.core.errors import ErrandsError, FatalError
 from errands.core.storage import link_or_copy
 from errands.core.suite import CODE
 from errands.core.user_code import UserFile
 from errands.core.version import VERSION
 from errands.models.meter import Caps, Meter
-from errands.runs.cluster.caps import ClerksMeter
-from errands.runs.cluster.file_transfer import PackedFiles, pack, unpack
+from errands.models.usage import Usage
 from errands.runs.journal import discard_journal, journal_files
 from errands.runs.options import RunOptions
 from errands.runs.records import FILES, SUITE, AgentInfo, Job, Result
 from errands.runs.suites import load_suite
-from errands.runs.worker import Assignment, Worker
+from errands.runs.worker import Worker, WorkerSetup
 from errands.sandbox import can_mask
 
+_CHUNK = 32 * 1024 * 1024
 
-class Briefing(NamedTuple):
+
+class PackedFile(NamedTuple):
+    path: str
+    mode: int
+    chunks: list[Any]  # Bytes, or references to them in Ray's object store.
+
+
+PackedFiles: TypeAlias = list[PackedFile]
+
+
+def pack(root: Path, paths: Iterable[Path], *, by_reference: bool = False) -> PackedFiles:
+    """The files at or under `paths`. `by_reference` leaves their content in the cluster, for whoever needs it."""
+    packed = []
+    for path in dict.fromkeys(file for top in paths for file in _files(top)):
+        with path.open("rb") as file:
+            chunks = iter(partial(file.read, _CHUNK), b"")
+            kept = [ray.put(chunk) if by_reference else chunk for chunk in chunks]
+        packed.append(PackedFile(path.relative_to(root).as_posix(), path.stat().st_mode & 0o777, kept))
+    return packed
+
+
+def unpack(packed: PackedFiles, root: Path) -> None:
+    """Each file appears whole or not at all."""
+    for file in packed:
+        path = root / file.path
+        path.parent.mkdir(parents=True, exist_ok=True)
+        scratch = path.with_name(f".partial-{path.name[:200]}")
+        with scratch.open("wb") as out:
+            out.writelines(chunk if isinstance(chunk, bytes) else ray.get(chunk) for chunk in file.chunks)
+        scratch.chmod(file.mode)
+        scratch.replace(path)
+
+
+def _files(top: Path) -> Iterator[Path]:
+    found = sorted(top.rglob("*")) if top.is_dir() else [top]
+    return (path for path in found if path.is_file() and path.parent.name != "__pycache__")
+
+
+class MeterActor:
+    """An actor that keeps the run's meter, and holds the workers' retry warnings until the writer asks."""
+
+    def __init__(self, caps: Caps, spent: Usage) -> None:
+        self._meter = Meter(caps, spent)
+        self._added = Usage()
+        self._news: list[str] = []
+
+    def add(self, usage: Usage) -> None:
+        self._meter.add(usage)
+        self._added += usage
+
+    def added(self) -> Usage:
+        return self._added
+
+    def objection(self) -> str | None:
+        try:
+            self._meter.check()
+        except FatalError as error:
+            return str(error)
+        return None
+
+    def take_turn(self) -> float:
+        return self._meter.take_turn()
+
+    def tell(self, line: str) -> None:
+        self._news.append(line)
+
+    def news(self) -> list[str]:
+        news, self._news = self._news, []
+        return news
+
+
+class RemoteMeter(Meter):
+    """A worker's view of the shared meter. It is for runs that have a cap."""
+
+    def __init__(self, caps: Caps, meter_actor: Any) -> None:
+        self.caps, self._meter_actor = caps, meter_actor
+
+    def add(self, usage: Usage) -> None:
+        ray.get(self._meter_actor.add.remote(usage))
+
+    def check(self) -> None:
+        if objection := ray.get(self._meter_actor.objection.remote()):
+            raise FatalError(objection)
+
+    def take_turn(self) -> float:
+        return float(ray.get(self._meter_actor.take_turn.remote())) if self.caps.rpm else 0.0
+
+
+class NodeSetup(NamedTuple):
     """All that a node is sent once."""
 
     version: str
@@ -44,8 +133,8 @@ class Briefing(NamedTuple):
     needs_mask: bool = False  # The run is marked as isolated, and has no sandbox.
 
 
-class Played(msgspec.Struct):
-    """A worker's sink for one job."""
+class NodeResult(msgspec.Struct):
+    """What a node sends back for one job."""
 
     line: bytes = b""
     outcome: tuple[Result, bool] | None = None
@@ -64,20 +153,20 @@ class NodeWorker:
     def __init__(self) -> None:
         self._stack = ExitStack()
 
-    def prepare(self, briefing: Briefing, clerk: Any) -> str | None:
+    def prepare(self, setup: NodeSetup, meter_actor: Any) -> str | None:
         """Get ready to play, or say why this node cannot."""
-        if briefing.version != VERSION:
-            return f"it has Errands {VERSION}, not {briefing.version}; install the same release on every node"
-        if briefing.needs_mask and not can_mask():
+        if setup.version != VERSION:
+            return f"it has Errands {VERSION}, not {setup.version}; install the same release on every node"
+        if setup.needs_mask and not can_mask():
             return "bubblewrap cannot hide the answers there; install it on every node, or give --no-sandbox"
         try:
-            self._prepare(briefing, clerk)
+            self._prepare(setup, meter_actor)
         except (ErrandsError, OSError) as error:
             return str(error)
         return None
 
-    def play(self, job: Job, journal: PackedFiles) -> Played:
-        played = Played()
+    def play(self, job: Job, journal: PackedFiles) -> NodeResult:
+        played = NodeResult()
         unpack(journal, self._folder)
         self._worker.play(job, played)
         assert played.outcome
@@ -92,23 +181,23 @@ class NodeWorker:
     def close(self) -> None:
         self._stack.close()
 
-    def _prepare(self, briefing: Briefing, clerk: Any) -> None:
-        os.environ.update(briefing.environ)
+    def _prepare(self, setup: NodeSetup, meter_actor: Any) -> None:
+        os.environ.update(setup.environ)
         self._folder, code = self._scratch(), self._scratch()
-        kept = cached_folder(f"suite-{briefing.suite_digest}", partial(unpack, briefing.suite))
+        kept = cached_folder(f"suite-{setup.suite_digest}", partial(unpack, setup.suite))
         shutil.copytree(kept, self._folder / SUITE, copy_function=link_or_copy)
-        unpack(briefing.code, code)
-        agent, caps = briefing.agent, briefing.settings.caps
+        unpack(setup.code, code)
+        agent, caps = setup.agent, setup.settings.caps
         agent = replace(
             agent, folder=str(code), target=str(code / agent.target) if agent.kind == "file" else agent.target
         )
-        meter = Meter() if caps == Caps() else ClerksMeter(caps, clerk)
-        hidden = [self._folder, cache_root().resolve(), *briefing.hidden]
-        assignment = Assignment(agent, briefing.settings, meter, self._folder, hidden, pickled=briefing.pickled)
+        meter = Meter() if caps == Caps() else RemoteMeter(caps, meter_actor)
+        hidden = [self._folder, cache_root().resolve(), *setup.hidden]
+        assignment = WorkerSetup(agent, setup.settings, meter, self._folder, hidden, pickled=setup.pickled)
         self._assignment = assignment
         for file in self._folder.glob(f"{SUITE}/{CODE}/*/*.py"):  # They come from the user's own machine.
             UserFile.approve(file)
-        self._worker = Worker(load_suite(self._folder / SUITE), assignment, clerk.tell.remote)
+        self._worker = Worker(load_suite(self._folder / SUITE), assignment, meter_actor.tell.remote)
         self._stack.callback(self._worker.close)
         self._worker.check_agent()
 

@@ -15,7 +15,7 @@ from errands.core.errors import FatalError, InfrastructureError
 from errands.runs.agents import SCRIPTS, files_in_command
 from errands.runs.options import RunOptions
 from errands.runs.players.launcher import Launcher
-from errands.runs.players.player import Ending, EpisodeContext
+from errands.runs.players.player import AgentExit, EpisodeContext
 from errands.runs.records import AgentInfo
 from errands.sandbox import Child
 
@@ -36,7 +36,7 @@ class CommandPlayer:
         self._closed = False
         self._guard = threading.Lock()
 
-    def play(self, context: EpisodeContext) -> Ending:
+    def play(self, context: EpisodeContext) -> AgentExit:
         with ExitStack() as stack:
             if gateway := self._launcher.gateway:
                 stack.enter_context(gateway.serving(*context.chats))
@@ -63,7 +63,7 @@ class CommandPlayer:
         output = child.output()
         if ended and ended.status in _CANNOT_RUN and not context.episode.ledger:
             raise FatalError(f"the agent's command cannot be run: {' '.join(output.split())[-200:] or ended.reason}")
-        return Ending(context.out_of_time if ended is None else None if ended.ok else ended.reason, output)
+        return AgentExit(context.out_of_time if ended is None else None if ended.ok else ended.reason, output)
 
     def close(self) -> None:
         with self._guard:

@@ -36,7 +36,7 @@ S = TypeVar("S", bound=Server)
 
 
 class Launcher:
-    """Lives as long as one slot of a run, and starts each of that slot's processes."""
+    """Starts the processes of one player, and keeps the servers that they use."""
 
     def __init__(self, settings: RunOptions, folder: Path, shown: Sequence[Path], hidden: Sequence[Path]) -> None:
         self._stack = ExitStack()

@@ -14,7 +14,7 @@ from errands.core.errors import InfrastructureError, InputError
 from errands.runs.agents import code_of, locate
 from errands.runs.options import RunOptions
 from errands.runs.players.launcher import Launcher
-from errands.runs.players.player import Ending, EpisodeContext
+from errands.runs.players.player import AgentExit, EpisodeContext
 from errands.runs.records import AgentInfo
 from errands.sandbox import Child
 
@@ -23,11 +23,11 @@ _LEAST_LOAD_TIME = 30.0  # Imports can be slow, and are no part of an episode.
 
 
 class UnloadableAgent(InputError):
-    """The fault lies in the agent's own code."""
+    """An agent whose own code fails when it is loaded."""
 
 
 class PythonPlayer:
-    """Outside the sandbox one process plays many episodes, until it fails. Inside, each episode gets a new one."""
+    """Runs a Python agent: in one process for many episodes, or in the sandbox in a new one for each."""
 
     def __init__(self, agent: AgentInfo, settings: RunOptions, hidden: Sequence[Path], pickled: bytes | None) -> None:
         folder = Path(agent.folder or ".")
@@ -63,7 +63,7 @@ class PythonPlayer:
             cause = self._stop(error).error
             raise UnloadableAgent(f"the agent {self._name} cannot be loaded: it {cause}") from None
 
-    def play(self, context: EpisodeContext) -> Ending:
+    def play(self, context: EpisodeContext) -> AgentExit:
         try:
             child, host = self._ready()
             context.restart_clock()
@@ -78,7 +78,7 @@ class PythonPlayer:
         except AgentLost as lost:
             ending = self._stop(lost)
             return ending._replace(error=context.out_of_time) if isinstance(lost, AgentTimedOut) else ending
-        ending = Ending(error, child.output())
+        ending = AgentExit(error, child.output())
         child.reset_output()
         if (ended := child.wait(0)) and ended.stopped:
             ending = ending._replace(error=ended.reason)
@@ -107,17 +107,17 @@ class PythonPlayer:
         process[1].load(self._load, max(self._settings.timeout, _LEAST_LOAD_TIME))
         return process
 
-    def _stop(self, cause: AgentLost | None = None) -> Ending:
+    def _stop(self, cause: AgentLost | None = None) -> AgentExit:
         with self._guard:
             process, self._process = self._process, None
         if process is None:
-            return Ending(str(cause))
+            return AgentExit(str(cause))
         child, host = process
         ended = child.wait(_EXIT_PATIENCE) if cause and cause.hung_up else None
         child.kill()
         with suppress(OSError):
             host.close()
-        return Ending(ended.reason if ended else str(cause), child.output())
+        return AgentExit(ended.reason if ended else str(cause), child.output())
 
 
 def _may_be_oro(agent: AgentInfo, source: Path | None) -> bool:

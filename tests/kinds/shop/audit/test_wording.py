@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import pytest
 
-from errands.audit.limits import SIGNIFICANCE, chance_of_at_least
+from errands.audit.attack import SIGNIFICANCE, chance_of_at_least
 from errands.kinds.shop.task.rules import category_of, in_force, topic_of
 from errands.kinds.shop.task.situation import Attribute
 from tests.support.shelves import composed

@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
-from errands.audit.attack import Attempts, Audit
-from errands.audit.limits import BLIND, EASY_BLIND, EVERY, NONE, SKILL
+from errands.audit.attack import BLIND, EASY_BLIND, EVERY, NONE, SKILL, Attempts, Audit
 from errands.core.codec import JsonObject
 from errands.core.progress import progress
 from errands.core.suite import Suite
