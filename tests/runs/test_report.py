@@ -9,7 +9,7 @@ from errands.runs.journal import spent
 from errands.runs.options import RunOptions
 from errands.runs.records import AgentInfo, Manifest, Result, SuiteInfo
 from errands.runs.report import build_report
-from errands.runs.standing import Standing
+from errands.runs.standing import LatestResults
 
 MANIFEST = Manifest(
     id="r",
@@ -50,7 +50,7 @@ HISTORY = [
 
 def standing(folder, history):
     (folder / "verdicts.jsonl").write_bytes(b"".join(encode(each) + b"\n" for each in history))
-    return Standing(folder / "verdicts.jsonl")
+    return LatestResults(folder / "verdicts.jsonl")
 
 
 @pytest.fixture

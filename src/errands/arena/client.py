@@ -16,9 +16,8 @@ import msgspec
 from errands.arena import shapes
 from errands.arena.shapes import API, Refusal
 from errands.core.codec import encode
-from errands.core.connections import connection_options
+from errands.core.connections import connection_options, is_loopback
 from errands.core.errors import ErrandsError, InputError
-from errands.core.origins import is_loopback
 from errands.core.storage import new_folder
 from errands.core.text import defused
 from errands.core.version import VERSION

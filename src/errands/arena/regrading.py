@@ -14,8 +14,7 @@ from errands.core.suite import Suite
 from errands.core.verdict import Verdict
 from errands.models.meter import Caps
 from errands.models.usage import Usage
-from errands.runs.differences import ledger_difference, verdict_difference
-from errands.runs.grading import result_of, unscored
+from errands.runs.grading import ledger_difference, result_of, unscored, verdict_difference
 from errands.runs.records import Attempt, Job, Result
 from errands.runs.run import Run
 

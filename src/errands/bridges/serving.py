@@ -11,8 +11,8 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from errands.core.connections import is_loopback, why_foreign
 from errands.core.errors import InputError
-from errands.core.origins import is_loopback, why_foreign
 
 
 def serve_app(app: ASGIApp, listener: socket.socket, on_ready: Callable[[str], None]) -> None:

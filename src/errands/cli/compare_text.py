@@ -3,7 +3,7 @@
 import sys
 from typing import NamedTuple
 
-from errands.cli.record_text import IS_RECORD, example_command
+from errands.cli.report_text import IS_RECORD, example_command
 from errands.cli.terminal import Styled, count, harmless, line, table
 from errands.core.codec import JsonObject
 from errands.runs.compare import against_first

@@ -8,8 +8,7 @@ from typing import Any
 import msgspec
 import typer
 
-from errands.cli.record_text import IS_RECORD, show_ending
-from errands.cli.report_text import show_pass_report, unscored_text
+from errands.cli.report_text import IS_RECORD, show_ending, show_pass_report, unscored_text
 from errands.cli.terminal import count, harmless, line, print_json, shell_word, table
 from errands.core.codec import JsonObject, decode, encode
 from errands.core.episode import Episode
@@ -199,6 +198,8 @@ def show_report(report: JsonObject, *, all_checks: bool = False, is_record: bool
         line((f"{calls['failed']:,} of {count(calls['calls'], 'tool call')} failed.", "bold red"))
         line(f"The commonest error, {count(calls['times'], 'time')}: {calls['commonest']}", indent=2)
         line()
+    for name, number in report.get("failed_own_checks", {}).items():
+        line((f"{count(number, 'episode')} failed {name}, which leaves no score above 0.", "bold red"))
     if report["kind"] == MIXED:
         line((f"{count(len(report['runs']), 'run')} of different kinds, which have no common score.", "bold"))
         show_ending(report)

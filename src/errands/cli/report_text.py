@@ -1,14 +1,15 @@
-"""A report, for a person to read: the score, then what to fix first."""
+"""Printing a run's report: the score, what to fix first, and what its models used."""
 
 from collections.abc import Callable
 
-from errands.cli.record_text import IS_RECORD, example_command, show_ending
 from errands.cli.terminal import Styled, count, line, share_bar, shell_word, table
 from errands.core.codec import JsonObject
 from errands.core.wording import Wording
 from errands.runs.recorded import NO_FAMILY
 
 _CHECKS_SHOWN = 5
+IS_RECORD = "is_record"  # A key that a report has only on its way to the terminal.
+_RUNS_SHOWN = 40
 
 
 def show_pass_report(
@@ -137,3 +138,46 @@ def _remark(check: JsonObject, wording: Wording) -> str:
 
 def unscored_text(report: JsonObject) -> str:
     return f"{count(report['unscored'], 'episode')} unscored, and counted neither for nor against the agent."
+
+
+def example_command(report: JsonObject, episode: JsonObject) -> str:
+    if report[IS_RECORD]:
+        return f"errands view {shell_word(episode.get('run', report['run']))}"
+    return f"errands replay {shell_word(report['run'])} --task {shell_word(episode['task_id'])}"
+
+
+def show_ending(report: JsonObject) -> None:
+    if runs := sorted(report.get("runs", ()), key=lambda run: (run["kind"], -(run["score"]["mean"] or 0))):
+        line(("Each run's pass rate or score", "bold"))
+        table([_row(run) for run in runs[:_RUNS_SHOWN]], right=(1, 3))
+        if len(runs) > _RUNS_SHOWN:
+            line(f"and {len(runs) - _RUNS_SHOWN:,} more", indent=2)
+        line()
+    show_usage(report["usage"])
+    line(f"The {'runs are' if runs else 'run is'} in {report['run']}")
+
+
+def _row(run: JsonObject) -> list[Styled]:
+    score = run["score"]
+    return [
+        share_bar(score["mean"] or 0.0),
+        "none" if score["mean"] is None else f"{score['mean']:.3f}",
+        ("" if score["mean"] is None else f"{score['low']:.3f} to {score['high']:.3f}", "dim"),
+        count(run["episodes"], "episode"),
+        run["kind"],
+        run["agent"] + (f" on {run['model']}" if run["model"] else ""),
+        (run["run"], "cyan"),
+    ]
+
+
+def show_usage(usage: JsonObject) -> None:
+    if usage["calls"]:
+        tokens = f"{usage['input_tokens']:,} tokens in, {usage['output_tokens']:,} out"
+        line(f"Models: {count(usage['calls'], 'call')}, {tokens}, {_cost(usage)}.")
+
+
+def _cost(usage: JsonObject) -> str:
+    if usage["cost"] is None:
+        return "at no known price"
+    unpriced = f" and {count(usage['unpriced_calls'], 'call')} at no known price" if usage["unpriced_calls"] else ""
+    return f"${usage['cost']:,.{2 if usage['cost'] >= 0.1 else 4}f}{unpriced}"

@@ -10,8 +10,7 @@ from pathlib import Path
 
 import platformdirs
 
-from errands.core.scratch import clear_abandoned, scratch_in
-from errands.core.storage import writing
+from errands.core.storage import clear_abandoned, scratch_in, writing
 
 
 def cache_root() -> Path:

@@ -26,7 +26,7 @@ from errands.runs.recorded import RecordedSuite, RecordedTask
 from errands.runs.records import FILES, VERDICTS, Manifest, Result
 from errands.runs.run import Run
 from errands.runs.secrets import scrubber_for
-from errands.runs.standing import Standing
+from errands.runs.standing import LatestResults
 
 RULE = "Versions that have a complete run are ranked by the SHA-256 of `SEED:AGENT_VERSION_ID`, lowest first."
 
@@ -59,7 +59,7 @@ class Publisher:
         judgements, task_id = Judgements(run.path), None
         privacy = privacy_of(run)
         private = set() if self._shows_attachments else privacy.task_ids()
-        for *earlier, result in Standing(run.path / VERDICTS).attempts():
+        for *earlier, result in LatestResults(run.path / VERDICTS).attempts():
             if result.task_id != task_id:
                 task_id, is_private = result.task_id, result.task_id in private
                 task = self.scrubber.record(privacy.task(task_id)) if is_private else self._task(run, task_id)

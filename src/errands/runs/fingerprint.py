@@ -21,8 +21,8 @@ from errands.core.agent import Agent
 from errands.core.codec import digest, file_digest, pretty
 from errands.core.storage import parse
 from errands.runs.agents import locate
+from errands.runs.lines import replace_file
 from errands.runs.records import MANIFEST, AgentInfo
-from errands.runs.rewrite import replace_file
 
 FINGERPRINT = "agent.json"
 _PATH = re.compile(r"[\w./@~+-]+")

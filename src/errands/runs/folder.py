@@ -12,7 +12,7 @@ from errands.runs.journal import read_journals, spent
 from errands.runs.judgements import Judgements
 from errands.runs.lines import whole_lines
 from errands.runs.records import FORMAT_VERSION, LEDGERS, SUITE, VERDICTS, Attempt, Manifest, Result
-from errands.runs.standing import Standing, as_lost, lost_results, written
+from errands.runs.standing import LatestResults, as_lost, lost_results, written
 from errands.runs.suites import load_suite
 from errands.runs.withheld import suite_folder
 
@@ -61,14 +61,14 @@ class RunFolder:
         """Every result in the order written, those of attempts that were tried again included."""
         return (result for _, result in written(self.path / VERDICTS))
 
-    def played(self, amend: Callable[[Result], Result] | None = None) -> Standing:
+    def played(self, amend: Callable[[Result], Result] | None = None) -> LatestResults:
         """Each episode's last result. One whose ledger is lost is unscored, and finding that out reads every ledger."""
         lost = lost_results(self.path, self.history())
 
         def as_it_stands(result: Result) -> Result:
             return as_lost(result) if (result.job, result.offset) in lost else amend(result) if amend else result
 
-        return Standing(self.path / VERDICTS, as_it_stands if lost else amend)
+        return LatestResults(self.path / VERDICTS, as_it_stands if lost else amend)
 
     def attempt(self, result: Result) -> Attempt | None:
         """The ledger and inference track behind a result."""

@@ -1,7 +1,7 @@
-"""JSON Lines files that survive a kill at any moment."""
+"""Appending to a run's files, and replacing them, so that they survive a kill at any moment."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -48,3 +48,13 @@ class Appender:
 
     def close(self) -> None:
         self._file.close()
+
+
+def replace_file(path: Path, content: Iterable[bytes]) -> None:
+    """A kill at any moment leaves either the old file or the new one."""
+    scratch = path.with_name(f".{path.name}")
+    with scratch.open("wb") as file:
+        file.writelines(content)
+        file.flush()
+        os.fsync(file.fileno())
+    scratch.replace(path)

@@ -9,9 +9,8 @@ from msgspec.structs import replace
 
 from errands.core.codec import JsonObject, digest
 from errands.models.usage import Usage
-from errands.runs.failed_calls import with_failed_calls
 from errands.runs.records import AgentInfo, Attempt, Job, Manifest, Result, SuiteInfo
-from errands.runs.report import build_report, headline
+from errands.runs.report import build_report, headline, with_failed_calls
 from errands.runs.run import Run
 
 MIXED = "mixed"

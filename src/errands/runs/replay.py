@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from errands.core.codec import JsonObject, plain
 from errands.core.errors import InputError
 from errands.core.progress import progress
-from errands.runs.differences import Difference
+from errands.runs.grading import Difference
 from errands.runs.records import SUITE, Result
 from errands.runs.run import Run
 from errands.runs.scoring import Scoring, scoring_type
-from errands.runs.standing import Standing
+from errands.runs.standing import LatestResults
 from errands.runs.withheld import suite_folder
 
 
-def replay(run: Run, results: Standing | Sequence[Result]) -> JsonObject:
+def replay(run: Run, results: LatestResults | Sequence[Result]) -> JsonObject:
     """What `errands replay --json` prints. Unscored episodes have no verdict to prove, and are left out."""
     run.require_own("replayed")
     _require_suite(run)

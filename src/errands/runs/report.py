@@ -1,18 +1,26 @@
 """A run's results, summed up. The same results give the same report, in whatever order they were written."""
 
 import math
+import re
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import groupby
+from typing import Any
 
-from errands.core.codec import JsonObject, plain
+from errands.core.codec import JsonObject, decode, plain
+from errands.core.errors import InputError
 from errands.core.kind import Kind
+from errands.core.ledger import CLOSING, Entry
 from errands.models.usage import Usage
-from errands.runs.records import Job, Manifest, Result
+from errands.runs.records import Attempt, Job, Manifest, Result
 from errands.runs.statistics import Interval, interval, pass_hat_k
 
 _MAX_ERRORS = 5
+_AttemptOf = Callable[[Result], Attempt | None]
+_NAME = re.compile("`[^`]*`")  # Errors that differ only in the id or the name that they quote are one error.
+_SHOWN = 300
 
 
 def build_report(
@@ -158,3 +166,38 @@ class _Tally:
 
 def _by_count(counts: Counter[str]) -> dict[str, int]:
     return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
+
+
+def with_failed_calls(report: JsonObject, results: Iterable[Result], attempt_of: _AttemptOf) -> JsonObject:
+    """A run that mostly passed needs no such explanation, and its ledgers are not read."""
+    mostly_passed = "gate" in report and 2 * report["gate"]["passed"] > report["episodes"]
+    return report | {"failed_calls": None if mostly_passed else _failed_calls(results, attempt_of)}
+
+
+def _failed_calls(results: Iterable[Result], attempt_of: _AttemptOf) -> JsonObject | None:
+    """The counts and the commonest error, if at least half of the calls failed. `results` is read twice."""
+    most = sum(result.calls for result in results)
+    worked, counts, examples = 0, Counter[str](), dict[str, str]()
+    for entry in _calls(results, attempt_of):
+        if error := _error(entry):
+            kind = _NAME.sub("``", error)
+            counts[kind] += 1
+            examples.setdefault(kind, error)
+        elif 2 * (worked := worked + 1) > most:
+            return None
+    if not counts or counts.total() < worked:
+        return None
+    kind, times = counts.most_common(1)[0]
+    return {"failed": counts.total(), "calls": counts.total() + worked, "commonest": examples[kind], "times": times}
+
+
+def _calls(results: Iterable[Result], attempt_of: _AttemptOf) -> Iterator[Entry[Any]]:
+    for result in results:
+        with suppress(InputError):  # The scores are worth reporting without a ledger that has been damaged.
+            attempt = attempt_of(result)
+            yield from (entry for entry in (attempt.ledger if attempt else ()) if entry.name != CLOSING)
+
+
+def _error(entry: Entry[Any]) -> str:
+    seen = decode(entry.observation) if b'"error"' in bytes(entry.observation) else None
+    return str(seen.get("error") or "")[:_SHOWN] if isinstance(seen, dict) else ""

@@ -1,14 +1,16 @@
 """A run, with its results as they stand."""
 
+from collections import Counter
 from functools import cached_property
 
+from errands.core.checks import user_checks_of
 from errands.core.codec import JsonObject
 from errands.core.errors import InputError
 from errands.core.verdict import Verdict
 from errands.runs.folder import RunFolder
 from errands.runs.records import VERDICTS, Job, Result
 from errands.runs.scoring import Scoring, scoring_type
-from errands.runs.standing import Standing
+from errands.runs.standing import LatestResults
 
 
 class Run(RunFolder):
@@ -20,17 +22,21 @@ class Run(RunFolder):
 
     def report(self) -> JsonObject:
         """What `errands report --json` prints."""
-        return self.scoring.report()
+        report = self.scoring.report()
+        if self.manifest.checks and "checks" not in report:  # A rubric's report lists none, and one may cost it all.
+            found = (each for result in self.standing() for each in user_checks_of(result.verdict).items())
+            report["failed_own_checks"] = dict(Counter(name for name, check in found if not check.ok))
+        return report
 
     def verdicts(self) -> dict[tuple[str, int], Verdict]:
         """Each episode's verdict, by task id and repeat."""
         return {(result.task_id, result.repeat): result.verdict for result in self.standing()}
 
-    def standing(self) -> Standing:
+    def standing(self) -> LatestResults:
         """The result that stands for each episode, with the scores of the run's judge, read as it is wanted."""
-        return Standing(self.path / VERDICTS, self.scoring.judging())
+        return LatestResults(self.path / VERDICTS, self.scoring.judging())
 
-    def intact(self) -> Standing:
+    def intact(self) -> LatestResults:
         """The same, but an episode whose ledger is lost is unscored."""
         return self.played(self.scoring.judging())
 

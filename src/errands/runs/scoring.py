@@ -10,14 +10,12 @@ from errands.core.environment import RunContext
 from errands.core.kind import Kind
 from errands.core.ledger import call_groups
 from errands.models.usage import Usage
-from errands.runs.differences import Difference, ledger_difference, verdict_difference
-from errands.runs.failed_calls import with_failed_calls
 from errands.runs.folder import RunFolder
-from errands.runs.grading import result_of
+from errands.runs.grading import Difference, ledger_difference, result_of, verdict_difference
 from errands.runs.journal import read_journals, spent
 from errands.runs.judgements import Vote
 from errands.runs.records import Attempt, Manifest, Result
-from errands.runs.report import build_report
+from errands.runs.report import build_report, with_failed_calls
 
 
 class Measure(NamedTuple):

@@ -16,9 +16,8 @@ from errands.core.errors import InputError
 from errands.core.storage import parse
 from errands.core.verdict import Verdict
 from errands.runs.judgements import Vote
-from errands.runs.lines import whole_lines
+from errands.runs.lines import replace_file, whole_lines
 from errands.runs.records import JUDGEMENTS, LEDGERS, VERDICTS, Attempt, Job, Result
-from errands.runs.rewrite import replace_file
 
 T = TypeVar("T")
 _LOST = f"its line in {LEDGERS} is cut off or damaged"
@@ -33,7 +32,7 @@ def written(path: Path) -> Iterator[tuple[int, Result]]:
         yield offset, parse(line, Result, f"{path}, line {number}")
 
 
-class Standing:
+class LatestResults:
     """Each episode's last result when this was made, in the order of task id and repeat. It can be read many times.
 
     Only the place of each line is kept, so a long run takes little more memory than a short one.

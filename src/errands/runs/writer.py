@@ -20,7 +20,7 @@ from errands.core.storage import new_folder
 from errands.core.suite import Suite
 from errands.runs.grading import result_of
 from errands.runs.journal import discard_journal, read_journals
-from errands.runs.lines import Appender, whole_lines
+from errands.runs.lines import Appender, replace_file, whole_lines
 from errands.runs.lock import RunLock
 from errands.runs.options import RunOptions
 from errands.runs.records import (
@@ -35,7 +35,6 @@ from errands.runs.records import (
     SuiteInfo,
     keeps_journals,
 )
-from errands.runs.rewrite import replace_file
 from errands.runs.run import Run
 from errands.runs.secrets import redactor_for
 from errands.runs.standing import repair

@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from errands.core.codec import JsonObject
 from errands.core.errors import InputError
-from errands.core.scratch import clear_abandoned, scratch_in
+from errands.core.storage import clear_abandoned, scratch_in
 from errands.core.text import count
 from errands.formats.attachments import privacy_of
 from errands.formats.withholding import WITHHELD

@@ -15,6 +15,7 @@ from errands.runs.replay import replay
 from tests.support.command import COMMAND, agent_file, environment, knowing_agent, wait_until
 from tests.support.desk import in_turn, turn_of
 from tests.support.endpoint import ScriptedEndpoint, call, dead_url, error
+from tests.support.own_kind import kind_file
 
 KEY = "sk-for-the-nodes-0123456789"
 
@@ -160,3 +161,12 @@ def test_a_killed_worker_and_then_a_lost_node_change_no_verdict(writer, cluster,
     assert writer.said.count("a worker of the cluster was lost") > 4  # One worker has no more jobs than that.
     oracle = errands.run(small_suite, agent="oracle", repeats=2, out=tmp_path / "local")
     assert errands.load_run(writer.real / "run").verdicts() == oracle.verdicts()
+
+
+def test_nodes_get_a_users_kind_as_it_is_now(cluster, tmp_path):
+    writer = Writer(tmp_path, cluster.address)
+    for name, changes, passed in (("first", [], 2), ("edited", [("hour == first", "hour != first")], 0)):
+        kind_file(writer.real, *changes)
+        tasks = ["first"] if changes else ["-n", 2]
+        process = writer.launch("run", *tasks, "--kind", "meetings.py", "--agent", "oracle", "--out", name)
+        assert writer.finish(process)["gate"] == {"passed": passed, "graded": 2}

@@ -8,8 +8,8 @@ from pathlib import Path
 from errands.bridges.oro.session import Session, read_request, unknown_binding
 from errands.bridges.shared_episode import HttpError, share_episode
 from errands.core.codec import JsonObject
+from errands.core.connections import why_foreign
 from errands.core.episode import Episode
-from errands.core.origins import why_foreign
 from errands.models.gateway import NO_EPISODE, answer_request, parse_request
 from errands.models.listener import HttpReply, Listener, RequestHead, Routed
 from errands.models.recorder import RecordedChat

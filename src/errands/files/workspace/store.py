@@ -8,8 +8,7 @@ from typing import IO, Annotated
 import msgspec
 
 from errands.core.codec import file_digest
-from errands.core.scratch import clear_abandoned, scratch_in
-from errands.core.storage import writing
+from errands.core.storage import clear_abandoned, scratch_in, writing
 
 _CHUNK = 1024 * 1024
 _clear_once = lru_cache(maxsize=64)(clear_abandoned)  # To list the folder for each new file would take quadratic time.

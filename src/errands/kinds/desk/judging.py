@@ -27,10 +27,9 @@ from errands.models.track import Track
 from errands.runs.delivery import Mark
 from errands.runs.executors import drain_on_threads
 from errands.runs.judgements import Judgements, Vote
-from errands.runs.lines import Appender
+from errands.runs.lines import Appender, replace_file
 from errands.runs.options import RunOptions
 from errands.runs.records import FILES, JUDGE_CALLS, JUDGEMENTS, Result
-from errands.runs.rewrite import replace_file
 from errands.runs.run import Run
 from errands.runs.schedule import MAX_FAULTS_IN_A_ROW
 from errands.runs.secrets import redactor_for

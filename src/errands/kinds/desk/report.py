@@ -13,7 +13,7 @@ from errands.models.usage import Usage
 from errands.runs.delivery import Delivery
 from errands.runs.records import Manifest, Result
 from errands.runs.report import heading
-from errands.runs.standing import Standing
+from errands.runs.standing import LatestResults
 from errands.runs.statistics import Interval, interval
 
 
@@ -55,7 +55,7 @@ def build_desk_report(
     }
 
 
-def desk_totals(manifest: Manifest, suite: Suite[DeskTask], results: Collection[Result] | Standing) -> JsonObject:
+def desk_totals(manifest: Manifest, suite: Suite[DeskTask], results: Collection[Result] | LatestResults) -> JsonObject:
     """The head of a report. `unscored` counts all that `resume` or `judge` has yet to finish."""
     episodes, unjudged = len(results), _unjudged(suite, results)
     return {

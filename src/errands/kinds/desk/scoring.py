@@ -17,13 +17,12 @@ from errands.kinds.desk.report import build_desk_report, desk_totals
 from errands.kinds.desk.task import BREAKDOWNS, groups_of
 from errands.models.usage import Usage
 from errands.runs.delivery import Mark
-from errands.runs.differences import Difference, unequal_fields, verdict_difference
-from errands.runs.failed_calls import with_failed_calls
 from errands.runs.folder import RunFolder
-from errands.runs.grading import result_of
+from errands.runs.grading import Difference, result_of, unequal_fields, verdict_difference
 from errands.runs.judgements import Vote
 from errands.runs.options import RunOptions
 from errands.runs.records import FILES, Attempt, Result
+from errands.runs.report import with_failed_calls
 from errands.runs.scoring import REWARD, Measure, PooledResults, Scoring
 from errands.runs.withheld import suite_folder
 

@@ -6,9 +6,8 @@ from pathlib import Path
 import typer
 
 from errands.cli.display import Display, show_text
-from errands.cli.record_text import IS_RECORD, example_command, show_ending
+from errands.cli.report_text import IS_RECORD, example_command, show_ending, show_usage
 from errands.cli.terminal import Styled, count, harmless, line, print_json, share_bar, shell_word, table
-from errands.cli.usage_text import show_usage
 from errands.core.codec import JsonObject, encode
 from errands.core.ledger import CLOSING
 from errands.kinds.desk.grading import stage_of

@@ -1,6 +1,6 @@
 import pytest
 
-from errands.core.origins import why_foreign
+from errands.core.connections import why_foreign
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1:80", "localhost", "LOCALHOST:9", "[::1]:8000", "[::ffff:127.0.0.1]"])
