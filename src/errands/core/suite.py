@@ -170,8 +170,9 @@ class Suite(Generic[T]):
         return with_checks(verdict, run_checks(self._own_checks, task, ledger)) if self.checks else verdict
 
     def typed(self, ledger: Ledger) -> Ledger:
-        """A ledger that was read from a run has plain JSON for its events."""
-        if all(isinstance(event, msgspec.Struct) for entry in ledger for event in entry.events):
+        """A stored ledger has plain JSON for its events, or for its whole entries."""
+        are_entries = all(isinstance(entry, Entry) for entry in ledger)
+        if are_entries and all(isinstance(event, msgspec.Struct) for entry in ledger for event in entry.events):
             return ledger
         try:
             entries: Ledger = msgspec.json.decode(encode(ledger), type=list[Entry[self.definition.event_type]])  # type: ignore[name-defined]
