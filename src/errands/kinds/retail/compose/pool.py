@@ -35,6 +35,7 @@ class Thing:
         self.name, self.listings = name, listings
         self.category = category  # Set if the thing is a whole category.
         self.noun = f"{name.noun} item" if name.is_vague else name.noun
+        self.one = name.phrase().partition(" ")[2]  # What follows "another": "pair of boots".
         self.head = (nouns(name.noun) or [name.noun])[-1]  # Things with one head could be taken for each other.
 
     @cached_property
@@ -69,6 +70,11 @@ class Pool:
         return [
             thing for name in islice(self.catalog.manifest.categories, _MOST_CATEGORIES) for thing in self._in(name)
         ]
+
+    @cached_property
+    def plain_things(self) -> list[Thing]:
+        """Those that a customer calls by name, as "helmet" and unlike "accessories item"."""
+        return [thing for thing in self.things if not thing.name.is_vague] or self.things
 
     @cached_property
     def listings(self) -> list[tuple[Thing, Listing]]:

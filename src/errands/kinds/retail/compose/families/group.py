@@ -99,7 +99,7 @@ def build(draft: Draft) -> None:
     owners = set()
     for at, changed in live.items():
         entry, wave = entries[at], sum(at >= cut for cut in cuts)
-        owner = entry.person if entry.person in changed else next(iter(changed))
+        owner = _most_affected(entry.person, changed, final)
         where, source = ("in a later message", f"late:{wave}") if wave else ("in the thread", REQUEST)
         sources, where = (
             ([source, f"order:{entry.order_id}"], f"{where}, and in order {entry.order_id}")
@@ -118,7 +118,7 @@ def build(draft: Draft) -> None:
             )
     if not draft.plan.picks:
         raise Rejected("nobody wants anything")
-    team = draft.rng.choice(("team", "office", "club") if draft.is_office else ("family", "club", "book group"))
+    team = draft.rng.choice(("team", "office", "club") if draft.is_office else ("family", "club", "team"))
     offered = listed(
         [f"the {menu.name}" if _WHOLE not in menu.values else listed(menu.values[_WHOLE], "or") for menu in menus]
     )
@@ -128,6 +128,15 @@ def build(draft: Draft) -> None:
         ("which", "size", "color", "quantity"),
         Fact("", "It's all in the thread, and on the account. I know no more than that."),
     )
+
+
+def _most_affected(speaker: str, changed: dict[str, _Wish], final: dict[str, _Wish]) -> str:
+    """Somebody whose line would be short, or else over. The order shows only sums, in which changes may cancel out."""
+    wrong, right = _demand([*changed.values()]), _demand([final[name] for name in changed])
+    short = [name for name in changed if final[name][:2] in right - wrong and not final[name].is_out]
+    over = [name for name in changed if final[name][:2] in wrong - right]
+    names = short or over or [*changed]
+    return speaker if speaker in names else names[0]
 
 
 class _Thread:

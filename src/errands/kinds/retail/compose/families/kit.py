@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from decimal import Decimal
+from itertools import count
 from typing import NamedTuple
 
 from errands.catalog.terms import nouns
@@ -18,6 +19,7 @@ from errands.kinds.retail.model.task import Plan, Surprise
 _COLOR = "color"
 _NAMES = ("Aspen", "Birch", "Cove", "Dune", "Fjord", "Heath", "Isle", "Mesa", "Tarn", "Vale")
 _FITTINGS = ("Type A", "Type B", "Type C", "Type D")
+_LISTS = ("Shortlist", "Birthday", "Maybe", "Favourites", "Treats", "Payday", "Upgrade")
 _TRIES = 40
 
 
@@ -30,11 +32,13 @@ class _Set(NamedTuple):
 
 
 def build(draft: Draft) -> None:
-    if len({thing.head for thing in draft.pool.things if len(thing.listings) >= 3}) < 2:
+    if len({thing.head for thing in draft.pool.plain_things if len(thing.listings) >= 3}) < 2:
         raise Impossible("the catalog has too few kinds of thing to put together")
     titles, sold_out, before = list[str](), list[str](), Plan()
+    numbered = (f"Kit {number}" for number in count(1))
+    names = numbered if draft.is_office else iter(draft.rng.sample(_LISTS, len(_LISTS)))
     while draft.room > 0:
-        titles.append(title := f'"Set {len(titles) + 1}"')
+        titles.append(title := f'"{next(names)}"')
         is_anchored = draft.room == 1 or draft.chance(0.35)
         found = _draw(draft, draft.rng.choice((2, 3) if draft.room > 3 else (2,)))
         gone = _add(
@@ -49,7 +53,8 @@ def build(draft: Draft) -> None:
             before |= gone[1]
     if sold_out:
         draft.surprises.append(Surprise(sort="sell_out", keys=tuple(sold_out), before=before))
-    lists = f"my list {titles[0]}" if len(titles) == 1 else f"each of my lists {titles[0]} to {titles[-1]}"
+    several = f"{titles[0]} to {titles[-1]}" if draft.is_office and len(titles) > 3 else listed(titles)
+    lists = f"my list {titles[0]}" if len(titles) == 1 else f"each of my lists {several}"
     draft.opening.append(draft.say("kit_open", lists=lists))
 
 
@@ -171,7 +176,7 @@ def _correct(draft: Draft, link: Link, right: Item, other: str, slot: str, colum
 
 def _draw(draft: Draft, size: int) -> _Set:
     rng = draft.rng
-    things = [thing for thing in draft.pool.things if len(thing.listings) >= 3]
+    things = [thing for thing in draft.pool.plain_things if len(thing.listings) >= 3]
     for _ in range(_TRIES):
         owned = [thing for thing in things if ("*", thing.head) not in draft.taken_things] or things
         first = rng.choice(owned)

@@ -25,8 +25,8 @@ def build(draft: Draft) -> None:
     if len(parts) == 1:
         (part,) = parts
         whose = f"for my {part.person.relation} {part.person.name}" if part.person.name else ""
-        who = f"{part.person.name} is" if part.person.name else "I'm"
-        draft.opening += [draft.say("reorder_one", item=f"{part.thing.noun} {whose}".strip(), who=who), part.number]
+        item = f"{part.thing.one} {whose}".strip()
+        draft.opening += [draft.say("reorder_one", item=item, who=part.who), part.number]
     else:
         draft.opening.append(draft.say("reorder_many"))
         draft.items += [f"{capital(part.label)}. {part.number}".strip() for part in parts]
@@ -37,7 +37,7 @@ def _unused(draft: Draft) -> tuple[Person, Thing]:
     for _ in range(_TRIES):
         is_new = draft.chance(0.3 if draft.is_office else 0.5) and len(draft.people) < 60
         person = draft.new_person() if is_new else draft.rng.choice([draft.customer, *draft.people])
-        thing = draft.rng.choice(draft.pool.things)
+        thing = draft.rng.choice(draft.pool.plain_things)
         free = [item for item in thing.items_for(person.gender)[:60] if item.product_id not in draft.taken_products]
         if len(free) >= 4 and (person.name, thing.head) not in draft.taken_things:
             draft.taken_things.add((person.name, thing.head))
