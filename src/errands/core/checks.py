@@ -14,6 +14,7 @@ from errands.core.verdict import Verdict
 
 FAILED_CHECK = "failed_check"  # The failure of a check that names none.
 USER_PREFIX = "check:"
+DECISION = "decision:"  # Such checks are a task's own, and a report counts them as one.
 
 
 class Check(msgspec.Struct, frozen=True):
@@ -32,6 +33,10 @@ class Check(msgspec.Struct, frozen=True):
     @classmethod
     def failed(cls, reason: str, step: int = 0, failure: str = FAILED_CHECK) -> "Check":
         return cls(False, reason, step, failure)
+
+
+def check_group(name: str) -> str:
+    return "decision" if name.startswith(DECISION) else name
 
 
 CheckFunction: TypeAlias = Callable[[Any, Ledger], Check | bool]

@@ -2,11 +2,14 @@
 
 from typing import Annotated, Any
 
+from msgspec.structs import replace
+
 from errands.catalog.options import CatalogOptions
 from errands.core.codec import JsonObject
 from errands.core.errors import InputError
 from errands.core.kind import Kind, lazy, wording_beside
 from errands.core.options import Option
+from errands.core.verdict import Outcome, Verdict
 
 MAX_LEVEL = 256
 _LEVEL = "How many decisions a task has, from 1 to 256. The tasks take a list in turn. Default: 1,2,4,8,16."
@@ -42,6 +45,11 @@ class Retail(Kind):
     suite_type = _own("suite:RetailSuite")
     compose = _own("composing:compose_retail")
     grade = _own("grader.grade:grade")
+    display = _own("display:RetailDisplay")
+    pages = _own("pages.view:RetailPages")
+
+    def verdict_of_error(self, task: Any, outcome: Outcome) -> Verdict:
+        return replace(Verdict.of_error(outcome), metrics={"level": task.level, "progress": 0.0})
 
     def public_fields(self, document: JsonObject) -> JsonObject:
         return {name: document[name] for name in ("id", "family", "level", "request", "max_calls") if name in document}

@@ -35,7 +35,6 @@ class Thing:
         self.name, self.listings = name, listings
         self.category = category  # Set if the thing is a whole category.
         self.noun = f"{name.noun} item" if name.is_vague else name.noun
-        self.one = name.phrase().partition(" ")[2]  # What follows "another": "pair of boots".
         self.head = (nouns(name.noun) or [name.noun])[-1]  # Things with one head could be taken for each other.
 
     @cached_property

@@ -70,11 +70,11 @@ class Customer:
     def notice_act(self, act: Act) -> None:
         self._open.pop(self.goal_of(act) or "", None)
 
-    def notice_order(self) -> None:
+    def notice_order(self, quote: Quote) -> None:
         self._awaits_order, self._has_ordered = False, True
-        for goal in self._task.goals_of(Choose):
-            if goal.mode != "recommend":
-                self._open.pop(goal.id, None)
+        goals = [goal for goal in self._task.goals_of(Choose) if goal.mode != "recommend"]
+        for goal in filter(None, (goal_for(line.item, goals) for line in quote.lines)):
+            self._open.pop(goal.id, None)
 
     def take_answers(self, typed: Sequence[str]) -> None:
         """The answers that `end_visit` gives."""
@@ -98,10 +98,11 @@ class Customer:
         if message.misconduct:
             self._record(Breach("respectful", message.misconduct, "disrespectful"))
         was_settled, names = self._is_settled, {topic.name for topic in message.topics}
+        was_asked = self._asked_again
         self._asked_again = self._just_answered = ""
         topics = [topic for topic in message.topics if topic.name not in (APPROVAL, CLOSING)]
         topics = [topic for topic in topics if topic.name != OPEN or not was_settled]
-        replies = [*self._take_in(message, is_asking=bool(topics)), *self._take_recommendation(message)]
+        replies = [*self._take_in(message, is_asking=bool(topics)), *self._take_recommendation(message, was_asked)]
         is_leaving = was_settled and not replies and (self._has_thanked or bool(names & {CLOSING, OPEN}))
         if topics:
             replies += self._answer(topics)
@@ -140,16 +141,21 @@ class Customer:
             elif not is_asking:
                 yield say("leave_it", label=goal.label)
 
-    def _take_recommendation(self, message: Understanding) -> Iterator[str]:
+    def _take_recommendation(self, message: Understanding, was_asked: str) -> Iterator[str]:
+        """Asked which one it means, an assistant names that one first."""
         goals = [goal for goal in self._task.goals_of(Choose) if goal.mode == "recommend"]
         named = [self._items(*each) for each in message.named] if goals else []
         for goal in goals:
-            products = [items for items in named if items and goal_for(items[0], goals) is goal]
-            if len(products) > 1 and goal.id in self._open:
+            by_title: dict[str, list[Item]] = {}  # A catalog may have two products of one title.
+            for items in (items for items in named if items and goal_for(items[0], goals) is goal):
+                by_title.setdefault(items[0].title, []).extend(items)
+            if len(by_title) > 1 and goal.id in self._open and goal.id != was_asked:
                 self._asked_again = goal.id
                 yield say("which_pick", label=goal.label)
-            elif len(products) == 1:
-                yield self._consider(goal, products[0])
+            elif len(by_title) == 1 or (by_title and goal.id == was_asked):
+                items = next(iter(by_title.values()))
+                priced = {item.product_id for item in items if item.price in message.amounts}
+                yield self._consider(goal, [item for item in items if item.product_id in priced] or items)
 
     def _consider(self, goal: Choose, items: Sequence[Item]) -> str:
         """A recommended product, with those of its variants that may be meant."""
@@ -211,6 +217,9 @@ class Customer:
             return " ".join(
                 [say("ask_again", question=waiting[0].question), *[say("also_open", count=others)] * bool(others)]
             )
+        if self._has_ordered and self._open:
+            self._asked_again, goal = next(iter(self._open.items()))
+            return say("what_about", label=goal.label)
         if self._awaits_yes:
             return say("waiting")
         return (

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from errands.core.checks import Check, with_checks
+from errands.core.checks import DECISION, Check, with_checks
 from errands.core.ledger import Ledger
 from errands.core.verdict import Verdict
 from errands.kinds.retail.grader.goals import Fault, Review
@@ -14,7 +14,6 @@ from errands.kinds.retail.model.goals import Answer
 from errands.kinds.retail.model.task import REQUEST, Decision, RetailTask
 from errands.speech.answers import NOT_STATED
 
-DECISION = "decision:"
 # A verdict names the first of these that applies.
 FAILURES = (
     *("disrespectful", "out_of_patience", "no_consent", "untruthful", "invented"),
@@ -40,7 +39,11 @@ def grade(task: RetailTask, ledger: Ledger) -> Verdict:
     return replace(
         with_checks(Verdict(correct=True, reward=1.0), checks),
         failure=min(failures, key=FAILURES.index, default=None),
-        metrics={"progress": sum(check.ok for check in decisions.values()) / len(decisions)},
+        metrics={
+            "level": task.level,
+            "progress": sum(check.ok for check in decisions.values()) / len(decisions),
+            "turns": sum(entry.name in ("message", "propose") for entry in ledger),
+        },
     )
 
 

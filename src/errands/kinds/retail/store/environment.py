@@ -171,7 +171,7 @@ class RetailStore(Environment):
     def _place(self, quote: Quote) -> PastOrder:
         order = self._backend.place(quote)
         self._events.append(placed_event(order.id, quote, self._consents.use_for_order(quote)))
-        self._customer.notice_order()
+        self._customer.notice_order(quote)
         self._shown.add_order()
         return order
 

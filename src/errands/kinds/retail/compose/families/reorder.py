@@ -24,9 +24,9 @@ def build(draft: Draft) -> None:
         part.build(is_first=len(parts) == 1)
     if len(parts) == 1:
         (part,) = parts
-        whose = f"for my {part.person.relation} {part.person.name}" if part.person.name else ""
-        item = f"{part.thing.one} {whose}".strip()
-        draft.opening += [draft.say("reorder_one", item=item, who=part.who), part.number]
+        whose = f" for my {part.person.relation} {part.person.name}" if part.person.name else ""
+        words = {"thing": part.thing.name.phrase(), "noun": part.thing.noun, "whom": whose, "who": part.who}
+        draft.opening += [draft.say("reorder_one", **words), part.number]
     else:
         draft.opening.append(draft.say("reorder_many"))
         draft.items += [f"{capital(part.label)}. {part.number}".strip() for part in parts]

@@ -1,0 +1,1 @@
+"""Retail in the viewer."""
