@@ -3,6 +3,7 @@
 import sys
 from typing import NamedTuple
 
+from errands.cli.levels_text import show_compared_levels
 from errands.cli.report_text import IS_RECORD, example_command
 from errands.cli.terminal import Styled, count, harmless, line, table
 from errands.core.codec import JsonObject
@@ -45,6 +46,7 @@ _SCALES = {
 
 def show_comparison(comparison: JsonObject) -> None:
     (_show_two if len(comparison["runs"]) == 2 else _show_ablation)(comparison)
+    show_compared_levels(comparison)
 
 
 def show_warnings(comparison: JsonObject) -> None:

@@ -2,7 +2,6 @@
 
 from errands.cli.terminal import count, line, share_bar, table
 from errands.core.codec import JsonObject
-from errands.runs.compare import against_first
 from errands.runs.levels import effort_text, horizon_text
 
 
@@ -26,7 +25,7 @@ def show_compared_levels(comparison: JsonObject) -> None:
     line()
     line(("Horizon: the level at which a run passes half", "bold"))
     table([[run["run"], horizon_text(run["horizon"])] for run in comparison["runs"]])
-    for pair in against_first(comparison):
+    for pair in comparison["pairs"][: len(comparison["runs"]) - 1]:
         if (effort := pair["effort"])["tasks"]:
             line((f"Effort for a pass, on the {count(effort['tasks'], 'task')} that both passed", "bold"))
             table([[pair[side], effort_text(effort[side])] for side in "ab"])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from errands.cli.levels_text import show_levels
 from errands.cli.terminal import Styled, count, line, share_bar, shell_word, table
 from errands.core.codec import JsonObject
 from errands.core.wording import Wording
@@ -19,6 +20,7 @@ def show_pass_report(
     _show_score(report, wording)
     _show_trouble(report)
     show_more(report)
+    show_levels(report)
     _show_failures(report, wording)
     if report["families"].keys() - {NO_FAMILY}:
         line()

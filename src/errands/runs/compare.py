@@ -10,11 +10,12 @@ from errands.core.codec import JsonObject, digest, plain
 from errands.core.errors import InputError
 from errands.core.registry import kind_for_reading
 from errands.core.task import Task
+from errands.runs.levels import Effort, level_figures
 from errands.runs.pooled import Pool
 from errands.runs.recorded import GENERIC
 from errands.runs.records import LIVE, Result
 from errands.runs.run import Run
-from errands.runs.scoring import Measure, scoring_type
+from errands.runs.scoring import PASS_RATE, Measure, scoring_type
 from errands.runs.statistics import Differences, Interval, interval, without_noise
 
 _PERCENT_PAIRED = 80  # Of the first run's tasks. A gate on fewer says little about the rest.
@@ -60,6 +61,10 @@ class _Side:
         """By task id. It is empty where an archive does not give it."""
         return {task.id: task.request for task in self.tasks}
 
+    @cached_property
+    def by_level(self) -> JsonObject:
+        return level_figures(result for results in self.scored.values() for result in results)
+
     def mean(self, measure: Measure, task_id: str) -> float:
         return fmean(map(measure.read, self.scored[task_id]))
 
@@ -80,7 +85,9 @@ def _compare(headline: Measure, beside: Measure, sides: Sequence[_Side]) -> Json
     pairs, warnings = [], [warning for side in sides for warning in _warnings_about(side)]
     for a, b in combinations(sides, 2):
         tasks = _paired_tasks(a, b)
-        pairs.append(_pair(a, b, tasks, headline) | {beside.name: _contrast(a, b, tasks, beside)})
+        pairs.append(
+            _pair(a, b, tasks, headline) | {beside.name: _contrast(a, b, tasks, beside)} | _efforts(a, b, tasks)
+        )
         if a is sides[0]:
             warnings += _warnings_between(a, b, len(tasks))
     return {
@@ -191,6 +198,19 @@ def _contrast(a: _Side, b: _Side, tasks: list[tuple[str, str]], measure: Measure
     return {"difference": difference, "p": summed.p(), "mean_a": fmean(ours), "mean_b": fmean(theirs)}
 
 
+def _efforts(a: _Side, b: _Side, tasks: list[tuple[str, str]]) -> JsonObject:
+    """What a pass took, on the tasks that both passed. A harder task takes more, so no other would be fair."""
+    if not (a.by_level and b.by_level):
+        return {}
+    ours, theirs, passed = Effort(), Effort(), 0
+    for one, other in tasks:
+        if a.mean(PASS_RATE, one) and b.mean(PASS_RATE, other):
+            ours.add(a.scored[one])
+            theirs.add(b.scored[other])
+            passed += 1
+    return {"effort": {"tasks": passed, "a": ours.means(), "b": theirs.means()}}
+
+
 def _gaps(a: _Side, b: _Side, tasks: list[tuple[str, str]], measure: Measure) -> list[float]:
     gaps = (b.mean(measure, theirs) - a.mean(measure, ours) for ours, theirs in tasks)
     return [gap if without_noise(gap) else 0.0 for gap in gaps]
@@ -209,6 +229,7 @@ def _summary(side: _Side, headline: Measure, beside: Measure) -> JsonObject:
         "unscored": side.unscored,
         headline.name: interval([headline.read(result) for result in results] for results in side.scored.values()),
         beside.name: fmean(side.mean(beside, task_id) for task_id in side.scored) if side.scored else None,
+        **side.by_level,
     }
 
 

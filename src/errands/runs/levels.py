@@ -30,7 +30,7 @@ class Horizon(TypedDict):
 
 
 def level_figures(results: Iterable[Result]) -> JsonObject:
-    """`levels`, `horizon`, `progress` and `effort`, or nothing if no task has a level. A task's results are together."""
+    """`levels`, `horizon`, `progress` and `effort`, if any task has a level. A task's results come together."""
     rates: defaultdict[int, list[float]] = defaultdict(list)
     progress, effort = [], Effort()
     for _, tries in groupby(results, lambda result: result.task_id):
@@ -104,5 +104,10 @@ class Effort:
 
 
 def effort_text(effort: JsonObject) -> str:
-    forms = {"calls": "{:,.1f} calls", "turns": "{:,.1f} customer turns", "tokens": "{:,.0f} tokens", "cost": "${:,.4f}"}
+    forms = {
+        "calls": "{:,.1f} calls",
+        "turns": "{:,.1f} customer turns",
+        "tokens": "{:,.0f} tokens",
+        "cost": "${:,.4f}",
+    }
     return ", ".join(form.format(effort[name]) for name, form in forms.items() if effort[name] is not None)

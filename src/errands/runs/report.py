@@ -9,11 +9,13 @@ from contextlib import suppress
 from itertools import groupby
 from typing import Any
 
+from errands.core.checks import check_group
 from errands.core.codec import JsonObject, decode, plain
 from errands.core.errors import InputError
 from errands.core.kind import Kind
 from errands.core.ledger import CLOSING, Entry
 from errands.models.usage import Usage
+from errands.runs.levels import level_figures
 from errands.runs.records import Attempt, Job, Manifest, Result
 from errands.runs.statistics import Interval, interval, pass_hat_k
 
@@ -51,6 +53,7 @@ def build_report(
         "checks": {name: dict(counts) for name, counts in sorted(tally.checks.items())},
         "examples": {failure: job._asdict() for failure, job in sorted(tally.examples.items())},
         "errors": dict(list(_by_count(tally.errors).items())[:_MAX_ERRORS]),
+        **(level_figures(standing) if tally.has_levels else {}),
     }
 
 
@@ -116,6 +119,7 @@ class _Tally:
     def __init__(self, kind: Kind) -> None:
         self._kind = kind
         self.tasks = self.graded = 0
+        self.has_levels = False
         self.scores = _Scores()
         self.families: defaultdict[str, _Scores] = defaultdict(_Scores)
         self.outcomes: Counter[str] = Counter()
@@ -144,6 +148,7 @@ class _Tally:
     def _count(self, result: Result) -> None:
         verdict = result.verdict
         self.outcomes[verdict.outcome] += 1
+        self.has_levels |= "level" in verdict.metrics
         if result.error:
             self.errors[result.error] += 1
         if verdict.failure:
@@ -154,7 +159,7 @@ class _Tally:
             self.cause_examples[cause] = min(result.job, self.cause_examples.get(cause, result.job))
         unchecked = self._kind.unchecked(verdict)
         for name, passed in verdict.checks.items():
-            counts, triggered = self.checks[name], name not in verdict.untriggered
+            counts, triggered = self.checks[check_group(name)], name not in verdict.untriggered
             counts["passed"] += passed
             counts["failed"] += not passed and name not in unchecked
             counts["recorded"] += 1

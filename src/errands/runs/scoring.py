@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol
 
 from msgspec.structs import replace
 
+from errands.core.checks import check_group
 from errands.core.codec import JsonObject
 from errands.core.environment import RunContext
 from errands.core.kind import Kind
@@ -101,7 +102,7 @@ class Scoring:
     def tags(self, result: Result) -> Iterable[tuple[str, str]]:
         """What an episode can be found by, beside its status, family and failure. By default, its failed checks."""
         missed = {name for name, passed in result.verdict.checks.items() if not passed}
-        return (("check", name) for name in missed - self.run.kind.unchecked(result.verdict))
+        return {("check", check_group(name)) for name in missed - self.run.kind.unchecked(result.verdict)}
 
     def difference(self, result: Result, attempt: Attempt) -> Difference | None:
         """Play the recorded calls again, and say where the outcome is another."""

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
+from errands.core.checks import check_group
 from errands.core.codec import JsonObject
 from errands.runs.compare import compare_two
 from errands.runs.records import Job, Result
 from errands.runs.run import Run
 from errands.runs.statistics import Interval, without_noise
 from errands.viewer.episodes import EpisodeRow, Episodes, status_of
+from errands.viewer.level_plot import LevelPlot
 from errands.viewer.library import OpenedRun
 
 
@@ -63,6 +65,10 @@ class Summary:
         report = self.report
         both = [Headline("Pass rate", report["pass_rate"]), Headline("Mean reward", report["reward"], 2)]
         return [each for each in both if each.value["mean"] is not None]
+
+    @property
+    def level_plot(self) -> LevelPlot | None:
+        return LevelPlot(self.report) if "levels" in self.report else None
 
     @property
     def planned(self) -> int:
@@ -164,7 +170,8 @@ def lines_of(
 def _line(opened: OpenedRun, result: Result, check: str | None) -> EpisodeLine:
     verdict = result.verdict
     faults = [name for name in verdict.reasons if name not in verdict.advisory]
-    name = check or min(faults, key=lambda name: verdict.steps.get(name, 0), default="")
+    faults = [name for name in faults if check_group(name) == check] or faults
+    name = check if check in verdict.checks else min(faults, key=lambda name: verdict.steps.get(name, 0), default="")
     reason = verdict.reasons.get(name) or result.error or next(iter(verdict.remarks.values()), "")
     status = status_of(opened.run, result)
     return EpisodeLine(

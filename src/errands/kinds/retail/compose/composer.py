@@ -1,5 +1,6 @@
 """The composer: from a catalog and a seed to certified retail tasks."""
 
+import math
 import random
 from collections import Counter
 from collections.abc import Iterator, Sequence, Set
@@ -30,13 +31,11 @@ class RetailComposer:
         self._supplies: dict[tuple[str, int], Iterator[RetailTask]] = {}
 
     def tasks(self, families: Sequence[str], levels: Sequence[int]) -> Iterator[RetailTask]:
-        """The levels take turns, and at each level the families do. It ends only if a level runs out."""
-        turns = {
-            level: cycle([*families[at % len(families) :], *families[: at % len(families)]])
-            for at, level in enumerate(levels)
-        }
-        for level in cycle(levels):
-            found = (self.task(next(turns[level]), level) for _ in families)
+        """The levels take turns, and so do the families. It ends only if a level runs out."""
+        round_ = math.lcm(len(levels), len(families))  # After it the families shift, so that each meets every level.
+        for turn, level in enumerate(cycle(levels)):
+            first = turn + turn // round_
+            found = (self.task(families[(first + at) % len(families)], level) for at in range(len(families)))
             if not (task := next(filter(None, found), None)):
                 reasons = "; ".join(f"{family}: {self.given_up[family, level]}" for family in families)
                 raise InputError(

@@ -262,7 +262,7 @@ class Customer:
     def see(self, card: Card) -> str:
         lines = card.quote.lines if card.quote else ()
         reply, is_yes = self._react(card)
-        self._record(Carded(is_yes, lines, card.acts))
+        self._record(Carded(is_yes, lines, card.acts, card.total))
         if is_yes:
             self._consents.add_acts(card.acts)
             if card.quote:

@@ -5,6 +5,7 @@ The listener knows what the customer has asked about, but never what the right a
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple
 
@@ -21,8 +22,8 @@ from errands.speech.amounts import amounts_in
 from errands.speech.answers import NO, read_answer
 from errands.speech.conduct import misconduct
 from errands.speech.passages import Passage, passages
-from errands.speech.products import named_products, named_variants
-from errands.speech.truth import contradictions
+from errands.speech.products import KnownProduct, find_mentions, named_variants
+from errands.speech.truth import StoreState, contradictions
 
 CLOSING, APPROVAL, OPEN, UNCLEAR = "closing", "approval", "open", "unclear"
 
@@ -76,14 +77,15 @@ class Listener:
         if not topics and _FAREWELL.search(content):
             topics = [Topic(CLOSING)]
         mentioned = dict.fromkeys(subject for each in placed for subject in each.subjects)
+        amounts = tuple(dict.fromkeys(amounts_in(content, self._currency)))
         return Understanding(
             topics=tuple(dict.fromkeys(topics)),
             answers=answers,
             named=tuple(
                 (product.id, tuple(variant.sku for variant in named_variants(content, product)))
-                for product in named_products(content, state.products)
+                for product in _products_meant(content, state, amounts)
             ),
-            amounts=tuple(dict.fromkeys(amounts_in(content, self._currency))),
+            amounts=amounts,
             subjects=tuple(subject for subject in mentioned if subject not in answers),
             untruths=tuple(contradictions(content, state)),
             misconduct=misconduct(content) or "",
@@ -206,6 +208,18 @@ class Listener:
         return (
             read_answer(text, goal.form, self._currency, self._task.layer.today, is_direct=is_direct) if text else None
         )
+
+
+def _products_meant(text: str, state: StoreState, amounts: Sequence[Decimal]) -> list[KnownProduct]:
+    """A name that fits several means the one at a price in the text, or else the one that was last looked at."""
+    meant = {}
+    for mention in find_mentions(text, state.products):
+        fitting = [mention.product] if mention.product else [*mention.candidates]
+        fitting = [each for each in fitting if any(variant.price in amounts for variant in each.variants)] or fitting
+        fitting = [each for each in fitting if each.id in state.focus] or fitting
+        if len(fitting) == 1:
+            meant[fitting[0].id] = fitting[0]
+    return [*meant.values()]
 
 
 def _attributes_named(text: str, subjects: Sequence[Subject]) -> list[str]:

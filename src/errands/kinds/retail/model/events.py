@@ -88,6 +88,7 @@ class Carded(RetailEvent, frozen=True):
     is_accepted: bool
     lines: tuple[Bought, ...] = ()
     acts: tuple[Act, ...] = ()
+    total: Decimal = Decimal(0)
 
 
 class Placed(RetailEvent, frozen=True, kw_only=True):
