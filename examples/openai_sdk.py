@@ -13,7 +13,7 @@ client = OpenAI()
 
 def run(episode):
     messages = [
-        {"role": "system", "content": "You shop for a customer. Act only through the tools, and follow their rules."},
+        {"role": "system", "content": "You serve a store's customer. Follow the rules in the tools' descriptions."},
         {"role": "user", "content": episode.request},
     ]
     while not episode.done:
@@ -21,6 +21,9 @@ def run(episode):
             model=os.environ["ERRANDS_MODEL"], messages=messages, tools=episode.tools
         )
         reply = response.choices[0].message
-        if not reply.tool_calls:
+        if reply.tool_calls:
+            messages += [reply.to_dict(), *episode.step(reply.tool_calls)]
+        elif answer := episode.say(reply.content):
+            messages += [reply.to_dict(), {"role": "user", "content": answer}]
+        else:
             return
-        messages += [reply.to_dict(), *episode.step(reply.tool_calls)]

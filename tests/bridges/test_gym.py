@@ -60,12 +60,16 @@ def test_a_wrong_option_is_an_input_error(env, options):
         env.reset(options=options)
 
 
-@pytest.mark.parametrize("action", ["order it", "", "[]", "3", '{"args": {}}', "\ud83d", "[" * 9999, None])
+@pytest.mark.parametrize("action", ["{order it", "", "[]", 3, '{"args": {}}', "{\ud83d", "[" * 9999, None])
 def test_nonsense_is_explained_and_cut_off_at_the_budget(env, episode, action):
     steps = [env.step(action) for _ in range(episode.max_calls)]
     assert "An action is JSON" in steps[0][0]
     assert [step[3] for step in steps].index(True) == episode.max_calls - 1
     assert steps[-1][1:3] == (0.0, False)
+
+
+def test_plain_text_is_a_message_and_its_observation_is_the_answer(env, episode):
+    assert env.step("What size do you need?")[0] == episode.call("message", content="What size do you need?")["shopper"]
 
 
 def test_finishing_with_the_very_last_call_is_not_being_cut_off(env, episode):

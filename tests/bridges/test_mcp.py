@@ -145,6 +145,13 @@ def test_a_unix_socket_serves_and_is_removed(socket_path, episode):
     assert not socket_path.exists()
 
 
+def test_a_plain_reply_is_posted_beside_the_tools_and_answered(http, path, episode):
+    answer = http.post(f"{path}/say", content="What size do you need?").text
+    assert [(entry.name, entry.observed()) for entry in episode.ledger] == [("message", {"shopper": answer})]
+    episode.end()
+    assert http.post(f"{path}/say", content="Goodbye.").text == ""
+
+
 class Gallery(Counter):
     def act(self, name, args, step, group):
         return Effect({"images": [{"label": "chart.png", "media_type": "image/png", "data": "AAAA"}]})

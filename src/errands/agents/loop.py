@@ -8,7 +8,7 @@ from typing import Any, Literal, Protocol, TypeAlias
 
 import msgspec
 
-from errands.agents.messages import count_images, image_message, prune, take_images, without_images
+from errands.agents.messages import count_images, image_message, prune, said, take_images, without_images
 from errands.core.agent import AgentEpisode
 from errands.core.calls import unpack_tool_call
 from errands.core.codec import JsonObject, digest
@@ -32,6 +32,9 @@ class LoopStage(Protocol):
     def done(self) -> bool: ...
 
     def step(self, tool_calls: Iterable[Any] | None) -> list[JsonObject]: ...
+
+    def say(self, text: str) -> str | None:
+        """The person's answer to a plain reply. None if it reaches nobody."""
 
     def ask(self, messages: list[JsonObject]) -> JsonObject:
         """The model's next reply. `messages` may be made shorter in place."""
@@ -68,6 +71,9 @@ class _WholeEpisode:
     def step(self, tool_calls: Iterable[Any] | None) -> list[JsonObject]:
         return self._episode.step(tool_calls)
 
+    def say(self, text: str) -> str | None:
+        return self._episode.say(text)
+
     def ask(self, messages: list[JsonObject]) -> JsonObject:
         while True:  # Each pruning makes the conversation shorter, so this ends.
             try:
@@ -102,20 +108,22 @@ def run_stage(stage: LoopStage, messages: list[JsonObject], max_turns: int) -> S
         reply = _ask(stage, messages)
         calls = reply.get("tool_calls") or []
         results = stage.step(calls) if calls else []
+        answer = None if calls else stage.say(said(reply))
         if stage.done:
             messages += [reply, *results]
             break
         taken = [take_images(result) for result in results]
         messages += [reply, *stage.show([text for text, _ in taken], [each for _, some in taken for each in some])]
-        outcomes = set(map(_outcome, calls, results))
+        outcomes = set(map(_outcome, calls, results)) if answer is None else {digest([said(reply), answer])}
         seen.update(outcomes)
         if any(seen[outcome] <= _TIMES_ALLOWED for outcome in outcomes):
-            setbacks = 0
+            setbacks, warning = 0, None
         elif setbacks == MAX_SETBACKS:
             return "repeating" if calls else "no_calls"
         else:
-            setbacks += 1
-            messages.append({"role": "user", "content": wording().repeated if calls else nudge})
+            setbacks, warning = setbacks + 1, wording().repeated if calls else nudge
+        if answer or warning:  # As one message, since some chat templates refuse two in a row.
+            messages.append({"role": "user", "content": "\n\n".join(filter(None, (answer, warning)))})
     return "done" if stage.done else "out_of_turns"
 
 

@@ -15,6 +15,14 @@ _SHORTEST_CLIP = 400  # Characters. What a person said is mostly shorter, and so
 _CLOSING_TAG = re.compile(r"\n</\w{1,30}>\Z")
 
 
+def said(reply: JsonObject) -> str:
+    """What a reply says in plain text, without its reasoning."""
+    content = reply.get("content")
+    if isinstance(content, list):
+        content = "".join(str(part.get("text", "")) for part in content if isinstance(part, dict))
+    return str(content or "").rpartition("</think>")[2].strip()
+
+
 def take_images(result: JsonObject) -> tuple[JsonObject, list[JsonObject]]:
     """A tool message with labels in place of its pictures, and the pictures."""
     if '"images"' not in result["content"]:

@@ -6,7 +6,8 @@ from errands.core.data import load_data
 
 
 def run(episode: AgentEpisode) -> None:
-    system = load_data(__file__, "react.toml", dict[str, str])["system"].strip()
+    texts = load_data(__file__, "react.toml", dict[str, str])
+    system = f"{texts['system']}\n{texts['replies_read' if episode.takes_replies else 'replies_unread']}"
     request = {"role": "user", "content": episode.request}
     messages = [{"role": "system", "content": system}, request]
     if run_loop(episode, messages) == "no_calls" and all(message["role"] != "tool" for message in messages):

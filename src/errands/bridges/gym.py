@@ -37,7 +37,10 @@ class AnyText(gymnasium.spaces.Text):
 
 
 class ErrandsEnv(gymnasium.Env[str, str]):
-    """The first observation is the request. An action is a tool call in JSON, and its observation is JSON too."""
+    """The first observation is the request. An action is a tool call in JSON, and its observation is JSON too.
+
+    Where there is a person to talk to, plain text is a message to them, and its observation is their answer.
+    """
 
     def __init__(self, suite: Suite) -> None:
         self.observation_space = AnyText()
@@ -57,7 +60,8 @@ class ErrandsEnv(gymnasium.Env[str, str]):
         episode = self._episode
         if episode is None or episode.done:
             raise gymnasium.error.ResetNeeded("no episode is under way; call reset() first")
-        observation = _act(episode, action).decode()
+        is_plain = isinstance(action, str) and not action.lstrip().startswith(("{", "["))
+        observation = (is_plain and episode.say(str(action))) or _act(episode, action).decode()
         if not episode.done:
             return observation, 0.0, False, False, {}
         verdict = episode.verdict()

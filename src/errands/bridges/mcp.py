@@ -19,6 +19,8 @@ from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
 from starlette.types import Receive, Scope, Send
 
 from errands.bridges.serving import LocalOnly, error_response, serve_in_thread
@@ -27,6 +29,7 @@ from errands.core.codec import decode, encode
 from errands.core.data import load_data
 from errands.core.episode import Episode
 from errands.core.pictures import take_pictures
+from errands.core.tools import portable_schema
 from errands.core.version import VERSION
 from errands.models.listener import listen
 
@@ -77,7 +80,10 @@ class _Handlers:
         functions = (spec["function"] for spec in self._shared.episode.tools)
         tools = [
             types.Tool(
-                name=f["name"], description=f["description"], input_schema=f["parameters"], annotations=_CONTAINED
+                name=f["name"],
+                description=f["description"],
+                input_schema=portable_schema(f["parameters"]),
+                annotations=_CONTAINED,
             )
             for f in functions
         ]
@@ -148,11 +154,15 @@ logging.getLogger("mcp").addHandler(logging.NullHandler())
 
 
 class McpServer:
-    """MCP over streamable HTTP, on a free loopback port or a Unix socket. It serves one episode after another."""
+    """MCP over streamable HTTP, on a free loopback port or a Unix socket. It serves one episode after another.
+
+    MCP has no place for a model's plain reply, so that is posted as text to the server's address plus `/say`.
+    """
 
     def __init__(self, socket_path: Path | None = None) -> None:
         self._path = socket_path
         self._servers: dict[str, Server[Any]] = {}
+        self._listening: dict[str, SharedEpisode] = {}
         listener = listen(socket_path)
         self.port: int | None = None if socket_path else listener.getsockname()[1]
         self._running = ExitStack()
@@ -163,11 +173,11 @@ class McpServer:
         """Serve the episode at a URL path that cannot be guessed, and yield that path."""
         path = f"/{secrets.token_hex(16)}/mcp"
         with share_episode(episode) as shared:
-            self._servers[path] = build_server(shared)
+            self._servers[path], self._listening[f"{path}/say"] = build_server(shared), shared
             try:
                 yield path
             finally:
-                del self._servers[path]
+                del self._servers[path], self._listening[f"{path}/say"]
 
     def close(self) -> None:
         self._running.close()
@@ -176,7 +186,9 @@ class McpServer:
 
     async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
         server = self._servers.get(scope["path"].removesuffix("/"))
-        if server is None:  # Not 401, which would send a client looking for OAuth.
+        if scope["method"] == "POST" and (shared := self._listening.get(scope["path"])):
+            await (await _say(shared, Request(scope, receive)))(scope, receive, send)
+        elif server is None:  # Not 401, which would send a client looking for OAuth.
             await error_response(404, "no episode is here; use ERRANDS_MCP_URL")(scope, receive, send)
         else:
             # The episode is all the state there is, so nothing of the transport needs to outlive a request.
@@ -185,3 +197,17 @@ class McpServer:
             )
             async with transport.run():
                 await transport.handle_request(scope, receive, send)
+
+
+async def _say(shared: SharedEpisode, request: Request) -> Response:
+    """The next user turn, which is empty if there is none."""
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > MAX_REQUEST_BYTES:
+            return error_response(413, "the reply is too large; send less")
+    try:
+        answer = await anyio.to_thread.run_sync(shared.say, body.decode(errors="replace"))
+    except EpisodeUnavailable as error:
+        return error_response(409, str(error))
+    return PlainTextResponse("" if shared.episode.done else answer or "")

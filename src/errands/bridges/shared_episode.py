@@ -44,6 +44,11 @@ class SharedEpisode:
         with self._in_use():
             return self.episode.step(tool_calls)
 
+    def say(self, text: str | None) -> str | None:
+        """As `Episode.say`. Raises EpisodeUnavailable."""
+        with self._in_use():
+            return self.episode.say(text)
+
     def close(self) -> None:
         """Wait for a call that is under way, and refuse all that come later."""
         with self._lock:

@@ -22,11 +22,18 @@ class AgentEpisode(Protocol):
     def done(self) -> bool:
         """Whether the episode has ended."""
 
+    @property
+    def takes_replies(self) -> bool:
+        """Whether there is somebody who reads plain replies."""
+
     def call(self, name: str, /, **args: Any) -> JsonObject:
         """Call one tool. A bad call returns an observation with `error`."""
 
     def step(self, tool_calls: Iterable[Any] | None) -> list[JsonObject]:
         """Carry out a model's tool calls as one group, and return a tool message for each."""
+
+    def say(self, text: str | None) -> str | None:
+        """Send a model's plain reply to the person, and return the next user turn. None if nothing was sent."""
 
     def chat(self, messages: Sequence[JsonObject], **options: Any) -> JsonObject:
         """Ask the run's model, and return its assistant message. `options` go into the request: `tools`, say."""

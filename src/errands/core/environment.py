@@ -85,14 +85,15 @@ class Environment:
         return Effect(result if isinstance(result, dict | msgspec.Struct) else {"result": result}, ends=method.ends)
 
 
-def tool(method: Any = None, /, *, ends: bool = False, irreversible: bool = False) -> Any:
+def tool(method: Any = None, /, *, ends: bool = False, irreversible: bool = False, answer: str | None = None) -> Any:
     """Mark a method of an environment as a tool. Its docstring and annotations describe it to the agent.
 
     A call of one that `ends` is the episode's last. The harness verifies before a call that cannot be undone.
+    A tool with an `answer` takes a model's plain replies, and that field of its result goes back as a user turn.
     """
 
     def mark(function: Any) -> Any:
-        function.ends, function.irreversible = ends, irreversible or ends
+        function.ends, function.irreversible, function.answer = ends, irreversible or ends, answer
         return function
 
     return mark(method) if method else mark
@@ -103,7 +104,7 @@ def _marked_tools(environment: type) -> dict[str, Tool]:
     names = dict.fromkeys(name for each in reversed(environment.__mro__) for name in vars(each))
     methods = {name: inspect.getattr_static(environment, name) for name in names}
     return {
-        name: tool_from_function(name, method, irreversible=method.irreversible)
+        name: tool_from_function(name, method, irreversible=method.irreversible, answer=method.answer)
         for name, method in methods.items()
         if inspect.isfunction(method) and hasattr(method, "irreversible")
     }

@@ -33,6 +33,8 @@ class Episode:
         self.fault: InfrastructureError | None = None  # Set if the environment broke: no fault of the agent.
         self.on_entry: Callable[[Entry[Any]], None] | None = None  # Told of each entry before the agent sees it.
         self._environment, self._tools, self._grade = environment, tools, grade
+        self._messenger = next((tool for tool in tools.values() if tool.answer), None)
+        self.takes_replies = self._messenger is not None
         self._entries: list[Entry[Any]] = []
         self._lock = threading.Lock()  # An agent may call from several threads.
 
@@ -71,6 +73,20 @@ class Episode:
             {"role": "tool", "tool_call_id": "" if call_id is None else str(call_id), "content": observation.decode()}
             for (call_id, _, _), observation in zip(unpacked, observations, strict=True)
         ]
+
+    def say(self, text: str | None) -> str | None:
+        """Send a model's plain reply to the person, as a call of the tool for that, and return the next user turn.
+
+        That is their answer, and then as JSON whatever else the call brought, such as an error. It is None, and no
+        call is made, if the text is blank, the episode is over, or this kind of errand has nobody to talk to.
+        """
+        tool = self._messenger
+        text = str(text or "").rpartition("</think>")[2].strip()  # Some models reason in their reply.
+        if tool is None or self.done or not text:
+            return None
+        rest = self.call(tool.name, **{tool.parameters["required"][0]: text})
+        answer = str(rest.pop(str(tool.answer), ""))
+        return f"{answer}\n\n{encode(rest).decode()}".lstrip() if rest or not answer else answer
 
     def read_call(self, name: object, arguments: object) -> Call:
         """A call for `send`, from arguments in any form, within this episode's limits."""
@@ -165,11 +181,18 @@ class AgentView:
     def done(self) -> bool:
         return self.__episode.done
 
+    @property
+    def takes_replies(self) -> bool:
+        return self.__episode.takes_replies
+
     def call(self, name: str, /, **args: Any) -> JsonObject:
         return self.__episode.call(name, **args)
 
     def step(self, tool_calls: Iterable[Any] | None) -> list[JsonObject]:
         return self.__episode.step(tool_calls)
+
+    def say(self, text: str | None) -> str | None:
+        return self.__episode.say(text)
 
     def chat(self, messages: Sequence[JsonObject], **options: Any) -> JsonObject:
         if self.__chat is None:

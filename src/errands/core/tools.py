@@ -21,6 +21,9 @@ class Tool(msgspec.Struct, frozen=True):
     listed: bool = True  # If not, it is for a harness's bookkeeping: it works, but no model is offered it.
     unlisted_arguments: tuple[str, ...] = ()
     irreversible: bool = False
+    # Set on the tool that takes a model's plain reply, as its first required argument: the field of its observation
+    # that holds the person's answer.
+    answer: str | None = None
 
     def spec(self) -> JsonObject:
         """The tool as an OpenAI function spec."""
@@ -46,7 +49,9 @@ def described_tool(
     return Tool(name, description, schema, **more)
 
 
-def tool_from_function(name: str, method: Callable[..., object], *, irreversible: bool) -> Tool:
+def tool_from_function(
+    name: str, method: Callable[..., object], *, irreversible: bool, answer: str | None = None
+) -> Tool:
     """A method as a tool. An argument may be annotated with its description: `Annotated[int, "From 9 to 16."]`."""
     if not (description := inspect.getdoc(method)):
         raise InputError(f"the tool {name} has no docstring; say in one what it does, since the agent reads it")
@@ -54,7 +59,27 @@ def tool_from_function(name: str, method: Callable[..., object], *, irreversible
     _, *parameters = inspect.signature(method).parameters.values()
     properties = {each.name: _schema(hints.get(each.name), f"`{each.name}` of the tool {name}") for each in parameters}
     required = [each.name for each in parameters if each.default is each.empty]
-    return described_tool(name, description, properties, required, irreversible=irreversible)
+    if answer and [properties[each]["type"] for each in required] != ["string"]:
+        raise InputError(f"the tool {name} takes plain replies, so it must need one argument, a str; correct it")
+    return described_tool(name, description, properties, required, irreversible=irreversible, answer=answer)
+
+
+def portable_schema(schema: Any) -> Any:
+    """The same schema with `anyOf` for each list of types, which Gemini and many chat templates refuse."""
+    if isinstance(schema, list):
+        return [portable_schema(each) for each in schema]
+    if not isinstance(schema, dict):
+        return schema
+    mended = {}
+    for key, value in schema.items():
+        if key in _SCHEMAS_BY_NAME and isinstance(value, dict):
+            mended[key] = {name: portable_schema(each) for name, each in value.items()}
+        else:
+            mended[key] = portable_schema(value) if key in _INNER_SCHEMAS else value
+    if not isinstance(kinds := mended.get("type"), list) or "anyOf" in mended:
+        return mended
+    notes = {key: mended.pop(key) for key in _NOTES if key in mended}
+    return notes | {"anyOf": [{"type": kind} if kind == "null" else mended | {"type": kind} for kind in kinds]}
 
 
 def _schema(hint: Any, place: str) -> JsonObject:
@@ -73,7 +98,7 @@ def _schema(hint: Any, place: str) -> JsonObject:
 
 
 def _check(value: object, schema: JsonObject, name: str) -> object:
-    kind = schema.get("type")
+    kind = schema.get("type") or [each["type"] for each in schema.get("anyOf", ())]
     if kind == "string" and len(schema) == 1 and isinstance(value, str):  # An id: by far the commonest argument.
         return value
     if isinstance(kind, str):
@@ -181,6 +206,9 @@ def _unquoted(value: object) -> object:
 
 
 _JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", dict: "object"}
+_SCHEMAS_BY_NAME = ("properties", "patternProperties", "$defs", "definitions")
+_INNER_SCHEMAS = ("items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf", "not")
+_NOTES = ("title", "description", "default")
 _BLANKS = ("", "null", "None")
 _NOT_TEXT = ("object", "array", "number", "integer", "boolean")
 _SCALARS = frozenset({"string", "number", "integer", "boolean"})

@@ -87,3 +87,11 @@ def test_an_order_is_not_placed_unverified_when_the_budget_runs_out(small_suite,
     with pytest.raises(OutOfSteps, match="--max-steps"):
         play(Script(work=moves(task)), episode, mode="verify", max_steps=len(task.solution))
     assert made(episode, ORDER) == []
+
+
+def test_a_plain_reply_reaches_the_shopper_and_the_verifier_sees_the_answer(small_suite, task):
+    script = Script(work=[{"role": "assistant", "content": "Is there anything else that you need?"}, *moves(task)])
+    episode = play(script, small_suite.start(task.id), mode="verify")
+    answer = episode.ledger[0].observed()["shopper"]
+    assert script.sent("work")[1]["messages"][-1] == {"role": "user", "content": answer}
+    assert answer in script.briefs("verify")[0]

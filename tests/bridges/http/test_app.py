@@ -98,6 +98,11 @@ def test_before_the_end_only_what_an_agent_may_know_is_served(http, started, sui
     assert http.get("/tasks").json() == {"tasks": [{"task_id": t.id, "played": t is task} for t in suite.tasks]}
 
 
+def test_a_plain_reply_is_answered_with_a_user_message(http, at, episode):
+    stepped = http.post(f"{at}/step", json={"role": "assistant", "content": "What size?", "tool_calls": None}).json()
+    assert stepped == {"messages": [{"role": "user", "content": episode.say("What size?")}], "done": False}
+
+
 def test_seeing_the_verdict_ends_the_episode(http, at, host):
     assert http.post(f"{at}/end").json()["failure"] == "did_not_finish"
     reply = http.post(f"{at}/call", json=SEARCH).json()

@@ -56,7 +56,8 @@ class ConversationWorkflow:
         steps = [f"{number}. {each.title}: {each.goal}" for number, each in enumerate(plan.subtasks, 1)]
         brief = Brief(self.prompts / "conversation", {"requirements": plan.listed_requirements(), "steps": steps})
         conversation = _Conversation(self, self._context, plan, repair_rounds if verifies else None)
-        conversation.run(prompt(self.prompts / "system"), brief)
+        replies = phrase("replies_read" if self._context.episode.takes_replies else "replies_unread")
+        conversation.run(prompt(self.prompts / "system", replies=replies), brief)
         if not self._context.model.steps and self._context.model.refusal:
             raise self._context.model.refusal
 
@@ -94,6 +95,12 @@ class _Conversation(HarnessStage[WorkReport]):
             return []
         tallied = encode({**decode(results[-1]["content"]), "calls_used": len(self._record)}).decode()
         return super().show([*results[:-1], {**results[-1], "content": tallied}], images)
+
+    def say(self, text: str) -> str | None:
+        answer = self._context.episode.say(text)
+        if answer is not None:
+            self._record.append(AnsweredCall(Call("reply", {"text": text}), {"answer": answer}))
+        return answer
 
     def _read_prose(self, text: str) -> None:
         """Plain text ends nothing here, since only a tool can end the episode."""

@@ -1,10 +1,10 @@
 """Keeping one stage's conversation within the window: cutting, then summarising, then pruning."""
 
 from errands.agents.harness.model import BudgetedModel
-from errands.agents.harness.prompting import Brief, phrase, prompt, said, shorten
+from errands.agents.harness.prompting import Brief, phrase, prompt, shorten
 from errands.agents.harness.tokens import IMAGE_TOKENS, count, count_messages, count_tools, fair_share
 from errands.agents.loop import wording
-from errands.agents.messages import count_images, image_message, prune, split_rounds, without_images
+from errands.agents.messages import count_images, image_message, prune, said, split_rounds, without_images
 from errands.core.calls import Call, unpack_tool_call
 from errands.core.codec import JsonObject
 from errands.models.errors import ContextOverflow, RequestError

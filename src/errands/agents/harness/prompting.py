@@ -1,6 +1,5 @@
 """The harness's prompts: filling its templates and short phrases, within a budget of tokens."""
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from pathlib import Path
@@ -9,12 +8,10 @@ from string import Template
 import msgspec
 
 from errands.agents.harness.tokens import count, cut, fair_share
-from errands.core.codec import JsonObject
 from errands.core.data import load_data
 from errands.models.fence import fence, without_tag
 
 PROMPTS = Path(__file__).with_name("prompts")
-_THINKING = re.compile(r"\A.*</think>", re.DOTALL)
 
 
 def prompt(name: str | Path, /, **values: object) -> str:
@@ -43,14 +40,6 @@ def shorten_all(texts: Sequence[str], tokens: int) -> list[str]:
 
 def bullets(items: Iterable[str]) -> list[str]:
     return [f"- {item}" for item in items]
-
-
-def said(reply: JsonObject) -> str:
-    """What a reply says in plain text, without its reasoning."""
-    content = reply.get("content")
-    if isinstance(content, list):
-        content = "".join(str(part.get("text", "")) for part in content if isinstance(part, dict))
-    return _THINKING.sub("", content or "").strip()
 
 
 class Brief(msgspec.Struct, frozen=True):

@@ -9,8 +9,9 @@ import msgspec
 from errands.agents.harness.endings import StageEnding
 from errands.agents.harness.memory import Observations, StageMemory
 from errands.agents.harness.model import BudgetedModel
-from errands.agents.harness.prompting import Brief, phrase, said
+from errands.agents.harness.prompting import Brief, phrase
 from errands.agents.loop import run_stage
+from errands.agents.messages import said
 from errands.core.agent import AgentEpisode
 from errands.core.calls import Call, make_call, unpack_tool_call
 from errands.core.codec import JsonObject, decode, encode
@@ -70,6 +71,10 @@ class HarnessStage(Generic[T]):
 
     def show(self, results: list[JsonObject], images: list[JsonObject]) -> list[JsonObject]:
         return self._memory.show(results, images)
+
+    def say(self, text: str) -> str | None:
+        """A plan, a report or a verdict in plain text is not for the person."""
+        return None
 
     def step(self, tool_calls: Iterable[Any] | None) -> list[JsonObject]:
         """The episode's calls go to it as one group. The stage's own are answered after them."""

@@ -138,8 +138,13 @@ def routes(host: EpisodeHost) -> APIRouter:
 
     @router.post("/episodes/{episode_id}/step", responses=no_episode)
     def send_tool_calls(started: Annotated[_StartedEpisode, Depends(find)], step: shapes.Step) -> shapes.Stepped:
-        """Carry out a model's tool calls as one group."""
-        return shapes.Stepped(messages=started.shared.step(step.tool_calls), done=started.shared.episode.done)
+        """Carry out a model's tool calls as one group, or send its plain reply to the person."""
+        if step.tool_calls or not isinstance(step.content, str):
+            messages = started.shared.step(step.tool_calls or ())
+        else:
+            answer = started.shared.say(step.content)
+            messages = [{"role": "user", "content": answer}] if answer else []
+        return shapes.Stepped(messages=messages, done=started.shared.episode.done)
 
     @router.post("/episodes/{episode_id}/end", responses=no_episode)
     def end_episode(started: Annotated[_StartedEpisode, Depends(find)]) -> shapes.Verdict:

@@ -1,8 +1,8 @@
 """The bodies of requests and replies. They are a public contract, and their descriptions are the OpenAPI document's."""
 
-from typing import Any
+from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from errands.core.codec import JsonObject
 from errands.core.verdict import Outcome
@@ -27,11 +27,19 @@ class Call(_Body):
 class Step(BaseModel):
     """Other keys are ignored, so a whole assistant message may be sent."""
 
-    tool_calls: list[JsonObject] = Field(
+    tool_calls: list[JsonObject] | None = Field(
+        None,
         max_length=MAX_GROUP,
         description="A model's tool calls, as an OpenAI-compatible endpoint returned them.",
         examples=[[{"id": "call_1", "function": {"name": "search", "arguments": '{"query": "kettle"}'}}]],
     )
+    content: Any = Field(None, description="A model's plain reply. With no tool calls, it goes to the person.")
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if self.tool_calls is None and not isinstance(self.content, str):
+            raise ValueError("send `tool_calls`, or a plain reply as `content`")
+        return self
 
 
 class TaskEntry(BaseModel):
@@ -58,7 +66,9 @@ class Observed(BaseModel):
 
 
 class Stepped(BaseModel):
-    messages: list[JsonObject] = Field(description="A tool message for each call, to add to the conversation.")
+    messages: list[JsonObject] = Field(
+        description="A tool message for each call, or the answer to a plain reply as a user message."
+    )
     done: bool = Field(description="Whether the episode has ended.")
 
 

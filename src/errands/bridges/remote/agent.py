@@ -19,6 +19,7 @@ from errands.bridges.remote.messages import (
     Channel,
     Load,
     Response,
+    SendReply,
     ToAgent,
 )
 from errands.core.calls import unpack_tool_call
@@ -137,6 +138,10 @@ class RemoteEpisode:
     def done(self) -> bool:
         return self.__done
 
+    @property
+    def takes_replies(self) -> bool:
+        return self.__begin.takes_replies
+
     def call(self, name: str, /, **args: Any) -> JsonObject:
         observation: JsonObject = self.__ask(CallTool, _sendable(name), _sendable(args))
         return observation
@@ -149,6 +154,10 @@ class RemoteEpisode:
         ]
         messages: list[JsonObject] = self.__ask(CallTools, calls)
         return messages
+
+    def say(self, text: str | None) -> str | None:
+        answer: str | None = self.__ask(SendReply, printable(str(text or "")))
+        return answer
 
     def chat(self, messages: Sequence[JsonObject], **options: Any) -> JsonObject:
         plainly = [each.to_dict() if hasattr(each, "to_dict") else each for each in messages]  # An SDK's own objects.

@@ -18,6 +18,7 @@ from errands.bridges.remote.messages import (
     FromAgent,
     Load,
     Response,
+    SendReply,
 )
 from errands.core.agent import Chat
 from errands.core.codec import JsonObject, encode
@@ -70,7 +71,7 @@ class AgentConnection:
         """Serve one episode, and return the error that the agent raised, if it raised one."""
         self._episodes += 1
         view = AgentView(episode, chat)
-        self._send(Begin(self._episodes, episode.request, episode.tools, seed, problem_data))
+        self._send(Begin(self._episodes, episode.request, episode.tools, seed, problem_data, episode.takes_replies))
         while not isinstance(request := self._receive(time_left), AgentFinished):
             if request.episode != self._episodes:  # From a thread that the agent left running.
                 self._send(Response(request.id, failure=Failure.of(EpisodeClosed("that episode is over"))))
@@ -119,13 +120,15 @@ class AgentConnection:
             return message
 
 
-def _answer(episode: Episode, view: AgentView, request: CallTool | CallTools | AskModel) -> Response:
+def _answer(episode: Episode, view: AgentView, request: CallTool | CallTools | SendReply | AskModel) -> Response:
     value: object
     try:
         if isinstance(request, CallTool):
             value = msgspec.Raw(episode.send([episode.read_call(request.name, request.arguments)])[0])
         elif isinstance(request, CallTools):
             value = episode.step(request.tool_calls)
+        elif isinstance(request, SendReply):
+            value = episode.say(request.text)
         else:
             value = msgspec.Raw(encode(view.chat(request.messages, **request.options)))
     except (ErrandsError, TypeError) as error:

@@ -37,6 +37,7 @@ class Begin(_Message, frozen=True):
     tools: list[JsonObject]
     seed: str
     problem_data: JsonObject | None
+    takes_replies: bool
 
 
 class Response(_Message, frozen=True):
@@ -63,6 +64,10 @@ class CallTools(AgentRequest, frozen=True):
     tool_calls: list[JsonObject]
 
 
+class SendReply(AgentRequest, frozen=True):
+    text: str
+
+
 class AskModel(AgentRequest, frozen=True):
     messages: Any
     options: JsonObject
@@ -75,7 +80,7 @@ class AgentFinished(_Message, frozen=True):
 
 
 ToAgent: TypeAlias = Load | Begin | Response
-FromAgent: TypeAlias = CallTool | CallTools | AskModel | AgentFinished
+FromAgent: TypeAlias = CallTool | CallTools | SendReply | AskModel | AgentFinished
 
 
 class Channel:

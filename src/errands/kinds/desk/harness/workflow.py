@@ -16,8 +16,9 @@ from errands.agents.harness.endings import (
     WorkReport,
 )
 from errands.agents.harness.model import BudgetedModel, OutOfSteps
-from errands.agents.harness.prompting import Brief, bullets, phrase, phrases_beside, prompt, said
+from errands.agents.harness.prompting import Brief, bullets, phrase, phrases_beside, prompt
 from errands.agents.harness.stage import HarnessStage, StageContext
+from errands.agents.messages import said
 from errands.core.agent import AgentEpisode
 from errands.core.codec import JsonObject, plain
 from errands.kinds.desk.harness.observations import FOLDER, KeptObservations
