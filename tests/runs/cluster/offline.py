@@ -151,7 +151,8 @@ def test_a_killed_worker_and_then_a_lost_node_change_no_verdict(writer, cluster,
             time.sleep(0.05)
         """,
     )
-    process = writer.launch("run", "suite", "--agent", agent.name, "--repeats", 2, "--out", "run")
+    # Unconfined, the agent has the worker for its parent, and not bubblewrap.
+    process = writer.launch("run", "suite", "--agent", agent.name, "--repeats", 2, "--no-sandbox", "--out", "run")
     wait_until(lambda: (tmp_path / "killed").exists() and len(list(tmp_path.glob("waiting-on-*"))) == 2, process)
     cluster.remove_node(*cluster.worker_nodes, allow_graceful=False)
     # A worker outlives its node for a moment, and could finish its jobs in it, so only the head's may go on.
