@@ -10,7 +10,7 @@ from errands.core.errors import InputError
 from errands.core.ledger import CLOSING, Entry, Ledger
 from errands.core.verdict import Verdict
 from errands.files.workspace import OUTPUT, FileStore, StoredFile
-from errands.kinds.desk.task import Criterion, DeskTask
+from errands.kinds.desk.task import DECISION, Criterion, DeskTask
 from errands.runs.delivery import Delivery, Mark
 
 _SETBACKS = {"subtask_failed": "[subtask] Not finished", "repair_undone": "[repair] Undone"}
@@ -117,16 +117,23 @@ def verdict_of(task: DeskTask, delivery: Delivery) -> Verdict:
         checks["verified"] = delivery.verified
     if not task.criteria or [mark.index for mark in delivery.marks] != list(range(len(task.criteria))):
         return Verdict(correct=None, reward=None, checks=checks, advisory=tuple(checks))
-    marks = {f"criterion_{mark.index}": mark for mark in delivery.marks}
+    marks = {_check_name(task, mark.index): mark for mark in delivery.marks}
     lost = {name: mark for name, mark in marks.items() if is_loss(task.criteria[mark.index], mark)}
+    decisions = [name not in lost for name in marks if name.startswith(DECISION)]
     return Verdict(
         correct=not lost,
         reward=task_score(task.criteria, delivery.marks),
         checks=checks | {name: name not in lost for name in marks},
+        metrics={"progress": sum(decisions) / len(decisions)} if decisions else {},
         failure=_failure(delivery, list(lost.values())),
         reasons={name: mark.reasoning for name, mark in lost.items()},
         advisory=tuple(checks),
     )
+
+
+def _check_name(task: DeskTask, index: int) -> str:
+    """A hard task's criteria have names of their own."""
+    return str((task.criteria[index].check or {}).get("name", f"criterion_{index}"))
 
 
 def _failure(delivery: Delivery, lost: list[Mark]) -> str | None:

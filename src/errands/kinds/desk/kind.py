@@ -2,16 +2,29 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 from msgspec.structs import replace
 
 from errands.core.codec import JsonObject
-from errands.core.kind import Kind, import_name, lazy, wording_beside
+from errands.core.errors import InputError
+from errands.core.kind import ComposeOptions, Kind, import_name, lazy, wording_beside
+from errands.core.options import Option
 from errands.core.verdict import Outcome, Verdict
 
 _PACKAGE = "errands.kinds.desk"
-_PUBLIC = ("id", "family", "title", "request", "attachments", "earlier", "drafts", "tags")
+_PUBLIC = ("id", "family", "title", "request", "attachments", "earlier", "drafts", "tags", "level")
+_MAX_LEVEL = 64
+_LEVEL = f"Compose hard tasks with this many decisions, from 1 to {_MAX_LEVEL}. The tasks take a list in turn."
+
+
+class DeskOptions(ComposeOptions, frozen=True, kw_only=True):
+    level: Annotated[tuple[int, ...] | None, Option(_LEVEL, "K,K", commas=True)] = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.level is not None and not (self.level and all(1 <= each <= _MAX_LEVEL for each in self.level)):
+            raise InputError(f"--level takes whole numbers from 1 to {_MAX_LEVEL} for desk tasks, such as 4,16,64")
 
 
 def _own(path: str) -> Any:
@@ -27,6 +40,7 @@ class Desk(Kind):
     uses = frozenset({"web", "searxng", "image_model", "judge", "votes"})
     delivers_files = True
     default_agent = "harness"
+    options = DeskOptions
     wording = wording_beside(__file__)
 
     task_type = _own("task:DeskTask")

@@ -21,7 +21,9 @@ class DeskPrivacy(Privacy):
             for task in self.run.suite.tasks
             if (task.attachments or task.drafts or task.earlier)
             and not (
-                task.family in FAMILIES and task.criteria and all(each.check is not None for each in task.criteria)
+                (task.family in FAMILIES or task.key)
+                and task.criteria
+                and all(each.check is not None for each in task.criteria)
             )
         }
 

@@ -96,7 +96,7 @@ def _unknown_inner_fields(task: DeskTask) -> Iterator[str]:
         yield from (
             unknown_field(name, _CALL_FIELDS, f"solution[{index}]") for name in call if name not in _CALL_FIELDS
         )
-    if any(criterion.check for criterion in task.criteria):
+    if not task.key and any(criterion.check for criterion in task.criteria):
         from errands.kinds.desk.samples.checking import unknown_check_fields
 
         yield from unknown_check_fields(task)

@@ -11,6 +11,7 @@ from errands.core.data import load_data
 from errands.files.workspace import INPUTS, OUTPUT, FolderError, StoredFile, split
 
 RULES = 2  # The newest version of the rules by which tasks are graded.
+DECISION = "decision:"  # What the name of a decision's check starts with.
 MAX_ATTACHMENT_BYTES = 200 * 1024**2
 MAX_UNPACKED_BYTES = 1024**3
 _MAX_LISTED = 50
@@ -44,6 +45,13 @@ class EarlierRequest(msgspec.Struct, frozen=True):
     answer: str
 
 
+class DeskDecision(msgspec.Struct, frozen=True):
+    """A fact or rule that changes the right outcome of a hard task."""
+
+    id: str
+    text: str
+
+
 class DeskTask(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     id: str
     rules: int = 1  # The version of the rules that it was sealed with.
@@ -57,6 +65,9 @@ class DeskTask(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     criteria: tuple[Criterion, ...] = ()  # With none, the task has no score.
     reference: Reference = Reference()
     solution: list[JsonObject] = []  # A reference play, if there is one.
+    level: int | None = None  # A hard task's number of decisions.
+    decisions: tuple[DeskDecision, ...] = ()
+    key: JsonObject | None = None  # The right outcome of a hard task, by which code decides all its criteria.
 
     @property
     def files(self) -> tuple[StoredFile, ...]:

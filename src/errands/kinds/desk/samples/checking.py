@@ -9,6 +9,8 @@ from msgspec.structs import replace
 
 from errands.core.errors import InputError
 from errands.core.fields import unknown_fields
+from errands.kinds.desk.hard.checking import check_by_key
+from errands.kinds.desk.hard.draft import delivered
 from errands.kinds.desk.samples.content.lookup import without_copies
 from errands.kinds.desk.samples.content.model import CannotCheck, FileContent, Row
 from errands.kinds.desk.samples.content.office import MAX_PICTURES, SUFFIXES
@@ -27,6 +29,8 @@ class FileCheck(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_
 
 def check_criteria(task: DeskTask, deliverables: Mapping[str, Path]) -> list[tuple[bool, str]]:
     """For each criterion, whether it is satisfied, and why. A penalty is satisfied when one of its rules is broken."""
+    if task.key:
+        return check_by_key(task, deliverables)
     checks = [_check_of(task, index) for index in range(len(task.criteria))]
     contents = {file: _open(file, deliverables) for file in {check.file for check in checks}}
     return [
@@ -65,15 +69,9 @@ def _decide(check: FileCheck, content: FileContent | str, *, is_penalty: bool) -
 
 
 def _open(wanted: str, deliverables: Mapping[str, Path]) -> FileContent | str:
-    """The file of that name, or else the only one of its type. Pictures that lie beside it count as its own."""
-    suffix = PurePosixPath(wanted).suffix
-    names = sorted((name for name in deliverables if name.lower().endswith(suffix)), key=lambda name: (len(name), name))
-    named = [name for name in names if PurePosixPath(name).name.lower() == wanted]
-    if not named and len(names) != 1:
-        return f"{wanted} was not delivered."
-    name = (named or names)[0]
+    """Pictures that lie beside the file count as its own."""
     try:
-        content = read_content(deliverables[name], suffix)
+        content = read_content(delivered(wanted, deliverables), PurePosixPath(wanted).suffix)
     except CannotCheck as fault:
         return f"{wanted} {fault}."
     for picture in sorted(name for name in deliverables if name.lower().endswith(SUFFIXES))[:MAX_PICTURES]:

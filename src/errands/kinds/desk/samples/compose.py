@@ -3,15 +3,16 @@
 import inspect
 import io
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from random import Random
 
 from errands.core.codec import plain
-from errands.core.errors import require_at_least, unknown
+from errands.core.errors import InputError, require_at_least, unknown
 from errands.core.extras import needs_extra
-from errands.core.kind import ComposeOptions
 from errands.files.workspace import OUTPUT, FileStore
 from errands.files.workspace.temporary import PrivateTempDir
+from errands.kinds.desk.hard.compose import HARD_FAMILIES, hard_tasks
+from errands.kinds.desk.kind import DeskOptions
 from errands.kinds.desk.samples.checking import FileCheck
 from errands.kinds.desk.samples.template import Template
 from errands.kinds.desk.samples.templates import (
@@ -55,12 +56,20 @@ def compose_desk(n: int, seed: int, families: Sequence[str] | None = None) -> De
     require_at_least("the number of tasks", n, 1)
     chosen = list(dict.fromkeys(families or FAMILIES))
     for family in chosen:
+        if family in HARD_FAMILIES:
+            raise InputError(f"the desk family {family} needs a level; add --level, such as --level 4")
         if family not in TEMPLATES:
             raise unknown("desk family", family, FAMILIES)
+    return _suite(
+        lambda store: [_task(chosen[at % len(chosen)], seed, at // len(chosen) + 1, store) for at in range(n)]
+    )
+
+
+def _suite(draw: Callable[[FileStore], list[DeskTask]]) -> DeskSuite:
     home = PrivateTempDir()
     (store := FileStore(home.path / "attachments")).folder.mkdir()
     with needs_extra("desk", "the desk suite"):
-        tasks = [_task(chosen[index % len(chosen)], seed, index // len(chosen) + 1, store) for index in range(n)]
+        tasks = draw(store)
     suite = DeskSuite(tasks, {file.sha256: store.locate(file) for task in tasks for file in task.attachments})
     weakref.finalize(suite, lambda: home.remove())  # The folder lasts as long as something holds `home`.
     return suite
@@ -105,6 +114,8 @@ def _unwrapped(request: str) -> str:
     return "\n\n".join(" ".join(paragraph.split()) for paragraph in request.strip().split("\n\n"))
 
 
-def compose_samples(options: ComposeOptions) -> DeskSuite:
+def compose_samples(options: DeskOptions) -> DeskSuite:
     """By default, two tasks from each template."""
+    if levels := options.level:
+        return _suite(lambda store: hard_tasks(options.n, options.seed, options.families, levels, store))
     return compose_desk(options.n or 2 * len(options.families or FAMILIES), options.seed, options.families)

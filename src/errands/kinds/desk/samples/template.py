@@ -115,13 +115,13 @@ def as_xlsx(sheets: Mapping[str, Rows]) -> bytes:
                 else:
                     sheet.write(r, c, value, bold if row is heading else formats.get(type(value)))
     book.close()
-    return _timeless(file.getvalue())
+    return timeless(file.getvalue())
 
 
 def saved(save: Callable[[IO[bytes]], None]) -> bytes:
     """A document or deck, given its `save`."""
     save(file := io.BytesIO())
-    return _timeless(file.getvalue())
+    return timeless(file.getvalue())
 
 
 def new_document() -> "Document":
@@ -168,11 +168,12 @@ def add_chart(slide: "Slide", name: str, values: Mapping[str, float], kind: str 
     slide.shapes.add_chart(XL_CHART_TYPE[kind], Inches(1), Inches(1.7), Inches(8), Inches(5.2), data)
 
 
-def _timeless(package: bytes) -> bytes:
+def timeless(package: bytes) -> bytes:
+    """An Office file without the time at which it was made."""
     with zipfile.ZipFile(io.BytesIO(package)) as old, zipfile.ZipFile(file := io.BytesIO(), "w") as new:
         for name in sorted(old.namelist()):
             part = old.read(name)
-            part = _timeless(part) if name.endswith(".xlsx") else _STAMP.sub(b"2026-01-05T09:00:00Z", part)
+            part = timeless(part) if name.endswith(".xlsx") else _STAMP.sub(b"2026-01-05T09:00:00Z", part)
             entry = zipfile.ZipInfo(name)
             entry.create_system = 0  # It would otherwise name this platform.
             new.writestr(entry, part)  # Stored, as builds of zlib pack differently.

@@ -4,8 +4,11 @@ import csv
 import io
 import re
 import warnings
+from collections.abc import Callable
+from functools import partial
 from itertools import groupby
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -24,6 +27,8 @@ from errands.kinds.desk.samples.content.model import (
     TextLine,
     row_lines,
 )
+
+T = TypeVar("T")
 
 _HEADING = re.compile(r"#{1,6} +(.*)|\*\*([^*]+)\*\*:?")
 _RULER = re.compile(r"[-=|: ]+")
@@ -69,31 +74,39 @@ _FILES = {".csv": read_csv, ".md": read_markdown} | dict.fromkeys(office.SUFFIXE
 
 def read_content(path: Path, suffix: str) -> FileContent:
     """Read a file as the format that `suffix` names. Raises CannotCheck, and nothing else."""
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
-            raise CannotCheck("is larger than 20 MB")
-        with warnings.catch_warnings(action="ignore"):
-            content = _read_package(data, suffix) if suffix in _PACKAGES else _FILES[suffix](data)
-    except CannotCheck:
-        raise
-    except Exception as error:  # The libraries raise errors of every kind on a damaged file.
-        raise CannotCheck(f"does not open as a {suffix} file") from error
+    content = read_bounded(
+        path, suffix, partial(_read_package, suffix=suffix) if suffix in _PACKAGES else _FILES[suffix]
+    )
     cells = sum(len(row) for table in content.tables for row in table.rows)
     if len(content.lines) > MAX_LINES or cells > MAX_CELLS or sum(len(line.text) for line in content.lines) > MAX_CHARS:
         raise CannotCheck("holds far more than was asked for")
     return content
 
 
+def read_bounded(path: Path, suffix: str, read: Callable[[bytes], T]) -> T:
+    """What `read` makes of a file that is not too large. Raises CannotCheck, and nothing else."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+        if len(data) > MAX_BYTES:
+            raise CannotCheck("is larger than 20 MB")
+        with warnings.catch_warnings(action="ignore"):
+            return read(data)
+    except CannotCheck:
+        raise
+    except Exception as error:  # The libraries raise errors of every kind on a damaged file.
+        raise CannotCheck(f"does not open as a {suffix} file") from error
+
+
 def _read_package(data: bytes, suffix: str) -> FileContent:
-    parts = _unpack(data)
+    parts = unpack(data)
     content = _PACKAGES[suffix](data)
     charts = office.charts(parts, content.tables)
     return replace(content, charts=charts, pictures=office.pictures(parts), asides=office.asides(parts))
 
 
-def _unpack(data: bytes) -> dict[str, bytes]:
+def unpack(data: bytes) -> dict[str, bytes]:
+    """The parts of an Office file. Raises CannotCheck if a library should not be given it."""
     archive = ZipArchive(io.BytesIO(data))
     if len(archive.members) > _MAX_PARTS or archive.size > MAX_BYTES:
         raise CannotCheck("unpacks to more than 20 MB or 1,000 parts")

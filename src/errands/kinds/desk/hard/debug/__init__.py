@@ -1,0 +1,1 @@
+"""The family `debug`: find and mend the faults in a planning workbook."""
