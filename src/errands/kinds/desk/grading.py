@@ -124,7 +124,7 @@ def verdict_of(task: DeskTask, delivery: Delivery) -> Verdict:
         correct=not lost,
         reward=task_score(task.criteria, delivery.marks),
         checks=checks | {name: name not in lost for name in marks},
-        metrics={"progress": sum(decisions) / len(decisions)} if decisions else {},
+        metrics={"level": float(len(decisions)), "progress": sum(decisions) / len(decisions)} if decisions else {},
         failure=_failure(delivery, list(lost.values())),
         reasons={name: mark.reasoning for name, mark in lost.items()},
         advisory=tuple(checks),

@@ -68,6 +68,8 @@ class Desk(Kind):
     def verdict_of_error(self, task: Any, outcome: Outcome) -> Verdict:
         """A task with no rubric has no score, not even 0."""
         verdict = Verdict.of_error(outcome)
+        if task.level and verdict.reward is not None:
+            return replace(verdict, metrics={"level": float(task.level), "progress": 0.0})
         return verdict if task.criteria else replace(verdict, correct=None, reward=None)
 
     def foreign_suite(self, path: Path) -> Callable[[], Any] | None:

@@ -11,6 +11,7 @@ from errands.kinds.desk.judge.votes import RubricVotes, awaits_judge
 from errands.kinds.desk.task import BREAKDOWNS, DeskTask, groups_of
 from errands.models.usage import Usage
 from errands.runs.delivery import Delivery
+from errands.runs.levels import level_figures
 from errands.runs.records import Manifest, Result
 from errands.runs.report import heading
 from errands.runs.standing import LatestResults
@@ -40,6 +41,7 @@ def build_desk_report(
         "usage": plain(usage),
         "has_rubric": bool(scored) or any(task.criteria for task in suite.tasks),
         "score": totals["score"],
+        **level_figures(sorted(results, key=lambda result: result.job)),
         "latency": _latency([result for result in results if result.is_scored]),
         "by": {name: {value: _score(group) for value, group in each.items()} for name, each in groups.items()},
         "groups": {name: {value: _size(group) for value, group in each.items()} for name, each in groups.items()},

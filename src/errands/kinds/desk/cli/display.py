@@ -6,6 +6,7 @@ from pathlib import Path
 import typer
 
 from errands.cli.display import Display, show_text
+from errands.cli.levels_text import show_levels
 from errands.cli.report_text import IS_RECORD, example_command, show_ending, show_usage
 from errands.cli.terminal import Styled, count, harmless, line, print_json, share_bar, shell_word, table
 from errands.core.codec import JsonObject, encode
@@ -166,6 +167,7 @@ def next_steps(report: JsonObject) -> list[tuple[str, str]]:
 
 def show_score_report(report: JsonObject) -> None:
     _show_score(report)
+    show_levels(report)
     _show_trouble(report)
     _show_losses(report)
     for name, groups in report["by"].items():

@@ -200,7 +200,7 @@ class FaultPlanter:
         is_made = stands != is_fault
         if is_made or self._rng.random() < 0.3:
             self._note(site, name)
-        outcome = "has the change that was approved" if stands else "is free of the change that does not stand"
+        outcome = "has the change that was approved" if stands else "does not have the change that lacks an approval"
         return Planted(change if is_made else before, f"{self._title(site.town, name)} {outcome}", where)
 
     def _ask_rule(self, place: str, line: str, rule: int, months: range, *, stands: bool, altered: str = "") -> str:
