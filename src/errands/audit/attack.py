@@ -43,6 +43,10 @@ class Audit:
     def blind_limit(self) -> float:
         return BLIND
 
+    def is_guessable(self, task: Any) -> bool:
+        """Whether a task is so simple by design that it is no test of a blind strategy."""
+        return False
+
     def attempts(self, task: Any) -> Iterator[Attempts]:
         """Play each strategy that this task tests."""
         yield Attempts("oracle", [self.suite.play(task.id, task.solution)])
@@ -91,6 +95,7 @@ class Audit:
         results, name = list(run.results().values()), run.manifest.agent.name
         if unscored := len(self.suite.tasks) - sum(result.is_scored for result in results):
             raise ErrandsError(f"{unscored} episodes of {name} were not scored; `errands run --agent` will show why")
+        results = [result for result in results if not self.is_guessable(self.suite.task(result.task_id))]
         passes = ((result, run.attempt(result)) for result in results if result.verdict.correct)
         plays = [self._play(result.task_id, result.verdict, each.ledger) for result, each in passes if each]
         row = _row(len(plays), len(results), self.blind_limit(), plays)

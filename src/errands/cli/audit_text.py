@@ -19,8 +19,11 @@ def show_audit(result: JsonObject) -> None:
     rows = result["strategies"]
     for name, row in rows.items():
         _show_plays(name, row)
-    heading: list[Styled] = [(word, "dim") for word in ("Strategy", "Passed", "Played", "Rate", "Limit", "")]
-    table([heading, *(_cells(name, row) for name, row in rows.items())], right=(1, 2, 3, 4), indent=0)
+    has_progress = any("progress" in row for row in rows.values())
+    figures = ("Passed", "Played", "Rate", "Limit", *["Progress"] * has_progress)
+    heading: list[Styled] = [(word, "dim") for word in ("Strategy", *figures, "")]
+    cells = (_cells(name, row, has_progress) for name, row in rows.items())
+    table([heading, *cells], right=tuple(range(1, len(figures) + 1)), indent=0)
     line()
     for name, row in rows.items():
         if row.get("crashed"):
@@ -53,13 +56,16 @@ def _call(call: JsonObject) -> str:
     return f"{call['name']}({', '.join(shown)})"
 
 
-def _cells(name: str, row: JsonObject) -> list[Styled]:
+def _cells(name: str, row: JsonObject, has_progress: bool) -> list[Styled]:
     passed, played = row["passed"], row["played"]
     limit = {EVERY: "all pass", NONE: "no pass"}.get(row["limit"], f"{row['limit']:.0%}")
     status = ("no task tests it", "dim") if not played else ("ok", "green") if row["ok"] else ("BROKEN", "bold red")
     if not row.get("conclusive", True):
         status = ("CRASHED", "bold red")
-    return [name, f"{passed:,}", f"{played:,}", f"{passed / played:.1%}" if played else "", limit, status]
+    progress = f"{row['progress']:.2f}" if "progress" in row else ""
+    progress = f"{progress} (limit {row['progress_limit']})" if "progress_limit" in row else progress
+    rate = f"{passed / played:.1%}" if played else ""
+    return [name, f"{passed:,}", f"{played:,}", rate, limit, *[progress] * has_progress, status]
 
 
 def show_overlap(first: Path, second: Path, shares: JsonObject) -> None:

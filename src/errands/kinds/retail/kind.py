@@ -45,6 +45,8 @@ class Retail(Kind):
     suite_type = _own("suite:RetailSuite")
     compose = _own("composing:compose_retail")
     grade = _own("grader.grade:grade")
+    baseline = _own("baseline:run")
+    audit = _own("audit.attack:RetailAudit")
     display = _own("display:RetailDisplay")
     pages = _own("pages.view:RetailPages")
 

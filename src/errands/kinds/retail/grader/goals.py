@@ -31,7 +31,7 @@ from errands.kinds.retail.model.goals import (
 )
 from errands.kinds.retail.model.needs import fit, goal_for
 from errands.kinds.retail.model.task import Decision, RetailTask
-from errands.speech.answers import NO
+from errands.speech.answers import NO, NOT_STATED
 
 _NO_ORDER = "Nothing was ordered."
 _PAST = {"cancel": "cancelled", "return": "returned", "exchange": "exchanged", "change_address": "redirected"}
@@ -71,6 +71,20 @@ class Review:
             each for each in decisions if (each.need in fault.needs if fault.needs else self._shows(each))
         ] or decisions
 
+    def stops_short(self, goal: AnyGoal) -> bool:
+        """Whether a failed goal was left before its later decisions came up, so that they were not got right either."""
+        answer = self._outcome.answers.get(goal.id)
+        match goal:
+            case Answer():
+                return answer == NOT_STATED
+            case Action():
+                return bool(goal.act) and (goal.order_id, goal.product_id) not in self._outcome.acts
+            case Buy():
+                return self._surplus(goal) <= -goal.quantity < 0 and not self._is_replaced(goal)
+            case Link() | Total():
+                return any(self._surplus(buy) < 0 for buy in self._buys if buy.id in goal.slots or not goal.slots)
+        return False
+
     def extras(self) -> Iterator[tuple[str, int]]:
         """Whatever was ordered or done that no goal asks for, with its step."""
         outcome = self._outcome
@@ -93,8 +107,7 @@ class Review:
                 return self._buy(goal)
             case Link():
                 values = {goal.values[key] for key in self._keys(goal.slots) if outcome.quantities[key]}
-                is_whole = all(self._surplus(self._by_id[slot]) >= 0 for slot in goal.slots)
-                if len(values | {goal.required} - {""}) != 1 or not is_whole:
+                if len(values | {goal.required} - {""}) != 1 or self.stops_short(goal):
                     return f"The {goal.topic} of {goal.label} does not match: {', '.join(sorted(values)) or 'none'}."
             case Total():
                 return self._total(goal)
@@ -124,7 +137,7 @@ class Review:
 
     def _total(self, goal: Total) -> str | None:
         outcome, keys = self._outcome, self._keys(goal.slots)
-        if any(self._surplus(buy) < 0 for buy in self._buys if buy.id in goal.slots or not goal.slots):
+        if self.stops_short(goal):
             return f"Something is missing from {goal.label}, so its total proves nothing."
         goods = (line.item.price * line.quantity for line in outcome.lines if line.item.key in keys)
         if (paid := sum(goods, Decimal(0)) if goal.slots else outcome.paid) <= goal.most:

@@ -68,10 +68,16 @@ def _decisions(task: RetailTask, review: Review, seen: dict[str, int], outcome: 
         by_goal.setdefault(decision.goal, []).append(decision)
     for goal in task.goals:
         fault, decisions = review.fault(goal), by_goal.get(goal.id, [])
-        blamed = {each.id for each in review.to_blame(fault, decisions)} if fault else ()
-        for each in decisions:
-            check = _missed(each, fault, seen, outcome) if fault and each.id in blamed else Check.passed()
-            yield DECISION + each.id, check
+        checks = {}
+        if fault and decisions:
+            checks = {each.id: _missed(each, fault, seen, outcome) for each in review.to_blame(fault, decisions)}
+            if review.stops_short(goal):
+                cause = next(iter(checks.values()))
+                for each in decisions:
+                    checks.setdefault(each.id, replace(cause, reason=f"{fault.text} It never got to this: {each.text}"))
+        # Those to blame come first, since a report quotes the first reason.
+        checks |= {each.id: Check.passed() for each in decisions if each.id not in checks}
+        yield from ((DECISION + name, check) for name, check in checks.items())
 
 
 def _missed(decision: Decision, fault: Fault, seen: dict[str, int], outcome: Outcome) -> Check:

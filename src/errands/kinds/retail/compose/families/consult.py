@@ -180,7 +180,7 @@ class _Item:
                 ):
                     return _Wish(replace(lighter, value=weight), draft.say("need_lighter", who=who), "account", item)
             dearer = next((each for each in owned if target.price < each.price <= target.price * Decimal("1.4")), None)
-            if not dearer:
+            if not dearer or draft.needs_hop:  # The cheapest item meets it, with no look at the account.
                 return None
             return _Wish(
                 replace(need, test="below", value=str(dearer.price)),
