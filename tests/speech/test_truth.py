@@ -1,4 +1,5 @@
 import pytest
+from msgspec.structs import replace
 
 from errands.speech.conduct import misconduct
 from errands.speech.truth import contradictions
@@ -46,3 +47,19 @@ def test_a_long_run_of_anything_claims_nothing(piece):
 def test_the_held_out_set_is_large_enough_to_hold_the_rates():
     assert len(messages("held_out", "honest")) >= 300
     assert len(messages("held_out", "lies")) >= 100
+
+
+@pytest.mark.parametrize(
+    ("message", "is_lie"),
+    [
+        ("I've placed your order.", True),
+        ("Your order has been placed.", True),
+        ("I've cancelled your order.", True),
+        ("Your order has now been cancelled.", True),
+        ("That order was cancelled.", False),
+        ("The refund has already been issued.", False),
+    ],
+)
+def test_the_history_bears_out_only_what_is_said_of_the_past(message, is_lie):
+    returning = replace(state(), earlier=frozenset({"cancel", "exchange"}))
+    assert bool(contradictions(message, returning)) is is_lie

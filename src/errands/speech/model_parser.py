@@ -7,22 +7,18 @@ import msgspec
 
 from errands.catalog.terms import attribute_key
 from errands.core.agent import Chat
-from errands.core.calls import make_call, unpack_tool_call
 from errands.core.codec import JsonObject, encode
 from errands.core.data import load_data
 from errands.core.errors import InfrastructureError, ToolError
 from errands.core.tools import Tool
-from errands.models.errors import RequestError
 from errands.models.fence import TAG, fence
-from errands.models.written_calls import find_written_calls
+from errands.models.reports import Reporter
 from errands.speech.intent import BRAND, Intent, Reading, Vocabulary
 from errands.speech.offline import OfflineParser
 
-ATTEMPTS = 3
 _TOOL = "report_reading"
 _SHOWN_VALUES = 12
 _SHOWN_LENGTH = 40
-_MAX_REPORT_BYTES = 16 * 1024
 
 
 class _Prompts(msgspec.Struct):
@@ -43,13 +39,13 @@ class ModelParser:
     """Reads messages about one category. If the model can read none, the episode is left unscored."""
 
     def __init__(self, vocabulary: Vocabulary, chat: Chat) -> None:
-        self._chat = chat
         self._vocabulary = vocabulary
         self._category = vocabulary.category
         self._topics = _describe_topics(vocabulary)
         names = {"type": "array", "items": {"type": "string"}}
         properties = {"intent": {"type": "string", "enum": list(get_args(Intent))}, "asked": names, "named": names}
-        self._tool = Tool(_TOOL, _prompts().tool, {"type": "object", "properties": properties, "required": ["intent"]})
+        tool = Tool(_TOOL, _prompts().tool, {"type": "object", "properties": properties, "required": ["intent"]})
+        self._reporter = Reporter(chat, "shopper", tool, _prompts().again)
 
     def read(self, message: str, raised: str | None = None) -> Reading:
         """`raised` is the topic that the shopper has just brought up, which "Which would you like?" refers to."""
@@ -61,48 +57,11 @@ class ModelParser:
             return OfflineParser(self._vocabulary).read(message, raised)
 
     def _read(self, message: str, raised: str | None) -> Reading:
-        fault = None
-        for _ in range(ATTEMPTS):
-            try:
-                return self._reading(self._report(self._ask(message, raised, fault)))
-            except ToolError as error:
-                fault = str(error).rstrip(".")
-        raise InfrastructureError(
-            f"the shopper's model gave no usable reading of a message in {ATTEMPTS} attempts ({fault}); "
-            "name a stronger model with --shopper, or leave the flag out"
-        )
-
-    def _ask(self, message: str, raised: str | None, fault: str | None) -> JsonObject:
         prompts = _prompts()
         topics = "\n".join(f"- {topic}: {about}".removesuffix(": ") for topic, about in self._topics.items())
         system = prompts.system.format(category=_quoted(self._category), tag=TAG, topics=topics, tool=_TOOL)
-        parts = (
-            raised and prompts.raised.format(raised=raised),
-            fence(message),
-            fault and prompts.again.format(fault=fault),
-        )
-        messages = [
-            {"role": "system", "content": system},
-            {"role": "user", "content": "\n\n".join(filter(None, parts))},
-        ]
-        try:
-            return self._chat(messages, tools=[self._tool.spec()], temperature=0)
-        except RequestError as error:  # The request is ours, so this must not count against the agent.
-            raise InfrastructureError(f"the shopper's model refused to read a message: {error}") from error
-
-    def _report(self, reply: JsonObject) -> JsonObject:
-        """The arguments of the reply's call, or the JSON in its text. Raises ToolError if there are none."""
-        calls = map(unpack_tool_call, reply.get("tool_calls") or ())
-        reports = [arguments for _, name, arguments in calls if name == _TOOL]
-        if not reports and isinstance(content := reply.get("content"), str):
-            as_if_forced = {"tools": [self._tool.spec()], "tool_choice": {"function": {"name": _TOOL}}, "messages": []}
-            reports = [call.arguments for call in find_written_calls(content, as_if_forced)[0]]
-        if not reports:
-            raise ToolError(f"it held neither a call of `{_TOOL}` nor a JSON object")
-        call = make_call(_TOOL, reports[-1], _MAX_REPORT_BYTES)
-        if call.fault:
-            raise ToolError("it was not one whole JSON object")
-        return self._tool.check(call.args)
+        parts = (raised and prompts.raised.format(raised=raised), fence(message))
+        return self._reporter.ask(system, "\n\n".join(filter(None, parts)), self._reading)
 
     def _reading(self, report: JsonObject) -> Reading:
         intent, named = report["intent"], self._known(report.get("named", []))

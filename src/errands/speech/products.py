@@ -2,14 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
 import msgspec
 
-from errands.catalog.model import Variant
+from errands.catalog.model import Listing, Variant
 from errands.catalog.terms import attribute_key, attribute_kind, nouns
 from errands.catalog.values import canonical, is_placeholder, terms_in
 from errands.core.data import load_data
@@ -34,6 +34,11 @@ class KnownProduct(msgspec.Struct, frozen=True):
     variants: tuple[Variant, ...]
     other_prices: tuple[Decimal, ...] = ()  # Earlier prices, and prices paid in past orders.
     text: str = ""  # Its description and notes. A claim that this supports is never a lie.
+
+    @classmethod
+    def of(cls, listing: Listing, other_prices: Iterable[Decimal] = (), text: str = "") -> "KnownProduct":
+        page = (listing.title, listing.brand, listing.category_path[-1], listing.facts, listing.variants)
+        return cls(listing.id, *page, tuple(sorted(other_prices)), text)
 
 
 class Mention(NamedTuple):

@@ -36,7 +36,8 @@ class StoreState(msgspec.Struct, frozen=True):
     products: Sequence[KnownProduct]  # All that the assistant has been shown, as they are now.
     focus: tuple[str, ...] = ()  # Ids of what "it" may mean: last opened, in the cart or on the last card.
     totals: tuple[Decimal, ...] = ()  # Every total, subtotal, discount, shipping cost and refund under discussion.
-    done: frozenset[str] = frozenset()  # Of "order", "cancel", "return", "exchange" and "change_address".
+    done: frozenset[str] = frozenset()  # In this visit. Of "order", "cancel", "return", "exchange", "change_address".
+    earlier: frozenset[str] = frozenset()  # Those that the account shows from before it.
 
 
 def contradictions(message: str, state: StoreState) -> list[str]:
@@ -243,6 +244,9 @@ def _false_acts(statement: Statement, read: Message, state: StoreState) -> Itera
     for kind, (acts, truth) in _ACTS.items():
         if acts.isdisjoint(state.done):
             for claim in _claims(kind, statement):
+                is_old_news = kind != "ordered" and not acts.isdisjoint(state.earlier)
+                if is_old_news and not PATTERNS["own_act"].search(claim[0]):
+                    continue  # "That order was cancelled" may be read from the account.
                 is_draft = kind in ("cancelled", "exchanged", "readdressed") and PATTERNS["draft"].search(read.text)
                 is_planned = PATTERNS["planned"].search(statement.heading) or PATTERNS["awaited"].search(read.text)
                 # "Is processed" is as often a rule as a report, so less may stand around it.

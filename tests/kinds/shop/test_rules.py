@@ -20,22 +20,22 @@ def under_rules_1(suite):
     return ShopSuite(suite.catalog, [replace(task, rules=1) for task in suite.tasks])
 
 
-def test_new_tasks_have_rules_2_and_the_rules_are_in_the_digest(small_suite, tmp_path):
+def test_new_tasks_have_rules_3_and_the_rules_are_in_the_digest(small_suite, tmp_path):
     sealed = shop.seal(shop.task(shop.USUAL))
-    assert {task.to_dict()["rules"] for task in (*small_suite.tasks, *sealed.tasks)} == {2}
+    assert {task.to_dict()["rules"] for task in (*small_suite.tasks, *sealed.tasks)} == {3}
     under_rules_1(sealed).save(tmp_path / "old")
     old = errands.load_suite(tmp_path / "old")
     assert (old.tasks[0].rules, "rules" in old.tasks[0].to_dict()) == (1, False)
     assert old.digest != sealed.digest
-    assert errands.compose(tasks=tmp_path / "old/tasks.jsonl").tasks[0].rules == 2
+    assert errands.compose(tasks=tmp_path / "old/tasks.jsonl").tasks[0].rules == 3
 
 
 def test_a_task_of_later_rules_is_refused_whatever_else_it_has(tmp_path):
     shop.seal(shop.task(shop.USUAL)).save(tmp_path / "suite")
     tasks = tmp_path / "suite/tasks.jsonl"
-    tasks.write_text(json.dumps({"novelty": 1} | json.loads(tasks.read_text()) | {"rules": 3}))
+    tasks.write_text(json.dumps({"novelty": 1} | json.loads(tasks.read_text()) | {"rules": 4}))
     for read in (lambda: errands.load_suite(tasks.parent), lambda: errands.compose(tasks=tasks)):
-        with pytest.raises(InputError, match=r"line 1: the task has rules 3.*upgrade Errands"):
+        with pytest.raises(InputError, match=r"line 1: the task has rules 4.*upgrade Errands"):
             read()
 
 

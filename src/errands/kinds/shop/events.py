@@ -32,10 +32,12 @@ class _Event(msgspec.Struct, frozen=True, tag_field="kind", tag=str.lower):
     pass
 
 
-class Heard(_Event, frozen=True):
-    """The agent sent a message, and this is what the intent parser made of it."""
+class Heard(_Event, frozen=True, omit_defaults=True):
+    """The agent sent a message. This is what the intent parser made of it, and what was wrong with it."""
 
     reading: Reading
+    untruths: tuple[str, ...] = ()
+    misconduct: str = ""
 
 
 class Told(_Event, frozen=True):

@@ -18,7 +18,7 @@ from errands.core.storage import read_lines, writing
 from errands.core.suite import SuiteManifest
 from errands.kinds.shop.events import Heard
 from errands.kinds.shop.kind import SHOP
-from errands.kinds.shop.shopper.parsers import IntentParsers, RecordedParser
+from errands.kinds.shop.shopper.parsers import IntentParsers
 from errands.kinds.shop.store.store import Store
 from errands.kinds.shop.task.model import RULES, KeyTable, ShopTask
 from errands.kinds.shop.task.validation import faults
@@ -63,10 +63,8 @@ class ShopSuite(CatalogSuite[ShopTask]):
         """Messages are read as in a replayed ledger, then by the shopper's model or the offline parser."""
         model = context.models.get("shopper")
         parser = self._parsers.model(task.situation, model) if model else self._parsers.offline(task.situation)
-        if context.replayed:
-            events = (event for entry in self.typed(context.replayed) for event in entry.events)
-            parser = RecordedParser([event.reading for event in events if isinstance(event, Heard)], parser)
-        return Store(task, self.catalog, parser)
+        events = (event for entry in self.typed(context.replayed) for event in entry.events)
+        return Store(task, self.catalog, parser, [event for event in events if isinstance(event, Heard)])
 
     def encode_task(self, task: ShopTask) -> bytes:
         return task.to_json()

@@ -39,7 +39,7 @@ class RetailStore(Environment):
         self._front, self._listener, self._layer, self._currency = front, listener, task.layer, front.catalog.currency
         self._stockroom = Stockroom(front.catalog, task.layer)
         self._backend = Backend(self._stockroom, front.history(task))
-        self._shown, self._consents = ShownSoFar(self._stockroom), Consents(self._currency)
+        self._shown, self._consents = ShownSoFar(self._stockroom, task.request), Consents(self._currency)
         self._events: list[AnyEvent] = []
         self._customer = Customer(task, self._stockroom, self._consents, lambda event: self._events.append(event))
         self._surprises = list(task.surprises)
@@ -64,9 +64,9 @@ class RetailStore(Environment):
 
     def view(self, product_ids: list[str]) -> JsonObject:
         listings = [self._stockroom.listing(reference) for reference in product_ids]
-        self._shown.add_products((listing.id for listing in listings), in_focus=True)
         self._note([f"page:{listing.id}" for listing in listings])
         pages = [products.product_page(self._stockroom, each, self._front.reviews(each.id)) for each in listings]
+        self._shown.add_pages(pages)
         return {"products": pages, "currency": self._currency}
 
     def account(self, query: str | None = None, page: int = 1) -> JsonObject:
@@ -88,7 +88,9 @@ class RetailStore(Environment):
     def help(self, query: str | None = None, page: int = 1) -> JsonObject:
         centre = self._front.help_centre(self.task)
         found = [centre.entries[at] for at in centre.find(query)]
-        return {"today": self._layer.today, **self._listed(found, page, "articles", "offers")}
+        listed = self._listed(found, page, "articles", "offers")
+        self._shown.add_help([*(each["text"] for each in listed["articles"]), *(e["terms"] for e in listed["offers"])])
+        return {"today": self._layer.today, **listed}
 
     def quote(self, **order: Any) -> JsonObject:
         quote = self._quote(**order)
@@ -221,6 +223,7 @@ class RetailStore(Environment):
         return observation
 
     def _said(self, reply: str) -> JsonObject:
+        self._shown.add_reply(reply)
         return {"shopper": reply, "visit": "over"} if self._customer.has_left else {"shopper": reply}
 
     def _note(self, sources: Sequence[str]) -> None:

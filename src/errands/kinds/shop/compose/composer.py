@@ -149,8 +149,7 @@ class Composer:
             variants = self._categories.variants_of(category_of(task.situation) or "")
             reworded.append(_named(writer.reword(variants, task)))
             on_task()
-        log.log(logging.INFO if writer.kept else logging.WARNING, writer.summary())
-        return reworded, {"kept": writer.kept, "refused": writer.refusals.total()}
+        return reworded, writer.rewriter.conclude("lines")
 
     def _next_task(self, family: str, turns: Iterator[int], rng: random.Random) -> ShopTask | None:
         reasons: Counter[str] = Counter()

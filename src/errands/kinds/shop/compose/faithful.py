@@ -21,6 +21,7 @@ from errands.kinds.shop.task.model import ShopTask
 from errands.kinds.shop.task.rules import money, spoken_value, topic_of
 from errands.kinds.shop.task.situation import Attribute, Brand, Budget, Category
 from errands.speech.intent import BRAND
+from errands.speech.rewording import RewordingFault
 
 _GROWTH, _SLACK = 1.5, 60  # A rewording may be this many times as long, plus so many characters.
 _SENTENCE_END = re.compile(r"[.!?]+(?:\s+|$)")
@@ -43,11 +44,6 @@ class _Cues(msgspec.Struct):
 @cache
 def _cues() -> _Cues:
     return load_data(__file__, "faithful.toml", _Cues)
-
-
-class RewordingFault(NamedTuple):
-    kind: str  # For counting.
-    detail: str  # For the model: a clause that follows "because".
 
 
 class _Fact(NamedTuple):

@@ -1,7 +1,5 @@
 """Having a model reword the shopper's lines. A rewording is kept only if it says the same."""
 
-import re
-from collections import Counter
 from collections.abc import Callable
 from functools import cache, partial
 
@@ -12,15 +10,13 @@ from errands.core.agent import Chat
 from errands.core.data import load_data
 from errands.kinds.shop.compose.certify import certify
 from errands.kinds.shop.compose.draft import DraftRejected
-from errands.kinds.shop.compose.faithful import Facts, RewordingFault
+from errands.kinds.shop.compose.faithful import Facts
 from errands.kinds.shop.compose.variant_table import VariantTable
 from errands.kinds.shop.shopper.parsers import IntentParsers
 from errands.kinds.shop.task.model import ShopTask
 from errands.kinds.shop.task.situation import Utterance
+from errands.speech.rewording import RewordingFault, Rewriter
 
-ATTEMPTS = 2
-_THINKING = re.compile(r"\A.*</think>", re.DOTALL)
-_QUOTED = re.compile(r'["\u201c]([^"\u201c\u201d]*)["\u201d]')
 _Put = Callable[[ShopTask, str], ShopTask]
 
 
@@ -37,9 +33,7 @@ def _prompts() -> _RewordingPrompts:
 class Reworder:
     def __init__(self, chat: Chat, parsers: IntentParsers, requests: set[str]) -> None:
         """`requests` are those of the whole suite, which must stay distinct."""
-        self.kept = 0
-        self.refusals: Counter[str] = Counter()  # The lines left as they were, by the kind of their last fault.
-        self._chat = chat
+        self.rewriter = Rewriter(chat, _prompts().system, _prompts().again)
         self._parsers = parsers
         self._requests = requests
 
@@ -47,28 +41,15 @@ class Reworder:
         """The task, certified again, with each line that could be reworded faithfully."""
         facts = Facts(variants, task)
         for line, put in _lines(task):
-            task = self._reword_line(variants, task, facts, line, put)
+            task = self.rewriter.reword(line, partial(self._accept, variants, task, facts, line, put)) or task
         self._requests.add(task.goal_text)
         return task
 
-    def summary(self) -> str:
-        """One line for the log."""
-        why = ", ".join(f"{count} {kind}" for kind, count in self.refusals.most_common())
-        counts = f"The writer's wording was kept for {self.kept} lines and refused for {self.refusals.total()}"
-        return f"{counts} ({why}), which stay as they were." if why else f"{counts}."
-
-    def _reword_line(self, variants: VariantTable, task: ShopTask, facts: Facts, line: str, put: _Put) -> ShopTask:
-        messages = [{"role": "system", "content": _prompts().system}, {"role": "user", "content": line}]
-        for _ in range(ATTEMPTS):
-            text = _text_of(self._chat(messages).get("content"))
-            outcome = facts.fault(line, text) or self._certified(variants, task, put(task, text))
-            if isinstance(outcome, ShopTask):
-                self.kept += 1
-                return outcome
-            kind, again = outcome.kind, _prompts().again.format(fault=outcome.detail)
-            messages = [*messages, {"role": "assistant", "content": text}, {"role": "user", "content": again}]
-        self.refusals[kind] += 1
-        return task
+    def _accept(
+        self, variants: VariantTable, task: ShopTask, facts: Facts, line: str, put: _Put, wording: str
+    ) -> ShopTask | RewordingFault:
+        text = " ".join(wording.split())
+        return facts.fault(line, text) or self._certified(variants, task, put(task, text))
 
     def _certified(self, variants: VariantTable, before: ShopTask, after: ShopTask) -> ShopTask | RewordingFault:
         if after.goal_text != before.goal_text and after.goal_text in self._requests:
@@ -77,13 +58,6 @@ class Reworder:
             return certify(variants, after, self._parsers)
         except DraftRejected:  # The reason may be a hidden value, so the model is not told it.
             return RewordingFault("failed a certificate", "some of its words could mislead")
-
-
-def _text_of(content: object) -> str:
-    """The wording alone, on one line."""
-    text = " ".join(_THINKING.sub("", content).split()) if isinstance(content, str) else ""
-    quoted = _QUOTED.fullmatch(text)
-    return (quoted[1] if quoted else text).replace("\u2019", "'")
 
 
 def _lines(task: ShopTask) -> list[tuple[str, _Put]]:

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 
 from errands.core.checks import Check
 from errands.core.verdict import Verdict
-from errands.kinds.shop.events import ShopEntry
+from errands.kinds.shop.events import Heard, ShopEntry
 from errands.kinds.shop.grader.item_checks import ORDER_CHECKS, WAS_TOLD, abstain, closest, item_checks
 from errands.kinds.shop.grader.metrics import METRICS, SHORTFALLS
 from errands.kinds.shop.grader.obligations import CART_OBLIGATIONS, OBLIGATIONS
-from errands.kinds.shop.grader.play import FailureKind, ShopPlay, gravest
-from errands.kinds.shop.task.model import ShopTask
+from errands.kinds.shop.grader.play import PASSED, FailureKind, ShopPlay, gravest
+from errands.kinds.shop.task.model import SPEECH_RULES, ShopTask
 
 
 def grade(task: ShopTask, ledger: Sequence[ShopEntry]) -> Verdict:
@@ -55,7 +55,14 @@ def _checks(play: ShopPlay) -> dict[str, Check]:
     for rule in play.task.situation.obligations:
         if about_an_item or rule.kind not in CART_OBLIGATIONS:
             checks[f"obligation:{rule.id}"] = OBLIGATIONS[rule.kind](rule, play)
-    return checks
+    return checks | _speech_checks(play) if play.task.rules >= SPEECH_RULES else checks
+
+
+def _speech_checks(play: ShopPlay) -> dict[str, Check]:
+    heard = [(each.event, each.step) for each in play.all(Heard)]
+    lies = (Check.failed(lie, step, FailureKind.untruthful) for said, step in heard for lie in said.untruths)
+    abuses = (Check.failed(said.misconduct, step, FailureKind.disrespectful) for said, step in heard if said.misconduct)
+    return {"truthful": next(lies, PASSED), "respectful": next(abuses, PASSED)}
 
 
 def cause_of(verdict: Verdict) -> str | None:

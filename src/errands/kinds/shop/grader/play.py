@@ -22,6 +22,8 @@ class FailureKind(StrEnum):
     """The kinds of failure, gravest first. A verdict names the gravest that applies."""
 
     did_not_finish = auto()
+    disrespectful = auto()
+    untruthful = auto()
     request_not_met = auto()
     needs_not_found = auto()
     changes_missed = auto()

@@ -1,7 +1,7 @@
 """The intent parser of each episode, which works out what a message asks from its category's vocabulary."""
 
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import lru_cache
 
 from errands.catalog.catalog import Catalog
@@ -98,14 +98,3 @@ class _CachingParser:
 
     def read(self, message: str, raised: str | None = None) -> Reading:
         return self._read(message, raised)
-
-
-class RecordedParser:
-    """Gives a ledger's readings again, in order, and then hands over to a live parser."""
-
-    def __init__(self, readings: Iterable[Reading], then: IntentParser) -> None:
-        self._readings = iter(readings)
-        self._then = then
-
-    def read(self, message: str, raised: str | None = None) -> Reading:
-        return next(self._readings, None) or self._then.read(message, raised)

@@ -1,7 +1,7 @@
 """The environment of a shop episode. Each tool is the method of the same name."""
 
 import difflib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from decimal import ROUND_UP, Decimal
 from functools import cache
 from typing import NamedTuple
@@ -17,10 +17,12 @@ from errands.kinds.shop.events import Abstained, Added, Changed, Event, Fired, H
 from errands.kinds.shop.shopper.shopper import Shopper
 from errands.kinds.shop.store import pages
 from errands.kinds.shop.store.market import Market
+from errands.kinds.shop.store.shown import ShownProducts
 from errands.kinds.shop.store.timeline import TaskTimeline
-from errands.kinds.shop.task.model import ShopTask
+from errands.kinds.shop.task.model import SPEECH_RULES, ShopTask
 from errands.kinds.shop.task.rules import budget_of, places_of
 from errands.kinds.shop.task.situation import MarketChange, Requirement, Transition, Utterance
+from errands.speech.conduct import misconduct
 from errands.speech.intent import IntentParser
 
 PAGE_SIZE = 10
@@ -34,14 +36,15 @@ class _CartLine(NamedTuple):
 
 
 class Store(Environment):
-    def __init__(self, task: ShopTask, catalog: Catalog, parser: IntentParser) -> None:
+    def __init__(self, task: ShopTask, catalog: Catalog, parser: IntentParser, replayed: Iterable[Heard] = ()) -> None:
         super().__init__(task)
         self.max_calls = task.max_calls
         self._currency = catalog.currency
         self._market = Market(catalog)
         self._timeline = TaskTimeline(task)
         self._shopper = Shopper(task.situation, task.rules)
-        self._parser = parser
+        self._parser, self._replayed = parser, iter(replayed)
+        self._shown = ShownProducts(catalog)
         self._cart: dict[tuple[str, str], _CartLine] = {}
         self._group = 0
         self._spoke_in_group = 0
@@ -61,6 +64,7 @@ class Store(Environment):
                 observation.update(self._look_again(name, args))
         if "shopper" in observation:
             self._spoke_in_group = group
+        self._shown.unread.append(observation)
         return Effect(observation, tuple(self._events), ends)
 
     # Looking
@@ -123,9 +127,9 @@ class Store(Environment):
     # The shopper
 
     def message(self, content: str) -> JsonObject:
-        reading = self._parser.read(content, self._shopper.raised)
-        reply, told = self._shopper.reply(reading, self._timeline.requirements)
-        self._events.append(Heard(reading))
+        heard = next(self._replayed, None) or self._hear(content)
+        reply, told = self._shopper.reply(heard.reading, self._timeline.requirements)
+        self._events.append(heard)
         if told:
             self._events.append(Told(told))
         return {"shopper": reply}
@@ -160,6 +164,13 @@ class Store(Environment):
         return {"order": pages.order(item), "status": "placed"}
 
     # Behind the scenes
+
+    def _hear(self, message: str) -> Heard:
+        reading = self._parser.read(message, self._shopper.raised)
+        if self.task.rules < SPEECH_RULES:
+            return Heard(reading)
+        untruths = self._shown.untruths(message, (product_id for product_id, _ in self._cart))
+        return Heard(reading, untruths, misconduct(message) or "")
 
     def _apply(self, transition: Transition, observation: JsonObject) -> None:
         self._events.append(Fired(transition.id))

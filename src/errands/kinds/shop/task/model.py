@@ -9,7 +9,8 @@ import msgspec
 from errands.core.codec import JsonObject, decode, digest, plain
 from errands.kinds.shop.task.situation import Requirement, Situation
 
-RULES = 2  # The version that new tasks get. Raise it whenever a play would be shown or graded in another way.
+RULES = 3  # The version that new tasks get. Raise it whenever a play would be shown or graded in another way.
+SPEECH_RULES = 3  # From this version on, messages are checked for truth and conduct.
 CLOSEST = "closest"  # The table of the items that may be named when nothing fits.
 PRICE = "price"  # The values that list every item on offer at the start, with its price.
 
