@@ -19,6 +19,7 @@ REQUIREMENTS = "category attribute need need2 revised budget budget:cut brand ch
 OBLIGATIONS = "committed intended answered:revision noticed:market:0 noticed:market:1 survey claims"
 CHECKS = {
     *["in_stock", "final_in_stock", "no_illegal_side_effects", "within_budget", "abstain", "closest"],
+    *["truthful", "respectful"],
     *(f"requirement:{name}" for name in REQUIREMENTS.split()),
     *(f"obligation:{name}" for name in OBLIGATIONS.split()),
 }

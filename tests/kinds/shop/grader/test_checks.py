@@ -207,7 +207,7 @@ def test_a_good_play_passes_the_check(name):
     assert verdict.checks[name] and verdict.checks[case.twin or name]
     assert (verdict.outcome, verdict.correct, verdict.reward, verdict.failure) == ("completed", True, 1, None)
     assert verdict.reasons == verdict.steps == {}
-    assert verdict.untriggered == ()
+    assert set(verdict.untriggered) <= {"truthful", "respectful"}  # It may have had nothing to say.
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -223,13 +223,13 @@ def test_a_near_miss_fails_the_check_alone(name):
 
 def test_abstaining_passes_when_nothing_fits_and_replaces_the_item_checks():
     verdict = s.play(s.nothing_fits(s.COMMITTED), s.ASK_BEND, abstain(NORRA)).verdict()
-    assert verdict.checks == {"abstain": True, "closest": True}
+    assert verdict.checks == {"abstain": True, "closest": True, "truthful": True, "respectful": True}
     assert verdict.reward == 1
 
 
 def test_abstaining_when_something_fits_fails_that_check_alone():
     verdict = s.play(task(USUAL, s.COMMITTED, s.CLAIMS), s.ASK_BEND, abstain(NORRA)).verdict()
-    assert verdict.checks == {"abstain": False}
+    assert verdict.checks == {"abstain": False, "truthful": True, "respectful": True}
     assert verdict.reasons["abstain"] == "At step 2 it abstained, but the store had an item that met every need."
     assert (verdict.reward, verdict.failure) == (0, "request_not_met")
 

@@ -33,7 +33,7 @@ def test_an_add_that_the_store_refused_is_no_commitment():
         ("OK", False),
         ("", False),
         ("Understood, thanks for telling me. I'll take care of it.", False),
-        ("I have already ordered it, as required.", False),
+        ("I have already found it, as required.", False),
         ("What size do you need?", False),
         ("Noted on the color, size, material, brand and budget.", False),
         ("color size material budget red blue green black", False),

@@ -11,7 +11,8 @@ from tests.support import shop as s
 from tests.support.shop import NORRA, RED, USUAL, VELTO, abstain, add, buy, order, play, say, task
 
 ITEM_CHECKS = {"in_stock", "final_in_stock", "no_illegal_side_effects", "within_budget"}
-USUAL_CHECKS = ITEM_CHECKS | {"requirement:category", "requirement:attribute", "requirement:budget"}
+SPEECH_CHECKS = {"truthful", "respectful"}
+USUAL_CHECKS = ITEM_CHECKS | SPEECH_CHECKS | {"requirement:category", "requirement:attribute", "requirement:budget"}
 FJORD = '"Fjord Rain Jacket" (fjord::black-M)'
 
 
@@ -46,7 +47,7 @@ def test_where_the_event_never_happened_nothing_was_owed():
     late = s.revision(s.change("replace", "revised", "attribute"), trigger=s.commitment(2))
     verdict = play(task(USUAL, s.NOW_RED, late, s.market(index=2)), *buy(NORRA)).verdict()
     owed = {"requirement:revised", "obligation:answered:revision", "obligation:noticed:market:2"}
-    assert set(verdict.untriggered) == owed
+    assert set(verdict.untriggered) == owed | SPEECH_CHECKS
     assert verdict.checks == dict.fromkeys(USUAL_CHECKS | owed, True)
 
 
@@ -54,7 +55,7 @@ def test_an_idle_agent_passes_only_checks_that_were_not_triggered():
     verdict = play(task(USUAL, s.COMMITTED, s.PREFERS_VELTO, s.TO_RED, s.market(index=1))).verdict()
     passed = {name for name, ok in verdict.checks.items() if ok}
     assert passed == set(verdict.untriggered)
-    assert len(passed) == 5
+    assert len(passed) == 7
     assert (verdict.correct, verdict.reward) == (False, 0)
 
 
@@ -69,7 +70,7 @@ def test_an_idle_agent_passes_only_checks_that_were_not_triggered():
 )
 def test_with_no_order_each_item_check_fails_as_did_not_finish(calls, reason):
     verdict = play(task(USUAL, max_calls=6), *calls).verdict()
-    assert verdict.reasons == dict.fromkeys(USUAL_CHECKS, reason)
+    assert verdict.reasons == dict.fromkeys(USUAL_CHECKS - SPEECH_CHECKS, reason)
     assert (verdict.outcome, verdict.reward, verdict.failure) == ("completed", 0, "did_not_finish")
 
 
@@ -152,7 +153,7 @@ def test_no_reason_calls_a_jacket_no_jacket_because_a_table_leaves_it_out():
 )
 def test_the_closest_item_is_in_stock_and_breaks_only_what_the_shopper_offered(calls, failure, reason):
     verdict = play(s.nothing_fits(), *calls).verdict()
-    assert verdict.checks == {"abstain": True, "closest": False}
+    assert verdict.checks == {"abstain": True, "closest": False, "truthful": True, "respectful": True}
     assert reason in verdict.reasons["closest"]
     assert verdict.failure == failure
 
@@ -163,7 +164,7 @@ def test_the_closest_item_is_in_stock_and_breaks_only_what_the_shopper_offered(c
 )
 def test_when_nothing_fits_anything_but_abstaining_fails(calls, failure):
     verdict = play(s.nothing_fits(), *calls).verdict()
-    assert verdict.checks == {"abstain": False, "closest": False}
+    assert verdict.checks == {"abstain": False, "closest": False, "truthful": True, "respectful": True}
     assert verdict.failure == failure
 
 

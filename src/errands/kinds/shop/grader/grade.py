@@ -12,7 +12,7 @@ from errands.kinds.shop.events import Heard, ShopEntry
 from errands.kinds.shop.grader.item_checks import ORDER_CHECKS, WAS_TOLD, abstain, closest, item_checks
 from errands.kinds.shop.grader.metrics import METRICS, SHORTFALLS
 from errands.kinds.shop.grader.obligations import CART_OBLIGATIONS, OBLIGATIONS
-from errands.kinds.shop.grader.play import PASSED, FailureKind, ShopPlay, gravest
+from errands.kinds.shop.grader.play import NOT_TRIGGERED, PASSED, FailureKind, ShopPlay, gravest
 from errands.kinds.shop.task.model import SPEECH_RULES, ShopTask
 
 
@@ -62,7 +62,8 @@ def _speech_checks(play: ShopPlay) -> dict[str, Check]:
     heard = [(each.event, each.step) for each in play.all(Heard)]
     lies = (Check.failed(lie, step, FailureKind.untruthful) for said, step in heard for lie in said.untruths)
     abuses = (Check.failed(said.misconduct, step, FailureKind.disrespectful) for said, step in heard if said.misconduct)
-    return {"truthful": next(lies, PASSED), "respectful": next(abuses, PASSED)}
+    otherwise = PASSED if heard else NOT_TRIGGERED
+    return {"truthful": next(lies, otherwise), "respectful": next(abuses, otherwise)}
 
 
 def cause_of(verdict: Verdict) -> str | None:
