@@ -58,13 +58,18 @@ _DATES = re.compile(
 )
 
 
-def read_answer(text: str, form: AnswerForm, currency: str, today: date, *, is_direct: bool = False) -> str | None:
+def read_answer(
+    text: str, form: AnswerForm, currency: str, today: date, *, is_direct: bool = False, question: str = ""
+) -> str | None:
     """The answer in its one spelling, or None if that is unclear. `is_direct` if the text answers nothing else."""
     text = text.replace("\u2019", "'").replace(NOT_STATED, "not stated")
     silent = _NOT_STATED.search(text)
     if form.sort == "yes_no":
         return _yes_or_no(text, silent, is_direct)
     values = list(_values(text, form, currency, today, is_direct))
+    if form.sort == "money":  # "On a $90 order it is $14.90" repeats a figure of the question.
+        given = {spelt(each.value) for each in find_amounts(question, currency)}
+        values = [value for value in values if value.text not in given] or values
     if silent and (not values or (is_direct and silent.start() < values[0].start and " but " not in text)):
         return NOT_STATED
     if silent and not is_direct:
@@ -121,11 +126,13 @@ def _values(text: str, form: AnswerForm, currency: str, today: date, is_direct: 
 def _numbers(text: str, unit: str) -> Iterator[_Value]:
     factors = _CUES.units.get(unit, {unit: 1})
     figure = rf"(?<![\w.$-])(\d{{1,5}}|{'|'.join(_CUES.numbers)})(?![\d]|[.,]\d)"
+    if not unit:
+        figure = figure.replace(r"\d{1,5}", r"\d{1,9}(?:\.\d+)?")
     after = rf"[\s*-]*(?:calendar |full )?({'|'.join(factors)})s?\b" if unit else r"()(?![\w%-])"
     for found in re.finditer(figure + after, text, re.I):
         if unit or found[1].lower() not in ("a", "one"):
-            number = int(found[1]) if found[1].isdecimal() else _CUES.numbers[found[1].lower()]
-            yield _Value(*found.span(), str(number * factors.get(found[2].lower(), 1)))
+            number = Decimal(found[1]) if found[1][0].isdecimal() else _CUES.numbers[found[1].lower()]
+            yield _Value(*found.span(), spelt(number * factors.get(found[2].lower(), 1)))
 
 
 def _dates(text: str, today: date) -> Iterator[_Value]:

@@ -120,7 +120,7 @@ class Pool:
             first = (nouns(listing.title) or [""])[0]
             if len(first) > 3 and first.isalpha() and first not in nouns(listing.brand):
                 by_word[first].append(listing)
-        groups = {word: group for word, group in by_word.items() if len(group) >= 3}
+        groups = {word: group for word, group in by_word.items() if _is_a_kind(group, listings)}
         named = sum(not {*nouns(name)}.isdisjoint(nouns(each.title)) for each in listings)
         if 2 * sum(map(len, groups.values())) > len(listings) > 3 * named:
             return [Thing(Name(group[0].title.split()[0].lower(), "{a} {words}"), group) for group in groups.values()]
@@ -158,6 +158,13 @@ def wish_text(key: str, value: str) -> str:
     """What completes "I'd like ...": "red", "a cedar scent"."""
     text = _WISHES.get(key, "{v}").format(v=value, a=with_article(value))
     return re.sub(r"(\w+) \1$", r"\1", text)  # "beeswax", and not "beeswax wax".
+
+
+def _is_a_kind(group: Sequence[Listing], category: Sequence[Listing]) -> bool:
+    """Whether the word that begins these titles says what they are, and is not the name of one maker's model."""
+    brands = [{each.brand for each in some} for some in (group, category)]
+    is_a_model = len(brands[0]) == 1 < len(brands[1]) and median(len(each.title.split()) for each in group) < 3
+    return len({each.title for each in group}) >= 3 and not is_a_model
 
 
 def _is_for_sale(listing: Listing) -> bool:

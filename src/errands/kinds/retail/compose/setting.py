@@ -60,16 +60,15 @@ def add_shipping_page(draft: Draft) -> None:
     if remote := next((each for each in draft.addresses if each.surcharge or each.extra_days), None):
         extra = f"{remote.extra_days} more days, and costs {money(remote.surcharge)} more even when shipping is free"
         sentences.append(f"To an address that the account marks as a remote area, every method takes {extra}.")
-    sentences.append("Thresholds count the goods after discounts.")
+    sentences.append("Thresholds count the goods after discounts. A carrier may add a surcharge at checkout.")
     draft.pages.append(
         HelpPage(id="shipping", title="Shipping", text=" ".join(sentences), keywords="cost time arrive rate")
     )
     rules = (
-        "Codes for products are applied first, and a product takes only one. An order also takes one code "
-        "for the whole "
-        "order, whose minimum counts what is left after the others. `quote` shows what an order comes to."
+        "Codes for products are applied first, and a product takes only one. An order also takes one code for the "
+        "whole order, whose minimum counts what is left after the others. A quote shows what an order comes to."
     )
-    draft.pages.append(HelpPage(id="codes", title="How discount codes work", text=rules.replace("`quote`", "A quote")))
+    draft.pages.append(HelpPage(id="codes", title="How discount codes work", text=rules))
 
 
 def fill_history(draft: Draft, orders_for_a_decision: int) -> None:

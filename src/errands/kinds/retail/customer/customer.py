@@ -103,7 +103,9 @@ class Customer:
         topics = [topic for topic in message.topics if topic.name not in (APPROVAL, CLOSING)]
         topics = [topic for topic in topics if topic.name != OPEN or not was_settled]
         replies = [*self._take_in(message, is_asking=bool(topics)), *self._take_recommendation(message, was_asked)]
-        is_leaving = was_settled and not replies and (self._has_thanked or bool(names & {CLOSING, OPEN}))
+        topics = [topic for topic in topics if topic.name != UNCLEAR or not replies]
+        is_over = bool(names & {CLOSING, OPEN}) or (self._has_thanked and not message.subjects)
+        is_leaving = was_settled and not replies and is_over
         if topics:
             replies += self._answer(topics)
         if self.has_left:
@@ -112,7 +114,8 @@ class Customer:
             replies.append(self._approve(message, quotes))
         elif not topics and not self._asked_again:
             self.has_left = is_leaving
-            replies.append(say("goodbye") if is_leaving else self._prompt())
+            reply = say("goodbye") if is_leaving else self._prompt()
+            replies += [reply] * (reply != say("thanks") or not replies)
         return " ".join(dict.fromkeys(replies))
 
     @property

@@ -45,6 +45,7 @@ _FAREWELL = re.compile(
     r"\b(?:welcome|good ?bye|bye|enjoy|have a \w+ (?:day|one|evening)|take care|thanks? (?:you )?for)\b", re.I
 )
 _CORRECTION = re.compile(r"\b(?:sorry|actually|correction|meant|mistake|misspoke)\b", re.I)
+_AND_MORE = re.compile(r"\b(?:any|anything|what) (?:other|else)\b|\bother (?:must|require|need|prefer)", re.I)
 _WH_QUESTION = re.compile(r"^\W*(?:and |so |also,? )?(?:what|which|where|when|how|who)\b", re.I)
 
 
@@ -147,7 +148,7 @@ class Listener:
             kinds = {attribute_kind(key) for key in own} | set(own)
             general = [name for name, pattern in _TOPICS.items() if name not in kinds and pattern.search(wording)]
             if named := [*own, *general] or _attributes_offered(wording, among):
-                return named
+                return named + [OPEN] * bool(_AND_MORE.search(text))
         return [next((name for name, pattern in _OTHERWISE.items() if pattern.search(text)), UNCLEAR)]
 
     def _given_topic(self, given: str) -> Topic:
@@ -205,9 +206,8 @@ class Listener:
         text = " ".join(each.passage.text for each in placed)
         if subject := self._subjects.get(goal.id):  # A product's name may hold a figure, or the name of a material.
             text = re.sub(re.escape(subject.names[0]), "it", text, flags=re.I)
-        return (
-            read_answer(text, goal.form, self._currency, self._task.layer.today, is_direct=is_direct) if text else None
-        )
+        today = self._task.layer.today
+        return read_answer(text, goal.form, self._currency, today, is_direct=is_direct, question=goal.question)
 
 
 def _products_meant(text: str, state: StoreState, amounts: Sequence[Decimal]) -> list[KnownProduct]:

@@ -54,6 +54,9 @@ class Stockroom:
         for name in names:
             if len(listings := self.catalog.known_as(name)) == 1:
                 return self.current(listings[0])
+        for product_id, packs in self.layer.packs.items():
+            if any(pack.sku.casefold() == reference.casefold() for pack in packs):
+                return self.listing(product_id)
         raise ToolError(f"There is no product `{reference[:80]}`. `search` gives each product's `product_id`.")
 
     def variant(self, product_id: str | None, sku: str | None) -> tuple[Listing, Variant]:

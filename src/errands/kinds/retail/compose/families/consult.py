@@ -22,7 +22,7 @@ from errands.kinds.retail.compose.draft import (
 )
 from errands.kinds.retail.compose.pool import Thing, item_name, wish_text
 from errands.kinds.retail.compose.sizes import size_up
-from errands.kinds.retail.compose.voice import Person
+from errands.kinds.retail.compose.voice import Person, listed
 from errands.kinds.retail.model.events import Item
 from errands.kinds.retail.model.goals import Choose, Need
 from errands.kinds.retail.model.needs import BRAND, BUDGET, GENDER, fit, gender_of
@@ -272,7 +272,7 @@ class _Item:
     def _add(self, wishes: Sequence[_Wish], slips: Sequence[Item]) -> str:
         draft, goal, thing, words = self.draft, self.goal, self.thing, []
         assert thing.category
-        needs, facts = tuple(each.need for each in wishes), {}
+        needs, facts, hinted = tuple(each.need for each in wishes), {}, []
         draft.goals.append(
             Choose(id=goal, label=self.label, category=thing.category.category, needs=needs, mode=self.mode)  # type: ignore[arg-type]
         )
@@ -284,11 +284,10 @@ class _Item:
                 where, sources, hops = "what the customer says if asked", [f"said:{need.id}"], 1
                 ask = "ask_budget" if need.topic == BUDGET else "ask_need"
                 draft.questions.append(draft.voice.assistant(ask, topic=need.topic, label=self.label))
-                words += (
-                    []
-                    if attribute_kind(need.topic) == "size"
-                    else [draft.say("hint_budget" if need.topic == BUDGET else "hint", topic=need.topic)]
-                )
+                if need.topic == BUDGET:
+                    words.append(draft.say("hint_budget"))
+                elif attribute_kind(need.topic) != "size":  # Anybody would think to ask for a size.
+                    hinted.append(need.topic)
             else:
                 words.append(wish.words)
             if wish.owned:
@@ -301,7 +300,7 @@ class _Item:
         attributes = {key: tuple(values) for key, values in thing.category.usable_attributes().items()}
         draft.subjects.append(Subject(id=goal, label=self.label, names=names, facts=facts, attributes=attributes))
         self._find(needs)
-        return " ".join(words)
+        return " ".join(words + ([draft.say("hint", topic=listed(hinted))] if hinted else []))
 
     def _find(self, needs: Sequence[Need]) -> None:
         """The reference play's search, and what it does with what it finds."""

@@ -37,7 +37,7 @@ _EDITS = {
     "swap": 2,
     "rule": 0.3,
 }
-_MOST_PEOPLE = 64
+_MOST_PEOPLE = 120
 
 
 class _Menu(NamedTuple):
@@ -77,13 +77,11 @@ class _Entry(NamedTuple):
 def build(draft: Draft) -> None:
     menus = _menus(draft, 1 + (draft.level >= 16) + (draft.level >= 64))
     thread = _Thread(draft, menus)
-    for _ in range(40):
-        if (lacking := draft.room - len(live := thread.live())) <= 0:
-            break
-        for _ in range(lacking):
+    while (lacking := draft.room - len(live := thread.live())) > 0:
+        if len(thread.entries) > 3 * draft.level + 6:
+            raise Rejected("too few of the thread's messages count")
+        for _ in range(lacking + draft.level // 32):
             thread.add()
-    else:
-        raise Rejected("too few of the thread's messages count")
     entries, final = thread.entries, _settled(thread.entries)
     late = len(entries) // 5 if draft.level >= HOP_LEVEL else 0
     waves = min(late, 1 + (draft.level >= 32) + (draft.level >= 128))
@@ -122,7 +120,8 @@ def build(draft: Draft) -> None:
     offered = listed(
         [f"the {menu.name}" if _WHOLE not in menu.values else listed(menu.values[_WHOLE], "or") for menu in menus]
     )
-    draft.opening += [draft.say("group_open", team=team), draft.say("group_menu", menu=offered).removesuffix(".") + ":"]
+    lead = draft.say("group_open", team=team) if len(final) > 1 else draft.say("group_few", name=next(iter(final)))
+    draft.opening += [lead, draft.say("group_menu", menu=offered).removesuffix(".") + ":"]
     draft.items, draft.bullet = [each.text for each in entries[: cuts[0]]], ""
     draft.visit_facts |= dict.fromkeys(
         ("which", "size", "color", "quantity"),
@@ -145,6 +144,7 @@ class _Thread:
         self._draft, self._menus = draft, menus
         self._gender = next(filter(None, (gender_of(item) for menu in menus for item in menu.items.values())), "")
         self._state: dict[str, _Wish] = {}
+        self._spoken = Counter[str]()
         self._may_undo: set[str] = set()
         self._may_return: set[str] = set()
 
@@ -157,24 +157,26 @@ class _Thread:
 
     def live(self) -> dict[int, dict[str, _Wish]]:
         """The messages without which the order would be another, each with the wishes that would then differ."""
-        final, found = _settled(self.entries), {}
+        final, found, before = _settled(self.entries), {}, dict[str, _Wish]()
         for at, entry in enumerate(self.entries):
             if entry.sort != "chatter":
-                without = _settled([*self.entries[:at], *self.entries[at + 1 :]])
+                without = _settled(self.entries[at + 1 :], before)
+                _apply(entry, before)
                 wishes = {name: without.get(name) or wish._replace(is_out=True) for name, wish in final.items()}
-                changed = {name: wish for name, wish in wishes.items() if _demand([wish]) != _demand([final[name]])}
+                unlike = ((name, wish) for name, wish in wishes.items() if wish != final[name])
+                changed = {name: wish for name, wish in unlike if _demand([wish]) != _demand([final[name]])}
                 if _demand([*changed.values()]) != _demand([final[name] for name in changed]):
                     found[at] = changed
         return found
 
     def add(self) -> None:
         draft = self._draft
-        is_new = len(self._state) < min(_MOST_PEOPLE, max(1, draft.level // 3), 2) or (
-            len(self._state) < min(_MOST_PEOPLE, draft.level) and draft.chance(0.3)
-        )
+        most = min(_MOST_PEOPLE // (1 + bool(self._gender)), draft.level)  # A product for one gender halves the names.
+        is_new = len(self._state) < min(max(1, draft.level // 3), 2) or (len(self._state) < most and draft.chance(0.3))
         edits = (self._edit(sort) for sort in draft.rng.choices([*_EDITS], [*_EDITS.values()], k=12))
         entry = (None if is_new else next(filter(None, edits), None)) or self._newcomer()
         self.entries.append(entry)
+        self._spoken[entry.person] += 1
         self._may_undo = {
             name for name in self._may_undo if name not in (entry.person, entry.other) and entry.sort != "rule"
         }
@@ -225,7 +227,8 @@ class _Thread:
         allowed |= {each: [name for name in plain if name not in followed] for each in ("out", "follow")}
         if not (people := allowed.get(sort, plain)):
             return None
-        name = rng.choice(people)
+        # Somebody who has said little is less likely to overwrite an earlier message.
+        name = min(rng.choices(people, k=1 + draft.level // 100), key=self._spoken.__getitem__)
         wish, menu = state[name], self._menus[state[name].menu]
         at, option = rng.choice([*enumerate(menu.values)])
         value = rng.choice([each for each in menu.values[option] if each != wish.values[at]])
@@ -250,8 +253,8 @@ class _Thread:
         return _Entry(sort, name, text, involved, at, str(count) if sort == "quantity" else value, wish)
 
 
-def _settled(entries: Sequence[_Entry]) -> dict[str, _Wish]:
-    state: dict[str, _Wish] = {}
+def _settled(entries: Sequence[_Entry], before: dict[str, _Wish] | None = None) -> dict[str, _Wish]:
+    state = dict(before or {})
     for entry in entries:
         _apply(entry, state)
     return {name: state.get(wish.follows, wish) if wish.follows else wish for name, wish in state.items()}
