@@ -18,6 +18,7 @@ class Variant(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     price: Decimal
     in_stock: bool
     unpublished: bool = False  # It stays in the catalog's folder, and is in no suite.
+    aliases: tuple[str, ...] = ()  # What else the store's platform calls it: its own id or URL. No page shows them.
 
 
 class Listing(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
@@ -31,6 +32,7 @@ class Listing(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=
     facts: dict[str, str | tuple[str, ...]] = {}
     variants: tuple[Variant, ...]  # Never empty.
     source_id: str | None = None  # Listings split from one product, a size to each page say, share this.
+    aliases: tuple[str, ...] = ()  # What else the store's platform calls it: ids, a handle, a URL. No page shows them.
 
     @property
     def product(self) -> str:

@@ -7,7 +7,10 @@ from errands.core.kind import ComposeOptions
 from errands.core.options import Option, given
 from errands.models.endpoints import Endpoint
 
-_MAP = "An export's column for a field, such as price=Retail; ignore=COLUMN leaves one out. Repeatable."
+_MAP = (
+    "An export's column for a field, such as price=Retail. "
+    "ignore=COLUMN keeps one from agents, and show=COLUMN makes one a fact. Repeatable."
+)
 READING = ("currency", "category", "decimal", "map")
 
 

@@ -14,17 +14,18 @@ from errands.catalog.published import is_all_published, write_published
 from errands.catalog.sample import DEFAULT_SIZE, SAMPLE_VERSION, sample_listings
 from errands.catalog.suite import catalog_beside
 from errands.core.cache import cached_folder
-from errands.core.codec import digest, encode, file_digest
+from errands.core.codec import digest, encode, file_digest, pretty
 from errands.core.errors import InputError
 from errands.core.limits import require_counts
 from errands.core.options import given
-from errands.core.storage import PathLike, new_folder, parse
+from errands.core.storage import PathLike, new_folder, parse, write_file
 
 if TYPE_CHECKING:  # The importers are slow to load, and only an export needs them.
     from errands.catalog.importers import Import
 
 log = logging.getLogger(__name__)
 _WARNINGS = "warnings.json"  # Kept beside a cached import, so that the second run warns as the first did.
+_COLUMNS = "columns.json"  # Not in the manifest, which every suite and export carries.
 
 
 def open_catalog(
@@ -104,6 +105,12 @@ def published(catalog: Catalog) -> Catalog:
     return _cached(f"published-{digest(catalog.manifest)[:32]}", partial(write_published, catalog))
 
 
+def imported_columns(catalog: Catalog) -> dict[str, list[str]]:
+    """The columns that the import made `shown`, and those that it `kept_out`. Empty if the folder has no record."""
+    path = catalog.folder / _COLUMNS
+    return parse(path.read_bytes(), dict[str, list[str]], str(path)) if path.is_file() else {}
+
+
 def _refuse(flags: Collection[str], cause: str, fix: str) -> None:
     if flags:
         raise InputError(f"{cause}; leave out {', '.join(f'--{name}' for name in flags)}, or {fix}")
@@ -111,6 +118,7 @@ def _refuse(flags: Collection[str], cause: str, fix: str) -> None:
 
 def _write_import(folder: Path, read: "Import") -> list[str]:
     write_catalog(folder, read.listings(), lambda: Origin(read.format, read.currency, dict(read.skipped)))
+    write_file(folder / _COLUMNS, pretty({"shown": read.shown, "kept_out": read.kept_out}))
     return read.warnings
 
 

@@ -20,8 +20,9 @@ def import_(
 ) -> None:
     """Read a store's export into a catalog folder.
 
-    It may be from Shopify, WooCommerce, Magento, Google Merchant or ShoppingBench, or any CSV, TSV, xlsx, JSON, JSONL
-    or Parquet table. The fields are id, title, brand, category, price, currency, sku, stock, description and options.
+    It may be from Shopify, WooCommerce, Magento, Wix, Squarespace, BigCommerce, PrestaShop, Etsy, Lazada, Google
+    Merchant or ShoppingBench, or any CSV, TSV, xlsx, JSON, JSONL or Parquet table.
+    The fields are id, title, brand, category, price, currency, sku, stock, description and options.
 
     \b
     Example:

@@ -10,6 +10,8 @@ from errands.cli.terminal import count, line, print_json, shell_word
 from errands.core.codec import JsonObject
 from errands.core.registry import installed_kinds
 
+_MAX_NAMES = 40
+
 
 def show_new_catalog(catalog: Catalog, out: Path, *, as_json: bool) -> None:
     if as_json:
@@ -42,4 +44,10 @@ def _show_summary(info: JsonObject) -> None:
             "Rows skipped: ",
             ", ".join(f"{number:,} {reason.replace('_', ' ')}" for reason, number in info["skipped"].items()),
         )
+    for key, heading in (("shown", "Shown to agents"), ("kept_out", "Kept out")):
+        if names := info.get(key):
+            more = f" and {len(names) - _MAX_NAMES:,} more, which --json lists" if len(names) > _MAX_NAMES else ""
+            line(f"{heading}: {', '.join(name[:60] for name in names[:_MAX_NAMES])}{more}")
+    if info.get("shown"):
+        line(("To move a column, import again with --map ignore=COLUMN or --map show=COLUMN.", "dim"))
     line(f"Digest: {info['digest']}")

@@ -24,6 +24,19 @@ class Number(str):
     __slots__ = ()
 
 
+class FormattedNumber(Number):
+    """A workbook's number, rounded as its cell shows it."""
+
+    stored: Number  # Before rounding.
+    unit: str  # What the cell's format puts beside it: "%", "cm", a currency's sign, or nothing.
+
+
+class MergedText(str):
+    """The text of a merged cell, in a row below its first."""
+
+    __slots__ = ()
+
+
 class FileRecord(msgspec.Struct, frozen=True):
     """Named values, and the file and line that they came from."""
 

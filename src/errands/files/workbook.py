@@ -1,8 +1,11 @@
 """The cells of an Excel workbook, read a row at a time by openpyxl, and the table under a header in them."""
 
+import re
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from decimal import ROUND_HALF_UP, Decimal
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
@@ -10,13 +13,17 @@ from typing import IO, Any
 import msgspec
 
 from errands.core.errors import InputError
-from errands.files.record import cell_text, check_size
+from errands.files.record import FormattedNumber, MergedText, Number, cell_text, check_size, number
 from errands.files.table import HEADER_WITHIN_LINES, TableRow
 from errands.files.text import check_packing, open_seekable
 from errands.files.zips import ZipArchive, check_member
 
 _FREE_BYTES = 4 * 1024 * 1024
 _LAST_ROW = 1_048_576  # Excel's own limit.
+_MERGE = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]{1,3})([0-9]{1,7}):[A-Z]{1,3}([0-9]{1,7})["']""")
+_CHUNK_BYTES = 2**20
+_LITERAL = re.compile(r'"([^"]*)"|\\(.)|\[\$([^-\]]*)[^\]]*\]|\[[^\]]*\]|[_*].')
+_PLAIN_NUMBER = re.compile(r"([^#0?.,]*)[#,0]*[#0](?:\.([0#]{0,15}))?([^#0?.,]*)")
 
 
 @contextmanager
@@ -47,14 +54,14 @@ class SheetTable(msgspec.Struct, frozen=True):
     others: tuple[str, ...]  # Further sheets that have such a header.
 
     def rows(self, max_cell_bytes: int) -> Iterator[TableRow]:
-        """Each row under the header that is not blank."""
+        """Each row under the header that is not blank. A merged cell holds for each row that it spans."""
         width = len(self.header.cells)
         with _workbook(self.path) as book, closing(_rows(book[self.name])) as rows:
-            for row in islice(rows, self.header.line, None):
-                if any(cells := row.cells[:width]):
+            for row in _unmerged(islice(rows, self.header.line, None), _merges(book[self.name]), width):
+                if any(cells := row.cells):
                     for name, cell in zip(self.header.cells, cells, strict=False):
                         check_size(self.place(row.line), name, cell, max_cell_bytes)
-                    yield TableRow(row.line, cells + [""] * (width - len(cells)))
+                    yield row
 
     def place(self, line: int) -> str:
         """How a message names one row."""
@@ -91,13 +98,60 @@ class WorkbookTables:
 
 def _rows(sheet: Any) -> Generator[TableRow, None, None]:
     sheet.reset_dimensions()  # Many programs write a wrong size, and rows beyond it would be lost.
-    rows = sheet.iter_rows(values_only=True)
+    rows = sheet.iter_rows()
     for line in range(1, _LAST_ROW + 1):
         with warnings.catch_warnings(action="ignore"):  # They are about styles and extensions.
-            values = next(rows, None)
-        if values is None:
+            cells = next(rows, None)
+        if cells is None:
             return
-        yield TableRow(line, [cell_text(value) for value in values])
+        yield TableRow(line, [_as_shown(cell) for cell in cells])
+
+
+def _as_shown(cell: Any) -> str:
+    text = cell_text(cell.value)
+    if not isinstance(text, Number) or not (shape := _number_format(cell.number_format)):
+        return text
+    places, unit, width = shape
+    stored = Decimal(text) * (100 if unit == "%" else 1)
+    rounded = stored if stored.adjusted() > 10 else stored.quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP)
+    shown = FormattedNumber(number(f"{rounded:f}").zfill(width))
+    shown.stored, shown.unit = Number(number(f"{stored:f}")), unit
+    return shown
+
+
+@lru_cache(maxsize=256)
+def _number_format(code: str) -> tuple[int, str, int] | None:
+    """The decimal places, unit and padded width of a format such as `0.0 "cm"`. None for a date or a fraction."""
+    positive = code[:255].partition(";")[0]
+    if not (match := _PLAIN_NUMBER.fullmatch(_LITERAL.sub("", positive))):
+        return None
+    literals = "".join(text for groups in _LITERAL.findall(positive) for text in groups)
+    return len(match[2] or ""), (match[1] + literals + match[3]).strip(), 0 if positive.strip("0") else len(positive)
+
+
+def _merges(sheet: Any) -> dict[int, dict[int, int]]:
+    """By first row and column, the last row of each merged cell. Read-only openpyxl does not give them."""
+    from openpyxl.utils import column_index_from_string
+
+    merges: dict[int, dict[int, int]] = {}
+    with sheet._get_source() as xml:
+        tail = b""
+        while chunk := xml.read(_CHUNK_BYTES):
+            for column, first, last in _MERGE.findall(tail + chunk):
+                merges.setdefault(int(first), {})[column_index_from_string(column.decode()) - 1] = int(last)
+            tail = chunk[-200:]
+    return merges
+
+
+def _unmerged(rows: Iterable[TableRow], merges: dict[int, dict[int, int]], width: int) -> Iterator[TableRow]:
+    spans: dict[int, tuple[int, str]] = {}
+    for row in rows:
+        cells = row.cells[:width] + [""] * (width - len(row.cells))
+        spans = {column: span for column, span in spans.items() if span[0] >= row.line}
+        for column, (_, text) in spans.items() if any(cells) else ():
+            cells[column] = MergedText(text) if text and not isinstance(text, Number) else text
+        spans |= {column: (last, cells[column]) for column, last in merges.get(row.line, {}).items() if column < width}
+        yield TableRow(row.line, cells)
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import contextlib
 import copy
 import gzip
 import random
+import re
 import tracemalloc
 from decimal import Decimal
 from functools import partial
@@ -42,10 +43,10 @@ def test_a_real_export_needs_no_flags(shared, name, format, listings, variants, 
     assert (max(prices.values()), result.currency) == (Decimal(highest), currency)
 
 
-def test_one_shopify_store_gives_the_same_bytes_from_csv_and_json(shared):
+def test_one_shopify_store_gives_the_same_listings_from_csv_and_json_but_for_its_ids(shared):
     paths = [shared / "data/catalogs/shopify" / name for name in ("apparel.csv", "admin_api_products.json")]
     from_csv, from_json = (msgspec.json.encode(list(read_files([path]).listings())) for path in paths)
-    assert from_csv == from_json
+    assert from_csv == re.sub(rb',"aliases":\[[^]]*\]', b"", from_json) != from_json
 
 
 def saved_forms(name):

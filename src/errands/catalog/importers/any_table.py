@@ -5,30 +5,58 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 
 import msgspec
+from msgspec.structs import replace
 
 from errands.catalog.importers.categories import best_category
-from errands.catalog.importers.cells import category_path, identifier, label, plain_text, split_list, structured
+from errands.catalog.importers.cells import (
+    category_path,
+    identifier,
+    label,
+    map_flag,
+    plain_heading,
+    plain_text,
+    shown,
+    split_list,
+    structured,
+    text_of,
+)
 from errands.catalog.importers.context import ImportContext
 from errands.catalog.importers.entries import ProductRow, VariantOffer, make_listing, products
 from errands.catalog.importers.fact_names import heading
-from errands.catalog.importers.facts import TAGS, Fact, named_values, raw_facts
-from errands.catalog.importers.layout import ColumnMap, MappedRecord, listed, require_mapped, text_of
+from errands.catalog.importers.facts import TAGS, Fact, tags_in
+from errands.catalog.importers.layout import ColumnMap, MappedRecord, listed, price_scale, require_mapped
+from errands.catalog.importers.options import (
+    Axes,
+    axes_in,
+    column_pairs,
+    combinations,
+    mapped_options,
+    options_in,
+    values_in,
+)
+from errands.catalog.importers.prices import currencies_of
+from errands.catalog.importers.sheet_rows import SheetRow, is_row_type, sheet_rows
 from errands.catalog.importers.stock import is_unpublished
 from errands.catalog.importers.stock_columns import StockColumns, find_stock
 from errands.catalog.importers.visibility import says_hidden
 from errands.catalog.model import Listing
-from errands.catalog.terms import words
+from errands.catalog.terms import attribute_key, attribute_kind, words
 from errands.core.data import load_data
 from errands.core.errors import InputError
-from errands.files.record import FileRecord, Value
+from errands.files.record import FileRecord
 from errands.files.source import RecordFile
 from errands.files.table import column_key
 
-_COLUMNS = load_data(__file__, "any_table.toml", dict[str, list[str]])
 
+class _TableWords(msgspec.Struct):
+    other_prices: list[str]
+    odd_price_notes: frozenset[str]
+    sizes: frozenset[str]
+    columns: dict[str, list[str]]
+
+
+_WORDS = load_data(__file__, "any_table.toml", _TableWords)
 _HELPERS = {"id": "group", "price": "current_price"}  # Not consulted once `--map` has named the field itself.
-_OPTION = re.compile(r"(?:^|[;|,/])\s*([^\W\d][\w ]{0,30})[:=]")
-_NUMBERED_OPTION = re.compile(r"option([0-9])(name|value)")
 
 
 def recognises(source: RecordFile, context: ImportContext) -> bool:
@@ -50,135 +78,238 @@ def explain(source: RecordFile, context: ImportContext) -> InputError:
 
 
 def read(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[Listing]:
-    """A listing for each id, or for each row if there are no ids."""
+    """A listing for each id, or for each row with a title if there are no ids."""
     for entries in products(_entries(sources, context), context):
-        for part in _by_product(entries):
-            yield make_listing(part, context)
-
-
-def tags_in(value: Value) -> dict[str, Fact]:
-    """The fact that a list of tags, or a cell of them, makes."""
-    value = structured(value)
-    items = map(text_of, value) if isinstance(value, list) else re.split("[,;|]", text_of(value))
-    tags = tuple(filter(None, map(label, items)))
-    return {TAGS: tags} if tags else {}
-
-
-def options_in(value: Value, name: str) -> dict[str, str]:
-    """The options in an object, in "Color: Red; Size: M", or in a cell that is the value of the option `name`."""
-    value = structured(value)
-    pairs = named_values(value)
-    if pairs is None:
-        text = " / ".join(map(text_of, value)) if isinstance(value, list) else text_of(value)
-        before, *parts = _OPTION.split(text)
-        pairs = list(zip(parts[::2], parts[1::2], strict=True)) if parts and not before else [(name, text)]
-    options = {heading(key).name: label(text_of(item)) for key, item in pairs}
-    return {key: item for key, item in sorted(options.items()) if key and item}
-
-
-def mapped_options(view: MappedRecord, context: ImportContext) -> dict[str, str]:
-    """The options in the columns that `--map options` names."""
-    columns = (
-        name for wanted in context.option_columns for name in view.flat if column_key(name) == column_key(wanted)
-    )
-    return {name: value for column in columns for name, value in options_in(view.flat[column], column).items()}
+        for part in _by_product(_without_parent(entries, context)):
+            yield make_listing(_without_variant_facts(part), context)
 
 
 def _column_map(context: ImportContext) -> ColumnMap:
     overruled = {_HELPERS[field] for field in context.columns if field in _HELPERS}
-    return ColumnMap({field: names for field, names in _COLUMNS.items() if field not in overruled}, context)
+    return ColumnMap({field: names for field, names in _WORDS.columns.items() if field not in overruled}, context)
 
 
 def _entries(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[tuple[str, ProductRow]]:
-    mapping, rows = _column_map(context), count()
+    mapping, numbers = _column_map(context), count()
     for number, source in enumerate(sources):
+        names = tuple(source.names(mapping.is_header) or ())
+        columns = mapping.columns(names)
+        _warn_of_doubts(mapping, names, str(source.path), context)
+        if "surcharge" in columns or price_scale(columns["price"]) != 1:
+            mapping.settle_decimal(source, "price", "surcharge")
         records = (each for view in mapping.peek(source) for each in (view, *_variants(view, mapping)))
         stock = find_stock(records, str(source.path), context)
-        for view in mapping.views(source):
-            group = identifier(view.text("group"))
-            own_id = group if group not in ("", "0") else identifier(view.text("id"))
+        key = own_id = ""
+        for row in sheet_rows(mapping, source, stock.names.union(stock.inverted)):
+            view = row.view
+            if column_key(column := columns["title"]) == "item" and is_row_type(column, view.value("title")):
+                raise InputError(
+                    f"{view.place}: {shown(column)} is the row's type and no title; pass --map title=COLUMN"
+                )
+            group = next((group for group in view.ids("group") if group != "0"), "")
+            if not row.continues:
+                own_id = group or identifier(view.text("id") or ("group" in columns and view.text("sku")) or "")
+                key = (
+                    f"{number} {own_id}" if own_id else _size_group(view) or str(next(numbers))
+                )  # Files may share ids.
             if not (own_id or view.text("title") or view.text("sku")):
                 context.tally.skip("no_title")
                 context.tally.warn("the row has no id or title, so it was skipped", view.place)
                 continue
-            # Two files may each count their rows from 1.
-            key = f"{number} {own_id}" if own_id else str(next(rows))
-            for entry in _row_entries(view, own_id, source, mapping, stock, context):
-                yield key, entry
+            is_child = row.continues or (bool(group) and group not in view.ids("id", "sku"))
+            for entry in _row_entries(row, own_id, mapping, stock):
+                yield key, replace(entry, is_child=True) if is_child else entry
 
 
-def _row_entries(
-    view: MappedRecord, own_id: str, source: RecordFile, mapping: ColumnMap, stock: StockColumns, context: ImportContext
-) -> Iterator[ProductRow]:
-    """One entry; or, for a record with a list of variants inside it, its own and theirs."""
-    variants = _variants(view, mapping)
+def _size_group(view: MappedRecord) -> str:
+    """What rows without ids have in common if they are sizes of one product; blank for a row with no size."""
+    has_size = any(column_key(name) in _WORDS.sizes for name, _ in view.rest())
+    return "\n".join(map(view.text, ("title", "brand", "category"))) if has_size and view.text("title") else ""
+
+
+def _warn_of_doubts(mapping: ColumnMap, names: tuple[str, ...], file: str, context: ImportContext) -> None:
+    """Name each column that could as well have been read another way."""
+    columns, warn = mapping.columns(names), context.tally.warn
+    if "brand" not in context.columns and column_key(brand := columns.get("brand", "")) == "vendor":
+        warn(f"{shown(brand)} was read as the brand; if it is your supplier, {map_flag('ignore', brand)}", file)
+    if "price" in context.columns:
+        return
+    price, usual = columns["price"], {*map(column_key, _WORDS.other_prices)}
+    stem = column_key(re.split(r"[(\[]", plain_heading(price))[0])
+    for rival in mapping.rivals(names, "price"):
+        key = column_key(rival)
+        is_foreign = any(map(currencies_of, re.findall(r"[^\s_()\[\]]+", plain_heading(rival))[1:]))
+        if rival != price and key not in usual and not is_foreign and (stem, key) != ("regularprice", "price"):
+            warn(
+                f"{shown(price)} was read as the price; if shoppers pay {shown(rival)}, {map_flag('price', rival)}",
+                file,
+            )
+    if not _WORDS.odd_price_notes.isdisjoint(words(price)):
+        warn(
+            f"{shown(price)} was read as what a shopper pays for one; pass --map price=COLUMN to confirm or change it",
+            file,
+        )
+
+
+def _row_entries(row: SheetRow, own_id: str, mapping: ColumnMap, stock: StockColumns) -> Iterator[ProductRow]:
+    """An entry for each variant that a record sells, after the product's own if it has a list of them inside it."""
+    view, variants = row.view, _variants(row.view, mapping)
     entry = ProductRow(
-        file=str(source.path),
+        file=view.file,
         place=view.place,
         id=own_id or identifier(view.text("sku")),
         title=label(view.text("title")),
         brand=label(view.text("brand")),
-        category=_category(view),
+        category=_category(view) or category_path(row.section),
         description=plain_text(view.text("description")),
-        facts=_facts(view, stock, context) | tags_in(view.value("tags")),
+        facts=_facts(view, stock) | tags_in(view.value("tags")),
+        aliases=view.ids("handle", "url"),
     )
     if not variants:
         sku = view.text("sku") or (view.text("id") if identifier(view.text("id")) != own_id else "")
-        yield msgspec.structs.replace(entry, offer=_offer(view, view, sku, entry.file, stock, context))
+        offer = _offer(view, view, sku, stock)
+        if offer and own_id:
+            offer = replace(offer, aliases=(*offer.aliases, *(each for each in view.ids("id") if each != own_id)))
+        yield from (replace(entry, offer=each) for each in (_expanded(offer, view, entry, stock) if offer else [offer]))
         return
     yield entry
     for inner in variants:
-        offer = _offer(inner, view, inner.text("sku") or inner.text("id"), entry.file, stock, context)
-        facts = _facts(inner, stock, context)
-        if offer and not offer.options and not facts and len(variants) > 1:
-            offer = msgspec.structs.replace(offer, options=options_in(inner.text("title"), "Option"))
+        offer, facts = _offer(inner, view, inner.text("sku") or inner.text("id"), stock), _facts(inner, stock)
         if offer:
-            yield ProductRow(
-                file=entry.file, place=view.place, id=entry.id, title=entry.title, facts=facts, offer=offer
-            )
+            options = _options(inner)
+            if not options and not facts and len(variants) > 1:
+                options = options_in(inner.text("title"), "Option")
+            offer = replace(offer, options=options, aliases=inner.ids("id", "variant_id", "url"))
+            yield ProductRow(file=view.file, place=view.place, id=entry.id, title=entry.title, facts=facts, offer=offer)
 
 
 def _variants(view: MappedRecord, mapping: ColumnMap) -> list[MappedRecord]:
     items = structured(view.value("variants"))
-    records = [each for each in items if isinstance(each, dict)] if isinstance(items, list) else []
-    return [mapping.view(FileRecord(view.place, fields)) for fields in records]
+    if not isinstance(items, list) or _variant_axes(view):
+        return []
+    return [mapping.view(FileRecord(view.place, fields), view.file) for fields in items if isinstance(fields, dict)]
 
 
-def _offer(
-    view: MappedRecord, outer: MappedRecord, sku: str, file: str, stock: StockColumns, context: ImportContext
-) -> VariantOffer | None:
+def _variant_axes(view: MappedRecord) -> Axes:
+    """The options that a column of variants lists in place of variants. `[{"name": "Small"}]` is a variant."""
+    value = structured(view.value("variants"))
+    return {} if isinstance(value, list) and any(len(item) < 2 for item in value) else axes_in(value)
+
+
+def _offer(view: MappedRecord, outer: MappedRecord, sku: str, stock: StockColumns) -> VariantOffer | None:
     """What a variant does not say of itself, the record around it may."""
-    cell = view.text("price") or view.text("current_price") or outer.text("price")
-    price = context.admit_price(cell, view.currency() or outer.currency(), file, view.place)
+    priced = view if view.text("price") or view.text("current_price") else outer
+    cell = priced.text("price") or priced.text("current_price")
+    price = priced.price(cell, plus=view.amount("surcharge"), currency=view.currency() or outer.currency())
     if price is None:
         return None
-    in_stock = (view if view.text("stock") else outer).in_stock(context)
+    in_stock = stock.has_some(view if view.value("stock") or stock.places else outer)
     on_sale = all(
-        not is_unpublished(each.text("status")) and stock.allow(each, context) for each in dict.fromkeys((view, outer))
+        not is_unpublished(each.text("status")) and stock.allow(each) for each in dict.fromkeys((view, outer))
     )
     hidden = any(says_hidden(each.flat, each.columns.get("stock", "")) for each in (view, outer))
-    return VariantOffer(identifier(sku), _options(view, context), price, in_stock and on_sale, hidden)
+    return VariantOffer(identifier(sku), {}, price, in_stock and on_sale, hidden, view.ids("variant_id"))
 
 
-def _options(view: MappedRecord, context: ImportContext) -> dict[str, str]:
-    cells = {column_key(name): (name, value) for name, value in view.flat.items()}
-    options = options_in(view.value("options"), "Option") | mapped_options(view, context)
-    for key in sorted(cells):
-        if (match := _NUMBERED_OPTION.fullmatch(key)) and match[2] == "value":
-            name = text_of(cells.get(f"option{match[1]}name", ("", ""))[1])
-            options |= options_in(cells[key][1], name or f"Option {match[1]}")
+def _expanded(offer: VariantOffer, view: MappedRecord, entry: ProductRow, stock: StockColumns) -> list[VariantOffer]:
+    """The row's one variant; or one for each combination, if it lists its options' values and chooses none."""
+    choices = combinations(_open_axes(view, entry.facts), view.place)
+    options = _options(view)
+    offers = [replace(offer, options=options | choice) for choice in choices]
+    counts = {size: cell for size in stock.sizes if (cell := text_of(view.flat.get(size, ""))).strip("-")}
+    return [
+        replace(
+            each,
+            options=each.options | {"Size": size},
+            available=each.available and view.context.in_stock(cell, view.place, size),
+        )
+        for each in offers
+        for size, cell in counts.items()
+    ] or offers
+
+
+def _open_axes(view: MappedRecord, facts: dict[str, Fact]) -> Axes:
+    """The options for which a row lists values, each narrowed to one if another column says which the row is."""
+    axes = _variant_axes(view)
+    if "options" in view.columns:  # Beside a list of all values, that column holds the row's own choice.
+        axes = {name: values for name, values in axes_in(view.value("options")).items() if len(values) > 1}
+    for pair in column_pairs(tuple(view.fields)):
+        if pair.is_option and pair.is_list:
+            axes[heading(_pair_name(view, pair.name, pair.number)).name] = values_in(text_of(view.fields[pair.value]))
+    stated = {attribute_key(name): fact for name, fact in facts.items()} if axes else {}
+    return {
+        name: tuple(each for each in values if each == stated.get(attribute_key(name))) or values
+        for name, values in axes.items()
+    }
+
+
+def _options(view: MappedRecord) -> dict[str, str]:
+    options = options_in(view.value("options"), "Option")
+    if len(options) == 1 and (axes := _variant_axes(view)):  # Some give "Red,XL" under one name of their own.
+        parts = split_list(next(iter(options.values())), ",")
+        named = {name: part for name, values in axes.items() for part in parts if part in values}
+        options = named if len(named) == len(parts) else options
+    options |= mapped_options(view)
+    for pair in column_pairs(tuple(view.fields)):
+        if pair.is_option:
+            options |= options_in(view.fields[pair.value], _pair_name(view, pair.name, pair.number))
     return options
 
 
-def _facts(view: MappedRecord, stock: StockColumns, context: ImportContext) -> dict[str, Fact]:
-    options = set(map(column_key, context.option_columns))
-    return raw_facts(
+def _pair_name(view: MappedRecord, column: str, number: str) -> str:
+    return (column and text_of(view.fields[column])) or f"Option {number}".rstrip()
+
+
+def _facts(view: MappedRecord, stock: StockColumns) -> dict[str, Fact]:
+    pairs, context = column_pairs(tuple(view.fields)), view.context
+    paired = {column for pair in pairs for column in (pair.name, pair.value)} - {""}
+    for column in paired:
+        context.policy.note_used(column)
+    options, not_facts = set(map(column_key, context.option_columns)), stock.names | paired
+    columns = [
         (name, value)
         for name, value in view.rest()
-        if name not in stock.worded
-        and column_key(name) not in options
-        and not _NUMBERED_OPTION.fullmatch(column_key(name))
-    )
+        if name not in not_facts and column_key(name) not in options and not is_row_type(name, value)
+    ]
+    named = ((text_of(view.fields[pair.name]), view.fields[pair.value]) for pair in pairs if not pair.is_option)
+    return view.facts([*columns, *((name, value) for name, value in named if name)])
+
+
+def _without_parent(entries: list[ProductRow], context: ImportContext) -> list[ProductRow]:
+    """A priced row above its variants is not one of them, if it leaves their options blank or lists them all."""
+    heads = [entry for entry in entries if entry.offer and not entry.is_child]
+    children = [_choices(entry) for entry in entries if entry.offer and entry.is_child]
+    if len(heads) != 1 or not children:
+        return entries
+    own = _choices(heads[0])
+    differing = {
+        key
+        for key in children[0]
+        if all(key in each for each in children) and any(each[key] != own.get(key) for each in children)
+    }
+    keys = {key for key in differing if attribute_kind(key) != "other"} or differing
+    if not keys or not all(
+        key not in own or all(each[key] in values_in(own[key]) for each in children) for key in keys
+    ):
+        return entries
+    context.tally.skip("parent_row")
+    return [replace(entry, offer=None) if entry is heads[0] else entry for entry in entries]
+
+
+def _without_variant_facts(entries: list[ProductRow]) -> list[ProductRow]:
+    """A row that sells nothing may be a variant with no price, whose size or color is not that of the others."""
+    sold = {name for entry in entries if entry.offer for name in entry.facts} - {TAGS}
+    return [
+        entry
+        if entry.offer
+        else replace(entry, facts={name: fact for name, fact in entry.facts.items() if name not in sold})
+        for entry in entries
+    ]
+
+
+def _choices(entry: ProductRow) -> dict[str, str]:
+    stated = entry.facts | (entry.offer.options if entry.offer else {})
+    return {attribute_key(name): fact for name, fact in stated.items() if isinstance(fact, str)}
 
 
 def _category(view: MappedRecord) -> tuple[str, ...]:
@@ -205,4 +336,4 @@ def _by_product(entries: list[ProductRow]) -> list[list[ProductRow]]:
         parts.setdefault(stem, []).append(entry)
     if len(parts) == 1:
         return [entries]
-    return [[msgspec.structs.replace(entry, source_id=entry.id) for entry in part] for part in parts.values()]
+    return [[replace(entry, source_id=entry.id) for entry in part] for part in parts.values()]

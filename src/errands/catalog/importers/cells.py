@@ -3,6 +3,7 @@
 import html
 import json
 import re
+import shlex
 import unicodedata
 from functools import lru_cache
 
@@ -10,15 +11,18 @@ import msgspec
 
 from errands.core.data import load_data
 from errands.files.record import Value, make_record, number
+from errands.files.table import column_key
 
 
-class _Answers(msgspec.Struct):
+class _CellWords(msgspec.Struct):
     yes: list[str]
     no: list[str]
+    main_members: list[str]
 
 
-_ANSWERS = load_data(__file__, "cells.toml", _Answers)
-YES_NO = dict.fromkeys(_ANSWERS.yes, True) | dict.fromkeys(_ANSWERS.no, False)
+_WORDS = load_data(__file__, "cells.toml", _CellWords)
+MAIN_MEMBERS = _WORDS.main_members
+YES_NO = dict.fromkeys(_WORDS.yes, True) | dict.fromkeys(_WORDS.no, False)
 
 # Control codes, marks that reorder text, invisible spaces, and the surrogates that stand for bad bytes in file names.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\u200b\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
@@ -31,6 +35,9 @@ _TERMINAL_CODE = re.compile("\x1b\\[[0-9;]*+[A-Za-z]")
 _ENTITY = re.compile(r"&(?:#[0-9]{1,8}|#[xX][0-9a-fA-F]{1,8}|[a-zA-Z][a-zA-Z0-9]{1,31});")
 _STRING = re.compile(r""""(?:[^"\\]|\\.)*+"|'((?:[^'\\]|\\.)*+)'|\b(None|True|False)\b""")
 _WHOLE = re.compile(r"[0-9]+\.0")
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
+    "\u3010\u3011\u3014\u3015", "[]()"
+)
 _MAX_STRUCTURED_CHARS = 20_000
 _SHOWN_CHARS = 40
 
@@ -47,6 +54,11 @@ def label(text: str) -> str:
     if "&" in text:
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     return text and one_line(text)
+
+
+def plain_heading(text: str) -> str:
+    """A column's name with full-width letters and brackets as plain ones."""
+    return label(text).translate(_FULL_WIDTH)
 
 
 def identifier(text: str) -> str:
@@ -72,6 +84,16 @@ def plain_text(markup: str) -> str:
 
 def _spacing(tag: re.Match[str]) -> str:
     return _SPACING.get((tag[1] or "").lower(), "") if tag[0][-1] == ">" else tag[0]
+
+
+def text_of(value: Value) -> str:
+    """One value: the first of a list, or the name or amount of an object."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, list):
+        return next(filter(None, map(text_of, value)), "")
+    members = {column_key(name): member for name, member in value.items()}
+    return text_of([members.get(name, "") for name in MAIN_MEMBERS])
 
 
 def split_list(text: str, separator: str) -> tuple[str, ...]:
@@ -109,3 +131,8 @@ def slug(text: str) -> str:
 def shown(text: str) -> str:
     """A cell as a message quotes it: short, on one line and with no escape codes."""
     return repr(text if len(text) <= _SHOWN_CHARS else text[:_SHOWN_CHARS] + "...")
+
+
+def map_flag(field: str, column: str) -> str:
+    """The advice to pass a `--map`, quoted for a shell."""
+    return f"pass --map {shlex.quote(f'{field}={one_line(column)}')}"

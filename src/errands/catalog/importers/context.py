@@ -2,21 +2,28 @@
 
 import re
 from collections import Counter
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from decimal import Decimal
-from functools import cached_property
 from itertools import count
 
 from errands.catalog.importers.categories import UNCATEGORIZED, named_after
 from errands.catalog.importers.cells import category_path, shown
-from errands.catalog.importers.costs import Costs, likeliest
-from errands.catalog.importers.fact_names import heading
+from errands.catalog.importers.fact_policy import FactPolicy
 from errands.catalog.importers.facts import Fact
-from errands.catalog.importers.prices import DECIMALS, Currency, Notation, parse_price, readings, unmistakable
+from errands.catalog.importers.prices import (
+    DECIMALS,
+    Currency,
+    Notation,
+    currencies_of,
+    likeliest,
+    parse_price,
+    readings,
+    unmistakable,
+)
 from errands.catalog.importers.stock import read_stock
 from errands.catalog.terms import attribute_key
 from errands.core.errors import InputError, unknown
-from errands.files.record import Number, Value
+from errands.files.record import FormattedNumber, Number
 from errands.files.table import column_key
 from errands.files.workbook import SheetTable
 
@@ -51,41 +58,6 @@ class Tally:
         return f"{place}: {problem}" if place else problem
 
 
-class Ignored:
-    """The names to leave out, and which of them have been met."""
-
-    def __init__(self, names: Sequence[str]) -> None:
-        self._unmet = {column_key(name): name for name in names}
-        self._keys = frozenset(self._unmet)
-
-    def column(self, name: str) -> bool:
-        """Whether a column is left out."""
-        if not self._keys or (key := column_key(name.removeprefix("g:"))) not in self._keys:
-            return False
-        self._unmet.pop(key, None)
-        return True
-
-    def fact(self, name: str) -> bool:
-        """Whether a fact is left out, under its column's name or its own."""
-        return bool(self._keys) and (self.column(name) or self.column(heading(name).name))
-
-    def without(self, fields: Mapping[str, Value], prefix: str = "") -> dict[str, Value]:
-        """A record less what is left out. "a.b" is b inside a."""
-        return {
-            name: self.without(value, f"{prefix}{name}.") if isinstance(value, dict) else value
-            for name, value in fields.items()
-            if not self.column(prefix + name)
-        }
-
-    def check(self, files: str) -> None:
-        """Refuse a name that was never met, since a slip in it would leave a private column in view."""
-        for name in self._unmet.values():
-            raise InputError(f"{files}: has no column or fact {shown(name)} for --map ignore; correct the name")
-
-    def __bool__(self) -> bool:
-        return bool(self._keys)
-
-
 _WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)*")
 _LONGEST_ACRONYM = 3
 
@@ -115,7 +87,8 @@ def _capitalized(match: re.Match[str]) -> str:
     return word.capitalize() if word.islower() or (word.isupper() and len(word) > _LONGEST_ACRONYM) else word
 
 
-FIELDS = ("id", "title", "brand", "category", "price", "currency", "sku", "stock", "description", "options", "ignore")
+_LISTS = ("options", "ignore", "show")
+FIELDS = ("id", "title", "brand", "category", "price", "currency", "sku", "stock", "description", *_LISTS)
 
 _STORED = "="  # Marks a price that was stored as a number, and so owes nothing to the file's notation.
 
@@ -134,15 +107,19 @@ class ImportContext:
         self._decimal = decimal
         self._notations: dict[str, Notation] = {}
         self._categorised: set[str] = set()
-        self._costs = Costs()
-        self.columns, self.option_columns, ignored = _parse_map(columns)
-        self.ignored = Ignored(ignored)
+        self.columns, lists = _parse_map(columns)
+        self.option_columns = lists["options"]
+        self.policy = FactPolicy(lists["ignore"], lists["show"])
         self.currency = Currency(currency)
         self.option_names = OptionNames()
         self.tally = Tally()
 
     def admit_price(self, text: str, currency: str, file: str, place: str) -> str | None:
         """A price's digits, for `amount` once its whole file is read; or None, with the row counted as skipped."""
+        if isinstance(text, FormattedNumber):
+            # A format outlives the prices that it was made for, so the flag and a currency column overrule it.
+            currency = currency or (text.unit if not self.currency.chosen and currencies_of(text.unit) else "")
+            text = text.stored if len(text.stored.partition(".")[2]) <= 2 else text  # 19.99 is not 20, however shown.
         price = parse_price(unmistakable(text) if isinstance(text, Number) else text)
         if not text:
             self.tally.skip("no_price")
@@ -156,11 +133,23 @@ class ImportContext:
         elif isinstance(text, Number):
             return _STORED + price.digits
         else:
-            if file not in self._notations:
-                self._notations[file] = Notation(self._decimal)
-            self._notations[file].observe(price.digits, place)
+            self._notation(file).observe(price.digits, place)
             return price.digits
         return None
+
+    def settle_decimal(self, cells: Iterable[tuple[str, str]], file: str) -> None:
+        """Read all of a file's amounts, each with its place, ahead of its rows. Then `value` can be used on them."""
+        for cell, place in cells:
+            if not isinstance(cell, Number) and (price := parse_price(cell)):
+                self._notation(file).observe(price.digits, place)
+        self._notation(file).check()
+
+    def value(self, cell: str, file: str) -> Decimal | None:
+        """What an amount comes to, below 0 or not; None if it is no number."""
+        if not (price := parse_price(unmistakable(cell) if isinstance(cell, Number) else cell)):
+            return None
+        size = likeliest(price.digits, "point" if isinstance(cell, Number) else self.decimal(file))
+        return size if price.above_zero else -size
 
     def check_prices(self) -> None:
         """Refuse files whose prices, taken together, can still be read in two ways."""
@@ -181,28 +170,21 @@ class ImportContext:
         """What a quantity or a word such as "sold out" says. A blank is unknown, which is not the same as none."""
         answer = read_stock(cell, column) if cell else True
         if answer is None:
-            self.tally.warn("the stock is not understood, so the variant is out of stock", f"{place} ({shown(cell)})")
+            where = f" in {shown(column)}" if column else ""
+            problem = f"the stock is not understood{where}, so the variant is out of stock; correct it or --map stock"
+            self.tally.warn(problem, f"{place} ({shown(cell)})")
         return bool(answer)
 
     def note_facts(self, facts: Mapping[str, Fact], digits: str, file: str) -> None:
         """Remember how a row's facts stand to its admitted price."""
         decimal = self.decimal(file)
         price = self.amount(digits, file) if digits.startswith(_STORED) else likeliest(digits, decimal)
-        self._costs.observe(facts, price, decimal)
+        self.policy.observe(facts, price, decimal)
 
-    def public(self, facts: Mapping[str, Fact]) -> dict[str, Fact]:
-        """The facts that are neither ignored nor costs. Every row must have been noted first."""
-        return {name: fact for name, fact in facts.items() if not (self.ignored.fact(name) or name in self._cost_names)}
-
-    @cached_property
-    def _cost_names(self) -> frozenset[str]:
-        names = [name for name in self._costs.names() if not self.ignored.fact(name)]
-        if names:
-            self.tally.warn(
-                f"left out {', '.join(map(shown, names))}, whose values look like costs or other prices; "
-                "if one is a measure, put its unit in its heading"
-            )
-        return frozenset(names)
+    @property
+    def has_category(self) -> bool:
+        """Whether `--category` was given."""
+        return bool(self._category)
 
     def note_category(self, file: str, category: tuple[str, ...]) -> None:
         """Remember whether a file gives any product a category."""
@@ -221,12 +203,16 @@ class ImportContext:
                 f"{sheet.path}, sheet {shown(name)}",
             )
 
+    def _notation(self, file: str) -> Notation:
+        if file not in self._notations:
+            self._notations[file] = Notation(self._decimal)
+        return self._notations[file]
 
-def _parse_map(pairs: Sequence[str]) -> tuple[dict[str, str], list[str], list[str]]:
-    """The column of each field that has one, the columns of `options`, and those to ignore."""
+
+def _parse_map(pairs: Sequence[str]) -> tuple[dict[str, str], dict[str, list[str]]]:
+    """The column of each field that has one, and the columns of `options`, `ignore` and `show`."""
     columns: dict[str, str] = {}
-    options: list[str] = []
-    ignored: list[str] = []
+    lists: dict[str, list[str]] = {field: [] for field in _LISTS}
     for pair in pairs:
         field, _, column = (part.strip() for part in pair.partition("="))
         field = field.lower()
@@ -234,13 +220,11 @@ def _parse_map(pairs: Sequence[str]) -> tuple[dict[str, str], list[str], list[st
             raise InputError(f"--map {shown(pair)} names no column; write FIELD=COLUMN, such as price=Retail")
         if field not in FIELDS:
             raise unknown("--map field", field, FIELDS)
-        if field == "options":
-            options += filter(None, map(str.strip, column.split(",")))
-        elif field == "ignore":
-            ignored.append(column)
+        if field in lists:
+            lists[field] += filter(None, map(str.strip, column.split(","))) if field == "options" else [column]
         elif columns.setdefault(field, column) != column:
             raise InputError(f"--map gives {field} two columns; keep one")
-    used = set(map(column_key, [*columns.values(), *options]))
-    if both := next((column for column in ignored if column_key(column) in used), None):
+    used = set(map(column_key, [*columns.values(), *lists["options"], *lists["show"]]))
+    if both := next((column for column in lists["ignore"] if column_key(column) in used), None):
         raise InputError(f"--map both uses and ignores {shown(both)}; keep one")
-    return columns, options, ignored
+    return columns, lists

@@ -9,7 +9,7 @@ import msgspec
 
 from errands.catalog.importers.cells import shown, slug
 from errands.catalog.importers.context import ImportContext
-from errands.catalog.importers.facts import Fact, listing_facts, tidy_facts
+from errands.catalog.importers.facts import TAGS, Fact, implied_facts, tidy_facts
 from errands.catalog.importers.spool import grouped
 from errands.catalog.model import Listing, Variant
 from errands.catalog.terms import attribute_key, attribute_kind, words
@@ -27,6 +27,7 @@ class VariantOffer(msgspec.Struct, frozen=True, array_like=True, gc=False):
     price: str
     available: bool
     hidden: bool = False  # This variant is unpublished.
+    aliases: tuple[str, ...] = ()
 
 
 class ProductRow(msgspec.Struct, frozen=True, kw_only=True, array_like=True, gc=False):
@@ -43,6 +44,8 @@ class ProductRow(msgspec.Struct, frozen=True, kw_only=True, array_like=True, gc=
     hidden: bool = False  # Unpublished, and so is every variant of the product.
     offer: VariantOffer | None = None
     source_id: str | None = None
+    aliases: tuple[str, ...] = ()
+    is_child: bool = False  # It is a variant of the product in another row, which may be no variant itself.
 
 
 def products(entries: Iterable[tuple[str, ProductRow]], context: ImportContext) -> Iterator[list[ProductRow]]:
@@ -80,7 +83,9 @@ def make_listing(entries: Sequence[ProductRow], context: ImportContext) -> Listi
     category = next((entry.category for entry in ranked if entry.category), ())
     description = _first(entry.description for entry in ranked)
     chosen = set.intersection(*(set(map(attribute_key, variant.options)) for variant in variants))
-    stated = context.public(listing_facts(facts, description, category))
+    stated = _with_implied(facts, description, category, context)
+    common, variants = _split_aliases(variants)
+    aliases = {*common, *(alias for entry in ranked for alias in entry.aliases)} - {"", listing_id}
     return Listing(
         id=listing_id,
         title=title or listing_id,
@@ -90,11 +95,40 @@ def make_listing(entries: Sequence[ProductRow], context: ImportContext) -> Listi
         facts={name: fact for name, fact in stated.items() if attribute_key(name) not in chosen},
         variants=with_unique_skus(listing_id, variants),
         source_id=ranked[0].source_id,
+        aliases=tuple(sorted(aliases)),
     )
 
 
 def _facts(entry: ProductRow, context: ImportContext) -> dict[str, Fact]:
-    return tidy_facts(context.public(entry.facts), context.decimal(entry.file)) if entry.facts else {}
+    policy = context.policy
+    return (
+        tidy_facts(policy.public(entry.facts), context.decimal(entry.file), policy.requested.fact)
+        if entry.facts
+        else {}
+    )
+
+
+def _with_implied(
+    facts: dict[str, Fact], description: str, category: tuple[str, ...], context: ImportContext
+) -> dict[str, Fact]:
+    """The columns' facts, and then what only the tags, the category or the description say."""
+    policy = context.policy
+    found = {attribute_key(name): (name, fact) for name, fact in facts.items() if name != TAGS}
+    for stated in implied_facts(facts.get(TAGS, ()), description, category):
+        public = policy.public(policy.collect([stated], are_columns=False))
+        for name, fact in tidy_facts(public, None, policy.requested.fact).items():
+            found.setdefault(attribute_key(name), (name, fact))
+    return dict(found.values())
+
+
+def _split_aliases(variants: list[Variant]) -> tuple[set[str], list[Variant]]:
+    """An alias that several variants have, such as their page's URL, is the listing's."""
+    uses = Counter(alias for variant in variants for alias in variant.aliases)
+    common = {alias for alias, count in uses.items() if count > 1}
+    if not common:
+        return common, variants
+    own = (tuple(alias for alias in variant.aliases if alias not in common) for variant in variants)
+    return common, [msgspec.structs.replace(each, aliases=kept) for each, kept in zip(variants, own, strict=True)]
 
 
 def _split_facts(each: Sequence[dict[str, Fact]]) -> tuple[dict[str, Fact], list[dict[str, Fact]]]:
@@ -146,7 +180,8 @@ def _variants(
         choices.add(choice)
         is_hidden = hidden or offer.hidden
         in_stock = offer.available and not is_hidden
-        variants[offer.sku, choice, price] = Variant(offer.sku, offer.options, price, in_stock, is_hidden)
+        aliases = tuple(sorted(set(offer.aliases) - {"", offer.sku}))
+        variants[offer.sku, choice, price] = Variant(offer.sku, offer.options, price, in_stock, is_hidden, aliases)
     return list(variants.values())
 
 

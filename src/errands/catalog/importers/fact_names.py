@@ -1,4 +1,4 @@
-"""The usual form of a fact's name and of its numbers and units, and the names that are never facts."""
+"""The usual form of a fact's name and of its numbers and units."""
 
 import re
 import unicodedata
@@ -7,9 +7,8 @@ from functools import lru_cache
 
 import msgspec
 
-from errands.catalog.importers.cells import label
-from errands.catalog.importers.prices import currencies_of, readings
-from errands.catalog.importers.stock import is_inverted
+from errands.catalog.importers.cells import plain_heading
+from errands.catalog.importers.prices import readings
 from errands.catalog.terms import attribute_key
 from errands.core.data import load_data
 
@@ -49,7 +48,7 @@ def measure(text: str, unit: str, decimal: str | None) -> str | None:
         if not unit or (len(own) == 1 and own != unit and own.isalpha() and own not in "lwv"):  # 5G is not 5 g.
             return None
     value = _value(match["digits"], decimal, has_unit=bool(unit))
-    return None if value is None else f"{match['minus']}{value.normalize():f} {unit}".rstrip()
+    return None if value is None else f"{match['minus']}{value.normalize():f} {unit}".rstrip().replace(" %", "%")
 
 
 def pair(text: str, key: str) -> str | None:
@@ -72,23 +71,12 @@ def _value(digits: str, decimal: str | None, *, has_unit: bool) -> Decimal | Non
     return next(iter(found.values()))
 
 
-class _Private(msgspec.Struct):
-    anywhere: list[str]
-    first: frozenset[str]
-    last: frozenset[str]
-    whole: frozenset[str]
-    money: frozenset[str]
-    beside_money: frozenset[str]
-    never: frozenset[str]
-
-
 class _NameWords(msgspec.Struct):
     capitals: frozenset[str]
     lengths: frozenset[str]
     measures: frozenset[str]
     not_units: frozenset[str]
     renamed: dict[str, str]
-    private: _Private
 
 
 _WORDS = load_data(__file__, "fact_names.toml", _NameWords)
@@ -108,7 +96,7 @@ class FactName(msgspec.Struct, frozen=True):
 @lru_cache(maxsize=4096)
 def heading(column: str) -> FactName:
     """The same for `screen_size_in`, `screenSize (in)` and `SCREEN SIZE [inches]`."""
-    text = _spaced(column)
+    text = spaced(column)
     if (match := _BRACKET.fullmatch(text)) and (unit := unit_named(match[2])):
         return FactName(_spelled(match[1]), unit)
     stem, _, last = text.rpartition(" ")
@@ -121,26 +109,6 @@ def heading(column: str) -> FactName:
 
 
 @lru_cache(maxsize=4096)
-def is_private(column: str) -> bool:
-    """Whether a column holds ids, addresses, money, stock, dates, flags or text for search engines."""
-    key = attribute_key(_spaced(column))
-    named = [word for word in key.split() if word[0].isalpha()]
-    if not named or column.startswith("_") or len(column) > MAX_NAME_CHARS:
-        return True
-    rules, bare = _WORDS.private, " ".join(named)
-    if bare in rules.never:
-        return False
-    return (
-        bare.removeprefix("is ") in rules.whole
-        or (named[0] in rules.first and len(named) > 1)
-        or named[-1] in rules.last
-        or _is_money(named)
-        or is_inverted(column)
-        or any(f" {run} " in f" {bare} " for run in rules.anywhere)
-    )
-
-
-@lru_cache(maxsize=4096)
 def is_measure(column: str) -> bool:
     """Whether a column's name says that its numbers are no money, however they move with the price."""
     head = heading(column)
@@ -148,15 +116,9 @@ def is_measure(column: str) -> bool:
     return bool(head.unit or named & _WORDS.lengths or named & _WORDS.measures)
 
 
-def _is_money(named: list[str]) -> bool:
-    """True of "Net" and "Unit net (EUR)", but not of "Net weight" or "Fair trade"."""
-    rules = _WORDS.private
-    others = [word for word in named if word not in rules.money]
-    return len(others) < len(named) and all(word in rules.beside_money or currencies_of(word) for word in others)
-
-
-def _spaced(column: str) -> str:
-    text = _HUMP.sub(" ", label(column[: MAX_NAME_CHARS * 2]))
+def spaced(column: str) -> str:
+    """A column's name as lower-case words."""
+    text = _HUMP.sub(" ", plain_heading(column[: MAX_NAME_CHARS * 2]))
     return " ".join(re.sub(r"_|\.(?=[^\W\d])", " ", text).lower().split()).rstrip(":?* ")
 
 

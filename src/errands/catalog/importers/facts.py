@@ -1,18 +1,19 @@
 """Facts worth asking about, from whatever a record's other columns, its tags and its description hold."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 
 import msgspec
 
 from errands.catalog.importers.categories import gender_in
-from errands.catalog.importers.cells import YES_NO, label, plain_text, structured
-from errands.catalog.importers.fact_names import heading, is_private, measure, pair
+from errands.catalog.importers.cells import MAIN_MEMBERS, YES_NO, label, plain_text, structured, text_of
+from errands.catalog.importers.fact_names import heading, measure, pair, spaced
 from errands.catalog.importers.prices import parse_price, unmistakable
+from errands.catalog.importers.privacy import is_private, is_private_tag
 from errands.catalog.terms import attribute_key, attribute_kind
 from errands.core.data import load_data
-from errands.files.record import Number, Value
+from errands.files.record import FormattedNumber, Number, Value
 from errands.files.table import column_key
 
 Fact = str | tuple[str, ...]
@@ -30,7 +31,6 @@ class _FactWords(msgspec.Struct):
 
 
 _WORDS = load_data(__file__, "facts.toml", _FactWords)
-_NAME_MEMBERS = frozenset(_WORDS.name_members)
 _PRIVATE_VALUE = re.compile(
     r"[a-z]://|\bwww\.|^//|^shopify--|\S@\w[\w-]*\.\w|\.(?:jpe?g|png|gif|webp|svg|pdf|html?|mp4)(?:\?|$)"  # Addresses
     r"|^[0-9]{4}[-/][0-9]{2}[-/][0-9]{2}|^[0-9]{1,2}([-/.])[0-9]{1,2}\1(?:19|20)[0-9]{2}\b"  # Dates
@@ -44,41 +44,55 @@ _TAG = re.compile(r"(?P<name>[^\W\d][\w -]{1,30}?) ?(?P<mark>::?|=|_(?=[^:=]+$))
 _SPECIFICATION = re.compile(
     r"[-*\u2022\u00b7\u2013\u2713\u2714 ]*(?P<name>[^\W\d_][\w ()/-]{1,30}?) ?: (?P<value>.{1,50}?)[.;]?"
 )
+_PAIR = re.compile(r"\s*([^\W\d_][\w ()/-]{0,40}?) ?[:=](?!//) ?(\S.*)")
+_COMMA_BEFORE_NAME = re.compile(r",(?= ?[^\W\d_][\w ]{0,30}[:=])")
 _MAX_VALUE_CHARS = 300  # Anything longer is prose.
+_MAX_PAIRS_CHARS = 20_000
 _MAX_ITEM_WORDS = 3
 _MAX_SPECIFICATION_WORDS = 6
 
 
-def raw_facts(columns: Iterable[tuple[str, Value]]) -> dict[str, Fact]:
-    """The text of each column that a shopper may see. Its numbers wait for the file's decimal mark."""
+def raw_facts(
+    columns: Iterable[tuple[str, Value]], is_hidden: Callable[[str], bool], unpacked: Callable[[str], None]
+) -> dict[str, Fact]:
+    """The text of each column that is not hidden. Its numbers wait for the file's decimal mark.
+
+    `unpacked` is told of each column that holds facts under names of their own.
+    """
     facts: dict[str, Fact] = {}
     for name, value in columns:
-        for inner, fact in _leaves(name, value):
-            if fact and not is_private(inner):
+        for inner, fact in _leaves(name, value, is_hidden):
+            if inner != name:
+                unpacked(name)
+            if fact and not is_hidden(inner):
                 facts[inner] = (*_items(facts[inner]), *_items(fact)) if inner in facts else fact
     return facts
 
 
-def tidy_facts(raw: Mapping[str, Fact], decimal: str | None) -> dict[str, Fact]:
-    """Each fact under its usual name, with its values in their usual form."""
+def tidy_facts(raw: Mapping[str, Fact], decimal: str | None, is_requested: Callable[[str], bool]) -> dict[str, Fact]:
+    """Each fact under its usual name, with its values in their usual form. A requested one may be a date or id."""
     facts: dict[str, Fact] = {}
     for column in sorted(raw, key=str.casefold):
         if column == TAGS:
             facts[TAGS] = _items(raw[column])
-        elif fact := _tidy(column, raw[column], decimal):
+        elif fact := _tidy(column, raw[column], decimal) or (is_requested(column) and raw[column]):
             facts.setdefault(heading(column).name, fact)
     return facts
 
 
-def listing_facts(facts: Mapping[str, Fact], description: str, category: tuple[str, ...]) -> dict[str, Fact]:
-    """The columns' facts, and then what only the tags, the category or the description say."""
-    tags, tagged = _split_tags(_items(facts.get(TAGS, ())))
-    found = {attribute_key(name): (name, fact) for name, fact in facts.items() if name != TAGS}
-    for further in (tagged, {"Gender": gender_in(category)}, _specifications(description)):
-        if stated := [(name, _listed(fact)) for name, fact in further.items() if fact]:
-            for name, fact in tidy_facts(raw_facts(stated), None).items():
-                found.setdefault(attribute_key(name), (name, fact))
-    return dict(found.values()) | ({TAGS: tags} if tags else {})
+def implied_facts(tags: Fact, description: str, category: tuple[str, ...]) -> list[tuple[str, Value]]:
+    """What a listing's tags, category and description say, the surest first. Plain tags are the list `TAGS`."""
+    plain, tagged = _split_tags(_items(tags))
+    sources = ({TAGS: plain}, tagged, {"Gender": gender_in(category)}, _specifications(description))
+    return [(name, _listed(fact)) for source in sources for name, fact in source.items() if fact]
+
+
+def tags_in(value: Value) -> dict[str, Fact]:
+    """The fact that a list of tags, or a cell of them, makes."""
+    value = structured(value)
+    items = map(text_of, value) if isinstance(value, list) else re.split("[,;|]", text_of(value))
+    tags = tuple(filter(None, map(label, items)))
+    return {TAGS: tags} if tags else {}
 
 
 def named_values(value: Value) -> list[tuple[str, Value]] | None:
@@ -91,33 +105,79 @@ def named_values(value: Value) -> list[tuple[str, Value]] | None:
 
 
 def _named(value: dict[str, Value]) -> tuple[str, Value] | None:
-    if _NAME_MEMBERS.isdisjoint(map(column_key, value)):
-        return None
+    """The pair in `{"name": "color", "value": "red"}`, or in `{"spec_name": "color", "spec_value": "red"}`."""
     members = {column_key(name): member for name, member in value.items()}
+    for key in members:
+        stem = key.removesuffix("s").removesuffix("value")
+        if stem and stem != key.removesuffix("s") and (own := members.get(f"{stem}name", members.get(f"{stem}key"))):
+            members = {"name": own, "value": members[key]}
+            break
     name = next((members[key] for key in _WORDS.name_members if key in members), None)
     item = next((members[key] for key in _WORDS.value_members if key in members), None)
     return (name, item) if isinstance(name, str) and item is not None else None
 
 
-def _leaves(name: str, value: Value) -> list[tuple[str, Fact]]:
+def _leaves(name: str, value: Value, is_hidden: Callable[[str], bool]) -> list[tuple[str, Fact]]:
     value = structured(value)
+    if (pairs := _own_pairs(name, value)) and (_is_container(name) or not is_hidden(name)):
+        return [leaf for inner, item in pairs for leaf in _leaves(inner, item, is_hidden)]
     if isinstance(value, str):
         return [(name, _text(value))]
-    if isinstance(value, dict) and isinstance(amount := value.get("value"), str) and value.keys() <= {"value", "unit"}:
-        return [(name, _text(f"{amount} {unit}" if isinstance(unit := value.get("unit"), str) and amount else amount))]
-    if (pairs := named_values(value)) is None:
+    if isinstance(value, list):
         return [(name, tuple([_text(item) for item in value if isinstance(item, str) and item]))]
-    if column_key(name) in _WORDS.containers:
-        return [leaf for inner, item in pairs for leaf in _leaves(inner, item)]
-    if isinstance(value, dict) and not is_private(name):
-        return [leaf for inner, item in pairs for leaf in _leaves(f"{name} {inner}", item)]
-    return []
+    if amount := _amount(value):
+        return [(name, _text(amount))]
+    members = () if is_hidden(name) else named_values(value) or ()
+    return [leaf for inner, item in members for leaf in _leaves(f"{name} {inner}", item, is_hidden)]
 
 
-def _text(cell: str) -> str:
+def _own_pairs(name: str, value: Value) -> list[tuple[str, Value]] | None:
+    """The facts that a column holds under names of their own, whatever the column is called."""
+    if isinstance(value, str):
+        if ":" not in value and "=" not in value:
+            return None
+        items = _LIST_MARK.split(_COMMA_BEFORE_NAME.sub(";", _text(value, _MAX_PAIRS_CHARS)))
+        value = [item for item in items if item.strip()]
+        if len(value) < 2 and not _is_container(name):
+            return None
+    if isinstance(value, dict):
+        return named_values(value) if _is_container(name) and not _amount(value) else None
+    pairs = [_pair(item) for item in value]
+    if all(pairs) or (any(pairs) and _is_container(name) and dict not in map(type, value)):
+        return list(filter(None, pairs))
+    return named_values(value) if _is_container(name) else None
+
+
+def _pair(item: Value) -> tuple[str, Value] | None:
+    if isinstance(item, str):
+        match = _PAIR.fullmatch(item)
+        return (match[1], match[2]) if match else None
+    if isinstance(item, list):
+        return (item[0], item[1]) if len(item) == 2 and isinstance(item[0], str) and item[0][:1].isalpha() else None
+    single = next(iter(item.items())) if len(item) == 1 else None
+    return _named(item) or (single if single and column_key(single[0]) not in MAIN_MEMBERS else None)
+
+
+def _amount(value: dict[str, Value]) -> str:
+    """The text of `{"value": 7, "unit": "cm"}`."""
+    amount, unit = value.get("value"), value.get("unit")
+    if not (isinstance(amount, str) and value.keys() <= {"value", "unit"}):
+        return ""
+    return f"{amount} {unit}" if isinstance(unit, str) and amount else amount
+
+
+@lru_cache(maxsize=4096)
+def _is_container(name: str) -> bool:
+    last = spaced(name).rpartition(" ")[2]
+    return column_key(name) in _WORDS.containers or (last in _WORDS.containers and not is_private(name))
+
+
+def _text(cell: str, limit: int = _MAX_VALUE_CHARS * 10) -> str:
+    if isinstance(cell, FormattedNumber):
+        return f"{unmistakable(cell)} {cell.unit}".rstrip()
     if isinstance(cell, Number):
         return unmistakable(cell)
-    return plain_text(cell) if len(cell) <= _MAX_VALUE_CHARS * 10 else ""
+    return plain_text(cell) if len(cell) <= limit else ""
 
 
 @lru_cache(maxsize=16384)
@@ -162,7 +222,7 @@ def _split_tags(tags: Iterable[str]) -> tuple[tuple[str, ...], dict[str, Fact]]:
         if match and (match["mark"] != "_" or _is_usual(attribute_key(match["name"]))):
             name = heading(match["name"]).name if not heading(match["name"]).unit else match["name"]
             facts[name] = (*facts.get(name, ()), match["value"])
-        else:
+        elif not is_private_tag(tag):
             plain.append(tag)
     return tuple(sorted(set(plain), key=lambda tag: (tag.casefold(), tag))), facts
 

@@ -11,13 +11,20 @@ import msgspec
 
 from errands.catalog.importers import (
     any_table,
+    bigcommerce,
+    etsy,
+    lazada,
     magento,
     merchant,
+    prestashop,
     shopify_csv,
     shopify_json,
     shoppingbench,
+    squarespace,
+    wix,
     woocommerce,
 )
+from errands.catalog.importers.cells import map_flag, shown
 from errands.catalog.importers.context import ImportContext
 from errands.catalog.importers.facts import TAGS, Fact
 from errands.catalog.importers.spool import uniquely_keyed
@@ -26,7 +33,7 @@ from errands.catalog.terms import attribute_key
 from errands.core.errors import InputError
 from errands.files.source import RecordFile
 
-IMPORT_VERSION = 6  # Raise it whenever the same files and flags would give other listings.
+IMPORT_VERSION = 7  # Raise it whenever the same files and flags would give other listings.
 
 
 _MAX_KEYS = 20_000  # Keeps memory flat. A name or value first seen after so many others keeps its own spelling.
@@ -117,6 +124,12 @@ class ImportFormat(msgspec.Struct, frozen=True):
 FORMATS = (  # A file is of the first that recognises it.
     ImportFormat("shopify_csv", shopify_csv.recognises, shopify_csv.read),
     ImportFormat("shopify_json", shopify_json.recognises, shopify_json.read),
+    ImportFormat("wix_csv", wix.recognises, wix.read),
+    ImportFormat("squarespace_csv", squarespace.recognises, squarespace.read),
+    ImportFormat("bigcommerce_csv", bigcommerce.recognises, bigcommerce.read),
+    ImportFormat("prestashop_csv", prestashop.recognises, prestashop.read),
+    ImportFormat("etsy_csv", etsy.recognises, etsy.read),
+    ImportFormat("lazada", lazada.recognises, lazada.read),
     ImportFormat("magento_csv", magento.recognises, magento.read),
     ImportFormat("woocommerce_csv", woocommerce.recognises, woocommerce.read),
     ImportFormat("google_merchant", merchant.recognises, merchant.read),
@@ -126,13 +139,15 @@ FORMATS = (  # A file is of the first that recognises it.
 
 
 class Import:
-    """Files being read. `currency`, `skipped` and `warnings` are complete once `listings()` is exhausted."""
+    """Files being read. All but `format` is complete once `listings()` is exhausted."""
 
     def __init__(self, format: ImportFormat, files: Sequence[RecordFile], context: ImportContext) -> None:
         self.format = format.name
         self.currency = ""
         self.skipped: dict[str, int] = {}
         self.warnings: list[str] = []
+        self.shown: list[str] = []  # The columns, facts and options that pages show.
+        self.kept_out: list[str] = []  # The columns that hold something, and that no page shows.
         self._listings = self._read(format, files, context)
 
     def listings(self) -> Iterator[Listing]:
@@ -140,15 +155,25 @@ class Import:
         return self._listings
 
     def _read(self, format: ImportFormat, files: Sequence[RecordFile], context: ImportContext) -> Iterator[Listing]:
-        kept = 0
+        kept, policy = 0, context.policy
+        attributes: set[str] = set()
         spellings = Spellings()
         for listing_id, listing in uniquely_keyed(_observed(format.read(files, context), spellings), Listing):
             kept += 1
-            yield msgspec.structs.replace(spellings.respell(listing), id=listing_id)
+            respelled = spellings.respell(listing)
+            if len(attributes) < _MAX_KEYS:
+                attributes.update(respelled.facts, *(variant.options for variant in respelled.variants))
+            yield msgspec.structs.replace(respelled, id=listing_id)
         self.skipped = context.tally.skipped()
         if not kept:
             raise self._nothing_kept(files, context)
-        context.ignored.check(", ".join(str(file.path) for file in files))
+        for named in (policy.ignored, policy.requested):
+            named.check(", ".join(str(file.path) for file in files))
+        for name, look in policy.suspects.items():
+            context.tally.warn(
+                f"left out {shown(name)}, whose values look like {look}; if it is a fact, {map_flag('show', name)}"
+            )
+        self.shown, self.kept_out = policy.report(attributes)
         self.currency = context.currency.settle(context.tally.warn)
         self.warnings = context.tally.warnings()
 
@@ -159,7 +184,8 @@ class Import:
         if "other_currency" in self.skipped:
             return InputError(f"{names}: no price is in {context.currency.chosen}; correct --currency or leave it out")
         reasons = ", ".join(f"{reason}: {count}" for reason, count in self.skipped.items())
-        return InputError(f"{names}: no product has a price above 0 (rows skipped: {reasons}); fill in the prices")
+        blank = "titles" if self.skipped.keys() == {"no_title"} else "prices"
+        return InputError(f"{names}: no product has a price above 0 (rows skipped: {reasons}); fill in the {blank}")
 
 
 def read_files(

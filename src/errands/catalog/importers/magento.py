@@ -6,12 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 import msgspec
 
 from errands.catalog.importers.categories import best_category
-from errands.catalog.importers.cells import YES_NO, identifier, label, plain_text
+from errands.catalog.importers.cells import YES_NO, identifier, label, plain_text, text_of
 from errands.catalog.importers.context import ImportContext
 from errands.catalog.importers.entries import ProductRow, VariantOffer, make_listing, products
 from errands.catalog.importers.fact_names import heading
-from errands.catalog.importers.facts import raw_facts
-from errands.catalog.importers.layout import ColumnMap, MappedRecord, text_of
+from errands.catalog.importers.layout import ColumnMap, MappedRecord
 from errands.catalog.importers.spool import lookup
 from errands.catalog.importers.stock import is_unpublished, read_stock
 from errands.catalog.model import Listing
@@ -91,6 +90,9 @@ def _entries(
                 child, hidden = linked or _Child(sku, {}), _is_disabled(view) or (not linked and _has_no_page(view))
                 offer = VariantOffer(sku, child.options, price, _in_stock(view, context), hidden)
                 entry = _entry(view, source)
+                if linked:
+                    offer = msgspec.structs.replace(offer, aliases=entry.aliases)
+                    entry = msgspec.structs.replace(entry, aliases=())
                 yield child.parent or f"\n{entry.title}", msgspec.structs.replace(entry, id=child.parent, offer=offer)
 
 
@@ -108,12 +110,13 @@ def _entry(view: MappedRecord, source: RecordFile) -> ProductRow:
         brand=label(view.text("brand") or next(filter(None, brands), "")),
         category=best_category(tuple(filter(None, (label(part.replace("\\", "")) for part in path))) for path in paths),
         description="\n".join(dict.fromkeys(filter(None, texts))),
-        facts=raw_facts((name, value) for name, value in columns.items() if not column_key(name).startswith(_SYSTEM)),
+        aliases=view.ids("handle"),
+        facts=view.facts((name, value) for name, value in columns.items() if not column_key(name).startswith(_SYSTEM)),
     )
 
 
 def _in_stock(view: MappedRecord, context: ImportContext) -> bool:
-    if not view.in_stock(context):
+    if not view.in_stock():
         return False
     untracked = read_stock(view.text("tracked")) is False and not read_stock(view.text("tracked_by_default"))
     return untracked or bool(read_stock(view.text("backorders"))) or context.in_stock(view.text("quantity"), view.place)

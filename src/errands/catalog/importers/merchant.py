@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
-from errands.catalog.importers.any_table import mapped_options
 from errands.catalog.importers.categories import best_category
-from errands.catalog.importers.cells import category_path, identifier, label, plain_text
+from errands.catalog.importers.cells import category_path, identifier, label, plain_text, text_of
 from errands.catalog.importers.context import ImportContext
 from errands.catalog.importers.entries import ProductRow, VariantOffer, make_listing, products
-from errands.catalog.importers.facts import Fact, raw_facts
-from errands.catalog.importers.layout import ColumnMap, MappedRecord, text_of
+from errands.catalog.importers.facts import Fact
+from errands.catalog.importers.layout import ColumnMap, MappedRecord
+from errands.catalog.importers.options import mapped_options
 from errands.catalog.importers.stock import is_unpublished
 from errands.catalog.importers.visibility import says_hidden
 from errands.catalog.model import Listing
@@ -60,8 +60,8 @@ def _entry(view: MappedRecord, source: RecordFile, context: ImportContext) -> Pr
     sku, group = identifier(view.text("sku")), identifier(view.text("id"))
     price = context.admit_price(view.text("price"), view.currency(), file, view.place)
     options = {name: value for name in _WORDS.options if group and (value := label(view.text(name)))}
-    options |= {name.lower(): value for name, value in mapped_options(view, context).items()}
-    on_sale = bool(price) and view.in_stock(context) and not is_unpublished(view.text("status"))
+    options |= {name.lower(): value for name, value in mapped_options(view).items()}
+    on_sale = bool(price) and view.in_stock() and not is_unpublished(view.text("status"))
     hidden = says_hidden(view.flat, view.columns.get("stock", ""))
     return ProductRow(
         file=file,
@@ -72,7 +72,8 @@ def _entry(view: MappedRecord, source: RecordFile, context: ImportContext) -> Pr
         category=_category(view, "category") or _category(view, "taxonomy"),
         description=plain_text(view.text("description")),
         facts=_facts(view) | (_own_facts(view) if source.kind != "xml" else {}),
-        offer=VariantOffer(sku, options, price, on_sale, hidden) if price else None,
+        offer=VariantOffer(sku, options, price, on_sale, hidden, view.ids("link") if group else ()) if price else None,
+        aliases=() if group else view.ids("link"),
     )
 
 
@@ -89,10 +90,10 @@ def _facts(view: MappedRecord) -> dict[str, Fact]:
         parts = (item.split(":", 2) for cell in cells for item in cell.split(","))
         details = {part[1].strip(' "'): part[2].strip(' "') for part in parts if len(part) == 3}
     stated = [(name.removeprefix("product "), view.value(name)) for name in _WORDS.facts if name in view.columns]
-    return raw_facts([*stated, ("product_detail", details)])
+    return view.facts([*stated, ("product_detail", details)])
 
 
 def _own_facts(view: MappedRecord) -> dict[str, Fact]:
     """A store may keep columns of its own in the table that it makes its feed from."""
     columns = ((name.removeprefix("g:"), value) for name, value in view.rest())
-    return raw_facts((name, value) for name, value in columns if not column_key(name).startswith(_SETTINGS))
+    return view.facts((name, value) for name, value in columns if not column_key(name).startswith(_SETTINGS))

@@ -27,9 +27,12 @@ _MEANINGS = {code: (code,) for code in _CODES} | {
 }
 
 
+@lru_cache(maxsize=1024)
 def currencies_of(sign: str) -> tuple[str, ...]:
     """The currencies that "EUR", "$" or "$ CAD" can stand for, the likeliest first; none if it is not a currency."""
-    meanings = [_MEANINGS.get(part.upper().rstrip("."), ()) for part in sign.split()] or [()]
+    meanings = [
+        _MEANINGS.get(part.upper().rstrip("."), ()) for part in unicodedata.normalize("NFKC", sign).split()
+    ] or [()]
     return tuple(code for code in meanings[0] if all(code in meaning for meaning in meanings))
 
 
@@ -143,6 +146,12 @@ def _written_out(scientific: str) -> str:
     """Plain digits for "1,2995E+03", with the same decimal mark and too many places to pass for thousands."""
     value = Decimal(scientific.replace(",", "."))
     return str(int(value)) if value == int(value) else f"{value:.8f}".replace(".", "," if "," in scientific else ".")
+
+
+def likeliest(digits: str, decimal: str | None) -> Decimal:
+    """What digits come to, while the file's decimal mark may be unsettled."""
+    found = readings(digits)
+    return found.get(decimal or "") or max(found.values())
 
 
 def unmistakable(digits: str) -> str:

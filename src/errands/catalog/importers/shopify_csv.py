@@ -16,11 +16,12 @@ from errands.catalog.importers.cells import (
     slug,
     split_list,
 )
-from errands.catalog.importers.context import Ignored, ImportContext
+from errands.catalog.importers.context import ImportContext
 from errands.catalog.importers.entries import ProductRow, VariantOffer, make_listing
-from errands.catalog.importers.fact_names import is_private
+from errands.catalog.importers.fact_policy import FactPolicy
 from errands.catalog.importers.facts import TAGS, Fact
 from errands.catalog.importers.layout import TOTALS, require_mapped
+from errands.catalog.importers.privacy import is_private
 from errands.catalog.importers.spool import grouped
 from errands.catalog.model import MAX_FIELD_BYTES, Listing
 from errands.catalog.terms import attribute_key
@@ -46,6 +47,7 @@ WORDS = load_data(__file__, "shopify.toml", _ShopifyWords)
 
 _ANSWERS = {field: YES_NO | own for field, own in WORDS.answers.items()}
 _KEYS = {field: [column_key(name) for name in names] for field, names in WORDS.columns.items()}
+_ON_PAGE = ("title", "description", "vendor", "type", "category", "price")
 _METAFIELD = re.compile(r"(?:(?P<name>.*)\(\s*)?product\.metafields\.(?P<path>[^()]+)\)?", re.IGNORECASE)
 _REFERENCE = re.compile(r"\b(?:gid|https?|shopify)://|^www\.|^shopify--", re.IGNORECASE)
 
@@ -59,13 +61,15 @@ def is_header(names: Sequence[str]) -> bool:
 class ShopifyColumns:
     """Reads the rows of one table by field."""
 
-    def __init__(self, table: AnyTable, mapped: Mapping[str, str], ignored: Ignored) -> None:
+    def __init__(self, table: AnyTable, mapped: Mapping[str, str], policy: FactPolicy) -> None:
         self._table = table
         self._names = _KEYS | {WORDS.mapped.get(field, field): [column_key(name)] for field, name in mapped.items()}
-        header = ["" if ignored.column(name) else name for name in table.header.cells]
+        header = ["" if policy.ignored.column(name) else name for name in table.header.cells]
         self._keys = [column_key(name) for name in header]
         self._index = {field: index for field in _KEYS if (index := self._find(field)) is not None}
-        self._metafields = [(name, i) for i, column in enumerate(header) if (name := _fact_name(column))]
+        self._policy = policy
+        self._facts = [(name, i) for i, column in enumerate(header) if (name := _fact_name(column, policy))]
+        self._unmet = dict(enumerate(header))
         for field in ("title", "price"):
             if field not in self._index:
                 names = " or ".join(map(repr, WORDS.columns[field]))
@@ -101,10 +105,17 @@ class ShopifyColumns:
         return _ANSWERS[field].get(cell.casefold())
 
     def facts(self, row: TableRow) -> dict[str, Fact]:
-        """The row's metafields."""
-        return {
-            name: fact for name, index in self._metafields if row.cells[index] and (fact := _fact(row.cells[index]))
-        }
+        """The row's metafields, and the columns that `--map show` asks for."""
+        return {name: fact for name, index in self._facts if row.cells[index] and (fact := _fact(row.cells[index]))}
+
+    def note_columns(self, row: TableRow) -> None:
+        """Tell the policy of each column the first time that it holds something."""
+        for index in [index for index in self._unmet if row.cells[index]]:
+            column = self._unmet.pop(index)
+            field = next((field for field, at in self._index.items() if at == index), "")
+            if column and field in ("", *_ON_PAGE):
+                name = next((name for name, at in self._facts if at == index), column)
+                self._policy.note_columns([name], on_page=bool(field))
 
     def _find(self, field: str) -> int | None:
         for key in self._names[field]:
@@ -116,16 +127,17 @@ class ShopifyColumns:
         return None
 
 
-def _fact_name(column: str) -> str | None:
+def _fact_name(column: str, policy: FactPolicy) -> str | None:
     """The fact that a column such as "Fabric (product.metafields.shopify.fabric)" holds, if shoppers may see it."""
     match = _METAFIELD.fullmatch(label(column))
     if not match:
-        return None
-    words = f" {attribute_key(column)} "
-    if any(f" {private} " in words for private in WORDS.private_metafields):
-        return None
+        return column if policy.requested.fact(column) else None
     name = (match["name"] or "").strip() or re.sub("[_-]", " ", match["path"].rpartition(".")[2]).strip()
-    return None if is_private(name) else name
+    if policy.requested.column(column) or policy.requested.fact(name):
+        policy.requested.include(name)
+        return name
+    words = f" {attribute_key(column)} "
+    return None if is_private(name) or any(f" {private} " in words for private in WORDS.private_metafields) else name
 
 
 def _fact(cell: str) -> Fact:
@@ -191,7 +203,7 @@ def _rows(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[tup
         require_mapped(source, table.header.cells, context)
         if isinstance(table, SheetTable):
             context.note_other_sheets(table)
-        columns = ShopifyColumns(table, context.columns, context.ignored)
+        columns = ShopifyColumns(table, context.columns, context.policy)
         for row in table.rows(MAX_FIELD_BYTES):
             if columns.repeats_header(row):
                 context.tally.skip("repeated_header")
@@ -207,6 +219,7 @@ def _rows(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[tup
 
 def _row(file: str, place: str, row: TableRow, columns: ShopifyColumns, context: ImportContext) -> _ShopifyRow | None:
     cells = columns.cells(row)
+    columns.note_columns(row)
     title = label(cells["title"])
     handle = identifier(cells["handle"]) or slug(title)  # As Shopify does when it imports a row with no handle.
     if not handle:
@@ -227,6 +240,7 @@ def _row(file: str, place: str, row: TableRow, columns: ShopifyColumns, context:
             {},
             price,
             columns.answer(row, "policy") or untracked or context.in_stock(cells["quantity"], place, stock),
+            aliases=shopify_ids("ProductVariant", cells["variant_id"]),
         )
     entry = ProductRow(
         file=file,
@@ -239,6 +253,7 @@ def _row(file: str, place: str, row: TableRow, columns: ShopifyColumns, context:
         facts=columns.facts(row) | ({TAGS: tags} if tags else {}),
         hidden=False in (columns.answer(row, "published"), columns.answer(row, "status")),
         offer=offer,
+        aliases=(*shopify_ids("Product", cells["product_id"]), identifier(cells["url"])),
     )
     return _ShopifyRow(entry, tuple(label(cells[f"name{slot}"]) for slot in _SLOTS), values)
 
@@ -255,6 +270,12 @@ def _entries(rows: Sequence[_ShopifyRow], context: ImportContext) -> list[Produc
         ProductRow(file=entry.file, place=entry.place, id=entry.id, offer=msgspec.structs.replace(offer, options=named))
         for (entry, offer, _), named in zip(sold, options, strict=True)
     ]
+
+
+def shopify_ids(kind: str, cell: str) -> tuple[str, ...]:
+    """A product's or a variant's id in both of Shopify's forms: a number, and the global id of its GraphQL APIs."""
+    digits = identifier(cell).rpartition("/")[2]
+    return (digits, f"gid://shopify/{kind}/{digits}") if digits.isdigit() else ()
 
 
 def named_options(names: Sequence[str], variants: Sequence[Sequence[str]]) -> list[dict[str, str]]:

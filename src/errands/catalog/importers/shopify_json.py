@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from errands.catalog.importers.any_table import tags_in
-from errands.catalog.importers.cells import YES_NO, category_path, identifier, label, plain_text, slug
+from errands.catalog.importers.cells import YES_NO, category_path, identifier, label, plain_text, slug, text_of
 from errands.catalog.importers.context import ImportContext
 from errands.catalog.importers.entries import ProductRow, VariantOffer, make_listing, products
-from errands.catalog.importers.layout import text_of
-from errands.catalog.importers.shopify_csv import named_options
+from errands.catalog.importers.facts import tags_in
+from errands.catalog.importers.shopify_csv import named_options, shopify_ids
 from errands.catalog.importers.visibility import says_hidden
 from errands.catalog.model import Listing
 from errands.core.errors import InputError
@@ -16,6 +15,7 @@ from errands.files.source import RecordFile
 
 _Object = dict[str, Value]
 _SLOTS = 3
+_ON_PAGE = ("title", "vendor", "product_type", "type", "body_html", "description")
 
 
 def recognises(source: RecordFile, context: ImportContext) -> bool:
@@ -49,9 +49,13 @@ def _entries(fields: _Object, file: str, place: str, context: ImportContext) -> 
         brand=label(_text(product, "vendor")),
         category=category_path(_text(product, "product_type", "type")),
         description=plain_text(_text(product, "body_html", "description")),
-        facts=tags_in(product.get("tags", "")),
+        facts=tags_in(product.get("tags", "")) | context.policy.collect_requested(product),
+        aliases=(*shopify_ids("Product", _text(product, "id")), identifier(_text(product, "url", "online_store_url"))),
         hidden=product.get("published_at") == "" or says_hidden(product),
     )
+    for name in filter(product.get, product):
+        if name not in ("variants", "options"):
+            context.policy.note_columns([name], on_page=name in _ON_PAGE)
     # A product's own `.js` address gives cents, which only its `price_min` betrays.
     if "price_min" in product:
         raise InputError(f"{place}: has prices in cents, as a theme's product.js does; export /products.json instead")
@@ -63,7 +67,8 @@ def _entries(fields: _Object, file: str, place: str, context: ImportContext) -> 
     names = [*(label(text_of(option)) for option in _list(product, "options")), *[""] * _SLOTS][:_SLOTS]
     values = [[label(_text(variant, f"option{slot + 1}")) for slot in range(_SLOTS)] for variant, _ in sold]
     for (variant, price), options in zip(sold, named_options(names, values), strict=True):
-        offer = VariantOffer(identifier(_text(variant, "sku")), options, price, _available(variant, place, context))
+        sku, aliases = identifier(_text(variant, "sku")), shopify_ids("ProductVariant", _text(variant, "id"))
+        offer = VariantOffer(sku, options, price, _available(variant, place, context), aliases=aliases)
         yield ProductRow(file=file, place=place, id=handle, offer=offer)
 
 

@@ -5,12 +5,11 @@ from itertools import pairwise
 
 import msgspec
 
-from errands.catalog.importers.any_table import options_in
-from errands.catalog.importers.cells import category_path, identifier, label, plain_text, structured
+from errands.catalog.importers.cells import category_path, identifier, label, plain_text, structured, text_of
 from errands.catalog.importers.context import ImportContext
 from errands.catalog.importers.entries import ProductRow, VariantOffer, make_listing, products
-from errands.catalog.importers.facts import raw_facts
-from errands.catalog.importers.layout import ColumnMap, MappedRecord, require_mapped, text_of
+from errands.catalog.importers.layout import ColumnMap, MappedRecord, require_mapped
+from errands.catalog.importers.options import options_in
 from errands.catalog.importers.visibility import says_hidden
 from errands.catalog.model import Listing
 from errands.files.record import FileRecord, Value
@@ -19,6 +18,7 @@ from errands.files.source import RecordFile
 _COLUMNS = {
     "id": ["product_id"],
     "source": ["source_product_id", "source_listing_id", "source_id"],
+    "url": ["product_url", "url"],
     "title": ["title"],
     "brand": ["brand"],
     "category": ["category"],
@@ -58,7 +58,10 @@ def _entries(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[
         require_mapped(source, [name.removeprefix("product.") for name in source.names(any) or ()], context)
         for record in source.records(any):
             product = structured(record.fields.get("product", ""))
-            view = mapping.view(FileRecord(record.place, product) if isinstance(product, dict) else record)
+            view = mapping.view(
+                FileRecord(record.place, product) if isinstance(product, dict) else record, str(source.path)
+            )
+            context.policy.note_columns(name for name, _ in view.rest())
             yield from _document(view, identifier(text_of(record.fields.get("id", ""))), str(source.path), context)
 
 
@@ -78,13 +81,14 @@ def _document(
         brand=label(view.text("brand")),
         category=category_path(view.text("category")),
         description="\n".join(dict.fromkeys(filter(None, texts))),
-        facts=raw_facts((field, view.value(field)) for field in ("attributes", "specification")),
+        aliases=view.ids("url"),
+        facts=view.facts((field, view.value(field)) for field in ("attributes", "specification")),
         hidden=says_hidden(view.flat, view.columns.get("stock", "")),
         source_id=identifier(view.text("source")) or None,
     )
     key = product_id or view.place
     yield key, entry
-    in_stock = view.in_stock(context)
+    in_stock = view.in_stock()
     for sku, options in _variants(view.value("variants")):
         offer = VariantOffer(identifier(sku), options_in(options, "Option"), price, in_stock)
         yield key, ProductRow(file=file, place=view.place, id=document_id or product_id, title=entry.title, offer=offer)

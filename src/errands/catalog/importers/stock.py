@@ -3,10 +3,13 @@
 import re
 import unicodedata
 from functools import lru_cache
+from typing import Literal
 
 import msgspec
 
 from errands.catalog.importers.cells import YES_NO
+from errands.catalog.importers.fact_names import spaced
+from errands.catalog.terms import words
 from errands.core.data import load_data
 from errands.files.table import column_key
 
@@ -21,6 +24,13 @@ class _StockWords(msgspec.Struct):
     statuses: list[str]
     published: frozenset[str]
     unpublished: frozenset[str]
+    untracked: frozenset[str]
+    backordered: frozenset[str]
+    count_words: frozenset[str]
+    unsure_count_words: frozenset[str]
+    not_names: frozenset[str]
+    not_places: frozenset[str]
+    sizes: frozenset[str]
 
 
 _WORDS = load_data(__file__, "stock.toml", _StockWords)
@@ -78,6 +88,34 @@ def is_unpublished(cell: str) -> bool:
     """Whether a status says that the product is not on sale."""
     word = cell.casefold().strip("'.")
     return word in _WORDS.unpublished or YES_NO.get(word) is False
+
+
+def sells_at_zero(tracked: str, backorders: str) -> bool:
+    """Whether a count of 0 means nothing, by the cells that say if stock is tracked and if backorders are taken."""
+    tracked, backorders = tracked.casefold(), backorders.casefold()
+    untracked = YES_NO.get(tracked) is False or tracked in _WORDS.untracked
+    return untracked or YES_NO.get(backorders, backorders in _WORDS.backordered)
+
+
+def is_count(cell: str) -> bool:
+    """Whether a cell is a bare quantity."""
+    return bool(_QUANTITY.fullmatch(cell))
+
+
+def is_size(name: str) -> bool:
+    """Whether a name is "S", "XL" or the like."""
+    return column_key(name) in _WORDS.sizes
+
+
+@lru_cache(maxsize=4096)
+def counts_a_place(column: str) -> Literal["surely", "perhaps", "never", ""]:
+    """Whether a name is like "Stock (Leeds)". It is "never" of "Stock (reserved)", and blank of a plain "Stock"."""
+    named = set(words(spaced(column)))
+    if not named.isdisjoint(_WORDS.not_places):
+        return "never"
+    if not named - _WORDS.count_words - _WORDS.unsure_count_words - _WORDS.not_names:
+        return ""
+    return "surely" if named & _WORDS.count_words else "perhaps" if named & _WORDS.unsure_count_words else ""
 
 
 def _is_bare(cell: str) -> bool:

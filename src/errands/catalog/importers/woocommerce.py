@@ -8,11 +8,11 @@ from itertools import islice
 import msgspec
 
 from errands.catalog.importers.categories import best_category
-from errands.catalog.importers.cells import category_path, identifier, label, plain_text, shown
+from errands.catalog.importers.cells import category_path, identifier, label, plain_text, shown, text_of
 from errands.catalog.importers.context import ImportContext
 from errands.catalog.importers.entries import ProductRow, VariantOffer, make_listing, products
-from errands.catalog.importers.facts import TAGS, Fact, raw_facts
-from errands.catalog.importers.layout import ColumnMap, MappedRecord, text_of
+from errands.catalog.importers.facts import TAGS, Fact
+from errands.catalog.importers.layout import ColumnMap, MappedRecord
 from errands.catalog.importers.spool import lookup
 from errands.catalog.importers.stock import is_unpublished, read_stock
 from errands.catalog.importers.visibility import is_hidden_status
@@ -90,7 +90,8 @@ def _entries(
                     context.tally.warn("the variation's parent is not in the export", f"{view.place} ({shown(parent)})")
                 options = {each.name: ", ".join(each.values) for each in _attributes(view)}
                 if offer := _offer(view, options, entry.file, context):
-                    yield parent_id, msgspec.structs.replace(entry, id=parent_id, facts={}, offer=offer)
+                    offer = msgspec.structs.replace(offer, aliases=view.ids("id"))
+                    yield parent_id, msgspec.structs.replace(entry, id=parent_id, facts={}, aliases=(), offer=offer)
             elif offer := _offer(view, {}, entry.file, context):
                 yield f"{entry.id}\n{entry.title}", msgspec.structs.replace(entry, offer=offer)
 
@@ -106,6 +107,7 @@ def _entry(view: MappedRecord, file: str) -> ProductRow:
         category=best_category(map(category_path, _items(view.text("category"), _COMMA))),
         description="\n".join(dict.fromkeys(filter(None, texts))),
         facts=_facts(view),
+        aliases=view.ids("sku"),
     )
 
 
@@ -115,7 +117,7 @@ def _offer(view: MappedRecord, options: dict[str, str], file: str, context: Impo
         return None
     backorders = view.text("backorders")
     in_stock = (
-        view.in_stock(context)
+        view.in_stock()
         if view.text("stock")
         else read_stock(view.text("quantity")) is not False or backorders == "notify" or bool(read_stock(backorders))
     )
@@ -136,7 +138,7 @@ def _brand(view: MappedRecord) -> str:
 
 
 def _facts(view: MappedRecord) -> dict[str, Fact]:
-    facts = raw_facts(
+    facts = view.facts(
         [
             *((each.name, list[Value](each.values)) for each in _attributes(view) if each.visible),
             *((view.columns[field], view.value(field)) for field in _MEASURES if field in view.columns),
@@ -148,6 +150,8 @@ def _facts(view: MappedRecord) -> dict[str, Fact]:
 
 def _attributes(view: MappedRecord) -> Iterator[_WooAttribute]:
     for columns in _attribute_columns(tuple(view.fields)):
+        for column in columns.values():
+            view.context.policy.note_used(column)
         cells = {part: text_of(view.fields[column]) for part, column in columns.items()}
         name, values = label(cells["name"]).removeprefix("pa_"), _items(cells["values"], _VALUE_COMMA)
         if name and values:

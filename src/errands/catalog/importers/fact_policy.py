@@ -1,0 +1,141 @@
+"""Which columns become facts, under the rules and `--map show` and `--map ignore`, and the list of both kinds."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
+from functools import cached_property
+
+from errands.catalog.importers.cells import shown
+from errands.catalog.importers.fact_names import heading
+from errands.catalog.importers.facts import Fact, raw_facts
+from errands.catalog.importers.privacy import ColumnProfile, is_never_zero, is_private, is_zero
+from errands.catalog.terms import attribute_key
+from errands.core.errors import InputError
+from errands.files.record import Value
+from errands.files.table import column_key
+
+_MAX_COLUMNS = 2000  # JSON may bring new names in every record.
+
+
+class NamedColumns:
+    """The columns or facts that one kind of `--map` names, and which of them have been met."""
+
+    def __init__(self, field: str, names: Sequence[str]) -> None:
+        self.names = names
+        self._field = field
+        self._unmet = {column_key(name): name for name in names}
+        self._keys = frozenset(self._unmet)
+
+    def column(self, name: str) -> bool:
+        """Whether a column is one of them."""
+        if not self._keys or (key := column_key(name.removeprefix("g:"))) not in self._keys:
+            return False
+        self._unmet.pop(key, None)
+        return True
+
+    def fact(self, name: str) -> bool:
+        """Whether a fact is one of them, under its column's name or its own."""
+        return bool(self._keys) and (self.column(name) or self.column(heading(name).name))
+
+    def include(self, name: str) -> None:
+        """Add the name that one of the columns gives its fact."""
+        self._keys |= {column_key(name)}
+
+    def without(self, fields: Mapping[str, Value], prefix: str = "") -> dict[str, Value]:
+        """A record without them. "a.b" is b inside a."""
+        return {
+            name: self.without(value, f"{prefix}{name}.") if isinstance(value, dict) else value
+            for name, value in fields.items()
+            if not self.column(prefix + name)
+        }
+
+    def check(self, files: str) -> None:
+        """Refuse a name that was never met, since a slip in it would leave a private column in view."""
+        for name in self._unmet.values():
+            raise InputError(f"{files}: has no column or fact {shown(name)} for --map {self._field}; correct the name")
+
+    def __bool__(self) -> bool:
+        return bool(self._keys)
+
+
+class FactPolicy:
+    """Decides which facts shoppers may see. It observes every row before it is asked."""
+
+    def __init__(self, ignore: Sequence[str], show: Sequence[str]) -> None:
+        self.ignored = NamedColumns("ignore", ignore)
+        self.requested = NamedColumns("show", show)
+        self._profiles: dict[str, ColumnProfile] = {}
+        self._met: dict[str, None] = {}
+        self._on_page: dict[str, None] = {}
+        self._used: set[str] = set()
+
+    def collect(self, columns: Iterable[tuple[str, Value]], *, are_columns: bool = True) -> dict[str, Fact]:
+        """The facts in some columns, or in tags and descriptions, less those whose names are private."""
+        facts = raw_facts(columns, self._is_hidden, self.note_used)
+        self.note_columns(facts if are_columns else ())
+        return facts
+
+    def collect_requested(self, record: Mapping[str, Value]) -> dict[str, Fact]:
+        """The facts that `--map show` asks for, out of all of a record's columns."""
+        if not self.requested:
+            return {}
+        return self.collect((name, value) for name, value in record.items() if self.requested.fact(name))
+
+    def note_columns(self, names: Iterable[str], *, on_page: bool = False) -> None:
+        """Remember columns that hold something. `on_page` is for a title, a price or the like."""
+        if len(known := self._on_page if on_page else self._met) < _MAX_COLUMNS:
+            known.update(dict.fromkeys(names))
+
+    def note_used(self, column: str) -> None:
+        """Remember a column that is read for stock, or for options or facts under names of their own."""
+        if len(self._used) < _MAX_COLUMNS:
+            self._used.add(column)
+
+    def observe(self, facts: Mapping[str, Fact], price: Decimal, decimal: str | None) -> None:
+        """Take one row as evidence of what its columns hold."""
+        for name, cell in facts.items():
+            if isinstance(cell, str):
+                if name not in self._profiles and len(self._profiles) < _MAX_COLUMNS:
+                    self._profiles[name] = ColumnProfile(name)
+                if name in self._profiles:
+                    self._profiles[name].observe(cell, price, decimal)
+
+    def public(self, facts: Mapping[str, Fact]) -> dict[str, Fact]:
+        """The facts that are not ignored, private by their values, or a 0 that was never filled in."""
+        return {
+            name: fact
+            for name, fact in facts.items()
+            if not self.ignored.fact(name)
+            and (self.requested.fact(name) or not (name in self.suspects or self._is_unfilled(name, fact)))
+        }
+
+    @cached_property
+    def suspects(self) -> dict[str, str]:
+        """The columns that are kept out for their values, each with what those look like."""
+        unsettled = (
+            name for name in sorted(self._profiles) if not (self.ignored.fact(name) or self.requested.fact(name))
+        )
+        return {name: look for name in unsettled if (look := self._profiles[name].looks_like())}
+
+    def report(self, attributes: Iterable[str]) -> tuple[list[str], list[str]]:
+        """The columns that pages show and those that they do not, given the names of all facts and options."""
+        unlisted = {attribute_key(name): name for name in attributes}
+        keys = frozenset(unlisted)
+        on_page, kept_out = list(self._on_page), []
+        for name in dict.fromkeys([*self._met, *self.ignored.names]):
+            key = attribute_key(heading(name).name)
+            if key not in keys and name not in self._on_page and name not in self._used:
+                kept_out.append(name)
+            elif unlisted.pop(key, None):
+                on_page.append(name)
+        return list(dict.fromkeys([*on_page, *sorted(unlisted.values())])), kept_out
+
+    def _is_hidden(self, name: str) -> bool:
+        is_hidden = is_private(name) and not self.requested.fact(name)
+        if is_hidden:
+            self.note_columns([name])
+        return is_hidden
+
+    def _is_unfilled(self, name: str, fact: Fact) -> bool:
+        if not (isinstance(fact, str) and is_zero(fact)):
+            return False
+        return is_never_zero(name) or (name in self._profiles and self._profiles[name].zero_is_blank())
