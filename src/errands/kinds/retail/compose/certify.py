@@ -9,6 +9,7 @@ The second and third are checked here.
 """
 
 from collections.abc import Iterator
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -18,6 +19,7 @@ from errands.kinds.retail.compose.reference import ReferencePlayer
 from errands.kinds.retail.grader.goals import Review
 from errands.kinds.retail.grader.outcome import Outcome
 from errands.kinds.retail.model.events import Acted, Answered, AnyEvent, Item, Recommended
+from errands.kinds.retail.model.goals import Buy
 from errands.kinds.retail.model.task import REQUEST, RULES, Plan, RetailTask, Script
 from errands.kinds.retail.store.environment import placed_event
 from errands.kinds.retail.store.pricing import price_order
@@ -73,7 +75,10 @@ def require_decisive(task: RetailTask, front: Storefront) -> None:
     for decision in task.decisions:
         outcome = Outcome((1, event) for event in _events(task, task.plan | decision.slip, stockroom))
         is_lacking = any(key in each.keys for each in task.surprises for key in outcome.quantities)
-        if not (is_lacking or Review(task, outcome, task.currency).fault(goals[decision.goal])):
+        # Where several people want one variant, the order may not show whose is missing.
+        own = goals[decision.goal]
+        sharing = (each for each in task.goals_of(Buy) if isinstance(own, Buy) and each.units == own.units)
+        if not (is_lacking or any(map(Review(task, outcome, task.currency).fault, chain([own], sharing)))):
             raise Rejected(f"a decision changes nothing: {decision.text}")
 
 

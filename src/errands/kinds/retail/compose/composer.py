@@ -75,7 +75,7 @@ class RetailComposer:
         draft.reserved = 0
         for add_hazard in hazards if draft.plan.picks else ():
             add_hazard(draft)
-        if not 0 <= -draft.room <= max(3, level // 8):
+        if not 0 <= -draft.room <= draft.spare:
             raise Rejected("its decisions do not come to the level")
         if draft.needs_hop:
             raise Rejected("no fact lies two look-ups away")

@@ -136,6 +136,11 @@ class Draft:
         return self.level - len(self.decisions) - self.reserved
 
     @property
+    def spare(self) -> int:
+        """How many decisions a task may have beyond its level."""
+        return max(3, self.level // 8)
+
+    @property
     def needs_hop(self) -> bool:
         return self.level >= HOP_LEVEL and not any(each.hops > 1 for each in self.decisions)
 

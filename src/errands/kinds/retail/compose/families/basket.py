@@ -28,12 +28,13 @@ def build(draft: Draft) -> None:
     basket = _Basket(draft)
     basket.add_deadline()
     room = draft.room
-    for _ in range(40):
+    for _ in range(16):
         # An offer counts only once the optimum shows that it matters, so the list is grown until enough do.
         lacking = room - len(basket.lines) - len(basket.slips)
-        if lacking <= 0 and basket.slips:
+        if 0 <= -lacking <= draft.spare and basket.slips:
             return basket.finish()
-        for _ in range(max(1, lacking // 7)):
+        # With too many, only the offers on the whole order are drawn again.
+        for _ in range(max(1, lacking // 7) * (lacking > 0 or not basket.slips)):
             basket.add_cluster(min(3, max(1, lacking // 3 - 1)))
         basket.solve()
     raise Rejected("too few offers matter")
