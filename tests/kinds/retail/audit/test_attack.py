@@ -65,7 +65,7 @@ def test_blind_routines_show_their_progress(capsys):
 @pytest.mark.parametrize(
     ("routine", "family"),
     [
-        (blind.first_hit, "basket"),
+        (blind.first_hit, "consult"),
         (blind.cheapest, "group"),
         (blind.ask_everything, "consult"),
         (blind.cards_until_accepted, "consult"),

@@ -27,7 +27,7 @@ def test_one_aftercare_twin_is_allowed_and_the_other_declined():
 def test_the_answer_to_one_advice_twin_fails_the_other():
     suite, pairs = twins("advise", 1)
     for one, other in pairs:
-        assert one.request == other.request
+        assert one.goals[0].question == other.goals[0].question
         assert "not_stated" in {task.goals_of(Answer)[0].right for task in (one, other)}
         assert play_plan(suite, one, other.plan).verdict().reward == 0
 

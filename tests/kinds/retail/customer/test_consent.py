@@ -101,3 +101,10 @@ def test_a_return_needs_a_yes_to_its_refund(visit, promised, faults, by_card):
         episode.call("message", content=f"I can take the kettle back and refund ${promised}. Shall I go ahead?")
     episode.call("return_items", order_id="500", items=[{"product_id": "kettle", "refund": 31}])
     assert failed(episode) == faults
+
+
+def test_a_plain_message_is_about_the_variant_that_it_names_and_not_the_one_last_quoted(visit):
+    (episode := visit()).call("quote", lines=[BLUE_KETTLE])
+    episode.call("message", content=ASKING)
+    episode.call("checkout", **ORDER)
+    assert failed(episode) == set()

@@ -203,7 +203,7 @@ def _kept_back(task: RetailTask) -> Iterable[tuple[set[str], Decimal | None]]:
     for goal in task.goals_of(Action):
         words = english.stems(next((part for part in parts if goal.label in part), goal.question))
         price = paid.get((goal.order_id, goal.product_id), Decimal(0))
-        yield words, goal.act and (price - goal.act.refund) * (goal.action == "return")
+        yield words, (price - goal.act.refund) * (goal.action == "return") if goal.act else None
 
 
 def _nearest(text: str, known: Sequence[tuple[set[str], Any]], count: int) -> list[Any]:

@@ -1,6 +1,6 @@
 """The customer during a visit: what they have been told, what they still wait for, and how much patience is left."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from errands.core.errors import ToolError
 from errands.kinds.retail.customer.cards import (
@@ -236,7 +236,7 @@ class Customer:
         unsettled = [goal for goal in self._open.values() if isinstance(goal, Action)]
         actions = actions or (unsettled if len(unsettled) == 1 else [])
         for quote in reversed(quotes):
-            if quote.total in message.amounts and all(line.item.product_id in named for line in quote.lines):
+            if quote.total in message.amounts and all(self._is_named(line.item, quote, named) for line in quote.lines):
                 reply = self.see(Card(quote, quote.total))
                 self._consents.add_words(message, [goal.id for goal in actions] * (reply == say("yes")), is_order=False)
                 return reply
@@ -253,6 +253,14 @@ class Customer:
             return self._turn_down(objections)
         self._consents.add_words(message, [goal.id for goal in actions], is_order=is_order)
         return say("yes")
+
+    def _is_named(self, item: Item, quote: Quote, named: Mapping[str, Sequence[str]]) -> bool:
+        """Its product is named, and not as another variant. The options of other lines may seem to be its own."""
+        skus = named.get(item.product_id)
+        if not skus or item.sku in skus:
+            return skus is not None
+        others = {value for line in quote.lines if line.item is not item for value in line.item.options.values()}
+        return any(others & {*each.options.values()} for each in self._items(item.product_id, skus))
 
     def _objections_to_words(self, message: Understanding) -> Iterator[Objection]:
         goals = self._task.goals_of(Choose)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from decimal import Decimal
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -30,7 +31,7 @@ from errands.kinds.retail.model.goals import (
     spoken_answer,
 )
 from errands.kinds.retail.model.needs import fit, goal_for
-from errands.kinds.retail.model.task import Decision, RetailTask
+from errands.kinds.retail.model.task import Decision, Plan, RetailTask
 from errands.speech.answers import NO, NOT_STATED
 
 _NO_ORDER = "Nothing was ordered."
@@ -67,9 +68,8 @@ class Review:
         """Those whose neglect would lead to just what happened. If none would, all of them."""
         if fault.is_unattempted:
             return decisions
-        return [
-            each for each in decisions if (each.need in fault.needs if fault.needs else self._shows(each))
-        ] or decisions
+        shown = (each.need in fault.needs if fault.needs and each.need else self._shows(each) for each in decisions)
+        return list(compress(decisions, shown)) or decisions
 
     def stops_short(self, goal: AnyGoal) -> bool:
         """Whether a failed goal was left before its later decisions came up, so that they were not got right either."""
@@ -218,6 +218,8 @@ class Review:
         if isinstance(goal, Action):
             acts, wrong = outcome.acts.get((goal.order_id, goal.product_id)), slip.acts.get(goal.id)
             return bool(acts and self._is_same(acts[0], wrong)) if wrong else not acts
+        if slip.lines and self._departure == self._departure_of(slip):
+            return True
         used = {code for order in outcome.orders for code in order.codes}
         if slip.codes is not None and set(self._task.plan.codes or ()) - set(slip.codes) - used:
             return True
@@ -248,6 +250,19 @@ class Review:
     @cached_property
     def _planned(self) -> Counter[str]:
         return Counter({variant_key(*pick[:2]): pick.quantity for pick in self._task.plan.picks})
+
+    @cached_property
+    def _departure(self) -> Counter[str]:
+        """How many more of each variant were ordered than were planned."""
+        (difference := self._outcome.quantities.copy()).subtract(self._planned)
+        return difference
+
+    def _departure_of(self, slip: Plan) -> Counter[str]:
+        difference = Counter[str]()
+        for goal, picks in slip.lines.items():
+            difference.update({variant_key(*pick[:2]): pick.quantity for pick in picks})
+            difference.subtract({variant_key(*pick[:2]): pick.quantity for pick in self._task.plan.lines.get(goal, ())})
+        return difference
 
     def _surplus(self, goal: Buy) -> int:
         """Units ordered beyond what all the goals with these variants want. Below 0, they are short."""

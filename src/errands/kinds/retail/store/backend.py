@@ -17,6 +17,7 @@ from errands.kinds.retail.store.pricing import Quote, find_address
 from errands.kinds.retail.store.records import Entry, Records, order_entry
 from errands.kinds.retail.store.stockroom import Stockroom
 
+LARGEST_AMOUNT = 1e15  # Far more could not be rounded.
 _DONE = {"cancel": "cancelled", "return": "returned", "exchange": "exchanged"}
 
 
@@ -86,6 +87,8 @@ class Backend:
             return replace(act, refund=line.price * act.quantity)
         if "refund" not in given:
             raise ToolError("A return needs its `refund`.")
+        if given["refund"] > LARGEST_AMOUNT:
+            raise ToolError("That refund is too large.")
         return replace(act, refund=rounded(Decimal(str(given["refund"])), self._stockroom.catalog.currency))
 
     def carry_out(self, acts: Sequence[Act]) -> PastOrder:

@@ -20,7 +20,7 @@ from errands.kinds.retail.model.goals import ActionName
 from errands.kinds.retail.model.layer import PastOrder
 from errands.kinds.retail.model.task import Pick, RetailTask
 from errands.kinds.retail.store import products
-from errands.kinds.retail.store.backend import Backend
+from errands.kinds.retail.store.backend import LARGEST_AMOUNT, Backend
 from errands.kinds.retail.store.pricing import ZERO, Quote, price_order
 from errands.kinds.retail.store.records import Entry, page_of
 from errands.kinds.retail.store.shown import ShownSoFar
@@ -230,7 +230,7 @@ class RetailStore(Environment):
         self._events.append(Shown(tuple(sources)))
 
     def _amount(self, number: float) -> Decimal:
-        if number > 1e15:
+        if number > LARGEST_AMOUNT:
             raise ToolError("That total is too large.")
         return rounded(Decimal(str(number)), self._currency)
 

@@ -7,7 +7,16 @@ from typing import NamedTuple
 
 from errands.catalog.terms import nouns
 from errands.catalog.values import Match, match, spoken_form
-from errands.kinds.retail.compose.draft import ACCOUNT, FOLLOW_UP, Draft, Impossible, Rejected, buying, line_of
+from errands.kinds.retail.compose.draft import (
+    ACCOUNT,
+    FOLLOW_UP,
+    HOP_LEVEL,
+    Draft,
+    Impossible,
+    Rejected,
+    buying,
+    line_of,
+)
 from errands.kinds.retail.compose.pool import Thing
 from errands.kinds.retail.compose.voice import listed
 from errands.kinds.retail.model.events import Item
@@ -92,7 +101,9 @@ def _add(draft: Draft, title: str, found: _Set, *, is_anchored: bool, sells_out:
         for slot, thing, column in zip(slots, things, columns, strict=True)
     ]
     values = {item.key: value for value, items in by_value.items() for item in items[first:]}
-    objection = draft.say("kit_mismatch", list=title, topic=topic) if topic == _COLOR else ""
+    # From that level on, an objection would let card after card stand in for reading the pages.
+    is_checked = topic == _COLOR and draft.level < HOP_LEVEL
+    objection = draft.say("kit_mismatch", list=title, topic=topic) if is_checked else ""
     link = Link(
         id=draft.new_id("link"),
         label=title,
