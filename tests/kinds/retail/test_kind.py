@@ -1,7 +1,5 @@
 """Retail as a whole: its contract, its seeds, and a run with no model."""
 
-import json
-
 import errands
 from errands.testing import check_kind
 from tests.support.command import errands as command
@@ -22,8 +20,8 @@ def test_a_seed_gives_the_same_tasks_whatever_the_hash_seed(tmp_path):
 
 def test_with_no_model_the_baseline_plays_and_its_run_replays(tmp_path):
     report = errands_json("run", "--kind", "retail", "-n", 14, "--level", "1,8", "--out", tmp_path / "run")
-    assert "baseline" in json.dumps(report["agent"])
+    assert report["agent"] == "baseline"
     assert not report["unscored"]
-    assert report["levels"]["1"]["pass_rate"] > report["levels"]["8"]["pass_rate"]
+    assert report["levels"]["1"]["pass_rate"]["mean"] > report["levels"]["8"]["pass_rate"]["mean"]
     replayed = errands_json("replay", tmp_path / "run")
     assert (replayed["episodes"], replayed["differences"]) == (14, [])
