@@ -31,6 +31,7 @@ class ReferencePlayer:
         self._text = [task.request.casefold()]  # All that it has been told, the latest last.
         self._known = set(_COMMON_KNOWLEDGE)
         self._opened: set[str] = set()
+        self._waiting: list[Lookup] = []
 
     def play(self) -> None:
         draft, task = self._draft, self._task
@@ -38,13 +39,16 @@ class ReferencePlayer:
             if phase == QUESTIONS and draft.questions:
                 lead = draft.voice.assistant("ask_lead")
                 self._call("message", content=_paragraph(lead, draft.questions))
-            for lookup in (each for each in draft.lookups if each.phase == phase):
-                self._look_up(lookup)
+            self._waiting += (each for each in draft.lookups if each.phase == phase)
+            self._look_up_what_it_can()
             self._open(product for at, product in draft.views if at == phase)
         before = [each.before for each in task.customer.afterthoughts]
         surprises = [each.before for each in task.surprises]
         for at in range(len(before)):
             self._propose(_laid_over(task.plan, [*surprises, *reversed(before[at:])]))
+            self._look_up_what_it_can()
+        for lookup in self._waiting:
+            self._require_known(nouns(lookup.args["query"]))
         plan = _laid_over(task.plan, surprises)
         agreed = self._propose(plan)
         for call in act_calls(plan):
@@ -56,10 +60,18 @@ class ReferencePlayer:
         if not self._episode.done:
             self._call("message", content=draft.voice.assistant("closing"))
 
+    def _look_up_what_it_can(self) -> None:
+        """A search waits for its words, such as the name of somebody who has yet to join a thread."""
+        lookups, self._waiting = self._waiting, []
+        for lookup in lookups:
+            if lookup.sources and self.seen.issuperset(lookup.sources):
+                continue
+            if all(map(self._knows, nouns(lookup.args.get("query", "")))):
+                self._look_up(lookup)
+            else:
+                self._waiting.append(lookup)
+
     def _look_up(self, lookup: Lookup) -> None:
-        if lookup.sources and self.seen.issuperset(lookup.sources):
-            return
-        self._require_known(nouns(lookup.args.get("query", "")))
         page = 1
         while page < self._call(lookup.tool, **lookup.args, **({"page": page} if page > 1 else {}))["pages"]:
             if lookup.sources and self.seen.issuperset(lookup.sources):
@@ -115,14 +127,15 @@ class ReferencePlayer:
     def _knows(self, word: str) -> bool:
         if word not in self._known:
             wanted = word.casefold().replace("\\", "\\\\").replace('"', '\\"')
-            if not any(wanted in text for text in reversed(self._text)) and word not in nouns(self._text[0]):
+            stems = (text for text in self._text if wanted[:-2] in text)  # "Supplies" gives "supply".
+            if not any(wanted in text for text in reversed(self._text)) and not any(word in nouns(t) for t in stems):
                 return False
             self._known.add(word)
         return True
 
     def _require_known(self, words: Iterable[str]) -> None:
-        if not all(map(self._knows, words)):
-            raise Rejected("the reference play would need a word that nothing has shown it")
+        if strange := next((word for word in words if not self._knows(word)), None):
+            raise Rejected(f"the reference play would need a word that nothing has shown it: {strange}")
 
 
 def order_arguments(plan: Plan) -> JsonObject:

@@ -51,7 +51,7 @@ class _Reorder:
     def __init__(self, draft: Draft, person: Person, thing: Thing) -> None:
         self.draft, self.person, self.thing, self.goal = draft, person, thing, draft.new_id("item")
         self.who = person.name or "I"
-        self.label = f"{person.name}'s {thing.noun}" if person.name else f"my own {thing.noun}"
+        self.label = f"{person.name}'s {thing.noun}" if person.name else f"my {thing.noun}"
         self.noted: set[str] = set()  # Products whose pages have a note for it.
         self.products: set[str] = set()
         self.number, self.quantity = "", 1
@@ -201,7 +201,7 @@ class _Reorder:
         told, age = f"{self.who} kept the {self._name(self.kept)}.", draft.rng.randint(20, 80)
         if is_asked:
             self._facts = dict.fromkeys(_ON_THE_ACCOUNT, Fact(self.goal, told))
-            draft.questions.append(draft.voice.assistant("ask_which", label=self.label.replace("my own", "your")))
+            draft.questions.append(draft.voice.assistant("ask_which", label=self.label.replace("my ", "your ", 1)))
             self._pending.append(
                 (f"Of two, {told}", other, "what the customer says if asked", [f"said:{self.goal}"], 1)
             )
