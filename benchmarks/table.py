@@ -15,6 +15,7 @@ BENCHMARKS = (
     "react_cpu",
     "many_at_once",
     "start_up",
+    "retail",
     "two_jobs",
     "sandbox_start",
     "large_catalog",
