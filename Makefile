@@ -9,8 +9,8 @@ QUICK := tests/core tests/test_api.py tests/test_imports.py tests/extending/test
 
 .PHONY: run test quick lint bench harbor install constraints
 
-run: $(READY)  ## Compose 90 tasks, run the baseline on them and print the report
-	@$(BIN)/errands run
+run: $(READY)  ## Compose 70 retail tasks, run the baseline on them and print the report
+	@$(BIN)/errands run --kind retail
 
 test: $(READY)
 	$(BIN)/pytest -n auto --dist worksteal -q

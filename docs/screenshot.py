@@ -1,7 +1,6 @@
 """Makes the README's picture of the viewer: python docs/screenshot.py
 
-It shows a real failure of `examples/rule_based.py`, cut down to one round of questions. It needs Chromium, and looks
-best with the Inter font installed.
+It shows a real failure of the retail baseline. It needs Chromium, and looks best with the Inter font installed.
 """
 
 import io
@@ -23,12 +22,8 @@ WINDOW = {"width": 1200, "height": 1000}
 
 
 def telling_failure(run: Run) -> str:
-    """The shortest episode that ordered the wrong item because of something that it never asked."""
-    missed = (
-        result
-        for result in run.standing()
-        if any("would have said so if asked" in reason for reason in result.verdict.reasons.values())
-    )
+    """The shortest visit in which it ordered the wrong thing, for want of a fact that it never found."""
+    missed = (each for each in run.standing() if each.verdict.failure == "missed_fact" and each.family != "advise")
     return min(missed, key=lambda result: (len(result.verdict.reasons), result.calls)).task_id
 
 
@@ -37,21 +32,19 @@ def capture(address: str) -> Image.Image:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport=WINDOW, device_scale_factor=1.5, color_scheme="light")
         page.goto(address)
-        last = page.locator("#choice").bounding_box()
-        page.set_viewport_size(WINDOW | {"height": round(last["y"] + last["height"]) + 20})
+        last = page.locator("#steps").bounding_box()
+        page.set_viewport_size(WINDOW | {"height": min(round(last["y"] + last["height"]) + 20, 1300)})
         return Image.open(io.BytesIO(page.screenshot()))
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        source = (DOCS.parent / "examples" / "rule_based.py").read_text()
-        (agent := Path(folder, "hasty.py")).write_text(source.replace("range(3)", "range(1)"))
-        run = errands.run(agent=agent, out=Path(folder, "hasty"))
+        run = errands.run(kind="retail", level=(2, 4), out=Path(folder, "baseline"))
         command = [sys.executable, "-m", "errands", "view", folder, "--port", "0"]
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as viewer:
             try:
                 site = re.search(r"http://\S+", viewer.stderr.readline())[0]
-                picture = capture(f"{site}/runs/hasty/episode?task={telling_failure(run)}")
+                picture = capture(f"{site}/runs/baseline/episode?task={telling_failure(run)}")
             finally:
                 viewer.terminate()
     small = picture.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=1, dither=Image.Dither.NONE)
