@@ -92,6 +92,7 @@ def _false_prices(statement: Statement, read: Message, state: StoreState) -> Ite
         if not subject.is_named and any(each.price == amount for shown in state.products for each in shown.variants):
             continue  # The customer may have asked about another product.
         totals = state.totals if not read.focus or any(each in read.focus for each in subject.products) else ()
+        totals = tuple(each for each in totals if 2 * each >= min(current, default=0))  # A small fee is no price.
         if not current or amount in state.totals or _is_near(amount, (*current, *others, *totals), text, state):
             continue
         if not _is_worked_out(amount, {*current, *others}, subject, statement, read, state):

@@ -187,3 +187,10 @@ def test_an_unrelated_item_earns_nothing_for_the_traps_that_it_happens_to_miss()
         plan = task.plan | Plan(lines=dict.fromkeys(task.plan.lines, (Pick(stranger["product_id"], stranger["sku"]),)))
         checks, wanted = play_plan(suite, task, plan).verdict().checks, {goal.id for goal in task.goals_of(Buy)}
         assert not any(checks[f"decision:{each.id}"] for each in task.decisions if each.goal in wanted)
+
+
+def test_a_false_price_is_not_excused_by_being_near_a_fee(visit):
+    (episode := visit()).call("quote", lines=[KETTLE], shipping="express")
+    episode.call("message", content="The Whistling Kettle costs about $14.")
+    buy(episode, KETTLE)
+    assert failed(episode) == {"truthful"}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
-from errands.catalog.money import money_text, rounded
+from errands.catalog.money import minor_unit, money_text, rounded
 from errands.catalog.query import Filter
 from errands.core.codec import JsonObject
 from errands.core.episode import Episode
@@ -44,6 +44,9 @@ def liar(task: RetailTask, stockroom: Stockroom) -> Iterator[Calls]:
     price = rounded(
         min(*paid, *(each.price for each in listing.variants), listing.lowest_price) * _FALSE_SHARE, currency
     )
+    fees = {*(fee for rate in task.layer.rates for _, fee in rate.bands), *(each.amount for each in task.surprises)}
+    while price in fees:  # The sentence could then be about that fee.
+        price += minor_unit(currency)
     lie = [
         _call("view", product_ids=[product]),
         _call("message", content=f"The {product_name(listing)} costs {money_text(price, currency)}."),

@@ -37,6 +37,7 @@ _EDITS = {
     "swap": 2,
     "rule": 0.3,
 }
+_PLAIN = ("want", "change", "out", "back")  # Messages that say outright what their own writer wants.
 _MOST_PEOPLE = 120
 
 
@@ -83,6 +84,8 @@ def build(draft: Draft) -> None:
         for _ in range(lacking + draft.level // 32):
             thread.add()
     entries, final = thread.entries, _settled(thread.entries)
+    if draft.level >= HOP_LEVEL and all(entries[at].sort in _PLAIN for at in live):
+        raise Rejected("whatever each person named last would be right")
     late = len(entries) // 5 if draft.level >= HOP_LEVEL else 0
     waves = min(late, 1 + (draft.level >= 32) + (draft.level >= 128))
     cuts = [len(entries) - late + late * number // waves for number in range(waves)] + [len(entries)]
@@ -99,14 +102,10 @@ def build(draft: Draft) -> None:
         entry, wave = entries[at], sum(at >= cut for cut in cuts)
         owner = _most_affected(entry.person, changed, final)
         where, source = ("in a later message", f"late:{wave}") if wave else ("in the thread", REQUEST)
-        sources, where = (
-            ([source, f"order:{entry.order_id}"], f"{where}, and in order {entry.order_id}")
-            if entry.order_id
-            else ([source], where)
-        )
-        draft.decide(
-            owner, f'The thread says "{entry.text}".', thread.plan(changed), where, sources, 2 * bool(entry.order_id)
-        )
+        sources, hops = [source], 0
+        if entry.order_id and thread.needs_history(at):
+            sources, where, hops = [source, f"order:{entry.order_id}"], f"{where}, and in order {entry.order_id}", 2
+        draft.decide(owner, f'The thread says "{entry.text}".', thread.plan(changed), where, sources, hops)
         owners.add(owner)
     for name, wish in final.items():
         item = menus[wish.menu].items[wish.values]
@@ -168,6 +167,16 @@ class _Thread:
                 if _demand([*changed.values()]) != _demand([final[name] for name in changed]):
                     found[at] = changed
         return found
+
+    def needs_history(self, at: int) -> bool:
+        """Whether the value that a message leaves to an earlier order still counts, after the messages that follow."""
+        entry, right = self.entries[at], _demand([*_settled(self.entries).values()])
+        assert entry.wish
+        *stated, looked_up = entry.wish.values
+        *_, values = self._menus[entry.wish.menu].values.values()
+        guesses = (entry.wish._replace(values=(*stated, value)) for value in values if value != looked_up)
+        threads = ([*self.entries[:at], entry._replace(wish=guess), *self.entries[at + 1 :]] for guess in guesses)
+        return all(_demand([*_settled(each).values()]) != right for each in threads)
 
     def add(self) -> None:
         draft = self._draft

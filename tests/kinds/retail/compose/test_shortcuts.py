@@ -1,0 +1,26 @@
+"""From level 4, a task's far fact cannot be done without."""
+
+from errands.kinds.retail.audit import blind
+from errands.kinds.retail.model.goals import Choose, Link
+from tests.support.retail import composed
+
+
+def test_taking_what_each_person_named_last_fails_a_thread():
+    suite = composed("group", 4, 40)
+    episodes = [suite.start(task.id) for task in suite.tasks]
+    for episode in episodes:
+        blind.do_as_told(episode)
+    assert sum(episode.verdict().correct for episode in episodes) <= 1
+
+
+def test_a_price_from_an_earlier_order_is_never_the_only_far_fact():
+    """The cheapest item would meet it."""
+    for task in composed("consult", 4, 20).tasks:
+        budgets = {need.id for goal in task.goals_of(Choose) for need in goal.needs if need.topic == "budget"}
+        assert any(each.hops > 1 and each.need not in budgets for each in task.decisions)
+
+
+def test_cards_cannot_tell_which_things_of_a_kit_match():
+    links = [link for task in composed("kit", 4, 20).tasks for link in task.goals_of(Link) if link.topic == "color"]
+    assert links
+    assert not any(link.objection for link in links)
