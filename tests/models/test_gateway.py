@@ -38,7 +38,7 @@ def sdk(gateway):
 
 def sdk_for(gateway, path=None):
     http_client = httpx2.Client(transport=httpx2.HTTPTransport(uds=path, verify=False), trust_env=False)
-    variables = gateway.environment
+    variables = gateway.environment()
     return openai.OpenAI(
         base_url=variables["OPENAI_BASE_URL"], api_key=variables["OPENAI_API_KEY"], http_client=http_client
     )
@@ -56,7 +56,7 @@ def test_an_sdks_call_is_passed_on_with_the_real_key_and_recorded(gateway, sdk, 
         response = sdk.chat.completions.create(**ASK, temperature=0)
     assert (response.choices[0].message.content, response.usage.total_tokens) == ("Hi [key]", 120)
     assert list(rebuild_requests(recorder.track)) == [ASK | {"temperature": 0}]
-    assert KEY not in str(gateway.environment)
+    assert KEY not in str(gateway.environment())
 
 
 def test_a_stream_adds_up_to_the_reply_with_its_tool_calls(gateway, sdk, serve, connect):
@@ -88,7 +88,7 @@ def test_only_the_listed_models_are_served(gateway, sdk, serve, connect):
         with pytest.raises(openai.BadRequestError, match="`models` is not allowed"):
             sdk.chat.completions.create(model="small", messages=HELLO, extra_body={"models": ["huge"]})
         with pytest.raises(openai.NotFoundError, match="serves only"):
-            sdk.embeddings.create(model="small", input="x")
+            sdk.moderations.create(model="small", input="x")
     assert len(server.requests) == 1
 
 

@@ -4,18 +4,22 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 from errands.core.codec import JsonObject
 from errands.core.errors import ErrandsError, FatalError, InfrastructureError
 from errands.core.text import defused
+from errands.models.apis import APIS, PATHS, WRONG_SHAPE, ApiCall, ApiName
 from errands.models.endpoints import Endpoint
 from errands.models.errors import ContextOverflow, EpisodeClosed, RequestError
-from errands.models.faults import MAX_RETRY_AFTER, Fault, next_wait
+from errands.models.faults import MAX_RETRY_AFTER, Fault, next_wait, wrong_shape
 from errands.models.meter import Meter
+from errands.models.negotiation import Dialect, Negotiation
+from errands.models.reasoning import ReasoningMemory
 from errands.models.redaction import Redactor
 from errands.models.replies import is_empty, read_response
-from errands.models.requests import Change, conform, find_change, read_request
+from errands.models.requests import read_request
 from errands.models.truncation import TruncationCheck
 from errands.models.usage import Usage, bill
 
@@ -23,8 +27,6 @@ if TYPE_CHECKING:
     from errands.models.transport import Transport
 
 DEFAULT_TIMEOUT = 600.0
-_MAX_CHANGES = 8
-_MAX_LEARNED = 32
 _MAX_SHOWN = 400
 
 
@@ -60,7 +62,7 @@ class ModelClient:
         self._sleep = sleep
         self._lock = threading.Lock()
         self._transport: Transport | None = None
-        self._learned: tuple[Change, ...] = ()
+        self._dialect = Dialect(endpoint.api or "chat")
         self._was_up = False
         self._truncation = TruncationCheck(endpoint.base_url)
 
@@ -70,26 +72,30 @@ class ModelClient:
         reply: JsonObject = response["choices"][0]["message"]
         return reply
 
-    def complete(self, request: JsonObject, progress: CallProgress) -> JsonObject:
-        """The whole response to a request that came from `read_request`."""
-        sent = conform({"model": self.endpoint.model, **request})
-        if sent["model"] != self.endpoint.model:
+    def complete(
+        self,
+        request: JsonObject,
+        progress: CallProgress,
+        given: ApiCall | None = None,
+        memory: ReasoningMemory | None = None,
+    ) -> JsonObject:
+        """The whole response to a request that came from `read_request`.
+
+        `given` is the same request as an agent's SDK wrote it, which is passed on if the endpoint takes that API.
+        """
+        if request.get("model", self.endpoint.model) != self.endpoint.model:
             raise RequestError(f"this model is {self.endpoint.model}, and `model` cannot name another")
-        for learned in self._learned:
-            sent = learned.apply(sent)
+        sent = Negotiation(self.endpoint, self._dialect, request, given, memory)
         faults: list[Fault] = []
-        changes: list[Change] = []
-        lasting = True
         while True:
-            response, fault = self._attempt(sent, request, progress)
+            response, fault = self._attempt(sent, request, given, progress)
             if fault is None:
                 break
-            if len(changes) < _MAX_CHANGES and (change := find_change(sent, fault, changes)):
-                changes.append(change)
-                lasting = lasting and fault.kind != "overflow"  # A shorter conversation may fit as it is.
-                sent = change.apply(sent)
+            if change := sent.revise(fault):
                 self._report(progress, fault, f"trying again {change}")
                 continue
+            if fault.kind == "request" and (option := sent.refused_option(fault)):
+                raise FatalError(f"{self._described(fault)}; start a run that sets no `{option}`, or another value")
             faults.append(fault)
             wait = next_wait(faults, self._was_up)
             if wait is None and response:  # A model that keeps saying nothing has given its answer.
@@ -98,8 +104,7 @@ class ModelClient:
                 raise self._give_up(fault, len(faults))
             self._report(progress, fault, f"retry {len(faults)} in {wait:.1f} s")
             self._wait(progress, wait)
-        if changes and lasting:
-            self._learned = tuple(dict.fromkeys([*self._learned, *changes]))[-_MAX_LEARNED:]
+        sent.accept()
         return response
 
     def is_serving(self, progress: CallProgress) -> bool:
@@ -122,7 +127,9 @@ class ModelClient:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _attempt(self, sent: JsonObject, asked: JsonObject, progress: CallProgress) -> tuple[JsonObject, Fault | None]:
+    def _attempt(
+        self, sent: Negotiation, asked: JsonObject, given: ApiCall | None, progress: CallProgress
+    ) -> tuple[JsonObject, Fault | None]:
         self._meter.check()
         if wait := self._meter.take_turn():
             self._wait(progress, wait)
@@ -131,15 +138,23 @@ class ModelClient:
         if progress.abandoned:
             raise EpisodeClosed("the episode is over, so the call was given up")
         started = time.monotonic()
-        result = transport.post(sent)
-        if isinstance(result, Fault) and result.kind == "garbled":
-            result = {"choices": [{"message": {"content": result.written}}]}
+        passed_on = given if sent.is_passed_on else None
+        body = transport.post(sent.api, sent.body, passed_on.headers if passed_on else None)
+        if isinstance(body, Fault) and body.kind == "garbled":
+            result: JsonObject | Fault = {"choices": [{"message": {"content": body.written}}]}
+            passed_on = None
+        else:
+            result = _read(sent.api, body)
         if isinstance(result, Fault):
             progress.delay += time.monotonic() - started
             return {}, result
         self._was_up = True
-        self._charge(sent, result, progress)
-        if read := self._truncation.tokens_read(sent, result, lambda probe: self._probe(probe, progress)):
+        self._charge(sent.body, result, progress)
+        if passed_on:
+            passed_on.response = body
+            return result, None
+        probe = partial(self._probe, progress=progress)
+        if sent.api == "chat" and (read := self._truncation.tokens_read(sent.body, result, probe)):
             return {}, Fault("truncated", f"the server read only {read:,} tokens of the request, and dropped the rest")
         response = read_response(result, asked)
         return response, Fault("empty", "the reply is empty") if is_empty(response) else None
@@ -152,7 +167,7 @@ class ModelClient:
     def _probe(self, request: JsonObject, progress: CallProgress) -> JsonObject | Fault:
         """One attempt at a request of the client's own, whose time is not the agent's."""
         started = time.monotonic()
-        result = self._connected().post(request)
+        result = _read("chat", self._connected().post("chat", request))
         progress.delay += time.monotonic() - started
         if not isinstance(result, Fault):
             self._charge(request, result, progress)
@@ -182,9 +197,12 @@ class ModelClient:
         text = defused(self.redactor.error(fault.text))
         return " ".join(text.split())[:_MAX_SHOWN].rstrip(".")
 
+    def _described(self, fault: Fault) -> str:
+        return f"model {self.endpoint.model} at {self.endpoint.base_url}: {self._shown(fault)}"
+
     def _give_up(self, fault: Fault, attempts: int) -> ErrandsError:
         variable = self.endpoint.key_variable
-        what = f"model {self.endpoint.model} at {self.endpoint.base_url}: {self._shown(fault)}"
+        what = self._described(fault)
         match fault.kind:
             case "overflow":
                 return ContextOverflow(f"{what}; send a shorter conversation")
@@ -206,3 +224,17 @@ class ModelClient:
             )
         self._was_up = False
         return InfrastructureError(f"{what}; gave up after {attempts} attempts")
+
+
+def _read(api: ApiName, body: Any) -> JsonObject | Fault:
+    """A response in the form of Chat Completions. Embeddings are no reply, so theirs has only the usage."""
+    if isinstance(body, Fault):
+        return body
+    try:
+        if api != "embeddings":
+            return APIS[api].read_response(body)
+        if all("embedding" in each for each in body["data"]):
+            return {"choices": [], "usage": body.get("usage")}
+    except WRONG_SHAPE:
+        pass
+    return wrong_shape(body, PATHS[api])

@@ -3,24 +3,26 @@
 import os
 import re
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 from urllib.parse import urlsplit
 
 import msgspec
 
+from errands.core.codec import JsonObject
 from errands.core.errors import InputError
 
 
 class Provider(NamedTuple):
     base_url: str
     key_variable: str | None
+    api: Literal["responses", "messages"] | msgspec.UnsetType = msgspec.UNSET
 
 
 DEFAULT_KEY = "OPENAI_API_KEY"
 PROVIDERS = {
-    "openai": Provider("https://api.openai.com/v1", DEFAULT_KEY),
+    "openai": Provider("https://api.openai.com/v1", DEFAULT_KEY, "responses"),
     "openrouter": Provider("https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"),
-    "anthropic": Provider("https://api.anthropic.com/v1", "ANTHROPIC_API_KEY"),
+    "anthropic": Provider("https://api.anthropic.com/v1", "ANTHROPIC_API_KEY", "messages"),
     "gemini": Provider("https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI_API_KEY"),
     "ollama": Provider("http://127.0.0.1:11434/v1", None),
 }
@@ -37,6 +39,11 @@ class Endpoint(msgspec.Struct, frozen=True):
     model: str
     base_url: str
     key_variable: str | None = None
+    api: Literal["responses", "messages"] | msgspec.UnsetType = msgspec.UNSET  # If it is not Chat Completions.
+    options: JsonObject | msgspec.UnsetType = msgspec.UNSET  # Parameters that the user has set for every request.
+
+    def __hash__(self) -> int:
+        return hash((self.model, self.base_url))
 
     @classmethod
     def from_option(cls, name: str, keywords: Mapping[str, Any]) -> "Endpoint":
@@ -87,8 +94,9 @@ def _at_own_address(name: str, address: str, provider: Provider | None) -> Endpo
     url = _checked(url, f"the address of model {name}")
     if variable and variable not in os.environ:  # It is not shown, since it may be the key itself.
         raise InputError(f"model {name}: no variable has the name after #; set one to the key, and give its name there")
-    provider = provider or _HOSTED.get(urlsplit(url).hostname)
-    return Endpoint(name, url, variable or (provider.key_variable if provider else None))
+    owner = provider or _HOSTED.get(urlsplit(url).hostname)
+    key_variable = variable or (owner.key_variable if owner else None)
+    return Endpoint(name, url, key_variable, provider.api if provider else msgspec.UNSET)
 
 
 def _checked(url: str, place: str) -> str:
@@ -104,4 +112,4 @@ def _checked(url: str, place: str) -> str:
         raise InputError(f"{place} is not an http or https address; write it like {_EXAMPLE}")
     if "@" in parts.netloc or "?" in url or "#" in url:
         raise InputError(f"{place} holds a password or a query, which a run would store; put the key in a variable")
-    return url.rstrip("/").removesuffix("/chat/completions")
+    return re.sub("(/chat/completions|(?<=/v1)/(responses|messages))$", "", url.rstrip("/"))

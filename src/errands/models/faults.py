@@ -60,15 +60,20 @@ class Fault(msgspec.Struct, frozen=True):
     parameter: str | None = None  # The one that the endpoint blames, if it has a field for that.
     retry_after: float = 0.0
     written: str = ""  # What the model wrote, if the error quotes it.
+    status: int = 0  # Of the HTTP response, if there was one.
+
+
+def wrong_shape(body: object, path: str) -> Fault:
+    return Fault("server", f"the response holds no reply in the form of {path}: {_text(body)[:100]!r}", status=200)
 
 
 def find_fault(status: int, body: object, headers: Mapping[str, str], sent: bytes) -> Fault | None:
-    """The fault in a response, if it has one. `body` is decoded JSON, or text if it was not JSON."""
+    """The error in a response, if it has one. `body` is decoded JSON, or text if it was not JSON."""
     if isinstance(body, list) and body:
         body = body[0]
     error = _error_in(body)
     if status < 300 and not error:
-        return None if _has_message(body) else Fault("server", f"the response holds no reply: {_text(body)[:100]!r}")
+        return None
     fields = error if isinstance(error, dict) else body if isinstance(body, dict) else {}
     text = _text(error or body)[:_MAX_TEXT]
     meant = status if status >= 300 else _status_in(fields)
@@ -80,6 +85,7 @@ def find_fault(status: int, body: object, headers: Mapping[str, str], sent: byte
         parameter if isinstance(parameter, str) else None,
         _retry_after(headers) or _retry_delay(_text(error or body), fields),
         str(fields.get("failed_generation") or _text(error or body).partition(": ")[2]) if kind == "garbled" else "",
+        status,
     )
 
 
@@ -125,10 +131,6 @@ def _error_in(body: object) -> object:
 def _first_choice(body: Mapping[str, object]) -> Mapping[str, object]:
     choices = body.get("choices")
     return choices[0] if isinstance(choices, list) and choices and isinstance(choices[0], dict) else {}
-
-
-def _has_message(body: object) -> bool:
-    return isinstance(body, dict) and isinstance(_first_choice(body).get("message"), dict)
 
 
 def _status_in(error: Mapping[str, object]) -> int:

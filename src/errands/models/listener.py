@@ -40,9 +40,11 @@ class HttpReply(NamedTuple):
 
     @classmethod
     def refusing(cls, status: int, code: str, message: str) -> Self:
-        """An error as OpenAI shapes it."""
+        """An error that the SDKs of both OpenAI and Anthropic can read."""
         kind = "server_error" if status >= 500 else "invalid_request_error"
-        return cls.json(status, {"error": {"message": message, "type": kind, "param": None, "code": code}})
+        return cls.json(
+            status, {"type": "error", "error": {"message": message, "type": kind, "param": None, "code": code}}
+        )
 
 
 # A route replies at once, or asks for the body by returning a function of it. So it chooses the episode before the

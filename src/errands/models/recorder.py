@@ -10,11 +10,13 @@ from typing import Any
 
 from errands.core.codec import JsonObject, digest, plain
 from errands.core.errors import ErrandsError, FatalError, InfrastructureError
+from errands.models.apis import ApiCall
 from errands.models.client import CallProgress, ModelClient
 from errands.models.endpoints import Endpoint
 from errands.models.errors import EpisodeClosed, Failure, RequestError
 from errands.models.faults import RefusalRule
 from errands.models.meter import Meter
+from errands.models.reasoning import ReasoningMemory
 from errands.models.redaction import Redactor
 from errands.models.requests import read_request
 from errands.models.track import Inference, Packer, Piece, Track, rebuild_requests, total_usage
@@ -33,7 +35,7 @@ class SavedAnswers:
         return bool(self._answers)
 
     def add(self, record: Inference, request: JsonObject) -> None:
-        if record.failure is None or record.failure.kind in _LASTING:
+        if record.failure.kind in _LASTING if record.failure else record.reply:
             self._answers[_key(record.role, record.model, request)].append(record)
 
     def answer(self, role: str, model: str, request: JsonObject) -> JsonObject | None:
@@ -66,6 +68,7 @@ class _OpenCall:
     progress: CallProgress = field(default_factory=CallProgress)
     started: float = field(default_factory=time.time)
     clock: float = field(default_factory=time.monotonic)
+    given: ApiCall | None = None
 
 
 class Recorder:
@@ -90,10 +93,12 @@ class Recorder:
         self._messages, self._tools, self._options = Packer(), Packer(), Packer()
         self._lock = threading.RLock()
         self._saved = SavedAnswers()
+        self._reasoning: defaultdict[str, ReasoningMemory] = defaultdict(ReasoningMemory)  # By model.
         # The failures that a track ends with are what stopped the episode, so those requests are made afresh.
         last_answered = max((place for place, record in enumerate(saved) if record.reply), default=-1)
         for place, (record, request) in enumerate(zip(saved, rebuild_requests(saved), strict=True)):
             self._pack(request, [record.reply] if record.reply else [])
+            self._reasoning[record.model].add(record.reply or {})
             if place <= last_answered:
                 self._saved.add(record, request)
 
@@ -127,19 +132,21 @@ class Recorder:
                 with suppress(InfrastructureError):  # It is kept in `failure`.
                     self._record(call, [], Failure("closed", _CUT_OFF))
 
-    def complete(self, chat: "RecordedChat", request: JsonObject) -> JsonObject:
+    def complete(self, chat: "RecordedChat", request: JsonObject, given: ApiCall | None = None) -> JsonObject:
         """Make one call, record it however it ends, and return the whole response."""
-        call = _OpenCall(chat.role, chat.model, read_request(request))
+        call = _OpenCall(chat.role, chat.model, read_request(request), given=given)
         if recalled := self._begin(call):
             return recalled
         try:
-            response = _send(chat, call)
+            response = _send(chat, call, self._reasoning[chat.model])
         except Exception as error:
             raise self._fail(call, self._ours(error)) from None
         with self._lock:
             if call not in self._open:
                 raise EpisodeClosed(_CUT_OFF)
             self._record(call, response["choices"], None)
+            for choice in response["choices"]:
+                self._reasoning[chat.model].add(choice["message"])
         return response
 
     def add(self, role: str, model: str, request: JsonObject, usage: Usage, seconds: float) -> None:
@@ -219,9 +226,9 @@ class Recorder:
                 raise fault from None
 
 
-def _send(chat: "RecordedChat", call: _OpenCall) -> JsonObject:
+def _send(chat: "RecordedChat", call: _OpenCall, memory: ReasoningMemory) -> JsonObject:
     try:
-        return chat.client.complete(call.request, call.progress)
+        return chat.client.complete(call.request, call.progress, call.given, memory)
     except RequestError as refusal:
         if chat.rule is None or not refusal.said:
             raise
@@ -245,9 +252,20 @@ class RecordedChat:
         reply: JsonObject = self.complete({**options, "messages": messages})["choices"][0]["message"]
         return reply
 
-    def complete(self, request: JsonObject) -> JsonObject:
-        """The whole response to a whole request, as on the wire."""
-        return self.recorder.complete(self, request)
+    def complete(self, request: JsonObject, given: ApiCall | None = None) -> JsonObject:
+        """The whole response to a whole request, in the form of Chat Completions."""
+        return self.recorder.complete(self, request, given)
+
+    def embed(self, given: ApiCall) -> JsonObject:
+        """The provider's response to a request for embeddings. The track gets the texts, but not the vectors."""
+        texts = given.body.get("input")
+        listed = texts if isinstance(texts, list) and all(isinstance(each, str) for each in texts) else [texts]
+        if not texts:
+            raise RequestError("`input` must be a text, or a list of texts")
+        messages = [{"role": "user", "content": text} for text in listed]
+        RecordedChat(self.recorder, self.client, "embedding").complete({"messages": messages}, given)
+        assert given.response
+        return given.response
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Putting a request into a form that strict endpoints accept, and dropping the parameters that one rejects."""
 
 import re
+from collections.abc import Set
 from functools import cache
 from typing import NamedTuple
 
@@ -8,8 +9,10 @@ import msgspec
 
 from errands.core.codec import JsonObject, decode, encode
 from errands.core.data import load_data
+from errands.core.tools import portable_schema
+from errands.models.apis.chat import without
 from errands.models.errors import RequestError
-from errands.models.faults import Fault
+from errands.models.faults import Fault, says
 from errands.models.lenient_json import json_copy
 
 _ROLES = ("system", "developer", "user", "assistant", "tool", "function")
@@ -195,55 +198,98 @@ def _parts(content: str | list[JsonObject]) -> list[JsonObject]:
     return [{"type": "text", "text": content}] if isinstance(content, str) else content
 
 
-_ESSENTIAL = {"model", "messages", "tools", "role", "content", "tool_calls", "tool_call_id"}
+def with_portable_tools(body: JsonObject) -> JsonObject:
+    """A request in any API, with no list of types in its tools' schemas."""
+    if b'"type":[' not in encode(body.get("tools")):
+        return body
+    return body | {"tools": [_portable(tool) for tool in body["tools"]]}
+
+
+def _portable(tool: JsonObject) -> JsonObject:
+    if isinstance(function := tool.get("function"), dict):
+        return tool | {"function": _portable(function)}
+    if isinstance(inner := tool.get("tools"), list):
+        return tool | {"tools": [_portable(each) for each in inner]}
+    return tool | {name: portable_schema(tool[name]) for name in ("parameters", "input_schema") if name in tool}
+
+
+_ESSENTIAL = {"model", "messages", "input", "system", "instructions", "tools"}
+_ESSENTIAL |= {"role", "content", "tool_calls", "tool_call_id"}
 _OTHER_NAME = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
+_LIMITS = (*_OTHER_NAME, "max_output_tokens")
 _COUNTS_THE_REPLY = re.compile(
     r"max_?(completion|output|new)?_?tokens|\d+ (in|for) the (completion|output)|(completion|output) tokens",
     re.IGNORECASE,
 )
+# Anthropic's "max_tokens: 32000 > 8192" and "context limit: 190000 + 32000 > 200000".
+_OVER_THE_LIMIT = re.compile(r"max_tokens.{0,30}?: (?:(\d{1,9}) \+ )?\d+ > (\d{1,9})")
+_LEAST_LIMIT = 1024
+_IN_THE_CONVERSATION = re.compile(r"\binput\[\d|\bmessages\.\d+\.content\.")
 
 
 class Change(NamedTuple):
-    """Drop or rename a parameter, or drop a field from every message."""
+    """Drop, rename or lower a parameter, or drop a field from every message."""
 
     name: str
     value: bytes | None  # Tied to one value, so that one agent's `temperature=99` does not take another's 0.2 away.
     new_name: str | None = None
+    new_value: int | None = None
 
     def apply(self, request: JsonObject) -> JsonObject:
         if self.value is None:
-            return {**request, "messages": [_without(message, self.name) for message in request["messages"]]}
+            return {**request, "messages": [without(message, self.name) for message in request["messages"]]}
         if self.name not in request or encode(request[self.name]) != self.value:
             return request
-        return _without(request, self.name) | ({self.new_name: request[self.name]} if self.new_name else {})
+        if self.new_value:
+            return request | {self.name: self.new_value}
+        return without(request, self.name) | ({self.new_name: request[self.name]} if self.new_name else {})
 
     def __str__(self) -> str:
+        if self.new_value:
+            return f"with {self.new_value} for {self.name}"
         return f"with {self.new_name} for {self.name}" if self.new_name else f"without {self.name}"
 
 
-def find_change(request: JsonObject, fault: Fault, made: list[Change]) -> Change | None:
-    """The change that the fault asks for, after those already `made` to this request."""
+def find_change(request: JsonObject, fault: Fault, made: list[Change], kept: Set[str] = frozenset()) -> Change | None:
+    """The change that the fault asks for, after those already `made`. The parameters in `kept` are never dropped."""
+    if "max_tokens" in kept and "max_tokens" in request and (over := _OVER_THE_LIMIT.search(fault.text)):
+        room = int(over[2]) - int(over[1] or 0)
+        return Change("max_tokens", encode(request["max_tokens"]), None, room) if room >= _LEAST_LIMIT else None
     if fault.kind == "overflow" and _COUNTS_THE_REPLY.search(fault.text):
         # The room kept for the reply counts against the context, and may be all that does not fit.
-        return _without_limit(request)
+        return _without_limit(request, kept)
     if fault.kind != "request":
         return None
-    names = {*request, *(field for message in request["messages"] for field in message)} - _ESSENTIAL
-    name = fault.parameter if fault.parameter in names else _first_named(names, fault.text)
+    in_messages = {field for message in request.get("messages", ()) for field in message}
+    is_of_a_turn = fault.parameter == "input" or _IN_THE_CONVERSATION.search(f"{fault.parameter} {fault.text}")
+    renamable = set() if any(change.new_name for change in made) else _OTHER_NAME.keys() & request.keys()
+    if says("other_name", fault.text) and (name := named_in(fault, renamable & kept)):
+        return Change(name, encode(request[name]), _OTHER_NAME[name])
+    name = named_in(fault, (in_messages if is_of_a_turn else {*request, *in_messages}) - _ESSENTIAL - _with_twins(kept))
     if name is None:
         # The limit may be called too large under another name than the one that it was sent by.
-        return _without_limit(request) if _COUNTS_THE_REPLY.search(f"{fault.parameter} {fault.text}") else None
+        return _without_limit(request, kept) if _COUNTS_THE_REPLY.search(f"{fault.parameter} {fault.text}") else None
     if name not in request:
         return Change(name, None)
-    renamed_before = any(change.new_name for change in made)
-    return Change(name, encode(request[name]), None if renamed_before else _OTHER_NAME.get(name))
+    return Change(name, encode(request[name]), _OTHER_NAME[name] if name in renamable else None)
 
 
-def _without_limit(request: JsonObject) -> Change | None:
-    return next((Change(name, encode(request[name])) for name in _OTHER_NAME if name in request), None)
+def named_in(fault: Fault, names: Set[str]) -> str | None:
+    """Which of these parameters the fault blames."""
+    blamed = (fault.parameter or "").partition(".")[0]
+    return blamed if blamed in names else _first_named(names, fault.text)
 
 
-def _first_named(names: set[str], text: str) -> str | None:
+def _with_twins(names: Set[str]) -> Set[str]:
+    return names | {_OTHER_NAME.get(name, name) for name in names}
+
+
+def _without_limit(request: JsonObject, kept: Set[str]) -> Change | None:
+    limits = (name for name in _LIMITS if name in request and name not in _with_twins(kept))
+    return next((Change(name, encode(request[name])) for name in limits), None)
+
+
+def _first_named(names: Set[str], text: str) -> str | None:
     places = {name: found.start() for name in names if (found := re.search(_mention(name), text))}
     return min(places, key=places.__getitem__, default=None)
 
@@ -252,8 +298,4 @@ def _mention(name: str) -> str:
     """`user`, `stop` and `name` are also plain words, so a short name counts only where it is marked as one."""
     if len(name) > 4:
         return rf"\b{re.escape(name)}\b"
-    return rf"""(?:['"`]|(?:parameter|argument|supplied):? ){re.escape(name)}\b"""
-
-
-def _without(fields: JsonObject, name: str) -> JsonObject:
-    return {key: value for key, value in fields.items() if key != name}
+    return rf"""(?:['"`]|(?:parameter|argument|supplied):? ){re.escape(name)}\b|\b{re.escape(name)}: Extra"""

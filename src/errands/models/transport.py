@@ -1,4 +1,4 @@
-"""One HTTP request to an OpenAI-compatible endpoint.
+"""One HTTP request to a model's endpoint.
 
 Retries, errors and message shapes are all handled here in `models`, so the `openai` SDK would add only its cost: a
 second to import, and a millisecond for each request.
@@ -6,7 +6,7 @@ second to import, and a millisecond for each request.
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -16,7 +16,8 @@ import httpx2
 from errands.core.codec import JsonObject, encode
 from errands.core.connections import connection_options
 from errands.core.version import VERSION
-from errands.models.endpoints import DEFAULT_KEY, Endpoint
+from errands.models.apis import PATHS, ApiName, messages
+from errands.models.endpoints import DEFAULT_KEY, PROVIDERS, Endpoint
 from errands.models.faults import Fault, find_fault
 from errands.models.lenient_json import read_json
 from errands.models.redaction import Redactor
@@ -29,7 +30,8 @@ class Transport:
     """Posts to one endpoint, from any number of threads."""
 
     def __init__(self, endpoint: Endpoint, key: str | None, timeout: float) -> None:
-        self._url = httpx2.URL(f"{endpoint.base_url}/chat/completions")
+        self._urls = {api: httpx2.URL(endpoint.base_url + path) for api, path in PATHS.items()}
+        self._messages_headers = {"anthropic-version": messages.VERSION} | ({"x-api-key": key} if key else {})
         self._timeout = timeout
         self._redactor = Redactor([key])
         self._new_client = partial(
@@ -37,32 +39,37 @@ class Transport:
             headers=_headers(endpoint, key),
             timeout=httpx2.Timeout(timeout, connect=_CONNECT_SECONDS),
             follow_redirects=False,  # Nothing goes to an address that the user did not name.
-            **connection_options(self._url),
+            **connection_options(self._urls["chat"]),
         )
         self._clients: list[httpx2.Client] = []
         self._idle: list[httpx2.Client] = []
 
-    def post(self, request: JsonObject) -> JsonObject | Fault:
-        """A response that holds a reply, or why there is none."""
+    def post(self, api: ApiName, request: JsonObject, headers: Mapping[str, str] | None = None) -> Any:
+        """The body of a response that reports no error, or else a Fault."""
         content = encode(request)
+        headers = {**self._messages_headers, **(headers or {})} if api == "messages" else None
         try:
-            response, data = self._exchange(content)
+            response, data = self._exchange(self._urls[api], content, headers)
         except httpx2.HTTPError as error:
             return connection_fault(error, self._timeout)
         body = self._redactor.value(read_response_body(data))
         if fault := find_fault(response.status_code, body, response.headers, content):
             return fault
-        completion: JsonObject = body[0] if isinstance(body, list) else body
-        return completion
+        return body[0] if isinstance(body, list) and body else body
 
     def close(self) -> None:
         for client in self._clients:
             client.close()
 
-    def _exchange(self, content: bytes) -> tuple[httpx2.Response, bytes]:
+    def _exchange(
+        self, url: httpx2.URL, content: bytes, headers: Mapping[str, str] | None
+    ) -> tuple[httpx2.Response, bytes]:
         deadline = time.monotonic() + self._timeout
         chunks = []
-        with self._borrowed_client() as client, client.stream("POST", self._url, content=content) as response:
+        with (
+            self._borrowed_client() as client,
+            client.stream("POST", url, content=content, headers=headers) as response,
+        ):
             # Some providers send spaces for as long as they are stuck, so the socket's own timeout never comes.
             for chunk in response.iter_bytes():
                 chunks.append(chunk)
@@ -110,6 +117,7 @@ def _headers(endpoint: Endpoint, key: str | None) -> httpx2.Headers:
         headers.update({name: value for name, each in _ACCOUNT_HEADERS.items() if (value := os.environ.get(each))})
         custom = (line.partition(":") for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines())
         headers.update({name.strip(): value.strip() for name, colon, value in custom if colon})
-    if key:
+    # Anthropic takes its key in a header of its own. A proxy that serves its API may want either.
+    if key and not (endpoint.api == "messages" and endpoint.base_url == PROVIDERS["anthropic"].base_url):
         headers["Authorization"] = f"Bearer {key}"
     return headers

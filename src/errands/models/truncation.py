@@ -16,6 +16,10 @@ _FEWEST_BYTES_PER_TOKEN = 3
 _PADDING = " one two three four five six seven eight"
 
 
+def is_ollama(base_url: str) -> bool:
+    return _PORT in f"{base_url}/"
+
+
 class TruncationCheck:
     """Watches the responses of one endpoint."""
 
@@ -26,8 +30,8 @@ class TruncationCheck:
     def tokens_read(self, sent: JsonObject, response: JsonObject, post: Callable[[JsonObject], object]) -> int | None:
         """How many tokens the model was given, if that was less than the request. `post` sends one more."""
         counted = _counted(response)
-        is_ollama = response.get("system_fingerprint") == "fp_ollama" or _PORT in f"{self._base_url}/"
-        if not counted or not (is_ollama or any(0 <= size - counted <= 1 for size in _DEFAULT_CONTEXTS)):
+        is_known = response.get("system_fingerprint") == "fp_ollama" or is_ollama(self._base_url)
+        if not counted or not (is_known or any(0 <= size - counted <= 1 for size in _DEFAULT_CONTEXTS)):
             return None
         self._known_to_fit = max(self._known_to_fit, counted)
         if size_in_bytes(sent) // _FEWEST_BYTES_PER_TOKEN <= self._known_to_fit:

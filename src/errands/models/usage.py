@@ -88,6 +88,10 @@ def size_in_bytes(part: object) -> int:
     return len(_INLINE_FILE.sub(b"", encode(part)))
 
 
+def estimated_tokens(part: object) -> int:
+    return size_in_bytes(part) // _BYTES_PER_TOKEN
+
+
 def _counted(reported: object) -> Usage | None:
     cached = _first(reported, _CACHE_READS)
     given = int(_number(reported, "prompt_tokens") or 0)
@@ -126,7 +130,7 @@ def _first(reported: object, places: tuple[str, ...]) -> int:
 
 def _estimated(request: JsonObject, response: JsonObject) -> Usage:
     """A guess, so that the caps still bind on an endpoint that counts nothing."""
-    given, written = (size_in_bytes(part) // _BYTES_PER_TOKEN for part in (request, response.get("choices")))
+    given, written = estimated_tokens(request), estimated_tokens(response.get("choices"))
     return Usage(calls=1, input_tokens=given, output_tokens=written, estimated_calls=1)
 
 

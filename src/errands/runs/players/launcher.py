@@ -19,6 +19,10 @@ from errands.sandbox import Child, Confinement, Mask, can_mask, start
 _FIRST_PORT = 8400  # Inside the sandbox, which has a loopback of its own.
 # Errands sends these wherever it sends the default key, and OpenAI's SDK would send them to the gateway.
 _ACCOUNT_VARIABLES = ("OPENAI_CUSTOM_HEADERS", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID")
+# With these, an SDK or Claude Code would pass the gateway by, or send it the user's own credentials.
+_OTHER_ROUTES = re.compile(
+    r"OPENAI_API_BASE|ANTHROPIC_(API_URL|AUTH_TOKEN|CUSTOM_HEADERS)|CLAUDE_CODE_(USE_.*|OAUTH_TOKEN)"
+)
 _SECRET_HEADER = re.compile(r"[^:]*(auth|key|token|secret|cookie)[^:]*:", re.IGNORECASE)
 _SHORTEST_SECRET = 16  # A shorter one may be a placeholder, or part of an ordinary value.
 
@@ -53,11 +57,7 @@ class Launcher:
         self.gateway: Gateway | None = None
         if models := settings.agent_models:
             self.gateway, url = self.open(Gateway)
-            self.env |= {
-                "OPENAI_BASE_URL": f"{url}/v1",
-                "OPENAI_API_KEY": self.gateway.key,
-                "ERRANDS_MODEL": models[0].model,
-            }
+            self.env |= self.gateway.environment(url) | {"ERRANDS_MODEL": models[0].model}
             self.env["NO_PROXY"] = self.env["no_proxy"] = ",".join(
                 filter(None, ("127.0.0.1", self.env.get("no_proxy") or self.env.get("NO_PROXY")))
             )
@@ -106,6 +106,7 @@ def _without_credentials(settings: RunOptions) -> dict[str, str]:
     secrets = [os.environ.get(name, "").strip() for name in names]
     if DEFAULT_KEY in names or settings.agent_models:
         names.update(_ACCOUNT_VARIABLES)
+        names.update(filter(_OTHER_ROUTES.fullmatch, os.environ) if settings.agent_models else ())
         headers = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
         secrets += [line.split()[-1].rpartition(":")[2] for line in headers if _SECRET_HEADER.match(line)]
     secrets = [secret for secret in secrets if len(secret) >= _SHORTEST_SECRET]
