@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from errands.api.keywords import chosen, compose_fields, require_taken, showing
+from errands.api.keywords import chosen, compose_fields, model_fields, require_taken, showing
 from errands.core.composing import compose_suite
 from errands.core.kind import Kind
 from errands.core.options import parse_options
@@ -34,7 +34,7 @@ def compose(
     """
     definition = find_kind(kind)
     keywords = chosen({"n": n, "seed": seed, "base_url": base_url, **options})
-    require_taken("compose", definition, keywords, compose_fields)
+    require_taken("compose", definition, keywords, compose_fields, model_fields)
     with definition.own_code("checking the options"):
         parsed = parse_options(definition.options, keywords)
     if out is not None:

@@ -10,6 +10,7 @@ from errands.core.kind import Kind
 from errands.core.options import OptionField, option_fields
 from errands.core.registry import installed_kinds
 from errands.models.endpoints import Endpoint
+from errands.models.options import ModelOptions, options_by_role
 from errands.runs.options import KIND_SPECIFIC, RunOptions
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -20,7 +21,14 @@ _OWN_KEYWORDS = ("suite", "agent", "out", "kind", "check", "base_url", "min_pass
 def run_fields(kind: Kind) -> dict[str, OptionField]:
     """The run options that this kind takes."""
     fields = option_fields(RunOptions)
-    return {name: field for name, field in fields.items() if name in kind.uses or name not in KIND_SPECIFIC}
+    return {
+        name: field for name, field in fields.items() if name in kind.uses or name not in KIND_SPECIFIC
+    } | model_fields(kind)
+
+
+def model_fields(kind: Kind | None = None) -> dict[str, OptionField]:
+    """Those that set parameters of the models that other options name."""
+    return option_fields(ModelOptions)
 
 
 def compose_fields(kind: Kind) -> dict[str, OptionField]:
@@ -50,7 +58,7 @@ def require_taken(
     def fields_of(each: Kind) -> dict[str, OptionField]:
         return {name: field for source in sources for name, field in source(each).items()}
 
-    if clash := sorted(compose_fields(kind).keys() & {*option_fields(RunOptions), *_OWN_KEYWORDS}):
+    if clash := sorted(compose_fields(kind).keys() & {*option_fields(RunOptions), *model_fields(), *_OWN_KEYWORDS}):
         raise InputError(f"the kind {kind.name} has an option {clash[0]}, and so has Errands itself; rename the kind's")
     own, takers, flags = fields_of(kind), dict[str, None](), []
     for name in (name for name in keywords if name not in own and name != "base_url"):
@@ -64,6 +72,7 @@ def require_taken(
     models = {name: field.flag for name, field in own.items() if Endpoint in field.types}
     if "base_url" in keywords and not keywords.keys() & models.keys():
         raise InputError(f"--base-url is given, but no model; name one with {next(iter(models.values()), '--model')}")
+    options_by_role(keywords)
 
 
 def showing(names: Iterable[str]) -> Callable[[F], F]:

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from errands.api.composing import Paths, as_paths, compose
-from errands.api.keywords import chosen, compose_fields, require_taken, resume_fields, run_fields, showing
+from errands.api.keywords import chosen, compose_fields, model_fields, require_taken, resume_fields, run_fields, showing
 from errands.core.agent import Agent
 from errands.core.checks import load_checks
 from errands.core.errors import InputError
@@ -28,7 +28,7 @@ from errands.runs.runner import corrected, replaced_models, resume_run, start_ru
 from errands.runs.suites import as_suite, kind_of
 
 
-@showing(option_fields(RunOptions))
+@showing([*option_fields(RunOptions), *model_fields()])
 def run(
     suite: Suite | PathLike | None = None,
     agent: Agent | PathLike | None = None,
@@ -59,7 +59,7 @@ def run(
 
     def make_suite() -> Suite:
         if suite is None:
-            made = compose(kind=kind, base_url=base_url if "writer" in to_compose else None, **to_compose)
+            made = compose(kind=kind, **to_compose | _writer(kind, keywords))
         elif (made := as_suite(suite)).definition is not kind and made.folder and kind.file:
             made = suite_type(kind).load(kind, made.folder)  # Another version of the file that it was composed with.
         require_run_size(len(made.tasks), *size)
@@ -114,6 +114,12 @@ def resume(
     named = agent if agent is None or callable(agent) else os.fspath(agent)
     with cluster_for(new) as cluster:
         return resume_run(stored, new, named, isolate=isolate, cluster=cluster, replaced=replaced_models(moved, new))
+
+
+def _writer(kind: Kind, keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """The model that composes, with the address and the parameters that a run's keywords give it."""
+    is_named = isinstance(keywords.get("writer"), str) and Endpoint in compose_fields(kind)["writer"].types
+    return {"writer": Endpoint.from_option(keywords["writer"], "writer", keywords)} if is_named else {}
 
 
 def _kind(suite: Suite | PathLike | None, named: Kind | PathLike | None) -> Kind:

@@ -10,7 +10,7 @@ from errands.cli import options
 from errands.cli.flags import takes
 
 
-@takes("compose_fields")
+@takes("compose_fields", "model_fields")
 def compose(
     out: Annotated[Path, Option(metavar="DIR", help="The new suite folder.")],
     kind: options.Kind = None,

@@ -63,7 +63,7 @@ def option_fields(options: type[msgspec.Struct]) -> dict[str, OptionField]:
 def parse_options(options: type[S], keywords: Mapping[str, object], base: S | None = None) -> S:
     """The options that these keywords give, with the rest as in `base` or by default. Other keywords are passed over.
 
-    A type with a `from_option(value, keywords)` makes its own values, as an endpoint does from a model's name.
+    A type with a `from_option(value, keyword, keywords)` makes its own values, as an endpoint does from a name.
     """
     fields = (field for field in option_fields(options).values() if keywords.get(field.keyword) is not None)
     return _build(options, {field.path: _parse(field, keywords) for field in fields}, base)
@@ -136,5 +136,5 @@ def _parse_one(field: OptionField, value: object, keywords: Mapping[str, object]
         if wanted is Path and isinstance(value, str | os.PathLike):
             return Path(value)
         if hasattr(wanted, "from_option") and isinstance(value, str):
-            return wanted.from_option(value, keywords)
+            return wanted.from_option(value, field.keyword, keywords)
     raise InputError(f"{field.flag} must be {_PLAIN_TYPES[field.plain_type]}, not {value!r:.80}")

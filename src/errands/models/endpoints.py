@@ -10,6 +10,7 @@ import msgspec
 
 from errands.core.codec import JsonObject
 from errands.core.errors import InputError
+from errands.models.options import ROLES, options_by_role
 
 
 class Provider(NamedTuple):
@@ -46,9 +47,13 @@ class Endpoint(msgspec.Struct, frozen=True):
         return hash((self.model, self.base_url))
 
     @classmethod
-    def from_option(cls, name: str, keywords: Mapping[str, Any]) -> "Endpoint":
-        """As a flag or a keyword names it."""
-        return resolve_endpoint(name, keywords.get("base_url"))
+    def from_option(cls, name: str, keyword: str, keywords: Mapping[str, Any]) -> "Endpoint":
+        """As a flag or a keyword names it, with the parameters that the other keywords set for its role."""
+        return resolve_endpoint(name, keywords.get("base_url")).with_options(keyword, keywords)
+
+    def with_options(self, keyword: str, keywords: Mapping[str, Any]) -> "Endpoint":
+        chosen = options_by_role(keywords).get(ROLES.get(keyword, ""))
+        return msgspec.structs.replace(self, options=(self.options or {}) | chosen) if chosen else self
 
     @property
     def host(self) -> str:

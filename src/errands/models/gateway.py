@@ -146,6 +146,7 @@ class Gateway:
             "OPENAI_API_KEY": self.key,
             "ANTHROPIC_BASE_URL": url or self.url,
             "ANTHROPIC_API_KEY": self.key,
+            "OPENAI_AGENTS_DISABLE_TRACING": "1",  # That SDK would send each conversation to OpenAI, with this key.
         }
 
     @contextmanager

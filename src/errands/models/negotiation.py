@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from errands.core.codec import JsonObject
 from errands.models.apis import APIS, PATHS, WRONG_SHAPE, ApiCall, ApiName
-from errands.models.apis.chat import UNTRANSLATED, merged, without, without_layouts
+from errands.models.apis.chat import UNTRANSLATED, merged, picked, without, without_layouts
 from errands.models.endpoints import Endpoint
 from errands.models.errors import RequestError
 from errands.models.faults import Fault, says
@@ -123,14 +123,14 @@ class Negotiation:
         try:
             self._options = APIS[api].write_options(chosen) if api in APIS else {}
             if self._given and is_passed_on:
-                body = merged(without(self._given.body, "stream", "stream_options"), self._options)
-                body |= {"thinking": self._options["thinking"]} if "thinking" in self._options else {}
+                body = without(self._given.body, "stream", "stream_options")
             else:
-                body = merged(APIS[api].write_request(self._conformed(chosen)), self._options)
+                body = APIS[api].write_request(self._conformed(chosen))
         except WRONG_SHAPE as error:
             raise RequestError(f"the request cannot be put into the form of {PATHS[api]}: {error!r}") from None
         self._kept = {*self._options, *(["max_tokens"] if api == "messages" else [])}
-        self.body = with_portable_tools(body)
+        # The fields of one type of `thinking` are refused with another.
+        self.body = with_portable_tools(merged(body, self._options) | picked(self._options, "thinking"))
         for learned in self._dialect.changes.get(api, ()):
             self.body = learned.apply(self.body)
 

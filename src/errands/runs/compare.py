@@ -269,9 +269,14 @@ def _conditions(side: _Side) -> dict[str, object]:
     """What a run was scored under, with each model by its name."""
     settings = plain(side.manifest.settings)
     values = {what: settings.get(name) or "none" for name, what in _CONDITIONS.items()}
-    named = {what: value["model"] if isinstance(value, dict) else value for what, value in values.items()}
+    named = {what: _model_named(value) if isinstance(value, dict) else value for what, value in values.items()}
     own_checks = ", ".join(f"{each.name} {each.sha256[:6]}" for each in side.manifest.checks) or "none"
     return named | {"own checks": own_checks, "releases of Errands": side.manifest.errands_version}
+
+
+def _model_named(endpoint: JsonObject) -> str:
+    options = sorted(endpoint.get("options", {}).items())
+    return " ".join([endpoint["model"], *(f"{name}={value}" for name, value in options)])
 
 
 def _is_id(name: str, value: object, task_id: str) -> bool:

@@ -270,7 +270,9 @@ def corrected(settings: RunOptions, **names: str | None) -> RunOptions:
                 flag = f"--{role.replace('_', '-')}"
                 raise InputError(f"the run began with no {flag}, so there is none to correct; start a new run")
             new = resolve_endpoint(name, _NO_ADDRESS)
-            changes[role] = replace(old, model=new.model) if new.base_url == _NO_ADDRESS else new
+            changes[role] = (
+                replace(old, model=new.model) if new.base_url == _NO_ADDRESS else replace(new, options=old.options)
+            )
     return replace(settings, **changes)
 
 

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from errands.agents.messages import count_images
 from errands.core.codec import JsonObject, encode
+from errands.models.apis.chat import LAYOUTS, without
 
 IMAGE_TOKENS = 2000
 _MESSAGE_TOKENS = 8  # What a chat template puts around a message.
@@ -36,8 +37,10 @@ def _count_message(message: JsonObject) -> int:
     content = message.get("content") or ""
     if not isinstance(content, str):
         content = encode([part for part in content if part.get("type") != "image_url"]).decode()
-    rest = encode({name: value for name, value in message.items() if name != "content"}).decode()
-    return _MESSAGE_TOKENS + _count_again(content) + _count_again(rest) + IMAGE_TOKENS * count_images(message)
+    rest = encode(without(message, "content", *LAYOUTS)).decode()
+    # Encrypted reasoning is several characters for each token that it stands for.
+    sealed = sum(len(encode(message[name])) // 4 for name in LAYOUTS if name in message)
+    return _MESSAGE_TOKENS + sealed + _count_again(content) + _count_again(rest) + IMAGE_TOKENS * count_images(message)
 
 
 def head(text: str, tokens: int) -> str:

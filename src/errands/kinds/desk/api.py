@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from errands.api.composing import as_paths
 from errands.api.keywords import chosen, require_taken, run_fields
 from errands.api.running import start
+from errands.core.codec import JsonObject
 from errands.core.errors import InputError
 from errands.core.limits import require_counts, require_run_size
 from errands.core.options import given, parse_options
@@ -57,6 +58,9 @@ def judge(
     max_cost: float | None = None,
     max_tokens: int | None = None,
     rpm: float | None = None,
+    reasoning_effort: str | Sequence[str] | None = None,
+    temperature: float | Sequence[str] | None = None,
+    model_options: JsonObject | Sequence[str] | None = None,
 ) -> Run:
     """Have a desk run's episodes judged, by the run's own judge unless another model is named.
 
@@ -69,6 +73,8 @@ def judge(
     endpoint = resolve_endpoint(judge, base_url) if judge else old.judge
     if endpoint and base_url and not judge:
         endpoint = replace(endpoint, base_url=resolve_endpoint("model", base_url).base_url)
+    chosen_options = given(reasoning_effort=reasoning_effort, temperature=temperature, model_options=model_options)
+    endpoint = endpoint and endpoint.with_options("judge", {"judge": endpoint, **chosen_options})
     is_same = bool(endpoint and old.judge and endpoint.model == old.judge.model)
     kept = old if is_same else replace(old, votes=1, judge_window=JUDGE_WINDOW)
     settings = replace(kept, judge=endpoint, **given(votes=votes, judge_window=context_window))

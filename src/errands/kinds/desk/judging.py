@@ -21,6 +21,7 @@ from errands.kinds.desk.judge.votes import awaits_judge, majority
 from errands.kinds.desk.suite import DeskSuite
 from errands.kinds.desk.task import DeskTask
 from errands.models.client import ModelClient
+from errands.models.endpoints import Endpoint
 from errands.models.meter import Meter
 from errands.models.recorder import Recorder
 from errands.models.track import Track
@@ -225,16 +226,22 @@ def with_judge_named(writer: RunWriter, settings: RunOptions) -> RunOptions:
     """The options, with the name that this judge's votes are stored under.
 
     The first judge to answer goes by its model's name, and the same model at another address by NAME@URL.
+    Its parameters, if the user has set any, count as part of its address.
     """
     path, before, judge = writer.run.path / JUDGES, writer.run.manifest.settings, settings.judge
     if not judge or judge == before.judge:
         return replace(settings, judge_alias=before.judge_alias)
     addresses = parse(path.read_bytes(), dict[str, str], str(path)) if path.exists() else {}
     if before.judge:
-        addresses[before.judge_name] = before.judge.base_url
-    alias = f"{judge.model}@{judge.base_url}"
-    is_taken = addresses.get(judge.model) != judge.base_url and Judgements(writer.run.path).has_answered(judge.model)
+        addresses[before.judge_name] = _address(before.judge)
+    alias = f"{judge.model}@{_address(judge)}"
+    is_taken = addresses.get(judge.model) != _address(judge) and Judgements(writer.run.path).has_answered(judge.model)
     settings = replace(settings, judge_alias=alias if is_taken or alias in addresses else UNSET)
     with writer.writing():
-        replace_file(path, [pretty(addresses | {settings.judge_name: judge.base_url})])
+        replace_file(path, [pretty(addresses | {settings.judge_name: _address(judge)})])
     return settings
+
+
+def _address(judge: Endpoint) -> str:
+    chosen = sorted((judge.options or {}).items())
+    return " ".join([judge.base_url, *(f"{name}={encode(value).decode()}" for name, value in chosen)])

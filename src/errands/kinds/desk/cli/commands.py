@@ -58,6 +58,7 @@ def _request_and_files(words: list[str]) -> tuple[str, list[str]]:
     return request, words[:at] + words[at + 1 :]
 
 
+@takes("model_fields", only="desk")
 def judge(
     run: options.RunFolder,
     judge: Annotated[str | None, Option("--judge", metavar="MODEL", help="Default: the run's own judge.")] = None,
@@ -74,6 +75,7 @@ def judge(
     rpm: Annotated[float | None, Option(metavar="N", help="Model requests a minute, at most.")] = None,
     min_pass_rate: options.MinPassRate = None,
     json: options.Json = False,
+    **flags: Any,
 ) -> None:
     """Score a desk run by its rubric, without running the agent again.
 
@@ -101,6 +103,7 @@ def judge(
             max_cost=max_cost,
             max_tokens=max_tokens,
             rpm=rpm,
+            **flags,
         )
     except NothingJudged:
         (print_json if json else show_report)(errands.load_run(run).report())
