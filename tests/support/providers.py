@@ -99,7 +99,10 @@ class Provider(ScriptedEndpoint):
         items = body["input"] if isinstance(body["input"], list) else []
         turn = 0
         for before, item in zip([{}, *items], items, strict=False):
-            if item.get("type") == "function_call" or item.get("role") == "assistant":
+            is_thought = "<think>" in str(
+                item.get("content")
+            )  # So pydantic-ai gives it to a model that it does not know.
+            if item.get("type") == "function_call" or (item.get("role") == "assistant" and not is_thought):
                 lacks = f"Item 'fc_{turn}' of type 'function_call' was provided without its required 'reasoning' item."
                 require(before.get("type") == "reasoning" or "id" not in item, lacks, "input")
                 if before.get("type") == "reasoning" and body.get("store") is False:

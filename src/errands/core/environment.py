@@ -106,5 +106,5 @@ def _marked_tools(environment: type) -> dict[str, Tool]:
     return {
         name: tool_from_function(name, method, irreversible=method.irreversible, answer=method.answer)
         for name, method in methods.items()
-        if inspect.isfunction(method) and hasattr(method, "irreversible")
+        if inspect.isfunction(method) and hasattr(method, "irreversible") and hasattr(method, "answer")
     }

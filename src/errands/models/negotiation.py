@@ -31,6 +31,10 @@ class Dialect:
 class Negotiation:
     """One call's request, as it is to be sent next."""
 
+    api: ApiName
+    body: JsonObject
+    is_passed_on: bool  # It is as an agent's SDK wrote it, and no translation.
+
     def __init__(
         self,
         endpoint: Endpoint,

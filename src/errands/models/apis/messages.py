@@ -268,7 +268,7 @@ def write_response(response: JsonObject, asked: JsonObject) -> JsonObject:
 
 def stream(body: JsonObject, asked: JsonObject) -> Iterator[bytes]:
     usage = body.get("usage") or {}
-    begun = body | {"content": [], "stop_reason": None, "stop_sequence": None, "usage": usage | {"output_tokens": 0}}
+    begun = {**body, "content": [], "stop_reason": None, "stop_sequence": None, "usage": usage | {"output_tokens": 0}}
     yield named_event({"type": "message_start", "message": begun})
     for index, block in enumerate(body["content"]):
         start, deltas = _in_pieces(block)

@@ -286,8 +286,8 @@ def _finished(item: JsonObject, offered: dict[str, tuple[str | None, JsonObject]
 
 
 def stream(body: JsonObject, asked: JsonObject) -> Iterator[bytes]:
-    begun = body | {"status": "in_progress", "output": [], "usage": None}
-    events = [{"type": f"response.{name}", "response": begun} for name in ("created", "in_progress")]
+    begun: JsonObject = body | {"status": "in_progress", "output": [], "usage": None}
+    events: list[JsonObject] = [{"type": f"response.{name}", "response": begun} for name in ("created", "in_progress")]
     for index, item in enumerate(body["output"]):
         events += ({"type": f"response.{name}", "output_index": index, **rest} for name, rest in _item_events(item))
     ending = "incomplete" if body.get("status") == "incomplete" else "completed"
