@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from errands.files.documents import limits
-from errands.files.documents.model import Document, Image, Office, OfficeError, Target
+from errands.files.documents.model import Document, Image, Office, OfficeError, Pictures, Target
 from errands.files.errors import UnreadableError, UnsupportedError
 
 _KEPT_FOR_A_LATER_PART = 100_000
@@ -24,16 +24,17 @@ class TextLimitError(Exception):
 class DocumentBuilder:
     """Each format's reader writes what it finds here. When `checking`, only faults matter and no page is rendered."""
 
-    def __init__(self, office: Office | None, *, checking: bool = False) -> None:
+    def __init__(self, office: Office | None, *, checking: bool = False, pictures: Pictures = "usual") -> None:
         self.office = office
         self.checking = checking
+        self.pictures: Pictures = "none" if checking else pictures
         self.faults: list[str] = []
         self.unchecked: list[str] = []
         self.within: list[str] = []  # The archive members that lead to what is being read.
         self.unpacked = self.members = self.tags = self.pixels = 0
         self.seconds_isolated = 0.0
         self.room = limits.TEXT_CHARS
-        self.image_room = limits.IMAGES
+        self.image_room = 0 if pictures == "none" else limits.IMAGES
         self._conversions = 0
         self._lines: list[str] = []
         self._images: list[Image] = []
@@ -139,7 +140,7 @@ class DocumentBuilder:
         notes = list(self._notes)
         if len(notes) > limits.NOTES:
             notes[limits.NOTES :] = [f"{len(notes) - limits.NOTES:,} more notes are left out."]
-        if self._images_left_out:
+        if self._images_left_out and self.pictures != "none":
             notes.append(f"Images past the limit of {limits.IMAGES} are left out: {abridged(self._images_left_out)}.")
         return Document(kind, printable("\n".join(self._lines)), tuple(self._images), tuple(notes))
 

@@ -8,6 +8,8 @@ import msgspec
 from errands.core.errors import ErrandsError
 
 Target: TypeAlias = Literal["xlsx", "docx", "pptx", "pdf"]
+# Which pictures a reading has: none, the usual ones (of sheets, only those with charts), or every sheet too.
+Pictures: TypeAlias = Literal["none", "usual", "all"]
 
 
 class Image(msgspec.Struct, frozen=True):

@@ -3,7 +3,8 @@
 import ctypes
 import math
 import re
-from collections import Counter
+import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from itertools import islice
@@ -24,6 +25,9 @@ _OBJECTS_SEEN = 2000
 _STYLED_PAGES = 10
 _LARGEST_SCALE = 2
 _TALLEST = 8 * limits.IMAGE_SIDE
+_SHEET_WIDTH, _SHEET_HEIGHT, _SHEET_SCALE = 1100, 560, 1.4  # In points: about what a screen shows.
+_LETTERS_SEEN = 3000
+_ALIKE = 3  # So many different letters of one script are never all the same size.
 _SOFT_HYPHEN = re.compile("[\x02\ufffe]")
 
 
@@ -42,15 +46,15 @@ def render(source: InputFile, builder: DocumentBuilder, unit: str) -> None:
     _render(source, builder, limits.RENDERED_PAGES + 1, _show_first, unit)
 
 
-def render_sheets(source: InputFile, builder: DocumentBuilder, labels: list[str | None]) -> None:
-    """Show each sheet that has a label. One sheet is one page."""
-    _render(source, builder, None, _show_sheets, labels)
+def render_sheets(source: InputFile, builder: DocumentBuilder, views: list[tuple[str, bool] | None]) -> None:
+    """Show each sheet that has a view: its label, and whether to show all of it or only its top left corner."""
+    _render(source, builder, None, _show_sheets, views)
 
 
 def _render(
     source: InputFile, builder: DocumentBuilder, pages: int | None, show: Callable[..., None], detail: object
 ) -> None:
-    if builder.checking:
+    if builder.pictures == "none":
         return
     try:
         run_isolated(show, builder, builder.convert(source.data, source.kind, "pdf", pages), detail)
@@ -68,14 +72,14 @@ def _show_first(builder: DocumentBuilder, data: bytes, unit: str) -> None:
         builder.note(f"Only the first {limits.RENDERED_PAGES} {unit.lower()}s were rendered.")
 
 
-def _show_sheets(builder: DocumentBuilder, data: bytes, labels: list[str | None]) -> None:
+def _show_sheets(builder: DocumentBuilder, data: bytes, views: list[tuple[str, bool] | None]) -> None:
     document = _open(data)
-    if len(document) != len(labels):
+    if len(document) != len(views):  # One sheet should be one page.
         _show_first(builder, data, "Page")
         return
-    for index, label in enumerate(labels):
-        if label:
-            _show(document, index, label, builder)
+    for index, view in enumerate(views):
+        if view:
+            _show(document, index, view[0], builder, is_whole=view[1])
 
 
 def _read(builder: DocumentBuilder, data: bytes) -> None:
@@ -83,6 +87,7 @@ def _read(builder: DocumentBuilder, data: bytes) -> None:
     scanned: list[int] = []
     illustrated: list[int] = []
     fonts: Counter[str] = Counter()
+    boxes: dict[str, None] = {}
     has_text = False
     with builder.part("The text"):
         for index in range(min(len(document), limits.PDF_PAGES)):
@@ -97,12 +102,15 @@ def _read(builder: DocumentBuilder, data: bytes) -> None:
                         illustrated.append(index)
                     if index < _STYLED_PAGES:
                         fonts.update(_fonts(page))
+                        boxes |= {} if text.isascii() else dict.fromkeys(_boxed_letters(page))
                     builder.write(text or "[no text]", *_annotations(page))
             except pdfium.PdfiumError:
                 builder.note_fault(f"has a damaged page, {index + 1}, which could not be read")
         builder.section("Fonts, commonest first", [font for font, _ in fonts.most_common(8)], level=1)
     if not (has_text or scanned or illustrated):
         builder.note_empty("has only blank pages")
+    if boxes:
+        builder.note_fault(f"shows boxes for letters that its font lacks, such as {''.join(boxes)[:12]}")
     if len(document) > limits.PDF_PAGES:
         builder.note_unchecked(f"Only the first {limits.PDF_PAGES:,} of {len(document):,} pages were read.")
     if attached := document.count_attachments():
@@ -125,13 +133,20 @@ def _open(data: bytes) -> pdfium.PdfDocument:
     return document
 
 
-def _show(document: pdfium.PdfDocument, index: int, label: str, builder: DocumentBuilder) -> None:
+def _show(
+    document: pdfium.PdfDocument, index: int, label: str, builder: DocumentBuilder, *, is_whole: bool = True
+) -> None:
     if not builder.image_room:
         builder.omit_image(label)
         return
     try:
         with closing(document[index]) as page:
             width, height = (max(side, 1) for side in page.get_size())
+            if not is_whole:
+                crop = (0, max(height - _SHEET_HEIGHT, 0), max(width - _SHEET_WIDTH, 0), 0)
+                corner = page.render(scale=_SHEET_SCALE, crop=crop).to_pil()
+                pictures.show(corner, f"{label}, top left" if any(crop) else label, builder)
+                return
             fitted = width if height > 2.5 * width else max(width, height)
             scale = min((limits.IMAGE_SIDE - 1) / fitted, _TALLEST / height, _LARGEST_SCALE)
             pictures.show(page.render(scale=scale).to_pil(), label, builder)
@@ -172,6 +187,30 @@ def _fonts(page: pdfium.PdfPage) -> Iterator[str]:
             size = raw.FPDFText_GetFontSize(text, index) * math.hypot(matrix.c, matrix.d)
             font = name.value.decode(errors="replace").rpartition("+")[2]
             yield f"{font}, {round(size, 1):g} pt, #{bytes(part.value for part in colour[:3]).hex().upper()}"
+
+
+def _boxed_letters(page: pdfium.PdfPage) -> Iterator[str]:
+    """The letters that are drawn as a placeholder. The page's text is right even so, but they all have one outline."""
+    text, name = page.get_textpage(), ctypes.create_string_buffer(128)
+    outlines: defaultdict[tuple[bytes, float, int], dict[str, tuple[float, float]]] = defaultdict(dict)
+    for index in range(min(text.count_chars(), _LETTERS_SEEN)):
+        letter = chr(min(raw.FPDFText_GetUnicode(text, index), 0x10FFFF))
+        if unicodedata.category(letter) not in ("Lo", "Cs") or not (item := raw.FPDFText_GetTextObject(text, index)):
+            continue
+        raw.FPDFText_GetFontInfo(text, index, name, len(name), None)
+        is_drawn = raw.FPDFTextObj_GetTextRenderMode(item) != raw.FPDF_TEXTRENDERMODE_INVISIBLE
+        if b"LastResort" in name.value:
+            yield letter
+        elif (
+            is_drawn and letter.isalpha() and raw.FPDFFont_GetIsEmbedded(raw.FPDFTextObj_GetFont(item)) == 1
+        ):  # Or the viewer supplies it.
+            left, bottom, right, top = text.get_charbox(index)
+            script = 0 if unicodedata.east_asian_width(letter) == "W" else ord(letter) >> 7
+            group = name.value, raw.FPDFText_GetFontSize(text, index), script
+            outlines[group][letter] = round(right - left, 2), round(top - bottom, 2)
+    for letters in outlines.values():
+        if len(letters) >= _ALIKE and len(set(letters.values())) == 1:
+            yield from letters
 
 
 def _annotations(page: pdfium.PdfPage) -> Iterator[str]:

@@ -7,13 +7,13 @@ from errands.core.errors import InputError
 from errands.files.documents import limits
 from errands.files.documents.builder import DocumentBuilder, one_line
 from errands.files.documents.formats import read_source
-from errands.files.documents.model import Document, DocumentCheck, InputFile, Office
+from errands.files.documents.model import Document, DocumentCheck, InputFile, Office, Pictures
 from errands.files.errors import UnreadableError, too_large
 
 
-def read_document(path: Path, office: Office | None = None) -> Document:
+def read_document(path: Path, office: Office | None = None, pictures: Pictures = "usual") -> Document:
     """All that can be read of a file, whatever its format. InputError if nothing can."""
-    builder = DocumentBuilder(office)
+    builder = DocumentBuilder(office, pictures=pictures)
     try:
         return builder.document(read_source(_load(path), builder))
     except UnreadableError as error:

@@ -83,6 +83,10 @@ class TrackedFolder(ConfinedFolder):
                 with self._store.locate(file).open("rb") as source:
                     super().write(file.path, source, 0o755 if file.path in piece.programs else 0o644)
 
+    def files_of(self, snapshot: str) -> dict[str, Path]:
+        """Where the content of each file of a snapshot is kept."""
+        return {file.path: self._store.locate(file) for piece in self._read(snapshot) for file in piece.files}
+
     def close(self) -> None:
         """Delete the folder. Snapshots that are stored elsewhere remain."""
         self._home.remove()

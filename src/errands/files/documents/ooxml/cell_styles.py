@@ -8,6 +8,7 @@ from errands.files.documents.ooxml.theme import Theme, lightened
 _BUILT_IN = load_data(__file__, "cell_styles.toml", dict[str, dict[str, str]])
 _THEME_ORDER = ("lt1", "dk1", "lt2", "dk2", *(f"accent{n}" for n in range(1, 7)), "hlink", "folHlink")
 _SWITCHES = {"b": "bold", "i": "italic", "u": "underlined", "strike": "struck out"}
+_FITTING = ("shrinkToFit", "textRotation")
 _SIDES = ("left", "right", "top", "bottom")
 
 
@@ -30,6 +31,8 @@ class CellStyles:
         self._formats = {
             str(n): self._codes.get(style.get("numFmtId", "0"), "General") for n, style in enumerate(styles)
         }
+        self._sizes = [number(attribute(font, "sz"), 11) for font in root.iterfind("fonts/font")] or [11]
+        self._styles = {str(n): style for n, style in enumerate(styles)}
         self._conditional = root.findall("dxfs/dxf")
         self.usual = self._text_styles.get("0", {})
         self._words = {style: self._describe(style) for style in self._text_styles}
@@ -41,6 +44,17 @@ class CellStyles:
     def words(self, style: str, *, blank: bool) -> str:
         """How a style differs from the workbook's default. For a blank cell, only its fill is given."""
         return self._text_styles.get(style, {}).get("fill", "") if blank else self._words.get(style, "")
+
+    def scale(self, style: str) -> float:
+        """The size of a style's font as a multiple of the default's. 0 if its text shrinks or turns to fit."""
+        entry = self._styles.get(style)
+        fits = (attribute(entry, "alignment", name) not in (None, "0", "false") for name in _FITTING)
+        index = 0 if entry is None else int(number(entry.get("fontId")))
+        return 0 if any(fits) or not 0 <= index < len(self._sizes) else self._sizes[index] / (self._sizes[0] or 11)
+
+    def wraps(self, style: str) -> bool:
+        """Whether a style's text goes on in further lines."""
+        return bool(self._text_styles.get(style, {}).get("wrapped"))
 
     def conditional(self, index: str | None) -> str:
         """A description of the style that a conditional format applies."""

@@ -3,15 +3,18 @@
 import re
 from collections import defaultdict
 
+from errands.files.documents import limits
 from errands.files.documents.builder import DocumentBuilder, abridged
 from errands.files.documents.model import InputFile
 from errands.files.documents.ooxml import sheet_features
 from errands.files.documents.ooxml.addresses import Ranges
 from errands.files.documents.ooxml.cell_styles import CellStyles
+from errands.files.documents.ooxml.column_fit import ColumnFit
 from errands.files.documents.ooxml.graphics import Graphics
 from errands.files.documents.ooxml.number_formats import formatted
 from errands.files.documents.ooxml.package import Package, attribute
 from errands.files.documents.ooxml.recalculation import Recalculation
+from errands.files.documents.ooxml.rewriting import with_rows_hidden
 from errands.files.documents.ooxml.text_styles import describe
 from errands.files.documents.ooxml.theme import Theme
 from errands.files.documents.ooxml.workbook import SheetCell, SheetReader, Workbook, Worksheet
@@ -20,6 +23,7 @@ from errands.files.errors import damaged
 _MOST_STYLES = 60
 _MOST_RANGES = 100
 _MOST_ROWS_RENDERED = 2000
+_TOP_ROWS = 15  # Of a sheet that is longer than that.
 _NUMERIC = re.compile(r"\s*-?\d+(\.\d+)?\s*")
 _NEWER = re.compile(r"_xl(fn|ws|pm)\.")
 
@@ -43,8 +47,10 @@ class _XlsxReader:
         self._graphics = Graphics(package, theme)
         self._errors: list[str] = []
         self._charted: set[str] = set()
-        self._has_content = False
-        self._longest = 0
+        self._filled: set[str] = set()
+        self._hashed: list[str] = []
+        self._clipped: list[str] = []
+        self._long: list[Worksheet] = []
 
     def read(self, source: InputFile) -> None:
         sheets, builder = self._book.sheets, self._builder
@@ -61,7 +67,11 @@ class _XlsxReader:
                 self._sheet(sheet)
         if self._errors:
             builder.note_fault(f"has formula errors: {abridged(self._errors, 10)}")
-        if not self._has_content:
+        if self._hashed:
+            builder.note_fault(f"shows #### where a column is too narrow: {abridged(self._hashed)}")
+        if self._clipped:
+            builder.note(f"Text is cut off by the next cell, as its column is too narrow: {abridged(self._clipped)}.")
+        if not self._filled:
             builder.note_empty("has only empty sheets")
         self._render(source)
 
@@ -69,9 +79,11 @@ class _XlsxReader:
         self._builder.heading(f"Sheet: {_title(sheet)}")
         grid = SheetReader(self._book, sheet)
         text_styles: defaultdict[str, Ranges] = defaultdict(Ranges)
+        fit = ColumnFit(self._styles, from_1904=self._book.from_1904)
         with self._builder.part(f"Sheet {sheet.name}", following=1):
             for cells, hidden in grid.rows():
-                self._row(sheet, cells, hidden, text_styles)
+                shown = self._row(sheet, cells, hidden, text_styles)
+                fit.add([] if hidden or sheet.hidden else shown)
         reached = grid.last_row
         if not grid.stream.complete:
             self._builder.note_unchecked(
@@ -81,9 +93,12 @@ class _XlsxReader:
             self._builder.note(f"Sheet {sheet.name} has a great many blank cells, whose fills are not all listed.")
         root = grid.stream.rest()
         extent = re.search(r"\d{1,7}$", attribute(root, "dimension", "ref") or "")
-        self._longest = max(self._longest, reached, int(extent[0]) if extent else 0)
+        if max(reached, int(extent[0]) if extent else 0) > _MOST_ROWS_RENDERED:
+            self._long.append(sheet)
         drawn = list(sheet_features.drawings(sheet.part, self._package, self._graphics))
-        self._has_content |= bool(drawn)
+        self._filled |= {sheet.name} if drawn else set()
+        for cell in fit.too_wide(root):
+            (self._clipped if isinstance(cell.value, str) else self._hashed).append(f"{sheet.name}!{cell.address}")
         if any("[Chart (" in line for line in drawn):
             self._charted.add(sheet.name)
         self._builder.write(*sheet_features.comments(sheet.part, self._package), *drawn)
@@ -97,16 +112,19 @@ class _XlsxReader:
 
     def _row(
         self, sheet: Worksheet, cells: list[SheetCell], hidden: bool, text_styles: defaultdict[str, Ranges]
-    ) -> None:
+    ) -> list[SheetCell]:
+        """Write a row, and give its filled cells with their current values."""
         filled = [(cell, self._current(sheet, cell)) for cell in cells if not cell.blank]
-        self._has_content |= bool(filled)
+        self._filled |= {sheet.name} if filled else set()
+        shown = [current for _, current in filled]
         if self._builder.checking:  # A check needs no text, so it is not cut where the text would be.
-            return
+            return shown
         for cell in cells:
             if words := self._styles.words(cell.style, blank=cell.blank):
                 text_styles[words].add(cell.row, cell.column)
         if filled:
             self._builder.write(" | ".join(self._cell(*pair) for pair in filled) + (" {hidden row}" if hidden else ""))
+        return shown
 
     def _current(self, sheet: Worksheet, cell: SheetCell) -> SheetCell:
         if cell.formula is not None and self._recalculation:
@@ -134,16 +152,29 @@ class _XlsxReader:
         return f'"{text}"' if not text or text != text.strip() or _NUMERIC.fullmatch(text) else text
 
     def _render(self, source: InputFile) -> None:
-        """Only sheets with charts are drawn: the text says all there is to see of the others."""
-        if not self._charted or self._builder.checking:
+        """A sheet with a chart is drawn whole. Of the others, if they are wanted, the top left corner is."""
+        builder, sheets = self._builder, self._book.sheets
+        if builder.pictures == "none":
             return
-        if self._longest > _MOST_ROWS_RENDERED:
-            self._builder.note(f"Charts were not rendered: a sheet runs past row {_MOST_ROWS_RENDERED:,}.")
+        is_long = bool(self._long)
+        if self._charted and is_long:
+            builder.note(f"Charts were not rendered: a sheet runs past row {_MOST_ROWS_RENDERED:,}.")
+        plain = [each.name for each in sheets if each.name in self._filled - self._charted and not each.hidden]
+        plain = plain if builder.pictures == "all" else []
+        if len(plain) > limits.RENDERED_PAGES:
+            builder.note(f"Only the first {limits.RENDERED_PAGES} sheets without a chart were rendered.")
+        is_whole = dict.fromkeys(plain[: limits.RENDERED_PAGES], False)
+        is_whole |= {} if is_long else dict.fromkeys(self._charted, True)
+        if not is_whole:
             return
         from errands.files.documents.pdf import render_sheets
 
-        labels = [f"Sheet {sheet.name}" if sheet.name in self._charted else None for sheet in self._book.sheets]
-        render_sheets(source, self._builder, labels)
+        if is_long:
+            shortened = with_rows_hidden(self._package, [each.part for each in self._long], _TOP_ROWS)
+            source = InputFile(source.name, shortened, source.kind)
+        labels = {each: f"Sheet {each.name}{', first rows' * (each in self._long)}" for each in sheets}
+        views = [(labels[each], is_whole[each.name]) if each.name in is_whole else None for each in sheets]
+        render_sheets(source, builder, views)
 
 
 def _title(sheet: Worksheet) -> str:
