@@ -9,7 +9,7 @@ SHARES = "Total cost: £3,303.72\n\n| Person | Share |\n|-|-|\n| Goran | £714.6
 
 
 def read(text):
-    return {payment for _, payment in find_payments(read_markdown(text.encode()), ["Goran", "Hugo", "Zoe"])}
+    return {payment for _, payment in find_payments(read_markdown(text), ["Goran", "Hugo", "Zoe"])}
 
 
 @pytest.mark.parametrize(

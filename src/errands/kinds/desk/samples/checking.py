@@ -32,7 +32,7 @@ def check_criteria(task: DeskTask, deliverables: Mapping[str, Path]) -> list[tup
     if task.key:
         return check_by_key(task, deliverables)
     checks = [_check_of(task, index) for index in range(len(task.criteria))]
-    contents = {file: _open(file, deliverables) for file in {check.file for check in checks}}
+    contents = {file: _open(file, deliverables, task.rules) for file in {check.file for check in checks}}
     return [
         _decide(check, contents[check.file], is_penalty=criterion.weight < 0)
         for check, criterion in zip(checks, task.criteria, strict=True)
@@ -68,10 +68,10 @@ def _decide(check: FileCheck, content: FileContent | str, *, is_penalty: bool) -
     return bool(broken) == is_penalty, f"In {check.file}, {reason}{caveat}."
 
 
-def _open(wanted: str, deliverables: Mapping[str, Path]) -> FileContent | str:
+def _open(wanted: str, deliverables: Mapping[str, Path], rules: int) -> FileContent | str:
     """Pictures that lie beside the file count as its own."""
     try:
-        content = read_content(delivered(wanted, deliverables), PurePosixPath(wanted).suffix)
+        content = read_content(delivered(wanted, deliverables), PurePosixPath(wanted).suffix, rules)
     except CannotCheck as fault:
         return f"{wanted} {fault}."
     for picture in sorted(name for name in deliverables if name.lower().endswith(SUFFIXES))[:MAX_PICTURES]:

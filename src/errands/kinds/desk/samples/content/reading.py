@@ -27,6 +27,7 @@ from errands.kinds.desk.samples.content.model import (
     TextLine,
     row_lines,
 )
+from errands.kinds.desk.task import RULES
 
 T = TypeVar("T")
 
@@ -37,19 +38,18 @@ _MAX_PARTS, _MAX_TAGS = 1000, 400_000
 _PACKAGES = {".xlsx": sheets.read_xlsx, ".docx": office.read_docx, ".pptx": office.read_pptx}
 
 
-def read_csv(data: bytes) -> FileContent:
-    text = _decode(data)
+def read_csv(text: str) -> FileContent:
     delimiter = max(",;\t", key=text.count)
     table = CellTable.of("", list(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)))
     return FileContent(tuple(row_lines(table)), (table,))
 
 
-def read_markdown(data: bytes) -> FileContent:
+def read_markdown(markdown: str) -> FileContent:
     """Emphasis is kept in paragraphs, where a house style may ask for it, and dropped in tables."""
     lines: list[TextLine] = []
     tables: list[CellTable] = []
     section = ""
-    source = [line.strip()[:MAX_LINE_CHARS] for line in _decode(data).splitlines()]
+    source = [line.strip()[:MAX_LINE_CHARS] for line in markdown.splitlines()]
     for is_table, run in groupby(source, key=lambda line: "|" in line):
         if is_table:
             rows = [re.sub(r"[*`]", "", row).strip("|").split("|") for row in run if not _RULER.fullmatch(row)]
@@ -63,20 +63,29 @@ def read_markdown(data: bytes) -> FileContent:
     return FileContent(tuple(lines), tuple(tables))
 
 
-def _decode(data: bytes) -> str:
+def _decode(data: bytes, rules: int) -> str:
     if len(data) > MAX_CHARS:
         raise CannotCheck("holds far more than was asked for")
-    return decode(data)[0]
+    if rules > 1:
+        return decode(data)[0]
+    try:  # Rules 1 know three encodings, and what was graded by them must be graded the same again.
+        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError:
+        return data.decode("cp1252")
 
 
-_FILES = {".csv": read_csv, ".md": read_markdown} | dict.fromkeys(office.SUFFIXES, office.read_picture)
+_TEXTS = {".csv": read_csv, ".md": read_markdown}
 
 
-def read_content(path: Path, suffix: str) -> FileContent:
+def _read(data: bytes, suffix: str, rules: int) -> FileContent:
+    if suffix in _TEXTS:
+        return _TEXTS[suffix](_decode(data, rules))
+    return office.read_picture(data) if suffix in office.SUFFIXES else _read_package(data, suffix)
+
+
+def read_content(path: Path, suffix: str, rules: int = RULES) -> FileContent:
     """Read a file as the format that `suffix` names. Raises CannotCheck, and nothing else."""
-    content = read_bounded(
-        path, suffix, partial(_read_package, suffix=suffix) if suffix in _PACKAGES else _FILES[suffix]
-    )
+    content = read_bounded(path, suffix, partial(_read, suffix=suffix, rules=rules))
     cells = sum(len(row) for table in content.tables for row in table.rows)
     if len(content.lines) > MAX_LINES or cells > MAX_CELLS or sum(len(line.text) for line in content.lines) > MAX_CHARS:
         raise CannotCheck("holds far more than was asked for")
