@@ -168,7 +168,7 @@ def test_votes_take_the_majority_and_a_tie_gets_one_more(play):
 
 
 def test_a_cap_stops_the_judging_and_no_part_is_paid_for_twice(play):
-    run = play([row()], delivering(rows_csv="".join(f"row {n}, widgets\n" for n in range(3000))))
+    run = play([row()], delivering(rows_md="".join(f"row {n}, widgets\n" for n in range(3000))))
     with ScriptedEndpoint(HALF) as server:
         stopped = errands.judge(run, at(server), context_window=8000, max_tokens=200).report()
         assert stopped["unscored"] == 1 and "--max-tokens" in next(iter(stopped["errors"]))

@@ -169,3 +169,25 @@ def test_only_a_corrupt_attachment_is_warned_of_and_before_the_agent_starts(give
     )
     (warning,) = [each for each in said if "attachment" in each]
     assert "cut.xlsx" in warning
+
+
+def test_a_refinement_has_the_scratch_files_and_a_copy_of_the_earlier_result_to_compare_with(tmp_path):
+    def first(episode):
+        for path, content in (("output/a.csv", "item,n\nnuts,4\n"), ("work/notes.txt", "Source: p. 3"), ("junk", "x")):
+            episode.call("write_file", path=path, content=content)
+        episode.call("finish", summary="Made.")
+
+    def refine(episode):
+        episode.call("write_file", path="output/a.csv", content=f"item,n\nnuts,{len(episode.request)}\n")
+        changes = episode.call("compare_files", before="earlier/a.csv", after="output/a.csv")["differences"]
+        files = " ".join(each["path"] for each in episode.call("list_files")["files"])
+        episode.call(
+            "finish", summary=f"{files}\n{episode.call('read_file', path='work/notes.txt')['text']}\n{changes}"
+        )
+
+    done = errands.do("Count.", agent=first, sandbox=False, out=tmp_path / "1")
+    for number in "23":
+        before = done.files[0].read_text().split(",")[-1].strip()
+        done = errands.do("Again.", from_run=done, agent=refine, sandbox=False, out=tmp_path / number)
+        assert done.answer.startswith("earlier/a.csv output/a.csv work/notes.txt\nSource: p. 3")
+        assert f"B2 (row of nuts): {before} -> " in done.answer and [file.name for file in done.files] == ["a.csv"]

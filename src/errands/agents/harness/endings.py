@@ -3,9 +3,9 @@
 Calls of these tools never reach the episode.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, Literal, NamedTuple, TypeAlias, TypeVar
 
 import msgspec
 
@@ -16,6 +16,7 @@ from errands.core.tools import Tool
 
 MAX_SUBTASKS = 6
 T = TypeVar("T")
+Status: TypeAlias = Literal["met", "not_met", "unchecked"]
 
 
 class Subtask(msgspec.Struct, frozen=True):
@@ -43,6 +44,17 @@ class WorkReport(msgspec.Struct, frozen=True):
     files: tuple[str, ...] = ()
 
 
+class RequirementCheck(msgspec.Struct, frozen=True):
+    """Whether one requirement is met, and how that is known."""
+
+    requirement: str
+    status: Status
+    evidence: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.requirement.rstrip('.')}: {self.evidence}" if self.evidence else self.requirement
+
+
 class VerifierReview(msgspec.Struct, frozen=True):
     """What the verifier found."""
 
@@ -50,10 +62,44 @@ class VerifierReview(msgspec.Struct, frozen=True):
     reason: str = ""
     missing_items: tuple[str, ...] = ()
     suggestions: tuple[str, ...] = ()
+    requirements: tuple[RequirementCheck, ...] = ()
+
+    def having(self, status: Status) -> tuple[str, ...]:
+        return tuple(str(each) for each in self.requirements if each.status == status)
 
     @property
     def faults(self) -> tuple[str, ...]:
-        return () if self.completed else self.missing_items or (self.reason or phrase("no_reason"),)
+        """A requirement that is not met overrules `completed`. Those that are only unchecked are no fault."""
+        unmet = self.having("not_met")
+        if self.completed and not unmet:
+            return ()
+        if len(self.missing_items) >= len(unmet):  # They say the same, each for the one who mends it.
+            unmet = ()
+        unexplained = () if self.having("unchecked") else (self.reason or phrase("no_reason"),)
+        return self.missing_items + unmet or unexplained
+
+    def covering(self, planned: Sequence[str]) -> "VerifierReview":
+        """The review with its entries completed. None is met without evidence, and `completed` covers the unlisted."""
+        if not self.requirements:
+            return self
+        by_number = {str(number): text for number, text in enumerate(planned, 1)}
+        listed = [
+            RequirementCheck(
+                by_number.get(each.requirement.strip(" .#"), each.requirement),
+                "unchecked" if each.status == "met" and not each.evidence.strip() else each.status,
+                each.evidence.strip() or phrase("no_evidence"),
+            )
+            for each in self.requirements
+        ]
+        named = " ".join(each.requirement for each in listed).casefold()
+        unlisted = [text for text in planned if text.casefold().rstrip(".") not in named]
+        if len(listed) >= len(planned):  # Then they are only worded otherwise.
+            unlisted = []
+        evidence = phrase("not_listed", reason=self.reason or phrase("nothing"))
+        failed: Status = "unchecked" if self.missing_items or self.having("not_met") else "not_met"
+        covered = [RequirementCheck(text, "met" if self.completed else failed, evidence) for text in unlisted]
+        missing = self.missing_items if self.completed or self.having("not_met") else self.faults
+        return msgspec.structs.replace(self, missing_items=missing, requirements=(*listed, *covered))
 
 
 class StageEnding(NamedTuple, Generic[T]):
@@ -63,9 +109,10 @@ class StageEnding(NamedTuple, Generic[T]):
     needs: str  # The one argument that it cannot do without. The model is asked for all, and forgiven the others.
     build: Callable[[JsonObject], T]
     from_prose: Callable[[str], T] | None = None
+    without: tuple[str, ...] = ()  # Arguments of the tool that this stage does not ask for.
 
     def spec(self) -> JsonObject:
-        return _tools()[self.name].spec()
+        return msgspec.structs.replace(_tools()[self.name], unlisted_arguments=self.without).spec()
 
     def read(self, args: JsonObject) -> T:
         """Raises ToolError, with a message for the model."""
@@ -102,7 +149,8 @@ def _tools() -> dict[str, Tool]:
 
 SUBMIT_PLAN = StageEnding("submit_plan", "subtasks", _plan, lambda text: WorkPlan.whole())
 FINISH = StageEnding("finish", "summary", lambda args: msgspec.convert(args, WorkReport), WorkReport)
-SUBMIT_VERDICT = StageEnding("submit_verdict", "completed", lambda args: msgspec.convert(args, VerifierReview))
+SUBMIT_REVIEW = StageEnding("submit_verdict", "completed", lambda args: msgspec.convert(args, VerifierReview))
+SUBMIT_VERDICT = SUBMIT_REVIEW._replace(without=("requirements",))
 
 
 class CodeChecks(msgspec.Struct, frozen=True):
@@ -111,6 +159,8 @@ class CodeChecks(msgspec.Struct, frozen=True):
     problems: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
+    unchecked: tuple[str, ...] = ()  # Checks that the work cannot pass without, and that could not be made.
+    digest: str = ""  # Of the files' names and contents.
 
 
 class Findings(msgspec.Struct, frozen=True):
@@ -120,9 +170,15 @@ class Findings(msgspec.Struct, frozen=True):
     review: VerifierReview | None  # None if the verifier gave no verdict.
 
     @property
-    def passed(self) -> bool:
-        """A failed check overrules the verifier."""
-        return not self.checks.problems and self.review is not None and self.review.completed
+    def passed(self) -> bool | None:
+        """None if no fault was found, but something is unchecked. A failed check overrules the verifier."""
+        if self.faults or self.review is None:
+            return False
+        return None if self.unchecked else True
+
+    @property
+    def unchecked(self) -> tuple[str, ...]:
+        return self.checks.unchecked + (self.review.having("unchecked") if self.review else ())
 
     @property
     def review_faults(self) -> tuple[str, ...]:

@@ -2,7 +2,7 @@
 
 import logging
 import stat
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import msgspec
@@ -19,6 +19,7 @@ from errands.kinds.desk.grading import Collected, checked_marks
 from errands.kinds.desk.settings import DeskSettings
 from errands.kinds.desk.task import DeskTask
 from errands.kinds.desk.tools import TOOLS, ToolContext, described_tools
+from errands.kinds.desk.tools.context import EARLIER, WORK
 from errands.runs.delivery import Mark
 
 log = logging.getLogger(__name__)
@@ -49,7 +50,8 @@ class DeskEnvironment(Environment):
         for file in task.attachments:
             with sources[file.sha256].open("rb") as content:
                 self._workspace.attach(file.path, content)
-        for file in task.drafts:
+        earlier = [replace(file, path=EARLIER + file.path.removeprefix(OUTPUT)) for file in task.drafts]
+        for file in (*task.drafts, *earlier, *task.work):
             with sources[file.sha256].open("rb") as content:
                 self._workspace.write(file.path, content)
         self._pending_snapshot: str | None = (
@@ -92,7 +94,7 @@ class DeskEnvironment(Environment):
             self._catch_up()
             collected = self._collect()
             if self._settings.leftovers:
-                keep_leftovers(self._workspace, self._settings.leftovers)
+                self._keep_leftovers(self._settings.leftovers)
             return Effect(replace(collected, marks=self._check(collected)))
         finally:
             self._workspace.close()
@@ -167,14 +169,21 @@ class DeskEnvironment(Environment):
         except Exception as error:  # A defect in a check is ours, and must not cost the rest of the run.
             raise InfrastructureError(f"they could not be checked: {error!r}") from error
 
+    def _keep_leftovers(self, target: Path) -> None:
+        given = (INPUTS, OUTPUT, EARLIER) if self.task.drafts else (INPUTS, OUTPUT)
+        entries = [entry for entry in sorted(self._workspace.root.iterdir()) if entry.name not in given]
+        keep_leftovers(
+            self._workspace, [each for each in entries if each.name == WORK or not self._settings.only_work], target
+        )
+
     def _store(self) -> FileStore:
         return FileStore(self._settings.deliverables or self._workspace.private_folder("kept"))
 
 
-def keep_leftovers(workspace: ConfinedFolder, target: Path) -> None:
-    """Copy each ordinary file outside `inputs/` and `output/`. A folder beyond the limits costs only itself."""
-    for entry in sorted(workspace.root.iterdir()):
-        if entry.name in (INPUTS, OUTPUT) or entry.is_symlink():
+def keep_leftovers(workspace: ConfinedFolder, entries: Sequence[Path], target: Path) -> None:
+    """Copy each ordinary file in these entries of the workspace. A folder beyond the limits costs only itself."""
+    for entry in entries:
+        if entry.is_symlink():
             continue
         try:
             files = workspace.scan(entry.name).files if entry.is_dir() else {entry.name: entry.lstat()}

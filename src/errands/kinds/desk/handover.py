@@ -8,7 +8,8 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from errands.core.codec import JsonObject, file_digest
+from errands.agents.harness.endings import RequirementCheck
+from errands.core.codec import JsonObject, file_digest, plain
 from errands.core.errors import InputError
 from errands.core.ledger import Entry
 from errands.files.workspace import OUTPUT, ConfinedFolder, FileStore, FolderError, StoredFile
@@ -31,14 +32,16 @@ class Handover(msgspec.Struct, frozen=True):
     run: Run
     answer: str
     files: tuple[Path, ...]
-    verified: bool | None  # None if verification was not run, or came to no verdict.
+    verified: bool | None  # None if verification was not run, or left something unchecked.
     stages: tuple[str, ...]
     complete: bool
+    requirements: tuple[RequirementCheck, ...] = ()  # As the verifier found each, with its evidence.
 
     def to_dict(self) -> JsonObject:
         """What `errands do --json` prints. Its paths are relative to the run folder."""
         files = [path.relative_to(self.run.path).as_posix() for path in self.files]
-        return {"answer": self.answer, "files": files, "verified": self.verified, "stages": list(self.stages)}
+        found = {"answer": self.answer, "files": files, "verified": self.verified, "stages": list(self.stages)}
+        return found | ({"requirements": plain(self.requirements)} if self.requirements else {})
 
 
 def announce(entry: Entry[Any]) -> None:
@@ -63,7 +66,17 @@ def handover_of(run: Run) -> Handover:
         verified=delivery.verified,
         stages=delivery.stages,
         complete=bool(result and result.verdict.outcome == "completed" and delivery.is_complete),
+        requirements=_requirements(run, result) if result and "verify" in delivery.stages else (),
     )
+
+
+def _requirements(run: Run, result: Result) -> tuple[RequirementCheck, ...]:
+    attempt = run.attempt(result)
+    ends = [entry.args for entry in attempt.ledger if entry.name == "finish"] if attempt else []
+    try:
+        return msgspec.convert(ends[-1].get("requirements", ()) if ends else (), tuple[RequirementCheck, ...])
+    except msgspec.ValidationError:  # Any agent may give that argument.
+        return ()
 
 
 def earlier_result(run: Run) -> Earlier:
@@ -91,7 +104,7 @@ def lay_out(run: Run) -> None:
     for file in wanted.values():
         _place(file, folder, store)
     _keep_earlier(run)
-    if (run.path / WORKSPACE).is_dir():
+    if (run.path / WORKSPACE).is_dir() and run.manifest.agent.kind == "command":
         log.warning(f"The agent left files outside {OUTPUT}/. They are kept in {run.path / WORKSPACE}")
 
 

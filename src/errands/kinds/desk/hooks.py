@@ -55,6 +55,7 @@ class DeskHooks(RunHooks):
             deliverables=resources.folder / FILES,
             snapshots=resources.snapshots,
             leftovers=self.leftovers(resources.folder, resources.agent, resources.job),
+            only_work=resources.agent.kind != "command",
             sandbox=options.sandbox is not False,
             hidden=resources.hidden,
             web=options.web,
@@ -74,11 +75,11 @@ class DeskHooks(RunHooks):
         judge_episodes(writer, meter, self.options.jobs)
 
     def leftovers(self, run: Path, agent: AgentInfo, job: Job) -> Path | None:
-        """Where a command's files outside `output/` are kept. Other agents' tools tell them where deliverables go."""
-        if agent.kind != "command":
-            return None
+        """Where files outside `output/` are kept: `work/` for a later `--from`, and all that a command leaves."""
         if self.options.hands_over:
             return run / WORKSPACE
+        if agent.kind != "command":  # Its tools tell it where deliverables go.
+            return None
         task_id, repeat = job
         name = task_id if re.fullmatch(r"[\w-]{1,100}", task_id, re.ASCII) else digest(task_id)[:12]
         return run / WORKSPACE / f"{name}-{repeat}"

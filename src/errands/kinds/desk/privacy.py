@@ -31,7 +31,7 @@ class DeskPrivacy(Privacy):
         """The task without its rubric's words, its reference, and the results that it refines."""
         task = self.run.suite.task(task_id)
         earlier = tuple(replace(each, answer=WITHHELD) for each in task.earlier)
-        task = replace(task, earlier=earlier, drafts=unnamed(task.drafts))
+        task = replace(task, earlier=earlier, drafts=unnamed(task.drafts), work=())
         recorded = RecordedTask(id=task.id, family=task.family, request=task.briefing, document=task.to_dict())
         return withhold_task(recorded, self.run.kind)
 

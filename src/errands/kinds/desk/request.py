@@ -14,9 +14,11 @@ from errands.files.workspace import OUTPUT, ConfinedFolder, FileStore, FolderErr
 from errands.files.zips import ZipArchive
 from errands.kinds.desk.suite import DeskSuite
 from errands.kinds.desk.task import MAX_ATTACHMENT_BYTES, MAX_UNPACKED_BYTES, DeskTask, EarlierRequest
+from errands.kinds.desk.tools.context import WORK
 from errands.models.redaction import Redactor
 from errands.models.scrub import Scrubber
 from errands.runs.delivery import Delivery
+from errands.runs.records import WORKSPACE
 
 _TITLE_LENGTH = 80
 
@@ -45,10 +47,11 @@ def request_suite(
     )
     if earlier:
         drafts = drafts_in(earlier.folder, earlier.delivery.files, earlier.store)
-        task = _refining(task, earlier, tuple(drafts))
+        work = _work_in(earlier.folder / WORKSPACE)
+        task = replace(_refining(task, earlier, tuple(drafts)), work=tuple(work))
         asked = (replace(each, request=scrubber.request(each.request, "An earlier request")) for each in task.earlier)
         task = replace(task, earlier=tuple(asked))
-        sources |= earlier.suite.sources | {file.sha256: path for file, path in drafts.items()}
+        sources |= earlier.suite.sources | {file.sha256: path for file, path in (drafts | work).items()}
     suite = DeskSuite([replace(task, id=digest(task)[:12])], sources)
     for path in dict.fromkeys(attach):
         warn_if_unreadable(path)
@@ -119,6 +122,22 @@ def drafts_in(run: Path, delivered: tuple[StoredFile, ...], store: FileStore) ->
     return dict(sorted(drafts.items(), key=lambda item: item[0].path))
 
 
+def _work_in(folder: Path) -> dict[StoredFile, Path]:
+    """The scratch files that an earlier run kept, and where they are. One that is beyond the limits is left behind."""
+    try:
+        files = ConfinedFolder(folder).scan(WORK).files if (folder / WORK).is_dir() else {}
+    except FolderError as refusal:
+        log.warning(f"{folder / WORK} is not carried over: {refusal}")
+        return {}
+    work, room = {}, MAX_ATTACHMENT_BYTES
+    for path, found in sorted(files.items(), key=lambda item: item[1].st_size):
+        if (room := room - found.st_size) < 0:
+            log.warning(f"{folder / path} is not carried over: scratch files may come to 200 MB.")
+        else:
+            work[StoredFile(path, file_digest(folder / path), found.st_size)] = folder / path
+    return dict(sorted(work.items(), key=lambda item: item[0].path))
+
+
 def _edited(run: Path, delivered: dict[str, StoredFile]) -> list[StoredFile]:
     """The files in `output/` that the user has changed or added."""
     if not (run / OUTPUT).is_dir():
@@ -132,14 +151,14 @@ def _edited(run: Path, delivered: dict[str, StoredFile]) -> list[StoredFile]:
     edited = [
         describe_attachment(run / path, path)
         for path in listing.files
-        if (file_digest(run / path) != delivered[path].sha256 if path in delivered else not _is_litter(path))
+        if (file_digest(run / path) != delivered[path].sha256 if path in delivered else not is_litter(path))
     ]
     for file in edited:
         log.info(f"Carrying over {run / file.path}, which you {'edited' if file.path in delivered else 'added'}.")
     return edited
 
 
-def _is_litter(path: str) -> bool:
+def is_litter(path: str) -> bool:
     """Editors and file managers leave locks, backups and thumbnails beside the files that they open."""
     parts = PurePosixPath(path).parts
     is_hidden = any(part.startswith((".", "~$")) for part in parts)

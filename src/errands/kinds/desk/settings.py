@@ -21,6 +21,8 @@ class DeskSettings:
     deliverables: Path | None = None  # Where they are kept by hash. With no such place they are only named.
     snapshots: Path | None = None  # Where they are kept, if they must outlive the process.
     leftovers: Path | None = None  # Where to keep the files that lie outside inputs/ and output/ at the end.
+    only_work: bool = False  # Of those files, only the ones in work/ are kept.
+    recalculates: bool = True  # Workbooks get their formulas' results saved in them at the end.
     sandbox: bool = True
     hidden: Sequence[Path] = ()  # From the sandbox.
     web: bool = False

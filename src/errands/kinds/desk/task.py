@@ -61,6 +61,7 @@ class DeskTask(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     attachments: tuple[StoredFile, ...] = ()  # Their paths are relative to inputs/.
     earlier: tuple[EarlierRequest, ...] = ()
     drafts: tuple[StoredFile, ...] = ()  # Earlier deliverables, which are in output/ from the start.
+    work: tuple[StoredFile, ...] = ()  # The scratch files of that earlier work, which are in work/.
     tags: dict[str, tuple[str, ...]] = {}  # A breakdown's name, and the groups that the task is in.
     criteria: tuple[Criterion, ...] = ()  # With none, the task has no score.
     reference: Reference = Reference()
@@ -71,7 +72,7 @@ class DeskTask(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def files(self) -> tuple[StoredFile, ...]:
-        return self.attachments + self.drafts + self.reference.files
+        return self.attachments + self.drafts + self.work + self.reference.files
 
     @property
     def briefing(self) -> str:
@@ -86,6 +87,8 @@ class DeskTask(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
             parts.append(_listed(words["attachments"], [f"{INPUTS}/{file.path}" for file in self.attachments]))
         if self.drafts:
             parts.append(_listed(words["drafts"], [file.path for file in self.drafts]))
+        if self.work:
+            parts.append(_listed(words["work"], [file.path for file in self.work]))
         return "\n\n".join(parts)
 
     def to_dict(self) -> JsonObject:
@@ -108,6 +111,9 @@ def faults(task: DeskTask) -> Iterator[str]:
     for file in task.drafts:
         if not file.path.startswith(f"{OUTPUT}/"):
             yield f"the draft {file.path} is not under {OUTPUT}/; move it there"
+    for file in task.work:
+        if not file.path.startswith("work/"):
+            yield f"the scratch file {file.path} is not under work/; move it there"
     if sum(file.bytes for file in task.attachments) > MAX_UNPACKED_BYTES:
         yield "the attachments come to more than 1 GB; leave some out"
     if task.criteria and not any(criterion.weight > 0 for criterion in task.criteria):

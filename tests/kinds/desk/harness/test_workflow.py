@@ -63,7 +63,8 @@ def test_the_planner_and_the_verifier_cannot_write_and_no_model_reaches_the_book
         planning=[write(REPORT), plan()], work=[use("save_snapshot"), finish()], verify=[write(REPORT), verdict()]
     )
     episode = play(script)
-    assert tool_names(script.sent("verify")[0]) == ["read_file", "list_files", "view_image", "submit_verdict"]
+    assert tool_names(script.sent("verify")[0]).count("run_python") == 1
+    assert not {"run_shell", "write_file", "edit_file", "finish"} & set(tool_names(script.sent("verify")[0]))
     assert made(episode, "write_file") == made(episode, "save_snapshot") == []
     assert all("no tool" in last_result(script.sent(kind)[1]) for kind in ("planning", "work", "verify"))
 
@@ -140,7 +141,7 @@ def test_a_named_fault_is_repaired_and_verified_again():
 def test_a_failed_mechanical_check_overrules_the_verifier(work, rounds):
     script = Script(work=[*work, finish("Done.", "output/a.xlsx"), finish()])
     episode = play(script, mode="verify", repair_rounds=rounds)
-    assert stages(episode) == ["subtask", "verify", *["repair", "verify"] * rounds]
+    assert stages(episode) == ["subtask", "verify", *["repair", "verify"] * min(rounds, 1)]
     assert result(episode)["verified"] is False and "output/a.xlsx" in result(episode)["summary"]
 
 

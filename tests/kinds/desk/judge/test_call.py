@@ -4,7 +4,8 @@ import pytest
 
 from errands.files.documents import Image
 from errands.kinds.desk.judge.call import MAX_PARTS, JudgeCall, NoAnswer
-from errands.kinds.desk.judge.evidence import EvidenceItem, JudgeInput
+from errands.kinds.desk.judge.evidence import JudgeInput
+from errands.kinds.desk.judge.fitting import EvidenceItem
 from errands.kinds.desk.task import Criterion
 from errands.models.client import ModelClient
 from errands.models.recorder import Recorder

@@ -9,6 +9,7 @@ from errands.cli.display import Display, show_text
 from errands.cli.levels_text import show_levels
 from errands.cli.report_text import IS_RECORD, example_command, show_ending, show_usage
 from errands.cli.terminal import Styled, count, harmless, line, print_json, share_bar, shell_word, table
+from errands.core.calls import unpack_tool_call
 from errands.core.codec import JsonObject, encode
 from errands.core.ledger import CLOSING
 from errands.kinds.desk.grading import stage_of
@@ -70,6 +71,8 @@ def last_line(row: JsonObject, run: str) -> str:
     checked = verification[row["verified"]]
     if row["verified"] is None and "verify" in row["stages"]:
         checked = "Verification came to no verdict."
+        if row["complete"]:
+            checked = "Not verified: no fault was found, but some requirements could not be checked."
     if row["outcome"] == "environment_error":
         return f"Stopped before the end, and not verified: {row['error']}. To go on: errands resume {shell_word(run)}"
     if row["outcome"] == "agent_error":
@@ -130,7 +133,12 @@ def show_desk_episode(run: Run, task: DeskTask, result: Result, attempt: Attempt
     line((last_line(row, str(run.path)), _style(row)))
     line()
     judge = run.manifest.settings.judge_name
-    votes = Judgements(run.path).cast(judge, result.job) if judge else []
+    judgements = Judgements(run.path)
+    votes = judgements.cast(judge, result.job) if judge else []
+    for reply in (record.reply or {} for vote in votes for record in judgements.track(vote)):
+        for _, name, arguments in map(unpack_tool_call, reply.get("tool_calls") or ()):
+            if name != "submit_scores":
+                line(("judge ", "dim"), (f"{name} ", "cyan"), str(arguments)[: 2 * _EXCERPT_LENGTH])
     show_criteria(row, list(dict.fromkeys(cut for vote in votes for cut in vote.cuts)))
 
 
@@ -181,7 +189,7 @@ def show_score_report(report: JsonObject) -> None:
         line((HEADINGS["family"], "bold"))
         table([_score_row(name, score) for name, score in families.items()])
     line()
-    if (latency := report["latency"])["mean"] is not None:
+    if (latency := report["latency"])["mean"]:  # Answers that were made elsewhere have no time.
         times = ", ".join(f"{name} {_duration(latency[name])}" for name in ("mean", "median"))
         line(f"Time for an episode: {times}, nine in ten within {_duration(latency['p90'])}.")
     show_ending(report)

@@ -9,9 +9,9 @@ import msgspec
 from errands.agents.harness.endings import (
     FINISH,
     SUBMIT_PLAN,
-    SUBMIT_VERDICT,
     CodeChecks,
     Findings,
+    RequirementCheck,
     WorkPlan,
     WorkReport,
 )
@@ -22,12 +22,12 @@ from errands.agents.messages import said
 from errands.core.agent import AgentEpisode
 from errands.core.codec import JsonObject, plain
 from errands.kinds.desk.harness.observations import FOLDER, KeptObservations
+from errands.kinds.desk.harness.verifier import VerifierStage
 from errands.models.errors import RequestError
 
 _PROMPTS = Path(__file__).with_name("prompts")
 _FILE_READERS = ("read_file", "list_files", "view_image")
-_WEB_READERS = ("web_search", "search_papers", "fetch_page")
-_NOT_DELIVERED = ("work/", "inputs/", FOLDER)
+_NOT_DELIVERED = ("work/", "inputs/", "earlier/", FOLDER)
 _PLANNING_TURNS, _VERIFY_TURNS = 40, 200
 _GIST = 160
 _MOST_FILES_LISTED = 100
@@ -64,6 +64,8 @@ class DeskWorkflow:
         self._failures: list[str] = []
         self._undone: list[str] = []
         self._ran_out = False  # A subtask reached its limit of turns.
+        self._today = ""
+        self._is_unseen = False  # The verifier's model takes no pictures.
 
     def run(self, *, plans: bool, verifies: bool, repair_rounds: int) -> None:
         stopped = None
@@ -86,7 +88,14 @@ class DeskWorkflow:
         if self._episode.done:
             raise OutOfSteps("the episode's tool calls ran out")
         self._model.require_step()
-        self._episode.call("report_stage", stage=stage, **labels)
+        self._today = self._episode.call("report_stage", stage=stage, **labels).get("today", "")
+
+    def _system(self, name: str) -> str:
+        return self._dated(prompt(_PROMPTS / name, ground_rules=prompt(_PROMPTS / "ground_rules")))
+
+    def _dated(self, system: str) -> str:
+        """A stage that is resumed from a ledger with no date is asked as it was then, so its answers are kept."""
+        return f"{system}\n\n{_phrase('today', date=self._today)}" if self._today else system
 
     def _note(self, kind: str, detail: object) -> None:
         self._episode.call("report_note", kind=kind, detail=plain(detail))
@@ -96,14 +105,14 @@ class DeskWorkflow:
         tools = [f"- `{name}`: {description}" for name, description in self._all_tools.items()]
         brief = Brief(_PROMPTS / "planning", {"tools": tools}, {"files": self._files()})
         stage = HarnessStage(self._context, _FILE_READERS, SUBMIT_PLAN)
-        self._plan = stage.run(_system("planning_system"), brief, _PLANNING_TURNS) or WorkPlan.whole()
+        self._plan = stage.run(self._system("planning_system"), brief, _PLANNING_TURNS) or WorkPlan.whole()
         self._note("plan", self._plan)
 
     def _do_subtask(self, index: int, *, alone: bool) -> None:
         subtask = self._plan.subtasks[index]
         self._begin("subtask", title=subtask.title)
         stage = HarnessStage(self._context, self._all_tools, FINISH)
-        report = stage.run(_system("work_system"), self._direct_brief() if alone else self._subtask_brief(index))
+        report = stage.run(self._system("work_system"), self._direct_brief() if alone else self._subtask_brief(index))
         if report is None:
             report = WorkReport(_phrase("subtask_failed", title=subtask.title, why=stage.failure))
             self._failures.append(report.summary)
@@ -133,9 +142,8 @@ class DeskWorkflow:
         self._begin("synthesis")
         data = {"reports": self._reports, "files": self._files("output/")}
         brief = Brief(_PROMPTS / "synthesis", {"requirements": self._plan.listed_requirements()}, data)
-        memory = self._context.memory(
-            prompt(_PROMPTS / "synthesis_system", answer_style=prompt(_PROMPTS / "answer_style")), brief, []
-        )
+        system = prompt(_PROMPTS / "synthesis_system", answer_style=prompt(_PROMPTS / "answer_style"))
+        memory = self._context.memory(self._dated(system), brief, [])
         try:
             answer = said(memory.ask(memory.opening()))
         except RequestError:
@@ -145,38 +153,47 @@ class DeskWorkflow:
     def _verify_and_repair(self, rounds: int) -> None:
         self._findings = self._verify()
         for _ in range(rounds):
-            if self._findings.faults:
-                self._try_repair(self._findings)
+            if not (self._findings.faults and self._try_repair(self._findings)):
+                break  # A repair that changed nothing would only be asked the same again.
 
-    def _verify(self) -> Findings:
+    def _verify(self, before_repair: str | None = None) -> Findings:
         self._begin("verify")
         checks = self._check()
+        stage = VerifierStage(self._context, checks.files)
         data = {
             "answer": [self._draft.answer],
-            "files": self._files("output/", "inputs/", "downloads/"),
+            "files": self._files("output/", "inputs/", "earlier/", "downloads/"),
+            "changes": self._episode.call("list_changes", since=before_repair).get("changes", []),
+            "pictures": stage.labels,
             "earlier": bullets(self._findings.review_faults if self._findings else ()),
             "problems": bullets(checks.problems),
-            "notes": bullets(checks.notes),
+            "notes": bullets(checks.unchecked + checks.notes),
         }
-        brief = Brief(_PROMPTS / "verify", {"requirements": self._plan.listed_requirements()}, data)
-        stage = HarnessStage(self._context, _FILE_READERS + _WEB_READERS, SUBMIT_VERDICT)
-        findings = Findings(checks, stage.run(_system("verify_system"), brief, _VERIFY_TURNS))
-        self._note(
-            "verification", {"passed": findings.passed, "problems": checks.problems, **plain(findings.review or {})}
-        )
+        planned = self._plan.requirements
+        numbered = [f"{number}. {each}" for number, each in enumerate(planned, 1)]
+        brief = Brief(_PROMPTS / "verify", {"requirements": numbered or self._plan.listed_requirements()}, data)
+        review = stage.run(self._system("verify_system"), brief, _VERIFY_TURNS)
+        findings, self._is_unseen = Findings(checks, review and review.covering(planned)), stage.is_blind
+        found = {"passed": findings.passed, "problems": checks.problems, "unchecked": checks.unchecked}
+        self._note("verification", found | plain(findings.review or {}))
         return findings
 
-    def _try_repair(self, before: Findings) -> None:
-        """Repair and verify again. A repair that the budget cuts short is judged by the mechanical checks alone."""
+    def _try_repair(self, before: Findings) -> bool:
+        """Repair, verify again, and say whether that changed anything.
+
+        A repair that the budget cuts short is judged by the mechanical checks alone.
+        """
         self._begin("repair", title=_gist(before.faults))
         saved = _BeforeRepair(self._episode.call("save_snapshot").get("snapshot"), self._draft, before)
         try:
             self._repair(before)
-            after = self._verify()
+            after = self._verify(saved.snapshot)
         except OutOfSteps:
             self._keep_or_undo(Findings(self._check(), before.review), saved)
             raise
+        has_other_files = after.checks.digest != before.checks.digest
         self._keep_or_undo(after, saved)
+        return has_other_files or len(after.faults) < len(before.faults)  # A new answer counts if it has helped.
 
     def _keep_or_undo(self, after: Findings, saved: _BeforeRepair) -> None:
         why = _why_worse(saved.findings, after)
@@ -202,7 +219,7 @@ class DeskWorkflow:
             "files": self._files(),
         }
         report = HarnessStage(self._context, self._all_tools, FINISH).run(
-            _system("work_system"), Brief(_PROMPTS / "repair", text, data)
+            self._system("work_system"), Brief(_PROMPTS / "repair", text, data)
         )
         if report:
             answer = report.summary.strip() or self._draft.answer
@@ -223,19 +240,23 @@ class DeskWorkflow:
     def _finish(self, verifies: bool, stopped: str | None) -> None:
         """The answer says what is known to be wrong, whatever the model wrote."""
         findings = self._findings or Findings(self._check(), None)
-        verified = findings.passed and not stopped
+        verified = False if stopped else findings.passed
+        is_failed = verified is False
         sections = [
             _phrase("stopped", why=stopped) if stopped else "",
             self._draft.answer,
-            *(failure for failure in self._failures if not verified and failure not in self._draft.answer),
+            *(failure for failure in self._failures if is_failed and failure not in self._draft.answer),
             _phrase("no_verdict") if verifies and not stopped and not findings.review else "",
             _section("faults", findings.faults),
-            _section("check_notes", findings.checks.notes),
+            _section("unchecked", findings.checks.unchecked if is_failed else findings.unchecked),
+            _section("check_notes", findings.checks.notes + (_phrase("unseen"),) * self._is_unseen),
         ]
         summary = "\n\n".join(filter(None, sections)) or _phrase("no_answer")
-        verdict = {"verified": verified} if verifies else self._plain_failure(findings.checks)
+        verdict: JsonObject = {"verified": verified} if verifies else self._plain_failure(findings.checks)
+        if verifies and (requirements := _requirements(findings)):
+            verdict["requirements"] = plain(requirements)
         files = list(findings.checks.files[:_MOST_FILES_NAMED])
-        cut_short = bool(stopped) or (self._ran_out and not verified)
+        cut_short = bool(stopped) or (self._ran_out and is_failed)
         self._episode.call("finish", summary=summary, files=files, stopped=cut_short, **verdict)
 
     def _plain_failure(self, checks: CodeChecks) -> JsonObject:
@@ -247,7 +268,7 @@ class DeskWorkflow:
 
 def _why_worse(before: Findings, after: Findings) -> str | None:
     """Why a repair is to be undone, if it is. What code has counted weighs more than what a model has."""
-    if after.passed:
+    if after.passed is not False:
         return None
     more_problems = len(after.checks.problems) - len(before.checks.problems)
     more_faults = len(after.review_faults) - len(before.review_faults) if before.review and after.review else 0
@@ -260,8 +281,14 @@ def _why_worse(before: Findings, after: Findings) -> str | None:
     return None
 
 
-def _system(name: str) -> str:
-    return prompt(_PROMPTS / name, ground_rules=prompt(_PROMPTS / "ground_rules"))
+def _requirements(findings: Findings) -> list[RequirementCheck]:
+    """What code has found, and then the verifier's entries."""
+    sound = _phrase("sound_files")
+    return [
+        *(RequirementCheck(sound, "not_met", each) for each in findings.checks.problems),
+        *(RequirementCheck(sound, "unchecked", each) for each in findings.checks.unchecked),
+        *(findings.review.requirements if findings.review else ()),
+    ]
 
 
 def _gist(faults: tuple[str, ...]) -> str:

@@ -6,12 +6,25 @@ from collections.abc import Sequence
 from itertools import count
 from typing import NamedTuple
 
-from errands.core.codec import JsonObject, digest
+from errands.agents.messages import image_message
+from errands.core.calls import make_call, unpack_tool_call
+from errands.core.codec import JsonObject, digest, encode
 from errands.core.errors import ErrandsError, ToolError
+from errands.core.pictures import take_pictures
 from errands.files.documents import Image
-from errands.kinds.desk.judge.evidence import EvidenceItem, JudgeInput
-from errands.kinds.desk.judge.fitting import IMAGE_TOKENS, Capacity, Fitted, fit, in_parts, tokens
+from errands.kinds.desk.judge.evidence import JudgeInput
+from errands.kinds.desk.judge.fitting import (
+    IMAGE_TOKENS,
+    Capacity,
+    EvidenceItem,
+    Fitted,
+    excerpt,
+    fit,
+    in_parts,
+    tokens,
+)
 from errands.kinds.desk.judge.prompting import phrase, prompt, read_marks, submit_scores
+from errands.kinds.desk.judge.tools import JudgeTools
 from errands.models.errors import ContextOverflow, RequestError
 from errands.models.fence import fence, unique_tag
 from errands.models.recorder import RecordedChat
@@ -22,10 +35,13 @@ MAX_TOKENS = 65_536
 MAX_ANSWERS = 3  # Tries at one request, while the answers cannot be used.
 MAX_IMAGES = 20  # In one request.
 MAX_PARTS = 24
+MAX_CALLS = 30  # Of its tools, for one vote.
 
 _INPUT_SHARE = 0.75  # Of the context. The rest is for the answer.
 _BACKGROUND_SHARE = 1 / 3  # Of the room, when the work could use all of it.
 _LEAST_ROOM = 600
+_RESULT_TOKENS = 3000
+_MAX_ARGUMENT_BYTES = 1024 * 1024
 
 
 class NoAnswer(ErrandsError):
@@ -46,22 +62,31 @@ class JudgeCall:
         self._material = material
         self._wording = [criterion.content for criterion in material.criteria]
         self._whole = Capacity.needed_by([*material.background, *material.work])
-        self._tokens = int(window * _INPUT_SHARE) - tokens(str([messages(material, (), ()), submit_scores().spec()]))
+        self._specs = [*(material.tools.specs if material.tools else ()), submit_scores().spec()]
+        self._tokens = int(window * _INPUT_SHARE) - tokens(str([messages(material, (), ()), self._specs]))
+        self._result_tokens = min(_RESULT_TOKENS, window // 16)
         self._images = MAX_IMAGES
+        self._has_looked = False  # A tool's pictures have been sent in this try.
 
     def vote(self, chat: RecordedChat) -> JudgeAnswer:
         """Get one vote. When the endpoint refuses a request as too large, it is made smaller."""
         while (room := self._room()).text >= _LEAST_ROOM:
+            self._has_looked = False
             try:
                 marks, cuts = self._vote_within(room, chat)
                 return JudgeAnswer(marks, (*self._material.unseen, *cuts))
             except ContextOverflow:
                 self._tokens = min(self._tokens, self._whole.text + room.images * IMAGE_TOKENS) // 2
             except RequestError:
-                if not room.images:
+                if not (room.images or self._has_looked):
                     raise
                 self._images = max(room.images // 4, int(room.images > 1))
         raise NoAnswer("the request and the rubric leave no room in the judge's context; use a judge with a larger one")
+
+    def close(self) -> None:
+        """Remove the judge's copies of the files."""
+        if self._material.tools:
+            self._material.tools.close()
 
     def _room(self) -> Capacity:
         images = max(min(self._images, self._whole.images, self._tokens // 2 // IMAGE_TOKENS), 0)
@@ -94,24 +119,54 @@ class JudgeCall:
         for number, part in enumerate(parts, 1):
             request = messages(self._material, background, part, prompt("part", part=number, parts=len(parts)))
             if (key := digest(request)) not in self.notes:
-                self.notes[key] = self._ask(chat, request)
+                self.notes[key] = self._ask(chat, request, with_tools=False)
             name = phrase("findings_name", part=number, parts=len(parts))
             findings.append(EvidenceItem("findings", name, "\n".join(map(_finding, self.notes[key]))))
         notes = fit(findings, room.scaled(2 / 3), self._wording)
         excerpts = fit(self._material.work, room.less(Capacity.needed_by(notes.items)), self._wording)
         return Fitted(excerpts.items + notes.items, notes.cuts)
 
-    def _ask(self, chat: RecordedChat, request: list[JsonObject]) -> tuple[Mark, ...]:
-        options = {"tools": [submit_scores().spec()], "temperature": TEMPERATURE, "max_tokens": MAX_TOKENS}
-        asked, fault = request, ""
-        for _ in range(MAX_ANSWERS):
+    def _ask(self, chat: RecordedChat, request: list[JsonObject], *, with_tools: bool = True) -> tuple[Mark, ...]:
+        """Carry out the judge's calls until it submits its scores. The track of its requests records each of them."""
+        tools = self._material.tools if with_tools else None
+        specs = self._specs if tools else self._specs[-1:]
+        options = {"tools": specs, "temperature": TEMPERATURE, "max_tokens": MAX_TOKENS}
+        asked, fault, tries, calls = request, "", 0, 0
+        while tries < MAX_ANSWERS:
             choice = chat.complete({"messages": asked, **options})["choices"][0]
+            made = choice["message"].get("tool_calls") or []
+            if tools and calls < MAX_CALLS and any(tools.offers(unpack_tool_call(each)[1]) for each in made):
+                asked = request = [*request, choice["message"], *self._results(tools, made, MAX_CALLS - calls)]
+                calls += len(made)
+                if calls >= MAX_CALLS:
+                    asked = request = with_remark(request, phrase("no_more_calls"))
+                continue
             try:
                 return read_marks(choice["message"], len(self._material.criteria))
             except ToolError as error:
                 fault = phrase("cut_off") if choice["finish_reason"] == "length" else str(error)
-                asked = with_remark(request, phrase("again", fault=fault))
+                asked, tries = with_remark(request, phrase("again", fault=fault)), tries + 1
         raise NoAnswer(f"the judge gave no usable answer in {MAX_ANSWERS} tries. {fault.rstrip('.')}")
+
+    def _results(self, tools: JudgeTools, made: Sequence[JsonObject], allowed: int) -> list[JsonObject]:
+        """A message for each call, and one with their pictures."""
+        results, pictures = [], list[JsonObject]()
+        for number, (call_id, name, arguments) in enumerate(map(unpack_tool_call, made)):
+            if name == submit_scores().name or number >= allowed:
+                content = phrase("no_more_calls" if number >= allowed else "scores_too_early")
+            else:
+                seen, images = take_pictures(tools.run(make_call(name, arguments, _MAX_ARGUMENT_BYTES)))
+                lines = (
+                    f"{key}: {each if isinstance(each, str) else encode(each).decode()}" for key, each in seen.items()
+                )
+                content = fence(excerpt("\n".join(lines), self._result_tokens, self._wording)[0])
+                content += f"\n{phrase('no_pictures')}" if images and not self._images else ""
+                pictures += images
+            results.append({"role": "tool", "tool_call_id": str(call_id or ""), "content": content})
+        if pictures := pictures[: self._images]:
+            self._has_looked = True
+            results.append(image_message(pictures, phrase("tool_pictures")))
+        return results
 
 
 def _finding(mark: Mark) -> str:
@@ -146,7 +201,8 @@ def messages(
     )
     images = [image for item in items for image in item.images]
     content = _with_pictures(re.split(rf"<{tag}:\d+>", text), images) if images else text
-    return [{"role": "system", "content": prompt("system", tag=tag)}, {"role": "user", "content": content}]
+    system = prompt("system", tag=tag, tools=prompt("tools") if material.tools else "")
+    return [{"role": "system", "content": system}, {"role": "user", "content": content}]
 
 
 def with_remark(request: Sequence[JsonObject], remark: str) -> list[JsonObject]:

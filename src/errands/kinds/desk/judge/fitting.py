@@ -4,14 +4,20 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, groupby, zip_longest
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
+import msgspec
 from msgspec.structs import replace
 
-from errands.kinds.desk.judge.evidence import EvidenceItem
+from errands.files.documents import Image
 from errands.kinds.desk.judge.prompting import phrase
 
+Role: TypeAlias = Literal[
+    "attachment", "draft", "reference", "deliverable", "differences", "answer", "listing", "findings"
+]
+
 IMAGE_TOKENS = 1600
+_WHOLE_TABLE_TOKENS, _PREVIEW_TOKENS = 4000, 700
 _FENCE_TOKENS = 40
 _LEAST_TOKENS = 200  # Less than this of a file shows nothing.
 
@@ -19,6 +25,15 @@ _PASSAGE = re.compile(r".{1,400}\Z|.{1,400}\n|.{1,400}", re.DOTALL)  # Whole lin
 _TERM = re.compile(r"(?=([\u3040-\u9fff]{2}))|(\d[\d.,]*\d|[^\W_\u3040-\u9fff]{3,})")  # Chinese has no spaces.
 _GAP_TOKENS = 18
 _BEST_PASSAGES = 20  # For each criterion.
+
+
+class EvidenceItem(msgspec.Struct, frozen=True):
+    """A file or text that the judge is shown, fenced as data. Nothing in it is trusted, not even its name."""
+
+    role: Role
+    name: str
+    text: str
+    images: tuple[Image, ...] = ()
 
 
 class Capacity(NamedTuple):
@@ -152,6 +167,15 @@ def excerpt(text: str, most: int, criteria: Sequence[str]) -> tuple[str, int]:
     joined = [(is_kept, "".join(passage for _, passage in run)) for is_kept, run in runs]
     shown = "".join(run if is_kept else phrase("gap", count=f"{len(run):,}") for is_kept, run in joined)
     return shown, sum(len(passages[index]) for index in kept)
+
+
+def preview(tables: str, criteria: Sequence[str]) -> str:
+    """A workbook or CSV file with only a sample of each long sheet. The judge has code for the rest."""
+    sheets = re.split(r"(?m)^(?=# Sheet: )", tables)
+    return "".join(
+        sheet if tokens(sheet) <= _WHOLE_TABLE_TOKENS else excerpt(sheet, _PREVIEW_TOKENS, criteria)[0]
+        for sheet in sheets
+    )
 
 
 def _most_like(criterion: str, passages: Sequence[str]) -> list[int]:

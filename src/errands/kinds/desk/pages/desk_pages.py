@@ -10,6 +10,7 @@ import msgspec
 from fastapi import Depends, FastAPI, Header, Response
 from fastapi.responses import FileResponse, HTMLResponse, RedirectResponse
 
+from errands.agents.harness.endings import RequirementCheck
 from errands.core.data import load_data
 from errands.core.ledger import CLOSING, Ledger
 from errands.core.text import count
@@ -103,7 +104,7 @@ class _Subtask(msgspec.Struct, frozen=True):
 class NoteDetail(msgspec.Struct, frozen=True):
     """What a harness puts on record: a plan, a verification or a setback."""
 
-    requirements: tuple[str, ...] = ()
+    requirements: tuple[str | RequirementCheck, ...] = ()  # A plan's, or a verification's.
     subtasks: tuple[_Subtask, ...] = ()
     passed: bool | None = None
     reason: str = ""
@@ -111,6 +112,7 @@ class NoteDetail(msgspec.Struct, frozen=True):
     missing_items: tuple[str, ...] = ()
     faults: tuple[str, ...] = ()
     suggestions: tuple[str, ...] = ()
+    unchecked: tuple[str, ...] = ()
 
 
 class HarnessNote(msgspec.Struct, frozen=True):

@@ -9,8 +9,9 @@ import msgspec
 from errands.core.codec import JsonObject
 from errands.core.data import load_data
 from errands.core.tools import Tool
+from errands.kinds.desk.browser import find_browser
 from errands.kinds.desk.settings import DeskSettings
-from errands.kinds.desk.tools import code, deliverables, files, online
+from errands.kinds.desk.tools import code, comparing, deliverables, files, online, pages
 from errands.kinds.desk.tools.context import ToolContext
 
 __all__ = ["TOOLS", "ToolContext", "described_tools"]
@@ -32,12 +33,15 @@ TOOLS = {
     "edit_file": DeskTool(files.edit_file, writes=True),
     "list_files": DeskTool(files.list_files),
     "view_image": DeskTool(files.view_image),
+    "open_page": DeskTool(pages.open_page, needs=lambda settings: find_browser()),
+    "compare_files": DeskTool(comparing.compare_files),
     "web_search": DeskTool(online.web_search, needs=lambda settings: settings.web),
     "search_papers": DeskTool(online.search_papers, needs=lambda settings: settings.web),
     "fetch_page": DeskTool(online.fetch_page, writes=True, needs=lambda settings: settings.web),
     "generate_image": DeskTool(online.generate_image, writes=True, needs=lambda settings: settings.image_model),
     "finish": DeskTool(deliverables.finish, writes=True),
-    "check_files": DeskTool(deliverables.check_files, listed=False),
+    "check_files": DeskTool(deliverables.check_files, writes=True, listed=False),
+    "list_changes": DeskTool(comparing.list_changes, listed=False),
     "save_snapshot": DeskTool(deliverables.save_snapshot, listed=False),
     "restore_snapshot": DeskTool(deliverables.restore_snapshot, writes=True, listed=False),
     "report_stage": DeskTool(deliverables.report_stage, listed=False),

@@ -1,18 +1,13 @@
 """The tools that read, write, edit and list files."""
 
-import base64
 import io
 import math
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-from errands.core.codec import JsonObject, file_digest
-from errands.core.errors import InputError, ToolError
-from errands.kinds.desk.tools.context import ToolContext
-
-if TYPE_CHECKING:
-    from errands.files.documents import Document, Image
-
+from errands.core.codec import JsonObject
+from errands.core.errors import ToolError
+from errands.files.workspace import OUTPUT, split
+from errands.kinds.desk.tools import pages as web_pages
+from errands.kinds.desk.tools.context import ToolContext, shown_pictures
 
 PAGE_CHARACTERS = 8000
 PAGE_IMAGES = 4
@@ -22,7 +17,7 @@ MAX_LISTED = 1000
 
 
 def read_file(context: ToolContext, path: str, page: int = 1) -> JsonObject:
-    document = _read(context, path)
+    document = context.read(path, "all" if split(path)[:1] == (OUTPUT,) else "usual")
     pages = max(1, math.ceil(len(document.text) / PAGE_CHARACTERS), math.ceil(len(document.images) / PAGE_IMAGES))
     if page > pages:
         raise ToolError(f"The last page of {path} is {pages}.")
@@ -30,36 +25,21 @@ def read_file(context: ToolContext, path: str, page: int = 1) -> JsonObject:
     if document.notes:
         seen["notes"] = document.notes
     seen["text"] = document.text[(page - 1) * PAGE_CHARACTERS : page * PAGE_CHARACTERS]
-    return seen | _pictures(document.images[(page - 1) * PAGE_IMAGES : page * PAGE_IMAGES])
+    return seen | shown_pictures(document.images[(page - 1) * PAGE_IMAGES : page * PAGE_IMAGES])
 
 
 def view_image(context: ToolContext, path: str) -> JsonObject:
-    images = _read(context, path).images
+    if web_pages.can_open(path):
+        return web_pages.open_page(context, path)
+    document = context.read(path, "all")
+    images = document.images
     if not images:
         raise ToolError(f"{path} has no picture to look at. Use read_file, or draw it as a PNG first.")
-    rest = {"notes": [f"It has {len(images)} pictures. read_file pages through them."]} if images[PAGE_IMAGES:] else {}
-    return {"path": path} | rest | _pictures(images[:PAGE_IMAGES])
-
-
-def _read(context: ToolContext, path: str) -> "Document":
-    from errands.files.documents import read_document
-
-    with context.copy_of(path) as copy:
-        identity = f"{file_digest(copy)} {copy.name}"
-        if context.last_read is None or context.last_read[0] != identity:
-            try:
-                context.last_read = identity, read_document(copy, office=context.office)
-            except InputError as error:
-                raise ToolError(str(error).replace(str(copy), path)) from None
-        return context.last_read[1]
-
-
-def _pictures(images: Sequence["Image"]) -> JsonObject:
-    shown = [
-        {"label": image.label, "media_type": image.media_type, "data": base64.b64encode(image.data).decode()}
-        for image in images
+    notes = [
+        *document.notes,
+        *[f"It has {len(images)} pictures. read_file pages through them."] * (len(images) > PAGE_IMAGES),
     ]
-    return {"images": shown} if shown else {}
+    return {"path": path} | ({"notes": notes} if notes else {}) | shown_pictures(images[:PAGE_IMAGES])
 
 
 def write_file(context: ToolContext, path: str, content: str) -> JsonObject:
