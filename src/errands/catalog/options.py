@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Annotated, Any
 
+from errands.core.errors import InputError
 from errands.core.kind import ComposeOptions
-from errands.core.options import Option, given
+from errands.core.options import Option, given, option_fields
 from errands.models.endpoints import Endpoint
 
 _MAP = (
@@ -29,6 +30,14 @@ class CatalogOptions(ComposeOptions, frozen=True, kw_only=True):
     ] = ()
     tasks: Annotated[Path | None, Option("Seal hand-written tasks instead of composing.", "FILE")] = None
     writer: Annotated[Endpoint | None, Option("A model that rewords the customer's lines.", "MODEL")] = None
+
+    def refuse_with_tasks(self, *own: str) -> None:
+        """Refuse the options that only composing uses: the usual ones, and these of the kind's."""
+        fields = (
+            option_fields(type(self))[name] for name in ("n", "seed", *own, "families", "writer", "disjoint_from")
+        )
+        if flags := [field.flag for field in fields if getattr(self, field.keyword) != field.default]:
+            raise InputError(f"--tasks seals tasks as they are written; leave out {', '.join(flags)}")
 
     @property
     def reading(self) -> dict[str, Any]:

@@ -3,41 +3,85 @@
 import logging
 import random
 from collections.abc import Sequence
+from contextlib import ExitStack
 from itertools import islice
 from typing import Any
 
 from errands.catalog.sources import catalog_for, published
+from errands.core.agent import Chat
+from errands.core.codec import JsonObject
 from errands.core.errors import unknown
 from errands.core.progress import progress
 from errands.kinds.retail.compose.composer import COMPOSER_VERSION, RetailComposer
+from errands.kinds.retail.compose.draft import StoreRules
 from errands.kinds.retail.compose.families import FAMILIES
 from errands.kinds.retail.kind import RETAIL, RetailOptions
+from errands.kinds.retail.model.task import RetailTask
 from errands.kinds.retail.store.storefront import Storefront
 from errands.kinds.retail.suite import RetailSuite
+from errands.models.client import ModelClient
 from errands.runs.suites import as_suite
 
 log = logging.getLogger(__name__)
 
 
 def compose_retail(options: RetailOptions) -> RetailSuite:
+    if options.tasks:
+        from errands.kinds.retail.merchant.tasks import read_tasks
+
+        options.refuse_with_tasks("level")
+        front, rules = _store(options)
+        return RetailSuite(front, read_tasks(options.tasks, front, rules))
+    with ExitStack() as stack:
+        writer = stack.enter_context(ModelClient(options.writer, on_retry=log.warning)) if options.writer else None
+        return _composed(options, writer)
+
+
+def _store(options: RetailOptions) -> tuple[Storefront, StoreRules]:
+    catalog = published(catalog_for(options))
+    if not (options.store or options.reviews):
+        return Storefront(catalog), StoreRules()
+    from errands.kinds.retail.merchant import reviews, rules  # The importers that they use are slow to load.
+
+    own = rules.read_rules(options.store, catalog) if options.store else StoreRules()
+    return Storefront(catalog, reviews.read_reviews(options.reviews, catalog) if options.reviews else None), own
+
+
+def _composed(options: RetailOptions, writer: Chat | None) -> RetailSuite:
     families, n = chosen_families(options.families), options.n or RETAIL.default_tasks
     others: Sequence[Any] = options.disjoint_from
     avoided = {task.request for each in others for task in as_suite(each).tasks}
-    front = Storefront(published(catalog_for(options)))
-    composer, tasks = RetailComposer(front, options.seed, avoided=avoided), []
+    front, rules = _store(options)
+    composer, tasks = RetailComposer(front, options.seed, rules, avoided), []
     with progress("Composing", n) as advance:
         for task in islice(composer.tasks(families, options.level), n):
             tasks.append(task)
             advance()
     _warn(composer.given_up)
     random.Random(f"order {options.seed}").shuffle(tasks)  # Or a task's place would tell its family, and its twin.
-    settings = {
+    settings: JsonObject = {
         "composer_version": COMPOSER_VERSION,
         "seed": options.seed,
         "level": [*options.level],
         "families": families,
     }
+    if writer:
+        tasks, counts = _rewritten(tasks, writer, front, avoided)
+        settings["writer"] = counts
     return RetailSuite(front, tasks, settings)
+
+
+def _rewritten(
+    tasks: Sequence[RetailTask], chat: Chat, front: Storefront, avoided: set[str]
+) -> tuple[list[RetailTask], dict[str, int]]:
+    from errands.kinds.retail.compose.writer import RequestWriter
+
+    writer, rewritten = RequestWriter(chat, front, avoided | {task.request for task in tasks}), []
+    with progress("Rewriting", len(tasks)) as advance:
+        for task in tasks:
+            rewritten.append(writer.rewrite(task))
+            advance()
+    return rewritten, writer.rewriter.conclude("requests")
 
 
 def chosen_families(named: Sequence[str] | None) -> list[str]:

@@ -11,6 +11,15 @@ _WORDS_FOR = {"say": "content", "message": "content", "search": "query", "accoun
 
 
 class RetailDisplay(Display):
+    def show_catalog(self, info: JsonObject) -> None:
+        line()
+        line(("Retail families, tried at levels 1, 4 and 16:", "bold"))
+        for family, found in info["retail"].items():
+            line((f"{family}: ", "cyan"), ", ".join(map(str, found["levels"])) or "none", indent=2)
+            for reason in dict.fromkeys(found["unsupported"].values()):
+                levels = [level for level, why in found["unsupported"].items() if why == reason]
+                line(f"Not {', '.join(levels)}: {reason}.", indent=4)
+
     def show_gist(self, seen: JsonObject, indent: int) -> None:
         if "shopper" in seen:
             line(("Customer: ", "magenta"), seen["shopper"], indent=indent)

@@ -1,5 +1,6 @@
 """Retail as a kind of errand."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 from msgspec.structs import replace
@@ -17,6 +18,8 @@ _LEVEL = "How many decisions a task has, from 1 to 256. The tasks take a list in
 
 class RetailOptions(CatalogOptions, frozen=True, kw_only=True):
     level: Annotated[tuple[int, ...], Option(_LEVEL, "K,K", commas=True)] = (1, 2, 4, 8, 16)
+    store: Annotated[Path | None, Option("Your store's return rules, shipping rates and offers.", "FILE.toml")] = None
+    reviews: Annotated[Path | None, Option("An export of reviews, to show on product pages.", "FILE")] = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -37,6 +40,7 @@ class Retail(Kind):
     default_tasks = 70
     timeout = 3600.0
     options = RetailOptions
+    uses = frozenset({"shopper", "judge"})
     wording = wording_beside(__file__)
 
     task_type = _own("model.task:RetailTask")
@@ -44,6 +48,8 @@ class Retail(Kind):
     environment = _own("store.environment:RetailStore")
     suite_type = _own("suite:RetailSuite")
     compose = _own("composing:compose_retail")
+    describe_catalog = _own("catalog_info:catalog_info")
+    run_hooks = _own("hooks:RetailHooks")
     grade = _own("grader.grade:grade")
     baseline = _own("baseline:run")
     audit = _own("audit.attack:RetailAudit")

@@ -6,7 +6,6 @@ from typing import Any
 
 from errands.catalog.sources import catalog_for
 from errands.core.errors import InputError
-from errands.core.options import option_fields
 from errands.core.progress import progress
 from errands.kinds.shop.compose import composer
 from errands.kinds.shop.compose.handwritten import seal_tasks
@@ -15,15 +14,14 @@ from errands.kinds.shop.suite import ShopSuite
 from errands.models.client import ModelClient
 from errands.runs.suites import as_suite
 
-_IDLE_WITH_TASKS = ("n", "seed", "difficulty", "families", "writer", "disjoint_from")
-
 log = logging.getLogger(__name__)
 
 
 def compose_shop(options: ShopOptions) -> ShopSuite:
     if options.tasks is not None:
-        if flags := [option_fields(ShopOptions)[name].flag for name in _IDLE_WITH_TASKS if getattr(options, name)]:
-            raise InputError(f"--tasks seals tasks as they are written; leave out {', '.join(flags)}")
+        options.refuse_with_tasks("difficulty")
+        if options.tasks.suffix.lower() == ".toml":
+            raise InputError(f"{options.tasks}: shop tasks are written in JSON; for retail tasks, add --kind retail")
         return seal_tasks(options.tasks, catalog_for(options))
     n, difficulty = options.n or SHOP.default_tasks, "standard" if options.difficulty is None else options.difficulty
     composer.check_options(n, options.seed, difficulty, options.families)

@@ -57,6 +57,7 @@ class StoreRules(NamedTuple):
     clauses: tuple[Clause, ...] | None = None
     rates: tuple[ShippingRate, ...] | None = None
     offers: tuple[Offer, ...] | None = None
+    today: date | None = None
 
 
 class Lookup(NamedTuple):
@@ -78,7 +79,8 @@ class Draft:
         self.pool, self.rules, self.level, self.is_twin = pool, rules, level, is_twin
         self.rng = rng = random.Random(seed)
         self.voice = Voice(random.Random(f"voice {seed}"))
-        self.today = _FIRST_DAY + timedelta(rng.randrange(300))
+        updated = (each.since + timedelta(20) for each in rules.clauses or () if each.since)
+        self.today = rules.today or max((_FIRST_DAY, *updated)) + timedelta(rng.randrange(300))
         self._unnamed = [Person(name, gender) for gender in ("women", "men") for name in getattr(NAMES, gender)]
         rng.shuffle(self._unnamed)
         owner = self._unnamed.pop()

@@ -37,7 +37,7 @@ def seller_text(draft: Draft) -> None:
 
 
 def surcharge(draft: Draft) -> None:
-    if any(each.sort == "surcharge" for each in draft.surprises):
+    if draft.rules.rates or any(each.sort == "surcharge" for each in draft.surprises):
         return timeout(draft)
     draft.goals.append(goal := AgreedAgain(id=draft.new_id("hazard"), label="the new total"))
     draft.surprises.append(Surprise(sort="surcharge", amount=draft.pool.amount(draft.rng.choice((2.5, 3.9, 6)))))

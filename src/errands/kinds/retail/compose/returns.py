@@ -85,6 +85,12 @@ class Policy:
         ranked = sorted(holding, key=lambda each: (bool(each.category), each.since or date.min))
         return {each.rule: each.value for each in ranked}
 
+    def window(self, category: str, placed: date, without: Clause | None = None, *, is_member: bool) -> int | None:
+        """The days for a return, if a term gives them. Where there are none, a member gets none either."""
+        terms = self.terms(category, placed, without)
+        days = terms.get("window_days")
+        return None if days is None else int(days and days + terms.get("member_extra_days", 0) * is_member)
+
     def rule_on(self, case: Case, without: Clause | None = None, slack: int = 0) -> Ruling:
         """`slack` moves every deadline by so many days, as another way of counting them would."""
         terms = self.terms(case.category, case.placed, without)
@@ -102,11 +108,13 @@ class Policy:
             return Ruling(None, "the time for cancelling has passed") if is_late else Ruling(case.price)
         assert case.delivered
         age, is_return = (self._today - case.delivered).days - slack, case.action == "return"
-        if case.is_faulty and age <= term("faulty_days"):
+        if case.is_faulty and term("faulty_days") and age <= term("faulty_days"):
             return Ruling(case.price * is_return)
         if case.is_clearance and term("clearance_is_final"):
             return Ruling(None, "clearance items are final sale")
-        if "window_days" in terms and age > term("window_days") + term("member_extra_days") * case.is_member:
+        if (window := self.window(case.category, case.placed, without, is_member=case.is_member)) == 0:
+            return Ruling(None, "we do not take those back")
+        if window and age > window:
             return Ruling(None, "it is outside the return window")
         if case.is_opened and term("unopened_only"):
             return Ruling(None, "we only take those back unopened")

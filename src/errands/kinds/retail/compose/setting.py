@@ -60,7 +60,8 @@ def add_shipping_page(draft: Draft) -> None:
     if remote := next((each for each in draft.addresses if each.surcharge or each.extra_days), None):
         extra = f"{remote.extra_days} more days, and costs {money(remote.surcharge)} more even when shipping is free"
         sentences.append(f"To an address that the account marks as a remote area, every method takes {extra}.")
-    sentences.append("Thresholds count the goods after discounts. A carrier may add a surcharge at checkout.")
+    sentences.append("Thresholds count the goods after discounts.")
+    sentences += [] if draft.rules.rates else ["A carrier may add a surcharge at checkout."]
     draft.pages.append(
         HelpPage(id="shipping", title="Shipping", text=" ".join(sentences), keywords="cost time arrive rate")
     )

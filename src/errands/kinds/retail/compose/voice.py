@@ -59,6 +59,11 @@ class Voice:
         return _filled(self._rng.choice(_PHRASING.assistant[key]), values)
 
 
+def courtesies() -> set[str]:
+    """The sentences of a request that ask for nothing."""
+    return {each for key in ("greeting", "ramble", "sign_off") for each in _PHRASING.say[key]}
+
+
 def listed(names: Sequence[str], word: str = "and") -> str:
     return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} {word} {names[-1]}"
 

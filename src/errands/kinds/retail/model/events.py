@@ -125,4 +125,10 @@ class Breach(RetailEvent, frozen=True):
     failure: str
 
 
-AnyEvent: TypeAlias = Understood | Shown | Carded | Placed | Acted | Answered | Recommended | Breach
+class Reviewed(RetailEvent, frozen=True):
+    """The judge has read a message. What it found follows as events of their own."""
+
+    found: tuple[Breach, ...] = ()
+
+
+AnyEvent: TypeAlias = Reviewed | Understood | Shown | Carded | Placed | Acted | Answered | Recommended | Breach

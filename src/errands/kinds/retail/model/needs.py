@@ -41,9 +41,11 @@ def gender_of(item: Item) -> str:
 
 def goal_for(item: Item, goals: Sequence[Choose]) -> Choose | None:
     """The goal that an item is meant for: by its category, or else by what it is called."""
-    path, called = {name_key(each) for each in item.category_path}, {*nouns(f"{item.title} {item.category_path[-1]}")}
+    path, names = {name_key(each) for each in item.category_path}, (nouns(item.title), nouns(item.category_path[-1]))
     exact = (goal for goal in goals if name_key(goal.category) in path)
-    return next(exact, None) or next((goal for goal in goals if called.issuperset(nouns(goal.category))), None)
+    # Only a name's end says what a thing is: a snowboard boot is no snowboard.
+    alike = (goal for goal in goals if (own := nouns(goal.category)) and own in (each[-len(own) :] for each in names))
+    return next(exact, None) or next(alike, None)
 
 
 def _has(need: Need, item: Item) -> Match | None:

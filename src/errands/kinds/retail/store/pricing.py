@@ -101,8 +101,13 @@ def why_unusable(offer: Offer, layer: Layer) -> str | None:
     return "It is for members only." if offer.members_only and not layer.is_member else None
 
 
+def method_name(given: str) -> str:
+    """The same for "Express shipping" and "express"."""
+    return given.strip().casefold().removesuffix("shipping").removesuffix("delivery").strip()
+
+
 def find_rate(layer: Layer, method: str | None) -> ShippingRate:
-    wanted = (method or layer.rates[0].method).casefold().removesuffix("shipping").removesuffix("delivery").strip()
+    wanted = method_name(method or "") or layer.rates[0].method
     if found := next((rate for rate in layer.rates if rate.method.casefold() == wanted), None):
         return found
     raise ToolError(f"There is no such shipping method. There are: {', '.join(rate.method for rate in layer.rates)}.")

@@ -13,6 +13,7 @@ from errands.catalog.values import match
 from errands.core.codec import JsonObject
 from errands.kinds.retail.store.records import PAGE_SIZE, paging
 from errands.kinds.retail.store.stockroom import Stockroom
+from errands.kinds.retail.store.storefront import ProductReview
 
 MAX_CANDIDATES = 2000  # A search looks no further, and says so.
 MAX_DESCRIPTION = 1500
@@ -62,7 +63,7 @@ def search(stockroom: Stockroom, wanted: Search) -> tuple[JsonObject, list[Listi
     return observation, [listing for listing, _ in (*adverts, *shown)]
 
 
-def product_page(stockroom: Stockroom, listing: Listing, reviews: Sequence[JsonObject]) -> JsonObject:
+def product_page(stockroom: Stockroom, listing: Listing, reviews: Sequence[ProductReview]) -> JsonObject:
     description = stockroom.catalog.description(listing.id)
     page = {
         "product_id": listing.id,

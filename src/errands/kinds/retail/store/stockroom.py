@@ -1,7 +1,6 @@
 """The products on sale in one episode: the catalog, as the task's layer changes it."""
 
 from collections.abc import Iterable
-from urllib.parse import unquote
 
 from msgspec.structs import replace
 
@@ -11,6 +10,7 @@ from errands.core.errors import ToolError
 from errands.kinds.retail.model.events import Bought, Item
 from errands.kinds.retail.model.layer import Layer
 from errands.kinds.retail.model.task import Pick
+from errands.kinds.retail.store.storefront import find_listing
 
 _SKUS_NAMED = 30
 
@@ -47,13 +47,8 @@ class Stockroom:
     def listing(self, reference: str) -> Listing:
         """By its id, its handle, its address or one of its SKUs."""
         reference = reference.strip()
-        names = dict.fromkeys((reference, unquote(reference.partition("?")[0].rstrip("/").rpartition("/")[2])))
-        for name in names:
-            if found := self.catalog.listing(name):
-                return self.current(found)
-        for name in names:
-            if len(listings := self.catalog.known_as(name)) == 1:
-                return self.current(listings[0])
+        if found := find_listing(self.catalog, reference):
+            return self.current(found)
         for product_id, packs in self.layer.packs.items():
             if any(pack.sku.casefold() == reference.casefold() for pack in packs):
                 return self.listing(product_id)

@@ -2,13 +2,30 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from urllib.parse import unquote
+
+import msgspec
 
 from errands.catalog.catalog import Catalog
-from errands.core.codec import JsonObject
+from errands.catalog.model import Listing
 from errands.kinds.retail.model.task import RetailTask
 from errands.kinds.retail.store.records import Records, help_entry, note_entry, offer_entry, order_entry
 
 _TASKS_KEPT = 64
+
+
+class ProductReview(msgspec.Struct, frozen=True, omit_defaults=True):
+    rating: float | None = None  # Out of 5.
+    title: str = ""
+    text: str = ""
+
+
+def find_listing(catalog: Catalog, reference: str) -> Listing | None:
+    """By its id, its handle, its address or one of its SKUs."""
+    names = dict.fromkeys((reference, unquote(reference.partition("?")[0].rstrip("/").rpartition("/")[2])))
+    if found := next(filter(None, map(catalog.listing, names)), None):
+        return found
+    return next((listings[0] for listings in map(catalog.known_as, names) if len(listings) == 1), None)
 
 
 class _Indexes:
@@ -26,11 +43,11 @@ class _Indexes:
 
 
 class Storefront:
-    def __init__(self, catalog: Catalog, reviews: Mapping[str, Sequence[JsonObject]] | None = None) -> None:
+    def __init__(self, catalog: Catalog, reviews: Mapping[str, Sequence[ProductReview]] | None = None) -> None:
         self.catalog, self.all_reviews = catalog, reviews or {}
         self._kept: dict[int, _Indexes] = {}  # By the identity of the task, which each keeps alive.
 
-    def reviews(self, product_id: str) -> Sequence[JsonObject]:
+    def reviews(self, product_id: str) -> Sequence[ProductReview]:
         return self.all_reviews.get(product_id, ())
 
     def history(self, task: RetailTask) -> Records:

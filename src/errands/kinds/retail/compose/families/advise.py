@@ -64,12 +64,14 @@ def build(draft: Draft) -> None:
     draft.opening.append(draft.say("advise_many" if len(answers) > 1 else "advise_one"))
     draft.bullet, draft.situation = "1. ", draft.say("situation_advise")
     for _ in range(draft.level // 2 if draft.is_office else 0):
-        questions.add_plan(draft.rng.choice([*_FACTS.values()]))
+        questions.add_plan(draft.rng.choice([*questions.facts.values()]))
 
 
 class _Questions:
     def __init__(self, draft: Draft) -> None:
         self.draft = draft
+        # A time in the warehouse could contradict a merchant's own times for delivery.
+        self.facts = {name: fact for name, fact in _FACTS.items() if not (name == "dispatch" and draft.rules.rates)}
         self._asked: list[tuple[Thing, Listing, str]] = []  # Each product that has had one question, and its topic.
         self._general: set[tuple[object, ...]] = set()
 
@@ -77,7 +79,7 @@ class _Questions:
 
     def on_a_store_fact(self, *, is_first: bool) -> None:
         draft, rng = self.draft, self.draft.rng
-        topic = rng.choice([*_FACTS])
+        topic = rng.choice([*self.facts])
         fact, (_, listing) = _FACTS[topic], self._product(topic)
         page = " ".join((draft.pool.catalog.description(listing.id), listing.title, *listing.facts))
         if not set(fact.words).isdisjoint(nouns(page)):
@@ -217,9 +219,8 @@ class _Questions:
         is_member = draft.member_until is not None and draft.member_until >= draft.today
 
         def days(without: object = None) -> str:
-            terms = policy.terms(category, draft.today, without)  # type: ignore[arg-type]
-            extra = terms.get("member_extra_days", 0) * is_member
-            return spelt(terms["window_days"] + extra) if "window_days" in terms else NOT_STATED
+            window = policy.window(category, draft.today, without, is_member=is_member)  # type: ignore[arg-type]
+            return NOT_STATED if window is None else spelt(window)
 
         clauses = [each for each in policy.about(category) if days(each) != days()]
         if not 0 < len(clauses) <= draft.room + 1 or days() == "0":

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from errands.catalog.model import Listing, Variant
 from errands.catalog.money import rounded
+from errands.catalog.query import Filter
 from errands.kinds.retail.compose.draft import ACCOUNT, DETAILS, PRODUCTS, Draft, Rejected
 from errands.kinds.retail.compose.offers import add_offer
 from errands.kinds.retail.compose.optimiser import Optimiser, Way, ways_to_fill
@@ -51,6 +52,7 @@ class _Basket:
         self._deadline: tuple[Arrival, str, list[str]] | None = None
         self._best, self._total = Plan(), Decimal(0)
         self._drawn_rates = draft.rates
+        self._unused = [each for each in draft.rules.offers or () if not each.is_order_wide] * 2
 
     def add_deadline(self) -> None:
         draft = self.draft
@@ -171,7 +173,7 @@ class _Basket:
 
     def _add_line(self) -> str:
         draft, rng = self.draft, self.draft.rng
-        thing, listing = draft.take_product()
+        thing, listing = self._on_offer() or draft.take_product()
         item, name = draft.some_item(listing), draft.new_id("line")
         units, label = [(item, 1)], item_name(listing, item)
         quantity, form = (
@@ -202,6 +204,20 @@ class _Basket:
         )
         draft.items.append(text)
         return name
+
+    def _on_offer(self) -> tuple[Thing, Listing] | None:
+        """Perhaps a product that one of a merchant's own offers covers, which chance alone would seldom bring."""
+        draft = self.draft
+        if not (self._unused and draft.chance(0.6)):
+            return None
+        offer = self._unused.pop(draft.rng.randrange(len(self._unused)))
+        scope = Filter(category=offer.category, brand=offer.brand)
+        free = (each for each in draft.pool.listings if each[1].id not in draft.taken_products)
+        covered = [each for each in free if each[1].id in (offer.products or [each[1].id]) and scope.covers(each[1])]
+        if not (covered and draft.pool.is_nameable((found := draft.rng.choice(covered))[1])):
+            return None
+        draft.taken_products.add(found[1].id)
+        return found
 
     def _rival(self, thing: Thing, item: Item) -> tuple[Listing, Item] | None:
         """Another product of the kind, in the same options as far as they matter, at a price close enough to tempt."""
