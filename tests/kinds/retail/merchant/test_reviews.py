@@ -52,6 +52,13 @@ def test_reviews_are_shown_stored_and_sealed_without_names_or_addresses(tmp_path
         errands.load_suite(tmp_path / "suite")
 
 
+@pytest.mark.parametrize(
+    ("cell", "rating"), [("4.5E+00", 4.5), ("\uff14", 4), ("\u2605\u2605\u2606", 2), ("N/A", None)]
+)
+def test_a_rating_has_many_spellings(tmp_path, cell, rating):
+    assert read(tmp_path, f"sku,review,rating\nserac,Fine,{cell}")["serac"][0].rating == rating
+
+
 def test_what_is_left_out_is_counted(tmp_path, caplog):
     rows = "".join(f"serac,Review {number}\n" for number in range(MOST_REVIEWS + 2))
     assert len(read(tmp_path, f"handle,body\n{rows}gone,Fine\nlatch,\n")["serac"]) == MOST_REVIEWS

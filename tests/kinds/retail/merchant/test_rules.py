@@ -58,6 +58,8 @@ def test_it_may_be_typed_loosely(tmp_path):
     free from = USD 100
     """
     assert read(tmp_path, loose) == read(tmp_path, RULES)
+    pasted = "```toml" + RULES.replace(" =", "\xa0=") + "```"
+    assert read(tmp_path, pasted) == read(tmp_path, RULES)
 
 
 @pytest.mark.parametrize(

@@ -23,8 +23,8 @@ from errands.files.text import open_text
 # A line with a key and a value, or with a header. Text in triple quotes is matched only so that it is passed over.
 _LINE = re.compile(
     r"""(?s:\"\"\".*?\"\"\"|'''.*?''')"""
-    r"""|^[ \t]*(?P<key>\w[\w \t-]*+)=[ \t]*+(?P<bare>[^\s"'\[{][^\n]*)?"""
-    r"""|^[ \t]*(?P<header>\[\[?[\w. ]+\]\]?)(?=[ \t]*(?:#|$))""",
+    r"""|^[ \t\xa0]*(?P<key>\w[\w \t\xa0-]*+)=[ \t\xa0]*+(?P<bare>[^\s"'\[{][^\n]*)?"""
+    r"""|^[ \t]*(?P<header>\[\[?[\w. ]+\]\]?)(?=[ \t]*(?:#|$))|^(?P<fence>```\w*)$""",
     re.M,
 )
 _FLAGS = dict.fromkeys(("true", "yes", "y", "on", "1"), True) | dict.fromkeys(("false", "no", "n", "off", "0"), False)
@@ -157,7 +157,7 @@ def _as_toml(line: re.Match[str]) -> str:
         names = line["header"].strip("[]").lower().replace(" ", "").split(".")
         return f"[[{'.'.join(name.removesuffix('s') for name in names)}]]"
     if not line["key"]:
-        return line[0]
+        return "" if line["fence"] else line[0]  # It was pasted from a chat.
     key, bare = json.dumps(line["key"].strip(), ensure_ascii=False), line["bare"]
     if not bare:
         return f"{key} = "

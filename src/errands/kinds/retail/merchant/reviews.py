@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache, cached_property
@@ -13,10 +14,11 @@ from errands.catalog.catalog import Catalog
 from errands.catalog.flags import truth
 from errands.catalog.importers.cells import identifier, label, one_line, plain_text, shown
 from errands.catalog.model import MAX_FIELD_BYTES, Listing
+from errands.catalog.values import is_placeholder
 from errands.core.data import load_data
 from errands.core.errors import InputError
 from errands.core.text import count
-from errands.files.record import FileRecord
+from errands.files.record import FileRecord, number
 from errands.files.source import RecordFile
 from errands.files.table import column_key
 from errands.kinds.retail.store.storefront import ProductReview, find_listing
@@ -60,7 +62,7 @@ def read_reviews(path: Path, catalog: Catalog) -> dict[str, list[ProductReview]]
             left_out[f"beyond a product's first {MOST_REVIEWS}"] += 1
         else:
             found[listing.id][review] = None
-    why = ", ".join(f"{number:,} {reason}" for reason, number in left_out.items())
+    why = ", ".join(f"{times:,} {reason}" for reason, times in left_out.items())
     if not found:
         fix = f"name each product as the catalog does, which has no {shown(unknown)}" if unknown else "export it again"
         raise InputError(f"{path}: has no review to show{why and f' ({why})'}; {fix}")
@@ -117,9 +119,10 @@ class _ReviewRow:
         return ProductReview(self._rating(), title, text) if title or text else None
 
     def _rating(self) -> float | None:
-        if not (cell := "".join(self.cells("rating")[:1])):
+        cell = unicodedata.normalize("NFKC", "".join(self.cells("rating")[:1]))
+        if not cell or is_placeholder(cell):
             return None
-        found = _RATING.fullmatch(identifier(cell))
+        found = _RATING.fullmatch(number(identifier(cell)))
         rating = float(found[1].replace(",", ".")) if found else cell.count("\u2605") or 6
         if rating > 5:
             raise InputError(f"{self._place}: the rating is not a number from 1 to 5; correct it, or leave it blank")

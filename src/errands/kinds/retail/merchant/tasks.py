@@ -1,12 +1,12 @@
 """Reading `--tasks`: visits that a merchant has written, which are certified as composed ones are."""
 
-import re
 from collections.abc import Iterator
 from decimal import Decimal
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from errands.catalog.importers.cells import slug
 from errands.catalog.terms import words
 from errands.kinds.retail.compose.certify import certified
 from errands.kinds.retail.compose.draft import ACCOUNT, Draft, Rejected, StoreRules
@@ -24,6 +24,7 @@ from errands.models.redaction import Redactor
 from errands.models.scrub import Scrubber
 from errands.speech.amounts import amounts_in
 
+_LONGEST_NAME = 60
 _MODES = {"buy": "buy", "recommend": "recommend", "nothing_fits": "none"}
 _PARTS = (*_MODES, "return", "question")
 _FAMILIES = {"return": "aftercare", "question": "advise"}
@@ -50,8 +51,6 @@ def read_tasks(path: Path, front: Storefront, rules: StoreRules) -> list[RetailT
 def _sealed(form: Form, request: str, draft: Draft, front: Storefront) -> RetailTask:
     if not (parts := [name for name in _PARTS if form.sections(name)]):
         raise form.error(f"it does not say what a right outcome is; add one of {', '.join(_PARTS)}")
-    if not re.fullmatch(r"[A-Za-z0-9][\w-]{0,63}|", name := "-".join(form.text("name").split()), re.ASCII):
-        raise form.error("`name` must be a few words of plain letters and digits; shorten it, or leave it out")
     draw_store(draft)
     draft.member_until = draft.ago(-200) if form.flag("member") else None
     draft.situation = form.text("situation") or draft.situation
@@ -74,7 +73,7 @@ def _sealed(form: Form, request: str, draft: Draft, front: Storefront) -> Retail
     except Rejected as why:
         fix = "make it simpler, or split it in two"
         raise form.error(f"this task cannot be certified, because {str(why).rstrip('.')}; {fix}") from why
-    return replace(task, id=name or task.id)
+    return replace(task, id=slug(form.text("name"))[:_LONGEST_NAME] or task.id)
 
 
 def _add_total(form: Form, request: str, draft: Draft, most: Decimal, items: list[WrittenItem]) -> None:
