@@ -7,12 +7,14 @@ from typing import TypeAlias
 import msgspec
 
 from errands.core.errors import InputError
+from errands.kinds.desk.hard.cascade.key import DocumentsKey
 from errands.kinds.desk.hard.debug.key import WorkbookKey
 from errands.kinds.desk.hard.table_key import TableKey
+from errands.kinds.desk.hard.webpage.key import PageKey
 from errands.kinds.desk.samples.content.model import CannotCheck
 from errands.kinds.desk.task import DECISION, DeskTask
 
-AnyKey: TypeAlias = TableKey | WorkbookKey
+AnyKey: TypeAlias = DocumentsKey | PageKey | TableKey | WorkbookKey
 
 _MAX_NAMED = 3
 

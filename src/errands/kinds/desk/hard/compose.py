@@ -8,13 +8,22 @@ from random import Random
 from errands.core.codec import plain
 from errands.core.errors import InfrastructureError, unknown
 from errands.files.workspace import OUTPUT, FileStore
+from errands.kinds.desk.hard.cascade import draw as cascade
 from errands.kinds.desk.hard.casework import draw as casework
 from errands.kinds.desk.hard.checking import KeyCheck
 from errands.kinds.desk.hard.debug import draw as debug
 from errands.kinds.desk.hard.draft import HardDraft, NoRoom
+from errands.kinds.desk.hard.restated import draw as restated
+from errands.kinds.desk.hard.webpage import draw as webpage
 from errands.kinds.desk.task import DECISION, RULES, Criterion, DeskDecision, DeskTask
 
-_DRAWS: dict[str, Callable[[Random, int], HardDraft]] = {"debug": debug.draw, "casework": casework.draw}
+_DRAWS: dict[str, Callable[[Random, int], HardDraft]] = {
+    "debug": debug.draw,
+    "casework": casework.draw,
+    "cascade": cascade.draw,
+    "restated": restated.draw,
+    "webpage": webpage.draw,
+}
 HARD_FAMILIES = tuple(_DRAWS)
 _MAX_DRAWS = 30
 

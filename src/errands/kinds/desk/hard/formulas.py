@@ -191,7 +191,7 @@ def _operation(sign: str, left: _Node, right: _Node, lookup: Lookup) -> float:
 
 def _call(name: str, arguments: list[_Node], lookup: Lookup) -> Any:
     if name == "IF":
-        branches = [*arguments[1:], lambda _: 0.0]
+        branches: list[_Node] = [*arguments[1:], lambda _: 0.0]
         return branches[not _number(arguments[0](lookup))](lookup)
     if name == "IFERROR":
         with suppress(*_ERRORS):

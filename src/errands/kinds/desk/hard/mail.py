@@ -39,7 +39,7 @@ class Fate(NamedTuple):
     day: int
 
 
-class _Request(NamedTuple):
+class _SentRequest(NamedTuple):
     """A request that has been sent, with the working day on which it is answered."""
 
     asker: str
@@ -66,10 +66,11 @@ class Mailbox:
         early, late = rng.randint(16, 30), rng.randint(80, 92)
         self._covers = [range(early, early + 8), range(late, late + 15)]
         self._messages: list[MailMessage] = []
-        self._requests: list[_Request] = []
+        self._requests: list[_SentRequest] = []
         self._announce_posts()
         for _ in range(3 + level // 2):
-            self._aside(rng.randrange(_WORKING_DAYS), *rng.sample(self.staff, 2), "")
+            day, (sender, to) = rng.randrange(_WORKING_DAYS), rng.sample(self.staff, 2)
+            self._aside(day, sender, to, "")
 
     def rules(self, what: str) -> list[str]:
         """The paragraphs that say when `what`, such as "a change to the model", is approved."""
@@ -148,7 +149,7 @@ class Mailbox:
         signer, days = self._rng.choice(can if valid else cannot)
         return signer, self._rng.choice(days)
 
-    def _ask(self, asker: str, subject: str, wish: str, answered: int) -> _Request:
+    def _ask(self, asker: str, subject: str, wish: str, answered: int) -> _SentRequest:
         """Later messages name a request by its subject, or by its sender and day, so neither is used twice."""
         taken = {each.sent for each in self._requests if each.asker == asker}
         sent = next(day for day in range(answered - self._rng.randint(1, 3), -_WORKING_DAYS, -1) if day not in taken)
@@ -156,14 +157,14 @@ class Mailbox:
             raise NoRoom
         if earlier := sum(each.subject.partition(" (no. ")[0] == subject for each in self._requests):
             subject += f" (no. {earlier + 1})"
-        self._requests.append(_Request(asker, subject, sent, answered))
+        self._requests.append(_SentRequest(asker, subject, sent, answered))
         self._send(sent, asker, "Approvals", subject, self._say("ask", wish=wish))
         return self._requests[-1]
 
-    def _reply(self, request: _Request, sender: str, day: int, words: str, **facts: str) -> None:
+    def _reply(self, request: _SentRequest, sender: str, day: int, words: str, **facts: str) -> None:
         self._send(day, sender, request.asker, f"Re: {request.subject}", self._say(words, **facts))
 
-    def _condition(self, request: _Request, signer: str, *, is_met: bool) -> str:
+    def _condition(self, request: _SentRequest, signer: str, *, is_met: bool) -> str:
         firm, paper = self._conditions.pop()
         deadline = request.answered + self._rng.randint(5, 9)
         self._reply(request, signer, request.answered, "yes_if", firm=firm, paper=paper, last=self._date(deadline))
@@ -172,7 +173,7 @@ class Mailbox:
         self._send(day + 2, self.clerk, "All staff", firm, news)
         return f"{firm} signed {'in time' if is_met else 'too late'}, on {spelled(self.days[day])}"
 
-    def _second_word(self, request: _Request, signer: str, course: str, altered: str, *, stands: bool) -> str:
+    def _second_word(self, request: _SentRequest, signer: str, course: str, altered: str, *, stands: bool) -> str:
         """An answer, and later a message under another subject that changes it, or only seems to."""
         is_meddled = course == "meddled"
         said_yes = stands if course != "reversed" else not stands

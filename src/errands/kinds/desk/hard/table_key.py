@@ -1,5 +1,7 @@
 """Checking a table of answers: a CSV file with a row for each claim or question."""
 
+import csv
+import io
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,9 +9,10 @@ from typing import TypeAlias
 
 import msgspec
 
+from errands.files.documents.text import decode
 from errands.kinds.desk.hard.draft import NOTHING_EXTRA, AnswerKey, Faults, read_delivered
 from errands.kinds.desk.samples.content.model import CannotCheck
-from errands.kinds.desk.samples.content.reading import read_content
+from errands.kinds.desk.samples.content.reading import read_bounded
 from errands.kinds.desk.samples.content.values import fold, number
 
 NOT_STATED = "not stated"
@@ -32,15 +35,20 @@ class TableKey(AnswerKey, frozen=True):
     rows: dict[str, ExpectedRow]
 
     def read(self, deliverables: Mapping[str, Path]) -> Answers:
-        (table,) = read_delivered(self.file, deliverables, lambda path: read_content(path, ".csv")).tables
-        rows = [[fold(cell) for cell in row] for row in table.rows]
-        top = next((at for at, row in enumerate(rows) if {self.id_column, self.value_column} <= set(row)), None)
-        if top is None:
-            raise CannotCheck(f"{self.file} lacks the columns {self.id_column} and {self.value_column}")
-        ids, values, answers = rows[top].index(self.id_column), rows[top].index(self.value_column), defaultdict(list)
-        for row in rows[top + 1 :]:
-            answers[row[ids].upper()].append(row[values])
-        return dict(answers)
+        return read_delivered(self.file, deliverables, lambda path: read_bounded(path, ".csv", self._answers))
+
+    def _answers(self, data: bytes) -> Answers:
+        """The delimiter is the one that shows the header, since a column of reasons may be full of any other."""
+        text, answers = decode(data)[0], defaultdict(list)
+        for delimiter in ",;\t":
+            rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
+            headers = ([fold(cell.partition("(")[0]) for cell in row] for row in rows)
+            if header := next((row for row in headers if {self.id_column, self.value_column} <= set(row)), None):
+                for row in rows:
+                    cells = dict(zip(header, map(fold, row), strict=False))
+                    answers[cells.get(self.id_column, "").upper()].append(cells.get(self.value_column, ""))
+                return dict(answers)
+        raise CannotCheck(f"lacks the columns {self.id_column} and {self.value_column}")
 
     def faults(self, answer: Answers) -> Faults:
         faults = defaultdict(list)

@@ -15,7 +15,7 @@ from errands.kinds.desk.hard.casework.engine import (
     MILEAGE,
     Amendment,
     CaseFact,
-    Claim,
+    ExpenseClaim,
     ExpensePolicy,
     Promotion,
 )
@@ -65,7 +65,7 @@ class CaseBuilder:
         )
         self.deadline = rng.choice([21, 28, 30, 35])
         self.refused = {name: rng.choice(sorted(each.extras)) for name, each in DATA.types.items() if each.extras}
-        self.claims: list[Claim] = []
+        self.claims: list[ExpenseClaim] = []
         self.card: list[tuple[date, str, str, int]] = []
         self.leave: list[tuple[str, date, date]] = []
         self.circulars: list[tuple[date, str]] = []
@@ -231,7 +231,7 @@ class CaseBuilder:
         person: str = "",
         day: date | None = None,
         is_over: bool = False,
-    ) -> Claim:
+    ) -> ExpenseClaim:
         """Under the handbook's limit, or over every limit that it could come to have."""
         rng, sort = self._rng, DATA.types[name]
         person = person or rng.choice([each for each in self.people if len(self._free_days(each)) > 20] or self.people)
@@ -243,16 +243,16 @@ class CaseBuilder:
         amount = units * self.policy.limits[name]
         amount = amount if name == MILEAGE and not is_over else round(amount * share / 5) * 5
         sent = day + timedelta(rng.choice([self.deadline, *range(units % 4 + 1, self.deadline)]))
-        claim = Claim(name, person, day, rng.choice(DATA.towns), rng.choice(sort.merchants), units, amount, sent)
+        claim = ExpenseClaim(name, person, day, rng.choice(DATA.towns), rng.choice(sort.merchants), units, amount, sent)
         claim.decision = fact.decision if fact else ""
         self.claims.append(claim)
         return claim
 
-    def _claim_near(self, working_day: int, name: str, fact: CaseFact, *, is_over: bool = False) -> Claim:
+    def _claim_near(self, working_day: int, name: str, fact: CaseFact, *, is_over: bool = False) -> ExpenseClaim:
         day = self._mail.days[max(0, working_day - self._rng.randrange(4))]
         return self._claim(name, fact, person=self._free_on(day), day=day, is_over=is_over)
 
-    def _amended_claim(self, fact: CaseFact) -> tuple[Claim, int]:
+    def _amended_claim(self, fact: CaseFact) -> tuple[ExpenseClaim, int]:
         """A claim in a town whose limit nothing else amends, and a new limit for it."""
         if not self._places:
             raise NoRoom
@@ -261,11 +261,11 @@ class CaseBuilder:
         claim.town = town
         return claim, round(self.policy.limits[name] * self._rng.choice([0.85, 0.9, 1.1, 1.2, 1.3]) / 50) * 50
 
-    def _limit_facts(self, claim: Claim, limit: int, first: date) -> dict[str, str]:
+    def _limit_facts(self, claim: ExpenseClaim, limit: int, first: date) -> dict[str, str]:
         name = DATA.types[claim.type].limit_name
         return {"name": name, "town": claim.town, "limit": pounds(limit), "first": spelled(first)}
 
-    def _ask(self, claim: Claim, words: str, fate: Fate) -> str:
+    def _ask(self, claim: ExpenseClaim, words: str, fate: Fate) -> str:
         facts = {"noun": DATA.types[claim.type].noun, "town": claim.town, "day": day_and_month(claim.day)}
         subject, wish = self.say("claim_subject", **facts), self.say(words, **facts)
         return self._mail.request(subject, wish, fate, asker=claim.person)

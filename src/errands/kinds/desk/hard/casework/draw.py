@@ -5,7 +5,7 @@ from datetime import date
 from random import Random
 
 from errands.kinds.desk.hard.casework.cases import DATA, CaseBuilder, pounds
-from errands.kinds.desk.hard.casework.engine import CaseFact, Claim
+from errands.kinds.desk.hard.casework.engine import CaseFact, ExpenseClaim
 from errands.kinds.desk.hard.draft import NOTHING_EXTRA, DrawnDecision, HardDraft, as_manual, in_turn, say, write_call
 from errands.kinds.desk.hard.mail import Mailbox, day_and_month
 from errands.kinds.desk.hard.table_key import Answers, ExpectedRow, TableKey, written
@@ -70,8 +70,8 @@ def _handbook(rng: Random, cases: CaseBuilder, mail: Mailbox) -> dict[str, bytes
     return files | (as_manual(rng, "amendments", "Amendments to the expenses handbook", issues) if issues else {})
 
 
-def _claims(rng: Random, cases: CaseBuilder, claims: list[Claim]) -> dict[str, bytes]:
-    def prose(claim: Claim) -> str:
+def _claims(rng: Random, cases: CaseBuilder, claims: list[ExpenseClaim]) -> dict[str, bytes]:
+    def prose(claim: ExpenseClaim) -> str:
         facts = {"day": day_and_month(claim.day), "amount": pounds(claim.amount), "client": cases.client()}
         nights = ("one night", "two nights", "three nights")[min(claim.units, 3) - 1]
         story = say(rng, DATA.types[claim.type].claims, **vars(claim) | facts, nights=nights)

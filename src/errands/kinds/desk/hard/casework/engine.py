@@ -34,7 +34,7 @@ class Promotion(NamedTuple):
 
 
 @dataclass
-class Claim:
+class ExpenseClaim:
     type: str
     person: str
     day: date
@@ -60,7 +60,7 @@ class ExpensePolicy:
     amendments: list[Amendment] = field(default_factory=list)
     promotions: list[Promotion] = field(default_factory=list)
 
-    def limit(self, claim: Claim, ignored: str | None = None) -> int:
+    def limit(self, claim: ExpenseClaim, ignored: str | None = None) -> int:
         """For one unit."""
         amended = [
             each
@@ -75,7 +75,7 @@ class ExpensePolicy:
         )
         return limit + is_senior * self.senior_extra.get(claim.type, 0)
 
-    def payable(self, claim: Claim, ignored: str | None = None) -> int:
+    def payable(self, claim: ExpenseClaim, ignored: str | None = None) -> int:
         if any(bar.holds(ignored) for bar in claim.bars):
             return 0
         allowed = claim.amount - sum(pence for fact, pence in claim.deductions if fact.holds(ignored))

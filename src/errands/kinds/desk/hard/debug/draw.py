@@ -7,7 +7,7 @@ from random import Random
 from errands.core.codec import JsonObject
 from errands.kinds.desk.hard.debug.faults import FaultPlanter, Planted
 from errands.kinds.desk.hard.debug.key import WorkbookKey
-from errands.kinds.desk.hard.debug.plan import DATA, Plan
+from errands.kinds.desk.hard.debug.plan import DATA, PlanWorkbook
 from errands.kinds.desk.hard.draft import NOTHING_EXTRA, DrawnDecision, HardDraft, as_manual, in_turn
 from errands.kinds.desk.hard.formulas import FUNCTIONS, Cells, address
 from errands.kinds.desk.hard.mail import Mailbox
@@ -25,7 +25,7 @@ book.save("output/{file}")
 
 
 def draw(rng: Random, level: int) -> HardDraft:
-    plan = Plan(rng, 3 + level // 6, rng.randint(2026, 2029))
+    plan = PlanWorkbook(rng, 3 + level // 6, rng.randint(2026, 2029))
     mail, file = Mailbox(rng, date(plan.year - 1, 6, 15), level), f"{plan.say('files')}.xlsx"
     manual = _manual(rng, plan, mail)
     planter = FaultPlanter(rng, plan, mail, manual_name := next(iter(manual)))
@@ -67,7 +67,7 @@ def _differing(fault: Planted, right: Cells) -> Cells:
     return {cell: content for cell, content in fault.cells.items() if content != right[cell]}
 
 
-def _manual(rng: Random, plan: Plan, mail: Mailbox) -> dict[str, bytes]:
+def _manual(rng: Random, plan: PlanWorkbook, mail: Mailbox) -> dict[str, bytes]:
     names = {"site": plan.site_word, "assumptions": plan.assumption_sheet, "summary": plan.summary_sheet}
     rules = [
         plan.say("rule", line=plan.labels[line], rule=plan.rule_words(line, at)) for line, at in plan.rules.items()

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from random import Random
 from typing import NamedTuple
 
-from errands.kinds.desk.hard.debug.plan import DATA, SUMMED, YEAR, Plan, Site, absolute
+from errands.kinds.desk.hard.debug.plan import DATA, SUMMED, YEAR, PlanWorkbook, Site, absolute
 from errands.kinds.desk.hard.formulas import Cells, calculator
 from errands.kinds.desk.hard.mail import Mailbox
 from errands.kinds.desk.samples.content.values import MONTHS
@@ -30,7 +30,7 @@ class Planted(NamedTuple):
 class FaultPlanter:
     """Each method plants one fault, or returns None if there is no room. No two faults share a site's line."""
 
-    def __init__(self, rng: Random, plan: Plan, mail: Mailbox, manual: str) -> None:
+    def __init__(self, rng: Random, plan: PlanWorkbook, mail: Mailbox, manual: str) -> None:
         self._rng, self._plan, self._mail, self._manual = rng, plan, mail, manual
         self._used: set[tuple[str, str]] = set()
         self._shared_mistakes = 0

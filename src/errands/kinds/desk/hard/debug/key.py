@@ -37,7 +37,7 @@ class WorkbookKey(AnswerKey, frozen=True):
         sheets = {place.rpartition("!")[0] for place in self.cells}
         # A new cell may lie in a range that an unchanged formula adds up.
         has_additions = any(place.rpartition("!")[0] in sheets for place in answer.keys() - self.cells.keys())
-        lookups = [partial(self._value, answer, right, {}) for right in self._scenarios]
+        lookups: list[Lookup] = [partial(self._value, answer, right, {}) for right in self._scenarios]
         faults = defaultdict(list)
         for place, right in self.cells.items():
             is_suspect = answer.get(place) != right or (has_additions and str(right).startswith("="))

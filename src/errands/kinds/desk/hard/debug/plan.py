@@ -50,7 +50,7 @@ class Site(NamedTuple):
     landlord: str
 
 
-class Plan:
+class PlanWorkbook:
     """`cells` is the right workbook. Each site's sheet has a layout of its own."""
 
     def __init__(self, rng: Random, sites: int, year: int) -> None:
@@ -189,7 +189,7 @@ class Plan:
 class _References(dict[str, str]):
     """What each name in a rule's formula stands for, in one month of one site."""
 
-    def __init__(self, plan: Plan, town: str, month: int, swapped: dict[str, str]) -> None:
+    def __init__(self, plan: PlanWorkbook, town: str, month: int, swapped: dict[str, str]) -> None:
         super().__init__(swapped)
         self._plan, self._town, self._month = plan, town, month
 

@@ -1,0 +1,1 @@
+"""The family `restated`: answer from quarterly reports that revise their own figures."""
