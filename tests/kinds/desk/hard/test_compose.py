@@ -36,6 +36,7 @@ def verdict_of(suite, calls, folder):
 
 
 @every_task
+@pytest.mark.timeout(900)  # A page of level 64 is used over a hundred times.
 def test_the_oracle_scores_1(family, level, tmp_path):
     if family == "webpage":
         needs_browser()
