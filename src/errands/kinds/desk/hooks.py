@@ -35,6 +35,10 @@ class DeskHooks(RunHooks):
 
     def for_suite(self, suite: Suite) -> RunOptions:
         """A run names a judge only if its score rests on one."""
+        if any(task.key and task.family == "webpage" for task in suite.tasks):
+            from errands.kinds.desk.hard.webpage.key import require_browser
+
+            require_browser()  # Before any episode is paid for.
         is_needed = any(map(for_judge, suite.tasks))
         if is_needed and not self.options.judge:
             log.warning(
