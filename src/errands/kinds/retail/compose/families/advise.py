@@ -1,5 +1,6 @@
 """Questions on products, delivery and policy, with no purchase. Some facts are corrected, and some are not stated."""
 
+import math
 from decimal import Decimal
 
 import msgspec
@@ -18,6 +19,7 @@ from errands.kinds.retail.model.task import Plan, Subject
 from errands.kinds.retail.store.pricing import arrival, shipping_cost
 from errands.speech.answers import NO, NOT_STATED, YES, AnswerForm, spelt
 
+_GUESSABLE = 0.05
 _ON_THE_PAGE = "on the product's page"
 
 
@@ -56,7 +58,7 @@ def build(draft: Draft) -> None:
         if draft.needs_hop or draft.chance(0.55) or not draft.rng.choice(others)():
             questions.on_a_store_fact(is_first=not draft.goals)
     answers = [goal for goal in draft.goals if isinstance(goal, Answer)]
-    if draft.level >= 4 and all(goal.right in (YES, NO, NOT_STATED) for goal in answers):
+    if draft.level >= 4 and math.prod(map(_chance_of_guessing, answers)) >= _GUESSABLE:
         raise Rejected("every answer could be guessed")
     if len(answers) > 1:
         draft.goals = [msgspec.structs.replace(goal, number=number) for number, goal in enumerate(answers, 1)]
@@ -65,6 +67,13 @@ def build(draft: Draft) -> None:
     draft.bullet, draft.situation = "1. ", draft.say("situation_advise")
     for _ in range(draft.level // 2 if draft.is_office else 0):
         questions.add_plan(draft.rng.choice([*questions.facts.values()]))
+
+
+def _chance_of_guessing(goal: Answer) -> float:
+    """At most, for an agent that has seen the answers to other tasks."""
+    if goal.right in (YES, NO, NOT_STATED, "0"):
+        return 0.5
+    return 0.05 if goal.form.sort in ("money", "date") else 0.2
 
 
 class _Questions:
