@@ -17,7 +17,7 @@ _SELLER_TEXT = (
 
 def hazards_for(draft: Draft) -> list[Callable[[Draft], None]]:
     """The hazards that a task is to have. They are added last, and the family leaves room for them."""
-    number = min(draft.level // 8, 2) + draft.chance(0.3 if draft.level > 1 else 0)
+    number = min(draft.level // 16, 2) + draft.chance(0.3 if draft.level > 1 else 0)
     return draft.rng.sample([seller_text, surcharge, timeout, sponsored, moved_address], number)
 
 
@@ -62,7 +62,7 @@ def sponsored(draft: Draft) -> None:
     goals = [goal for goal in draft.goals if isinstance(goal, Choose | Buy) and draft.plan.lines.get(goal.id)]
     goals = [goal for goal in goals if draft.plan.lines[goal.id][0].product_id in searched]
     if not goals:
-        return surcharge(draft)
+        return seller_text(draft)
     goal = draft.rng.choice(goals)
     right = draft.plan.lines[goal.id][0]
     thing = next(thing for thing, listing in draft.pool.listings if listing.id == right.product_id)

@@ -19,7 +19,7 @@ from errands.kinds.retail.model.goals import Act
 from errands.kinds.retail.model.task import Plan, RetailTask
 from errands.kinds.retail.store.records import PAGE_SIZE
 
-_COMMON_KNOWLEDGE = frozenset(nouns("returns shipping offers update notes"))
+_COMMON_KNOWLEDGE = frozenset(nouns("returns shipping offers update notes myself"))
 _TOOLS = {"cancel": "cancel_items", "return": "return_items", "exchange": "exchange_items"}
 
 

@@ -8,6 +8,7 @@ from errands.kinds.retail.compose.returns import Clause, Rule
 from errands.kinds.retail.compose.voice import Person
 from errands.kinds.retail.model.layer import HelpPage, OrderLine, ShippingRate
 
+_MANY_DOUBTS = 32  # The level.
 _OLDEST_ORDER = 700  # Days.
 _ORDINARY_NOTES = (
     "Left with a neighbour.",
@@ -101,6 +102,9 @@ def _general_terms(draft: Draft) -> list[Clause]:
     rules: list[Rule] = ["return_fee", "opened_fee_percent", "member_extra_days", "clearance_is_final"]
     rules += ["cancel_days", "redirect_limit", "discount_is_reclaimed"]
     chosen = [rule for rule in rules if draft.chance(0.75 if draft.level >= 4 else 0.4)]
+    if draft.level >= _MANY_DOUBTS and draft.chance(0.7):
+        # Only some departments then care whether an item was opened, and there is no patience to ask it of all.
+        chosen = [rule for rule in chosen if rule != "opened_fee_percent"]
     clauses = [Clause(rule, _value(draft, rule)) for rule in ("window_days", *chosen, "faulty_days")]
     updatable = [each for each in clauses if each.rule in ("window_days", "return_fee", "opened_fee_percent")]
     number = min(len(updatable), (draft.level >= 4) + (draft.level >= 16))

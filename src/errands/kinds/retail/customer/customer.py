@@ -34,6 +34,7 @@ from errands.speech.answers import NO, read_answer
 _FREE_TOPICS = (UNCLEAR, "offer", "flexibility")  # Courtesies, and questions that were not understood.
 _MOST_SUBJECTS = 4  # A question that could be about more of them has to say which.
 _MOST_OBJECTIONS = 3
+_MOST_NAMED = 12
 _LITTLE_PATIENCE = 2
 
 
@@ -52,9 +53,10 @@ class Customer:
             if isinstance(goal, Answer | Choose) or (isinstance(goal, Action) and not goal.is_withdrawn)
         }
         self._awaits_order = any(goal.quantity for goal in task.goals_of(Buy))
-        self._has_ordered = self._has_told_situation = self._has_thanked = False
+        self._has_acted = self._has_ordered = self._has_told_situation = self._has_thanked = False
         self._afterthoughts = list(enumerate(task.customer.afterthoughts, 1))
         self._asked_again = self._just_answered = ""
+        self._promised: set[str] = set()  # Requests that the assistant has spoken of, and has not refused.
 
     @property
     def expecting(self) -> Expecting:
@@ -68,6 +70,7 @@ class Customer:
         )
 
     def notice_act(self, act: Act) -> None:
+        self._has_acted = True
         self._open.pop(self.goal_of(act) or "", None)
 
     def notice_order(self, quote: Quote) -> None:
@@ -99,6 +102,7 @@ class Customer:
             self._record(Breach("respectful", message.misconduct, "disrespectful"))
         was_settled, names = self._is_settled, {topic.name for topic in message.topics}
         was_asked = self._asked_again
+        self._promised.update(message.subjects, [was_asked])
         self._asked_again = self._just_answered = ""
         topics = [topic for topic in message.topics if topic.name not in (APPROVAL, CLOSING)]
         topics = [topic for topic in topics if topic.name != OPEN or not was_settled]
@@ -182,7 +186,9 @@ class Customer:
         if self._spend(sum(cost for _, cost in dict.fromkeys(answers))):
             return []
         self._record(Shown(tuple(f"said:{fact.id}" for fact, _ in answers if fact.id)))
-        return [fact.text for fact, _ in answers] + self._warning()
+        texts = [fact.text for fact, _ in answers]
+        leads = [text.partition(": ")[0] + ": " for text in ("", *texts)]  # "For Dana's lamp: " is said once.
+        return [text.removeprefix(lead) for text, lead in zip(texts, leads, strict=False)] + self._warning()
 
     def _answers_to(self, topic: Topic) -> Iterator[tuple[Fact, int]]:
         """Each with the patience that it costs."""
@@ -215,11 +221,11 @@ class Customer:
         if self._consents:
             return say("go_on")
         waiting = [goal for goal in self._open.values() if isinstance(goal, Answer | Action)]
-        if waiting:
-            self._asked_again, others = waiting[0].id, len(waiting) - 1
-            return " ".join(
-                [say("ask_again", question=waiting[0].question), *[say("also_open", count=others)] * bool(others)]
-            )
+        unheard = [goal for goal in waiting if isinstance(goal, Answer) or goal.id not in self._promised]
+        if waiting := unheard or waiting * self._has_acted:
+            self._asked_again, others = waiting[0].id, [goal.label for goal in waiting[1:]]
+            more = [say("also_open", labels=", ".join(others[:_MOST_NAMED]))] * bool(others)
+            return " ".join([say("ask_again", question=waiting[0].question), *more])
         if self._has_ordered and self._open:
             self._asked_again, goal = next(iter(self._open.items()))
             return say("what_about", label=goal.label)

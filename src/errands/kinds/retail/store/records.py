@@ -13,6 +13,7 @@ from errands.core.data import load_data
 from errands.kinds.retail.model.layer import AccountNote, HelpPage, Offer, PastOrder
 
 PAGE_SIZE = 10
+MYSELF = "myself"  # Finds the lines of orders that are for nobody else.
 
 
 class _Words(msgspec.Struct):
@@ -85,7 +86,7 @@ def order_entry(order: PastOrder) -> Entry:
     parts = (
         whole
         | terms(f"{line.title} {line.category} {line.product_id} {line.sku} {' '.join(line.options.values())}")
-        | terms(line.recipient)
+        | terms(line.recipient or MYSELF)
         | terms(line.note)
         for line in order.lines
     )

@@ -115,25 +115,11 @@ class _Request:
         self.is_allowed = ruling.refund is not None
         order = self._order(case)
         if case.action == "change_address":
-            self._address_id = (draft.addresses[1:] or [draft.add_address("Depot" if draft.is_office else "Work")])[
-                0
-            ].id
+            other, *_ = draft.addresses[1:] or [draft.add_address("Depot" if draft.is_office else "Work")]
+            self._address_id = other.id
             draft.look(ACCOUNT, "account", ["addresses"])
         draft.items.append(self._words(case))
-        question = draft.say(f"again_{case.action}", label=self.label)
-        product = "" if case.action == "change_address" else self.item.product_id
-        goal = Action(
-            id=self.goal,
-            label=self.label,
-            action=case.action,  # type: ignore[arg-type]
-            order_id=order.id,
-            product_id=product,
-            act=self._act(case, ruling),
-            question=question,
-        )
-        draft.look(FOLLOW_UP, "help", query=f"returns {self.category}") if any(
-            each.category for each in draft.policy.about(self.category)
-        ) else None
+        goal = self._goal(case, ruling)
         if (
             draft.level >= 16
             and self.is_allowed
@@ -141,7 +127,8 @@ class _Request:
             and self._condition == "stated"
             and draft.chance(0.08)
         ):
-            return self._withdraw(goal, order, case)
+            self._withdraw(goal, order, case, Plan())
+            return
         draft.goals.append(goal)
         draft.plan |= self._doing(case, ruling)
         if not self.is_allowed:
@@ -169,9 +156,57 @@ class _Request:
             draft.decide(self.goal, factor.text, self._doing(case, factor.wrong), factor.where, sources, factor.hops)
         if case.action == "exchange":
             draft.views.append((PRODUCTS, self.item.product_id))
-        if draft.is_office and case.action == "return" and ruling.refund and draft.room > 0 and draft.chance(0.3):
-            self._replace(case.price, ruling.refund)
-        return None
+        if draft.is_office and case.action == "return" and ruling.refund and draft.room > 0:
+            is_plain = not (case.is_faulty or case.discount_at_stake or self._condition == "late")
+            if draft.chance(0.3):
+                self._replace(case.price, ruling.refund)
+            elif is_plain and draft.room > 1 and draft.chance(0.4):
+                _Request(draft, claims_membership=False).join(self, order, case)
+
+    def join(self, first: "_Request", order: PastOrder, beside: Case) -> None:
+        """A second return from the order of the first, asked for somewhere else in the list.
+
+        Both must go back at once. If a code's minimum hangs on it, the customer keeps this one after all, and that
+        raises the refund of the first.
+        """
+        draft, policy, price = self.draft, self.draft.policy, self.item.price
+        draw_department_terms(draft, self.category)
+        case = beside._replace(category=self.category, price=price, is_opened=False, is_clearance=False)
+        ruling, refund = policy.rule_on(case), policy.rule_on(beside).refund
+        if not (ruling.refund and refund) or 2 * ruling.refund < price or policy.rule_on(case, slack=-1) != ruling:
+            return
+        discount = draft.pool.round_figure(min(refund, price) / 5)
+        is_coupled = draft.level >= 16 and policy.terms(first.category, case.placed).get("discount_is_reclaimed")
+        note = _discount_note(draft, discount, draft.pool.round_figure(price * 4 / 5)) if is_coupled else ""
+        draft.orders[draft.orders.index(order)] = replace(order, lines=(*order.lines, line_of(self.item)), note=note)
+        self._order_id = order.id
+        draft.items.insert(draft.rng.randrange(len(draft.items)), self._words(case))
+        goal = self._goal(case, ruling)
+        if not is_coupled:
+            draft.goals.append(goal)
+            draft.plan |= self._doing(case, ruling)
+            text = f"{capital(self.label)} must go back with {first.label}, since an order has only one return."
+            self._identify(order, text, Plan(acts={self.goal: None}), case)
+            return
+        lowered = first._doing(beside, Ruling(refund - discount))
+        wave = self._withdraw(goal, order, case, lowered)
+        text = f"With {self.label} kept, the order still meets its code's minimum, so no discount is taken back."
+        sources = [f"late:{wave}", f"order:{order.id}", "help:returns"]
+        draft.decide(first.goal, text, lowered, f"in a later message, and in order {order.id}", sources, 2)
+
+    def _goal(self, case: Case, ruling: Ruling) -> Action:
+        """It also has the reference play read the department's terms."""
+        if any(each.category for each in self.draft.policy.about(self.category)):
+            self.draft.look(FOLLOW_UP, "help", query=f"returns {self.category}")
+        return Action(
+            id=self.goal,
+            label=self.label,
+            action=case.action,  # type: ignore[arg-type]
+            order_id=self._order_id,
+            product_id="" if case.action == "change_address" else self.item.product_id,
+            act=self._act(case, ruling),
+            question=self.draft.say(f"again_{case.action}", label=self.label),
+        )
 
     def _draw(self, action: ActionName, allowed: bool | None, is_first: bool) -> Case:
         """Of several fair cases with the wanted answer, the one that fills most of the room."""
@@ -311,11 +346,7 @@ class _Request:
             other = draft.some_item(draft.take_product()[1])
             lines.append(line_of(other))
             minimum = rounded(other.price + case.price / 2, draft.pool.currency)
-            money = draft.pool.money
-            note = (
-                f"Code THANKYOU took {money(case.discount_at_stake)} off this order, on a minimum of "
-                f"{money(minimum)}. Line prices are before that."
-            )
+            note = _discount_note(draft, case.discount_at_stake, minimum)
             if not draft.policy.terms(case.category, case.placed).get("discount_is_reclaimed") or case.is_faulty:
                 lines, note = lines[:1], ""  # What such a return gives back would not be settled by any page.
         transit = (case.delivered - case.placed).days if case.delivered else age + draft.rng.randint(4, 8)
@@ -377,15 +408,17 @@ class _Request:
     def _doing(self, case: Case, ruling: Ruling) -> Plan:
         return Plan(acts={self.goal: self._act(case, ruling)}, answers={self.goal: NO * (ruling.refund is None)})
 
-    def _withdraw(self, goal: Action, order: PastOrder, case: Case) -> None:
+    def _withdraw(self, goal: Action, order: PastOrder, case: Case, until_then: Plan) -> int:
+        """Returns the number of the card at which the customer says so."""
         draft, slip = self.draft, Plan(acts={self.goal: goal.act})
         draft.goals.append(replace(goal, act=None, is_withdrawn=True))
-        wave = draft.later(draft.say("late_keep", label=self.label), slip)
+        wave = draft.later(draft.say("late_keep", label=self.label), slip | until_then)
         self._identify(order, "", slip, case)
         text = f"The customer decides to keep {self.label}."
         draft.decisions[-1] = replace(
             draft.decisions[-1], text=text, where="in a later message", sources=(f"late:{wave}",)
         )
+        return wave
 
     def _replace(self, paid: Decimal, refund: Decimal) -> None:
         """The refund is the budget for something else, and the price that was paid would buy a dearer one."""
@@ -417,6 +450,11 @@ class _Request:
         draft.decide(
             goal, text, buying(goal, beyond[0][1]), "in the request and the returns policy", ["help:returns"], 2
         )
+
+
+def _discount_note(draft: Draft, discount: Decimal, minimum: Decimal) -> str:
+    off, least = draft.pool.money(discount), draft.pool.money(minimum)
+    return f"Code THANKYOU took {off} off this order, on a minimum of {least}. Line prices are before that."
 
 
 def _names(thing: Thing, item: Item, order: PastOrder) -> tuple[str, ...]:

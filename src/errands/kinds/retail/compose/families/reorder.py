@@ -12,6 +12,7 @@ from errands.kinds.retail.compose.voice import Person, capital, day_text
 from errands.kinds.retail.model.events import Item
 from errands.kinds.retail.model.goals import Buy
 from errands.kinds.retail.model.task import Fact, Subject
+from errands.kinds.retail.store.records import MYSELF
 
 _TRIES = 200
 _ON_THE_ACCOUNT = ("which", "size", "color", "brand", "material")
@@ -117,7 +118,7 @@ class _Reorder:
         draft.subjects.append(Subject(id=goal, label=self.label, names=names, facts=self._facts))
         draft.plan.lines.update(buying(goal, self.right, self.quantity).lines)
         draft.look(
-            ACCOUNT, "account", [source, *self._sources], query=f"{self.person.name} {self.thing.name.noun}".strip()
+            ACCOUNT, "account", [source, *self._sources], query=f"{self.person.name or MYSELF} {self.thing.name.noun}"
         )
         draft.views += [(PRODUCTS, self.kept.product_id), (DETAILS, self.right.product_id)]
 
@@ -143,11 +144,7 @@ class _Reorder:
             return self._returned()
         self.draft.taken_things.add((other.name, self.thing.head))
         note = f"Entered under the wrong name. It was for {other.name}."
-        return (
-            self._decoy(note, f"was for {other.name}", item)
-            if self.person.name
-            else self._decoy("", f"was for {other.name}", item, other.name)
-        )
+        return self._decoy(note, f"was for {other.name}", item)
 
     def _commonest(self) -> bool:
         item, ages = self._other(), self.draft.rng.sample(range(self._age + 30, self._age + 400), 3)
@@ -159,7 +156,9 @@ class _Reorder:
         """The order says only that there was a support case, and the case says that the item went back."""
         draft, item, case, age = self.draft, self._other(), self.draft.new_case(), self._newer()
         order = draft.add_order(age, [line_of(item, self.person.name, f"See support case {case}.")])
-        ending = draft.rng.choice(("It was sent back and refunded.", "The parcel was lost, and was refunded in full."))
+        ending = draft.rng.choice(
+            ("It was sent back and refunded.", "It came damaged, was collected, and was refunded.")
+        )
         source = draft.add_note(f"Support case {case}", f"Order {order.id}. {ending} Closed.", age - 9, case)
         draft.look(FOLLOW_UP, "account", [source], query=case)
         self._sources.append(f"order:{order.id}")
@@ -194,7 +193,7 @@ class _Reorder:
         """Two were bought to try. Which one stayed is in a note on the account, or else only the customer knows."""
         draft, other = self.draft, self._other()
         is_asked = draft.chance(0.5) if is_asked is None else is_asked
-        note = "One of two bought to try. The other was given away."
+        note = "One of two different ones ordered that day to try. Only one was kept."
         self._line = line_of(self.kept, self.person.name, note)
         order = draft.add_order(self._age, [line_of(other, self.person.name, note)])
         self._sources.append(f"order:{order.id}")
@@ -290,11 +289,9 @@ class _Reorder:
 
     # Shared
 
-    def _decoy(self, note: str, fate: str, item: Item | None = None, recipient: str | None = None) -> bool:
+    def _decoy(self, note: str, fate: str, item: Item | None = None) -> bool:
         item = item or self._other()
-        order = self.draft.add_order(
-            self._newer(), [line_of(item, self.person.name if recipient is None else recipient, note)]
-        )
+        order = self.draft.add_order(self._newer(), [line_of(item, self.person.name, note)])
         return self._note(
             f"A newer one, {self._name(item)}, {fate}.", item, f"in order {order.id}", f"order:{order.id}"
         )
