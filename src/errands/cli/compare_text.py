@@ -36,7 +36,7 @@ class _Scale(NamedTuple):
         return f"{self.signed(difference['low'])} to {self.signed(difference['high'])}"
 
 
-_SCALES = {
+SCALES = {
     "pass_rate": _Scale("pass rate", 1, 100, "%", " points"),
     "reward": _Scale("reward", 3),
     "score": _Scale("score", 3),
@@ -61,7 +61,7 @@ def show_gate(comparison: JsonObject, margin: float, failures: list[str]) -> Non
         bluntest = max(pairs, key=lambda pair: pair["detectable_gap"])
         gap, tasks = bluntest["detectable_gap"], count(bluntest["tasks"], "task")
         caution = " The margin is smaller, so chance can decide this gate." if margin < gap else ""
-        size = _SCALES[comparison["measure"]].size(gap)
+        size = SCALES[comparison["measure"]].size(gap)
         _aside(f"The smallest gap that {tasks} can detect is about {size}.{caution}")
 
 
@@ -71,15 +71,15 @@ def _aside(text: str) -> None:
 
 
 def _show_two(comparison: JsonObject) -> None:
-    (pair,), scale, beside = comparison["pairs"], _SCALES[comparison["measure"]], comparison["beside"]
-    line((_answer(pair, scale), f"bold {_COLOURS[pair['verdict']]}"))
+    (pair,), scale, beside = comparison["pairs"], SCALES[comparison["measure"]], comparison["beside"]
+    line((pair_answer(pair, scale), f"bold {_COLOURS[pair['verdict']]}"))
     if not pair["tasks"]:
         return
     if pair["verdict"] == "unclear":
         line(_what_would_settle(pair, scale))
     line()
     head = _heading("", pair["a"], pair["b"], "difference", "95% interval", "p")
-    table([head, _measure_row(pair, scale), _measure_row(pair[beside], _SCALES[beside])], right=(1, 2, 3, 5))
+    table([head, _measure_row(pair, scale), _measure_row(pair[beside], SCALES[beside])], right=(1, 2, 3, 5))
     line()
     _show_tasks(pair, is_record=comparison["runs"][1]["recorded"])
 
@@ -97,7 +97,7 @@ def _show_tasks(pair: JsonObject, *, is_record: bool) -> None:
         line("See a loss: ", (example_command(record, {"task_id": lost[0]}), "cyan"), indent=2)
 
 
-def _answer(pair: JsonObject, scale: _Scale) -> str:
+def pair_answer(pair: JsonObject, scale: _Scale) -> str:
     a, b, gap = pair["a"], pair["b"], pair["difference"]["mean"]
     if gap is None:
         return f"No answer yet: no task is scored in both {a} and {b}."
@@ -121,13 +121,13 @@ def _measure_row(contrast: JsonObject, scale: _Scale) -> list[Styled]:
 
 def _show_ablation(comparison: JsonObject) -> None:
     measure, beside, runs = comparison["measure"], comparison["beside"], comparison["runs"]
-    scale, firsts = _SCALES[measure], against_first(comparison)
+    scale, firsts = SCALES[measure], against_first(comparison)
     line((_ablation_answer(firsts), "bold"))
     line()
     contrasts = ("difference", "95% interval", "p", "won", "lost", "")
-    rows = [_heading("run", scale.label, _SCALES[beside].label, *contrasts)]
+    rows = [_heading("run", scale.label, SCALES[beside].label, *contrasts)]
     for run, pair in zip(runs, [None, *firsts], strict=True):
-        levels = scale.level(run[measure]["mean"]), _SCALES[beside].level(run[beside])
+        levels = scale.level(run[measure]["mean"]), SCALES[beside].level(run[beside])
         rows.append([run["run"], *levels, *(_pair_cells(pair, scale) if pair else [*[""] * 5, ("baseline", "dim")])])
     table(rows, right=(1, 2, 3, 5, 6, 7))
     line()

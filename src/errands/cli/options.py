@@ -32,3 +32,5 @@ MinPassRate = Annotated[
     float | None,
     Option(metavar="RATE", callback=_rate, help="Exit with status 1 below this pass rate (or score), from 0 to 1."),
 ]
+Junit = Annotated[Path | None, Option(metavar="FILE", help="Also write it as JUnit XML, for a CI system.")]
+Markdown = Annotated[Path | None, Option(metavar="FILE", help="Also write it as Markdown, for a pull request.")]

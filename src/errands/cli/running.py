@@ -83,8 +83,10 @@ def report(
     run: Annotated[Path, Argument(metavar="RUN", help="A run folder, a folder of runs, or an archive.")],
     checks: Annotated[bool, Option("--checks", help="List every check, not only the most failed.")] = False,
     html: Annotated[Path | None, Option(metavar="FILE", help="Also write it as one web page, to share.")] = None,
+    junit: options.Junit = None,
+    markdown: options.Markdown = None,
     with_attachment_content: Annotated[
-        bool, Option("--with-attachment-content", help="Let the page's reasons and errors quote your attachments.")
+        bool, Option("--with-attachment-content", help="Let the files' reasons and errors quote your attachments.")
     ] = False,
     json: options.Json = False,
 ) -> None:
@@ -95,7 +97,7 @@ def report(
       errands report runs/mine
       errands report dataset --html report.html
     """
-    if with_attachment_content and not html:
+    if with_attachment_content and not (html or junit or markdown):
         raise BadParameter("--with-attachment-content is for the page to share, so give it with --html")
 
     from errands.cli.display import show_report
@@ -108,6 +110,10 @@ def report(
         from errands.viewer.share import write_page
 
         write_page(runs, document, html, with_attachment_content=with_attachment_content)
+    if junit or markdown:
+        from errands.cli.ci_files import write_report
+
+        write_report(runs, document, junit, markdown, quotes_attachments=with_attachment_content)
     if json:
         print_json(document)
     else:
@@ -157,6 +163,8 @@ def compare(
         list[Path], Argument(metavar="A B [C...]", help="Runs or archives, the baseline first; or one folder of runs.")
     ],
     fail_if_worse: Annotated[float | None, Option(metavar="MARGIN", callback=_margin, help=_GATE)] = None,
+    junit: options.Junit = None,
+    markdown: options.Markdown = None,
     json: options.Json = False,
 ) -> None:
     """Say whether one run is better than another, task by task.
@@ -175,7 +183,11 @@ def compare(
     comparison = archives.compare(*runs)
     (print_json if json else show_comparison)(comparison)
     show_warnings(comparison)
+    failures = [] if fail_if_worse is None else gate_failures(comparison, fail_if_worse)
+    if junit or markdown:
+        from errands.cli.ci_files import write_comparison
+
+        write_comparison(comparison, fail_if_worse, failures, junit, markdown)
     if fail_if_worse is not None:
-        failures = gate_failures(comparison, fail_if_worse)
         show_gate(comparison, fail_if_worse, failures)
         raise Exit(1 if failures else 0)
