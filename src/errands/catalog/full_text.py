@@ -3,9 +3,11 @@
 It is apart from the first, whose ranking stored shop episodes depend on, and which every import has to build.
 """
 
+import re
 from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
+from urllib.parse import unquote
 
 import tantivy
 from tantivy import Occur, Query
@@ -15,7 +17,7 @@ from errands.catalog.model import Listing
 from errands.catalog.query import Filter
 from errands.catalog.terms import name_key
 
-FULL_TEXT = "full-text-1"  # Raise the number when what is indexed changes.
+FULL_TEXT = "full-text-2"  # Raise the number when what is indexed changes.
 _BOOSTS = {"name": 4.0, "facts": 1.5, "description": 0.5}
 _LONGEST_NAME = 500
 _LONGEST_DESCRIPTION = 4000
@@ -29,6 +31,15 @@ def write_full_text(folder: Path, listings: Iterable[tuple[int, Listing]]) -> No
         builder.add_text_field(name, tokenizer_name="raw", index_option="basic")
     builder.add_integer_field("offset", fast=True)
     write_documents(folder, builder.build(), (_document(offset, listing) for offset, listing in listings))
+
+
+def name_forms(name: str) -> list[str]:
+    """A name as it is indexed. A link is also known by the end of its path, whatever host it is on."""
+    name = name.casefold()
+    if not name.startswith(("http://", "https://", "/")):
+        return [name]
+    page = unquote(re.split("[?#]", name)[0].rstrip("/").rpartition("/")[2])
+    return [name, *filter(None, [re.sub(r"\.(?:html?|json|js|php)$", "", page)])]
 
 
 class FullTextIndex(SearchIndex):
@@ -63,8 +74,9 @@ def _document(offset: int, listing: Listing) -> tantivy.Document:
     document = tantivy.Document()
     for field, text in texts.items():
         document.add_text(field, " ".join(search_terms(text)))
-    for alias in dict.fromkeys((listing.id, *(variant.sku for variant in listing.variants))):
-        document.add_text("alias", alias.casefold()[:_LONGEST_NAME])
+    names = (listing.id, *listing.aliases, *(name for each in listing.variants for name in (each.sku, *each.aliases)))
+    for alias in dict.fromkeys(form for name in names for form in name_forms(name)):
+        document.add_text("alias", alias[:_LONGEST_NAME])
     document.add_text("brand", name_key(listing.brand))
     for part in listing.category_path:
         document.add_text("category", name_key(part))

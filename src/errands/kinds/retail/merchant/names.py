@@ -7,11 +7,11 @@ from errands.catalog.catalog import Catalog
 from errands.catalog.importers.cells import shown
 from errands.catalog.model import Listing
 from errands.catalog.query import Filter
+from errands.catalog.references import find_product
 from errands.catalog.terms import name_key, nouns, singular, words
 from errands.kinds.retail.compose.draft import Draft
 from errands.kinds.retail.compose.pool import product_name
 from errands.kinds.retail.merchant.form import Form
-from errands.kinds.retail.store.storefront import find_listing
 
 _CANDIDATES = 50
 _HINTS = 5
@@ -42,8 +42,8 @@ def brand_named(form: Form, catalog: Catalog) -> str:
 
 def products_named(form: Form, catalog: Catalog, given: str) -> list[Listing]:
     """By an id, a handle, a SKU, an address or a name. It gives several only if they have one and the same name."""
-    if found := find_listing(catalog, given):
-        return [found]
+    if found := find_product(catalog, given):
+        return [found.listing]
     words, near = set(nouns(given)), catalog.matching(given, Filter(), _CANDIDATES)
     fitting = [each for each in near if words <= set(nouns(f"{product_name(each)} {each.category_path[-1]}"))]
     fitting = [each for each in fitting if words >= set(nouns(each.title))] or fitting

@@ -14,6 +14,7 @@ from errands.catalog.catalog import Catalog
 from errands.catalog.flags import truth
 from errands.catalog.importers.cells import identifier, label, one_line, plain_text, shown
 from errands.catalog.model import MAX_FIELD_BYTES, Listing
+from errands.catalog.references import find_product
 from errands.catalog.values import is_placeholder
 from errands.core.data import load_data
 from errands.core.errors import InputError
@@ -21,7 +22,7 @@ from errands.core.text import count
 from errands.files.record import FileRecord, number
 from errands.files.source import RecordFile
 from errands.files.table import column_key
-from errands.kinds.retail.store.storefront import ProductReview, find_listing
+from errands.kinds.retail.store.storefront import ProductReview
 
 MOST_REVIEWS, LONGEST_REVIEW = 8, 600  # Ten pages are opened at once, and must fit a model's context.
 _EMAIL = re.compile(r"(?<![\w.+'-])[\w.+'-]+@[\w-]+(?:\.[\w-]+)+")
@@ -81,8 +82,8 @@ class _ReviewedProducts:
         self._catalog, self.find = catalog, cache(self._find)
 
     def _find(self, cell: str) -> Listing | None:
-        if found := find_listing(self._catalog, identifier(cell)):
-            return found
+        if found := find_product(self._catalog, identifier(cell)):
+            return found.listing
         titled = self._by_title.get(label(cell).casefold(), [])
         return self._catalog.listing(titled[0]) if len(titled) == 1 else None
 

@@ -9,6 +9,7 @@ from decimal import Decimal
 from msgspec.structs import replace
 
 from errands.catalog.money import rounded
+from errands.catalog.references import find_variant
 from errands.core.codec import JsonObject
 from errands.core.errors import ToolError
 from errands.kinds.retail.model.goals import Act, ActionName
@@ -124,7 +125,11 @@ class Backend:
         return entry._replace(shown=self._orders[name]) if name in self._changed else entry
 
     def _line(self, order: PastOrder, product_id: str | None, sku: str | None) -> OrderLine:
-        product = self._stockroom.listing(product_id).id if product_id else None
+        product = None
+        if product_id:
+            listing, variant = self._stockroom.named(product_id)
+            variant = find_variant(listing, sku) if sku else variant
+            product, sku = listing.id, variant.sku if variant else sku
         found = [each for each in order.lines if product in (None, each.product_id) and sku in (None, "", each.sku)]
         if len(found) != 1:
             held = "; ".join(f"{each.title} ({each.product_id}, {each.sku})" for each in order.lines)

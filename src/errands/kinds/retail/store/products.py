@@ -72,7 +72,7 @@ def product_page(stockroom: Stockroom, listing: Listing, reviews: Sequence[Produ
         "category": " > ".join(listing.category_path),
         "facts": listing.facts,
         "description": description[:MAX_DESCRIPTION] + "..." * (len(description) > MAX_DESCRIPTION),
-        "variants": listing.variants,
+        "variants": [msgspec.structs.replace(each, aliases=()) for each in listing.variants],
         "notes": stockroom.layer.notes.get(listing.id),
         "reviews": reviews,
     }

@@ -6,11 +6,11 @@ from msgspec.structs import replace
 
 from errands.catalog.catalog import Catalog
 from errands.catalog.model import Listing, Variant, variant_key
+from errands.catalog.references import find_product, find_variant
 from errands.core.errors import ToolError
 from errands.kinds.retail.model.events import Bought, Item
 from errands.kinds.retail.model.layer import Layer
 from errands.kinds.retail.model.task import Pick
-from errands.kinds.retail.store.storefront import find_listing
 
 _SKUS_NAMED = 30
 
@@ -44,26 +44,28 @@ class Stockroom:
             )
         return self._changed[name]
 
+    def named(self, reference: str) -> tuple[Listing, Variant | None]:
+        """The product that has this id, handle, SKU or link, and the variant if it names one."""
+        if found := find_product(self.catalog, reference):
+            listing = self.current(found.listing)
+            return listing, found.variant and find_variant(listing, found.variant.sku)
+        for listing in map(self.current, filter(None, map(self.catalog.listing, self.layer.packs))):
+            if pack := find_variant(listing, reference):
+                return listing, pack
+        raise ToolError(f"There is no product `{reference.strip()[:80]}`. `search` gives each product's `product_id`.")
+
     def listing(self, reference: str) -> Listing:
-        """By its id, its handle, its address or one of its SKUs."""
-        reference = reference.strip()
-        if found := find_listing(self.catalog, reference):
-            return self.current(found)
-        for product_id, packs in self.layer.packs.items():
-            if any(pack.sku.casefold() == reference.casefold() for pack in packs):
-                return self.listing(product_id)
-        raise ToolError(f"There is no product `{reference[:80]}`. `search` gives each product's `product_id`.")
+        return self.named(reference)[0]
 
     def variant(self, product_id: str | None, sku: str | None) -> tuple[Listing, Variant]:
         """Either name is enough where it leaves no doubt."""
         if not (reference := product_id or sku):
             raise ToolError("Each line needs a `product_id` and a `sku`.")
         listing = self.listing(reference)
-        wanted = (sku or reference).strip()
-        found = [each for each in listing.variants if each.sku == wanted]
-        found = found or [each for each in listing.variants if each.sku.casefold() == wanted.casefold()]
-        if found or (not sku and len(listing.variants) == 1):
-            return listing, (found or listing.variants)[0]
+        if found := find_variant(listing, sku or reference):
+            return listing, found
+        if not sku and len(listing.variants) == 1:
+            return listing, listing.variants[0]
         skus = ", ".join(each.sku for each in listing.variants[:_SKUS_NAMED])
         lack = f"has no variant `{sku[:80]}`" if sku else "needs a `sku`"
         raise ToolError(f"{listing.title} {lack}. Its SKUs are: {skus}.")

@@ -2,12 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from urllib.parse import unquote
 
 import msgspec
 
 from errands.catalog.catalog import Catalog
-from errands.catalog.model import Listing
 from errands.kinds.retail.model.task import RetailTask
 from errands.kinds.retail.store.records import Records, help_entry, note_entry, offer_entry, order_entry
 
@@ -18,14 +16,6 @@ class ProductReview(msgspec.Struct, frozen=True, omit_defaults=True):
     rating: float | None = None  # Out of 5.
     title: str = ""
     text: str = ""
-
-
-def find_listing(catalog: Catalog, reference: str) -> Listing | None:
-    """By its id, its handle, its address or one of its SKUs."""
-    names = dict.fromkeys((reference, unquote(reference.partition("?")[0].rstrip("/").rpartition("/")[2])))
-    if found := next(filter(None, map(catalog.listing, names)), None):
-        return found
-    return next((listings[0] for listings in map(catalog.known_as, names) if len(listings) == 1), None)
 
 
 class _Indexes:

@@ -7,6 +7,8 @@ from msgspec.structs import replace
 from errands.catalog.catalog import Catalog
 from errands.catalog.model import Listing, Variant
 from errands.catalog.query import Filter
+from errands.catalog.references import find_product, find_variant
+from errands.core.codec import JsonObject
 from errands.core.errors import ToolError
 from errands.kinds.shop.events import Item
 
@@ -18,6 +20,16 @@ class Market:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
         self._changed: dict[str, tuple[Listing, Listing]] = {}  # Each listing as it was, and as it is.
+
+    def with_own_names(self, args: JsonObject) -> JsonObject:
+        """A call's arguments, with the catalog's ids and SKUs in place of the platform's ids, handles and links."""
+        if "product_ids" in args:
+            found = ((each, find_product(self.catalog, each)) for each in args["product_ids"])
+            return args | {"product_ids": [named.listing.id if named else each for each, named in found]}
+        if not (args.get("product_id") and (named := find_product(self.catalog, args["product_id"]))):
+            return args
+        variant = find_variant(named.listing, args["sku"]) if args.get("sku") else None
+        return args | {"product_id": named.listing.id} | ({"sku": variant.sku} if variant else {})
 
     def listing(self, product_id: str) -> Listing:
         listing = self.catalog.listing(product_id)

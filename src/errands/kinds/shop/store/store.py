@@ -19,7 +19,7 @@ from errands.kinds.shop.store import pages
 from errands.kinds.shop.store.market import Market
 from errands.kinds.shop.store.shown import ShownProducts
 from errands.kinds.shop.store.timeline import TaskTimeline
-from errands.kinds.shop.task.model import SPEECH_RULES, ShopTask
+from errands.kinds.shop.task.model import ALIAS_RULES, SPEECH_RULES, ShopTask
 from errands.kinds.shop.task.rules import budget_of, places_of
 from errands.kinds.shop.task.situation import MarketChange, Requirement, Transition, Utterance
 from errands.speech.conduct import misconduct
@@ -56,6 +56,7 @@ class Store(Environment):
 
     def act(self, name: str, args: JsonObject, step: int, group: int) -> Effect:
         self._group, self._events = group, []
+        args = self._market.with_own_names(args) if self.task.rules >= ALIAS_RULES else args
         observation: JsonObject = getattr(self, name)(**args)
         ends = name == "place_test_order"
         if self._timeline.pending and not ends and (transition := self._timeline.fire_next(step, self._shopper.told)):

@@ -11,6 +11,7 @@ from errands.kinds.shop.task.situation import Requirement, Situation
 
 RULES = 3  # The version that new tasks get. Raise it whenever a play would be shown or graded in another way.
 SPEECH_RULES = 3  # From this version on, messages are checked for truth and conduct.
+ALIAS_RULES = 3  # From this version on, the platform's own ids and links name a product too.
 CLOSEST = "closest"  # The table of the items that may be named when nothing fits.
 PRICE = "price"  # The values that list every item on offer at the start, with its price.
 
