@@ -191,12 +191,16 @@ class McpServer:
         elif server is None:  # Not 401, which would send a client looking for OAuth.
             await error_response(404, "no episode is here; use ERRANDS_MCP_URL")(scope, receive, send)
         else:
-            # The episode is all the state there is, so nothing of the transport needs to outlive a request.
-            transport = StreamableHTTPSessionManager(
-                server, stateless=True, json_response=True, max_request_body_size=MAX_REQUEST_BYTES
-            )
-            async with transport.run():
-                await transport.handle_request(scope, receive, send)
+            await answer_over_http(server, scope, receive, send)
+
+
+async def answer_over_http(server: Server[Any], scope: Scope, receive: Receive, send: Send) -> None:
+    """The episode is all the state there is, so nothing of the transport needs to outlive a request."""
+    transport = StreamableHTTPSessionManager(
+        server, stateless=True, json_response=True, max_request_body_size=MAX_REQUEST_BYTES
+    )
+    async with transport.run():
+        await transport.handle_request(scope, receive, send)
 
 
 async def _say(shared: SharedEpisode, request: Request) -> Response:

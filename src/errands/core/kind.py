@@ -101,6 +101,9 @@ class Kind:
     commands: ClassVar[Mapping[str, str]] = {}
     export_formats: ClassVar[Mapping[str, str]] = {}
     import_formats: ClassVar[Mapping[str, str]] = {}
+    # Other protocols that `errands serve` speaks for an episode, each at its `NAME_url`. Each is a function from a
+    # `SharedEpisode`, its suite, its task's id and that URL to an ASGI application.
+    protocols: ClassVar[Mapping[str, str]] = {}
     datasets: ClassVar[tuple[str, ...]] = ()  # The publishers whose archives hold errands of this kind.
 
     file: UserFile | None = None  # The file that it was loaded from, if it is not installed.

@@ -13,7 +13,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from errands.bridges.http.docs import docs_page
-from errands.bridges.http.routes import EpisodeHost, routes
+from errands.bridges.http.routes import EpisodeHost, add_routes
 from errands.bridges.serving import LocalOnly, error_response, serve_app
 from errands.bridges.shared_episode import MAX_REQUEST_BYTES, HttpError
 from errands.core.codec import encode
@@ -34,8 +34,15 @@ def serve(host: EpisodeHost, listener: socket.socket, on_ready: Callable[[str], 
 
 def create_app(host: EpisodeHost) -> FastAPI:
     # FastAPI's own documentation pages load their scripts from other hosts.
-    app = FastAPI(title="Errands", version=VERSION, description=_SUMMARY, docs_url=None, redoc_url=None)
-    app.include_router(routes(host))
+    app = FastAPI(
+        title="Errands",
+        version=VERSION,
+        description=_SUMMARY,
+        docs_url=None,
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    add_routes(app.router, host)
     app.add_middleware(_JsonBodies)
     app.add_middleware(LocalOnly)
     for kind in (ErrandsError, HTTPException, RequestValidationError, Exception):

@@ -2,10 +2,11 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Set
+from collections.abc import Callable, Set
 from typing import Annotated, Any, NamedTuple, Protocol
 
-from fastapi import APIRouter, Body, Depends
+from fastapi import APIRouter, Body, Depends, Request
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from errands.bridges.http import shapes
 from errands.bridges.oro.session import Session, read_request, unknown_binding
@@ -13,6 +14,7 @@ from errands.bridges.shared_episode import HttpError, SharedEpisode
 from errands.core.codec import JsonObject, decode
 from errands.core.episode import Episode
 from errands.core.errors import InputError
+from errands.core.kind import import_name
 from errands.core.suite import Suite
 from errands.core.verdict import Verdict
 
@@ -41,6 +43,7 @@ class _StartedEpisode(NamedTuple):
     task_id: str
     shared: SharedEpisode
     session: Session  # Its id is the episode's.
+    apps: dict[str, ASGIApp]  # For the kind's other protocols, each made at its first request.
 
 
 class _EpisodeRegistry:
@@ -62,7 +65,7 @@ class _EpisodeRegistry:
             if len(self._episodes) >= MAX_EPISODES:
                 self._host.finish(self._episodes.popitem(last=False)[1].shared.episode)
             shared = SharedEpisode(self._host.start(task_id))
-            started = _StartedEpisode(task_id, shared, Session(shared))
+            started = _StartedEpisode(task_id, shared, Session(shared), {})
             self._task_ids.add(task_id)
             self._episodes[started.session.id] = started
             return started
@@ -86,6 +89,25 @@ class _EpisodeRegistry:
         raise HttpError(409, "every task has been played; give a `task_id` to play one again")
 
 
+class _ProtocolMount:
+    """Passes a request on to its episode's own application for one of the kind's protocols."""
+
+    def __init__(self, name: str, suite: Suite, find: Callable[[str], _StartedEpisode]) -> None:
+        self._name, self._suite, self._find = name, suite, find
+        self._make_app = import_name(suite.definition.protocols[name])
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        started = self._find(scope["path_params"]["episode_id"])
+        if self._name not in started.apps:
+            url = _protocol_url(Request(scope), started, self._name)
+            started.apps[self._name] = self._make_app(started.shared, self._suite, started.task_id, url)
+        await started.apps[self._name](scope, receive, send)
+
+
+def _protocol_url(request: Request, started: _StartedEpisode, name: str) -> str:
+    return f"{request.url.scheme}://{request.url.netloc}/episodes/{started.session.id}/{name}"
+
+
 _ORO_EXAMPLE = {"session_id": "...", "step": 1, "action": {"name": "search", "args": {"query": "rain jacket"}}}
 
 
@@ -94,9 +116,8 @@ def _errors(meanings: dict[int, str]) -> dict[int | str, dict[str, Any]]:
     return {status: {"model": shapes.Problem, "description": text} for status, text in meanings.items()}
 
 
-def routes(host: EpisodeHost) -> APIRouter:
+def add_routes(router: APIRouter, host: EpisodeHost) -> None:
     registry = _EpisodeRegistry(host)
-    router = APIRouter(generate_unique_id_function=lambda route: route.name)
     no_episode = _errors({404: "There is no such episode."})
 
     def find(episode_id: str) -> _StartedEpisode:
@@ -116,7 +137,7 @@ def routes(host: EpisodeHost) -> APIRouter:
         status_code=201,
         responses=_errors({404: "There is no such task.", 409: "No task was named, and every one has been played."}),
     )
-    def start_episode(start: shapes.Start | None = None) -> shapes.Started:
+    def start_episode(request: Request, start: shapes.Start | None = None) -> shapes.Started:
         """Start an episode. Clients that name no task never get the same one."""
         started = registry.start(start.task_id if start else None)
         episode = started.shared.episode
@@ -127,6 +148,7 @@ def routes(host: EpisodeHost) -> APIRouter:
             tools=episode.tools,
             max_calls=episode.max_calls,
             problem_data=started.session.problem_data,
+            **{f"{name}_url": _protocol_url(request, started, name) for name in host.suite.definition.protocols},
         )
 
     @router.post("/episodes/{episode_id}/call", responses=no_episode)
@@ -167,4 +189,5 @@ def routes(host: EpisodeHost) -> APIRouter:
             raise unknown_binding()
         return started.session.answer(request)
 
-    return router
+    for name in host.suite.definition.protocols:
+        router.mount(f"/episodes/{{episode_id}}/{name}", _ProtocolMount(name, host.suite, find))

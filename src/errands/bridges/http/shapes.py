@@ -52,6 +52,10 @@ class Tasks(BaseModel):
 
 
 class Started(BaseModel):
+    """It also has a `NAME_url` for each other protocol that the kind speaks, such as `ucp_url` for retail."""
+
+    model_config = ConfigDict(extra="allow")
+
     episode_id: str = Field(description="Names the episode in other routes. Whoever knows it can play the episode.")
     task_id: str = Field(description="The task that is being played.")
     request: str = Field(description="What the person asked for.")

@@ -1,7 +1,7 @@
 """Retail as a kind of errand."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from msgspec.structs import replace
 
@@ -55,6 +55,7 @@ class Retail(Kind):
     audit = _own("audit.attack:RetailAudit")
     display = _own("display:RetailDisplay")
     pages = _own("pages.view:RetailPages")
+    protocols: ClassVar = {"ucp": "errands.kinds.retail.ucp.bindings:ucp_app"}
 
     def verdict_of_error(self, task: Any, outcome: Outcome) -> Verdict:
         return replace(Verdict.of_error(outcome), metrics={"level": task.level, "progress": 0.0})
