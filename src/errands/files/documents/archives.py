@@ -4,6 +4,8 @@ import gzip
 import io
 import zipfile
 import zlib
+from collections.abc import Callable
+from functools import partial
 
 from errands.files.documents import limits
 from errands.files.documents.archive_limits import check_archive, count_unpacked, load_member, open_archive
@@ -12,7 +14,6 @@ from errands.files.documents.formats import read_source
 from errands.files.documents.model import InputFile
 from errands.files.encoding import guess_encoding
 from errands.files.errors import BombError, UnreadableError, damaged, too_large
-from errands.files.zips import ZipArchive
 
 _LISTED = 2000
 _UTF8_NAME = 0x800
@@ -20,7 +21,7 @@ _UTF8_NAME = 0x800
 
 def read_zip(source: InputFile, builder: DocumentBuilder) -> None:
     """List a zip archive's files, then read each."""
-    _check_depth(builder)
+    check_depth(builder)
     archive = open_archive(source.data)
     broken = check_archive(archive, builder)
     if broken and len(broken) == len(archive.members):
@@ -43,12 +44,12 @@ def read_zip(source: InputFile, builder: DocumentBuilder) -> None:
         builder.members += 1
         with builder.part(name, following=min(len(members), limits.MEMBERS_READ) - done - 1):
             builder.heading(f"File: {name}")
-            _read_member(archive, member, name, builder)
+            read_inner(name, partial(load_member, archive, member), builder)
 
 
 def read_gzip(source: InputFile, builder: DocumentBuilder) -> None:
     """Read the one file in a gzip archive."""
-    _check_depth(builder)
+    check_depth(builder)
     try:
         data = gzip.GzipFile(fileobj=io.BytesIO(source.data)).read(limits.FILE_BYTES + 1)
     except (OSError, EOFError, zlib.error) as error:
@@ -61,11 +62,12 @@ def read_gzip(source: InputFile, builder: DocumentBuilder) -> None:
         read_source(InputFile(name, data), builder)
 
 
-def _read_member(archive: ZipArchive, member: zipfile.ZipInfo, name: str, builder: DocumentBuilder) -> None:
+def read_inner(name: str, load: Callable[[], bytes], builder: DocumentBuilder) -> None:
+    """Read a file that lies inside another. If it cannot be read, that is noted and the reading goes on."""
     with builder.inside(name):
         try:
             # An empty member, such as a package's __init__.py, is no fault of the archive's.
-            if data := load_member(archive, member):
+            if data := load():
                 read_source(InputFile(name, data), builder)
         except BombError:
             raise
@@ -81,7 +83,8 @@ def _names(members: list[zipfile.ZipInfo]) -> list[str]:
     return [unmarked[m].decode(encoding, "replace") if m in unmarked else m.filename for m in members]
 
 
-def _check_depth(builder: DocumentBuilder) -> None:
+def check_depth(builder: DocumentBuilder) -> None:
+    """Refuse an archive that lies inside too many others."""
     if len(builder.within) >= limits.ARCHIVE_DEPTH:
         raise UnreadableError(f"lies inside {limits.ARCHIVE_DEPTH} other archives; unpack those first")
 

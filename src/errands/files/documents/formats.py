@@ -39,6 +39,7 @@ FORMATS = {
     "pdf": DocumentFormat("pdf:read", "pdf"),
     "html": DocumentFormat("html:read", "html htm xhtml"),
     "notebook": DocumentFormat("notebook:read", "ipynb"),
+    "mail": DocumentFormat("mail:read", "eml mbox mht mhtml"),
     "zip": DocumentFormat("archives:read_zip", "zip"),
     "gzip": DocumentFormat("archives:read_gzip", "gz"),
     "png": DocumentFormat("pictures:read", "png"),
@@ -88,7 +89,7 @@ def _kind(source: InputFile, builder: DocumentBuilder) -> str:
         if named:
             raise UnreadableError(f"does not open as .{source.suffix}: it {error}") from error
         raise
-    if named and kind != named and (named, kind) != ("json", "notebook"):
+    if named and kind != named and (named, kind) not in (("json", "notebook"), ("text", "mail")):
         if kind == "zip" and named in ("xlsx", "docx", "pptx"):
             raise damaged(f"it is a zip archive with no {named} document in it")
         builder.note(f"It is named .{source.suffix}, but was read as what it holds: {kind}.")

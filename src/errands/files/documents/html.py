@@ -12,6 +12,7 @@ from lxml.etree import _Element as Element
 from errands.files.documents import limits, pictures
 from errands.files.documents.builder import DocumentBuilder, one_line
 from errands.files.documents.model import InputFile
+from errands.files.documents.ooxml.equations import grouped, joined
 from errands.files.documents.text import text_of
 from errands.files.errors import UnsupportedError
 
@@ -28,6 +29,8 @@ _BLOCKS = {
 _SET_APART = {"button", "label", "select", "textarea"}
 _SPANS = {"colspan": "columns", "rowspan": "rows"}
 _DRAWING = re.compile(r"innerHTML|document\.write|createRoot|createApp|Plotly\.|echarts\.|d3\.select|vegaEmbed")
+_MATH = {"mfrac": "{0}/{1}", "msup": "{0}^{1}", "msub": "{0}_{1}", "msubsup": "{0}_{1}^{2}", "mroot": "root({1}, {0})"}
+_MATH |= {"mover": "({0} with {1} above)", "munder": "{0}_{1}", "munderover": "{0}_{1}^{2}"}
 _LONGEST_SCRIPT = 100_000
 _MOST_TAGS = 1_000_000
 
@@ -49,6 +52,10 @@ def read(source: InputFile, builder: DocumentBuilder) -> None:
     if root is None:
         builder.note_empty()
         return
+    for formula in root.findall(".//math"):
+        text = _formula(formula)
+        formula.clear(keep_tail=True)
+        formula.text = text
     lines = _PageText(builder).lines(root)
     scripts = [script.text.strip() for script in root.iter("script") if script.text and script.text.strip()]
     if not lines and not any(True for _ in root.iter("script", "svg", "canvas", "iframe")):
@@ -106,6 +113,8 @@ class _PageText:
             self._verbatim += 1
         elif tag == "img":
             self._picture(element)
+        elif tag == "option" and "selected" in element.attrib:
+            self._words.append("[selected] ")
         elif tag == "input" and element.get("type") != "hidden":
             shown = "checked" if "checked" in element.attrib else element.get("value") or element.get("placeholder")
             self._words.append(f" [{element.get('type', 'input')}{f': {shown}' if shown else ''}] ")
@@ -161,6 +170,21 @@ class _PageText:
         else:
             self._builder.note("Pictures that the page links to were not fetched.")
             self._words.append(f" [picture: {about or address[:100]}] ")
+
+
+def _formula(node: Element) -> str:
+    """MathML in the notation of Office's equations."""
+    tag, parts = str(node.tag), [_formula(each) for each in node]
+    if tag in _MATH and len(parts) == _MATH[tag].count("{"):
+        shape = "{0} atop {1}" if re.fullmatch(r"0[a-z]*", node.get("linethickness", "")) else _MATH[tag]
+        return shape.format(*map(grouped, parts))
+    if tag == "mfenced":
+        return node.get("open", "(") + ", ".join(parts) + node.get("close", ")")
+    if tag in ("mtable", "mtr"):
+        return f"[{'; '.join(parts)}]" if tag == "mtable" else ", ".join(parts)
+    sorts = ("fraction" if each.tag == "mfrac" else "other" for each in node)
+    text = (node.text or "").strip() + joined(zip(parts, sorts, strict=True))
+    return "" if tag.startswith(("annotation", "mphantom")) else f"√({text})" if tag == "msqrt" else text
 
 
 def _is_heading(tag: str) -> bool:

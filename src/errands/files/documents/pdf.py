@@ -16,6 +16,7 @@ from errands.files.documents import limits, pictures
 from errands.files.documents.builder import DocumentBuilder, abridged, one_line
 from errands.files.documents.isolated import run_isolated
 from errands.files.documents.model import InputFile, OfficeError
+from errands.files.documents.pdf_tables import PdfTables
 from errands.files.errors import UnreadableError, damaged, encrypted
 
 _FEW_CHARS = 20  # A scan may carry a stamp or a page number as text.
@@ -88,13 +89,13 @@ def _read(builder: DocumentBuilder, data: bytes) -> None:
     illustrated: list[int] = []
     fonts: Counter[str] = Counter()
     boxes: dict[str, None] = {}
-    has_text = False
+    has_text, tables = False, PdfTables()
     with builder.part("The text"):
         for index in range(min(len(document), limits.PDF_PAGES)):
             builder.heading(f"Page {index + 1} of {len(document)}")
             try:
                 with closing(document[index]) as page:
-                    text = _SOFT_HYPHEN.sub("-\n", page.get_textpage().get_text_range()).strip()
+                    text = _SOFT_HYPHEN.sub("-\n", tables.text(page.get_textpage(), index))
                     has_text = has_text or bool(text)
                     if _is_scan(page, text):
                         scanned.append(index)
@@ -103,7 +104,7 @@ def _read(builder: DocumentBuilder, data: bytes) -> None:
                     if index < _STYLED_PAGES:
                         fonts.update(_fonts(page))
                         boxes |= {} if text.isascii() else dict.fromkeys(_boxed_letters(page))
-                    builder.write(text or "[no text]", *_annotations(page))
+                    builder.write(text or "[no text]", *dict.fromkeys(_annotations(page)))
             except pdfium.PdfiumError:
                 builder.note_fault(f"has a damaged page, {index + 1}, which could not be read")
         builder.section("Fonts, commonest first", [font for font, _ in fonts.most_common(8)], level=1)
@@ -115,11 +116,14 @@ def _read(builder: DocumentBuilder, data: bytes) -> None:
         builder.note_unchecked(f"Only the first {limits.PDF_PAGES:,} of {len(document):,} pages were read.")
     if attached := document.count_attachments():
         builder.note(f"Files attached to the PDF were not read: {attached}.")
+    if tables.doubtful:
+        pages = _numbers(tables.doubtful)
+        builder.note(f"Pages with a table whose blank cells were worked out from where its text lies: {pages}.")
     if scanned:
         builder.note(f"Pages with no readable text, which must be read from images: {_numbers(scanned)}.")
     if not builder.checking:
         # The first page shows the house style. Scans come before the rest, which have at least their text.
-        for index in dict.fromkeys([*scanned, *sorted({0, *illustrated})]):
+        for index in dict.fromkeys([*scanned, *sorted({0, *illustrated, *tables.doubtful})]):
             _show(document, index, f"Page {index + 1}", builder)
 
 
@@ -217,7 +221,12 @@ def _annotations(page: pdfium.PdfPage) -> Iterator[str]:
     for index in range(min(raw.FPDFPage_GetAnnotCount(page), _OBJECTS_SEEN)):
         annotation = raw.FPDFPage_GetAnnot(page, index)
         kind = raw.FPDFAnnot_GetSubtype(annotation)
-        title, contents, value = (_string(annotation, key) for key in (b"T", b"Contents", b"V"))
+        title, contents, value = (
+            _string(raw.FPDFAnnot_GetStringValue, annotation, key) for key in (b"T", b"Contents", b"V")
+        )
+        if kind == raw.FPDF_ANNOT_WIDGET and (form := page.formenv):  # A field may keep both in its parent.
+            title = _string(raw.FPDFAnnot_GetFormFieldName, form, annotation) or title
+            value = _string(raw.FPDFAnnot_GetFormFieldValue, form, annotation) or value
         raw.FPDFPage_CloseAnnot(annotation)
         if kind == raw.FPDF_ANNOT_WIDGET and (title or value):
             yield f"[form field {title}: {value}]"
@@ -225,10 +234,10 @@ def _annotations(page: pdfium.PdfPage) -> Iterator[str]:
             yield f"[comment{f' by {title}' if title else ''}: {contents}]"
 
 
-def _string(annotation: object, key: bytes) -> str:
-    size = raw.FPDFAnnot_GetStringValue(annotation, key, None, 0)
+def _string(get: Callable[..., int], *arguments: object) -> str:
+    size = get(*arguments, None, 0)
     buffer = ctypes.create_string_buffer(size)
-    raw.FPDFAnnot_GetStringValue(annotation, key, ctypes.cast(buffer, ctypes.POINTER(raw.FPDF_WCHAR)), size)
+    get(*arguments, ctypes.cast(buffer, ctypes.POINTER(raw.FPDF_WCHAR)), size)
     return one_line(buffer.raw[:-2].decode("utf-16-le", "replace"))
 
 

@@ -16,6 +16,8 @@ _HEAD = 64 * 1024
 _MARKUP_START = r"\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*+"
 _HTML = re.compile(_MARKUP_START + r"<(!doctype\s+html|html|head|body)[\s>]", re.IGNORECASE | re.DOTALL)
 _HTML_TABLE = re.compile(r"\s*<(table|meta|style|div)[\s>]", re.IGNORECASE)
+_MAIL_HEADERS = re.compile(r"\s*(From .*\n)?([!-9;-~]+:.*\n([ \t].*\n)*+)++")
+_MIME = re.compile(r"^(mime-version|content-transfer-encoding):", re.IGNORECASE | re.MULTILINE)
 _MAIN_PART = re.compile(rb'/officeDocument"[^>]*?Target="/?([^"]+)"|Target="/?([^"]+)"[^>]*?/officeDocument"')
 
 
@@ -59,6 +61,8 @@ def binary_kind(source: InputFile) -> str | None:
 def text_kind(source: InputFile, named: str | None) -> str:
     """The kind of a text file whose suffix names the kind `named`, if any."""
     head = decode(source.data[:_HEAD])[0]
+    if (headers := _MAIL_HEADERS.match(f"{head}\n")) and (named == "mail" or _MIME.search(headers[0])):
+        return "mail"
     if named in ("markdown", "text", "html"):
         return named
     if _HTML.match(head) or (named in ("xls", "xlsx", "doc") and _HTML_TABLE.match(head)):

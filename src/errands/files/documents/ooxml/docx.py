@@ -10,6 +10,7 @@ from errands.files.documents.ooxml.docx_paragraphs import Paragraph
 from errands.files.documents.ooxml.docx_styles import Numbering, Styles, fill
 from errands.files.documents.ooxml.graphics import Graphics
 from errands.files.documents.ooxml.package import Element, Package, attribute, number, text_in
+from errands.files.documents.ooxml.symbols import is_private
 from errands.files.documents.ooxml.text_styles import (
     TextStyle,
     commonest,
@@ -106,6 +107,10 @@ class _DocxReader:
     def _paragraph(self, element: Element, usual: TextStyle) -> tuple[str, list[str], list[str]]:
         """Its text, the remarks on that, and the lines for what is anchored in it."""
         paragraph = self._parsed(element)
+        if any(map(is_private, "" if paragraph.text.isascii() else paragraph.text)):
+            self._builder.note("Some signs are in a font whose symbols are not known; look at the page's image.")
+        if element.find(".//control") is not None:
+            self._builder.note("Answers in ActiveX controls were not read; look at the page's image.")
         depth = int(number(self._styles.inherited(element, "numPr/ilvl")))
         marker = self._numbering.marker(self._styles.inherited(element, "numPr/numId"), depth)
         if level := self._styles.heading_level(element):

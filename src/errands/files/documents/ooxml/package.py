@@ -13,6 +13,7 @@ from lxml.etree import _Element as Element
 from errands.files.documents import limits
 from errands.files.documents.archive_limits import check_archive, open_archive
 from errands.files.documents.builder import DocumentBuilder, abridged
+from errands.files.documents.ooxml.equations import write_out_equations
 from errands.files.errors import UnreadableError, damaged, declares_entities
 
 __all__ = ["Element", "Package", "PartStream", "Relationship", "attribute", "number", "text_in"]
@@ -207,6 +208,7 @@ def _simplified(root: Element) -> Element:
                 del element.attrib[name]
     for choice in root.findall(".//AlternateContent[Choice][Fallback]"):  # The fallback repeats the content.
         choice.remove(choice.findall("Fallback")[0])
+    write_out_equations(root)
     return root
 
 

@@ -10,6 +10,7 @@ from errands.files.documents.model import InputFile
 from errands.files.documents.ooxml.graphics import Graphics
 from errands.files.documents.ooxml.package import Element, Package, attribute, number, text_in
 from errands.files.documents.ooxml.pptx_styles import SlideLayout, SlideMaster, placeholder
+from errands.files.documents.ooxml.symbols import in_font, is_private
 from errands.files.documents.ooxml.text_styles import (
     TextRun,
     TextStyle,
@@ -131,7 +132,7 @@ class _Slide:
             text_style = self._layout.of_paragraph(levels, inheritance[0])
             runs = [
                 TextRun(
-                    "\n" if run.tag == "br" else run.findtext("t") or "",
+                    "\n" if run.tag == "br" else _seen(run),
                     text_style | self._layout.font(run.find("rPr")),
                 )
                 for run in paragraph.iter("r", "fld", "br")
@@ -154,6 +155,13 @@ class _Slide:
         remarks = remarks_on([run for _, runs, _ in paragraphs for run in runs], usual)
         remarks += [f"spans {cell.get(key)} {what}" for key, what in _SPANS.items() if cell.get(key, "1") != "1"]
         return "\n".join(text for text, _, _ in paragraphs).replace("\n", "\\n"), [*remarks, self._layout.fill(cell)]
+
+
+def _seen(run: Element) -> str:
+    """A run names two fonts: one for letters, and one for symbols."""
+    letters, symbols = (attribute(run, f"rPr/{name}", "typeface") for name in ("latin", "sym"))
+    text = in_font(run.findtext("t") or "", letters)
+    return "".join(in_font(char, symbols) if is_private(char) else char for char in text) if symbols else text
 
 
 def _marker(paragraph: Element, levels: list[Element], counts: Counter[int]) -> str:
