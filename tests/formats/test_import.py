@@ -10,7 +10,7 @@ import errands
 from errands.formats.atif.reading import parse_trajectory
 from errands.formats.atif.tracks import tracks_of
 from errands.models.track import rebuild_requests
-from tests.support.archives import atif, oro_episodes, read_lines, write_json, write_lines, write_subset
+from tests.support.archives import atif, oro_episode, oro_episodes, read_lines, write_json, write_lines, write_subset
 from tests.support.command import errands as command
 from tests.support.command import errands_json
 
@@ -370,3 +370,60 @@ def test_one_run_of_an_archive_is_named_alike_to_every_command(oracle_run, model
     (imported,) = errands.import_runs(one, tmp_path / "out")
     assert imported.verdicts() == model_run.verdicts()
     assert "is only a record" in command("replay", one, status=2).stderr
+
+
+@pytest.mark.parametrize("place", ["artifacts/trajectory.json", "agent/logs/atif.json", "steps/one/trajectory.json"])
+def test_a_trials_trajectory_is_found_wherever_it_lies_and_a_missing_one_is_said(place, tmp_path, caplog):
+    write_json(trial(tmp_path / "job", "a__1", {"reward": 1}) / place, atif(ASKED, searching()))
+    write_json(trial(tmp_path / "job", "b__1", {"reward": 1}) / "artifacts/answer.json", {"steps": []})
+    assert [len(each) for each in ledgers(errands.load_run(tmp_path / "job"))] == [1, 0]
+    assert "b__1 has no ATIF trajectory" in caplog.text
+    assert "a__1" not in caplog.text
+
+
+@pytest.mark.parametrize("given", ["runs", "runs/output", "runs/output/glm_20260102_030000"])
+def test_oneday_scores_and_deliverables_are_found_in_the_sibling_tree(given, tmp_path, caplog):
+    name, rubric = "glm_20260102_030000", [{"content": "Right", "score": 3}, {"content": "Neat", "score": 1}]
+    row = {"question_id": "t1", "description": "Go.", "score_criteria": rubric}
+    write_lines(tmp_path / "runs/output" / name / "rollout1.jsonl", [row])
+    write_json(tmp_path / "runs/result_attachments" / name / "t1_20260102_030405/sum.json", 7)
+    assert errands.report(tmp_path / given)["unscored"] == 1
+    assert "has no scores" in caplog.text
+    marks = [{"question_id": "t1", "criterion_content": c["content"], "satisfied": c["score"] > 1} for c in rubric]
+    write_lines(tmp_path / "runs/result_attachments" / name / "auto_score_1.jsonl", marks)
+    run = errands.load_run(tmp_path / given)
+    (result,) = run.standing()
+    assert (run.manifest.agent.name, result.verdict.reward) == (name, 0.75)
+    assert [file.path.rpartition("/")[2] for file in result.delivery.files] == ["sum.json"]
+
+
+@pytest.mark.parametrize(
+    ("recorded", "verdict"), [({"success": True, "reward": 0.4}, (True, 0.4)), ({"success": False}, (False, 0))]
+)
+def test_an_atif_file_has_the_verdict_that_oro_recorded(recorded, verdict, tmp_path):
+    about = {"oro": {"task_id": "mug-hunt", "family": "mugs"}}
+    document = atif(ASKED, searching(), extra=about, final_metrics={"extra": {"oro": recorded}})
+    (result,) = errands.load_run(write_json(tmp_path / "a.json", document)).standing()
+    assert (result.task_id, result.family) == ("mug-hunt", "mugs")
+    assert (result.verdict.correct, result.verdict.reward) == verdict
+
+
+@pytest.mark.parametrize("without", [{}, {"ledger": []}, {"call_trace": []}])
+def test_oros_episode_files_are_one_run_with_their_verdicts_and_calls(without, tmp_path):
+    turns = [[("search", {"query": "mug"}, {"results": []}), ("message", {"content": "Red?"}, {}), {"content": "Yes."}]]
+    episodes = [
+        oro_episode("a", turns, {"correct": True, "paid_reward": 0.5, "checks": {"in_stock": True}}, **without),
+        oro_episode("b", [], {"correct": False, "paid_reward": 0.25, "checks": {"in_stock": None}}),
+        oro_episode("c", [], None, outcome="agent_error"),
+        oro_episode("d", [], None, outcome="verifier_error"),
+    ]
+    write_json(tmp_path / "out/a.json", episodes[0])
+    write_lines(tmp_path / "out/episode_results.jsonl", episodes)
+    run = errands.load_run(tmp_path / "out")
+    verdicts = [(each.verdict.correct, each.verdict.reward) for each in run.standing()]
+    assert verdicts == [(True, 0.5), (False, 0), (False, 0), (None, None)]
+    calls = [("search", {"query": "mug"}, {"results": []}), ("message", {"content": "Red?"}, {"shopper": "Yes."})]
+    assert ledgers(run)[0] == calls
+    assert errands_json("report", tmp_path / "out/a.json")["checks"]["in_stock"]["passed"] == 1
+    command("report", tmp_path / "out", "--html", tmp_path / "page.html")
+    assert "A mug, please." in (tmp_path / "page.html").read_text()

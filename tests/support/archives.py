@@ -13,6 +13,34 @@ def without_path(report):
     return {name: value for name, value in report.items() if name != "run"}
 
 
+def oro_episode(task_id, turns, verdict, **fields):
+    """An episode file. A turn is a list of (name, args, observation) and of the shopper's messages, as dicts."""
+    ledger, trace = [], []
+    for turn, parts in enumerate(turns, 1):
+        calls, said = [each for each in parts if isinstance(each, tuple)], [e for e in parts if isinstance(e, dict)]
+        for name, args, seen in calls:
+            ledger += [(turn, "model_action", {"name": name, "args": args}), (turn, "observation", seen)]
+        ledger += [(turn, "user_message", each) for each in said]
+        sent = [{"call_id": f"c{n}", "action": {"name": call[0], "args": call[1]}} for n, call in enumerate(calls)]
+        got = [{"call_id": f"c{n}", "observation": {"observation": call[2]}} for n, call in enumerate(calls)]
+        reply = {"content": said[0]["content"]} if said else None
+        trace.append({"request": {"calls": sent}, "response": {"calls": got, "user_message": reply}})
+    episode = {
+        "task_id": task_id,
+        "evaluation_run_id": "run-1",
+        "agent_version_id": "v1",
+        "session_id": f"session-{task_id}",
+        "family": "mugs",
+        "outcome": "completed",
+        "verdict": verdict,
+        "render_budget": None,
+        "bootstrap": {"policy_view": {"query": "A mug, please."}},
+        "ledger": [{"turn": turn, "kind": kind, "payload": payload} for turn, kind, payload in ledger],
+        "call_trace": trace,
+    }
+    return {"episode": episode | fields, "schema_version": "oro.environment_episode.v1"}
+
+
 def write_subset(dataset, name, rows):
     (folder := dataset / "data" / name).mkdir(parents=True, exist_ok=True)
     for old in folder.iterdir():

@@ -3,15 +3,19 @@
 import json
 import math
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from errands.core.codec import JsonObject, decode, encode
 from errands.core.errors import InputError
+from errands.files.text import open_text
 
+_GLANCE = 256 * 1024
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _LAST_SECOND = 253402214400  # Of the year 9999. A larger number counts milliseconds.
@@ -27,6 +31,37 @@ def load_json(data: bytes | str, place: str) -> Any:
     except (ValueError, RecursionError) as error:
         cause = str(error) if isinstance(error, ValueError) else "it is nested too deeply"
         raise InputError(f"{place} is not valid JSON ({cause}); get it again from its source") from None
+
+
+def json_documents(path: Path) -> Iterator[tuple[str, Any]]:
+    """The place and value of each line of a JSON Lines file, or of each item or the whole of a JSON file."""
+    if path.suffix.lower() == ".jsonl":
+        for number, line in enumerate(_text_lines(path), 1):
+            if line.strip():
+                yield (place := f"{path}, line {number}"), load_json(line, place)
+    elif isinstance(whole := load_json(path.read_bytes(), str(path)), list):
+        yield from ((f"{path}, item {number}", item) for number, item in enumerate(whole, 1))
+    else:
+        yield str(path), whole
+
+
+def _text_lines(path: Path) -> Iterator[str]:
+    """A line may be of any length, so it is put together from pieces."""
+    pieces: list[str] = []
+    for piece in open_text(path).pieces() if path.stat().st_size else ():
+        pieces.append(piece)
+        if piece.endswith("\n"):
+            yield "".join(pieces)
+            pieces = []
+    yield "".join(pieces)
+
+
+def ends_of(path: Path) -> bytes:
+    """The start and the end of a file, where a format's marks are, as they would be in UTF-8."""
+    with path.open("rb") as file:
+        start = file.read(_GLANCE)
+        file.seek(max(file.tell(), path.stat().st_size - _GLANCE))
+        return (start + file.read()).replace(b"\0", b"")
 
 
 def unquoted(value: object) -> Any:

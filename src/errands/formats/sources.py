@@ -2,7 +2,7 @@
 
 A source is a module with `recognises(path) -> bool`, which is quick and takes any file or folder, and
 `read(path, into: Builder)`. It need know only its smallest whole, such as one job: folders of those, zips and
-checksums are dealt with here.
+checksums are dealt with here. One that also reads folders outside that path lists them in `beside(path)`.
 """
 
 import logging
@@ -35,6 +35,7 @@ SOURCES = {
     "parquet": "errands.formats.parquet.reading",
     "harbor": "errands.formats.harbor.reading",
     **{name: home for kind in installed_kinds().values() for name, home in kind.import_formats.items()},
+    "oro": "errands.formats.oro_episodes",
     "atif": "errands.formats.atif.reading",  # Any folder of trajectories is one, so it is tried last.
 }
 _RUN, _ZIP = "run", "zip"
@@ -65,7 +66,7 @@ def import_runs(path: PathLike, out: PathLike) -> list[Run]:
         raise InputError(f"{source} is a run already, and needs no import; read it with `errands report`")
     if target.resolve().is_relative_to(source.resolve()) and found[0].path == source:
         raise InputError(f"{target} lies inside {source}, which would change it; choose another --out")
-    digests = [content_digest(each.path) for each in found]
+    digests = [_digest_of(each) for each in found]
     with new_folder(target) as folder:
         builder = Builder(folder)
         for each, content in zip(found, digests, strict=True):
@@ -127,7 +128,7 @@ def _within_archive(path: Path) -> list[Run]:
 def _open(found: Found) -> list[Run]:
     if found.format == _RUN:
         return [Run(found.path)]
-    content = content_digest(found.path)
+    content = _digest_of(found)
 
     def build(folder: Path) -> None:
         write_file(folder / _INDEX, pretty(_convert(found, content, Builder(folder))))
@@ -142,6 +143,13 @@ def _open(found: Found) -> list[Run]:
     return runs
 
 
+def _digest_of(found: Found) -> str:
+    """Of all that will be read."""
+    beside = getattr(_source(found.format), "beside", None) if found.format in SOURCES else None
+    own, *others = map(content_digest, [found.path, *(beside(_absolute(found.path)) if beside else ())])
+    return digest([own, *others]) if others else own
+
+
 def _survey(path: Path) -> list[Found]:
     """What a path holds, once the checksums on the way to each archive are verified."""
     if not path.exists():
@@ -149,7 +157,7 @@ def _survey(path: Path) -> list[Found]:
     if not (found := find(path, _format_of)):
         raise InputError(
             f"{path} is not a run folder: it has no {MANIFEST}, and holds no run or archive that Errands can read; "
-            "give a run, a Parquet dataset, a Harbor job, a OneDay run folder or an ATIF file"
+            "give a run, a Parquet dataset, a Harbor job, a OneDay run folder, ORO episodes or an ATIF file"
         )
     foreign = (each.path for each in found if each.format != _RUN)
     folders = {folder for each in foreign for folder in (each, *each.parents) if folder.is_relative_to(path)}

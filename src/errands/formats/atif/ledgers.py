@@ -11,6 +11,7 @@ from errands.core.ledger import CLOSING, Entry, Ledger
 from errands.formats.atif.model import OURS, AtifStep, AtifToolCall, CallResult, Observation, ours
 from errands.formats.foreign import items_of, name_of
 
+SAID = "user_message"  # The kind of event, in an imported ledger, that holds what the user said after a call.
 _CLOSED = "The episode is over. This is what it left behind."
 
 
@@ -42,6 +43,17 @@ def ledger_of(steps: Iterable[AtifStep]) -> tuple[Entry[Any], ...]:
             entries.append(
                 Entry(len(entries) + 1, group, call.function_name, call.arguments, _observation(seen), events, fault)
             )
+    return tuple(entries)
+
+
+def with_replies(ledger: Ledger, steps: Iterable[AtifStep]) -> tuple[Entry[Any], ...]:
+    """The ledger of these steps, with each later message of the user's as an event of the call before it."""
+    entries, done = list(ledger), 0
+    for step in (each for each in steps if not each.is_copied_context):
+        done += len(step.tool_calls)
+        if step.source == "user" and done:
+            events = (*entries[done - 1].events, {"kind": SAID, "content": step.message})
+            entries[done - 1] = msgspec.structs.replace(entries[done - 1], events=events)
     return tuple(entries)
 
 

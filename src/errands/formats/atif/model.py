@@ -66,6 +66,7 @@ class FinalMetrics(msgspec.Struct, kw_only=True, omit_defaults=True):
     total_cached_tokens: int | None = None
     total_cost_usd: float | None = None
     total_steps: int | None = None
+    extra: JsonObject | None = None
 
 
 class Trajectory(msgspec.Struct, kw_only=True, omit_defaults=True):

@@ -27,12 +27,22 @@ from errands.formats.atif.model import (
 )
 from errands.formats.atif.tracks import span_of, tracks_of
 from errands.formats.builder import NO_VERDICT, Builder, Heading
-from errands.formats.foreign import count_of, fields_of, items_of, load_json, name_of, number_of, text_of, unquoted
+from errands.formats.foreign import (
+    count_of,
+    ends_of,
+    fields_of,
+    items_of,
+    load_json,
+    name_of,
+    number_of,
+    text_of,
+    truth_of,
+    unquoted,
+)
 from errands.runs.recorded import GENERIC, NO_FAMILY, RecordedTask
 from errands.runs.records import Result
 
 _NAMED = 10
-_GLANCE = 256 * 1024
 _SIGNS = (b'"ATIF-v', b'"step_id"')
 _NEWEST = 8
 _SOURCES: dict[str, Source] = {"user": "user", "human": "user", "agent": "agent", "assistant": "agent"}
@@ -41,16 +51,13 @@ _SOURCES: dict[str, Source] = {"user": "user", "human": "user", "agent": "agent"
 def recognises(path: Path) -> bool:
     if path.suffix.lower() not in (".json", ".atif") or not path.is_file():
         return False
-    with path.open("rb") as file:
-        start = file.read(_GLANCE)
-        file.seek(max(file.tell(), path.stat().st_size - _GLANCE))
-        ends = (start + file.read()).replace(b"\0", b"")
+    ends = ends_of(path)
     return any(sign in ends for sign in _SIGNS)
 
 
 def read(path: Path, into: Builder) -> None:
     trajectory = read_trajectory(path, into)
-    agent, noted = trajectory.agent, ours(trajectory)
+    agent, noted = trajectory.agent, _oros(trajectory.extra) | ours(trajectory)
     task = RecordedTask(
         id=name_of(noted.get("task_id")) or path.stem,
         family=name_of(noted.get("family")) or NO_FAMILY,
@@ -74,11 +81,18 @@ def read_trajectory(path: Path, into: Builder) -> Trajectory:
 
 
 def _verdict(trajectory: Trajectory) -> Verdict:
-    """ATIF has no place for a verdict, so only a document of ours has one."""
+    """ATIF has no place for a verdict, so ORO and Errands each keep theirs in an `extra`."""
+    if recorded := _oros(trajectory.final_metrics.extra if trajectory.final_metrics else None):
+        correct, reward = truth_of(recorded.get("success")), number_of(recorded.get("reward"))
+        return Verdict(correct=correct, reward=0.0 if correct is False and reward is None else reward)
     try:
         return msgspec.convert(ours(trajectory).get("verdict"), Verdict)
     except msgspec.ValidationError:
         return NO_VERDICT
+
+
+def _oros(extra: JsonObject | None) -> JsonObject:
+    return fields_of(fields_of(extra).get("oro"))
 
 
 def parse_trajectory(document: object, place: str, warn: Callable[[str], None]) -> Trajectory:
@@ -115,6 +129,7 @@ def parse_trajectory(document: object, place: str, warn: Callable[[str], None]) 
             total_completion_tokens=count_of(totals.get("total_completion_tokens")),
             total_cached_tokens=count_of(totals.get("total_cached_tokens")),
             total_cost_usd=number_of(totals.get("total_cost_usd")),
+            extra=fields_of(totals.get("extra")) or None,
         ),
         continued_trajectory_ref=name_of(document.get("continued_trajectory_ref")),
         subagent_trajectories=[

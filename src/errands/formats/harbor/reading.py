@@ -16,9 +16,11 @@ from errands.core.verdict import Verdict
 from errands.formats.atif.conversations import usage_of
 from errands.formats.atif.model import Metrics, Trajectory
 from errands.formats.atif.reading import read_trajectory
+from errands.formats.atif.reading import recognises as is_atif
 from errands.formats.atif.tracks import tracks_of
 from errands.formats.builder import NO_VERDICT, Builder, Draft, Heading
 from errands.formats.evidence import Evidence, read_own
+from errands.formats.finding import files_under
 from errands.formats.foreign import count_of, fields_of, load_json, moment_of, name_of, number_of, seconds_between
 from errands.formats.harbor import ARTIFACTS, CONFIG, EVIDENCE, RESULT, TRAJECTORY
 from errands.models.usage import Usage
@@ -209,7 +211,7 @@ class _Trial:
 
     def _trajectory(self) -> Trajectory | None:
         """With the parts in which it goes on, and those of a task that has several steps."""
-        waiting = [self._folder / TRAJECTORY, *sorted(self._folder.glob(f"steps/*/{TRAJECTORY}"))]
+        waiting = self._first_parts()
         parts: dict[Path, Trajectory] = {}
         while waiting and len(parts) < _MAX_PARTS:
             if (path := waiting.pop(0)) not in parts and path.is_file() and (part := self._read(path)):
@@ -220,6 +222,28 @@ class _Trial:
             return next(iter(parts.values()), None)
         first, steps = next(iter(parts.values())), [step for part in parts.values() for step in part.steps]
         return Trajectory(schema_version=first.schema_version, agent=first.agent, steps=steps)
+
+    def _first_parts(self) -> list[Path]:
+        steps = sorted(each for each in self._folder.glob("steps/*") if each.is_dir())
+        own = [self._folder / TRAJECTORY] if (self._folder / TRAJECTORY).is_file() else []
+        found = [*own, *filter(None, map(self._trajectory_in, steps))]
+        found = found or list(filter(None, [self._trajectory_in(self._folder)]))
+        if not found and self._result:
+            self._into.warn(self._folder, f"has no ATIF trajectory, at {TRAJECTORY} or elsewhere, so it shows no steps")
+        return found
+
+    def _trajectory_in(self, folder: Path) -> Path | None:
+        """Some agents leave theirs among the artifacts, or under another name."""
+        if (folder / TRAJECTORY).is_file():
+            return folder / TRAJECTORY
+        files = (each for each in files_under(folder) if not each.is_symlink() and each.name not in (RESULT, CONFIG))
+        found = sorted(
+            filter(is_atif, files),
+            key=lambda path: (path.stem != "trajectory", folder / "agent" not in path.parents, len(str(path))),
+        )
+        if len(found) > 1:
+            self._into.warn(folder, f"has no {TRAJECTORY} but several ATIF files; {found[0].name} is taken as its own")
+        return found[0] if found else None
 
     def _read(self, path: Path) -> Trajectory | None:
         try:

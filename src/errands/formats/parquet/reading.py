@@ -8,6 +8,7 @@ from pathlib import Path
 from errands.core.codec import JsonObject
 from errands.core.errors import InputError
 from errands.core.progress import progress
+from errands.formats.atif.ledgers import with_replies
 from errands.formats.atif.model import Trajectory
 from errands.formats.atif.reading import parse_trajectory
 from errands.formats.atif.tracks import tracks_of
@@ -84,6 +85,8 @@ class _Dataset:
         if own and draft.heading.original and self._agrees(own, row, draft):
             own.restore(draft, tracks.ledger, tracks.inference, lambda file: self._path / "files" / file.sha256)
             return
+        if environment and not own:
+            tracks = tracks._replace(ledger=with_replies(tracks.ledger, environment.steps))
         error = name_of(row.get("error"))
         if verdict.correct and verdict.reward is None and "aggregate_reward" in row:
             self._into.warn(place, "is a pass with no reward, and is left out of the mean reward")

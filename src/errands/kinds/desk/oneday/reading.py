@@ -1,5 +1,7 @@
 """A OneDayAgent run folder, read as a desk run."""
 
+import glob
+import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,7 +14,6 @@ from errands.core.codec import JsonObject
 from errands.core.errors import InputError
 from errands.core.progress import progress
 from errands.core.text import count, defused
-from errands.files.text import open_text
 from errands.files.workspace import OUTPUT, StoredFile
 from errands.formats.atif.conversations import conversation_steps
 from errands.formats.atif.ledgers import ledger_of
@@ -21,7 +22,7 @@ from errands.formats.builder import Builder, Draft, Heading
 from errands.formats.evidence import Evidence, read_own
 from errands.formats.exchanges import track_of
 from errands.formats.finding import files_under, find
-from errands.formats.foreign import fields_of, load_json, name_of, number_of, text_of, unquoted
+from errands.formats.foreign import fields_of, json_documents, name_of, number_of, text_of, unquoted
 from errands.formats.spill import spill
 from errands.kinds.desk.grading import verdict_of
 from errands.kinds.desk.oneday.records import ScoreFiles, exchanges_of, model_of
@@ -37,6 +38,7 @@ from errands.runs.records import Result
 _ROLLOUT = re.compile(r"rollout_?(\d{1,6})\.jsonl")
 _BESIDE = ("auto_score*.jsonl", "auto_score*.txt", "env_snapshot.txt")
 _BACKEND = re.compile(r"_\d{8}(_\d{6})?$")
+_ATTACHMENTS = "result_attachments"
 _ABLATIONS = "ablation_study"
 _NOT_KEPT = "0" * 64  # The hash of a file that the folder only names.
 
@@ -49,7 +51,18 @@ def recognises(path: Path) -> bool:
         return True
     below = {file.parent for file in _rollouts(path, "*/")}
     is_bare = len(below) == 1 and all(_BACKEND.search(each.name) and not _has_parts(each) for each in below)
-    return bool(below) and (_has_parts(path) or is_bare)
+    return bool(below) and (_has_parts(path) or (is_bare and not any(beside(each.absolute()) for each in below)))
+
+
+def beside(path: Path) -> list[Path]:
+    """OneDayAgent keeps rollouts in `output/RUN`, and their scores and deliverables in `result_attachments/RUN`."""
+    trees = "*" if _BACKEND.search(path.name) else _ATTACHMENTS
+    twins = (
+        twin
+        for tree in list(path.parents)[:2]
+        for twin in sorted(tree.parent.glob(f"{trees}/{glob.escape(path.relative_to(tree).as_posix())}"))
+    )
+    return [twin for twin in twins if os.access(twin, os.X_OK) and not (_rollouts(twin, "") or _rollouts(twin, "*/"))]
 
 
 def read(path: Path, into: Builder) -> None:
@@ -64,13 +77,15 @@ def _has_parts(folder: Path) -> bool:
 
 def _read_run(path: Path, into: Builder) -> None:
     files = _rollouts(path, "") or _rollouts(path, "*/")
-    folders = list(dict.fromkeys([path, *(file.parent for file in files)]))
+    folders = list(dict.fromkeys([path, *(file.parent for file in files), *beside(path)]))
     with spill() as joined, progress(f"Reading {path.name}") as advance:
         scores = ScoreFiles(joined, into)
         for file in sorted(
             (each for folder in folders for each in folder.glob(_BESIDE[0])), key=lambda each: each.name
         ):
             scores.add(file, _lines(file))
+        if not scores.task_ids:
+            into.warn(path, f"has no scores: no {_BESIDE[0]} is in it, or in {_ATTACHMENTS}/{path.name}")
         # A task that was played again has a later line, which stands.
         last = {(_task_id(place, line), repeat): place for repeat, place, line in _rollout_lines(files)}
         run = _Run(path.name, folders, scores, into)
@@ -96,22 +111,10 @@ def _rollout_lines(files: list[Path]) -> Iterator[tuple[int, str, JsonObject]]:
 
 
 def _lines(path: Path) -> Iterator[tuple[str, JsonObject]]:
-    """A rollout's line may be of any length, so it is put together from pieces."""
-    pieces: list[str] = []
-    number = 0
-    for piece in _ended(open_text(path).pieces()) if path.stat().st_size else ():
-        pieces.append(piece)
-        if piece.endswith("\n"):
-            text, pieces, number = "".join(pieces), [], number + 1
-            if text.strip():
-                if not isinstance(line := load_json(text, place := f"{path}, line {number}"), dict):
-                    raise InputError(f"{place} is not a JSON object; correct it, or take it out")
-                yield place, line
-
-
-def _ended(pieces: Iterator[str]) -> Iterator[str]:
-    yield from pieces
-    yield "\n"
+    for place, line in json_documents(path):
+        if not isinstance(line, dict):
+            raise InputError(f"{place} is not a JSON object; correct it, or take it out")
+        yield place, line
 
 
 def _task_id(place: str, line: JsonObject) -> str:
@@ -135,7 +138,7 @@ class _Run:
         recorded = (own and own.task) or self._task(place, line, repeat)
         draft.add_task(recorded)
         task, started = recorded_task(recorded), _started(line)
-        exchanges, folder = exchanges_of(trajectory, started), self._deliverables(task.id, line)
+        exchanges, folder = exchanges_of(trajectory, started), self._deliverables(task.id, line, repeat)
         if own and own.task and self._agrees(own, task, repeat):
             track = track_of(exchanges) if own.result.usage else ()
             own.restore(draft, (), track, lambda file: folder / file.path.removeprefix(f"{OUTPUT}/"))
@@ -182,9 +185,14 @@ class _Run:
         question = text_of(line.get("question")) or task.request
         return RecordedTask(id=task.id, family=task.family, request=question, document=task.to_dict())
 
-    def _deliverables(self, task_id: str, line: JsonObject) -> Path:
-        name = deliverables_folder(task_id, re.sub(r"\W", "", name_of(line.get("task_ts")) or "")[:40])
-        return next((each / name for each in self._folders if (each / name).is_dir()), self._folders[0] / name)
+    def _deliverables(self, task_id: str, line: JsonObject, repeat: int) -> Path:
+        """A task's folder ends in the time of its rollout. Where the line does not give that, they go in order."""
+        stamp = re.sub(r"\W", "", name_of(line.get("task_ts")) or "")[:40]
+        name = deliverables_folder(task_id, stamp)
+        patterns = (name,) if stamp else (name, f"{name}{'[0-9]' * 8}_{'[0-9]' * 6}")
+        found = sorted(each for folder in self._folders for pattern in patterns for each in folder.glob(pattern))
+        found = [each for each in found if each.is_dir()] or [self._folders[0] / name]
+        return found[0] if stamp else found[min(repeat, len(found) - 1)]
 
     def _keep(self, draft: Draft, path: Path) -> Iterator[StoredFile]:
         """Links are not followed. `result_files` is not read: it has paths on somebody else's machine."""
