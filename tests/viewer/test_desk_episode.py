@@ -45,7 +45,10 @@ def judged(tmp_path_factory):
             return call("submit_plan", requirements=["It has a total."], subtasks=[{"title": "Add up", "goal": "Do."}])
         if "submit_verdict" in offered:
             verdicts.append(body)
-            return call("submit_verdict", completed=len(verdicts) > 1, missing_items=["No total."][len(verdicts) - 1 :])
+            if len(verdicts) == 1:
+                return call("submit_verdict", completed=False, missing_items=["No total."])
+            met = {"requirement": "1", "status": "met", "evidence": "The heading is 42."}
+            return call("submit_verdict", completed=True, requirements=[met])
         work = call("write_file", path="output/sum.md", content="# 42"), call("finish", summary="It is **42**.")
         return in_turn(*work) if offered else say("Here.")
 
@@ -72,6 +75,7 @@ def test_the_stages_and_the_verifiers_findings_lead_to_their_steps(judged):
     assert [each.text for each in stages] == ["Plan", "Subtask", "Answer", "Verify", "Repair", "Verify"]
     assert part(page, stages[1].get("href")[1:]).endswith("Subtask Add up")
     failed, passed = page.xpath("//*[@id='verifier']/ul/li")
+    assert "It has a total." in words(passed) and "The heading is 42." in words(passed)
     assert "No total." in words(failed)
     assert "No total." in part(page, failed.xpath(".//a/@href")[0][1:])
     assert words(passed).startswith("Passed")

@@ -94,6 +94,10 @@ def resume_run(
     """
     run.require_own("resumed")
     recorded = run.manifest.agent
+    if recorded.kind == "external" and run.kind.delivers_files:
+        raise InputError(
+            f"{run.path} holds answers that were made elsewhere; score them with `errands judge {run.path}`"
+        )
     if recorded.kind == "external":  # Its client plays. All that can be left is an episode whose server was killed.
         OpenRun(run.suite, run.path, recorded.name).close()
         return run

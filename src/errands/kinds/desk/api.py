@@ -1,6 +1,7 @@
 """`errands.do` and `errands.judge`."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
@@ -13,15 +14,20 @@ from errands.core.errors import InputError
 from errands.core.limits import require_counts, require_run_size
 from errands.core.options import given, parse_options
 from errands.core.storage import PathLike
+from errands.core.suite import Suite
+from errands.kinds.desk.answers import run_of_answers
+from errands.kinds.desk.grading import for_judge
 from errands.kinds.desk.handover import Handover, earlier_result, handover_of
 from errands.kinds.desk.judging import judge_run
 from errands.kinds.desk.kind import DESK
 from errands.kinds.desk.request import request_suite
+from errands.kinds.desk.suite import DeskSuite
 from errands.models.endpoints import resolve_endpoint
 from errands.models.meter import Caps, Meter
 from errands.runs.options import JOBS_WITH_A_MODEL, JUDGE_WINDOW, RunOptions
 from errands.runs.run import Run
 from errands.runs.secrets import redactor_for
+from errands.runs.suites import as_suite
 
 
 def do(
@@ -48,9 +54,11 @@ def do(
 
 
 def judge(
-    run: Run | PathLike,
+    run: Run | Suite | PathLike,
     judge: str | None = None,
     *,
+    answers: PathLike | None = None,
+    out: PathLike | None = None,
     base_url: str | None = None,
     votes: int | None = None,
     context_window: int | None = None,
@@ -65,8 +73,20 @@ def judge(
     """Have a desk run's episodes judged, by the run's own judge unless another model is named.
 
     No vote is asked for twice, and other judges' votes are kept. The caps count only what this call spends.
+    With `answers`, a folder of deliverables that were made elsewhere, `run` is their suite, and `out` the new run.
     """
     require_counts(votes=votes, jobs=jobs, context_window=context_window, max_tokens=max_tokens)
+    meter = Meter(Caps(max_cost=max_cost, max_tokens=max_tokens, rpm=rpm))
+    if answers is not None:
+        suite = as_suite(run.path if isinstance(run, Run) else run)
+        require_run_size(len(suite.tasks), 1, votes or 1)
+        _require_judge(suite, judge, base_url, meter)
+        assert isinstance(suite, DeskSuite)
+        run = run_of_answers(suite, Path(answers), None if out is None else Path(out))
+        if not judge:
+            return run
+    elif out is not None or isinstance(run, Suite):
+        raise InputError("a run is judged in its own folder; a suite and --out go with --answers FOLDER")
     stored = Run(run)
     old = stored.manifest.settings
     require_run_size(stored.manifest.suite.tasks, old.repeats, votes or 1)
@@ -79,4 +99,17 @@ def judge(
     kept = old if is_same else replace(old, votes=1, judge_window=JUDGE_WINDOW)
     settings = replace(kept, judge=endpoint, **given(votes=votes, judge_window=context_window))
     jobs = jobs or JOBS_WITH_A_MODEL
-    return judge_run(stored, settings, Meter(Caps(max_cost=max_cost, max_tokens=max_tokens, rpm=rpm)), jobs)
+    return judge_run(stored, settings, meter, jobs)
+
+
+def _require_judge(suite: Suite, judge: str | None, base_url: str | None, meter: Meter) -> None:
+    """Raise InputError unless answers to this suite can be scored, before a run is made of them."""
+    if not isinstance(suite, DeskSuite):
+        raise InputError(f"the suite holds {suite.kind} tasks, which end in no files; --answers takes a desk suite")
+    if not any(task.criteria for task in suite.tasks):
+        raise InputError("the suite has no rubric to judge the answers by; give one that has")
+    if judge:
+        meter.require_price(endpoint := resolve_endpoint(judge, base_url))
+        endpoint.key()
+    elif any(map(for_judge, suite.tasks)):
+        raise InputError("these tasks need a judge; name one with --judge MODEL")

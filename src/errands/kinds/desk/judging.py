@@ -167,8 +167,9 @@ class _JudgeQueue:
         except InfrastructureError as error:
             self._save(replace(blank, error=str(error)), ())
             raise
-        while not majority(cast, self._settings.votes):
-            cast.append(self._vote(task, call, blank))
+        with closing(call):
+            while not majority(cast, self._settings.votes):
+                cast.append(self._vote(task, call, blank))
 
     def _open(self, task: DeskTask, result: Result) -> "JudgeCall":
         from errands.kinds.desk.judge.call import JudgeCall

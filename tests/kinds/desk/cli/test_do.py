@@ -126,3 +126,18 @@ def test_a_stop_on_the_steps_says_how_to_go_on(tmp_path):
     with ScriptedEndpoint(harness_model([])) as server:
         done = errands("do", "Write.", *on(server, tmp_path), "--max-steps", 1, status=1)
     assert f"--from {tmp_path}" in done.stdout.splitlines()[-1] and "raise" not in done.stdout
+
+
+def test_work_with_an_unchecked_requirement_is_not_verified_and_is_no_failure(tmp_path):
+    entry = {"requirement": "The rate is today's", "status": "unchecked", "evidence": "There is no network."}
+
+    def model(body):
+        if any(tool["function"]["name"] == "submit_verdict" for tool in body["tools"]):
+            return call("submit_verdict", completed=True, requirements=[entry])
+        return call("finish", summary="It is 1.1.")
+
+    with ScriptedEndpoint(model) as server:
+        done = errands("do", "Give the rate.", *on(server, tmp_path), "--mode", "verify", "--json")
+    result = json.loads(done.stdout)
+    assert (result["verified"], result["requirements"]) == (None, [entry]) and "no network" in result["answer"]
+    assert done.stderr.splitlines()[-1].startswith("Not verified: no fault was found")

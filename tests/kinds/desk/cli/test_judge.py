@@ -6,7 +6,7 @@ import errands as api
 from errands.kinds.desk.judging import NothingJudged
 from tests.support.command import errands, errands_json
 from tests.support.endpoint import ScriptedEndpoint, say
-from tests.support.judge import delivering, oneday_folder, row, scores, task_in
+from tests.support.judge import delivering, oneday_folder, row, scores, task_in, text_of
 
 
 def test_a_rubric_run_is_unscored_until_judged_and_then_says_what_to_fix(tmp_path):
@@ -53,3 +53,60 @@ def test_a_judge_that_scores_nothing_does_not_replace_the_one_shown(tmp_path):
     assert "mute cast no vote" in done.stderr.splitlines()[-1]
     for report in (json.loads(done.stdout), api.load_run(run).report()):
         assert (report["judge"]["model"], report["score"]["mean"]) == ("stern", 0.5)
+
+
+def answer_folder(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(content)
+    return folder
+
+
+def test_answers_made_elsewhere_become_a_judged_run_in_which_a_missing_one_scores_0(tmp_path):
+    tasks, run = oneday_folder(tmp_path / "tasks", [row(f"t{n}") for n in (1, 2, 3, 4)]), tmp_path / "run"
+    files = {
+        "t1/sub/a.txt": "forty-two",
+        "t1/.DS_Store": "x",
+        "t1.md": "See the file.",
+        "t3.txt": "Seven.",
+        "t9/a": "x",
+    }
+    answers = answer_folder(tmp_path / "theirs", files | {"t2/output/b.txt": "nine", "t2/run.json": "{}"})
+    with ScriptedEndpoint(lambda body: scores(True, "forty-two" in text_of(body), False)) as server:
+        done = errands("judge", tasks, "--answers", answers, "--judge", f"j@{server.url}", "--out", run)
+    assert done.stdout.startswith("theirs scored 0.500 on 4 tasks") and len(server.requests) == 3
+    assert "scores 0: t4" in done.stderr and "left out: t9" in done.stderr
+    rows = {each["task_id"]: each for each in api.load_run(run).report()["deliveries"]}
+    found = {name: ([file["path"] for file in each["files"]], each["answer"]) for name, each in rows.items()}
+    assert found["t1"] == (["output/sub/a.txt"], "See the file.") and found["t3"] == ([], "Seven.")
+    assert found["t2"] == (["output/b.txt"], "")
+    errands("replay", run)
+    with pytest.raises(api.InputError, match="made elsewhere"):
+        api.resume(run)
+    errands("export", run, "--format", "oneday", "--out", tmp_path / "export")
+
+
+def test_answers_to_tasks_that_code_checks_need_no_judge(tmp_path):
+    suite = api.compose(1, kind="desk", families=["gradebook"])
+    (own := tmp_path / "answers" / suite.tasks[0].id).mkdir(parents=True)
+    oracle = api.run(suite, "oracle", sandbox=False, out=tmp_path / "oracle")
+    (file,) = next(iter(oracle.results().values())).delivery.files
+    (own / file.path.removeprefix("output/")).write_bytes((oracle.path / "files" / file.sha256).read_bytes())
+    assert api.judge(suite, answers=own.parent, out=tmp_path / "run").report()["score"]["mean"] == 1
+
+
+def test_answers_that_cannot_be_judged_are_refused_before_a_run_is_made(small_suite, tmp_path):
+    tasks, judge = oneday_folder(tmp_path / "tasks", [row()]), "j@http://127.0.0.1:9/v1"
+    good, linked = (answer_folder(tmp_path / name, {"t1/a.txt": "42"}) for name in ("good", "linked"))
+    (linked / "t1/b.txt").symlink_to(good / "t1/a.txt")
+    for suite, model, answers, why in (
+        (tasks, None, good, "need a judge"),
+        (tasks, judge, tmp_path / "nowhere", "cannot read the answers"),
+        (tasks, judge, good / "t1", "no answer to a task"),
+        (tasks, judge, linked, "symbolic link"),
+        (small_suite, judge, good, "takes a desk suite"),
+        (tasks, judge, None, "go with --answers"),
+    ):
+        with pytest.raises(api.InputError, match=why):
+            api.judge(suite, model, answers=answers, out=tmp_path / "run")
+    assert not (tmp_path / "run").exists()

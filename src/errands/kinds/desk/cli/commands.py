@@ -60,9 +60,13 @@ def _request_and_files(words: list[str]) -> tuple[str, list[str]]:
 
 @takes("model_fields", only="desk")
 def judge(
-    run: options.RunFolder,
+    run: Annotated[Path, Argument(metavar="RUN", help="A run folder, or with --answers a suite.")],
     judge: Annotated[str | None, Option("--judge", metavar="MODEL", help="Default: the run's own judge.")] = None,
     base_url: options.BaseUrl = None,
+    answers: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Judge files made elsewhere, each task's in FOLDER/TASK_ID/.")
+    ] = None,
+    out: options.NewRun = None,
     votes: Annotated[int | None, Option(metavar="N", help="Ask the judge this often, and take the majority.")] = None,
     context_window: Annotated[
         int | None, Option(metavar="TOKENS", help="The judge's context. Default: 128000, or less if it refuses that.")
@@ -86,6 +90,7 @@ def judge(
     Examples:
       errands judge runs/mine --judge gemini:gemini-2.5-pro
       errands judge runs/mine --votes 3
+      errands judge AgentIF-OneDay --answers theirs --judge gpt-5 --out runs/theirs
     """
     import errands
     from errands.cli.display import display_for, show_report
@@ -96,6 +101,8 @@ def judge(
         judged = errands.judge(
             run,
             judge,
+            answers=answers,
+            out=out,
             base_url=base_url,
             votes=votes,
             context_window=context_window,
@@ -124,9 +131,11 @@ def read(
     """
     from errands.cli.terminal import print_json
     from errands.files.documents import read_document
+    from errands.kinds.desk.fonts import with_font_note
     from errands.kinds.desk.office import find_office
 
-    document = read_document(file, find_office())
+    office = find_office()
+    document = with_font_note(read_document(file, office, "all")) if office else read_document(file)
     if json:
         print_json(document)
         return

@@ -15,6 +15,7 @@ from errands.models.errors import RequestError
 _TOOLS = ("read_file", "list_files", "view_image", "run_python", "open_page", "compare_files")
 _WEB_TOOLS = ("web_search", "search_papers", "fetch_page")
 _VISUAL = "xlsx xlsm xls ods docx doc odt rtf pptx ppt odp pdf html htm svg png jpg jpeg gif webp"
+_OPTIONAL_TOOLS, _WINDOW_FOR_THEM = ("open_page", "compare_files"), 6000
 _MOST_PICTURES = 10
 _WINDOW_FOR_A_PICTURE = 12_000
 _MAX_ARGUMENT_BYTES = 4 * 1024 * 1024
@@ -24,7 +25,7 @@ _phrase = phrases_beside(__file__)
 
 class VerifierStage(HarnessStage[VerifierReview]):
     def __init__(self, context: StageContext, deliverables: Iterable[str]) -> None:
-        super().__init__(context, _TOOLS + _WEB_TOOLS, SUBMIT_REVIEW)
+        super().__init__(context, affordable(_TOOLS + _WEB_TOOLS, context.model.limit), SUBMIT_REVIEW)
         self.tools = [_as_read_only(tool) for tool in self.tools]
         most = min(context.model.window // _WINDOW_FOR_A_PICTURE, _MOST_PICTURES)
         self._pictures = _first_looks(context.episode, deliverables, most)
@@ -45,6 +46,11 @@ class VerifierStage(HarnessStage[VerifierReview]):
 
     def _pass_on(self, tool_calls: list[JsonObject]) -> list[JsonObject]:
         return super()._pass_on([_on_read_only_files(each) for each in tool_calls])
+
+
+def affordable(tools: Iterable[str], window: int) -> list[str]:
+    """The tools to offer. In the smallest windows, the descriptions of all would leave no room for a result."""
+    return [name for name in tools if window >= _WINDOW_FOR_THEM or name not in _OPTIONAL_TOOLS]
 
 
 def _first_looks(episode: AgentEpisode, deliverables: Iterable[str], most: int) -> list[JsonObject]:

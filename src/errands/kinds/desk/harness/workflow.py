@@ -22,7 +22,7 @@ from errands.agents.messages import said
 from errands.core.agent import AgentEpisode
 from errands.core.codec import JsonObject, plain
 from errands.kinds.desk.harness.observations import FOLDER, KeptObservations
-from errands.kinds.desk.harness.verifier import VerifierStage
+from errands.kinds.desk.harness.verifier import VerifierStage, affordable
 from errands.models.errors import RequestError
 
 _PROMPTS = Path(__file__).with_name("prompts")
@@ -55,8 +55,8 @@ class DeskWorkflow:
     def __init__(self, episode: AgentEpisode, model: BudgetedModel, irreversible: Collection[str] = ()) -> None:
         self._episode, self._model = episode, model
         self._context = StageContext(episode, model, KeptObservations(episode))
-        functions = [tool["function"] for tool in episode.tools]
-        self._all_tools = {each["name"]: each["description"] for each in functions if each["name"] != "finish"}
+        described = {tool["function"]["name"]: tool["function"]["description"] for tool in episode.tools}
+        self._all_tools = {name: described[name] for name in affordable(described, model.limit) if name != "finish"}
         self._plan = WorkPlan.whole()
         self._reports: list[str] = []
         self._draft = _CurrentResult()
