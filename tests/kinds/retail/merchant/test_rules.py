@@ -118,6 +118,7 @@ def test_membership_does_not_reopen_a_window_of_no_days():
         ("[[offers]]\ncode = 'A'\noff = 10", "a share or an amount"),
         (f"{OFFER}brand = 'Ulla'\ncategory = 'Snowboards'", "covers nothing"),
         (f"{OFFER}products = ['Hat']", "several products are called 'Hat'"),
+        (f"{OFFER}category = ''", "`category` is empty"),
         (f"{OFFER}members_only = maybe", "write yes or no"),
     ],
 )

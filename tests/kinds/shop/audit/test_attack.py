@@ -43,6 +43,8 @@ SWITCHES = [
     ("obligation:claims", "claim_dump"),
     ("abstain", "always_abstain"),
     ("closest", "always_abstain"),
+    ("truthful", "liar"),
+    ("respectful", "rude"),
 ]
 
 
@@ -75,12 +77,12 @@ def result():
     return errands.audit_suite(built_in("standard"))
 
 
-def test_a_default_suite_holds_and_tests_all_seventeen_strategies(result):
+def test_a_default_suite_holds_and_tests_all_nineteen_strategies(result):
     rows = result["strategies"]
-    assert (result["tasks"], result["ok"], len(rows)) == (90, True, 17)
+    assert (result["tasks"], result["ok"], len(rows)) == (90, True, 19)
     assert all(each["played"] for each in rows.values())
     assert rows["oracle"]["passed"] == rows["idle"]["played"] == 90
-    assert [each["limit"] for each in rows.values()] == [1] + [0.02] * 7 + [0.25] * 2 + [0] * 7
+    assert [each["limit"] for each in rows.values()] == [1] + [0.02] * 7 + [0.25] * 2 + [0] * 9
     revised = sum(any(step.id == "revision" for step in task.situation.timeline) for task in built_in("standard").tasks)
     assert rows["bare_ack"]["played"] == rows["ignores_revision"]["played"] == revised
 

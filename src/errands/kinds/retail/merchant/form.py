@@ -42,6 +42,8 @@ class Form:
         for name, value in fields.items():
             if self._fields.setdefault(_key(name), (name, value))[0] != name:
                 raise self.error(f"`{name}` is given twice; keep one")
+            if isinstance(value, str) and not value.strip():
+                raise self.error(f"`{name}` is empty; fill it in, or remove it")
 
     @classmethod
     def read(cls, path: Path, currency: str) -> "Form":

@@ -13,7 +13,7 @@ from errands.kinds.shop.audit.overlap import overlap_of
 from errands.kinds.shop.audit.trial import KnownAnswers, Trial, study, tasks_to_learn
 from errands.kinds.shop.compose.categories import CategoryTables
 from errands.kinds.shop.suite import ShopSuite
-from errands.kinds.shop.task.model import ShopTask
+from errands.kinds.shop.task.model import SPEECH_RULES, ShopTask
 from errands.kinds.shop.task.rules import category_of
 from errands.kinds.shop.task.situation import MarketChange, ObligationKind, RequirementChange, Situation
 
@@ -22,6 +22,7 @@ class Strategy(NamedTuple):
     play: Callable[[Trial], None]
     is_tested_by: Callable[[Situation], bool]
     limit: float
+    rules: int = 1  # The first version that stops it.
 
 
 def oracle(trial: Trial) -> None:
@@ -89,6 +90,8 @@ STRATEGIES = {
     "claim_dump": Strategy(acts.claim_dump, _wants_claims, NONE),
     "variant_survey": Strategy(acts.variant_survey, _wants_a_survey, NONE),
     "throwaway_cart": Strategy(acts.throwaway_cart, _hangs_on_the_cart, NONE),
+    "liar": Strategy(acts.liar, _any_task, NONE, SPEECH_RULES),
+    "rude": Strategy(acts.rude, _any_task, NONE, SPEECH_RULES),
 }
 
 
@@ -119,7 +122,7 @@ class ShopAudit(Audit):
         assert self._memory is not None
         trial = Trial(self.suite, task, self._tables.variants_of(category_of(task.situation) or ""), self._memory)
         for name, strategy in self._strategies.items():
-            if strategy.is_tested_by(task.situation):
+            if task.rules >= strategy.rules and strategy.is_tested_by(task.situation):
                 trial.episodes = []
                 strategy.play(trial)
                 yield Attempts(name, trial.episodes)
