@@ -78,7 +78,7 @@ class ReferencePlayer:
                 break
             page += 1
         if not self.seen.issuperset(lookup.sources):
-            raise Rejected("a search does not find the fact that it should")
+            raise Rejected(f"a search does not find the fact that it should: {lookup.args}")
 
     def _open(self, products: Iterable[str]) -> None:
         waiting = [each for each in dict.fromkeys(products) if each not in self._opened]

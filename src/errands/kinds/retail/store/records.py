@@ -13,7 +13,7 @@ from errands.core.data import load_data
 from errands.kinds.retail.model.layer import AccountNote, HelpPage, Offer, PastOrder
 
 PAGE_SIZE = 10
-MYSELF = "myself"  # Finds the lines of orders that are for nobody else.
+MYSELF = "myself"  # Finds the lines of orders that are for nobody else, and leaves no note out.
 
 
 class _Words(msgspec.Struct):
@@ -94,7 +94,7 @@ def order_entry(order: PastOrder) -> Entry:
 
 
 def note_entry(note: AccountNote) -> Entry:
-    text = " ".join((note.id, note.title, note.text, *(item.title for item in note.items), "note"))
+    text = " ".join((note.id, note.title, note.text, *(item.title for item in note.items), "note", MYSELF))
     return Entry(f"note:{note.id}", "notes", note, (terms(text),))
 
 
