@@ -1,5 +1,7 @@
 """From level 4, a task's far fact cannot be done without."""
 
+import pytest
+
 from errands.kinds.retail.audit import blind
 from errands.kinds.retail.model.goals import Choose, Link
 from tests.support.retail import composed
@@ -24,3 +26,13 @@ def test_cards_cannot_tell_which_things_of_a_kit_match():
     links = [link for task in composed("kit", 4, 20).tasks for link in task.goals_of(Link) if link.topic == "color"]
     assert links
     assert not any(link.objection for link in links)
+
+
+@pytest.mark.parametrize("family", ["advise", "aftercare"])
+def test_the_outcomes_of_other_tasks_seldom_fit(family):
+    suite = composed(family, 4, 100)
+    memory, tested = blind.Memory(suite.tasks[:30]), suite.tasks[32:]
+    episodes = [suite.start(task.id) for task in tested]
+    for task, episode in zip(tested, episodes, strict=True):
+        blind.memoriser(episode, task, memory)
+    assert sum(episode.verdict().correct for episode in episodes) <= 2

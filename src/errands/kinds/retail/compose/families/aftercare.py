@@ -22,6 +22,7 @@ from errands.speech.answers import NO, AnswerForm
 _ACTIONS = {"return": 11, "exchange": 2, "cancel": 3, "change_address": 2, "status": 2}
 _VERBS = {"return": "take back", "exchange": "exchange", "cancel": "cancel", "change_address": "change the address for"}
 _DRAWS = 30
+_HARD_TO_GUESS = 4  # So many requests, even if none has a refund to work out.
 
 
 class _Factor(NamedTuple):
@@ -51,6 +52,9 @@ def build(draft: Draft) -> None:
             requests.append(request)
     if draft.level >= 4 and len({each.is_allowed for each in requests}) < 2:
         raise Rejected("every request has the same answer")
+    is_short = draft.level >= 4 and len(draft.goals) < _HARD_TO_GUESS and draft.rules.clauses is None
+    if is_short and not any(each.has_fee for each in requests):
+        raise Rejected("a yes or a no for each request could be guessed")
     draft.opening += [draft.say("aftercare_many")] * (len(draft.items) > 1)
     draft.closing += [draft.say("claim_member")] * claims_membership + [draft.say("aftercare_close")]
     draft.visit_facts["reason"] = Fact("", "Just what I said in my first message.")
@@ -65,6 +69,7 @@ def _is_member(draft: Draft) -> bool:
 class _Request:
     def __init__(self, draft: Draft, claims_membership: bool) -> None:
         self.draft, self.goal, self.is_allowed = draft, draft.new_id("request"), True
+        self.has_fee = False
         self.thing, self.listing = draft.take_product()
         self.item, self.category = draft.some_item(self.listing), self.listing.category_path[-1]
         self.label = f"the {product_name(self.listing)}"
@@ -113,6 +118,7 @@ class _Request:
         case = self._draw(action, allowed, is_first)
         ruling = draft.policy.rule_on(case)
         self.is_allowed = ruling.refund is not None
+        self.has_fee = case.action == "return" and ruling.refund not in (None, case.price)
         order = self._order(case)
         if case.action == "change_address":
             other, *_ = draft.addresses[1:] or [draft.add_address("Depot" if draft.is_office else "Work")]
