@@ -120,8 +120,10 @@ def _update(draft: Draft, clause: Clause) -> Clause:
 
 def _value(draft: Draft, rule: Rule) -> Decimal:
     rng = draft.rng
-    if rule in ("return_fee", "redirect_limit"):
-        return draft.pool.amount(rng.choice((3.5, 4.5, 5.9, 6.5) if rule == "return_fee" else (40, 75, 120)))
+    if rule == "return_fee":  # One of many values, or other tasks would give the refund away.
+        return draft.pool.amount(rng.randint(29, 79) / 10)
+    if rule == "redirect_limit":
+        return draft.pool.amount(rng.choice((40, 75, 120)))
     choices = {
         "window_days": _WINDOWS,
         "member_extra_days": (15, 30),
