@@ -92,7 +92,7 @@ class Effort:
             self._passes += 1
             usage = result.usage if result.usage and result.usage.calls else None
             cost = usage.cost if usage and not usage.unpriced_calls else None
-            figures = (result.calls, result.verdict.metrics.get("turns"), usage and usage.tokens, cost)
+            figures = (result.calls, result.verdict.metrics.get("turns"), usage.tokens if usage else None, cost)
             for values, figure in zip(self._spent.values(), figures, strict=True):
                 values += [] if figure is None else [figure]
         return self
