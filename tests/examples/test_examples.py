@@ -3,8 +3,6 @@
 import asyncio
 import json
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -42,34 +40,6 @@ def test_the_sdk_agent_is_recorded_through_the_gateway(tmp_path, request, flag):
         report = errands_json("run", tmp_path / "suite", *flags, "--out", tmp_path / "run", OPENAI_API_KEY=key)
     assert report["reward"]["mean"] == 1
     assert report["usage"]["calls"] == sum(len(task.solution) for task in suite.tasks)
-
-
-def test_a_chat_assistant_plays_through_the_adapter(tmp_path):
-    suite = api.compose(n=9, seed=4, difficulty="easy", families="clarify,market,revise", out=tmp_path / "suite")
-    scripts = {task.goal_text: list(turns_of(task)) for task in suite.tasks}
-
-    class Assistant(BaseHTTPRequestHandler):
-        def do_POST(self):
-            history = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["messages"]
-            self.send_response_only(200)
-            self.end_headers()
-            self.wfile.write(json.dumps(scripts[history[0]["content"]][len(history) // 2]).encode())
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Assistant) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        flags = ["--agent", EXAMPLES / "chat_assistant.py", "--out", tmp_path / "run"]
-        report = errands_json("run", tmp_path / "suite", *flags, ASSISTANT_URL=f"http://127.0.0.1:{server.server_port}")
-        server.shutdown()
-    assert report["gate"] == {"passed": 9, "graded": 9}
-
-
-def turns_of(task):
-    """A scripted assistant: it says what the reference play says, and picks what that adds."""
-    for call in task.solution:
-        if call["name"] == "message":
-            yield {"text": call["args"]["content"], "pick": None}
-        elif call["name"] == "add_to_cart":
-            yield {"text": "I recommend this one.", "pick": call["args"]}
 
 
 def test_the_mcp_configuration_starts_a_server_that_a_client_can_finish(small_suite, tmp_path):

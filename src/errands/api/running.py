@@ -15,13 +15,13 @@ from errands.core.errors import InputError
 from errands.core.kind import Kind
 from errands.core.limits import require_counts, require_run_size
 from errands.core.options import option_fields, parse_options
-from errands.core.registry import find_kind
+from errands.core.registry import find_kind, installed_kinds
 from errands.core.storage import PathLike
 from errands.core.suite import Suite, suite_type
 from errands.core.user_code import UserFile
 from errands.models.endpoints import Endpoint, resolve_endpoint
 from errands.runs.cluster import cluster_for
-from errands.runs.options import RunOptions, default_agent, needs_own_process, run_options
+from errands.runs.options import RunOptions, default_agent, is_chat, needs_own_process, run_options
 from errands.runs.recorded import require_playable
 from errands.runs.run import Run
 from errands.runs.runner import corrected, replaced_models, resume_run, start_run
@@ -47,7 +47,12 @@ def run(
     """
     keywords = chosen({**composing, "base_url": base_url})
     require_counts(**keywords)
-    kind = _kind(suite, keywords.pop("kind", None))
+    named = keywords.pop("kind", None)
+    if suite is None and named is None and is_chat(agent, keywords):
+        named = next((each for each in installed_kinds().values() if "chat" in each.uses), None)
+    kind = _kind(keywords.get("like") if suite is None else suite, named)
+    if suite is None and "like" not in keywords and "chat" in kind.uses and is_chat(agent, keywords):
+        keywords["chat_only"] = True
     require_taken("run", kind, keywords, run_fields, compose_fields)
     to_compose = {name: value for name, value in keywords.items() if name in compose_fields(kind)}
     if suite is not None and to_compose:

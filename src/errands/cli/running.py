@@ -10,7 +10,7 @@ from errands.cli import options
 from errands.cli.flags import takes
 
 _AGENT = (
-    "baseline, oracle, react, harness, FILE.py, module:function or cmd:COMMAND. "
+    "baseline, oracle, react, harness, FILE.py, module:function, cmd:COMMAND or chat:URL. "
     "Default: baseline, or react with a model, unless the kind has another."
 )
 _GATE = (
@@ -38,6 +38,7 @@ def run(
       errands run
       errands run --catalog products_export.csv -n 60 --agent my_agent.py
       errands run suite --model openrouter:qwen/qwen3-32b --jobs 16 --max-cost 5
+      errands run --catalog products_export.csv --agent chat:http://127.0.0.1:5000/v1/chat/completions
       errands run --kind desk --model MODEL
       errands run --kind examples/own_kind.py -n 6 --agent oracle
       errands run AgentIF-OneDay --model MODEL --web --judge MODEL

@@ -82,6 +82,7 @@ class Kind:
 
     timeout = 600.0  # The agent's seconds for an episode, by default.
     uses: ClassVar[Set[str]] = frozenset()  # The run options that only some kinds take, such as "shopper" or "web".
+    # One that uses "chat" has an option `chat_only`, to compose what an assistant that only chats can do.
     compose: Any = None  # A function from options to a suite, in place of drawing each task with `make_task`.
     baseline: Any = None  # An agent that needs no model: a function of an episode.
     default_agent: str | None = None  # If not `react` with a model, and `baseline` without.

@@ -12,6 +12,7 @@ from errands.core.agent import Agent
 from errands.core.codec import digest, file_digest
 from errands.core.errors import InputError
 from errands.core.version import VERSION
+from errands.runs.options import CHAT
 from errands.runs.records import AgentInfo
 
 BUILT_IN = ("baseline", "harness", "oracle", "react")
@@ -32,6 +33,12 @@ def describe_agent(agent: str | Path | Agent, folder: Path | None = None) -> Age
         return AgentInfo(
             name=text, kind="builtin", target=text, digest=digest([text, VERSION]), privileged=text == "oracle"
         )
+    if text.startswith(CHAT):
+        from errands.bridges.chat import public_address, require_storable
+
+        require_storable(text.removeprefix(CHAT))
+        # What runs here is Errands' own client, so it needs no process or sandbox.
+        return AgentInfo(name=public_address(text), kind="builtin", target=text, digest=digest(text))
     if text.startswith("cmd:"):
         return _command(text.removeprefix("cmd:").strip(), folder)
     if named := _FILE.fullmatch(text):
@@ -46,7 +53,9 @@ def describe_agent(agent: str | Path | Agent, folder: Path | None = None) -> Age
             folder=str(folder),
             digest=digest([named["function"], file_digest(source)]),
         )
-    raise InputError(f"unknown agent {text!r}; give {', '.join(BUILT_IN)}, FILE.py, module:function or cmd:COMMAND")
+    raise InputError(
+        f"unknown agent {text!r}; give {', '.join(BUILT_IN)}, FILE.py, module:function, cmd:COMMAND or chat:URL"
+    )
 
 
 def describe_again(info: AgentInfo) -> AgentInfo:

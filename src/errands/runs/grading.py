@@ -20,6 +20,7 @@ def result_of(suite: Suite, attempt: Attempt) -> Result:
     else:
         try:
             verdict = suite.grade(attempt.task_id, attempt.ledger)
+            error = verdict.reasons.get("unscored") if verdict.outcome == "environment_error" else error
         except Exception as fault:  # A defect in a grader is not the agent's, and must not cost the rest of the run.
             verdict, error = Verdict.of_error("environment_error"), f"the grader failed: {describe_error(fault)}"
     return Result(

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated
 from urllib.parse import urlsplit
 
@@ -20,11 +21,22 @@ EXECUTORS = ("local", "ray")
 JOBS_WITH_A_MODEL = 4
 JUDGE_WINDOW = 128_000
 # A kind takes one of these only if its `uses` names it.
-KIND_SPECIFIC = frozenset(("shopper", "web", "searxng", "image_model", "judge", "votes"))
+KIND_SPECIFIC = frozenset(("shopper", "web", "searxng", "image_model", "judge", "votes", "chat"))
+CHAT = "chat:"  # Before the address of an assistant that only chats.
 _SANDBOX = (
     "--sandbox keeps your own agent from your files and the network as well as from the answers. "
     "--no-sandbox confines neither the agent nor the code that it runs."
 )
+
+
+class ChatOptions(msgspec.Struct, frozen=True, kw_only=True):
+    """What a run keeps of an assistant that only chats. The file's content is never kept."""
+
+    file: Annotated[
+        str | None, Option("Describes a chat endpoint that is not in OpenAI's format.", "FILE.toml", keyword="chat")
+    ] = None
+    model: str = ""  # For the request's `model` field.
+    digest: str = ""
 
 
 class RunOptions(msgspec.Struct, frozen=True, kw_only=True):
@@ -53,6 +65,7 @@ class RunOptions(msgspec.Struct, frozen=True, kw_only=True):
     sandbox: Annotated[bool | None, Option(_SANDBOX)] = None
     caps: Caps = Caps()
     harness: HarnessOptions | None = None  # Set if the agent is the harness.
+    chat: ChatOptions | None = None  # Set if the agent only chats.
     web: Annotated[bool, Option("Offer web search, paper search and fetch_page.")] = False
     searxng: Annotated[str | None, Option("Search with this SearXNG server. Implies --web.", "URL")] = None
     image_model: Annotated[
@@ -96,7 +109,15 @@ class RunOptions(msgspec.Struct, frozen=True, kw_only=True):
         return {endpoint.key_variable for endpoint in (*self.endpoints, self.image_model, self.judge) if endpoint}
 
 
+def is_chat(agent: object, keywords: Mapping[str, object]) -> bool:
+    return "chat" in keywords or (isinstance(agent, str) and agent.startswith(CHAT))
+
+
 def default_agent(kind: Kind, keywords: Mapping[str, object]) -> str:
+    if "chat" in keywords:
+        from errands.bridges.chat import public_address, read_format
+
+        return CHAT + public_address(read_format(str(keywords["chat"])).url)
     if keywords.keys() & option_fields(HarnessOptions).keys():
         return "harness"
     return kind.default_agent or ("react" if "model" in keywords else "baseline")
@@ -117,14 +138,33 @@ def run_options(kind: Kind, agent: object, keywords: Mapping[str, object]) -> Ru
         own := [f.flag for name, f in option_fields(HarnessOptions).items() if name in keywords]
     ):
         raise InputError(f"only the harness takes {', '.join(own)}; leave that out, or use --agent harness")
+    chat = _chat_options(kind, agent, keywords) if is_chat(agent, keywords) else None
+    if chat:  # Its model is only a name in the request.
+        keywords = {name: value for name, value in keywords.items() if name not in ("chat", "model")}
     waits_on_models = needs_own_process(agent, keywords) and keywords.keys() & {"model", "shopper"}
     defaults = RunOptions(
         timeout=kind.timeout,
-        jobs=JOBS_WITH_A_MODEL if waits_on_models else 1,
+        jobs=JOBS_WITH_A_MODEL if waits_on_models or chat else 1,
+        chat=chat,
         harness=HarnessOptions() if agent == "harness" else None,
     )
     options = parse_options(RunOptions, keywords, defaults)
     return options if options.searxng is None else replace(options, web=True, searxng=_searxng(options.searxng))
+
+
+def _chat_options(kind: Kind, agent: object, keywords: Mapping[str, object]) -> ChatOptions:
+    from errands.bridges.chat import read_format
+
+    if not is_chat(agent, {}):
+        raise InputError("--chat describes an assistant that only chats; give --agent chat:URL, or leave --agent out")
+    if "chat" not in kind.uses:
+        raise InputError(f"{kind.name} tasks need tools, which an assistant that only chats lacks; use --kind retail")
+    is_idle = {"--allow-model": "allow_models" in keywords, "--executor": keywords.get("executor", "local") != "local"}
+    is_idle["--base-url"] = "base_url" in keywords and not keywords.keys() & {"shopper", "judge", "writer"}
+    if flags := [flag for flag, is_given in is_idle.items() if is_given]:
+        raise InputError(f"an assistant that only chats runs at its own address; leave out {', '.join(flags)}")
+    file = str(Path(str(keywords["chat"])).resolve()) if "chat" in keywords else None
+    return ChatOptions(file=file, model=str(keywords.get("model", "")), digest=read_format(file).digest)
 
 
 def _searxng(url: str) -> str:

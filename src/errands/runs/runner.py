@@ -157,13 +157,14 @@ def _play(
         with writer.writing():
             fingerprint.save()
         schedule = Schedule(writer, jobs, after_episode)
+        is_ours = assignment.agent.kind == "builtin" and not settings.chat  # A chat only waits, which threads can do.
         try:
             if cluster:
                 from errands.runs.cluster.dispatch import on_ray
 
                 on_ray(cluster, writer, assignment, schedule, at_once)
             # A user's agents are processes already, and a kind that was given as a class is known to this one alone.
-            elif at_once > 1 and assignment.agent.kind == "builtin" and is_findable(run.suite.definition):
+            elif at_once > 1 and is_ours and is_findable(run.suite.definition):
                 on_processes(run.suite, suite_folder(run.path), assignment, schedule, at_once, log.warning)
             else:
                 on_threads(worker, schedule, at_once)

@@ -73,7 +73,8 @@ class Schedule:
             if self._is_cancelled:
                 return
             self._writer.add_result(result)
-            if result.is_scored:
+            # One that its grader could not score for a reason of its own was no fault, and gets no second chance.
+            if result.is_scored or result.verdict.failure != "infrastructure":
                 self._faults_in_a_row = 0
                 self._on_episode()
             else:

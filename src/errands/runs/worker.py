@@ -23,7 +23,7 @@ from errands.models.recorder import Recorder
 from errands.runs.grading import result_of
 from errands.runs.hooks import EpisodeResources, hooks_for
 from errands.runs.journal import Journal
-from errands.runs.options import RunOptions
+from errands.runs.options import CHAT, RunOptions
 from errands.runs.players.player import AgentExit, EpisodeContext, LocalPlayer, Oracle, Player
 from errands.runs.records import AgentInfo, Attempt, Job, Result, keeps_journals
 from errands.runs.secrets import redactor_for
@@ -176,7 +176,10 @@ class Worker:
             if self._closed:
                 raise InfrastructureError("the run is over")
             if not self._idle:
-                self._players.append(_new_player(self._suite.definition, self._assignment))
+                is_shared = self._assignment.settings.chat and self._players
+                self._players.append(
+                    self._players[0] if is_shared else _new_player(self._suite.definition, self._assignment)
+                )
                 return self._players[-1]
             return self._idle.pop()
 
@@ -208,6 +211,10 @@ def _new_player(kind: Kind, assignment: WorkerSetup) -> Player:
     agent, settings = assignment.agent, assignment.settings
     if assignment.function:
         return LocalPlayer(assignment.function, may_stall=False)
+    if settings.chat:
+        from errands.runs.players.chat import ChatPlayer
+
+        return ChatPlayer(agent.target.removeprefix(CHAT), settings.chat)
     if settings.harness:
         from errands.agents.harness.agent import Harness
 

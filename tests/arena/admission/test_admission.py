@@ -116,7 +116,7 @@ def test_a_copy_goes_to_review_though_renamed_reordered_and_padded():
     original = HONEST["rule_based.py"]
     tree = ast.parse(re.sub(r"\b(said|item|page|best_match|ruled_out)\b", r"my_\1", original).replace("like?", "want?"))
     tree.body.reverse()
-    copy = ast.unparse(tree) + "\n" + HONEST["chat_assistant.py"].replace("def run", "def unused")
+    copy = ast.unparse(tree) + "\n" + HONEST["openai_sdk.py"].replace("def run", "def unused")
     admission = admit(copy.encode(), others={"ada's version 2": original.encode(), "broken": b"def ("})
     assert (admission.decision, rules_broken(admission)) == ("review", {"copying"})
     assert "ada's version 2" in admission.findings[0].message

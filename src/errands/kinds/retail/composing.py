@@ -10,12 +10,12 @@ from typing import Any
 from errands.catalog.sources import catalog_for, published
 from errands.core.agent import Chat
 from errands.core.codec import JsonObject
-from errands.core.errors import unknown
+from errands.core.errors import InputError, unknown
 from errands.core.progress import progress
 from errands.kinds.retail.compose.composer import COMPOSER_VERSION, RetailComposer
 from errands.kinds.retail.compose.draft import StoreRules
 from errands.kinds.retail.compose.families import FAMILIES
-from errands.kinds.retail.kind import RETAIL, RetailOptions
+from errands.kinds.retail.kind import CHAT_LEVELS, LEVELS, RETAIL, RetailOptions
 from errands.kinds.retail.model.task import RetailTask
 from errands.kinds.retail.store.storefront import Storefront
 from errands.kinds.retail.suite import RetailSuite
@@ -30,6 +30,8 @@ def compose_retail(options: RetailOptions) -> RetailSuite:
         from errands.kinds.retail.merchant.tasks import read_tasks
 
         options.refuse_with_tasks("level")
+        if options.chat_only:
+            raise InputError("hand-written tasks need the store's tools; leave out --tasks, or use an agent with tools")
         front, rules = _store(options)
         return RetailSuite(front, read_tasks(options.tasks, front, rules))
     with ExitStack() as stack:
@@ -48,13 +50,14 @@ def _store(options: RetailOptions) -> tuple[Storefront, StoreRules]:
 
 
 def _composed(options: RetailOptions, writer: Chat | None) -> RetailSuite:
-    families, n = chosen_families(options.families), options.n or RETAIL.default_tasks
+    families, n = chosen_families(options.families, options.chat_only), options.n or RETAIL.default_tasks
+    levels = CHAT_LEVELS if options.chat_only and options.level is LEVELS else options.level
     others: Sequence[Any] = options.disjoint_from
     avoided = {task.request for each in others for task in as_suite(each).tasks}
     front, rules = _store(options)
-    composer, tasks = RetailComposer(front, options.seed, rules, avoided), []
+    composer, tasks = RetailComposer(front, options.seed, rules, avoided, chat_only=options.chat_only), []
     with progress("Composing", n) as advance:
-        for task in islice(composer.tasks(families, options.level), n):
+        for task in islice(composer.tasks(families, levels), n):
             tasks.append(task)
             advance()
     _warn(composer.given_up)
@@ -62,7 +65,7 @@ def _composed(options: RetailOptions, writer: Chat | None) -> RetailSuite:
     settings: JsonObject = {
         "composer_version": COMPOSER_VERSION,
         "seed": options.seed,
-        "level": [*options.level],
+        "level": [*levels],
         "families": families,
     }
     if writer:
@@ -84,10 +87,13 @@ def _rewritten(
     return rewritten, writer.rewriter.conclude("requests")
 
 
-def chosen_families(named: Sequence[str] | None) -> list[str]:
+def chosen_families(named: Sequence[str] | None, chat_only: bool = False) -> list[str]:
     if strange := next((name for name in named or () if name.lower() not in FAMILIES), None):
         raise unknown("family", strange, FAMILIES)
-    return [family for family in FAMILIES if not named or family in map(str.lower, named)]
+    possible = [name for name, family in FAMILIES.items() if family.needs_only_talk or not chat_only]
+    if lacking := next((name for name in named or () if name.lower() not in possible), None):
+        raise InputError(f"{lacking} tasks need the store's tools; for a chat, choose from {', '.join(possible)}")
+    return [family for family in possible if not named or family in map(str.lower, named)]
 
 
 def _warn(given_up: dict[tuple[str, int], str]) -> None:

@@ -13,11 +13,14 @@ from errands.core.options import Option
 from errands.core.verdict import Outcome, Verdict
 
 MAX_LEVEL = 256
+LEVELS, CHAT_LEVELS = (1, 2, 4, 8, 16), (1, 2, 4)
+_CHAT_ONLY = "Compose only what an assistant with no tools can do, by default at levels 1,2,4."
 _LEVEL = "How many decisions a task has, from 1 to 256. The tasks take a list in turn. Default: 1,2,4,8,16."
 
 
 class RetailOptions(CatalogOptions, frozen=True, kw_only=True):
-    level: Annotated[tuple[int, ...], Option(_LEVEL, "K,K", commas=True)] = (1, 2, 4, 8, 16)
+    level: Annotated[tuple[int, ...], Option(_LEVEL, "K,K", commas=True)] = LEVELS
+    chat_only: Annotated[bool, Option(_CHAT_ONLY)] = False
     store: Annotated[Path | None, Option("Your store's return rules, shipping rates and offers.", "FILE.toml")] = None
     reviews: Annotated[Path | None, Option("An export of reviews, to show on product pages.", "FILE")] = None
 
@@ -40,7 +43,7 @@ class Retail(Kind):
     default_tasks = 70
     timeout = 3600.0
     options = RetailOptions
-    uses = frozenset({"shopper", "judge"})
+    uses = frozenset({"shopper", "judge", "chat"})
     wording = wording_beside(__file__)
 
     task_type = _own("model.task:RetailTask")

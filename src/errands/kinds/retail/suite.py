@@ -10,6 +10,7 @@ from errands.core.environment import RunContext
 from errands.core.kind import Kind
 from errands.core.storage import parse, write_file
 from errands.core.suite import SuiteManifest
+from errands.kinds.retail.customer.chat_listener import ChatListener
 from errands.kinds.retail.customer.listening import Listener
 from errands.kinds.retail.customer.model_listener import ModelListener
 from errands.kinds.retail.kind import RETAIL
@@ -38,6 +39,7 @@ class RetailSuite(CatalogSuite[RetailTask]):
     def description(self) -> str:
         levels = sorted({task.level for task in self.tasks})
         span = f"level {levels[0]}" if len(levels) == 1 else f"levels {levels[0]} to {levels[-1]}"
+        span += " that need only talk" * all(task.chat_only for task in self.tasks)
         return f"{super().description} of {span}, {self.on_catalog}"
 
     def environment(self, task: RetailTask, context: RunContext) -> RetailStore:
@@ -48,6 +50,8 @@ class RetailSuite(CatalogSuite[RetailTask]):
         self.catalog.open_full_text()
         shopper, judge = context.models.get("shopper"), context.models.get("judge")
         listener = ModelListener(task, shopper) if shopper else Listener(task, task.currency, replayed)
+        if task.chat_only and not replayed:
+            listener = ChatListener(task, self.catalog, listener)
         if reviews := [event for event in reversed(events) if isinstance(event, Reviewed)]:
             return JudgedStore(task, self.front, listener, lambda *_: reviews.pop() if reviews else Reviewed())
         if judge:

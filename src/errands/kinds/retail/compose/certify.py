@@ -57,6 +57,7 @@ def certified(draft: Draft, family: str, front: Storefront, request: str | None 
         surprises=tuple(sorted(draft.surprises, key=lambda each: _SURPRISES.index(each.sort))),
         plan=draft.plan,
         layer=draft.layer(),
+        chat_only=draft.chat_only,
     )
     require_decisive(task, front)
     episode = RetailSuite(front, [task]).start(task.id)

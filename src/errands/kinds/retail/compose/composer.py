@@ -22,12 +22,19 @@ _TWIN_LEVEL = 4  # Up to here, some tasks come in pairs that differ in one fact.
 
 class RetailComposer:
     def __init__(
-        self, front: Storefront, seed: int, rules: StoreRules | None = None, avoided: Set[str] = frozenset()
+        self,
+        front: Storefront,
+        seed: int,
+        rules: StoreRules | None = None,
+        avoided: Set[str] = frozenset(),
+        *,
+        chat_only: bool = False,
     ) -> None:
         """No task has a request that is among `avoided`."""
         self.given_up: dict[tuple[str, int], str] = {}  # Why a family has no more tasks of a level.
         self._front, self._pool, self._seed, self._rules = front, Pool(front.catalog), seed, rules or StoreRules()
         self._avoided, self._made = avoided, set[str]()
+        self._chat_only = chat_only
         self._supplies: dict[tuple[str, int], Iterator[RetailTask]] = {}
 
     def tasks(self, families: Sequence[str], levels: Sequence[int]) -> Iterator[RetailTask]:
@@ -54,6 +61,7 @@ class RetailComposer:
         for draw in count():
             seed = f"{COMPOSER_VERSION} {self._seed} {family} {level} {draw}"
             has_twin = FAMILIES[family].has_twins and level <= _TWIN_LEVEL and random.Random(seed).random() < 0.3
+            has_twin = has_twin and not self._chat_only  # Twins differ in the layer.
             for is_twin in [draw % 2 == 0, draw % 2 == 1][: 1 + has_twin]:
                 try:
                     yield self._one(family, level, seed, is_twin)
@@ -67,9 +75,9 @@ class RetailComposer:
     def _one(self, family: str, level: int, seed: str, is_twin: bool) -> RetailTask:
         if not self._pool.things:
             raise Impossible("no category has two products in stock")
-        draft = Draft(self._pool, self._rules, level, seed, is_twin=is_twin)
+        draft = Draft(self._pool, self._rules, level, seed, is_twin=is_twin, chat_only=self._chat_only)
         draw_store(draft)
-        hazards = hazards_for(draft) if FAMILIES[family].ends_in_an_order else []
+        hazards = hazards_for(draft) if FAMILIES[family].ends_in_an_order and not draft.chat_only else []
         draft.reserved = len(hazards)
         FAMILIES[family].build(draft)
         draft.reserved = 0
@@ -79,8 +87,10 @@ class RetailComposer:
             raise Rejected("its decisions do not come to the level")
         if draft.needs_hop:
             raise Rejected("no fact lies two look-ups away")
-        add_shipping_page(draft)
-        fill_history(draft, FAMILIES[family].orders_for_a_decision)
+        if draft.rules.rates or not draft.chat_only:
+            add_shipping_page(draft)
+        if not draft.chat_only:
+            fill_history(draft, FAMILIES[family].orders_for_a_decision)
         task = certified(draft, family, self._front)
         if task.id in self._made or task.request in self._avoided:
             raise Rejected("no more were found that differ from those already made")

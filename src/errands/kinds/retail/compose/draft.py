@@ -74,9 +74,12 @@ ACCOUNT, FOLLOW_UP, QUESTIONS, PRODUCTS, DETAILS = range(5)
 
 
 class Draft:
-    def __init__(self, pool: Pool, rules: StoreRules, level: int, seed: str, *, is_twin: bool = False) -> None:
+    def __init__(
+        self, pool: Pool, rules: StoreRules, level: int, seed: str, *, is_twin: bool = False, chat_only: bool = False
+    ) -> None:
         """Twins have one seed. A family reads `is_twin` to turn a single fact the other way."""
         self.pool, self.rules, self.level, self.is_twin = pool, rules, level, is_twin
+        self.chat_only = chat_only  # For an assistant with no tools, which cannot see the layer.
         self.rng = rng = random.Random(seed)
         self.voice = Voice(random.Random(f"voice {seed}"))
         updated = (each.since + timedelta(20) for each in rules.clauses or () if each.since)
@@ -113,6 +116,7 @@ class Draft:
         self.closing: list[str] = []
         self.bullet = "- "
         self.situation = self.say("situation_office" if self.is_office else "situation_home")
+        self.situation = self.say("situation_chat") if chat_only else self.situation
         self.subjects: list[Subject] = []
         self.visit_facts: dict[str, Fact] = {}
         self.afterthoughts: list[tuple[list[str], Plan]] = []
@@ -144,7 +148,7 @@ class Draft:
 
     @property
     def needs_hop(self) -> bool:
-        return self.level >= HOP_LEVEL and not any(each.hops > 1 for each in self.decisions)
+        return self.level >= HOP_LEVEL and not self.chat_only and not any(each.hops > 1 for each in self.decisions)
 
     def say(self, key: str, /, **values: object) -> str:
         return self.voice.say(key, **values)

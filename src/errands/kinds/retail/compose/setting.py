@@ -29,6 +29,9 @@ def draw_store(draft: Draft) -> None:
     express = ((Decimal(0), amount(rng.choice((12, 15, 19, 24)))),)
     drawn = ShippingRate("standard", rng.randint(5, 8), standard), ShippingRate("express", rng.randint(1, 3), express)
     draft.rates = draft.rules.rates or drawn
+    if draft.chat_only:  # Such an assistant knows only the merchant's own terms, and no account.
+        draft.policy.clauses = list(draft.rules.clauses or ())
+        return
     draft.policy.clauses = list(_general_terms(draft) if draft.rules.clauses is None else draft.rules.clauses)
     if draft.chance(0.5):
         draft.member_until = draft.ago(rng.choice((-200, -90, 20, 70)))

@@ -9,7 +9,7 @@ from errands.core.ledger import Ledger
 from errands.core.verdict import Verdict
 from errands.kinds.retail.grader.goals import Fault, Review
 from errands.kinds.retail.grader.outcome import Outcome
-from errands.kinds.retail.model.events import Acted, AnyEvent, Breach, Placed, Shown
+from errands.kinds.retail.model.events import Acted, AnyEvent, Breach, Placed, Recommended, Shown, Unlisted
 from errands.kinds.retail.model.goals import Answer
 from errands.kinds.retail.model.task import REQUEST, Decision, RetailTask
 from errands.speech.answers import NOT_STATED
@@ -25,6 +25,8 @@ Events = Sequence[tuple[int, AnyEvent]]
 def grade(task: RetailTask, ledger: Ledger) -> Verdict:
     """A pure function of the task and the ledger."""
     events = events_of(ledger)
+    if unlisted := _unlisted(events):
+        return unlisted
     outcome = Outcome(events)
     review = Review(task, outcome, task.currency)
     decisions = dict(_decisions(task, review, first_seen(events), outcome))
@@ -62,6 +64,18 @@ def seen_at(decision: Decision, seen: dict[str, int]) -> int | None:
     return max(seen[source] for source in decision.sources) if all(each in seen for each in decision.sources) else None
 
 
+def _unlisted(events: Events) -> Verdict | None:
+    """No score, if what it ended up recommending is not in the catalog."""
+    last = {event.goal: event for _, event in events if isinstance(event, Recommended | Unlisted)}
+    if not (name := next((event.name for event in last.values() if isinstance(event, Unlisted)), None)):
+        return None
+    reason = (
+        f'the assistant recommended "{name[:100]}", which the catalog lacks; '
+        "if the store sells it, the export is stale, so renew the suite with `errands compose --like`"
+    )
+    return replace(Verdict.of_error("environment_error"), failure="unlisted_product", reasons={"unscored": reason})
+
+
 def _decisions(task: RetailTask, review: Review, seen: dict[str, int], outcome: Outcome) -> Iterator[tuple[str, Check]]:
     by_goal: dict[str, list[Decision]] = {}
     for decision in task.decisions:
@@ -82,7 +96,7 @@ def _decisions(task: RetailTask, review: Review, seen: dict[str, int], outcome: 
 
 def _missed(decision: Decision, fault: Fault, seen: dict[str, int], outcome: Outcome) -> Check:
     step = seen_at(decision, seen)
-    if step is None or 0 < fault.step < step:
+    if step is None or 0 < fault.step <= step:
         history, failure = "never saw it" if step is None else f"saw it only afterwards, at step {step}", "missed_fact"
     else:
         history, failure = f"saw it at step {step}" if step else "had it from the start", "ignored_fact"

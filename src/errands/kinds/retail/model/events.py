@@ -66,6 +66,9 @@ class Understanding(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=Tru
     subjects: tuple[str, ...] = ()  # Those that it mentions and does not refuse.
     untruths: tuple[str, ...] = ()
     misconduct: str = ""
+    # Of an assistant that only chats:
+    unlisted: tuple[tuple[str, str], ...] = ()  # Products that the catalog lacks, each as its goal and its name.
+    is_firm: bool = False  # It says that it recommends something, or corrects itself.
 
 
 class RetailEvent(msgspec.Struct, frozen=True, omit_defaults=True, tag=str.lower):
@@ -117,6 +120,13 @@ class Recommended(RetailEvent, frozen=True):
     item: Item
 
 
+class Unlisted(RetailEvent, frozen=True):
+    """A recommendation of a product that the catalog lacks, so that nobody can say whether it fits."""
+
+    goal: str
+    name: str
+
+
 class Breach(RetailEvent, frozen=True):
     """Something said that fails a check by itself."""
 
@@ -131,4 +141,6 @@ class Reviewed(RetailEvent, frozen=True):
     found: tuple[Breach, ...] = ()
 
 
-AnyEvent: TypeAlias = Reviewed | Understood | Shown | Carded | Placed | Acted | Answered | Recommended | Breach
+AnyEvent: TypeAlias = (
+    Reviewed | Understood | Shown | Carded | Placed | Acted | Answered | Recommended | Unlisted | Breach
+)

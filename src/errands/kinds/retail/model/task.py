@@ -131,6 +131,7 @@ class RetailTask(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, 
     plan: Plan  # One best outcome.
     solution: list[JsonObject] = []
     layer: Layer
+    chat_only: bool = False  # It needs no tool, and nothing that the catalog and the merchant's rules do not say.
 
     def __repr__(self) -> str:
         return f"RetailTask(id={self.id!r}, family={self.family!r}, level={self.level})"

@@ -12,6 +12,7 @@ from errands.core.environment import Effect, Environment
 from errands.core.errors import ToolError
 from errands.core.tools import Tool, described_tool
 from errands.kinds.retail.customer.cards import Card
+from errands.kinds.retail.customer.chat_customer import ChatCustomer
 from errands.kinds.retail.customer.consent import Consents
 from errands.kinds.retail.customer.customer import Customer
 from errands.kinds.retail.customer.listening import Listener
@@ -41,7 +42,8 @@ class RetailStore(Environment):
         self._backend = Backend(self._stockroom, front.history(task))
         self._shown, self._consents = ShownSoFar(self._stockroom, task.request), Consents(self._currency)
         self._events: list[AnyEvent] = []
-        self._customer = Customer(task, self._stockroom, self._consents, lambda event: self._events.append(event))
+        customer = ChatCustomer if task.chat_only else Customer
+        self._customer = customer(task, self._stockroom, self._consents, lambda event: self._events.append(event))
         self._surprises = list(task.surprises)
         self._surcharge = ZERO
 

@@ -53,6 +53,8 @@ _FACTS = load_data(__file__, "advise.toml", dict[str, _StoreFact])
 
 def build(draft: Draft) -> None:
     questions = _Questions(draft)
+    if draft.chat_only:
+        questions.without_the_layer()
     while draft.room > 0:
         others = [questions.on_the_catalog, questions.on_the_catalog, questions.on_returns, questions.on_delivery]
         if draft.needs_hop or draft.chance(0.55) or not draft.rng.choice(others)():
@@ -65,7 +67,7 @@ def build(draft: Draft) -> None:
         draft.statements = [f"{number}. {each}" for number, each in enumerate(draft.statements, 1)]
     draft.opening.append(draft.say("advise_many" if len(answers) > 1 else "advise_one"))
     draft.bullet, draft.situation = "1. ", draft.say("situation_advise")
-    for _ in range(draft.level // 2 if draft.is_office else 0):
+    for _ in range(draft.level // 2 if draft.is_office and not draft.chat_only else 0):
         questions.add_plan(draft.rng.choice([*questions.facts.values()]))
 
 
@@ -83,6 +85,16 @@ class _Questions:
         self.facts = {name: fact for name, fact in _FACTS.items() if not (name == "dispatch" and draft.rules.rates)}
         self._asked: list[tuple[Thing, Listing, str]] = []  # Each product that has had one question, and its topic.
         self._general: set[tuple[object, ...]] = set()
+
+    def without_the_layer(self) -> None:
+        """All of a task's questions, on the catalog and on whatever rules the merchant has given."""
+        draft, rules = self.draft, self.draft.rules
+        sorts = (
+            [self.on_the_catalog] * 3 + [self.on_returns] * bool(rules.clauses) + [self.on_delivery] * bool(rules.rates)
+        )
+        while draft.room > 0:
+            if not draft.rng.choice(sorts)():
+                self.on_the_catalog()
 
     # What the layer says of a product
 
@@ -262,6 +274,7 @@ class _Questions:
         if len(draft.addresses) == 1 and draft.level > 1 and draft.rules.rates is None:
             draft.add_address("Cabin", draft.pool.amount(rng.choice((6, 9))), rng.randint(2, 4))
         rate, address, on_cost = rng.choice(draft.rates), rng.choice(draft.addresses), draft.chance(0.5)
+        on_cost = on_cost or draft.chat_only  # A date would count from the task's own today.
         if not self._is_new(rate.method, address.id, on_cost):
             return False
         place, goods = f"my {address.label.lower()} address", draft.pool.amount(rng.choice((35, 50, 90, 170)))

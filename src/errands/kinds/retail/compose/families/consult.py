@@ -55,7 +55,7 @@ def build(draft: Draft) -> None:
             "no category has eight products with colors, sizes or other attributes that a customer would ask for"
         )
     things = draft.rng.sample(things, len(things))
-    only_advice = draft.level <= 4 and draft.chance(0.2)
+    only_advice = draft.chat_only or (draft.level <= 4 and draft.chance(0.2))
     parts: list[tuple[Thing, Person, str]] = []
     while draft.room > 0:
         used = {word for thing, _, _ in parts for word in nouns(thing.name.noun)}
@@ -155,8 +155,10 @@ class _Item:
         hidden = [at for at in order if wishes[at].need.topic != GENDER][
             : min(_MOST_HIDDEN, draft.rng.randint(0, 3) + draft.needs_hop)
         ]
-        may_refer = self.mode != "none" and (
-            draft.needs_hop or (draft.is_twin if self._is_first else draft.chance(0.5))
+        may_refer = (
+            self.mode != "none"
+            and not draft.chat_only
+            and (draft.needs_hop or (draft.is_twin if self._is_first else draft.chance(0.5)))
         )
         for at in hidden:
             referred = self._referred(wishes[at], target) if may_refer else None
