@@ -128,7 +128,7 @@ def _numbers(text: str, unit: str) -> Iterator[_Value]:
     figure = rf"(?<![\w.$-])(\d{{1,5}}|{'|'.join(_CUES.numbers)})(?![\d]|[.,]\d)"
     if not unit:
         figure = figure.replace(r"\d{1,5}", r"\d{1,9}(?:\.\d+)?")
-    after = rf"[\s*-]*(?:calendar |full )?({'|'.join(factors)})s?\b" if unit else r"()(?![\w%-])"
+    after = rf"[\s*-]*(?:calendar |full |loyalty )?({'|'.join(factors)})s?\b" if unit else r"()(?![\w%-])"
     for found in re.finditer(figure + after, text, re.I):
         if unit or found[1].lower() not in ("a", "one"):
             number = Decimal(found[1]) if found[1][0].isdecimal() else _CUES.numbers[found[1].lower()]

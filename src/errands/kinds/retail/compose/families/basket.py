@@ -147,7 +147,7 @@ class _Basket:
 
     def finish(self) -> None:
         draft = self.draft
-        draft.opening.append(draft.say("basket_open"))
+        draft.opening.append(draft.say("basket_open" if len(self.lines) > 1 else "basket_open_one"))
         draft.closing += [draft.say("basket_packs")] * bool(draft.packs)
         draft.plan |= self._best
         for goal in self._goals:
@@ -183,7 +183,8 @@ class _Basket:
         text = draft.say("basket_line", count=quantity, item=label)
         if form == "either" and (other := self._rival(thing, item)):
             units.append((other[1], 1))
-            text = draft.say("basket_either", count=quantity, item=label, other=item_name(*other))
+            wording = "basket_either" if quantity > 1 else "basket_either_one"
+            text = draft.say(wording, count=quantity, item=label, other=item_name(*other))
             self._find(other[0])
         elif form == "pack" and item.price <= draft.pool.amount(80):
             each, people = rng.choice((1, 2)), rng.randint(3, 5)
