@@ -43,7 +43,7 @@ def draw_department_terms(draft: Draft, category: str) -> None:
     draft.taken_things.add((category, "terms"))
     if is_drawn or draft.rules.clauses is not None or not draft.chance(0.7 if draft.level >= 4 else 0.2):
         return
-    rules: list[Rule] = ["window_days", "opened_fee_percent", "return_fee", "unopened_only"]
+    rules: list[Rule] = ["window_days", "return_fee", "opened_fee_percent" if draft.chance(0.5) else "unopened_only"]
     own = [Clause(rule, _value(draft, rule), category) for rule in draft.rng.sample(rules, draft.rng.randint(1, 2))]
     draft.policy.clauses += own
     if draft.level >= 4 and draft.chance(0.5):

@@ -46,6 +46,9 @@ _FAREWELL = re.compile(
 )
 _CORRECTION = re.compile(r"\b(?:sorry|actually|correction|meant|mistake|misspoke)\b", re.I)
 _AND_MORE = re.compile(r"\b(?:any|anything|what) (?:other|else)\b|\bother (?:must|require|need|prefer)", re.I)
+_ALL_THE_REST = re.compile(
+    r"\b(?:everything else|the rest|(?:all )?the others|all of (?:them|these)) (?:can be|is|are) (?!not\b)", re.I
+)
 _WH_QUESTION = re.compile(r"^\W*(?:and |so |also,? )?(?:what|which|where|when|how|who)\b", re.I)
 
 
@@ -78,6 +81,10 @@ class Listener:
         if not topics and _FAREWELL.search(content):
             topics = [Topic(CLOSING)]
         mentioned = dict.fromkeys(subject for each in placed for subject in each.subjects)
+        if _ALL_THE_REST.search(content):
+            mentioned |= dict.fromkeys(
+                goal.id for goal in self._task.goals_of(Action) if goal.id in expecting.unanswered
+            )
         amounts = tuple(dict.fromkeys(amounts_in(content, self._currency)))
         return Understanding(
             topics=tuple(dict.fromkeys(topics)),
@@ -199,7 +206,8 @@ class Listener:
             return None
         if goal.id == expecting.asked_again or expecting.unanswered == {goal.id}:
             return self._read(goal, own, is_direct=goal.id == expecting.asked_again)
-        blocks = {each.passage.block for each in own if not set(goal.words).isdisjoint(nouns(each.passage.text))}
+        said_of = ((each.passage.block, nouns(f"{each.passage.heading} {each.passage.text}")) for each in own)
+        blocks = {block for block, words in said_of if not set(goal.words).isdisjoint(words)}
         return self._read(goal, [each for each in own if each.passage.block in blocks], is_direct=False)
 
     def _read(self, goal: Answer, placed: Sequence[_Placed], *, is_direct: bool) -> str | None:

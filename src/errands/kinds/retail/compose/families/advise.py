@@ -68,7 +68,7 @@ def build(draft: Draft) -> None:
     draft.opening.append(draft.say("advise_many" if len(answers) > 1 else "advise_one"))
     draft.bullet, draft.situation = "1. ", draft.say("situation_advise")
     for _ in range(draft.level // 2 if draft.is_office and not draft.chat_only else 0):
-        questions.add_plan(draft.rng.choice([*questions.facts.values()]))
+        questions.add_plan(draft.rng.choice([*_FACTS.values()]))
 
 
 def _chance_of_guessing(goal: Answer) -> float:
@@ -82,7 +82,6 @@ class _Questions:
     def __init__(self, draft: Draft) -> None:
         self.draft = draft
         # A time in the warehouse could contradict a merchant's own times for delivery.
-        self.facts = {name: fact for name, fact in _FACTS.items() if not (name == "dispatch" and draft.rules.rates)}
         self._asked: list[tuple[Thing, Listing, str]] = []  # Each product that has had one question, and its topic.
         self._general: set[tuple[object, ...]] = set()
 
@@ -100,7 +99,7 @@ class _Questions:
 
     def on_a_store_fact(self, *, is_first: bool) -> None:
         draft, rng = self.draft, self.draft.rng
-        topic = rng.choice([*self.facts])
+        topic = rng.choice([*_FACTS])
         fact, (_, listing) = _FACTS[topic], self._product(topic)
         page = " ".join((draft.pool.catalog.description(listing.id), listing.title, *listing.facts))
         if not set(fact.words).isdisjoint(nouns(page)):

@@ -88,7 +88,7 @@ class _Request:
         due = draft.ago((draft.today - order.expected).days - draft.rng.randint(3, 9)) if case else order.expected
         question = draft.say("ask_status", item=self.label)
         draft.items.append(question)
-        words = ("arrive", "expected", "due", "delivery", "delivered", "arrival", "arriving")
+        words = ("arrive", "expected", "due", "delayed", "date", "delivery", "delivered", "arrival", "arriving")
         draft.goals.append(
             Answer(
                 id=self.goal, label=self.label, question=question, form=AnswerForm("date"), right=str(due), words=words

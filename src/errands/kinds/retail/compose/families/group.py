@@ -128,6 +128,12 @@ def build(draft: Draft) -> None:
     )
 
 
+def _spoken(option: str) -> str:
+    """In a thread, "amount" and "quantity" would be taken for how many somebody wants."""
+    key = attribute_key(option)
+    return "pack size" if key in ("amount", "quantity", "count") else key
+
+
 def _most_affected(speaker: str, changed: dict[str, _Wish], final: dict[str, _Wish]) -> str:
     """Somebody whose line would be short, or else over. The order shows only sums, in which changes may cancel out."""
     wrong, right = _demand([*changed.values()]), _demand([final[name] for name in changed])
@@ -221,7 +227,7 @@ class _Thread:
         said = (
             draft.say("thread_same_as_before")
             if option == _WHOLE
-            else draft.say("thread_as_before", what=what, option=attribute_key(option))
+            else draft.say("thread_as_before", what=what, option=_spoken(option))
         )
         return _Entry("want", name, f"{name}: {said}", wish=wish, order_id=order.id)
 
@@ -255,7 +261,7 @@ class _Thread:
             value=new,
             other=name if sort == "relay" else other,
             count=count,
-            option=attribute_key(option),
+            option=_spoken(option),
         )
         text = f"{other if sort == 'relay' else name}: {said}"
         involved = other if sort in ("relay", "copy", "follow", "swap") else ""
