@@ -3,6 +3,7 @@
 import inspect
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import typer
 
@@ -43,7 +44,7 @@ def routes(served_by, document):
 def test_the_public_surface_is_as_listed(small_suite, tmp_path):
     with Venue(tmp_path / "arena", small_suite) as venue:
         served = routes("arena serve", venue.http("GET", "//openapi.json").json())
-    served += routes("serve", create_app(None).openapi())
+    served += routes("serve", create_app(SimpleNamespace(suite=small_suite)).openapi())
     surface = [*functions(), *commands(typer.main.get_command(build_app()), "errands"), *served]
     assert sorted(surface) == Path(__file__).with_name("surface.txt").read_text().splitlines()
 

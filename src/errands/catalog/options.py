@@ -12,6 +12,7 @@ _MAP = (
     "An export's column for a field, such as price=Retail. "
     "ignore=COLUMN keeps one from agents, and show=COLUMN makes one a fact. Repeatable."
 )
+_LIKE = "Carry this suite or run's tasks over to --catalog: keep each that still holds, and replace the rest."
 READING = ("currency", "category", "decimal", "map")
 
 
@@ -28,16 +29,20 @@ class CatalogOptions(ComposeOptions, frozen=True, kw_only=True):
     disjoint_from: Annotated[
         tuple[Path | object, ...], Option("Share no task's request or answers with this suite. Repeatable.", "SUITE")
     ] = ()
+    like: Annotated[Path | object | None, Option(_LIKE, "SUITE")] = None
     tasks: Annotated[Path | None, Option("Seal hand-written tasks instead of composing.", "FILE")] = None
     writer: Annotated[Endpoint | None, Option("A model that rewords the customer's lines.", "MODEL")] = None
 
-    def refuse_with_tasks(self, *own: str) -> None:
+    def refuse_composing(self, cause: str, *own: str) -> None:
         """Refuse the options that only composing uses: the usual ones, and these of the kind's."""
         fields = (
             option_fields(type(self))[name] for name in ("n", "seed", *own, "families", "writer", "disjoint_from")
         )
         if flags := [field.flag for field in fields if getattr(self, field.keyword) != field.default]:
-            raise InputError(f"--tasks seals tasks as they are written; leave out {', '.join(flags)}")
+            raise InputError(f"{cause}; leave out {', '.join(flags)}")
+
+    def refuse_with_tasks(self, *own: str) -> None:
+        self.refuse_composing("--tasks seals tasks as they are written", *own)
 
     @property
     def reading(self) -> dict[str, Any]:

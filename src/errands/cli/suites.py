@@ -25,6 +25,7 @@ def compose(
     Examples:
       errands compose -n 300 --seed 7 --out suite
       errands compose --catalog products_export.csv -n 60 --difficulty easy --out suite
+      errands compose --like suite --catalog products_export.csv --out newer
       errands compose --kind desk --out suite
     """
     from errands.api import composing
@@ -44,7 +45,7 @@ def compose(
     line("Next: ", (f"errands run {shell_word(out)}" + ("" if suite.definition.baseline else " --model MODEL"), "cyan"))
 
 
-@takes("compose_fields", without=("n", "tasks", "writer", "disjoint_from"))
+@takes("compose_fields", without=("n", "tasks", "like", "writer", "disjoint_from"))
 def play(
     suite: Annotated[Path | None, Argument(metavar="SUITE", help="A suite. Without one, a task is made.")] = None,
     task: Annotated[str | None, Option(metavar="ID", help="The task to play. Default: any.")] = None,

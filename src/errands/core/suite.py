@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from typing_extensions import TypeVar
 
 from errands.core.checks import CheckFunction, load_checks, run_checks, with_checks
-from errands.core.codec import JsonObject, encode, pretty
+from errands.core.codec import JsonObject, digest, encode, pretty
 from errands.core.environment import Environment, RunContext
 from errands.core.episode import Episode
 from errands.core.errors import InputError
@@ -30,6 +30,7 @@ T = TypeVar("T", bound=Task, default=Any)
 
 FORMAT_VERSION = 2
 MANIFEST, TASKS, TOOLS, CODE = "suite.json", "tasks.jsonl", "tools.json", "code"
+LIKE = "like"  # The setting that holds the lineage of the suite that `--like` carried over.
 
 
 class SuiteManifest(msgspec.Struct, kw_only=True, omit_defaults=True):
@@ -93,6 +94,11 @@ class Suite(Generic[T]):
         """What agents are told. A stored suite keeps these, however the code's descriptions change."""
         listed = (tool.spec()["function"] for tool in self.definition.environment.tools().values() if tool.listed)
         return [SealedTool(**function) for function in listed]
+
+    @property
+    def lineage(self) -> list[str]:
+        """A digest of the ids and requests of each suite that this was carried over from, and then of its own."""
+        return [*self.settings.get(LIKE, ()), digest(sorted((task.id, task.request) for task in self.tasks))]
 
     @property
     def description(self) -> str:

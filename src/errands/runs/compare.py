@@ -9,6 +9,7 @@ from statistics import fmean
 from errands.core.codec import JsonObject, digest, plain
 from errands.core.errors import InputError
 from errands.core.registry import kind_for_reading
+from errands.core.suite import LIKE
 from errands.core.task import Task
 from errands.runs.levels import Effort, level_figures
 from errands.runs.pooled import Pool
@@ -145,7 +146,8 @@ def _paired_tasks(a: _Side, b: _Side) -> list[tuple[str, str]]:
     """The id in each run of every task that both have scored."""
     if a.manifest.suite.digest == b.manifest.suite.digest:  # No suite need be opened.
         shared = [(task_id, task_id) for task_id in a.scored]
-    elif a.manifest.origin or b.manifest.origin:  # An archive may say nothing of a task but its id.
+    # An archive may say nothing of a task but its id, and a task that was carried over has new answers.
+    elif a.manifest.origin or b.manifest.origin or _are_related(a, b):
         shared = [
             (task_id, task_id) for task_id in sorted(a.requests.keys() & b.requests.keys()) if _is_one(a, b, task_id)
         ]
@@ -157,9 +159,16 @@ def _paired_tasks(a: _Side, b: _Side) -> list[tuple[str, str]]:
     if not paired and not may_yet_pair:
         raise InputError(
             f"{a.name} and {b.name} share no tasks (a task is matched by its content, not its id); "
-            "run both agents on one suite"
+            "run both agents on one suite, or carry one over with `errands compose --like`"
         )
     return paired
+
+
+def _are_related(a: _Side, b: _Side) -> bool:
+    """Whether `compose --like` made one's suite from the other's, or both from a third."""
+    if not any(LIKE in side.manifest.composed for side in (a, b)):
+        return False
+    return not set(a.runs[0].suite.lineage).isdisjoint(b.runs[0].suite.lineage)
 
 
 def _is_one(a: _Side, b: _Side, task_id: str) -> bool:
@@ -257,6 +266,7 @@ def _warnings_between(a: _Side, b: _Side, paired: int) -> Iterator[str]:
     if (
         a.manifest.suite.digest != b.manifest.suite.digest
         and len({each.runs[0].suite.basis for each in (a, b)} - {None}) > 1
+        and not _are_related(a, b)
     ):
         unlike.append("catalogs")
     if len({each.manifest.kind_file.sha256 for each in (a, b) if each.manifest.kind_file}) > 1:

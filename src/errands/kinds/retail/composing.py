@@ -2,16 +2,19 @@
 
 import logging
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from itertools import islice
 from typing import Any
 
+from msgspec.structs import replace
+
 from errands.catalog.sources import catalog_for, published
 from errands.core.agent import Chat
-from errands.core.codec import JsonObject
+from errands.core.codec import JsonObject, encode, plain
 from errands.core.errors import InputError, unknown
 from errands.core.progress import progress
+from errands.core.storage import parse
 from errands.kinds.retail.compose.composer import COMPOSER_VERSION, RetailComposer
 from errands.kinds.retail.compose.draft import StoreRules
 from errands.kinds.retail.compose.families import FAMILIES
@@ -20,12 +23,15 @@ from errands.kinds.retail.model.task import RetailTask
 from errands.kinds.retail.store.storefront import Storefront
 from errands.kinds.retail.suite import RetailSuite
 from errands.models.client import ModelClient
+from errands.runs.carrying import carry_over, earlier_suite
 from errands.runs.suites import as_suite
 
 log = logging.getLogger(__name__)
 
 
 def compose_retail(options: RetailOptions) -> RetailSuite:
+    if options.like is not None:
+        return _carried_over(options)
     if options.tasks:
         from errands.kinds.retail.merchant.tasks import read_tasks
 
@@ -37,6 +43,24 @@ def compose_retail(options: RetailOptions) -> RetailSuite:
     with ExitStack() as stack:
         writer = stack.enter_context(ModelClient(options.writer, on_retry=log.warning)) if options.writer else None
         return _composed(options, writer)
+
+
+def _carried_over(options: RetailOptions) -> RetailSuite:
+    from errands.kinds.retail.compose.carry import TaskCarrier
+
+    old, catalog = earlier_suite(options, RetailSuite, "level", "store", "chat_only")
+    reviews = {name: each for name, each in old.front.all_reviews.items() if catalog.listing(name)}
+    front = _store(replace(options, catalog=catalog))[0] if options.reviews else Storefront(catalog, reviews)
+
+    def replacements(kept: list[RetailTask], lost: list[RetailTask]) -> Iterator[RetailTask]:
+        rules = parse(encode(old.settings.get("store", [])), StoreRules, "the suite's settings")
+        seed, avoided = int(old.lineage[-1][:12], 16), {task.request for task in old.tasks}
+        composer = RetailComposer(front, seed, rules, avoided, chat_only=lost[0].chat_only)
+        for task in lost:
+            families = dict.fromkeys((task.family, *old.settings["families"]))
+            yield from islice(filter(None, (composer.task(family, task.level) for family in families)), 1)
+
+    return RetailSuite(front, *carry_over(old, TaskCarrier(old.front, front).carried, replacements))
 
 
 def _store(options: RetailOptions) -> tuple[Storefront, StoreRules]:
@@ -68,6 +92,8 @@ def _composed(options: RetailOptions, writer: Chat | None) -> RetailSuite:
         "level": [*levels],
         "families": families,
     }
+    if options.store:  # For the tasks that `--like` adds.
+        settings["store"] = plain(rules)
     if writer:
         tasks, counts = _rewritten(tasks, writer, front, avoided)
         settings["writer"] = counts

@@ -8,16 +8,23 @@ from errands.catalog.sources import catalog_for
 from errands.core.errors import InputError
 from errands.core.progress import progress
 from errands.kinds.shop.compose import composer
+from errands.kinds.shop.compose.carry import carried, carried_by_hand
+from errands.kinds.shop.compose.categories import CategoryTables
 from errands.kinds.shop.compose.handwritten import seal_tasks
 from errands.kinds.shop.kind import SHOP, ShopOptions
 from errands.kinds.shop.suite import ShopSuite
+from errands.kinds.shop.task.model import ShopTask
+from errands.kinds.shop.task.rules import category_of
 from errands.models.client import ModelClient
+from errands.runs.carrying import carry_over, earlier_suite
 from errands.runs.suites import as_suite
 
 log = logging.getLogger(__name__)
 
 
 def compose_shop(options: ShopOptions) -> ShopSuite:
+    if options.like is not None:
+        return _carried_over(options)
     if options.tasks is not None:
         options.refuse_with_tasks("difficulty")
         if options.tasks.suffix.lower() == ".toml":
@@ -33,6 +40,21 @@ def compose_shop(options: ShopOptions) -> ShopSuite:
         return composer.compose(
             catalog, n, options.seed, difficulty, options.families, advance, writer=chat, disjoint_from=avoided
         )
+
+
+def _carried_over(options: ShopOptions) -> ShopSuite:
+    old, catalog = earlier_suite(options, ShopSuite, "difficulty")
+    settings, seed = old.settings, int(old.lineage[-1][:12], 16)
+    supply = composer.Composer(catalog, seed, settings.get("difficulty", "standard"), settings.get("families", ()))
+    before, now = CategoryTables(old.catalog), CategoryTables(catalog)
+
+    def carry(task: ShopTask) -> ShopTask | None:
+        if "composer_version" not in settings:
+            return carried_by_hand(task, old.catalog, catalog)
+        category = category_of(task.situation) or ""
+        return carried(task, before.variants_of(category), now.variants_of(category), supply.parsers)
+
+    return ShopSuite(catalog, *carry_over(old, carry, supply.replacements), supply.parsers)
 
 
 def _shop_suite(given: Any) -> ShopSuite:

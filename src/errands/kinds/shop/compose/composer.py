@@ -138,6 +138,15 @@ class Composer:
         while task := self._next_task(family, turns, rng):
             yield task
 
+    def replacements(self, kept: Sequence[ShopTask], lost: Sequence[ShopTask]) -> Iterator[ShopTask]:
+        """A new task for each that is lost, of its family if there is one, and unlike those that are kept."""
+        for task in kept:
+            self._taken.update(_marks(self._categories.variants_of(category_of(task.situation) or ""), task))
+        supplies = {family: self.family(family) for family in self._families}
+        for task in lost:
+            turns = sorted(supplies, key=lambda family: family != task.family)
+            yield from islice(filter(None, (next(supplies[family], None) for family in turns)), 1)
+
     def reword(
         self, tasks: Sequence[ShopTask], chat: Chat, on_task: Callable[[], object]
     ) -> tuple[list[ShopTask], dict[str, int]]:
