@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 from harness import Row, peer_result, report, take_turns
-from stub_model import CALLS, TASKS, run_react, save_short_tasks, stub_model
+from stub_model import CALLS, PREFIXES, TASKS, run_react, save_short_tasks, stub_model
 
 
 def main() -> None:
@@ -19,6 +19,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=8, help=f"our episodes for each of {TASKS} tasks")
     parser.add_argument("--samples", type=int, default=80, help="Inspect's samples; 0 leaves it out")
     parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--api", choices=PREFIXES, default="chat", help="the others carry 1 KB of reasoning a reply")
     args = parser.parse_args()
 
     def theirs() -> dict | None:
@@ -26,8 +27,8 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as folder:
         suite = save_short_tasks(Path(folder, "suite"))
-        with stub_model(suite, latency=0) as url:
-            runs, evals = take_turns(args.rounds, lambda: run_react(suite, url, args.repeats), theirs)
+        with stub_model(suite, latency=0, api=args.api) as url:
+            runs, evals = take_turns(args.rounds, lambda: run_react(suite, url, args.repeats, api=args.api), theirs)
     episodes = TASKS * args.repeats
     report(
         Row(
