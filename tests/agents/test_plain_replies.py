@@ -32,6 +32,13 @@ def test_react_plays_the_same_episode_with_plain_replies_as_with_the_tool(small_
     assert "Plain text goes to the person" in system["content"]
 
 
+def test_react_may_use_every_call_of_a_long_conversation(small_suite, task):
+    episode = small_suite.start(task.id)
+    episode.max_calls = 230
+    react.run(AgentView(episode, lambda messages, **_: {"role": "assistant", "content": f"Hello {len(messages)}."}))
+    assert len(episode.ledger) == 230
+
+
 def test_a_customer_in_retail_answers_a_plain_reply():
     suite = errands.compose(n=1, kind="retail", level=1)
     episode = suite.start(suite.tasks[0].id)

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import errands as api
-from tests.support.command import errands, errands_json
-from tests.support.endpoint import Answer, ScriptedEndpoint, dead_url
+from tests.support.command import agent_file, errands, errands_json
+from tests.support.endpoint import STALL, Answer, ScriptedEndpoint, dead_url
 from tests.support.providers import Provider, moves
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -70,3 +70,18 @@ def test_an_endpoint_that_is_down_or_of_the_wrong_shape_leaves_the_episode_unsco
             done = errands("run", out.parent / "suite", *flags, status=1, **UNTRACED)
             assert cause in done.stdout + done.stderr
             assert api.load_run(out / name).report()["outcomes"] == {"environment_error": 1}
+
+
+def test_an_sdk_that_gives_up_on_a_stalled_endpoint_is_not_scored(out):
+    source = """
+        from openai import OpenAI
+
+        client = OpenAI(timeout=3, max_retries=0).responses
+
+        def run(episode):
+            client.create(model="m", input=episode.request)
+        """
+    with ScriptedEndpoint(STALL) as server:
+        flags = ["--agent", agent_file(out.parent, source), "--model", f"m@{server.url}", "--timeout", 8, "--out", out]
+        assert "unanswered" in errands("run", out.parent / "suite", *flags, status=1).stdout
+    assert api.load_run(out).report()["outcomes"] == {"environment_error": 1}

@@ -334,3 +334,13 @@ def test_a_request_that_cannot_be_recorded_is_the_agents_error(provide, gateway,
     with gateway.serving(chat), pytest.raises(openai.BadRequestError):
         gpt.responses.create(model="scripted", input="Hi", extra_body=fields)
     assert server.requests == [] and chat.recorder.failure is None
+
+
+def test_a_file_that_the_provider_lacks_does_not_stop_the_run(serve, connect, gateway, gpt):
+    steps = Answer({"id": "resp_1", "output": []}), error(404, "No such File object: file-1")
+    chat = Recorder().chat(connect(answering(serve(), "responses", *steps)))
+    with gateway.serving(chat):
+        gpt.responses.create(model="scripted", input="Hi")
+        with pytest.raises(openai.BadRequestError, match="No such File"):
+            gpt.responses.create(model="scripted", input="Hi")
+    assert chat.recorder.failure is None

@@ -1,6 +1,8 @@
 """The `react` agent: a plain tool-calling loop on the run's model."""
 
-from errands.agents.loop import run_loop
+import sys
+
+from errands.agents.loop import MAX_TURNS, run_loop
 from errands.core.agent import AgentEpisode
 from errands.core.data import load_data
 
@@ -10,5 +12,7 @@ def run(episode: AgentEpisode) -> None:
     system = f"{texts['system']}\n{texts['replies_read' if episode.takes_replies else 'replies_unread']}"
     request = {"role": "user", "content": episode.request}
     messages = [{"role": "system", "content": system}, request]
-    if run_loop(episode, messages) == "no_calls" and all(message["role"] != "tool" for message in messages):
-        run_loop(episode, [request])  # A system message can distract a small model from its template's tools.
+    # A conversation is bounded by its own calls, and a large visit allows more of them than MAX_TURNS.
+    turns = sys.maxsize if episode.takes_replies else MAX_TURNS
+    if run_loop(episode, messages, turns) == "no_calls" and all(message["role"] != "tool" for message in messages):
+        run_loop(episode, [request], turns)  # A system message can distract a small model from its template's tools.

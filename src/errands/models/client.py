@@ -94,6 +94,8 @@ class ModelClient:
             if change := sent.revise(fault):
                 self._report(progress, fault, f"trying again {change}")
                 continue
+            if sent.misses_a_resource(fault):
+                raise RequestError(self._described(fault))
             if fault.kind == "request" and (option := sent.refused_option(fault)):
                 raise FatalError(f"{self._described(fault)}; start a run that sets no `{option}`, or another value")
             faults.append(fault)

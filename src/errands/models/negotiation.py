@@ -91,6 +91,11 @@ class Negotiation:
         """The user's own option that a refusal names, unless the endpoint has been seen to take them all."""
         return None if self._dialect.serves.get(self.api) else named_in(fault, set(self._options))
 
+    def misses_a_resource(self, fault: Fault) -> bool:
+        """Whether a 404 is for a file or the like that the agent named, since the path has answered before."""
+        is_proven = self.is_passed_on and self._dialect.serves.get(self.api, False)
+        return is_proven and fault.kind == "model" and fault.status == 404 and not says("model", fault.text)
+
     def _may_take(self, api: ApiName) -> bool:
         """Anthropic caches only on its own API, and Ollama's silent cuts can be seen only on Chat Completions."""
         has_one_api = self._endpoint.api == "messages" or is_ollama(self._endpoint.base_url)

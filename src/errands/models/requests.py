@@ -1,5 +1,6 @@
 """Putting a request into a form that strict endpoints accept, and dropping the parameters that one rejects."""
 
+import gc
 import re
 from collections.abc import Set
 from functools import cache
@@ -60,13 +61,12 @@ def read_request(request: object) -> JsonObject:
 
 def _too_deep(request: JsonObject) -> bool:
     """What only just fits the stack here could not be read back from a track."""
-    level: list[JsonObject | list[object]] = [request]
+    level: list[object] = [request]
     for _ in range(_MAX_DEPTH):
-        children = (child for item in level for child in (item.values() if isinstance(item, dict) else item))
-        level = [child for child in children if isinstance(child, (dict, list))]
-        if not level:
+        # The items of every list and object in the level. A loop over them here took a tenth of a call's time.
+        if not (level := gc.get_referents(*level)):
             return False
-    return True
+    return any(isinstance(each, dict | list) for each in level)
 
 
 def _are_named_functions(items: object) -> bool:

@@ -30,6 +30,7 @@ from errands.runs.secrets import redactor_for
 
 _OUTPUT_KEPT = 8000
 _LONGEST_REQUEST = 1800.0  # Seconds.
+_SDK_PATIENCE = 280.0  # Seconds. Codex CLI waits 300 for a reply, and the SDKs of OpenAI and Anthropic 600.
 
 log = logging.getLogger(__name__)
 
@@ -190,11 +191,16 @@ def _patience(timeout: float) -> float:
 
 
 def _stall(playing: EpisodeContext, ending: AgentExit) -> InfrastructureError | None:
-    """An episode that ran out of time while one model call hung is the provider's fault."""
+    """It is the provider's fault if time ran out, or the agent's SDK gave up, while one model call hung."""
     waits = (each.seconds for each in playing.recorder.track if each.failure and each.failure.kind == "closed")
-    if ending.error == playing.out_of_time and max(waits, default=0) > _patience(playing.timeout) / 2:
+    waited = max(waits, default=0)
+    if not ending.error or waited <= min(_patience(playing.timeout) / 2, _SDK_PATIENCE):
+        return None
+    if ending.error == playing.out_of_time:
         return InfrastructureError("time ran out while a model call went unanswered; --timeout allows more")
-    return None
+    return InfrastructureError(
+        f"the agent gave up on a model call that went unanswered for {waited:.0f} s; check the model"
+    )
 
 
 def _never_heard(playing: EpisodeContext) -> InfrastructureError | None:
