@@ -36,3 +36,10 @@ def test_the_outcomes_of_other_tasks_seldom_fit(family):
     for task, episode in zip(tested, episodes, strict=True):
         blind.memoriser(episode, task, memory)
     assert sum(episode.verdict().correct for episode in episodes) <= 2
+
+
+def test_the_cheapest_of_each_kind_is_never_a_kit():
+    suite = composed("kit", 4, 60)
+    for task in suite.tasks:
+        blind.cheapest(episode := suite.start(task.id))
+        assert not episode.verdict().correct

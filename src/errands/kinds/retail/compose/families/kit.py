@@ -5,6 +5,7 @@ from decimal import Decimal
 from itertools import count
 from typing import NamedTuple
 
+from errands.catalog.model import variant_key
 from errands.catalog.terms import nouns
 from errands.catalog.values import Match, match, spoken_form
 from errands.kinds.retail.compose.draft import (
@@ -46,10 +47,12 @@ def build(draft: Draft) -> None:
     titles, sold_out, before = list[str](), list[str](), Plan()
     numbered = (f"Kit {number}" for number in count(1))
     names = numbered if draft.is_office else iter(draft.rng.sample(_LISTS, len(_LISTS)))
+    sets: list[_Set] = []
     while draft.room > 0:
         titles.append(title := f'"{next(names)}"')
         is_anchored = draft.room == 1 or draft.chance(0.35)
         found = _draw(draft, draft.rng.choice((2, 3) if draft.room > 3 else (2,)))
+        sets.append(found)
         gone = _add(
             draft,
             title,
@@ -60,11 +63,24 @@ def build(draft: Draft) -> None:
         if gone:
             sold_out.append(gone[0])
             before |= gone[1]
+    if draft.level >= HOP_LEVEL and _is_cheapest_of_each(draft, sets, sold_out):
+        raise Rejected("the cheapest of each kind happen to match")
     if sold_out:
         draft.surprises.append(Surprise(sort="sell_out", keys=tuple(sold_out), before=before))
     several = f"{titles[0]} to {titles[-1]}" if draft.is_office and len(titles) > 3 else listed(titles)
     lists = f"my list {titles[0]}" if len(titles) == 1 else f"each of my lists {several}"
     draft.opening.append(draft.say("kit_open", lists=lists))
+
+
+def _is_cheapest_of_each(draft: Draft, sets: Sequence[_Set], sold_out: Sequence[str]) -> bool:
+    items = (item for found in sets for items in found.by_value.values() for item in items)
+    prices = {item.key: item.price for item in items if item.key not in sold_out}
+    slots = (goal for goal in draft.goals if isinstance(goal, Buy) and not prices.keys().isdisjoint(goal.units))
+    return all(
+        prices[variant_key(*draft.plan.lines[goal.id][0][:2])]
+        == min(prices[key] for key in goal.units if key in prices)
+        for goal in slots
+    )
 
 
 def _add(draft: Draft, title: str, found: _Set, *, is_anchored: bool, sells_out: bool) -> tuple[str, Plan] | None:
