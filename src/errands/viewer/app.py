@@ -37,8 +37,13 @@ def create_app(path: Path) -> FastAPI:
     app = FastAPI(openapi_url=None)
     app.add_middleware(LocalOnly)
     pages = add_viewer_helpers(install_pages(app))
-    _add_run_routes(app, library, pages)
-    _add_episode_routes(app, library, pages)
+    add_run_pages(app, library, pages)
+
+    @app.get("/")
+    def runs(sort: str = "-created") -> Response:
+        ready, unread = library.everything(_PATIENCE)
+        context = {"root": str(library.root), "runs": sorted_runs(ready, sort), "unread": unread, "sort": sort}
+        return pages.response("viewer/runs.html", 200, **context)
 
     def explain(_: Request, error: Exception) -> Response:
         if isinstance(error, HTTPException):
@@ -55,13 +60,13 @@ def create_app(path: Path) -> FastAPI:
     return app
 
 
-def _add_run_routes(app: FastAPI, library: Library, pages: Pages) -> None:
-    @app.get("/")
-    def runs(sort: str = "-created") -> Response:
-        ready, unread = library.everything(_PATIENCE)
-        context = {"root": str(library.root), "runs": sorted_runs(ready, sort), "unread": unread, "sort": sort}
-        return pages.response("viewer/runs.html", 200, **context)
+def add_run_pages(app: FastAPI, library: Library, pages: Pages) -> None:
+    """Every page but the list of runs. The arena serves these too."""
+    _add_run_routes(app, library, pages)
+    _add_episode_routes(app, library, pages)
 
+
+def _add_run_routes(app: FastAPI, library: Library, pages: Pages) -> None:
     @app.get("/runs/{key}")
     def run(key: str) -> Response:
         summary = summary_of(opened := library.find(key))
