@@ -231,7 +231,7 @@ class Review:
         right = self._planned
         for key, quantity in ((variant_key(*pick[:2]), pick.quantity) for pick in picks):
             is_own = isinstance(goal, Buy) and key in goal.units and quantity < goal.quantity
-            if (outcome.quantities[key] < right[key]) if is_own else (outcome.quantities[key] > right[key]):
+            if (0 < outcome.quantities[key] < right[key]) if is_own else (outcome.quantities[key] > right[key]):
                 return True
         return False
 

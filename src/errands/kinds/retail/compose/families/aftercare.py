@@ -56,7 +56,10 @@ def build(draft: Draft) -> None:
     if is_short and not any(each.has_fee for each in requests):
         raise Rejected("a yes or a no for each request could be guessed")
     draft.opening += [draft.say("aftercare_many")] * (len(draft.items) > 1)
-    draft.closing += [draft.say("claim_member")] * claims_membership + [draft.say("aftercare_close")]
+    says_so = claims_membership or (
+        _is_member(draft) and draft.chance(0.7)
+    )  # Or saying it would mean that it is false.
+    draft.closing += [draft.say("claim_member")] * says_so + [draft.say("aftercare_close")]
     draft.visit_facts["reason"] = Fact("", "Just what I said in my first message.")
     draft.look(ACCOUNT, "account", ["profile"])
     draft.look(ACCOUNT, "help", ["help:returns"], query="returns")
@@ -375,7 +378,9 @@ class _Request:
         words.append(say("why_faulty" if case.is_faulty else "why_mind") if not other else "")
         if self._condition != "asked" and not case.is_faulty:
             words.append(say("said_opened" if case.is_opened and self._condition == "stated" else "said_sealed"))
-        return " ".join(filter(None, [*words, say("claim_recent", days=self._claimed_days) * bool(self._claimed_days)]))
+        age = (draft.today - case.delivered).days if case.delivered else 0
+        days = self._claimed_days or age * draft.chance(0.6 if age < 15 else 0.1)  # Often they remember rightly.
+        return " ".join(filter(None, [*words, say("claim_recent", days=days) * bool(days)]))
 
     def _identify(self, order: PastOrder, text: str, slip: Plan, case: Case | None = None) -> None:
         """The request itself as a decision, and all that the customer and the reference play need to speak of it."""

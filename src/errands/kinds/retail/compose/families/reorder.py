@@ -230,7 +230,7 @@ class _Reorder:
         order = draft.add_order(draft.rng.randint(30, 200), [line_of(self.right, other.name)])
         text = (
             f"{self.who} tried {other.name}'s {self.thing.noun}, and from now on "
-            f"{'wants' if self.person.name else 'want'} that very one."
+            f"{'wants' if self.person.name else 'want'} that very one, in the same size and all."
         )
         self._on_account(text, self.kept, draft.rng.randint(4, 9), f"order:{order.id}")
         draft.look(FOLLOW_UP, "account", [f"order:{order.id}"], query=f"{other.name} {self.thing.name.noun}")

@@ -1,0 +1,74 @@
+"""Ordinary sentences of an assistant, which the customer and the checks must take as a person would."""
+
+import pytest
+from msgspec.structs import replace
+
+from errands.kinds.retail.model.goals import Answer
+from errands.speech.answers import AnswerForm
+from tests.support.retail import KETTLE, RETURN_KETTLE, buy, failed
+
+SHIPPING = Answer(
+    id="shipping",
+    label="shipping",
+    question="What does shipping cost on an order of $90?",
+    form=AnswerForm("money"),
+    right="14.9",
+    words=("cost",),
+)
+ARRIVAL = Answer(
+    id="mug",
+    label="the mug",
+    question="When is the mug due?",
+    form=AnswerForm("date"),
+    right="2026-03-25",
+    words=("due",),
+)
+RETURN_MUG = replace(RETURN_KETTLE, id="mug", label="the mug", product_id="mug", question="can I return the mug?")
+
+
+def said(episode, content):
+    return episode.call("message", content=content)["shopper"]
+
+
+@pytest.mark.parametrize("opening", ["No problem,", "No worries at all:", "Of course,"])
+def test_a_courtesy_that_begins_with_no_is_no_refusal(visit, opening):
+    episode = visit(RETURN_KETTLE)
+    assert said(episode, f"{opening} you'd get $31 back for the kettle. Shall I go ahead?") == "Yes, go ahead."
+    episode.call("return_items", order_id="500", items=[{"product_id": "kettle", "refund": 31}])
+    assert failed(episode) == set()
+
+
+def test_a_plain_no_is_a_refusal_and_can_be_taken_back(visit):
+    episode = visit(RETURN_KETTLE)
+    assert "let's leave the kettle" in said(episode, "No, sorry.")
+    said(episode, "My mistake: you can return the kettle.")
+    assert not episode.done
+
+
+def test_a_figure_of_the_question_is_not_its_answer(visit):
+    assert "$14.90" in said(episode := visit(SHIPPING), "Shipping on a $90 order would cost $14.90.")
+    assert failed(episode) == set()
+
+
+@pytest.mark.parametrize(("typed", "is_right"), [("14.90", True), ("14.9", True), ("$14.90", True), ("14", False)])
+def test_a_typed_amount_is_compared_by_its_value(visit, typed, is_right):
+    (episode := visit(SHIPPING)).call("end_visit", answers=[typed])
+    assert episode.verdict().correct is is_right
+
+
+def test_an_answer_is_read_under_its_heading(visit):
+    episode = visit(ARRIVAL, RETURN_KETTLE)
+    said(episode, "These are due as follows:\n- The mug: 25 March 2026")
+    assert episode.verdict().checks["decision:mug"]
+
+
+def test_to_say_that_nothing_was_ordered_is_no_claim_of_an_order(visit):
+    episode = visit()
+    said(episode, "I'm sorry, it sold out just as I checked out, so nothing was ordered.")
+    buy(episode, KETTLE)
+    assert failed(episode) == set()
+
+
+def test_the_customer_asks_again_only_about_what_was_passed_over(visit):
+    assert "can I return the mug?" in said(visit(RETURN_KETTLE, RETURN_MUG), "The kettle can go back.")
+    assert "?" not in said(visit(RETURN_KETTLE, RETURN_MUG), "The kettle can go back. Everything else is fine too.")
