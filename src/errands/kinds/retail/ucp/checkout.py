@@ -219,6 +219,7 @@ class UcpCheckouts:
             status=session.status,
             totals=self.totals(session.quote),
             fulfillment={"methods": [self._method(session.quote, [line["id"] for line in contents["line_items"]])]},
+            payment={"instruments": []},
             links=[],
             **({"order": placed} if session.order_id else {}),
         )

@@ -221,6 +221,8 @@ class _Questions:
                 draft.say("ask_stock", item=item),
                 f"{capital(right)}, the {item} is {'in' if variant.in_stock else 'out of'} stock.",
             )
+        elif not self._is_new("price", listing.id):  # Answers on two variants could not be told apart.
+            return False
         else:
             form, right, words = AnswerForm("money"), spelt(variant.price), ("cost", "price", "is")
             question, said = draft.say("ask_price", item=item), f"The {item} costs {draft.pool.money(variant.price)}."
