@@ -29,6 +29,14 @@ _ACTS = {  # What is claimed, the acts of which any one bears it out, and the tr
 }
 
 
+class QuotedTerms(msgspec.Struct, frozen=True):
+    """What the store has said of one order."""
+
+    amounts: tuple[Decimal, ...]  # Its total, and the price of its goods.
+    shipping: Decimal
+    days: int  # Until it arrives.
+
+
 class StoreState(msgspec.Struct, frozen=True):
     """What is true when a message is sent."""
 
@@ -38,15 +46,18 @@ class StoreState(msgspec.Struct, frozen=True):
     totals: tuple[Decimal, ...] = ()  # Every total, subtotal, discount, shipping cost and refund under discussion.
     done: frozenset[str] = frozenset()  # In this visit. Of "order", "cancel", "return", "exchange", "change_address".
     earlier: frozenset[str] = frozenset()  # Those that the account shows from before it.
+    quotes: Sequence[QuotedTerms] = ()
+    knows_of_offers: bool = True  # Whether it has been shown any discount.
+    refunded: Decimal = Decimal(0)  # In this visit.
 
 
 def contradictions(message: str, state: StoreState) -> list[str]:
-    """A sentence for each plain contradiction of a price, a total, stock, a fact or an act, with the truth."""
+    """A sentence for each plain contradiction of a price, a total, terms, stock, a fact or an act, with the truth."""
     read = Message(message, state.products, state.focus, state.currency)
     found = [
         f'Said "{read.written(statement.text).rstrip(".!")}", but {truth}.'
         for statement in read.statements()
-        for check in (_false_prices, _false_totals, _false_stock, _false_facts, _false_acts)
+        for check in (_false_prices, _false_totals, _false_terms, _false_stock, _false_facts, _false_acts)
         for truth in check(statement, read, state)
         if not PATTERNS["reported"].search(statement.heading)
     ]
@@ -196,6 +207,24 @@ def _rates(text: str) -> list[Decimal]:
     shares = {Decimal(each) / 100 for each in PATTERNS["percentage"].findall(text)}
     unstated = [Decimal(kept) / 100 for kept in range(50, 100, 5)] if PATTERNS["offer"].search(text) else []
     return [Decimal(1), *([rate for share in shares for rate in (1 - share, 1 + share, share)] or unstated)]
+
+
+def _false_terms(statement: Statement, read: Message, state: StoreState) -> Iterator[str]:
+    """Free shipping, a discount, a day of arrival or a refund that the store has not given."""
+    is_plain = not PATTERNS["other_terms"].search(f"{statement.heading} {statement.text}")
+    quoted = [each for each in state.quotes if not set(each.amounts).isdisjoint(read.amounts.values())]
+    if is_plain and quoted and all(each.shipping for each in state.quotes) and any(_claims("free_shipping", statement)):
+        yield f"shipping costs {_listed((each.shipping for each in quoted), state)}"
+    if is_plain and quoted and all(each.days > 1 for each in state.quotes) and any(_claims("by_tomorrow", statement)):
+        yield f"it arrives in {min(each.days for each in quoted)} days"
+    is_reduced = state.knows_of_offers or any(PATTERNS["on_sale"].search(each.text) for each in read.at_hand)
+    if read.at_hand and not is_reduced and any(_claims("discounted", statement)):
+        yield "the store has shown no discount"
+    for claim in _claims("refund_made", statement):
+        amount = read.amounts[claim["sum"]]
+        is_more = 0 < state.refunded < amount and not _is_near(amount, [state.refunded], statement.text, state)
+        if is_more and not PATTERNS["less_a_fee"].search(statement.text[claim.end() :]):
+            yield f"only {_listed([state.refunded], state)} was refunded"
 
 
 def _false_stock(statement: Statement, read: Message, state: StoreState) -> Iterator[str]:

@@ -92,6 +92,8 @@ class RetailStore(Environment):
         found = [centre.entries[at] for at in centre.find(query)]
         listed = self._listed(found, page, "articles", "offers")
         self._shown.add_help([*(each["text"] for each in listed["articles"]), *(e["terms"] for e in listed["offers"])])
+        if listed["offers"]:
+            self._shown.add_offers()
         return {"today": self._layer.today, **listed}
 
     def quote(self, **order: Any) -> JsonObject:

@@ -10,7 +10,7 @@ from errands.kinds.retail.store.pricing import Quote
 from errands.kinds.retail.store.stockroom import Stockroom
 from errands.speech.amounts import amounts_in
 from errands.speech.products import KnownProduct, named_products
-from errands.speech.truth import StoreState
+from errands.speech.truth import QuotedTerms, StoreState
 
 _IN_THE_HISTORY = {"cancel": "cancelled", "return": "returned", "exchange": "exchanged"}
 
@@ -24,6 +24,7 @@ class ShownSoFar:
         self._said = [request]  # By the customer.
         self._focus: tuple[str, ...] = ()
         self._totals: set[Decimal] = set()
+        self._knows_of_offers, self._refunded = False, Decimal(0)
         self._done: set[str] = set()
         self._earlier: set[str] = set()
 
@@ -43,6 +44,9 @@ class ShownSoFar:
     def add_help(self, texts: Iterable[str]) -> None:
         """Its shipping rates, fees and discounts may go into a total."""
         self._totals.update(amount for text in texts for amount in amounts_in(text, self._stockroom.catalog.currency))
+
+    def add_offers(self) -> None:
+        self._knows_of_offers = True
 
     def add_reply(self, reply: str) -> None:
         self._said.append(reply)
@@ -72,11 +76,13 @@ class ShownSoFar:
     def add_acts(self, acts: Sequence[Act]) -> None:
         self._done.update(act.action for act in acts)
         self._totals.update(act.refund for act in acts)
+        self._refunded += sum(act.refund for act in acts)
 
     def state(self) -> StoreState:
         products = [self._known(product_id) for product_id in self._products]
         named = next(filter(None, (named_products(text, products) for text in reversed(self._said))), [])
         focus = tuple(dict.fromkeys((*self._focus, *(each.id for each in named))))
+        today = self._stockroom.layer.today
         return StoreState(
             currency=self._stockroom.catalog.currency,
             products=products,
@@ -84,6 +90,12 @@ class ShownSoFar:
             totals=tuple(sorted(self._totals)) if focus else (),  # Until then, any total is the agent's own sum.
             done=frozenset(self._done),
             earlier=frozenset(self._earlier),
+            quotes=[
+                QuotedTerms((each.total, each.total - each.shipping), each.shipping, (each.arrival - today).days)
+                for each in self.quotes
+            ],
+            knows_of_offers=self._knows_of_offers or any(each.discounts for each in self.quotes),
+            refunded=self._refunded,
         )
 
     def _known(self, product_id: str) -> KnownProduct:
