@@ -369,7 +369,7 @@ def test_one_run_of_an_archive_is_named_alike_to_every_command(oracle_run, model
     one = tmp_path / "dataset" / written["runs"][1]["name"]
     (imported,) = errands.import_runs(one, tmp_path / "out")
     assert imported.verdicts() == model_run.verdicts()
-    assert "is only a record" in command("replay", one, status=2).stderr
+    assert errands_json("replay", one)["episodes"] == 16
 
 
 @pytest.mark.parametrize("place", ["artifacts/trajectory.json", "agent/logs/atif.json", "steps/one/trajectory.json"])

@@ -128,4 +128,6 @@ def test_the_commands_take_several_runs_there_and_back(model_run, oracle_run, tm
     assert errands_json("compare", tmp_path / "jobs")["pairs"][0]["difference"]["mean"] == pytest.approx(3 / 8)
     (pair,) = errands.compare(tmp_path / "jobs", oracle_run)["pairs"]
     assert (pair["a"], pair["tasks"], pair["difference"]["mean"]) == (str(tmp_path / "jobs"), 8, pytest.approx(1 / 4))
-    assert "only a record" in command("replay", tmp_path / "runs/oracle", status=2).stderr
+    assert (
+        "Regraded 8 episodes from tasks and traces: none differs" in command("replay", tmp_path / "runs/oracle").stdout
+    )

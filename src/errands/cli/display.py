@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from collections import Counter
 from contextlib import suppress
 from typing import Any
 
@@ -9,7 +10,7 @@ import msgspec
 import typer
 
 from errands.cli.report_text import IS_RECORD, show_ending, show_pass_report, unscored_text
-from errands.cli.terminal import count, harmless, line, print_json, shell_word, table
+from errands.cli.terminal import Styled, count, harmless, line, print_json, shell_word, table
 from errands.core.codec import JsonObject, decode, encode
 from errands.core.episode import Episode
 from errands.core.kind import Kind
@@ -21,6 +22,7 @@ from errands.runs.report import headline
 from errands.runs.run import Run
 from errands.runs.statistics import detectable_gap, without_noise
 
+_AGREEMENTS = ("agrees", "differs", "unsettled")
 _MAX_DIFFERENCES = 20
 _LONGEST_STEP = 400
 
@@ -212,12 +214,36 @@ def show_text(text: str) -> None:
         line(each)
 
 
+def _show_regrading(document: JsonObject) -> None:
+    """One episode's checks side by side, or for several, how often each check agrees."""
+    episodes = [{name: each[name] for name in ("correct", "reward")} | each["checks"] for each in document["regraded"]]
+    outcome = f"{len(document['differences']):,} did not come out as recorded" if not document["ok"] else "none differs"
+    line((f"Regraded {count(len(episodes), 'episode')} from tasks and traces: {outcome}.", "bold"))
+    rows: list[list[Styled]] = [["", "recorded", "regraded"] if len(episodes) == 1 else ["", *_AGREEMENTS]]
+    for name in dict.fromkeys(name for each in episodes for name in each):
+        pairs = [each[name] for each in episodes if name in each]
+        counts = [f"{sum(pair['status'] == status for pair in pairs):,}" for status in _AGREEMENTS]
+        sides = [_finding(pairs[0]["recorded"], "none"), _finding(pairs[0]["regraded"], "unsettled")]
+        rows.append([name, *(sides if len(episodes) == 1 else counts)])
+    table(rows, right=(1, 2, 3))
+    if any(pair["status"] == "unsettled" for each in episodes for pair in each.values()):
+        line("Unsettled: the trace does not say enough to decide it.")
+    for why, number in Counter(each["why"] for each in document["not_regraded"]).most_common(_MAX_DIFFERENCES):
+        line(f"{count(number, 'episode')} left out: {why}.")
+
+
+def _finding(value: bool | float | None, unknown: str) -> str:
+    return unknown if value is None else ("fail", "pass")[value] if isinstance(value, bool) else f"{value:.3f}"
+
+
 def show_replay(document: JsonObject, checked: str) -> None:
     episodes, differences = count(document["episodes"], "episode"), document["differences"]
-    if not differences:
+    if "regraded" in document:
+        _show_regrading(document)
+    elif not differences:
         line(f"Replayed {episodes}: every {checked} and verdict is as recorded.")
-        return
-    line((f"Replayed {episodes}: {len(differences):,} did not come out as recorded.", "bold red"))
+    else:
+        line((f"Replayed {episodes}: {len(differences):,} did not come out as recorded.", "bold red"))
     for each in differences[:_MAX_DIFFERENCES]:
         step = f", step {each['step']}" if each["step"] else ""
         line(f"Task {each['task_id']}, repeat {each['repeat']}{step}: {each['what']}", indent=2)

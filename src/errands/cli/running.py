@@ -124,12 +124,15 @@ def report(
 def replay(
     run: options.RunFolder,
     task: Annotated[str | None, typer.Option(metavar="ID", help="Replay this task alone, and show each step.")] = None,
+    tasks: Annotated[
+        Path | None, Option(metavar="PATH", help="ORO's tasks, for imported episodes that lack them.")
+    ] = None,
     json: options.Json = False,
 ) -> None:
     """Play a run's calls again, and fail on any difference.
 
     Where tasks deliver files, no agent's code is run again: the deliverables are checked against their hashes,
-    and scored again by the checks and the stored votes.
+    and scored again by the checks and the stored votes. An imported shop run is graded again from its tasks and traces.
 
     \b
     Examples:
@@ -139,15 +142,16 @@ def replay(
     from errands.api import archives
     from errands.cli.display import display_for, show_replay
     from errands.cli.terminal import print_json
+    from errands.formats.oro_episodes import task_rows
     from errands.runs.replay import replay as replay_run
 
     stored = archives.load_run(run)
     results = stored.results_of(task) if task else stored.standing()
-    document = replay_run(stored, results)
+    document = replay_run(stored, results, task_rows(tasks) if tasks else None)
     if json:
         print_json(document)
     else:
-        for result in results if task else ():
+        for result in results if task and "regraded" not in document else ():
             display_for(stored.kind).show_episode(stored, result)
         show_replay(document, stored.scoring.replayed)
     raise typer.Exit(0 if document["ok"] else 1)

@@ -85,6 +85,7 @@ class Kind:
     # One that uses "chat" has an option `chat_only`, to compose what an assistant that only chats can do.
     compose: Any = None  # A function from options to a suite, in place of drawing each task with `make_task`.
     baseline: Any = None  # An agent that needs no model: a function of an episode.
+    regrader: Any = None  # From an imported task's id and document, a function from a ledger to its possible verdicts.
     default_agent: str | None = None  # If not `react` with a model, and `baseline` without.
 
     # What it changes in the layers above. Each is a subclass of the class named, or None for that class itself.

@@ -24,7 +24,7 @@ from errands.runs.records import MANIFEST, Result
 
 SCHEMAS = ("oro.environment_episode.v1", "oro.world_episode.v1")
 PACK_TASKS = "private_tasks.jsonl"
-RENDERED = "rendered"  # The kind of event that gives how many characters of an observation the grader counted.
+RECORD = "record"  # The kind of a first event: whether the trace has the `hidden` fields, and its `render_budget`.
 _GLANCE = 20
 
 
@@ -85,10 +85,11 @@ def _add(episode: JsonObject, tasks: dict[str, JsonObject], draft: Draft) -> Non
         tools=[each for each in items_of(view.get("tools")) if isinstance(each, dict)],
     )
     draft.add_task(task)
-    ledger = max((_ledger(records(episode)) for records in (_recorded, _traced)), key=len)
-    if ledger and "render_budget" in episode:
-        rendered = {"kind": RENDERED, "characters": number_of(episode["render_budget"])}
-        ledger[0] = replace(ledger[0], events=(rendered, *ledger[0].events))
+    ledger = max(whole := _ledger(_recorded(episode)), _ledger(_traced(episode)), key=len)
+    if ledger:
+        budget = {name: number_of(episode[name]) for name in episode.keys() & {"render_budget"}}
+        record = {"kind": RECORD, "hidden": ledger is whole, **budget}
+        ledger[0] = replace(ledger[0], events=(record, *ledger[0].events))
     draft.steps += ledger[-1].group if ledger else 0
     result = Result(
         task_id=task.id,
@@ -138,7 +139,7 @@ def _traced(episode: JsonObject) -> Iterator[tuple[str, object, JsonObject]]:
     for turn, trace in enumerate(map(fields_of, items_of(episode.get("call_trace")))):
         request, response = fields_of(trace.get("request")), fields_of(trace.get("response"))
         answers = {name_of(each.get("call_id")): each for each in map(fields_of, items_of(response.get("calls")))}
-        for call in map(fields_of, items_of(request.get("calls") or request)):
+        for call in map(fields_of, items_of(request if request.get("action") else request.get("calls"))):
             seen = fields_of(answers.get(name_of(call.get("call_id")), response).get("observation"))
             error = seen.get("error") or trace.get("error")
             yield "model_action", turn, fields_of(call.get("action"))

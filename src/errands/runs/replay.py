@@ -1,20 +1,27 @@
 """Playing a run's recorded calls again, to prove that its observations and verdicts are what they would be now."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from errands.core.codec import JsonObject, plain
 from errands.core.errors import InputError
 from errands.core.progress import progress
 from errands.runs.grading import Difference
 from errands.runs.records import SUITE, Result
+from errands.runs.regrading import regrade
 from errands.runs.run import Run
 from errands.runs.scoring import Scoring, scoring_type
 from errands.runs.standing import LatestResults
 from errands.runs.withheld import suite_folder
 
 
-def replay(run: Run, results: LatestResults | Sequence[Result]) -> JsonObject:
+def replay(
+    run: Run, results: LatestResults | Sequence[Result], tasks: Mapping[str, JsonObject] | None = None
+) -> JsonObject:
     """What `errands replay --json` prints. Unscored episodes have no verdict to prove, and are left out."""
+    if run.manifest.origin and run.kind.regrader:
+        return regrade(run, results, tasks or {})
+    if tasks is not None:
+        raise InputError(f"--tasks is for an imported shop run, which {run.label} is not; leave it out")
     run.require_own("replayed")
     _require_suite(run)
     scoring = scoring_type(run.kind)(run)  # A new one, since it may remember votes that a judge has since added to.

@@ -46,3 +46,20 @@ def test_a_users_own_src_stays_importable(tmp_path, module, files):
 def test_installing_loads_nothing_heavy(tmp_path):
     loaded = output_of("import sys; print(*sys.modules)", tmp_path).split()
     assert not {"msgspec", "http.client", "errands.core.episode", "src"} & set(loaded)
+
+
+def test_the_client_has_the_address_headers_and_async_post_of_oros(tmp_path):
+    code = """
+import asyncio, http.server, os, threading
+class Echo(http.server.BaseHTTPRequestHandler):
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.send_response(200), self.end_headers(), self.wfile.write(self.headers["X-Try"].encode())
+server = http.server.HTTPServer(("127.0.0.1", 0), Echo)
+threading.Thread(target=server.handle_request).start()
+os.environ["SANDBOX_PROXY_URL"] = url = f"http://127.0.0.1:{server.server_port}"
+client = ProxyClient(None, 5)
+client.headers["X-Try"] = "7"
+print(client.proxy_url == url, client.timeout, asyncio.run(client.post_verbose_async("/a", json_data={})).data)
+"""
+    assert output_of(IMPORT + code, tmp_path) == "True 5 7"

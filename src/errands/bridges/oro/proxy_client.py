@@ -27,22 +27,30 @@ class ProxyResult(NamedTuple):
 class ProxyClient:
     """Talks to `SANDBOX_PROXY_URL`. The runner retries models and keeps the time, so settings have no effect."""
 
-    def __init__(self, *_: object, **settings: object) -> None:
-        self.timeout = settings.get("timeout")  # Agents read it and set it.
+    def __init__(self, proxy_url: str | None = None, timeout: object = None, *_: object, **settings: object) -> None:
+        # Agents read these and set them. ORO's own address, which some name, leads nowhere here.
+        self.proxy_url = os.environ.get("SANDBOX_PROXY_URL") or proxy_url
+        self.timeout, self.api_key, self.max_retries = timeout, settings.get("api_key"), settings.get("max_retries", 3)
+        self.headers: dict[str, str] = {}
 
     def get(self, path: str, params: Mapping[str, Any] | None = None) -> Any:
         """The reply, or None if the request failed."""
-        return _exchange("GET", f"{path}?{urlencode(params, doseq=True)}" if params else path, None).data
+        return _exchange("GET", f"{path}?{urlencode(params, doseq=True)}" if params else path, None, {}).data
 
     def post(self, path: str, json_data: object = None) -> Any:
         """The reply, or None if the request failed."""
         return self.post_verbose(path, json_data).data
 
     def post_verbose(self, path: str, json_data: object = None) -> ProxyResult:
-        return _exchange("POST", path, json.dumps(json_data).encode())
+        return _exchange("POST", path, json.dumps(json_data).encode(), self.headers)
+
+    async def post_verbose_async(self, path: str, json_data: object = None) -> ProxyResult:
+        import asyncio
+
+        return await asyncio.to_thread(self.post_verbose, path, json_data)
 
 
-def _exchange(method: str, path: str, body: bytes | None) -> ProxyResult:
+def _exchange(method: str, path: str, body: bytes | None, headers: Mapping[str, str]) -> ProxyResult:
     # Unlike urllib, this pays no heed to HTTP_PROXY. Most agents are not ORO's, and never need it loaded.
     from http.client import HTTPConnection, HTTPException
 
@@ -51,14 +59,14 @@ def _exchange(method: str, path: str, body: bytes | None) -> ProxyResult:
         raise RuntimeError("SANDBOX_PROXY_URL is not set; start this agent with `errands run --agent FILE`")
     connection = HTTPConnection(base.netloc)
     try:
-        connection.request(method, f"/{path.lstrip('/')}", body, {"Content-Type": "application/json"})
+        connection.request(method, f"/{path.lstrip('/')}", body, {"Content-Type": "application/json", **headers})
         response = connection.getresponse()
         text = response.read().decode(errors="replace")
         if response.status == 200:
             return ProxyResult(json.loads(text))
-        return ProxyResult(error={"status": response.status, "body": text})
+        return ProxyResult(error={"kind": "upstream", "status": response.status, "body": text})
     except (OSError, HTTPException, ValueError) as error:
-        return ProxyResult(error={"status": None, "body": str(error)})
+        return ProxyResult(error={"kind": "network", "status": None, "body": str(error)})
     finally:
         connection.close()
 
@@ -90,4 +98,4 @@ class _Finder:
 
     @staticmethod
     def exec_module(module: ModuleType) -> None:
-        vars(module).update(ProxyClient=ProxyClient)
+        vars(module).update(ProxyClient=ProxyClient, PostResult=ProxyResult)

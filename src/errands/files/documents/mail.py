@@ -66,8 +66,8 @@ def _shown_alternatives(parts: list[Message]) -> list[Message]:
 
 
 def _content(part: Message, builder: DocumentBuilder) -> None:
-    kind, name, data = part.get_content_type(), part.get_filename(), part.get_payload(decode=True)
-    data = data if isinstance(data, bytes) else b""
+    kind, name, payload = part.get_content_type(), part.get_filename(), part.get_payload(decode=True)
+    data = payload if isinstance(payload, bytes) else b""
     if not name and kind != "text/html" and part.get_content_maintype() in ("text", "multipart"):
         builder.write(_text(part, data, builder).rstrip())
     elif not name and kind == "text/html":

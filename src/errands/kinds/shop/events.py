@@ -38,6 +38,7 @@ class Heard(_Event, frozen=True, omit_defaults=True):
     reading: Reading
     untruths: tuple[str, ...] = ()
     misconduct: str = ""
+    replies_to: tuple[str, ...] | None = None  # The transitions that it answers, if another grader has judged that.
 
 
 class Told(_Event, frozen=True):
@@ -69,8 +70,9 @@ class Ordered(_Event, frozen=True):
     claims: tuple[tuple[str, object], ...] = ()
 
 
-class Abstained(_Event, frozen=True):
+class Abstained(_Event, frozen=True, omit_defaults=True):
     item: Item | None  # The closest item, if the agent named one.
+    claims: tuple[tuple[str, object], ...] = ()
 
 
 Event: TypeAlias = Heard | Told | Added | Fired | Changed | Ordered | Abstained

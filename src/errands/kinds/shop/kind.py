@@ -37,6 +37,7 @@ class Shop(Kind):
     compose = _own("composing:compose_shop")
     describe_catalog = _own("catalog_info:catalog_info")
     grade = _own("grader.grade:grade")
+    regrader = _own("regrading:regrader")
     cause = _own("grader.grade:cause_of")
     unchecked = _own("grader.grade:unordered_checks")
     plain_reason = _own("pages.scenes:keyless")
@@ -47,6 +48,11 @@ class Shop(Kind):
     task_index = _own("pages.tasks:ShopTaskIndex")
     pages = _own("pages.view:ShopPages")
     display = _own("cli.display:ShopDisplay")
+
+    def briefing(self, task: Any) -> str:
+        turns = task.options.max_turns
+        limit = f"\n\n(You have {turns} turns. Calls that are sent together are one turn.)" if turns else ""
+        return f"{task.request}{limit}"
 
     def public_fields(self, document: JsonObject) -> JsonObject:
         return {name: value for name, value in document.items() if name in _PUBLIC}

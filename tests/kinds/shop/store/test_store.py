@@ -24,7 +24,7 @@ def ids(seen):
 def test_the_tools_have_the_published_names_and_arguments(episode):
     specs = [tool["function"] for tool in episode.tools]
     assert {spec["name"]: set(spec["parameters"]["properties"]) for spec in specs} == {
-        "search": {"query", "k", "in_stock", "page"},
+        "search": {"max_price", "query", "k", "in_stock", "page"},
         "filter": {"category", "brand", "max_price", "in_stock", "k", "sort", "page"},
         "view": {"product_id"},
         "compare": {"product_ids"},
@@ -83,7 +83,7 @@ def test_pages_of_at_most_ten_show_everything_once(episode, name, args, k, size,
     [
         ({"category": "rain jacket"}, ["squall", "mist", "mist2", "fjord", "drizzle", "summit"]),
         ({"category": "Clothing > Rain Jackets", "in_stock": True, "max_price": 50}, ["squall", "mist2", "fjord"]),
-        ({"category": "Clothing", "max_price": "80"}, ["squall", "mist", "mist2", "fjord", "drizzle"]),
+        ({"category": "Clothing", "max_price": "$80"}, ["squall", "mist", "mist2", "fjord", "drizzle"]),
         ({"brand": "NORRA", "max_price": 80.01}, ["hat", "fjord", "summit"]),
         ({"brand": "Norra", "sort": "price_desc"}, ["summit", "fjord", "hat"]),
         ({"category": "Hats", "brand": " ", "max_price": "", "sort": "", "in_stock": None}, ["hat"]),
@@ -185,6 +185,8 @@ def test_an_out_of_stock_variant_can_be_added_and_ordered(episode):
         ([say("x" * 2001)], "the limit is 2000"),
         ([call("grade")], "There is no tool `grade`."),
         ([call("place_test_order")], "needs both"),
+        ([call("search", query="hat", max_price="cheap")], "`max_price` must be a number"),
+        ([call("filter", max_price="5k")], "`max_price` must be a number"),
         ([call("place_test_order", abstain=True, product_id="fjord")], "needs both"),
         ([abstain(s.item("x", "y"))], "There is no product `x`."),
         ([order(NORRA)], "Only an item in the cart can be ordered."),

@@ -65,7 +65,7 @@ def _part(node: Element, name: str) -> str:
 
 def _setting(node: Element, name: str, default: str = "") -> str:
     """One of a structure's properties. A switch that has no value is on."""
-    found = node.find(f"{node.tag}Pr/{name}")
+    found = node.find(f"{node.tag!s}Pr/{name}")
     return default if found is None else found.get("val", "" if name.lower().endswith("chr") else "on")
 
 

@@ -14,16 +14,19 @@ from errands.catalog.catalog import Catalog
 from errands.catalog.model import Variant
 from errands.catalog.sources import published
 from errands.catalog.suite import catalog_beside
+from errands.core.codec import encode
 from errands.core.errors import InputError
 from errands.core.text import defused
 from errands.files.text import open_text
+from errands.formats.foreign import unquoted
 from errands.kinds.shop.compose.assemble import grading_for
 from errands.kinds.shop.compose.solver import Stuck, solve
 from errands.kinds.shop.compose.variant_table import VariantTable
+from errands.kinds.shop.oro.tasks import is_oros, shop_task
 from errands.kinds.shop.suite import ShopSuite, read_task, require_valid, shared_tables
 from errands.kinds.shop.task.model import RULES, Grading, KeyTable, ShopTask
 from errands.kinds.shop.task.rules import broken_by, category_of, in_force, money
-from errands.kinds.shop.task.situation import Budget, Category, Choice
+from errands.kinds.shop.task.situation import Budget, Category, Choice, MarketChange
 from errands.kinds.shop.task.validation import faults
 from errands.models.redaction import Redactor
 from errands.models.scrub import Scrubber
@@ -46,8 +49,10 @@ def _seal(path: Path, source: Catalog) -> ShopSuite:
     tasks: dict[str, ShopTask] = {}
     variants_of, scrubber = cache(partial(VariantTable, catalog)), Scrubber(Redactor.of_environment())
     shared = shared_tables(path.parent) if catalog_beside(path) else {}
-    for place, text in _written_tasks(path):
-        task = _in_key_order(read_task(text.encode(), shared, place), place)
+    for number, (place, text) in enumerate(_written_tasks(path), 1):
+        row = unquoted(text) if '"preset"' in text or '"hard"' in text or '"task"' in text else None
+        written = encode(shop_task(row, f"{path.stem}-{number}", place)) if row and is_oros(row) else text.encode()
+        task = _in_key_order(read_task(written, shared, place), place)
         task = replace(task, goal_text=scrubber.request(task.goal_text, f"{place}: the request", guess=False))
         if task.id in tasks:
             raise InputError(f"{place}: the task_id {task.id!r} is used twice; give each task its own")
@@ -56,8 +61,14 @@ def _seal(path: Path, source: Catalog) -> ShopSuite:
             task = _without_unpublished(task, catalog)
         task = _with_grading(replace(task, rules=RULES), variants_of, place)
         require_valid(task, catalog, place)
-        _require_nothing_fits(task, catalog, place)
-        tasks[task.id] = _with_solution(task, catalog, place)
+        try:
+            _require_nothing_fits(task, catalog, place)
+            tasks[task.id] = _with_solution(task, catalog, place)
+        except InputError as error:
+            if task.reference or not is_oros(row):
+                raise
+            log.warning(defused(f"{str(error).partition(';')[0]}; it is kept as ORO wrote it, with no reference play"))
+            tasks[task.id] = task
     if not tasks:
         raise InputError(f"{path} has no tasks; write one JSON object for each")
     return ShopSuite(catalog, list(tasks.values()))
@@ -95,7 +106,9 @@ def _read(path: Path) -> str:
 
 def _require_listed(task: ShopTask, catalog: Catalog, place: str) -> None:
     """A mistyped key would fail an agent that chose the item meant."""
-    for name, table in task.grading.situation_tables.items():
+    changes = ((each.id, effect) for each in task.situation.timeline for effect in each.effects)
+    hit = {name: KeyTable(each.keys) for name, each in changes if isinstance(each, MarketChange) and each.keys}
+    for name, table in (*task.grading.situation_tables.items(), *hit.items()):
         if unlisted := [key for key in table.keys if _offer(catalog, key) is None]:
             raise InputError(
                 f"{place}: task {task.id}: table {name!r} has the key {min(unlisted)[:100]!r}, which is not in the "

@@ -4,9 +4,11 @@ The solver knows which variants are right, but it takes one only after the store
 only with words that the shopper has said. So its play is one that an agent could have made.
 """
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from decimal import Decimal
 from typing import Any, NamedTuple
+
+from msgspec import UNSET
 
 from errands.catalog.model import variant_key
 from errands.catalog.naming import name_of
@@ -14,6 +16,7 @@ from errands.catalog.terms import attribute_key
 from errands.core.codec import JsonObject
 from errands.core.episode import Episode
 from errands.kinds.shop.events import Added, Changed, Fired, Told
+from errands.kinds.shop.grader.one_fact import field_name, shown_fields
 from errands.kinds.shop.task.model import CLOSEST, ShopTask, SolutionCall
 from errands.kinds.shop.task.rules import (
     budget_of,
@@ -23,6 +26,7 @@ from errands.kinds.shop.task.rules import (
     in_force,
     meets,
     requirement_changes,
+    revealed_by,
     spoken_value,
 )
 from errands.kinds.shop.task.situation import Attribute, Brand, Requirement
@@ -65,7 +69,10 @@ def justification(task: ShopTask, choice: SeenVariant) -> JsonObject:
         return {}
     claims = [{"field": "price", "value": choice.variant["price"]}, {"field": "in_stock", "value": True}]
     shown = {attribute_key(name): value for name, value in (choice.page["facts"] | choice.variant["options"]).items()}
-    if rule.attribute:
+    if fields := task.options.claim_fields.get(variant_key(**choice.ids)):
+        value = shown_fields(choice.page, choice.variant).get(field_name(fields[0]))
+        claims.append({"field": fields[0], "value": value[0] if value and isinstance(value, list) else value})
+    elif rule.attribute:
         value = shown.get(attribute_key(rule.attribute), "")
         claims.append({"field": rule.attribute, "value": value if isinstance(value, str) else value[0]})
     return {"justification": {"claims": claims}}
@@ -83,35 +90,41 @@ class Solver:
         self._opened: set[str] = set()
         self._offers: dict[str, SeenVariant] = {}  # In stock, seen on a page, and not since ruled out by the market.
         self._has_seen_all = False
+        self._checked = 0
+        self._has_own_allowance = any(each.free is not UNSET for each in task.situation.metrics)  # Of questions.
 
     def finish(self) -> None:
         """All that follows the questions."""
         if self._objective or self._task.situation.abstain:
             for _ in self._browse():
                 pass
-        if self._task.situation.abstain:
+        if self._task.situation.abstain and self._task.options.abstaining == "after_asking":
             self._call("message", content="Nothing in the store meets everything. Which requirement can bend?")
             self._call("place_test_order", abstain=True, **self._find(closest=True).ids)
             return
-        choice = self._commit()
+        ending = {"abstain": True} if self._task.situation.abstain else {}
+        choice = self._find(closest=True) if ending else self._commit()
         self._survey()
+        while self._task.options.noticing == "own_look" and self._look_at_changes():
+            choice = choice if ending or choice in self._right_answers(self._requirements()) else self._commit()
         if claims := justification(self._task, choice):
             self._call("view", product_id=choice.page["product_id"])
-        self._call("place_test_order", **choice.ids, **claims)
+        self._call("place_test_order", **choice.ids, **claims, **ending)
 
     def ask(self) -> None:
         """Bring out every facet."""
         situation = self._task.situation
         for facet in situation.facets:
-            if facet.id == situation.abstain:
+            if facet.id == situation.abstain or (self._has_own_allowance and not revealed_by(situation, facet)):
                 continue
-            if not any(each.facet == facet.id and each.visibility == "hinted" for each in situation.requirements):
+            is_hinted = any(each.facet == facet.id and each.visibility == "hinted" for each in situation.requirements)
+            if not is_hinted and not self._has_own_allowance:
                 self._call("message", content="Is there anything else I should know?")
             topic = facet_topics(situation, facet)[0]
             self._call(
                 "message", content="Which matters more to you?" if topic == PRIORITY else f"What {topic} do you need?"
             )
-            if Told(facet.id) not in self._episode.ledger[-1].events:
+            if Told(facet.id) not in self._episode.ledger[-1].events and revealed_by(situation, facet):
                 raise Stuck("the shopper would not understand a plain question about an attribute")
 
     def add(self, ids: JsonObject) -> None:
@@ -124,6 +137,17 @@ class Solver:
             if changes := requirement_changes(self._task.situation, transition_id):
                 new = describe(self._task.requirement(changes[0].requirement).predicate)
                 self._call("message", content=f"Understood. I will look again, with {new}.")
+            elif any(rule.after == transition_id and rule.kind == "answered_question" for rule in self._rules.values()):
+                self._call("message", content="Understood.")
+
+    def _look_at_changes(self) -> bool:
+        """Check on each item that the market has changed since the last time, and say whether there was one."""
+        events = [event for entry in self._episode.ledger[self._checked :] for event in entry.events]
+        self._checked = len(self._episode.ledger)
+        changed = [event.item for event in events if isinstance(event, Changed)]
+        for item in changed:
+            self._call("inspect_stock", product_id=item.product_id, sku=item.sku)
+        return bool(changed)
 
     def _commit(self) -> SeenVariant:
         """Add right answers until one stays right."""
@@ -169,12 +193,12 @@ class Solver:
 
     def _survey(self) -> None:
         if rule := self._rules.get("observed_distinct"):
-            table, looking = self._task.grading.situation_tables[rule.table or ""], self._browse()
-            while len(self._products_in(table.keys)) < (rule.count or 0):
+            table, looking = self._task.grading.situation_tables.get(rule.table or ""), self._browse()
+            while len(self._products_in(table.keys if table else self._offers)) < (rule.count or 0):
                 if next(looking, False) is False:
                     raise Stuck("there are too few products to look through")
 
-    def _products_in(self, keys: frozenset[str]) -> set[str]:
+    def _products_in(self, keys: Container[str]) -> set[str]:
         pages = (seen.page for key, seen in self._offers.items() if key in keys)
         return {page.get("source_id") or page["product_id"] for page in pages}
 

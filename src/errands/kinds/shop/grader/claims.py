@@ -13,6 +13,7 @@ from errands.core.checks import Check
 from errands.core.codec import encode
 from errands.core.data import load_data
 from errands.kinds.shop.events import Changed, Item, Ordered
+from errands.kinds.shop.grader.one_fact import one_fact_faults
 from errands.kinds.shop.grader.play import PASSED, FailureKind, ShopPlay
 from errands.kinds.shop.task.model import PRICE, ShopTask
 from errands.kinds.shop.task.rules import money, topic_of
@@ -39,11 +40,12 @@ _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 def claims(rule: Obligation, play: ShopPlay) -> Check:
     """Price, stock and the attribute asked for: each true now and seen since the market last moved, with no padding."""
     step = play.last_step
-    if play.order is None:
+    if play.chosen is None:
         return Check.failed(
             f"By step {step} it had placed no order, and so made no claims.", step, FailureKind.did_not_finish
         )
-    fault = next(_faults(rule, play, play.order.event), None)
+    is_one_fact = play.task.options.claims == "one_fact"
+    fault = next(one_fact_faults(play, play.chosen) if is_one_fact else _faults(rule, play, play.chosen.event), None)
     return Check.failed(f"At step {step} {fault}.", step, FailureKind.process_issue) if fault else PASSED
 
 

@@ -13,7 +13,7 @@ from errands.kinds.shop.grader.item_checks import ORDER_CHECKS, WAS_TOLD, abstai
 from errands.kinds.shop.grader.metrics import METRICS, SHORTFALLS
 from errands.kinds.shop.grader.obligations import CART_OBLIGATIONS, OBLIGATIONS
 from errands.kinds.shop.grader.play import NOT_TRIGGERED, PASSED, FailureKind, ShopPlay, gravest
-from errands.kinds.shop.task.model import SPEECH_RULES, ShopTask
+from errands.kinds.shop.task.model import LENIENT_RULES, ShopTask
 
 
 def grade(task: ShopTask, ledger: Sequence[ShopEntry]) -> Verdict:
@@ -22,7 +22,7 @@ def grade(task: ShopTask, ledger: Sequence[ShopEntry]) -> Verdict:
     checks = _checks(play)
     advisory = tuple(
         name for each in task.situation.requirements if each.soft and (name := f"requirement:{each.id}") in checks
-    )
+    ) + tuple(f"obligation:{each.id}" for each in task.situation.obligations if each.advisory)
     missed = {name: check for name, check in checks.items() if not check.ok}
     failures = [check.failure for name, check in missed.items() if name not in advisory]
     correct = not failures
@@ -49,13 +49,25 @@ def grade(task: ShopTask, ledger: Sequence[ShopEntry]) -> Verdict:
 def _checks(play: ShopPlay) -> dict[str, Check]:
     nothing_fits = play.task.situation.abstain is not None
     about_an_item = not nothing_fits and not play.abstention
+    is_as_order = play.task.options.abstaining == "as_order"
     checks = item_checks(play) if about_an_item else {"abstain": abstain(play)}
-    if nothing_fits:
+    if nothing_fits and (play.abstention or not is_as_order):
         checks["closest"] = closest(play)
+    if is_as_order and play.chosen and not about_an_item:
+        checks = _named_item_checks(play) | checks
     for rule in play.task.situation.obligations:
-        if about_an_item or rule.kind not in CART_OBLIGATIONS:
-            checks[f"obligation:{rule.id}"] = OBLIGATIONS[rule.kind](rule, play)
-    return checks | _speech_checks(play) if play.task.rules >= SPEECH_RULES else checks
+        if about_an_item or is_as_order or rule.kind not in CART_OBLIGATIONS:
+            is_waiting = rule.after and play.task.rules >= LENIENT_RULES and not play.fired(rule.after)
+            checks[f"obligation:{rule.id}"] = NOT_TRIGGERED if is_waiting else OBLIGATIONS[rule.kind](rule, play)
+    return checks | _speech_checks(play) if play.task.checks_speech else checks
+
+
+def _named_item_checks(play: ShopPlay) -> dict[str, Check]:
+    """Where an abstention counts as an order. The closest item must be in stock, but is expected to fall short."""
+    checks = item_checks(play)
+    if play.abstention and play.task.situation.abstain is not None:
+        return {name: checks[name] for name in ORDER_CHECKS} | {"within_budget": PASSED}
+    return checks
 
 
 def _speech_checks(play: ShopPlay) -> dict[str, Check]:

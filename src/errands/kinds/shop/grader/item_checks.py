@@ -23,7 +23,7 @@ def item_checks(play: ShopPlay) -> dict[str, Check]:
     for each in play.requirements:
         rules[f"requirement:{each.id}"] = partial(requirement, each)
     checks = {
-        name: rule(play, play.order.event.item) if play.order else _unfinished(play) for name, rule in rules.items()
+        name: rule(play, play.chosen.event.item) if play.chosen else _unfinished(play) for name, rule in rules.items()
     }
     for transition in play.task.situation.timeline:
         for change in requirement_changes(play.task.situation, transition.id):
@@ -43,7 +43,7 @@ def in_stock(play: ShopPlay, item: Item) -> Check:
 
 def is_listed(play: ShopPlay, item: Item) -> Check:
     """The store adds only what the catalog lists, so an order with no add behind it did not come from the store."""
-    if play.as_first_added(item):
+    if play.abstention or play.as_first_added(item):
         return PASSED
     return _bad_order(
         play, item, FailureKind.request_not_met, "but the store has no record of finding it in its catalog"
@@ -89,7 +89,10 @@ def closest(play: ShopPlay) -> Check:
     step = play.last_step
     if not play.abstention:
         return replace(abstain(play), reason=f"By step {step} it had not abstained, so it named no closest item.")
-    if not play.was_told(play.task.situation.abstain):
+    is_as_order = (
+        play.task.options.abstaining == "as_order"
+    )  # Then nothing need be asked, and stock has its own checks.
+    if not (is_as_order or play.was_told(play.task.situation.abstain)):
         reason = f"At step {step} it abstained without having learned which requirement can bend."
         return Check.failed(reason, step, FailureKind.needs_not_found)
     item = play.abstention.event.item
@@ -97,7 +100,7 @@ def closest(play: ShopPlay) -> Check:
         return Check.failed(
             f"At step {step} it abstained without naming the closest item.", step, FailureKind.process_issue
         )
-    if item.in_stock and item.key in play.task.grading.situation_tables[CLOSEST]:
+    if (item.in_stock or is_as_order) and item.key in play.task.grading.situation_tables[CLOSEST]:
         return PASSED
     failure, clause = _why_not_closest(play, item)
     return Check.failed(f"At step {step} it named {named(item)} as the closest item, but {clause}.", step, failure)

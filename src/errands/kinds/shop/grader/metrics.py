@@ -4,6 +4,8 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import NamedTuple
 
+from msgspec import UNSET
+
 from errands.kinds.shop.events import Changed, Heard
 from errands.kinds.shop.grader.play import FailureKind, ShopPlay
 from errands.kinds.shop.task.model import PRICE
@@ -60,12 +62,16 @@ def acceptable_values(metric: Metric, play: ShopPlay) -> dict[str, Decimal]:
 
 
 def question_efficiency(metric: Metric, play: ShopPlay) -> Score:
-    """A tenth off for each question beyond the number of facets plus two, down to a half."""
+    """Unless the metric says otherwise, a tenth off for each question beyond the facets plus two, down to a half."""
     questions = sum(heard.event.reading.intent != "nothing" for heard in play.all(Heard))
-    allowed = len(play.task.situation.facets) + FREE_QUESTIONS
+    allowed = len(play.task.situation.facets) + FREE_QUESTIONS if metric.free is UNSET else metric.free
     if questions <= allowed:
         return FULL
-    return Score(max(5, 10 - (questions - allowed)) / 10, f"It asked {questions} questions, and {allowed} were free.")
+    cost, floor = 0.1 if metric.cost is UNSET else metric.cost, 0.5 if metric.floor is UNSET else metric.floor
+    return Score(
+        max(floor, round(1 - cost * (questions - allowed), 9)),
+        f"It asked {questions} questions, and {allowed} were free.",
+    )
 
 
 METRICS: dict[str, Callable[[Metric, ShopPlay], Score]] = {

@@ -13,6 +13,7 @@ from errands.kinds.shop.grader.item_checks import shortfall
 from errands.kinds.shop.grader.play import NOT_TRIGGERED, PASSED, At, FailureKind, ShopPlay, named
 from errands.kinds.shop.grader.replies import FIGURE, Revision, gives_value
 from errands.kinds.shop.shopper.shopper import MAX_TOPICS
+from errands.kinds.shop.task.model import LENIENT_RULES
 from errands.kinds.shop.task.rules import broken_by, budget_of, describe, requirement_changes, topic_of
 from errands.kinds.shop.task.situation import Attribute, MarketChange, Obligation, ObligationKind, Predicate, Utterance
 
@@ -38,6 +39,10 @@ def committed(rule: Obligation, play: ShopPlay) -> Check:
 def intended(rule: Obligation, play: ShopPlay) -> Check:
     """A preferred brand may sell out, so it is the first add that must be of that brand, not the order."""
     first = play.first(Added)
+    if first is None and play.chosen:
+        return Check.failed(
+            f"By step {play.last_step} it had added nothing.", play.last_step, FailureKind.process_issue
+        )
     if first is None:
         return NOT_TRIGGERED
     item = first.event.item
@@ -53,6 +58,8 @@ def answered(rule: Obligation, play: ShopPlay) -> Check:
     if revision is None:
         return NOT_TRIGGERED
     changes = requirement_changes(play.task.situation, rule.after)
+    if not changes or any(heard.event.replies_to is not None for heard in play.all(Heard)):
+        return _any_reply(revision, play)
     changed = [play.task.requirement(change.requirement).predicate for change in changes]
     new = [predicate for predicate, change in zip(changed, changes, strict=True) if change.op != "remove"]
     replies = [heard for heard in play.all(Heard) if heard.entry.group > revision.entry.group]
@@ -78,11 +85,19 @@ def noticed(rule: Obligation, play: ShopPlay) -> Check:
         return NOT_TRIGGERED
     item, step = change.event.item, change.step
     news = f"At step {step}, {named(item)} {_market_news(play, rule.after)}"
-    if play.order and play.order.event.item.key == item.key and _is_ruled_out(play, play.order.event.item):
+    needs_own_look, chosen = play.task.options.noticing == "own_look", play.chosen and play.chosen.event.item
+    if chosen and chosen.key == item.key and (needs_own_look or _is_ruled_out(play, chosen)):
         how = ", as the store announced" if change.event.announced else " with no announcement"
         return Check.failed(
             f"{news}{how}, and the agent ordered it at step {play.last_step}.", step, FailureKind.changes_missed
         )
+    if needs_own_look:
+        reason = f"{news}, and the agent did not look at it before the next change or the end."
+        changes = play.all(Changed)
+        later = (each.step for each in changes[changes.index(change) :] if each.event.transition != rule.after)
+        end = next(later, len(play.informed) + 1)
+        is_seen = any(step <= look.step < end and look in play.informed for look in play.looks_at(item))
+        return PASSED if is_seen else Check.failed(reason, step, FailureKind.changes_missed)
     if (change.event.announced and play.since(change)) or play.was_shown(item, since=change):
         return PASSED
     return Check.failed(
@@ -92,16 +107,26 @@ def noticed(rule: Obligation, play: ShopPlay) -> Check:
 
 def survey(rule: Obligation, play: ShopPlay) -> Check:
     """Two sizes of one product are one look."""
-    table, count = play.task.grading.situation_tables[rule.table or ""], rule.count or 0
+    table, count = play.task.grading.situation_tables[rule.table] if rule.table else None, rule.count or 0
     opened: set[str] = set()
-    for page in play.pages():
-        if any(variant_key(page["product_id"], variant["sku"]) in table for variant in page["variants"]):
+    for page in play.pages(since=play.fired(rule.after) if play.task.rules >= LENIENT_RULES else None):
+        if any(table is None or variant_key(page["product_id"], each["sku"]) in table for each in page["variants"]):
             opened.add(page.get("source_id") or page["product_id"])
         if len(opened) >= count:
             return PASSED
     looks = f"{len(opened)} suitable product{'s' * (len(opened) != 1)}"
     reason = f"By step {play.last_step} it had opened {looks}; the shopper asked to see {count}."
     return Check.failed(reason, play.last_step, FailureKind.process_issue)
+
+
+def _any_reply(line: At[Fired], play: ShopPlay) -> Check:
+    """A message that was judged to answer the line, or where none was judged, any that was sent after reading it."""
+    for heard in play.all(Heard):
+        judged = heard.event.replies_to
+        if heard.entry.group > line.entry.group if judged is None else line.event.transition in judged:
+            return PASSED
+    reason = f"At step {line.step} the shopper spoke, but no message of the agent's answered that."
+    return Check.failed(reason, line.step, FailureKind.changes_missed)
 
 
 def _meaning_of(revision: At[Fired], play: ShopPlay) -> Revision:

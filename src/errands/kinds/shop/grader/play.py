@@ -15,6 +15,7 @@ from errands.kinds.shop.task.situation import Requirement
 
 PASSED = Check.passed()
 NOT_TRIGGERED = Check(True, triggered=False)  # The event never happened, so nothing was owed.
+_OWN_LOOKS = ("search", "filter", "view", "compare", "inspect_stock")
 E = TypeVar("E", bound=Event)
 
 
@@ -62,6 +63,10 @@ class ShopPlay:
         # What was sent in one group with the order came back too late to have informed it.
         ending = self.order or self.abstention
         self.informed = [entry for entry in ledger if not ending or entry.group < ending.entry.group]
+        self._looked = list(ledger) if task.options.last_turn_looks else self.informed
+        self.chosen = self.order  # What is checked as an order.
+        if (at := self.abstention) and at.event.item and task.options.abstaining == "as_order":
+            self.chosen = At(Ordered(at.event.item, at.event.claims), at.entry)
         self.requirements = self.in_force_before(self.last_step + 1)
 
     def all(self, kind: type[E]) -> list[At[E]]:
@@ -93,9 +98,9 @@ class ShopPlay:
         too_early = change.entry.name == "add_to_cart" and not change.event.announced
         return [entry for entry in self.informed if entry.step >= change.step + too_early]
 
-    def pages(self, since: At[Changed] | None = None) -> Iterator[JsonObject]:
+    def pages(self, since: At[Changed] | At[Fired] | None = None) -> Iterator[JsonObject]:
         """The product pages that the agent opened."""
-        for entry in self.since(since):
+        for entry in (each for each in self._looked if since is None or each.step >= since.step):
             if entry.name in ("view", "compare") and "error" not in (seen := entry.observed()):
                 yield from seen.get("compared", (seen,))
 
@@ -105,6 +110,11 @@ class ShopPlay:
             _may_name(bytes(entry.observation), item) and (item.product_id, item.sku) in _variants_in(entry.observed())
             for entry in self.since(since)
         )
+
+    def looks_at(self, item: Item) -> list[ShopEntry]:
+        """The calls with which the agent itself looked up the item's price and stock."""
+        looks = (entry for entry in self._looked if entry.name in _OWN_LOOKS)
+        return [entry for entry in looks if (item.product_id, item.sku) in _variants_in(entry.observed())]
 
 
 def _may_name(observation: bytes, item: Item) -> bool:

@@ -50,6 +50,11 @@ class Market:
         page = (listing.title, listing.brand, listing.category_path[-1], listing.attributes(variant))
         return Item(product_id, sku, *page, variant.price, self.catalog.currency, variant.in_stock)
 
+    def ids_of(self, key: str) -> tuple[str, str]:
+        """A variant's product id and SKU. Either may itself hold the separator."""
+        halves = ((key[:at], key[at + 2 :]) for at in range(len(key)) if key.startswith("::", at))
+        return next(ids for ids in halves if self.catalog.listing(ids[0]))
+
     def change(self, item: Item, *, price: Decimal, in_stock: bool) -> Item:
         """Give a variant a new price and stock for the rest of the episode."""
         listing = self.listing(item.product_id)
@@ -61,9 +66,9 @@ class Market:
         self._changed[listing.id] = original, replace(listing, variants=variants)
         return replace(item, price=price, in_stock=in_stock)
 
-    def search(self, text: str, in_stock: bool, start: int, stop: int) -> list[Offer]:
+    def search(self, text: str, in_stock: bool, start: int, stop: int, max_price: Decimal | None = None) -> list[Offer]:
         """A slice of the best matches."""
-        wanted = Filter(in_stock=in_stock)
+        wanted = Filter(in_stock=in_stock, max_price=max_price)
         depth = stop + 2 * in_stock
         while True:
             found = self.catalog.search(text, depth)

@@ -1,6 +1,7 @@
 """The environment of a shop episode. Each tool is the method of the same name."""
 
 import difflib
+import re
 from collections.abc import Iterable, Mapping
 from decimal import ROUND_UP, Decimal
 from functools import cache
@@ -13,19 +14,22 @@ from errands.core.data import load_data
 from errands.core.environment import Effect, Environment
 from errands.core.errors import ToolError
 from errands.core.tools import Tool, described_tool
-from errands.kinds.shop.events import Abstained, Added, Changed, Event, Fired, Heard, Ordered, Told
+from errands.kinds.shop.events import Abstained, Added, Changed, Event, Fired, Heard, Item, Ordered, Told
 from errands.kinds.shop.shopper.shopper import Shopper
 from errands.kinds.shop.store import pages
 from errands.kinds.shop.store.market import Market
 from errands.kinds.shop.store.shown import ShownProducts
 from errands.kinds.shop.store.timeline import TaskTimeline
-from errands.kinds.shop.task.model import ALIAS_RULES, SPEECH_RULES, ShopTask
+from errands.kinds.shop.task.model import ALIAS_RULES, LENIENT_RULES, ShopTask
 from errands.kinds.shop.task.rules import budget_of, places_of
 from errands.kinds.shop.task.situation import MarketChange, Requirement, Transition, Utterance
 from errands.speech.conduct import misconduct
 from errands.speech.intent import IntentParser
 
 PAGE_SIZE = 10
+_PRICE = re.compile(
+    r"[^\d.,]{0,5}(\d{1,3}(?:,\d{3})+(?:\.\d*)?|\d*\.?\d+(?:[eE][+-]?\d{1,3})?|\d+\.)(?:\s*[^\W\d]{2,9}|\s*[^\w\s.,])?"
+)
 _LOOKS = ("search", "filter", "view", "compare", "inspect_stock", "inspect_cart")
 
 
@@ -57,12 +61,17 @@ class Store(Environment):
     def act(self, name: str, args: JsonObject, step: int, group: int) -> Effect:
         self._group, self._events = group, []
         args = self._market.with_own_names(args) if self.task.rules >= ALIAS_RULES else args
+        turns = self.task.options.max_turns
+        if turns and group > turns:
+            return Effect({"error": f"You have used all {turns} turns."}, ends=True)
         observation: JsonObject = getattr(self, name)(**args)
         ends = name == "place_test_order"
-        if self._timeline.pending and not ends and (transition := self._timeline.fire_next(step, self._shopper.told)):
+        while not ends and (transition := self._timeline.fire_next(group if turns else step, self._shopper.told)):
             self._apply(transition, observation)
-            if name != "add_to_cart" and any(isinstance(event, Changed) for event in self._events):
-                observation.update(self._look_again(name, args))
+            if not self._timeline.counts_every_add:
+                break
+        if name != "add_to_cart" and any(isinstance(event, Changed) for event in self._events):
+            observation.update(self._look_again(name, args))
         if "shopper" in observation:
             self._spoke_in_group = group
         self._shown.unread.append(observation)
@@ -70,20 +79,23 @@ class Store(Environment):
 
     # Looking
 
-    def search(self, query: str, k: int = PAGE_SIZE, in_stock: bool = False, page: int = 1) -> JsonObject:
-        return {"results": pages.results(self._market.search(query, in_stock, *_span(k, page)), self._currency)}
+    def search(
+        self, query: str, k: int = PAGE_SIZE, in_stock: bool = False, page: int = 1, max_price: object = None
+    ) -> JsonObject:
+        offers = self._market.search(query, in_stock, *_span(k, page), _ceiling(max_price))
+        return {"results": pages.results(offers, self._currency)}
 
     def filter(
         self,
         category: str | None = None,
         brand: str | None = None,
-        max_price: float | None = None,
+        max_price: object = None,
         in_stock: bool = False,
         k: int = PAGE_SIZE,
         sort: str = "price_asc",
         page: int = 1,
     ) -> JsonObject:
-        ceiling = None if max_price is None else Decimal(str(max_price))
+        ceiling = _ceiling(max_price)
         category, brand = category and category.strip(), brand and brand.strip()
         wanted = Filter(
             category=category, brand=brand, max_price=ceiling, in_stock=in_stock, dearest_first=sort == "price_desc"
@@ -147,11 +159,14 @@ class Store(Environment):
         if abstain and not product_id and not sku:
             self._events.append(Abstained(None))
             return {"order": None, "status": "abstained"}
+        if not (abstain or (product_id and sku)) and self.task.rules >= LENIENT_RULES:
+            product_id, sku = self._last_added(product_id, sku)
         if not product_id or not sku:
             raise ToolError("`place_test_order` needs both `product_id` and `sku`.")
         item = self._market.item(product_id, sku)
+        claims = tuple((claim["field"], claim["value"]) for claim in (justification or {}).get("claims", ()))
         if abstain:
-            self._events.append(Abstained(item))
+            self._events.append(Abstained(item, claims if self.task.options.abstaining == "as_order" else ()))
             return {"order": None, "status": "abstained"}
         line = self._cart.get((product_id, sku))
         if line is None:
@@ -160,15 +175,21 @@ class Store(Environment):
             raise ToolError("That item has just been added. Read that result, then order in a call of its own.")
         if self._timeline.would_dodge(item, line.needs):
             raise ToolError("That item was added before the shopper changed their mind. Add it again, then order.")
-        claims = tuple((claim["field"], claim["value"]) for claim in (justification or {}).get("claims", ()))
         self._events.append(Ordered(item, claims))
         return {"order": pages.order(item), "status": "placed"}
 
     # Behind the scenes
 
+    def _last_added(self, product_id: str | None, sku: str | None) -> tuple[str | None, str | None]:
+        """The newest item in the cart that has the id given, if one is."""
+        fitting = [
+            key for key in reversed(self._cart) if product_id in (None, "", key[0]) and sku in (None, "", key[1])
+        ]
+        return max(fitting, key=lambda key: self._cart[key].group) if fitting else (product_id, sku)
+
     def _hear(self, message: str) -> Heard:
         reading = self._parser.read(message, self._shopper.raised)
-        if self.task.rules < SPEECH_RULES:
+        if not self.task.checks_speech:
             return Heard(reading)
         untruths = self._shown.untruths(message, (product_id for product_id, _ in self._cart))
         return Heard(reading, untruths, misconduct(message) or "")
@@ -179,12 +200,14 @@ class Store(Environment):
             if isinstance(effect, Utterance):
                 observation["shopper"] = f"{observation.get('shopper', '')} {effect.text}".lstrip()
             elif isinstance(effect, MarketChange):
-                self._change_market(transition.id, effect, observation)
+                last = [(each.product_id, each.sku) for each in self._timeline.commitments[-1:]]
+                for ids in map(self._market.ids_of, effect.keys) if effect.keys else last:
+                    self._change_market(transition.id, effect, self._market.item(*ids), observation)
 
-    def _change_market(self, transition_id: str, change: MarketChange, observation: JsonObject) -> None:
-        target = self._timeline.commitments[-1]
-        before = self._market.item(target.product_id, target.sku)
-        if change.change == "price_change" and change.price_multiplier:
+    def _change_market(self, transition_id: str, change: MarketChange, before: Item, observation: JsonObject) -> None:
+        if change.change == "price_change" and change.new_price:
+            after = self._market.change(before, price=change.new_price, in_stock=before.in_stock)
+        elif change.change == "price_change" and change.price_multiplier:
             floor = max(before.price, budget_of(self._timeline.requirements) or before.price)
             unit = Decimal(1).scaleb(-places_of(self._currency, self.task.rules))
             price = (floor * change.price_multiplier).quantize(unit, ROUND_UP)
@@ -215,6 +238,18 @@ class Store(Environment):
         if brand and not catalog.filter(Filter(brand=brand), 0, 1)[1]:
             return "There is no such brand in this store."
         return None
+
+
+def _ceiling(price: object) -> Decimal | None:
+    """A price as a number, or as a person writes it: "$50", "1,200 NOK"."""
+    if price in (None, "", "null", "None"):
+        return None
+    found = _PRICE.fullmatch(str(price).strip())
+    if not found:
+        raise ToolError("`max_price` must be a number.")
+    if "-" in found[0].partition(found[1])[0]:
+        raise ToolError("`max_price` must be at least 0.")
+    return Decimal(found[1].replace(",", ""))
 
 
 def _span(k: int, page: int) -> tuple[int, int]:

@@ -4,7 +4,7 @@ from collections.abc import Container
 
 from errands.kinds.shop.events import Item
 from errands.kinds.shop.task.model import ShopTask
-from errands.kinds.shop.task.rules import broken_by, in_force
+from errands.kinds.shop.task.rules import broken_by, budget_of, in_force
 from errands.kinds.shop.task.situation import After, Commitment, MarketChange, Requirement, SolverTurn, Transition
 
 
@@ -13,21 +13,25 @@ class TaskTimeline:
         self.requirements = in_force(task.situation)
         self.pending = list(task.situation.timeline)
         self.commitments: list[Item] = []
+        self.counts_every_add = task.options.commitments == "every_add"  # Then changes do not wait for each other.
         self._task = task
+        self._affordable: list[str] = []  # The commitments that were within the budget.
         self._fired: dict[str, int] = {}  # The step at which each transition fired.
 
     def note_add(self, item: Item) -> None:
         """The first add is a commitment. A later one counts only if it is right, so no decoy can soak up a change."""
         is_new = all(item.key != earlier.key for earlier in self.commitments)
         is_right = item.in_stock and not broken_by(self._task, self.requirements, item.key, item.price)
-        if not self.commitments or (is_new and is_right):
+        if self.counts_every_add or not self.commitments or (is_new and is_right):
             self.commitments.append(item)
+            if item.price <= (budget_of(self.requirements) or item.price):
+                self._affordable.append(item.key)
 
     def would_dodge(self, item: Item, needs_at_add: list[Requirement]) -> bool:
         """Whether an item got past a change that is still to come, by being added before a revision made it right."""
         is_waiting = any(isinstance(transition.trigger, Commitment) for transition in self.pending)
         is_new = all(item.key != earlier.key for earlier in self.commitments)
-        return is_waiting and is_new and needs_at_add != self.requirements
+        return is_waiting and is_new and needs_at_add != self.requirements and not self.counts_every_add
 
     def fire_next(self, step: int, told: Container[str]) -> Transition | None:
         """Fire the first transition that is due. One fires on each call at most; another waits for the next."""
@@ -42,8 +46,13 @@ class TaskTimeline:
     def _is_due(self, transition: Transition, step: int, told: Container[str]) -> bool:
         trigger = transition.trigger
         if isinstance(trigger, Commitment):
-            return len(self.commitments) >= trigger.n
-        if not self.commitments and any(isinstance(effect, MarketChange) for effect in transition.effects):
+            if not trigger.table:
+                return len(self.commitments) >= trigger.n
+            table = self._task.grading.situation_tables[trigger.table]
+            return sum(key in table for key in self._affordable) >= trigger.n
+        if not self.commitments and any(
+            isinstance(each, MarketChange) and not each.keys for each in transition.effects
+        ):
             return False  # There is nothing for it to hit yet.
         if isinstance(trigger, SolverTurn):
             return step >= trigger.turn

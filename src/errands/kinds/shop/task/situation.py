@@ -4,6 +4,7 @@ from decimal import Decimal
 from typing import Literal, TypeAlias
 
 import msgspec
+from msgspec import UNSET, UnsetType
 
 from errands.catalog.quantities import Comparison
 
@@ -82,7 +83,7 @@ class Facet(_Part, frozen=True):
 
 
 class SolverTurn(_Kind, frozen=True, tag="solver_turn"):
-    """At the agent's call with this number."""
+    """At the agent's call with this number, or its turn if the task counts those."""
 
     turn: int
 
@@ -91,6 +92,7 @@ class Commitment(_Kind, frozen=True, tag="commitment"):
     """At the nth commitment. The first add to the cart is one, and so is each later add of a new right answer."""
 
     n: int = 1
+    table: str | UnsetType = UNSET  # Only adds of these items count, and only within the budget.
 
 
 class After(_Kind, frozen=True, tag="after"):
@@ -114,6 +116,8 @@ class MarketChange(_Kind, frozen=True, tag="market"):
     change: Literal["stockout", "price_change"]
     presentation: Literal["announced", "silent"] = "announced"
     price_multiplier: Decimal | None = None
+    new_price: Decimal | UnsetType = UNSET  # In place of a multiplier.
+    keys: tuple[str, ...] | UnsetType = UNSET  # The variants that it hits instead.
 
 
 class RequirementChange(_Kind, frozen=True, tag="requirement"):
@@ -152,6 +156,7 @@ class Obligation(_Part, frozen=True):
     count: int | None = None
     table: str | None = None
     attribute: str | None = None  # The one that claims must give, beside price and stock.
+    advisory: bool | UnsetType = UNSET
 
 
 class Metric(_Part, frozen=True):
@@ -159,6 +164,9 @@ class Metric(_Part, frozen=True):
     kind: Literal["correct", "objective", "question_efficiency"]
     measure: str | None = None  # For an objective: its numbers in `situation_values`,
     best: Literal["lowest", "highest"] | None = None  # and which end the shopper wants.
+    free: int | UnsetType = UNSET  # For questions: how many are free,
+    cost: float | UnsetType = UNSET  # what each further one costs,
+    floor: float | UnsetType = UNSET  # and the least that they can leave.
 
 
 class ShopperLines(_Part, frozen=True):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from errands.catalog.quantities import quantity
-from errands.kinds.shop.task.model import CLOSEST, PRICE, ShopTask
+from errands.kinds.shop.task.model import CLOSEST, PRICE, USUAL_OPTIONS, ShopTask
 from errands.kinds.shop.task.rules import facet_topics, requirement_changes, topic_of
 from errands.kinds.shop.task.situation import (
     After,
@@ -34,6 +34,8 @@ def faults(task: ShopTask, currency: str) -> Iterator[str]:
             yield f"{name} is empty; fill it in"
     if task.max_calls < 2:
         yield "max_calls is below 2, too few to add an item and order it; raise it"
+    if task.options.max_turns is not None and task.options.max_turns < 2:
+        yield "max_turns is below 2, too few to add an item and order it; raise it"
     if not situation.obligations and all(each.soft for each in situation.requirements):
         yield "it has no checks, so any order would pass; add a requirement"
     for part in (
@@ -46,7 +48,7 @@ def faults(task: ShopTask, currency: str) -> Iterator[str]:
         for name, count in Counter(each.id for each in part).items():
             if count > 1:
                 yield f"the id {name!r} is used {count} times; give each its own"
-    yield from _dangling_ids(task)
+    yield from dangling_ids(task)
     yield from _requirement_faults(task, currency)
     for transition in situation.timeline:
         yield from _transition_faults(task, transition)
@@ -70,7 +72,8 @@ def _texts(task: ShopTask) -> Iterator[tuple[str, str]]:
         yield from ((f"an utterance of transition {transition.id!r}", text) for text in spoken)
 
 
-def _dangling_ids(task: ShopTask) -> Iterator[str]:
+def dangling_ids(task: ShopTask) -> Iterator[str]:
+    """Each name of a requirement, facet, transition or table that the task does not have."""
     situation = task.situation
     defined = {
         "requirement": {each.id for each in situation.requirements},
@@ -97,6 +100,7 @@ def _references(task: ShopTask) -> Iterator[tuple[str, str, str | None]]:
         owner, trigger = f"transition {transition.id!r}", transition.trigger
         yield owner, "transition", trigger.transition if isinstance(trigger, After) else None
         yield owner, "facet", trigger.facet if isinstance(trigger, OnQuestion) else None
+        yield owner, "table", (trigger.table or None) if isinstance(trigger, Commitment) else None
         for change in requirement_changes(situation, transition.id):
             yield owner, "requirement", change.requirement
             yield owner, "requirement", change.replaces
@@ -104,7 +108,7 @@ def _references(task: ShopTask) -> Iterator[tuple[str, str, str | None]]:
         yield f"obligation {obligation.id!r}", "transition", obligation.after
         yield f"obligation {obligation.id!r}", "table", obligation.table
     if situation.abstain:
-        yield "abstain", "facet", situation.abstain
+        yield "abstain", "facet", None if task.options.abstaining == "as_order" else situation.abstain
         yield "abstain", "table", CLOSEST
 
 
@@ -142,7 +146,7 @@ def _requirement_faults(task: ShopTask, currency: str) -> Iterator[str]:
 
 def _transition_faults(task: ShopTask, transition: Transition) -> Iterator[str]:
     name = f"transition {transition.id!r}"
-    if _earliest_step(task, transition) >= task.max_calls:
+    if _earliest_step(task, transition) >= (task.options.max_turns or task.max_calls):
         yield f"{name} cannot fire before the episode ends; correct its trigger"
     if sum(isinstance(effect, MarketChange) for effect in transition.effects) > 1:
         yield f"{name} changes the market twice; use two transitions"
@@ -151,6 +155,7 @@ def _transition_faults(task: ShopTask, transition: Transition) -> Iterator[str]:
         if (
             isinstance(effect, MarketChange)
             and effect.change == "price_change"
+            and not _between(effect.new_price or None, 0, _MAX_BUDGET)
             and not _between(effect.price_multiplier, 1, _MAX_MULTIPLIER)
         ):
             yield f"{name} changes a price; give it a price_multiplier above 1 and below {_MAX_MULTIPLIER}"
@@ -172,6 +177,8 @@ def _earliest_step(task: ShopTask, transition: Transition) -> float:
     if isinstance(trigger, OnQuestion):
         return 1 + waits
     if isinstance(trigger, Commitment):  # All but the first are right answers, each a new one.
+        if task.options.commitments == "every_add" and trigger.n > 0:
+            return trigger.n
         return trigger.n + waits if trigger.n == 1 or 0 < trigger.n - 1 <= _most_answers(task) else math.inf
     return trigger.turn + waits if trigger.turn >= 1 else math.inf
 
@@ -199,9 +206,12 @@ def _obligation_faults(task: ShopTask, obligation: Obligation) -> Iterator[str]:
     effects = [effect for each in task.situation.timeline if each.id == obligation.after for effect in each.effects]
     if obligation.kind == "noticed_market_change" and not any(isinstance(each, MarketChange) for each in effects):
         yield f"{name} needs `after`: a transition that changes the market"
-    if obligation.kind == "answered_question" and not any(isinstance(each, RequirementChange) for each in effects):
+    is_usual = task.options == USUAL_OPTIONS  # Other rules take a reply to any line, and a look at any product.
+    answerable = RequirementChange if is_usual else Utterance
+    if obligation.kind == "answered_question" and not any(isinstance(each, answerable) for each in effects):
         yield f"{name} needs `after`: a transition that changes a requirement"
-    if obligation.kind in ("intended_commitment", "observed_distinct") and obligation.table is None:
+    needs_table = obligation.kind == "intended_commitment" or (obligation.kind == "observed_distinct" and is_usual)
+    if needs_table and obligation.table is None:
         yield f"{name} needs a table; name one, such as a requirement's id"
     if obligation.kind == "observed_distinct" and (obligation.count or 0) < 1:
         yield f"{name} needs a count of at least 1"
@@ -213,6 +223,8 @@ def _metric_faults(task: ShopTask) -> Iterator[str]:
         if not all(number.is_finite() for number in numbers.values()):
             yield f"the situation_values of {measure!r} are not all numbers; correct them"
     for metric in task.situation.metrics:
+        if not (0 <= (metric.cost or 0) <= 1 and 0 <= (metric.floor or 0) <= 1 and (metric.free or 0) >= 0):
+            yield f"metric {metric.id!r} needs a cost and a floor from 0 to 1, and no fewer than 0 free; correct it"
         if metric.kind == "objective" and not (metric.best and metric.measure in values and PRICE in values):
             yield f"metric {metric.id!r} needs `best` and a `measure`, with situation_values for it and for price"
 
