@@ -369,7 +369,11 @@ def test_one_run_of_an_archive_is_named_alike_to_every_command(oracle_run, model
     one = tmp_path / "dataset" / written["runs"][1]["name"]
     (imported,) = errands.import_runs(one, tmp_path / "out")
     assert imported.verdicts() == model_run.verdicts()
-    assert errands_json("replay", one)["episodes"] == 16
+    regraded = errands_json("replay", one)
+    assert (regraded["episodes"], {each["why"] for each in regraded["not_regraded"]}) == (
+        14,
+        {"it ended in an error, and was never graded"},
+    )
 
 
 @pytest.mark.parametrize("place", ["artifacts/trajectory.json", "agent/logs/atif.json", "steps/one/trajectory.json"])

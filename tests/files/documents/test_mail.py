@@ -50,3 +50,7 @@ def test_what_cannot_be_read_is_said(files, kind, note):
 
 def test_notes_that_start_like_a_letter_stay_text(files):
     assert files.read("a.txt", "From: Ana\nTo: Bo\n\nHello").kind == "text"
+
+
+def test_spaces_at_the_ends_of_lines_do_not_stop_the_decoding(files):
+    assert "12,50 €" in files.read("a.EML", letter(cte="base64").as_bytes().replace(b"\n", b"  \r\n")).text

@@ -13,6 +13,8 @@ from errands.files.documents.text import decode, text_of
 
 _HEADERS = ("From", "Reply-To", "To", "Cc", "Bcc", "Date", "Subject")
 _NEXT_MESSAGE = re.compile(rb"^From \S+ .*\d:\d\d.*\n", re.MULTILINE)
+# Spaces at the end of these lines, as copying leaves them, would keep a part from being decoded.
+_PADDED = re.compile(rb"^(content-transfer-encoding:[ \t]*[\w-]+|)[ \t]++(?=\r?$)", re.IGNORECASE | re.MULTILINE)
 _ENCRYPTED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
 _WIDER = {"gb2312": "gb18030", "gbk": "gb18030", "ks_c_5601-1987": "cp949", "iso-8859-1": "cp1252"}
 
@@ -23,6 +25,7 @@ def read(source: InputFile, builder: DocumentBuilder) -> None:
     data = source.data.removeprefix(b"\xef\xbb\xbf").lstrip()
     if b"\0" in data[:4]:  # An editor saved it as UTF-16.
         data = decode(source.data)[0].lstrip().encode()
+    data = _PADDED.sub(rb"\1", data)
     messages = _NEXT_MESSAGE.split(data)[1:] if _NEXT_MESSAGE.match(data) else [data]
     for number, message in enumerate(messages, 1):
         if len(messages) > 1:
