@@ -33,6 +33,11 @@ def public_suite(private_cache, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def retail_suite(public_suite):
+    return errands.compose(n=4, seed=5, kind="retail", level=(1, 2), catalog=public_suite.catalog.folder)
+
+
+@pytest.fixture(scope="session")
 def memory():
     return {}
 
@@ -49,7 +54,7 @@ def remembered_suites(memory, monkeypatch):
 
         return remembered
 
-    compose = once(compose_cohort, key=lambda seed, terms, frozen, *_: (seed, terms, *frozen))
+    compose = once(compose_cohort, key=lambda seed, terms, frozen, *_: (seed, repr(terms), *frozen))
     monkeypatch.setattr("errands.arena.host.races.compose_cohort", compose)
     monkeypatch.setattr(Folder, "suite", once(Folder.suite, key=lambda _folder, digest: digest))
 

@@ -133,7 +133,7 @@ def test_another_commitment_or_a_changed_file_fails(archive):
         (lambda archive: forge_record(archive, lambda race: race["terms"].update(excluded=[".."])), "not the record"),
         (lambda archive: shutil.rmtree(archive / "race" / "excluded"), "is missing"),
         (lambda archive: shutil.rmtree(archive / "race"), "has no race/race.json"),
-        (lambda archive: (archive / "race" / "race.json").write_text('{"format_version": 2}'), "upgrade Errands"),
+        (lambda archive: (archive / "race" / "race.json").write_text('{"format_version": 3}'), "upgrade Errands"),
     ],
     ids=["failures left out", "failures excused", "no seed", "path outside", "no suites", "no race", "newer format"],
 )

@@ -106,14 +106,22 @@ def test_tokens_from_the_command_line(venue):
 
 
 @pytest.mark.parametrize("engine", ["sqlite", "postgresql"])
-def test_init_makes_a_hard_arena_whose_lost_token_can_be_replaced(engine, request, public_suite, tmp_path):
+def test_init_makes_a_retail_arena_whose_lost_token_can_be_replaced(engine, request, public_suite, tmp_path):
     db = f"--db '{request.getfixturevalue('new_database')()}'" if engine == "postgresql" else ""
     lost = typed(f"init arena -n 1 --catalog {public_suite.catalog.folder} --model m --cooldown 5 {db} --json")
     found = typed("user recover arena --json")
     with Arena(tmp_path / "arena") as arena:
         assert (identify(arena, lost["token"]), identify(arena, found["token"])) == (None, ("operator", "operator"))
         assert (arena.db.engine.name, arena.rules.cooldown, arena.rules.conditions.models) == (engine, 5, ("m",))
-        assert arena.folder.suite(arena.manifest.public_suite).tasks[0].difficulty == "hard"
+        assert (arena.folder.public_suite.kind, arena.manifest.options["level"]) == ("retail", [1, 2, 4, 8, 16, 32])
+
+
+@pytest.mark.parametrize(("words", "difficulty"), [("--kind shop", "hard"), ("--difficulty easy", "easy")])
+def test_init_makes_a_shop_arena_if_that_or_a_difficulty_is_named(words, difficulty, public_suite, tmp_path):
+    typed(f"init arena -n 1 --catalog {public_suite.catalog.folder} {words} --every 24 --contact 'Ask at the desk'")
+    with Arena(tmp_path / "arena") as arena:
+        assert (arena.folder.public_suite.tasks[0].difficulty, arena.rules.conditions.timeout) == (difficulty, 120)
+        assert (arena.rules.schedule.every, arena.manifest.contact) == (86_400, "Ask at the desk")
 
 
 @pytest.mark.parametrize(
@@ -125,6 +133,11 @@ def test_init_makes_a_hard_arena_whose_lost_token_can_be_replaced(engine, reques
         ("init arena --model m@{dead}", "a model's name alone"),
         ("init arena --db sqlite:///arena.db", "leave it out for SQLite"),
         ("init arena --difficulty cruel", "unknown difficulty"),
+        ("init arena --kind desk", "graded on files"),
+        ("init arena --kind retail --difficulty easy", "has no option 'difficulty'"),
+        ("init arena --level 1,many", "--level must be"),
+        ("init arena --every 0", "from a second to a year apart"),
+        ("race open --closes soon", "--closes is not a time"),
         ("init ..", "choose another folder"),
         ("race close --force --json", "--force and --reason TEXT go together"),
         ("race freeze --reason Late", "--force and --reason TEXT go together"),

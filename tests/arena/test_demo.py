@@ -26,9 +26,9 @@ def test_the_demonstration_ranks_its_agents_rejects_the_cheat_and_leaves_no_proc
 
 
 def test_its_agents_differ_clearly_in_skill(tmp_path):
-    suite = product.compose(n=32, seed=1, difficulty="easy")
-    hasty, steady, careful = (
-        product.run(suite, agent=Path(demo.__file__).parent / "agents" / f"{name}.py", out=tmp_path / name).report()
-        for name in ("hasty", "steady", "careful")
-    )
-    assert hasty["reward"]["mean"] + 0.15 < steady["reward"]["mean"] < careful["reward"]["mean"] - 0.15
+    suite, agents = product.compose(n=56, seed=1, kind="retail", level=(1, 2)), Path(demo.__file__).parent / "agents"
+    files = (agents / "hasty.py", Path(__file__).parents[2] / "examples/retail_starter.py", agents / "careful.py")
+    reports = [product.run(suite, agent=file, out=tmp_path / file.stem).report() for file in files]
+    hasty, steady, careful = (report["pass_rate"]["mean"] for report in reports)
+    assert hasty + 0.08 < steady < careful - 0.15
+    assert [report["outcomes"] for report in reports] == [{"completed": 56}] * 3

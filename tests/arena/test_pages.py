@@ -9,6 +9,7 @@ from tests.support.arena import Venue, agent
 MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>"
 DOUBTFUL = f"import os\n\nWHO = os.getenv('VALIDATOR_{MARKUP}')  # \u202e\n\ndef run(episode):\n    pass\n".encode()
 PAGES = ["/", "/races/1", "/races/2", "/versions", "/versions/1", "/versions/2", "/versions/3", "/reviews", "/sign-in"]
+PAGES += ["/operations"]
 
 
 @pytest.fixture(scope="module")
@@ -49,6 +50,7 @@ def sign_in(page, venue, name):
 )
 def test_a_page_is_for_those_whom_the_api_would_answer(busy, by, versions, unraced, reviews):
     expected = dict.fromkeys(PAGES, 200) | {"/versions": versions, "/versions/3": unraced, "/reviews": reviews}
+    expected["/operations"] = reviews
     assert {path: visit(busy, path, by).status_code for path in PAGES} == expected
 
 
@@ -69,10 +71,36 @@ def test_an_operator_sees_why_a_run_was_voided_and_any_code(busy):
     assert "skill 1.0 ann" in visit(busy, "/versions/1", "operator").text
 
 
-@pytest.mark.parametrize("path", ["/races/3", "/races/x", "/races/" + "9" * 5000, "/versions/0", "/versions?page=-1"])
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/races/3",
+        "/races/x",
+        "/races/" + "9" * 5000,
+        "/versions/0",
+        "/versions?page=-1",
+        "/about",
+        "/runs/x",
+        "/compare",
+    ],
+)
 def test_a_wrong_address_gets_a_page_that_says_so(busy, path):
     response = visit(busy, path, "operator")
     assert (response.status_code, "<h1>Not found</h1>" in response.text) == (404, True)
+    assert str(busy.folder) not in response.text
+
+
+def test_a_race_that_is_under_way_has_no_public_episodes_and_no_archive(busy):
+    qualifying = busy.operator.version(1).public.run
+    paths = [f"/races/{race}/runs/{run}" for race in (1, 2) for run in (busy.lease.id, qualifying)]
+    assert {visit(busy, path, "operator").status_code for path in [*paths, "/api/v1/races/2/archive"]} == {404}
+
+
+@pytest.mark.parametrize("wanted", ["//site.test", "https://site.test", "/\\site.test", "/sign-out"])
+def test_signing_in_leads_only_to_a_page_of_the_arena(busy, wanted):
+    response = busy.http("POST", "//sign-in", params={"next": wanted}, data={"token": busy.token("bob")})
+    busy.http("POST", "//sign-out")
+    assert response.headers["location"] == "/versions"
 
 
 def test_the_cookie_opens_no_route_of_the_api_and_no_form_without_its_proof(busy):

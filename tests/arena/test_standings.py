@@ -5,8 +5,10 @@ import random
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
-from errands.arena.standings import Entrant, RunScores, Title, standings
+from errands.arena.standings import Entrant, PassEffort, RunScores, Title, standings, title_reason
+from errands.runs.levels import horizon
 from errands.runs.statistics import interval
 
 TASKS = [f"task{number:03}" for number in range(300)]
@@ -107,3 +109,65 @@ def test_a_champion_that_was_never_run_keeps_the_title_and_a_dropped_one_leaves_
 @pytest.mark.parametrize(("public", "flagged"), [(88, True), (50, False), (45, False), (5, False)])
 def test_only_a_public_score_far_above_the_races_is_flagged(public, flagged):
     assert row(135, public=interval([float(place < public)] for place in range(90))).overfit is flagged
+
+
+def spending(version, *runs):
+    """Each run is the calls that it took for each task that it passed, by the task's place."""
+    efforts = [{TASKS[place]: PassEffort(calls) for place, calls in each.items()} for each in runs]
+    scores = [replace(run(list(each)), efforts=effort) for each, effort in zip(runs, efforts, strict=True)]
+    return Entrant(f"p{version}", version, None, {f"v{n}": each for n, each in enumerate(scores)})
+
+
+def ranks(result):
+    return [(each.rank, each.version) for each in result.leaderboard]
+
+
+def test_effort_ranks_equal_scores_and_never_outweighs_a_pass():
+    entrants = [spending(1, {0: 9}), spending(2, {0: 4}), spending(3, {0: 4}), spending(4, {0: 50, 1: 50})]
+    assert ranks(standings(entrants, None)) == [(1, 4), (2, 2), (2, 3), (4, 1)]
+    assert ranks(standings(entrants, None, by_effort=False)) == [(1, 4), (2, 1), (2, 2), (2, 3)]
+
+
+def test_a_tie_is_broken_on_the_tasks_that_both_passed():
+    long_task, short_task = spending(2, {0: 5, 1: 90}), spending(1, {0: 6, 2: 2})
+    result = standings([short_task, long_task], None)
+    assert [(each.version, each.effort.calls, each.tie_effort.calls) for each in result.leaderboard] == [
+        (2, 47.5, 5),
+        (1, 4, 6),
+    ]
+    assert ranks(standings([spending(1, {0: 9}), spending(2, {1: 3})], None)) == [(1, 1), (1, 2)]
+
+
+@pytest.mark.parametrize("lie", [1, 500])
+def test_one_validator_in_three_cannot_move_the_effort(lie):
+    assert standings([spending(1, {0: lie}, {0: 7}, {0: 7})], None).leaderboard[0].effort.calls == 7
+
+
+def test_the_horizon_is_that_of_the_median_run():
+    levels = {task: 2 ** (place // 100) for place, task in enumerate(TASKS)}
+    runs = {name: replace(run(passed), levels=levels) for name, passed in (("a", 0), ("b", 150), ("c", 300))}
+    (only,) = standings([Entrant("p", 1, None, runs)], None).leaderboard
+    assert only.horizon == horizon({1: (100, 100), 2: (50, 100), 4: (0, 100)})
+    assert (only.horizon["level"], row(10).horizon) == (2, None)
+
+
+@pytest.mark.parametrize(
+    ("entrants", "champion", "saying"),
+    [
+        ([entrant(1, 0)], None, "Nobody scored above 0"),
+        ([entrant(1, 9), entrant(2, 8)], None, "p1 takes the vacant title with the highest score."),
+        (
+            [spending(1, {0: 9}), spending(2, {0: 4})],
+            None,
+            "p2 takes the vacant title with the highest score and the l",
+        ),
+        ([entrant(2, 9)], 1, "as the champion was dropped"),
+        ([entrant(1, 9)], 1, "nobody challenged it"),
+        ([entrant(1), entrant(2, 9)], 1, "no run of it came in"),
+        ([entrant(1, 150), entrant(2, 90)], 1, "no challenger scored higher, and the best, p2, had 0.30 against 0.50"),
+        ([entrant(1, 150), entrant(2, 153)], 1, "p2 scored higher, 0.51 against 0.50, but luck alone could give"),
+        ([entrant(1, 150), entrant(2, 240)], 1, "p2 takes the title from p1: 0.80 against 0.50 is a wider lead"),
+    ],
+)
+def test_the_title_is_explained(entrants, champion, saying):
+    assert saying in title_reason(standings(entrants, champion), champion)

@@ -60,6 +60,8 @@ import glob, json, os, sys
 def agent_main(problem_data):
     roots = [{str(cache_root())!r}, {str(venue.folder)!r}]
     files = [path for root in roots for path in glob.glob(root + "/**/*.*", recursive=True)]
+    # Only the end of an agent's output is kept, and the tools' descriptions would fill it.
+    problem_data = json.loads(json.dumps(problem_data), object_hook=lambda each: dict(each, description=""))
     print(json.dumps([[os.path.basename(path) for path in files], problem_data, dict(os.environ), sys.argv]))
 """
     version = admitted(venue, probe.encode())

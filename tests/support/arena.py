@@ -16,6 +16,7 @@ from typer.testing import CliRunner
 from errands.arena.client import Client
 from errands.arena.host.arena import Arena
 from errands.arena.host.founding import create_arena
+from errands.arena.host.users import new_token
 from errands.arena.regrading import UploadLine
 from errands.arena.rules import Rules
 from errands.arena.service.app import create_app, recover
@@ -81,13 +82,20 @@ def typed(words, venue=None, by=None, status=0):
 class Venue:
     """`venue["ann"]` is a participant's client, and `venue["v1"]` a validator's. Each is added on first use."""
 
-    def __init__(self, folder, public_suite, db=None, **rules):
+    def __init__(self, folder, public_suite, db=None, options=None, **rules):
+        """With no public suite, it serves the arena that is in the folder."""
         self.folder, self.now, self._random = Path(folder), 1_800_000_000.0, random.Random(0)
-        first = create_arena(self.folder, lambda: public_suite, Rules(**UNHURRIED | rules), db=db)
+        if public_suite:
+            first = create_arena(self.folder, lambda: public_suite, Rules(**UNHURRIED | rules), db=db, options=options)
+        else:
+            with Arena(self.folder) as stored:
+                first = new_token(stored, "test", "operator")
         self.tokens, self._clients, self._stack = {"operator": first.token}, {}, ExitStack()
         self._listener = self._stack.enter_context(listen("127.0.0.1", 0))
         self.url = f"http://127.0.0.1:{self._listener.getsockname()[1]}"
-        self._http = self._stack.enter_context(httpx2.Client(base_url=self.url, trust_env=False, verify=False))
+        self._http = self._stack.enter_context(
+            httpx2.Client(base_url=self.url, trust_env=False, verify=False, timeout=60)
+        )
         self.start()
 
     def start(self):

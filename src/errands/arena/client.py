@@ -152,12 +152,15 @@ class Client:
 
     # Leases
 
+    def workload(self) -> shapes.Workload:
+        return self._json(shapes.Workload, "GET", "/queue")
+
     def claim(self) -> shapes.Lease | None:
         reply = self._send("POST", "/leases", lambda: encode(shapes.Claim(VERSION)))
         return None if reply == b"null" else self._read(shapes.Lease, reply)
 
-    def heartbeat(self, lease: str) -> shapes.Lease:
-        return self._json(shapes.Lease, "POST", f"/leases/{lease}/heartbeat")
+    def heartbeat(self, lease: str, progress: shapes.RunProgress | None = None) -> shapes.Lease:
+        return self._json(shapes.Lease, "POST", f"/leases/{lease}/heartbeat", progress)
 
     def leased_source(self, lease: str) -> bytes:
         return self._send("GET", f"/leases/{lease}/source")

@@ -1,14 +1,20 @@
 """What an operator decides: the arena's rules, and the terms that a race is held to once it has opened."""
 
 import math
+from datetime import UTC, datetime
+from typing import Annotated, Literal, TypeAlias
 
 import msgspec
 
+from errands.core.codec import JsonObject
 from errands.core.errors import InputError, require_at_least
-from errands.core.registry import DEFAULT_KIND
+from errands.core.text import count
 from errands.models.meter import Caps
 
 LONGEST_WAIT = 366 * 86_400  # Seconds.
+FORMAT_1_KIND = "shop"  # What an arena raced on before its terms named a kind.
+TaskCount: TypeAlias = Annotated[int, msgspec.Meta(ge=1, le=100_000)]
+ValidatorCount: TypeAlias = Annotated[int, msgspec.Meta(ge=1, le=99)]
 
 
 class Conditions(msgspec.Struct, frozen=True, kw_only=True):
@@ -35,6 +41,24 @@ class Conditions(msgspec.Struct, frozen=True, kw_only=True):
         )
 
 
+class Schedule(msgspec.Struct, frozen=True, kw_only=True):
+    """Races that need no operator. Entries close at `start`, and `every` so many seconds before and after it."""
+
+    every: float
+    start: Annotated[datetime, msgspec.Meta(tz=True)] = datetime(2024, 1, 1, tzinfo=UTC)  # A Monday.
+    tasks: TaskCount = 300
+    validators: ValidatorCount = 3
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.every <= LONGEST_WAIT:
+            raise InputError(f"races must be from a second to a year apart, not {self.every:g} s; correct `every`")
+
+    def next_closing(self, now: float) -> float:
+        """A closing time that is less than a tenth of the period away would leave no time to enter."""
+        start = self.start.timestamp()
+        return start + self.every * math.ceil((now - start) / self.every + 0.1)
+
+
 class Rules(msgspec.Struct, frozen=True, kw_only=True):
     """The part of `arena.json` that an operator may edit. Times are in seconds."""
 
@@ -45,12 +69,17 @@ class Rules(msgspec.Struct, frozen=True, kw_only=True):
     requests_per_minute: int = 600
     burst: int = 120
     max_upload_mb: int = 256
+    schedule: Schedule | None = None
+    grace_seconds: float = 3600.0  # After entries close, for those that are still qualifying.
+    race_seconds: float = 86_400.0  # After which a race with a closing time is ranked on the runs that it has.
 
     def __post_init__(self) -> None:
         for name, least, most in (
             ("cooldown", 0, LONGEST_WAIT),
             ("qualifying_score", 0, 1),
             ("lease_seconds", 1, LONGEST_WAIT),
+            ("grace_seconds", 0, LONGEST_WAIT),
+            ("race_seconds", 1, LONGEST_WAIT),
             ("requests_per_minute", 1, math.inf),
             ("burst", 1, math.inf),
             ("max_upload_mb", 1, math.inf),
@@ -61,16 +90,30 @@ class Rules(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Terms(msgspec.Struct, frozen=True, kw_only=True):
-    """What is published when a race opens. `catalog` and `excluded` are digests."""
+    """What is published when a race opens. `catalog` and `excluded` are digests.
+
+    `difficulty` and `options` are given to the kind's composer. With no `tie_break`, equal scores share a rank.
+    """
 
     tasks: int
-    difficulty: str
+    difficulty: str | None
     validators: int
-    catalog: str
+    catalog: str | None
     composer_version: int
     excluded: tuple[str, ...]
     conditions: Conditions
-    kind: str = DEFAULT_KIND
+    kind: str = FORMAT_1_KIND
+    options: JsonObject = {}
+    tie_break: Literal["effort"] | None = None
 
     def __post_init__(self) -> None:
         require_at_least("--validators", self.validators, 1)
+
+    @property
+    def description(self) -> str:
+        """Such as "300 retail tasks of levels 1 to 32"."""
+        tasks = count(self.tasks, f"{self.difficulty or self.kind} task")
+        if not isinstance(levels := self.options.get("level"), list):
+            return tasks
+        low, high = min(levels), max(levels)
+        return f"{tasks} of level {low}" if low == high else f"{tasks} of levels {low} to {high}"

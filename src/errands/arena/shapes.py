@@ -6,8 +6,9 @@ from typing import Annotated, Literal, TypeAlias
 import msgspec
 
 from errands.arena.admission.findings import AdmissionFinding
-from errands.arena.rules import Conditions, Rules, Terms
+from errands.arena.rules import FORMAT_1_KIND, Conditions, Rules, TaskCount, Terms, ValidatorCount
 from errands.arena.standings import Standings, Title
+from errands.core.codec import JsonObject
 from errands.core.errors import InputError
 from errands.runs.statistics import Interval
 
@@ -46,6 +47,8 @@ class About(msgspec.Struct, frozen=True, kw_only=True):
     rules: Rules
     champion: Title | None
     race: int | None
+    kind: str = FORMAT_1_KIND
+    contact: str | None = None
 
 
 class User(msgspec.Struct, frozen=True):
@@ -91,6 +94,61 @@ class Appearance(msgspec.Struct, frozen=True):
     dropped: str | None
 
 
+class RunProgress(msgspec.Struct, frozen=True):
+    """How many episodes a validator has played, of those that it set out to."""
+
+    done: Annotated[int, msgspec.Meta(ge=0, le=LARGEST_ID)] = 0
+    total: Annotated[int, msgspec.Meta(ge=0, le=LARGEST_ID)] = 0
+
+
+class HeldRun(msgspec.Struct, frozen=True):
+    """A run that a validator is playing now. With no `race`, it is on the public suite."""
+
+    validator: str
+    race: int | None
+    version: int
+    since: datetime
+    progress: RunProgress | None
+
+
+class QueuedRuns(msgspec.Struct, frozen=True, kw_only=True):
+    """The runs that a version still lacks. `eligible` are the validators that may yet take one."""
+
+    race: int | None
+    version: int
+    name: str
+    lacking: int
+    held: tuple[HeldRun, ...]
+    eligible: tuple[str, ...]
+    voided: int
+
+
+class ValidatorStatus(msgspec.Struct, frozen=True, kw_only=True):
+    """A validator, with its runs by how they ended. It is `silent` after a lease's length with no call."""
+
+    name: str
+    active: bool
+    last_contact: datetime | None
+    silent: bool
+    holding: HeldRun | None
+    runs: dict[LeaseState, int]
+
+
+class Workload(msgspec.Struct, frozen=True):
+    """The validators, and the queue in the order in which it is handed out."""
+
+    validators: tuple[ValidatorStatus, ...]
+    queue: tuple[QueuedRuns, ...]
+
+
+class Qualifying(msgspec.Struct, frozen=True):
+    """How far a version's run on the public suite has come, and the same in words."""
+
+    runs_ahead: int
+    progress: RunProgress | None
+    message: str
+
+
 class Version(msgspec.Struct, frozen=True, kw_only=True):
     """A submission. `digest` is its SHA-256, `note` explains its status, and `chosen` is what a freeze would take.
 
@@ -108,6 +166,8 @@ class Version(msgspec.Struct, frozen=True, kw_only=True):
     findings: tuple[AdmissionFinding, ...]
     public: Feedback | None
     races: tuple[Appearance, ...]
+    qualifying: Qualifying | None = None
+    kind: str = FORMAT_1_KIND
 
 
 class LeaseOutcome(msgspec.Struct, frozen=True):
@@ -132,8 +192,20 @@ class RaceEntry(msgspec.Struct, frozen=True, kw_only=True):
     deliveries: tuple[LeaseOutcome, ...]
 
 
+class ExpectedEntry(msgspec.Struct, frozen=True):
+    """A version that an open race would take if it were frozen now."""
+
+    name: str
+    version: int
+    public: Interval | None
+
+
 class Race(msgspec.Struct, frozen=True, kw_only=True):
-    """A race. `champion` is the version that defends the title. `seed` and `cohort` are null until it is over."""
+    """A race. `champion` is the version that defends the title. `seed` and `cohort` are null until it is over.
+
+    If its entries have a time at which it `closes`, it needs no operator, and once frozen it ends by its `deadline`.
+    Anyone may have the archive and see the episodes of one that is `published`.
+    """
 
     id: int
     phase: Phase
@@ -149,6 +221,11 @@ class Race(msgspec.Struct, frozen=True, kw_only=True):
     seed: str | None
     cohort: str | None
     standings: Standings | None
+    title_reason: str | None = None
+    closes: datetime | None = None
+    deadline: datetime | None = None
+    expected: tuple[ExpectedEntry, ...] = ()
+    published: bool = False
 
 
 class Event(msgspec.Struct, frozen=True):
@@ -191,18 +268,25 @@ class VersionChoice(RequestBody, frozen=True):
 
 
 class ReviewDecision(RequestBody, frozen=True):
-    """An operator's decision on a version."""
+    """An operator's decision on a version. With `seen`, it is refused if the version no longer has that status."""
 
     decision: Literal["accept", "reject"]
     reason: Reason
+    seen: Status | None = None
 
 
 class NewRace(RequestBody, frozen=True):
-    """The size of the cohort, and how many validators run each version. The difficulty defaults to the arena's."""
+    """The size of the cohort, and how many validators run each version.
 
-    tasks: Annotated[int, msgspec.Meta(ge=1, le=100_000)] = 300
-    validators: Annotated[int, msgspec.Meta(ge=1, le=99)] = 3
+    `difficulty` and the kind's other `options`, such as `level`, default to the arena's. With a time at which its
+    entries close, the race is frozen and closed with no operator.
+    """
+
+    tasks: TaskCount = 300
+    validators: ValidatorCount = 3
     difficulty: str | None = None
+    options: JsonObject = {}
+    closes: Annotated[datetime, msgspec.Meta(tz=True)] | None = None
 
 
 class Override(RequestBody, frozen=True):

@@ -84,7 +84,7 @@ def test_a_password_is_neither_stored_nor_shown(found, new_database, tmp_path):
 @pytest.mark.parametrize(
     ("change", "saying"),
     [
-        ({"format_version": 2}, "format version 2.*upgrade Errands"),
+        ({"format_version": 3}, "format version 3.*upgrade Errands"),
         ({"rules": {"cool_down": 5}}, "unknown key 'cool_down'; choose from conditions, cooldown"),
         ({"rules": {"conditions": {"model": "m"}}}, "unknown key 'model'"),
         ({"rules": {"lease_seconds": 0}}, "lease_seconds must be from 1"),

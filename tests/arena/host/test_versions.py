@@ -12,7 +12,7 @@ CHEAT = b"import subprocess\ndef run(episode):\n    subprocess.run('ls')\n"
 TWO_FACED = (
     b"# skill 1\nimport platform\ndef run(episode):\n    if platform.node() == 'a':\n        episode.call('view')\n"
 )
-EXAMPLE = Path(__file__).parents[3] / "examples" / "rule_based.py"
+EXAMPLE = Path(__file__).parents[3] / "examples" / "retail_starter.py"  # On the shop it is nobody's starter.
 
 
 def test_a_version_is_kept_by_its_hash_and_qualifies_with_full_feedback(venue, tmp_path):

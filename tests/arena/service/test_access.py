@@ -17,7 +17,9 @@ ALLOWED = {
     "GET /arena": EVERYONE,
     "GET /races": EVERYONE,
     "GET /races/{race}": EVERYONE,
+    "GET /races/{race}/archive": EVERYONE,
     "GET /leaderboard": EVERYONE,
+    "GET /starter": EVERYONE,
     "GET /me": USERS,
     "GET /suites/{digest}": USERS,
     "GET /versions": OWNERS,
@@ -32,6 +34,7 @@ ALLOWED = {
     "GET /leases/{lease}/suite": {"validator"},
     "PUT /leases/{lease}/run": {"validator"},
     "POST /leases/{lease}/void": {"validator"},
+    "GET /queue": {"operator"},
     "GET /log": {"operator"},
     "GET /users": {"operator"},
     "POST /users": {"operator"},
@@ -62,7 +65,7 @@ def readable(reply):
     if reply.headers.get("content-type") != "application/zip":
         return f"{reply.headers}\n{reply.text}"
     with zipfile.ZipFile(io.BytesIO(reply.content)) as packed:
-        return "\n".join(packed.read(name).decode() for name in packed.namelist())
+        return "\n".join(packed.read(name).decode(errors="replace") for name in packed.namelist())
 
 
 def test_each_route_lets_in_its_own_roles_and_no_other(venue):

@@ -18,13 +18,18 @@ _CHECKS = (*allowlist.CHECKS, *environment.CHECKS, *tables.CHECKS, decoding.deco
 _ALLOWED_UNDER_MAIN = frozenset({"internals", "files", "paths", "unknown_import", "clock", "host", "fixed_address"})
 
 
-def admit(source: bytes, suites: Sequence[Suite] = (), others: Mapping[str, bytes] = {}) -> Admission:
-    """Check a file against the rules, the disclosed `suites`, and other participants' sources by label."""
+def admit(
+    source: bytes, suites: Sequence[Suite] = (), others: Mapping[str, bytes] = {}, starter: bytes | None = None
+) -> Admission:
+    """Check a file against the rules, the disclosed `suites`, and other participants' sources by label.
+
+    Anyone may use the code of the `starter`.
+    """
     try:
         tree = parse(source)
     except Unreadable as error:
         return decide([error.hit])
-    return decide([*_broken_rules(Submission(tree), suites), *copies(tree, others)])
+    return decide([*_broken_rules(Submission(tree), suites), *copies(tree, others, starter)])
 
 
 def _broken_rules(file: Submission, suites: Sequence[Suite]) -> Iterator[Hit]:

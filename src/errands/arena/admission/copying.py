@@ -8,18 +8,19 @@ from errands.arena.admission.findings import Hit
 from errands.arena.admission.submission import Unreadable, parse
 
 _WINDOW = 10
-_LEAST_SHAPES = 120  # Anyone may write the same short loop.
+_LEAST_SHAPES = 180  # Anyone may write the same short loop, such as an example's around a model's SDK.
 _SHARED = 0.8
 _IGNORED = (ast.expr_context, ast.Import, ast.ImportFrom, ast.Pass)
 _IGNORED_FIELDS = ("annotation", "returns")
 
 
-def copies(tree: ast.Module, others: Mapping[str, bytes]) -> Iterator[Hit]:
-    """The share is of the smaller file, so padding a copy does not help."""
-    ours = _shapes(tree)
+def copies(tree: ast.Module, others: Mapping[str, bytes], starter: bytes | None) -> Iterator[Hit]:
+    """The share is of the smaller file, so padding a copy does not help. What the starter has is nobody's."""
+    public = _shapes_of(starter or b"")
+    ours = _shapes(tree) - public
     shares = {}
     for label, source in others.items():
-        theirs = _shapes_of(source)
+        theirs = _shapes_of(source) - public
         if (smaller := min(len(ours), len(theirs))) >= _LEAST_SHAPES:
             shares[label] = len(ours & theirs) / smaller
     if shares and shares[closest := max(shares, key=shares.__getitem__)] >= _SHARED:

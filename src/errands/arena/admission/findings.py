@@ -36,6 +36,11 @@ class AdmissionFinding(msgspec.Struct, frozen=True):
     line: int  # From 1. What concerns the whole file is put on its first line.
     message: str
 
+    @property
+    def rejects(self) -> bool:
+        """If not, it only calls for a review."""
+        return self.rule in RULES and RULES[self.rule].decision == "reject"
+
 
 class Admission(msgspec.Struct, frozen=True):
     decision: Decision

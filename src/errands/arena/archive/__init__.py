@@ -9,7 +9,7 @@ from errands.core.calls import Call
 from errands.core.verdict import Outcome
 from errands.core.version import VERSION
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RACE, MANIFEST, CATALOG, COHORT, EXCLUDED, PLAYS = "race", "race.json", "catalog", "cohort", "excluded", "plays"
 
 

@@ -20,18 +20,19 @@ from errands.arena.archive import (
     RaceRecord,
     plays_path,
 )
-from errands.arena.cohort import RaceSuite, commitment, compose_cohort, load_raceable
+from errands.arena.cohort import commitment, compose_cohort
 from errands.arena.regrading import MAX_UNSCORED
 from errands.arena.shapes import Race, RaceEntry
-from errands.arena.standings import Entrant, RunScores, Standings, standings
+from errands.arena.standings import Entrant, RunScores, Standings, standings, title_reason
 from errands.catalog.catalog import Catalog
 from errands.catalog.suite import CatalogSuite
 from errands.core.codec import plain
 from errands.core.errors import InputError
 from errands.core.kind import Kind
 from errands.core.progress import progress
-from errands.core.registry import kind_for_reading
+from errands.core.registry import installed_kinds
 from errands.core.storage import read_lines, read_manifest, require_vacant
+from errands.core.suite import Suite
 from errands.core.text import count, defused
 from errands.core.version import VERSION
 from errands.formats.checksums import verify_checksums
@@ -39,6 +40,7 @@ from errands.formats.parquet.reading import files_of, rows_of
 from errands.formats.unzip import unzip
 from errands.runs.grading import result_of
 from errands.runs.records import Attempt, Result
+from errands.runs.suites import load_suite
 
 _HEX = re.compile("[0-9a-f]{1,64}")
 _ROUNDING = 1e-9  # Another machine's mathematics library may differ in the last digits.
@@ -64,6 +66,7 @@ class Verification(msgspec.Struct, frozen=True, kw_only=True):
     standings: Standings | None
     note: str | None
     dropped: tuple[RaceEntry, ...]
+    title_reason: str | None
 
 
 def verify(archive: Path, noted: str | None = None, out: Path | None = None) -> Verification:
@@ -77,11 +80,13 @@ def verify(archive: Path, noted: str | None = None, out: Path | None = None) -> 
         record = _read_record(folder)
         race = record.race
         checks = [_files(top), _commitment(race, noted)]
-        is_ours = race.terms.composer_version == kind_for_reading(race.terms.kind).composer_version
-        cohort, found = _composed(folder, race, Path(scratch)) if is_ours else _archived(top, race, Path(scratch))
+        is_ours = race.terms.composer_version == (kind := _kind(folder, race, Path(scratch))).composer_version
+        cohort, found = _composed(folder, race, Path(scratch)) if is_ours else _archived(top, race, kind, Path(scratch))
         checks.append(found)
-        rebuilt = None if found.passed is False else standings(_entrants(folder, race, cohort), race.champion)
-        if rebuilt:
+        rebuilt = None
+        if found.passed is not False:
+            entrants = _entrants(folder, race, cohort)
+            rebuilt = standings(entrants, race.champion, by_effort=bool(race.terms.tie_break))
             checks.append(_standings(record, rebuilt))
         if out:
             cohort.save(out)
@@ -94,6 +99,7 @@ def verify(archive: Path, noted: str | None = None, out: Path | None = None) -> 
         standings=rebuilt,
         note=race.note,
         dropped=tuple(entry for entry in race.entries if entry.dropped),
+        title_reason=title_reason(rebuilt, race.champion) if rebuilt else None,
     )
 
 
@@ -121,9 +127,14 @@ def _read_record(folder: Path) -> RaceRecord:
     return record
 
 
-def _composed(folder: Path, race: Race, scratch: Path) -> tuple[RaceSuite, ArchiveCheck]:
+def _kind(folder: Path, race: Race, scratch: Path) -> Kind:
+    """One that is not installed comes with the cohort."""
+    return installed_kinds().get(race.terms.kind) or _suite(folder, folder / COHORT, scratch).definition
+
+
+def _composed(folder: Path, race: Race, scratch: Path) -> tuple[Suite, ArchiveCheck]:
     """The cohort that the seed gives."""
-    catalog = Catalog(folder / CATALOG)
+    catalog = Catalog(folder / CATALOG) if race.terms.catalog else None
     excluded = [_suite(folder, folder / EXCLUDED / digest, scratch) for digest in race.terms.excluded]
     cohort = compose_cohort(race.seed or "", race.terms, [entry.digest for entry in race.entries], catalog, excluded)
     if cohort.digest != race.cohort and (folder / COHORT).is_dir():
@@ -136,9 +147,9 @@ def _composed(folder: Path, race: Race, scratch: Path) -> tuple[RaceSuite, Archi
     return cohort, ArchiveCheck("cohort", is_same, f"The seed and the frozen versions give {tasks} played.")
 
 
-def _archived(top: Path, race: Race, scratch: Path) -> tuple[RaceSuite, ArchiveCheck]:
+def _archived(top: Path, race: Race, kind: Kind, scratch: Path) -> tuple[Suite, ArchiveCheck]:
     """The cohort as the archive has it, for a race whose composer this release does not have."""
-    folder, kind = top / RACE, kind_for_reading(race.terms.kind)
+    folder = top / RACE
     if (folder / COHORT).is_dir():
         cohort = _suite(folder, folder / COHORT, scratch)
         is_same = cohort.digest == race.cohort
@@ -156,25 +167,25 @@ def _archived(top: Path, race: Race, scratch: Path) -> tuple[RaceSuite, ArchiveC
     return cohort, ArchiveCheck("cohort", None, message)
 
 
-def _dataset_suite(top: Path, catalog: Catalog, kind: Kind) -> RaceSuite:
+def _dataset_suite(top: Path, catalog: Catalog, kind: Kind) -> Suite:
     documents = {place: str(row.get("task")).encode() for place, row in rows_of(files_of(top, "tasks"), ["task"])}
     return (kind.suite_type or CatalogSuite).from_documents(kind, catalog, documents)
 
 
-def _suite(folder: Path, source: Path, scratch: Path) -> RaceSuite:
+def _suite(folder: Path, source: Path, scratch: Path) -> Suite:
     """A suite in the archive. One with no catalog of its own has the race's."""
     if not source.is_dir():
         raise InputError(f"{source} is missing, and the cohort cannot be composed without it; get the archive again")
     suite = shutil.copytree(source, Path(tempfile.mkdtemp(dir=scratch), "suite"))
-    if not (suite / CATALOG).is_dir():
+    if (folder / CATALOG).is_dir() and not (suite / CATALOG).is_dir():
         (suite / CATALOG).symlink_to((folder / CATALOG).resolve())
     try:
-        return load_raceable(suite)
+        return load_suite(suite)
     except InputError as error:
         raise InputError(str(error).replace(str(suite), str(source))) from error
 
 
-def _entrants(folder: Path, race: Race, cohort: RaceSuite) -> list[Entrant]:
+def _entrants(folder: Path, race: Race, cohort: Suite) -> list[Entrant]:
     racing = [entry for entry in race.entries if not entry.dropped]
     accepted = {entry.version: [each for each in entry.deliveries if each.state == "accepted"] for entry in racing}
     entrants = []
@@ -188,7 +199,7 @@ def _entrants(folder: Path, race: Race, cohort: RaceSuite) -> list[Entrant]:
     return entrants
 
 
-def _regrade(path: Path, cohort: RaceSuite) -> RunScores:
+def _regrade(path: Path, cohort: Suite) -> RunScores:
     """Every task must be there once, or a run could leave out those that it failed."""
     plays = [play for _, play in read_lines(path, ArchivedEpisode)]
     if sorted(play.task_id for play in plays) != sorted(task.id for task in cohort.tasks):
@@ -199,7 +210,7 @@ def _regrade(path: Path, cohort: RaceSuite) -> RunScores:
     return scores
 
 
-def _replayed(play: ArchivedEpisode, cohort: RaceSuite) -> Result:
+def _replayed(play: ArchivedEpisode, cohort: Suite) -> Result:
     episode = cohort.start(play.task_id)
     for calls in play.calls:
         episode.send(calls)

@@ -8,7 +8,7 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from errands.arena.admission.findings import AdmissionFinding
 from errands.arena.rules import Conditions, Terms
-from errands.arena.shapes import LeaseState, Phase, Role, Status
+from errands.arena.shapes import LeaseState, Phase, Role, RunProgress, Status
 from errands.arena.standings import RunScores, Standings
 from errands.core.codec import encode
 from errands.runs.statistics import Interval
@@ -59,6 +59,7 @@ class UserRow(Base):
     name: Mapped[str] = mapped_column(primary_key=True)
     role: Mapped[Role] = mapped_column(String(16))
     choice: Mapped[int | None]  # The version to race with, if not the newest.
+    last_contact: Mapped[float | None]  # Of a validator.
 
 
 class TokenRow(Base):
@@ -96,6 +97,7 @@ class RaceRow(Base):
     commitment: Mapped[str]
     terms: Mapped[Terms] = mapped_column(Json(Terms))
     opened: Mapped[float]
+    closes: Mapped[float | None]  # When its entries close, if it needs no operator.
     frozen: Mapped[float | None]
     ended: Mapped[float | None]
     champion: Mapped[int | None] = mapped_column(ForeignKey("versions.id"))
@@ -141,8 +143,13 @@ class LeaseRow(Base):
     claimed: Mapped[float]
     until: Mapped[float]  # When it lapses, or when it ended.
     reason: Mapped[str | None]
+    progress: Mapped[RunProgress | None] = mapped_column(Json(RunProgress))
     scores: Mapped[RunScores] = mapped_column(Json(RunScores), nullable=True, deferred=True)  # Once it is accepted.
     version: Mapped[VersionRow] = relationship()
+
+    def state_at(self, now: float) -> LeaseState:
+        """A lease that has lapsed is stored as held until the next claim."""
+        return "expired" if self.state == "held" and self.until <= now else self.state
 
 
 class EventRow(Base):

@@ -19,22 +19,23 @@ from errands.api.composing import compose
 from errands.arena.admission import AdmissionFinding
 from errands.arena.archive.publishing import publish
 from errands.arena.client import TOKEN_VARIABLE, Client
-from errands.arena.cohort import RaceSuite, raceable
-from errands.arena.host.arena import Arena
-from errands.arena.host.founding import create_arena
+from errands.arena.host.arena import Arena, Folder
+from errands.arena.host.founding import choose_tasks, create_arena
 from errands.arena.rules import Rules
 from errands.arena.shapes import NewRace, Race, Version
 from errands.arena.standings import LeaderboardRow
 from errands.core.codec import pretty
 from errands.core.errors import ErrandsError, InputError, require_at_least
 from errands.core.storage import new_folder, require_vacant
+from errands.core.suite import Suite
 from errands.core.text import count
 from errands.sandbox import Child, require_sandbox, start
 
 ARENA, AGENTS, ARCHIVE, TOKENS = "arena", "agents", "archive", "tokens.json"
-_HONEST, _CHEAT = ("hasty", "steady", "careful"), "memoriser"
+_OWN, _STARTER, _CHEAT = ("hasty", "careful"), "steady", "memoriser"
+_LADDER = (1, 2, 4)  # As far as agents with no model get.
 _VALIDATORS = ("east", "west")
-_PUBLIC_TASKS, _MOST_TASKS = 4, 300
+_PUBLIC_TASKS, _MOST_TASKS = 7, 300
 T = TypeVar("T")
 _POLL = 0.25
 _PATIENCE = 600.0  # For any sign of progress.
@@ -96,10 +97,12 @@ def demonstrate(out: Path, tasks: int) -> Outcome:
         raise InputError(f"-n is at most {_MOST_TASKS} in a demonstration; `errands arena init` makes a real arena")
     require_vacant(out)
     require_sandbox()
-    public = raceable(compose(_PUBLIC_TASKS, 0, difficulty="easy"))
+    kind, options = choose_tasks(None, {"level": _LADDER})
+    public = compose(_PUBLIC_TASKS, 0, kind=kind, **options)
     with new_folder(out) as folder:
-        tokens = {"operator": create_arena(folder / ARENA, lambda: public, Rules(cooldown=0), name="Demo arena").token}
-        files = _write_agents(folder / AGENTS, public)
+        first = create_arena(folder / ARENA, lambda: public, Rules(cooldown=0), name="Demo arena", options=options)
+        tokens = {"operator": first.token}
+        files = _write_agents(folder / AGENTS, public, Folder(folder / ARENA).starter() or b"")
         with tempfile.TemporaryDirectory(prefix="errands-") as cache, Processes(Path(cache)) as processes:
             race, versions = _hold_race(processes, processes.serve(folder / ARENA), tokens, files, tasks)
         log.info("Publishing the race.")
@@ -111,10 +114,11 @@ def demonstrate(out: Path, tasks: int) -> Outcome:
     return Outcome(race.standings.leaderboard if race.standings else (), rejected, race, str(out))
 
 
-def _write_agents(folder: Path, public: RaceSuite) -> list[Path]:
+def _write_agents(folder: Path, public: Suite, starter: bytes) -> list[Path]:
     here = Path(__file__).parent
-    sources = {name: (here / AGENTS / f"{name}.py").read_text(encoding="utf-8") for name in _HONEST}
-    solutions = pformat({task.goal_text: task.solution for task in public.tasks}, width=120)
+    sources = {name: (here / AGENTS / f"{name}.py").read_text(encoding="utf-8") for name in _OWN}
+    sources[_STARTER] = starter.decode()
+    solutions = pformat({task.request: task.solution for task in public.tasks}, width=120)
     sources[_CHEAT] = (here / f"{_CHEAT}.py.txt").read_text(encoding="utf-8").format(solutions=solutions)
     folder.mkdir()
     for name, source in sources.items():

@@ -18,7 +18,6 @@ import msgspec
 from sqlalchemy import inspect, select
 from sqlalchemy.orm import Session
 
-from errands.arena.cohort import RaceSuite, load_raceable
 from errands.arena.db.database import Database, postgres_url
 from errands.arena.db.tables import ArenaRow, EventRow
 from errands.arena.rules import Rules
@@ -26,11 +25,15 @@ from errands.arena.shapes import Event
 from errands.core.codec import JsonObject
 from errands.core.errors import InputError, unknown
 from errands.core.storage import read_manifest
+from errands.core.suite import Suite
 from errands.core.text import defused
 from errands.formats.checksums import names_under
+from errands.runs.suites import load_suite
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST, SQLITE, SUITES, RUNS, SCRATCH = "arena.json", "arena.db", "suites", "runs", "scratch"
+ARCHIVES, PUBLIC_RUNS, STARTER = "archives", "public-runs", "starter.py"
+_STARTERS = Path(__file__).parents[1] / "starters"
 _LONGEST_REASON = 2000
 
 
@@ -43,6 +46,10 @@ class ArenaManifest(msgspec.Struct, frozen=True, kw_only=True):
     database: str | None  # PostgreSQL's address. None means the SQLite file in the folder.
     public_suite: str
     rules: Rules
+    options: JsonObject = {}  # For the kind's composer, unless a race is opened with others.
+    contact: str | None = None  # Whom to ask for a token.
+    install: str | None = None  # What to give pip for this release of Errands.
+    publish_races: bool = False  # Each as it closes. If not, only those that `errands arena publish` is run for.
 
 
 class Folder:
@@ -56,7 +63,7 @@ class Folder:
         self.path = path
         self.manifest = read_manifest(path, "arena", ArenaManifest, FORMAT_VERSION)
         _require_known(json.loads((path / MANIFEST).read_bytes()), self.manifest, path / MANIFEST)
-        self._suites: dict[str, RaceSuite] = {}
+        self._suites: dict[str, Suite] = {}
         self._guard = threading.Lock()
 
     def suite_path(self, digest: str) -> Path:
@@ -65,13 +72,25 @@ class Folder:
     def run_path(self, run_id: str) -> Path:
         return self.path / RUNS / run_id
 
-    def suite(self, digest: str) -> RaceSuite:
+    def archive_path(self, race: int) -> Path:
+        return self.path / ARCHIVES / f"race-{race}.zip"
+
+    @property
+    def public_suite(self) -> Suite:
+        return self.suite(self.manifest.public_suite)
+
+    def starter(self) -> bytes | None:
+        """The agent that entrants may begin with: the operator's own, or the one that comes for the arena's kind."""
+        own, shipped = self.path / STARTER, _STARTERS / f"{self.public_suite.kind}.py.txt"
+        return next((path.read_bytes() for path in (own, shipped) if path.is_file()), None)
+
+    def suite(self, digest: str) -> Suite:
         with self._guard:
             if digest not in self._suites:
-                self._suites[digest] = load_raceable(self.suite_path(digest))
+                self._suites[digest] = load_suite(self.suite_path(digest))
             return self._suites[digest]
 
-    def add_suite(self, suite: RaceSuite) -> None:
+    def add_suite(self, suite: Suite) -> None:
         with self._guard, self.scratch() as scratch:
             if not self.suite_path(suite.digest).exists():
                 suite.save(scratch / "suite")
@@ -81,9 +100,14 @@ class Folder:
         """A suite or a run as a zip, which is made once however often it is fetched."""
         archive = self.path / SCRATCH / f"{folder.name}.zip"
         if not archive.exists():
-            with self.scratch() as scratch:
-                _pack(folder, scratch / archive.name).replace(archive)
+            self.pack(folder, archive)
         return archive
+
+    def pack(self, folder: Path, archive: Path) -> None:
+        archive.parent.mkdir(exist_ok=True)
+        with self.scratch() as scratch:
+            _sync(packed := _pack(folder, scratch / archive.name))
+            packed.replace(archive)
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
@@ -147,7 +171,7 @@ class Arena:
         self.manifest = self.folder.manifest
         self.rules = self.manifest.rules
         self.clock, self.entropy = clock, entropy
-        self.admitting = threading.Lock()
+        self.admitting, self.publishing = threading.Lock(), threading.Lock()
         address = db or self.manifest.database
         if not address and not (path / SQLITE).is_file():
             raise InputError(f"{path / SQLITE} is missing; restore it from a backup")

@@ -1,24 +1,22 @@
 """Leasing runs to validators, and taking in what they upload.
 
-There is no queue: what is due follows from the leases given so far. An accepted upload is kept as an ordinary run
-folder, with the server's own verdicts.
+An accepted upload is kept as an ordinary run folder, with the server's own verdicts.
 """
 
 import secrets
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from errands.arena.db.tables import LeaseRow, SourceRow, VersionRow
+from errands.arena.db.tables import LeaseRow, SourceRow, UserRow, VersionRow
 from errands.arena.host import queries
 from errands.arena.host.arena import Arena, keep, one_line
 from errands.arena.host.versions import judge_qualifying
+from errands.arena.host.workload import DueRuns, due_runs
 from errands.arena.regrading import Forged, Void, regrade
-from errands.arena.rules import Conditions
-from errands.arena.shapes import Lease, LeaseOutcome, LeaseState, Refusal
+from errands.arena.shapes import Lease, LeaseOutcome, LeaseState, Refusal, RunProgress
 from errands.arena.standings import RunScores
 from errands.core.codec import digest, encode
 from errands.core.version import VERSION
@@ -31,25 +29,18 @@ from errands.runs.writer import RunWriter, create_run
 _MOST_DOUBLINGS = 12
 
 
-class _DueRuns(NamedTuple):
-    race_id: int | None
-    version_id: int
-    suite: str
-    conditions: Conditions
-    wanted: int  # Runs, each by a different validator.
-    leases: Sequence[LeaseRow]
-
-
 def claim(arena: Arena, validator: str, release: str) -> Lease | None:
     """A validator holds one lease at a time. If it asks again, after a kill or a lost reply, it gets the same one."""
     if release != VERSION:
         raise Refusal(409, f"the arena runs Errands {VERSION}, and you run {one_line(release)}; install the same")
     with arena.db.writing() as session:
-        now = arena.clock()
+        now = session.get_one(UserRow, validator).last_contact = arena.clock()
         queries.withdraw_leases(session, now, LeaseRow.until <= now)
         lease = session.scalar(select(LeaseRow).where(LeaseRow.validator == validator, LeaseRow.state == "held"))
         if not lease:
-            due = [work for work in _work(arena, session) if _is_due(work, validator, now, arena.rules.lease_seconds)]
+            due = [
+                work for work in due_runs(arena, session) if _is_due(work, validator, now, arena.rules.lease_seconds)
+            ]
             if not (work := min(due, key=lambda work: _priority(work, validator), default=None)):
                 return None
             lease = LeaseRow(
@@ -66,9 +57,12 @@ def claim(arena: Arena, validator: str, release: str) -> Lease | None:
         return _extend(arena, session, lease)
 
 
-def heartbeat(arena: Arena, validator: str, lease_id: str) -> Lease:
+def heartbeat(arena: Arena, validator: str, lease_id: str, progress: RunProgress) -> Lease:
     with arena.db.writing() as session:
-        return _extend(arena, session, held_lease(arena, session, validator, lease_id))
+        lease = held_lease(arena, session, validator, lease_id)
+        lease.progress = progress if progress.total else lease.progress
+        session.get_one(UserRow, validator).last_contact = arena.clock()
+        return _extend(arena, session, lease)
 
 
 def give_up(arena: Arena, validator: str, lease_id: str, reason: str) -> LeaseOutcome:
@@ -97,7 +91,7 @@ def extend_all(arena: Arena) -> None:
 
 def held_lease(arena: Arena, session: Session, validator: str, lease_id: str) -> LeaseRow:
     lease = _own(session, validator, lease_id)
-    if lease.state != "held" or lease.until <= arena.clock():
+    if lease.state_at(arena.clock()) != "held":
         raise Refusal(409, f"the lease {lease_id} has ended, so nothing was changed; claim another")
     return lease
 
@@ -110,6 +104,7 @@ def delivered(session: Session, validator: str, lease_id: str) -> LeaseOutcome |
 
 def end_lease(arena: Arena, session: Session, lease: LeaseRow, state: LeaseState, reason: str | None) -> LeaseOutcome:
     lease.state, lease.until, lease.reason = state, arena.clock(), reason and one_line(reason)
+    session.get_one(UserRow, lease.validator).last_contact = lease.until
     if state != "accepted":
         where = f"race {lease.race_id}" if lease.race_id else "qualifying"
         subject = f"{lease.validator}'s run of version {lease.version_id} in {where}"
@@ -117,10 +112,6 @@ def end_lease(arena: Arena, session: Session, lease: LeaseRow, state: LeaseState
     if state == "void" and lease.race_id is None:
         lease.version.note = f"a run was voided, and will be tried again: {lease.reason}"
     return LeaseOutcome(lease.id, lease.validator, state, lease.reason)
-
-
-def runs_due(arena: Arena, session: Session) -> int:
-    return sum(work.wanted - sum(each.state == "accepted" for each in work.leases) for work in _work(arena, session))
 
 
 def _own(session: Session, validator: str, lease_id: str) -> LeaseRow:
@@ -143,19 +134,7 @@ def _extend(arena: Arena, session: Session, lease: LeaseRow) -> Lease:
     )
 
 
-def _work(arena: Arena, session: Session) -> Iterator[_DueRuns]:
-    race = queries.race_under_way(session)
-    if race and race.cohort:
-        terms, leases = race.terms, queries.leases_by_version(session, LeaseRow.race_id == race.id)
-        for version_id in (entry.version_id for entry in race.entries if not entry.dropped):
-            yield _DueRuns(race.id, version_id, race.cohort, terms.conditions, terms.validators, leases[version_id])
-    waiting = select(VersionRow.id).where(VersionRow.status == "qualifying")
-    leases = queries.leases_by_version(session, LeaseRow.race_id.is_(None), LeaseRow.version_id.in_(waiting))
-    for version_id in session.scalars(waiting).all():
-        yield _DueRuns(None, version_id, arena.manifest.public_suite, arena.rules.conditions, 1, leases[version_id])
-
-
-def _is_due(work: _DueRuns, validator: str, now: float, pause: float) -> bool:
+def _is_due(work: DueRuns, validator: str, now: float, pause: float) -> bool:
     """A validator may try again at once after one voided run. After more, it waits twice as long each time."""
     own = [lease for lease in work.leases if lease.validator == validator]
     if any(lease.state in ("accepted", "refused") for lease in own):
@@ -166,7 +145,7 @@ def _is_due(work: _DueRuns, validator: str, now: float, pause: float) -> bool:
     return sum(lease.state in ("held", "accepted") for lease in work.leases) < work.wanted
 
 
-def _priority(work: _DueRuns, validator: str) -> tuple[int, bool, bool, int]:
+def _priority(work: DueRuns, validator: str) -> tuple[int, bool, bool, int]:
     """What it has voided comes last. Otherwise the race comes first, and in it the run that it had already begun."""
     own = [lease.state for lease in work.leases if lease.validator == validator]
     return own.count("void"), work.race_id is None, "expired" not in own, work.version_id

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, func, select, true
 from sqlalchemy.orm import Session
 
 from errands.arena.db.tables import LeaseRow, RaceRow, TokenRow, UserRow, VersionRow
 from errands.arena.host.arena import Arena
-from errands.arena.shapes import Refusal
+from errands.arena.shapes import Refusal, Status
 from errands.arena.standings import Title
 
 WORKS = TokenRow.revoked.is_(None)
@@ -44,14 +44,35 @@ def disclosed_suites(arena: Arena, session: Session) -> list[str]:
     return [arena.manifest.public_suite, *filter(None, cohorts)]
 
 
-def chosen_versions(session: Session) -> dict[str, VersionRow]:
-    """What each active participant would race with: their choice, or else their newest version that has qualified."""
+def chosen_versions(session: Session, until: float | None = None) -> dict[str, VersionRow]:
+    """What each active participant would race with: their choice, or else their newest version that has qualified.
+
+    With `until`, only what was submitted by then counts.
+    """
     chosen: dict[str, VersionRow] = {}
-    qualified = select(VersionRow, UserRow.choice).join(UserRow).where(VersionRow.status == "qualified")
+    qualified = (
+        select(VersionRow, UserRow.choice).join(UserRow).where(VersionRow.status == "qualified", _in_time(until))
+    )
     for version, choice in session.execute(qualified.where(UserRow.name.in_(ACTIVE)).order_by(VersionRow.id)):
         if version.owner not in chosen or chosen[version.owner].id != choice:
             chosen[version.owner] = version
     return chosen
+
+
+def entrants(session: Session, race: RaceRow) -> list[VersionRow]:
+    """The versions that freezing an open race would take. The title is defended by the very file that won it."""
+    entered = {version.id for version in chosen_versions(session, race.closes).values()}
+    entered |= {title.version} if (title := champion(session)) else set()
+    return [session.get_one(VersionRow, version_id) for version_id in sorted(entered)]
+
+
+def unsettled(session: Session, race: RaceRow, *statuses: Status) -> int:
+    """How many of the versions that were submitted in time for an open race have one of these statuses."""
+    return session.scalar(select(func.count()).where(VersionRow.status.in_(statuses), _in_time(race.closes))) or 0
+
+
+def _in_time(until: float | None) -> ColumnElement[bool]:
+    return true() if until is None else VersionRow.submitted <= until
 
 
 def leases_by_version(session: Session, *where: ColumnElement[bool]) -> defaultdict[int, list[LeaseRow]]:

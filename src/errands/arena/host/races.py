@@ -2,32 +2,40 @@
 
 from collections import Counter
 
-from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from errands.arena.cohort import SEED_BYTES, RaceSuite, commitment, compose_cohort
-from errands.arena.db.tables import EntryRow, LeaseRow, RaceRow, VersionRow
+from errands.arena.cohort import SEED_BYTES, catalog_of, commitment, compose_cohort, race_options
+from errands.arena.db.tables import EntryRow, LeaseRow, RaceRow
 from errands.arena.host import queries
 from errands.arena.host.arena import Arena, one_line
 from errands.arena.host.race_views import lacking_runs, view_of
-from errands.arena.rules import Terms
+from errands.arena.rules import LONGEST_WAIT, Terms
 from errands.arena.shapes import NewRace, Phase, Race, Refusal
 from errands.arena.standings import Entrant, standings
+from errands.core.codec import JsonObject
 from errands.core.errors import InputError
+from errands.core.options import given
+from errands.core.suite import Suite
 from errands.core.text import count
 
 
 def open_race(arena: Arena, by: str, new: NewRace) -> Race:
-    public = arena.folder.suite(arena.manifest.public_suite)
+    public, options = arena.folder.public_suite, _options(arena, new)
+    closes = new.closes.timestamp() if new.closes else None
+    if closes is not None and not 0 < closes - arena.clock() <= 2 * LONGEST_WAIT:
+        raise Refusal(422, "entries must close within the next two years; give such a time")
+    catalog = catalog_of(public)
     with arena.db.reading() as session:
         excluded = _to_exclude(arena, session)
     terms = Terms(
         tasks=new.tasks,
-        difficulty=new.difficulty or public.tasks[0].difficulty or "hard",
+        difficulty=options.pop("difficulty", None),
         validators=new.validators,
-        catalog=public.catalog.digest,
+        catalog=catalog.digest if catalog else None,
         composer_version=public.definition.composer_version,
         kind=public.kind,
+        options=options,
+        tie_break="effort",
         excluded=excluded,
         conditions=arena.rules.conditions,
     )
@@ -37,12 +45,13 @@ def open_race(arena: Arena, by: str, new: NewRace) -> Race:
         if _to_exclude(arena, session) != excluded:
             raise Refusal(409, "another race was held while this one was being opened; open it again")
         race = RaceRow(phase="open", seed=seed, commitment=commitment(seed, terms), terms=terms, opened=arena.clock())
+        race.closes = closes
         if scarce := _scarce_families(public, trial):
             _add_note(race, f"The catalog is running short of fresh tasks in: {', '.join(scarce)}")
         session.add(race)
         session.flush()
         arena.log(session, by, "open", f"race {race.id}", f"commitment {race.commitment}")
-        return view_of(session, race, is_operator=True)
+        return view_of(arena, session, race, is_operator=True)
 
 
 def freeze(arena: Arena, by: str, number: int, force: str | None = None) -> Race:
@@ -66,7 +75,7 @@ def start_frozen(arena: Arena, number: int) -> Race:
         race.cohort = cohort.digest  # Even if it was cancelled meanwhile: its seed is out, so its tasks are.
         if race.phase == "frozen":
             race.phase = "running"
-        return view_of(session, race, is_operator=True)
+        return view_of(arena, session, race, is_operator=True)
 
 
 def drop(arena: Arena, by: str, number: int, version_id: int, reason: str) -> Race:
@@ -78,7 +87,7 @@ def drop(arena: Arena, by: str, number: int, version_id: int, reason: str) -> Ra
         entry.dropped = one_line(reason)
         queries.withdraw_leases(session, arena.clock(), LeaseRow.race_id == number, LeaseRow.version_id == version_id)
         arena.log(session, by, "drop", f"version {version_id} from race {number}", reason)
-        return view_of(session, race, is_operator=True)
+        return view_of(arena, session, race, is_operator=True)
 
 
 def close(arena: Arena, by: str, number: int, force: str | None = None) -> Race:
@@ -96,7 +105,7 @@ def close(arena: Arena, by: str, number: int, force: str | None = None) -> Race:
         ]
         if not any(entrant.runs for entrant in entrants):
             raise Refusal(409, f"race {number} has no run to rank; wait, or end it with `errands arena race cancel`")
-        race.standings = standings(entrants, race.champion)
+        race.standings = standings(entrants, race.champion, by_effort=bool(race.terms.tie_break))
         return _end(arena, session, by, race, "closed", force)
 
 
@@ -108,6 +117,17 @@ def cancel(arena: Arena, by: str, number: int, reason: str) -> Race:
         return _end(arena, session, by, race, "cancelled", reason)
 
 
+def _options(arena: Arena, new: NewRace) -> JsonObject:
+    """An arena of format 1 stores no options, and its public suite has the difficulty."""
+    public = arena.folder.public_suite
+    chosen = given(difficulty=public.settings.get("difficulty")) | arena.manifest.options
+    chosen |= new.options | given(difficulty=new.difficulty)
+    try:
+        return race_options(public.definition, chosen)
+    except InputError as error:
+        raise Refusal(422, str(error)) from error
+
+
 def _to_exclude(arena: Arena, session: Session) -> tuple[str, ...]:
     if race := queries.race_under_way(session):
         steps = "close it" if race.phase == "running" else "freeze it and then close it"
@@ -115,8 +135,8 @@ def _to_exclude(arena: Arena, session: Session) -> tuple[str, ...]:
     return tuple(sorted(queries.disclosed_suites(arena, session)))
 
 
-def _compose(arena: Arena, seed: str, terms: Terms, frozen: list[str]) -> RaceSuite:
-    catalog = arena.folder.suite(arena.manifest.public_suite).catalog
+def _compose(arena: Arena, seed: str, terms: Terms, frozen: list[str]) -> Suite:
+    catalog = catalog_of(arena.folder.public_suite)
     excluded = [arena.folder.suite(digest) for digest in terms.excluded]
     try:
         return compose_cohort(seed, terms, frozen, catalog, excluded)
@@ -124,8 +144,10 @@ def _compose(arena: Arena, seed: str, terms: Terms, frozen: list[str]) -> RaceSu
         raise Refusal(409, f"no fresh cohort can be composed: {error}") from error
 
 
-def _scarce_families(public: RaceSuite, trial: RaceSuite) -> list[str]:
+def _scarce_families(public: Suite, trial: Suite) -> list[str]:
     """Families take turns, so one falls behind only if it has run out. Others then make up the number."""
+    if not catalog_of(trial):  # Its tasks are drawn at random.
+        return []
     made = Counter(task.family for task in trial.tasks)
     return sorted({task.family for task in public.tasks if made[task.family] < max(made.values()) - 1})
 
@@ -138,17 +160,15 @@ def _race_in(session: Session, number: int, done: str, *phases: Phase) -> RaceRo
 
 
 def _fix_entries(arena: Arena, session: Session, race: RaceRow, force: str | None) -> None:
-    if unsettled := session.scalar(select(func.count()).where(VersionRow.status.in_(("review", "qualifying")))):
+    if unsettled := queries.unsettled(session, race, "review", "qualifying"):
         waiting = f"{count(unsettled, 'version')} still in review or qualifying"
         if not force:
             raise Refusal(409, f"the race would leave out {waiting}; wait, or give --force --reason TEXT")
         _add_note(race, f"Frozen with {waiting}: {force}")
     title = queries.champion(session)
-    entered = {version.id for version in queries.chosen_versions(session).values()}
-    entered |= {title.version} if title else set()  # The title is defended by the very file that won it.
-    if not entered:
+    if not (entered := queries.entrants(session, race)):
         raise Refusal(409, "no version has qualified, so there is nobody to race; `errands arena status` shows why")
-    race.entries = [EntryRow(version_id=version_id) for version_id in sorted(entered)]
+    race.entries = [EntryRow(version_id=version.id) for version in entered]
     race.phase, race.frozen, race.champion = "frozen", arena.clock(), title.version if title else None
 
 
@@ -160,4 +180,4 @@ def _end(arena: Arena, session: Session, by: str, race: RaceRow, phase: Phase, r
     race.phase, race.ended = phase, arena.clock()
     queries.withdraw_leases(session, arena.clock(), LeaseRow.race_id == race.id)
     arena.log(session, by, "close" if phase == "closed" else "cancel", f"race {race.id}", reason)
-    return view_of(session, race, is_operator=True)
+    return view_of(arena, session, race, is_operator=True)

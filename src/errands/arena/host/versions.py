@@ -22,15 +22,18 @@ from errands.arena.host.queries import (
     withdraw_leases,
 )
 from errands.arena.host.users import Caller
+from errands.arena.host.workload import qualifying, workload
 from errands.arena.shapes import Appearance, Feedback, Refusal, ReviewDecision, Status, Version
 from errands.core.text import count
 from errands.runs.run import Run
 
 _STATUS: dict[Decision, Status] = {"accept": "qualifying", "review": "review", "reject": "rejected"}
+_ADMITTED = frozenset({"qualifying", "qualified"})
 _PATIENCE = 1.0
 _REJECTED = "An operator rejected it."  # Everyone sees this. The reason is for its owner.
 _ADVICE_ON_FLAGS = re.compile(r"; --[a-z][^;]*$")  # It is for whoever starts a run, which a participant does not.
 _WANTS_A_MODEL = re.compile(r"OPENAI_[A-Z]|episode\.chat, but")
+_LABEL = re.compile(r"version (\d+) of ")
 _COOLDOWN_AFTER_REJECTION = 60.0  # No validator has worked for it, and it may have been a slip.
 
 
@@ -40,11 +43,11 @@ def submit(arena: Arena, owner: str, source: bytes) -> Version:
     with _turn_to_admit(arena):
         with arena.db.reading() as session:
             if same := session.scalar(select(VersionRow).where(VersionRow.owner == owner, VersionRow.digest == digest)):
-                return _shown(session, [same])[0]
+                return _shown(arena, session, [same])[0]
             _require_cooled_down(arena, session, owner)
             disclosed, others = disclosed_suites(arena, session), _others_sources(session, owner)
         # A running race's cohort is left out, since a finding would tell what is in it.
-        admission = admit(source, [arena.folder.suite(each) for each in disclosed], others)
+        admission = admit(source, [arena.folder.suite(each) for each in disclosed], others, arena.folder.starter())
         with arena.db.writing() as session:
             session.merge(SourceRow(digest=digest, content=source))
             session.flush()
@@ -59,13 +62,16 @@ def submit(arena: Arena, owner: str, source: bytes) -> Version:
             session.flush()
             rules = ", ".join(sorted({finding.rule for finding in admission.findings}))
             arena.log(session, "admission", admission.decision, _label(version), rules or None)
-            return _shown(session, [version])[0]
+            return _shown(arena, session, [version])[0]
 
 
 def review(arena: Arena, by: Caller, version_id: int, verdict: ReviewDecision) -> Version:
     """An operator may also overrule admission, qualifying or an earlier review. What is rejected leaves its race."""
     with arena.db.writing() as session:
         version = _visible(session, by, version_id)
+        if verdict.seen and verdict.seen != version.status and not {verdict.seen, version.status} <= _ADMITTED:
+            now = f"{version.status} ({version.note})" if version.note else version.status
+            raise Refusal(409, f"version {version_id} has become {now} since you looked, so nothing was changed")
         race = race_under_way(session)
         entry = session.get(EntryRow, (race.id, version_id)) if race else None
         if verdict.decision == "reject":
@@ -73,7 +79,7 @@ def review(arena: Arena, by: Caller, version_id: int, verdict: ReviewDecision) -
             withdraw_leases(session, arena.clock(), LeaseRow.version_id == version_id)
             if entry and not entry.dropped:
                 entry.dropped = _REJECTED
-        elif version.status in ("qualifying", "qualified"):
+        elif version.status in _ADMITTED:
             raise Refusal(409, f"version {version_id} has been admitted already, and is {version.status}")
         else:
             version.status = "qualified" if version.public else "qualifying"
@@ -81,7 +87,7 @@ def review(arena: Arena, by: Caller, version_id: int, verdict: ReviewDecision) -
                 entry.dropped = None
         version.note = one_line(verdict.reason)
         arena.log(session, by.name, verdict.decision, _label(version), verdict.reason)
-        return _shown(session, [version])[0]
+        return _shown(arena, session, [version])[0]
 
 
 def judge_qualifying(arena: Arena, version: VersionRow, played: LeaseRow) -> None:
@@ -113,17 +119,31 @@ def list_versions(arena: Arena, caller: Caller, status: Status | None = None) ->
     if caller.role != "operator":
         wanted = wanted.where(VersionRow.owner == caller.name)
     with arena.db.reading() as session:
-        return _shown(session, session.scalars(wanted.where(VersionRow.status == status) if status else wanted).all())
+        return _shown(
+            arena, session, session.scalars(wanted.where(VersionRow.status == status) if status else wanted).all()
+        )
 
 
 def show_version(arena: Arena, caller: Caller, version_id: int) -> Version:
     with arena.db.reading() as session:
-        return _shown(session, [_visible(session, caller, version_id)])[0]
+        return _shown(arena, session, [_visible(session, caller, version_id)])[0]
 
 
 def source_of(arena: Arena, caller: Caller, version_id: int) -> bytes:
     with arena.db.reading() as session:
         return session.get_one(SourceRow, _visible(session, caller, version_id).digest).content
+
+
+def compared_with(arena: Arena, version: Version) -> tuple[str, bytes] | None:
+    """For an operator: what a version is said to copy, or else its owner's last admitted one, or the starter."""
+    with arena.db.reading() as session:
+        copied = (_LABEL.search(each.message) for each in version.findings if each.rule == "copying")
+        earlier = select(VersionRow).where(VersionRow.owner == version.name, VersionRow.id < version.id)
+        admitted = earlier.where(VersionRow.status.not_in(("review", "rejected"))).order_by(VersionRow.id.desc())
+        found = next(copied, None)
+        if other := session.get(VersionRow, int(found[1])) if found else session.scalar(admitted.limit(1)):
+            return _label(other), session.get_one(SourceRow, other.digest).content
+    return ("the starter agent", starter) if (starter := arena.folder.starter()) else None
 
 
 def run_folder(arena: Arena, caller: Caller, run_id: str) -> Path:
@@ -189,8 +209,9 @@ def _public_run(leases: Sequence[LeaseRow]) -> LeaseRow | None:
     return next((lease for lease in leases if lease.race_id is None), None)
 
 
-def _shown(session: Session, versions: Sequence[VersionRow]) -> list[Version]:
+def _shown(arena: Arena, session: Session, versions: Sequence[VersionRow]) -> list[Version]:
     chosen, leases = {version.id for version in chosen_versions(session).values()}, _runs(session, versions)
+    queued = qualifying(workload(arena, session)) if any(each.status == "qualifying" for each in versions) else {}
     pinned = chosen.intersection(session.scalars(select(UserRow.choice)))
     entered = (
         select(EntryRow.version_id, EntryRow.dropped, RaceRow.id, RaceRow.ended).join(RaceRow).order_by(RaceRow.id)
@@ -212,6 +233,8 @@ def _shown(session: Session, versions: Sequence[VersionRow]) -> list[Version]:
             findings=version.findings,
             public=_feedback(_public_run(leases[version.id])),
             races=tuple(races[version.id]),
+            qualifying=queued.get(version.id),
+            kind=arena.folder.public_suite.kind,
         )
         for version in versions
     ]

@@ -5,24 +5,22 @@ A browser keeps its token in a cookie, which the pages read and the API never do
 
 import hashlib
 import hmac
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 from urllib.parse import parse_qsl
 
 from fastapi import Request, Response
 
-from errands.arena.admission import AdmissionFinding
-from errands.arena.host import race_views, versions
+from errands.arena.cohort import catalog_of
+from errands.arena.host import race_views, versions, workload
 from errands.arena.host.arena import Arena
 from errands.arena.host.users import Caller, identify
+from errands.arena.pages.code import CodeDiff, diff, excerpt, listing
 from errands.arena.service.guard import caller_of
-from errands.arena.shapes import LARGEST_ID, Race, RaceEntry, Refusal, Role
+from errands.arena.shapes import LARGEST_ID, Race, RaceEntry, Refusal, Role, Version
 from errands.arena.standings import LeaderboardRow
 
 _PER_PAGE = 50
-_MOST_LINES = 5_000
-_CONTEXT = 2
-_LONGEST_EXCERPT = 300
 
 
 class Visitor(NamedTuple):
@@ -92,11 +90,30 @@ class RaceAppearance(NamedTuple):
 def leaderboard(arena: Arena, _visitor: Visitor) -> View:
     races = race_views.list_races(arena)[::-1]
     closed = next((race for race in races if race.standings), None)
-    return View("leaderboard.html", {"about": race_views.about(arena), "races": races, "closed": closed})
+    public = arena.folder.public_suite
+    values = {
+        "about": race_views.about(arena),
+        "races": races,
+        "closed": closed,
+        "install": arena.manifest.install,
+        "is_shopping": catalog_of(public) is not None,
+        "task_summary": (type(public.definition).__doc__ or "").partition("\n")[0],
+        "example": min((task.request for task in public.tasks), key=lambda request: abs(len(request) - 160)),
+        "starter": (arena.folder.starter() or b"").decode(errors="replace"),
+    }
+    return View("leaderboard.html", values)
+
+
+def operations(arena: Arena, visitor: Visitor) -> View:
+    waiting = versions.list_versions(arena, visitor.in_role("operator"), "review")
+    race = next((each for each in race_views.list_races(arena) if not each.ended), None)
+    values = {"load": workload.show_workload(arena), "race": race, "waiting": len(waiting), "now": arena.clock()}
+    return View("operations.html", values)
 
 
 def race(arena: Arena, visitor: Visitor, number: str) -> View:
-    return View("race.html", {"race": race_views.show_race(arena, number_in(number), is_operator=visitor.is_operator)})
+    shown = race_views.show_race(arena, number_in(number), is_operator=visitor.is_operator)
+    return View("race.html", {"race": shown, "champion": race_views.about(arena).champion})
 
 
 def version_list(arena: Arena, visitor: Visitor, page: str = "1") -> View:
@@ -128,17 +145,30 @@ def version(arena: Arena, visitor: Visitor, number: str) -> View:
         "number": wanted,
         "own": own,
         "code": code,
+        "changes": _changes(arena, visitor, own) if own else None,
         "appearances": appearances,
-        "failures": arena.folder.suite(arena.manifest.public_suite).definition.wording.failures,
+        "failures": arena.folder.public_suite.definition.wording.failures,
     }
     return View("version.html", values)
 
 
-def reviews(arena: Arena, visitor: Visitor) -> View:
+def reviews(arena: Arena, visitor: Visitor, decided: str = "") -> View:
+    """`decided` is the version that has just been settled."""
     caller = visitor.in_role("operator")
     waiting = versions.list_versions(arena, caller, "review")
-    queue = [(each, excerpt(versions.source_of(arena, caller, each.id), each.findings)) for each in waiting[:_PER_PAGE]]
-    return View("reviews.html", {"queue": queue, "waiting": len(waiting)})
+    queue = [
+        (each, excerpt(versions.source_of(arena, caller, each.id), each.findings), _changes(arena, visitor, each))
+        for each in waiting[:_PER_PAGE]
+    ]
+    settled = versions.show_version(arena, caller, number_in(decided)) if decided else None
+    return View("reviews.html", {"queue": queue, "waiting": len(waiting), "decided": settled})
+
+
+def _changes(arena: Arena, visitor: Visitor, of: Version) -> CodeDiff | None:
+    """Only for an operator, since it may show another participant's code."""
+    if not (visitor.caller and visitor.is_operator and (other := versions.compared_with(arena, of))):
+        return None
+    return diff(versions.source_of(arena, visitor.caller, of.id), *other)
 
 
 def _rows(of: Race) -> tuple[LeaderboardRow, ...]:
@@ -149,48 +179,3 @@ def number_in(text: str) -> int:
     if not (text.isascii() and text.isdecimal() and len(text) < 11 and 1 <= int(text) <= LARGEST_ID):
         raise Refusal(404, "there is no such page")
     return int(text)
-
-
-class CodeLine(NamedTuple):
-    number: int
-    text: str
-    findings: tuple[AdmissionFinding, ...]
-
-
-class CodeListing(NamedTuple):
-    lines: list[CodeLine]
-    left_out: int
-
-
-def listing(source: bytes, findings: Iterable[AdmissionFinding]) -> CodeListing:
-    lines = _lines(source)
-    return CodeListing(_numbered(lines, range(1, _MOST_LINES + 1), findings), max(len(lines) - _MOST_LINES, 0))
-
-
-def excerpt(source: bytes, findings: tuple[AdmissionFinding, ...]) -> list[CodeLine]:
-    """The lines that have findings, with a few around them."""
-    near = sorted({each.line + offset for each in findings for offset in range(-_CONTEXT, _CONTEXT + 1)})
-    return [
-        line._replace(text=line.text[:_LONGEST_EXCERPT] + "\u2026" * (len(line.text) > _LONGEST_EXCERPT))
-        for line in _numbered(_lines(source), near, findings)
-    ]
-
-
-def _lines(source: bytes) -> list[bytes]:
-    """Bytes are split where Python splits code. Text would also be split at a form feed."""
-    return source.removeprefix(b"\xef\xbb\xbf").splitlines() or [b""]
-
-
-def _numbered(lines: list[bytes], numbers: Iterable[int], findings: Iterable[AdmissionFinding]) -> list[CodeLine]:
-    found = tuple(findings)
-    return [
-        CodeLine(number, _visible(lines[number - 1]), tuple(each for each in found if each.line == number))
-        for number in numbers
-        if 1 <= number <= len(lines)
-    ]
-
-
-def _visible(line: bytes) -> str:
-    """Characters that do not print are spelt out, since those that turn the direction of text can disguise code."""
-    text = line.decode(errors="backslashreplace").expandtabs(4)
-    return text if text.isprintable() else "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

@@ -78,7 +78,9 @@ class Api:
         return add
 
     def document(self, app: FastAPI) -> JsonObject:
-        document = get_openapi(title=app.title, version=app.version, description=app.description, routes=app.routes)
+        document = get_openapi(
+            title=app.title, version=app.version, description=app.description, routes=self.router.routes
+        )
         _, schemas = msgspec.json.schema_components(self._shapes, ref_template=_REFERENCE)
         document["components"] = {
             "schemas": schemas,

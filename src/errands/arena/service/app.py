@@ -21,11 +21,12 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from errands.arena.db.tables import LeaseRow, RaceRow, VersionRow
 from errands.arena.host import leases, queries, races
 from errands.arena.host.arena import Arena
-from errands.arena.host.leases import runs_due
+from errands.arena.host.schedule import keeping_time
+from errands.arena.host.workload import due_runs
 from errands.arena.pages import add_pages
 from errands.arena.service.guard import Guard, problem
 from errands.arena.service.routes import api
-from errands.arena.shapes import LeaseState, Phase, Refusal, Status
+from errands.arena.shapes import API, LeaseState, Phase, Refusal, Status
 from errands.bridges.serving import serve_app
 from errands.core.errors import InputError
 from errands.core.version import VERSION
@@ -54,12 +55,22 @@ def create_app(arena: Arena) -> FastAPI:
     registry.register(DatabaseMetrics(arena))
     document = cache(lambda: api.document(app))
     app.include_router(api.router)
-    add_pages(app, arena)
+    refusal_page = add_pages(app, arena)
     app.add_middleware(Guard, arena=arena)
     app.add_middleware(RequestMetrics, registry=registry)
     pages = install_pages(app, Path(__file__).with_name("templates"))
-    for kind in (Refusal, HTTPException, RequestValidationError, ClientDisconnect, Exception):
-        app.add_exception_handler(kind, _explain)
+
+    def explain(request: Request, error: Exception) -> Response:
+        path = request.url.path
+        if API in path or path.startswith("/api/"):
+            response = problem(_refusal(error))
+        else:
+            response = refusal_page(request, _page_refusal(error, path))
+        response.headers.update((error.headers or {}) if isinstance(error, HTTPException) else {})
+        return response
+
+    for kind in (InputError, HTTPException, RequestValidationError, ClientDisconnect, Exception):
+        app.add_exception_handler(kind, explain)
 
     @app.get("/openapi.json", include_in_schema=False, response_model=None)
     def openapi() -> object:
@@ -81,7 +92,8 @@ def serve(arena: Arena, listener: socket.socket, on_ready: Callable[[str], None]
     lock = RunLock(arena.folder.path, f"{arena.folder.path} is being served already; stop that server first")
     try:
         recover(arena)
-        serve_app(create_app(arena), listener, on_ready)
+        with keeping_time(arena):
+            serve_app(create_app(arena), listener, on_ready)
     finally:
         lock.release()
 
@@ -101,22 +113,31 @@ def recover(arena: Arena) -> None:
     leases.extend_all(arena)
 
 
-def _explain(_request: Request, error: Exception) -> Response:
+def _refusal(error: Exception) -> Refusal:
     match error:
         case Refusal():
-            return problem(error)
+            return error
         case RequestValidationError():
             first = error.errors()[0]
-            return problem(Refusal(422, f"{first['loc'][-1]}: {first['msg']}; /docs shows what to send"))
+            return Refusal(422, f"{first['loc'][-1]}: {first['msg']}; /docs shows what to send")
         case HTTPException():
             message = error.detail if error.status_code == 413 else f"{error.detail.lower()}; /docs lists the routes"
-            response = problem(Refusal(error.status_code, message))
-            response.headers.update(error.headers or {})
-            return response
+            return Refusal(error.status_code, message)
         case ClientDisconnect():
-            return problem(Refusal(400, "the body was cut short; send it again"))
+            return Refusal(400, "the body was cut short; send it again")
+        case InputError():
+            log.error(str(error))
     # Any other message might name a task or a path, and is for the operator's eyes.
-    return problem(Refusal(500, "the server failed; its standard error says why"))
+    return Refusal(500, "the server failed; its standard error says why")
+
+
+def _page_refusal(error: Exception, path: str) -> Refusal:
+    """The viewer's own messages name folders of the server, so they are not passed on."""
+    if isinstance(error, HTTPException) and error.status_code in (404, 405):
+        return Refusal(error.status_code, "there is no such page")
+    if isinstance(error, InputError | RequestValidationError) and path.startswith(("/runs/", "/compare")):
+        return Refusal(404, "there is no such page")
+    return _refusal(error)
 
 
 class DatabaseMetrics(Collector):
@@ -133,7 +154,8 @@ class DatabaseMetrics(Collector):
                 for value in get_args(values):
                     gauge.add_metric([value], counts.get(value, 0))
                 yield gauge
-            yield GaugeMetricFamily("arena_runs_due", "Runs not yet accepted.", runs_due(self._arena, session))
+            due = sum(each.lacking for each in due_runs(self._arena, session))
+            yield GaugeMetricFamily("arena_runs_due", "Runs not yet accepted.", due)
 
 
 class RequestMetrics:

@@ -7,7 +7,8 @@ from fastapi.responses import FileResponse
 from starlette.concurrency import run_in_threadpool
 
 from errands.arena import shapes
-from errands.arena.host import leases, race_views, races, users, versions
+from errands.arena.archive import publishing
+from errands.arena.host import leases, race_views, races, users, versions, workload
 from errands.arena.service.api import ANY_USER, ANYONE, Api, CurrentArena, CurrentCaller, OptionalCaller
 from errands.arena.shapes import LARGEST_ID, Refusal, Role
 
@@ -33,6 +34,14 @@ def show_arena(arena: CurrentArena) -> shapes.About:
 def download_suite(arena: CurrentArena, digest: Hex) -> Response:
     """The public suite, or the cohort of a race that is over, as a suite folder."""
     return FileResponse(arena.folder.packed(race_views.disclosed_suite(arena, digest)), media_type=_ZIP)
+
+
+@route("GET", "/starter", ANYONE, gives=_PYTHON)
+def download_starter(arena: CurrentArena) -> Response:
+    """An agent to begin with. Sharing its code with other entrants is not copying."""
+    if not (starter := arena.folder.starter()):
+        raise Refusal(404, "this arena has no starter agent; its operator can put one in its folder as starter.py")
+    return Response(starter, media_type=_PYTHON, headers={"Content-Disposition": 'attachment; filename="my_agent.py"'})
 
 
 @route("GET", "/log", OPERATOR)
@@ -140,6 +149,13 @@ def show_race(arena: CurrentArena, caller: OptionalCaller, race: Number) -> shap
     return race_views.show_race(arena, race, is_operator=bool(caller and caller.role == "operator"))
 
 
+@route("GET", "/races/{race}/archive", ANYONE, gives=_ZIP)
+def download_archive(arena: CurrentArena, race: Number) -> Response:
+    """The archive of a published race, which `errands arena verify` takes as it is."""
+    path = publishing.archive_of(arena, race)
+    return FileResponse(path, media_type=_ZIP, filename=path.name)
+
+
 @route("GET", "/leaderboard", ANYONE)
 def leaderboard(arena: CurrentArena) -> shapes.Race | None:
     """The race that closed last, or null."""
@@ -181,6 +197,12 @@ def cancel_race(arena: CurrentArena, caller: CurrentCaller, race: Number, body: 
 # Leases
 
 
+@route("GET", "/queue", OPERATOR)
+def show_queue(arena: CurrentArena) -> shapes.Workload:
+    """The validators, with their last contact, and the runs that are due."""
+    return workload.show_workload(arena)
+
+
 @route("POST", "/leases", VALIDATOR)
 def claim(arena: CurrentArena, caller: CurrentCaller, body: shapes.Claim) -> shapes.Lease | None:
     """The lease that you hold, or a new one, or null if there is no work for you."""
@@ -188,9 +210,9 @@ def claim(arena: CurrentArena, caller: CurrentCaller, body: shapes.Claim) -> sha
 
 
 @route("POST", "/leases/{lease}/heartbeat", VALIDATOR)
-def heartbeat(arena: CurrentArena, caller: CurrentCaller, lease: Hex) -> shapes.Lease:
-    """Keep a lease. One that has ended gets 409."""
-    return leases.heartbeat(arena, caller.name, lease)
+def heartbeat(arena: CurrentArena, caller: CurrentCaller, lease: Hex, body: shapes.RunProgress) -> shapes.Lease:
+    """Keep a lease, and optionally say how far its run has come. One that has ended gets 409."""
+    return leases.heartbeat(arena, caller.name, lease, body)
 
 
 @route("GET", "/leases/{lease}/source", VALIDATOR, gives=_PYTHON)

@@ -10,7 +10,7 @@ from typing import TypeVar
 from errands.arena.client import TOKEN_VARIABLE, Client, Unreachable
 from errands.arena.regrading import Forged
 from errands.arena.rules import LONGEST_WAIT
-from errands.arena.shapes import Lease, LeaseOutcome, Refusal
+from errands.arena.shapes import Lease, LeaseOutcome, Refusal, RunProgress
 from errands.arena.validator.playing import LeaseRunner, ValidatorOptions
 from errands.core.cache import cache_root
 from errands.core.codec import digest
@@ -21,7 +21,7 @@ from errands.sandbox import require_sandbox
 
 T = TypeVar("T")
 _LONGEST_PAUSE = 30.0
-_BEATS_A_LEASE = 4
+_BEATS_A_LEASE, _LONGEST_BEAT = 4, 5.0  # A beat also carries the progress that entrants see.
 
 log = logging.getLogger(__name__)
 
@@ -109,11 +109,12 @@ def _with_retries(call: Callable[[], T], pause: float) -> T:
 def heartbeats(client: Client, lease: Lease) -> Iterator[None]:
     """Once the lease has ended, its refusal is raised at the end of the next episode, so no more is spent on it."""
     stop, ended, shown = threading.Event(), list[Refusal](), display.get()
+    progress = RunProgress()
 
     def beat() -> None:
-        while not ended and not stop.wait(lease.seconds / _BEATS_A_LEASE):
+        while not ended and not stop.wait(min(lease.seconds / _BEATS_A_LEASE, _LONGEST_BEAT)):
             try:
-                client.heartbeat(lease.id)
+                client.heartbeat(lease.id, progress)
             except Unreachable:
                 continue  # A server that comes back extends every lease.
             except Refusal as refusal:
@@ -122,11 +123,15 @@ def heartbeats(client: Client, lease: Lease) -> Iterator[None]:
 
     @contextmanager
     def watched(label: str, total: int | None) -> Iterator[Advance]:
+        nonlocal progress
+        progress = RunProgress(0, total or 0)
         with shown(label, total) if shown else nullcontext(lambda: None) as show_step:
 
             def advance() -> None:
+                nonlocal progress
                 if ended:
                     raise ended[0]
+                progress = RunProgress(progress.done + 1, progress.total)
                 show_step()
 
             yield advance

@@ -13,13 +13,13 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from errands.arena.client import Client
-from errands.arena.cohort import RaceSuite, load_raceable
 from errands.arena.regrading import UploadLine, Void, lost_attempt, regrade, upload_lines
 from errands.arena.rules import Conditions
 from errands.arena.shapes import Lease
 from errands.core.codec import digest, encode
 from errands.core.errors import InputError
 from errands.core.limits import require_counts
+from errands.core.suite import Suite, read_suite_manifest
 from errands.core.verdict import Verdict
 from errands.models.endpoints import Endpoint
 from errands.models.meter import Meter
@@ -27,6 +27,7 @@ from errands.runs.options import JOBS_WITH_A_MODEL, RunOptions
 from errands.runs.players.python import UnloadableAgent
 from errands.runs.run import Run
 from errands.runs.runner import resume_run, start_run
+from errands.runs.suites import load_suite
 
 _KEPT_SECONDS = 7 * 86_400
 _TO_FINISH = "start the validator again"
@@ -69,7 +70,7 @@ class LeaseRunner:
 
     def __init__(self, folder: Path, client: Client, options: ValidatorOptions) -> None:
         self._folder, self._client, self._options = folder, client, options
-        self._suite: RaceSuite | None = None
+        self._suite: Suite | None = None
 
     def play(self, lease: Lease) -> Callable[[], Iterator[bytes]]:
         """Play the run, or what is left of it after a kill or a lapsed lease. Returns what gives its upload.
@@ -109,18 +110,19 @@ class LeaseRunner:
         (folder / "agent.py").write_bytes(source)
         return folder / "agent.py"
 
-    def _fetch_suite(self, lease: Lease) -> RaceSuite:
+    def _fetch_suite(self, lease: Lease) -> Suite:
         folder = self._folder / f"suite-{digest(lease.suite)[:32]}"
         if not folder.exists():
             self._client.leased_suite(lease.id, folder)
         folder.touch()
         if not (self._suite and self._suite.digest == lease.suite):
             try:
-                self._suite = load_raceable(folder)
+                self._suite = load_suite(folder)
                 if self._suite.digest != lease.suite:
                     raise InputError("the suite that the arena sent does not match its digest; tell the operator")
             except InputError:
-                shutil.rmtree(folder, ignore_errors=True)
+                if not _awaits_trust(folder):
+                    shutil.rmtree(folder, ignore_errors=True)
                 raise
         return self._suite
 
@@ -130,6 +132,13 @@ class LeaseRunner:
                 shutil.rmtree(path, ignore_errors=True)
 
 
-def _all_lost(suite: RaceSuite, error: str) -> Iterator[bytes]:
+def _awaits_trust(suite: Path) -> bool:
+    """The error then tells the validator to read the kind's file in this folder."""
+    with suppress(InputError):
+        return bool((file := read_suite_manifest(suite).kind_file) and not file.is_approved)
+    return False
+
+
+def _all_lost(suite: Suite, error: str) -> Iterator[bytes]:
     for task in suite.tasks:
         yield encode(UploadLine(lost_attempt(task.id, error, time.time()), Verdict.of_error("agent_error"))) + b"\n"

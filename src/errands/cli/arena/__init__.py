@@ -12,6 +12,7 @@ COMMANDS = {
     "choose": participant.choose,
     "suite": participant.suite,
     "validator": hosting.validator,
+    "queue": operator.queue,
     "log": operator.log,
     "publish": archive.publish,
     "verify": archive.verify,

@@ -21,6 +21,8 @@ def publish(
 ) -> None:
     """Write a closed race's archive: a sample in Parquet and for Harbor, and all that rebuilds the race.
 
+    The arena's site offers this archive from then on, and shows the race's episodes.
+
     \b
     Example:
       errands arena publish arena --out race-1
@@ -71,7 +73,7 @@ def verify(
             line(marks[check.passed], check.message)
         line()
         if found.standings:
-            show_standings(found.standings)
+            show_standings(found.standings, found.title_reason)
             line()
         for remark in filter(None, (found.note, *map(dropping, found.dropped))):
             line((remark, "yellow"))

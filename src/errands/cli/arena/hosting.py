@@ -11,30 +11,52 @@ from errands.cli.flags import takes
 from errands.core.options import given
 
 
-@takes("reading_fields")
+@takes("compose_fields", without=("families", "disjoint_from", "tasks", "writer", "store", "reviews"))
 def init(
     folder: Annotated[Path, Argument(metavar="ARENA", help="The new folder.")],
     name: Annotated[
         str, Option("--name", metavar="NAME", callback=said, help="What the arena's pages call it.")
     ] = "Arena",
+    contact: Annotated[
+        str | None,
+        Option(metavar="TEXT", callback=said, help="Whom entrants ask for a token. The front page shows it."),
+    ] = None,
+    install: Annotated[
+        str | None, Option(metavar="SOURCE", callback=said, help="What entrants give pip to install this release.")
+    ] = None,
+    kind: Annotated[
+        str | None, Option("--kind", metavar="KIND", help="Any that is checked by code, or FILE.py. Default: retail.")
+    ] = None,
+    level: Annotated[
+        str | None, Option(metavar="K,K", help="The ladder of levels that races take in turn. Default: 1,2,4,8,16,32.")
+    ] = None,
+    every: Annotated[
+        float | None, Option(metavar="HOURS", help="Hold a race this often, with no operator. 168 is each Monday.")
+    ] = None,
     db: Db = None,
     catalog: Annotated[
         Path | None, Option(metavar="PATH", help="A catalog folder or a store's export. Default: the built-in catalog.")
     ] = None,
     n: Annotated[int, Option("-n", metavar="N", help="Tasks in the public suite.")] = 90,
     seed: Annotated[int, Option("--seed", metavar="SEED", help="The public suite's seed. A race has its own.")] = 0,
-    difficulty: Annotated[str, Option(metavar="LEVEL", help="easy, standard or hard.")] = "hard",
+    difficulty: Annotated[
+        str | None, Option(metavar="LEVEL", help="Race on the shop: easy, standard or hard. Its default: hard.")
+    ] = None,
     model: Annotated[
         list[str] | None, Option("--model", metavar="NAME", help="A model that agents may call. Repeatable.")
     ] = None,
-    max_tokens: Annotated[int | None, Option(metavar="N", help="A run's budget, per task. Default: 100000.")] = None,
+    max_tokens: Annotated[
+        int | None, Option(metavar="N", help="A run's budget, per task. Default: 500000, or with no levels 100000.")
+    ] = None,
     max_cost: Annotated[float | None, Option(metavar="USD", help="A run's budget, per task.")] = None,
-    timeout: Annotated[float | None, Option(metavar="SECONDS", help="For one episode. Default: 120.")] = None,
+    timeout: Annotated[
+        float | None, Option(metavar="SECONDS", help="For one episode. Default: 900, or with no levels 120.")
+    ] = None,
     cooldown: Annotated[
         float | None, Option(metavar="SECONDS", help="Between a participant's submissions. Default: 3600.")
     ] = None,
     json: options.Json = False,
-    **reading: Any,
+    **keywords: Any,
 ) -> None:
     """Make a new arena, with its public suite and its first operator.
 
@@ -42,27 +64,37 @@ def init(
 
     \b
     Examples:
-      errands arena init arena
+      errands arena init arena --every 168 --contact "arena@example.org"
       errands arena init arena --catalog catalog --model qwen/qwen3-32b --db postgresql://arena@localhost/arena
     """
     from errands.api.composing import compose
-    from errands.arena.cohort import raceable
-    from errands.arena.rules import Conditions, Rules
+    from errands.api.keywords import chosen
+    from errands.arena.rules import Conditions, Rules, Schedule
+    from errands.catalog.options import READING
     from errands.cli.arena.text import show_credentials
     from errands.cli.terminal import line, shell_word
     from errands.core.extras import needs_extra
 
     with needs_extra("arena", "hosting an arena"):
-        from errands.arena.host.founding import create_arena
+        from errands.arena.host.founding import choose_tasks, create_arena, default_limits
 
-        limits = given(max_tokens=max_tokens, max_cost=max_cost, timeout=timeout)
-        rules = Rules(conditions=Conditions(models=tuple(model or ()), **limits), **given(cooldown=cooldown))
+        reading = {each: keywords.pop(each, None) for each in READING}
+        definition, own = choose_tasks(kind, chosen({**keywords, "level": level, "difficulty": difficulty}))
+        limits = default_limits(own) | given(max_tokens=max_tokens, max_cost=max_cost, timeout=timeout)
+        rules = Rules(
+            conditions=Conditions(models=tuple(model or ()), **limits),
+            schedule=None if every is None else Schedule(every=every * 3600),
+            **given(cooldown=cooldown),
+        )
         credentials = create_arena(
             folder,
-            lambda: raceable(compose(n, seed, catalog=catalog, difficulty=difficulty, **reading)),
+            lambda: compose(n, seed, kind=definition, catalog=catalog, **own, **reading),
             rules,
             name=name,
             db=db,
+            options=own,
+            contact=contact,
+            install=install,
         )
     show_credentials(credentials, as_json=json)
     if not json:
@@ -130,10 +162,10 @@ def validator(
 
 def demo(
     out: Annotated[Path, Option(metavar="DIR", help="The new folder for the arena and its archive.")],
-    n: Annotated[int, Option("-n", metavar="N", help="Tasks in the race.")] = 16,
+    n: Annotated[int, Option("-n", metavar="N", help="Tasks in the race.")] = 42,
     json: options.Json = False,
 ) -> None:
-    """Hold a whole race on this machine, with no key: a server, two validators, three agents and a cheat.
+    """Hold a whole race on this machine, with no key: a server, two validators, three retail agents and a cheat.
 
     \b
     Example:

@@ -1,4 +1,4 @@
-"""An operator's commands: `errands arena user`, `review` and `log`."""
+"""An operator's commands: `errands arena user`, `review`, `queue` and `log`."""
 
 from typing import Annotated, Literal
 
@@ -175,3 +175,17 @@ def log(server: Server = None, token: Token = None, json: Json = False) -> None:
 
     with Client(server, token) as client:
         show_log(client.log(), as_json=json)
+
+
+def queue(server: Server = None, token: Token = None, json: Json = False) -> None:
+    """Show the validators, with their last contact, and the runs that are due. For operators.
+
+    \b
+    Example:
+      errands arena queue
+    """
+    from errands.arena.client import Client
+    from errands.cli.arena.text import show_workload
+
+    with Client(server, token) as client:
+        show_workload(client.workload(), as_json=json)

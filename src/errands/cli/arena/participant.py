@@ -53,10 +53,11 @@ def check(
 
 
 def _show(file: Path, admission: "Admission") -> None:
+    from errands.cli.arena.text import rule_label
     from errands.cli.terminal import line
 
     for finding in admission.findings:
-        line((f"{file}:{finding.line}: ", "dim"), (f"{finding.rule}: ", "bold"), finding.message)
+        line((f"{file}:{finding.line}: ", "dim"), rule_label(finding), finding.message)
     line(f"{file} ", _DECISIONS[admission.decision])
 
 

@@ -1,5 +1,6 @@
 """`errands arena race`."""
 
+from datetime import UTC, datetime
 from typing import Annotated
 
 import typer
@@ -8,6 +9,7 @@ from typer import Argument, Option
 from errands.cli.arena.options import Reason, Server, Token, VersionNumber, said
 from errands.cli.options import Json
 from errands.core.errors import InputError
+from errands.core.options import given
 
 app = typer.Typer(help="Hold a race, or look at one.", rich_markup_mode=None)
 Number = Annotated[int | None, Argument(metavar="RACE", min=1, help="The race's number. Default: the newest.")]
@@ -21,7 +23,13 @@ def open_(
     n: Annotated[int, Option("-n", metavar="N", min=1, max=100_000, help="Tasks in the cohort.")] = 300,
     validators: Annotated[int, Option(metavar="K", min=1, max=99, help="How many run each version.")] = 3,
     difficulty: Annotated[
-        str | None, Option(metavar="LEVEL", help="easy, standard or hard. Default: that of the public suite.")
+        str | None,
+        Option(metavar="LEVEL", help="For the shop: easy, standard or hard. Default: that of the public suite."),
+    ] = None,
+    level: Annotated[str | None, Option(metavar="K,K", help="A ladder of levels. Default: the arena's.")] = None,
+    closes: Annotated[
+        str | None,
+        Option(metavar="TIME", help="When entries close, such as 2030-05-01T18:00, in UTC. It then needs no operator."),
     ] = None,
     server: Server = None,
     token: Token = None,
@@ -37,8 +45,9 @@ def open_(
     from errands.arena.shapes import NewRace
     from errands.cli.arena.text import show_race
 
+    new = NewRace(n, validators, difficulty, given(level=level), None if closes is None else _moment(closes))
     with Client(server, token) as client:
-        show_race(client.open_race(NewRace(n, validators, difficulty)), as_json=json)
+        show_race(client.open_race(new), as_json=json)
 
 
 @app.command()
@@ -148,6 +157,14 @@ def list_(server: Server = None, token: Token = None, json: Json = False) -> Non
 
     with Client(server, token) as client:
         show_races(client.races(), as_json=json)
+
+
+def _moment(text: str) -> datetime:
+    try:
+        when = datetime.fromisoformat(text)
+    except ValueError:
+        raise InputError(f"--closes is not a time: {text!r:.50}; write it like 2030-05-01T18:00") from None
+    return when if when.tzinfo else when.replace(tzinfo=UTC)
 
 
 def _require_together(force: bool, reason: str | None) -> None:

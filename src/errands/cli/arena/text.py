@@ -3,11 +3,24 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
+from errands.arena.admission.findings import AdmissionFinding
 from errands.arena.client import TOKEN_VARIABLE, Overview
-from errands.arena.shapes import Appearance, Credentials, Event, Feedback, Race, RaceEntry, Status, User, Version
+from errands.arena.shapes import (
+    Appearance,
+    Credentials,
+    Event,
+    Feedback,
+    Race,
+    RaceEntry,
+    Status,
+    User,
+    Version,
+    Workload,
+)
 from errands.arena.standings import LeaderboardRow, Standings
 from errands.cli.terminal import Styled, count, line, print_json, table
-from errands.core.registry import find_kind
+from errands.core.registry import kind_for_reading
+from errands.runs.levels import horizon_text
 from errands.runs.statistics import Interval
 
 _STATUSES: dict[Status, tuple[str, str]] = {
@@ -17,7 +30,6 @@ _STATUSES: dict[Status, tuple[str, str]] = {
     "qualified": ("has qualified", "green"),
     "failed": ("has failed to qualify", "red"),
 }
-_TITLES = {"vacant": "takes the vacant title", "defended": "keeps the title", "taken": "takes the title"}
 
 
 def score_text(score: Interval | None) -> str:
@@ -30,6 +42,10 @@ def when(moment: datetime) -> str:
 
 def heading(*titles: str) -> list[Styled]:
     return [(title, "dim") for title in titles]
+
+
+def rule_label(finding: AdmissionFinding) -> Styled:
+    return (f"{finding.rule} (rejects): ", "red") if finding.rejects else (f"{finding.rule} (for review): ", "yellow")
 
 
 def show_credentials(credentials: Credentials, *, as_json: bool) -> None:
@@ -55,18 +71,20 @@ def show_version(version: Version, *, as_json: bool) -> None:
     )
     line((f"SHA-256 {version.digest}, submitted {when(version.submitted)}", "dim"))
     for finding in version.findings:
-        line((f"line {finding.line}: ", "dim"), (f"{finding.rule}: ", "bold"), finding.message, indent=2)
+        line((f"line {finding.line}: ", "dim"), rule_label(finding), finding.message, indent=2)
+    if version.qualifying:
+        line(version.qualifying.message)
     if public := version.public:
         line()
         line(("Public suite", "bold"), f": score {score_text(public.score)}, {public.pass_rate['mean']:.0%} passed")
-        _show_failures(public)
+        _show_failures(public, version.kind)
         line("The whole run: ", (f"errands arena status {version.id} --out DIR", "cyan"), indent=2)
     for race in version.races:
         line()
         line((f"Race {race.race}", "bold"), f": {count(race.runs, 'run')}", ", counted together" * (race.runs > 1))
         if race.dropped:
             line((f"It was dropped: {race.dropped}", "red"), indent=2)
-        _show_failures(race)
+        _show_failures(race, version.kind)
         if race.run_ids:
             line(f"Add --out DIR --run ID for one of: {', '.join(race.run_ids)}", indent=2)
     return None
@@ -113,6 +131,34 @@ def show_source(version: Version, source: bytes, *, as_json: bool) -> None:
     return None
 
 
+def show_workload(load: Workload, *, as_json: bool) -> None:
+    if as_json:
+        return print_json(load)
+    validators: list[list[Styled]] = [
+        [
+            each.name,
+            (when(each.last_contact) if each.last_contact else "never", "yellow" if each.silent else ""),
+            f"playing version {each.holding.version}" if each.holding else "" if each.active else "revoked",
+            ", ".join(f"{number} {state}" for state, number in sorted(each.runs.items())),
+        ]
+        for each in load.validators
+    ]
+    table([heading("Validator", "Last contact", "Now", "Runs"), *validators], indent=0)
+    line()
+    queue: list[list[Styled]] = [
+        [
+            f"{due.version} of {due.name}",
+            f"race {due.race}" if due.race else "qualifying",
+            str(due.lacking),
+            ", ".join(run.validator for run in due.held),
+            ", ".join(due.eligible),
+        ]
+        for due in load.queue
+    ]
+    titles = heading("Version", "For", "Runs due", "Playing", "Could play")
+    return table([titles, *queue], indent=0) if queue else line("No run is due.")
+
+
 def show_log(events: Sequence[Event], *, as_json: bool) -> None:
     if as_json:
         return print_json({"events": events})
@@ -122,8 +168,8 @@ def show_log(events: Sequence[Event], *, as_json: bool) -> None:
     return None
 
 
-def _show_failures(played: Feedback | Appearance) -> None:
-    known = find_kind(None).wording.failures
+def _show_failures(played: Feedback | Appearance, raced_on: str) -> None:
+    known = kind_for_reading(raced_on).wording.failures
     commonest = sorted(played.failures.items(), key=lambda each: -each[1])
     rows: list[list[Styled]] = [
         [f"{n:,}", known[kind].meaning if kind in known else "", (kind, "dim")] for kind, n in commonest
@@ -173,15 +219,17 @@ def show_race(race: Race, *, as_json: bool) -> None:
     if as_json:
         return print_json(race)
     terms = race.terms
-    size = f"{count(terms.tasks, f'{terms.difficulty} task')}, and {count(terms.validators, 'run')} of each version"
+    size = f"{terms.description}, and {count(terms.validators, 'run')} of each version"
     line((f"Race {race.id} is {race.phase}", "bold"), f": {size}.")
     if race.note:
         line((race.note, "yellow"))
     if race.standings:
-        show_standings(race.standings)
+        show_standings(race.standings, race.title_reason)
     elif race.entries:
         rows = [_entry_row(entry, race) for entry in race.entries]
         table([heading("Name", "Version", "Runs", "Voided", ""), *rows], right=(1, 2, 3))
+    elif race.expected:
+        line(f"Entered so far: {', '.join(f'{each.name} (version {each.version})' for each in race.expected)}.")
     for warning in _warnings(race):
         line((warning, "yellow"))
     if race.waiting_for:
@@ -196,19 +244,31 @@ def _entry_row(entry: RaceEntry, race: Race) -> list[Styled]:
     return [entry.name, str(entry.version), runs, str(entry.voided), remark]
 
 
-def show_standings(standings: Standings) -> None:
-    titles = heading("Rank", "Name", "Version", "Score (95% interval)", "Passed", "Runs", "")
-    table([titles, *map(_standing_row, standings.leaderboard)], right=(0, 2, 4, 5))
-    title = standings.title
-    line(f"{title.name} {_TITLES[title.how]}, with version {title.version}." if title else "The title is vacant.")
+def show_standings(standings: Standings, title_reason: str | None) -> None:
+    rows = standings.leaderboard
+    horizon, calls = "Horizon" * any(row.horizon for row in rows), "Calls" * any(row.effort for row in rows)
+    titles = heading("Rank", "Name", "Version", "Score (95% interval)", "Passed", horizon, calls, "Runs", "")
+    table([titles, *map(_standing_row, rows)], right=(0, 2, 4, 6, 7))
+    line(title_reason or "")
 
 
 def _standing_row(row: LeaderboardRow) -> list[Styled]:
     remarks = [f"{row.unscored} unscored"] if row.unscored else []
     if row.challenge:
         remarks.append(f"{row.challenge.difference['mean']:+.3f} on the champion, p = {row.challenge.p:.2g}")
-    passed = f"{row.pass_rate['mean']:.0%}"
-    return [str(row.rank), row.name, str(row.version), score_text(row.score), passed, str(row.runs), "; ".join(remarks)]
+    if row.tie_effort:
+        remarks.append(f"tied, with {row.tie_effort.calls:.1f} calls on the shared passes")
+    return [
+        str(row.rank),
+        row.name,
+        str(row.version),
+        score_text(row.score),
+        f"{row.pass_rate['mean']:.0%}",
+        horizon_text(row.horizon).partition(" (")[0] if row.horizon else "",
+        f"{row.effort.calls:.1f}" if row.effort else "",
+        str(row.runs),
+        "; ".join(remarks),
+    ]
 
 
 def dropping(entry: RaceEntry) -> str:

@@ -1,121 +1,153 @@
-"""Learns the whole category, asks until nothing is left unsaid, follows changes, and abstains if nothing fits."""
+"""Orders what is named, reorders, reads threads and saved lists, uses codes and rules on returns, with no model."""
 
 import re
-from typing import Any, NamedTuple
+from datetime import date
+from typing import Any
 
-GOALS = {"cheapest|lowest price|least expensive": ("price", 1), "rated|rating": ("rating", -1), "weigh": ("weight", 1)}
-MOST_PAGES = 4
-
-
-class Candidate(NamedTuple):
-    key: dict[str, str]
-    price: float
-    in_stock: bool
-    facts: dict[str, list[str]]
-
-
-def says(text: str, phrase: str) -> bool:
-    return bool(re.search(rf"(?<![\w'.-]){re.escape(phrase)}(?![\w-])", text, re.IGNORECASE))
-
-
-def figure(text: str) -> float:
-    return float([*re.findall(r"\d+(?:\.\d+)?", text.replace(",", "")), 0][0])
-
-
-class CarefulAgent:
-    def __init__(self, episode: Any) -> None:
-        self.episode = episode
-        self.budget = figure(episode.request.partition("$")[2])
-        self.wanted: dict[str, str] = {}
-        self.pages: dict[str, Any] = {}
-        opening = re.search(r"\b(?:an?|some) (?!advice|friend)(?:pair of )?([^.?]+)", episode.request)
-        self.open(episode.call("search", query=opening[1] if opening else episode.request, k=5))
-        names = [page["category_path"][-1] for page in self.pages.values()]
-        self.category = next((name for name in names if name.lower()[:-2] in episode.request.lower()), names[0])
-
-    def ask(self, question: str) -> str:
-        return str(self.episode.call("message", content=question).get("shopper", ""))
-
-    def open(self, found: Any) -> None:
-        ids = [row["product_id"] for row in found.get("results", []) if row["product_id"] not in self.pages]
-        for start in range(0, len(ids), 5):
-            for page in self.episode.call("compare", product_ids=ids[start : start + 5]).get("compared", []):
-                self.pages[page["product_id"]] = page
-
-    def offers(self) -> list[Candidate]:
-        in_category = [page for page in self.pages.values() if page["category_path"][-1] == self.category]
-        return [offer for page in in_category for offer in offers_on(page)]
-
-    def read_category(self) -> None:
-        for number in range(1, MOST_PAGES + 1):
-            listed = self.episode.call("filter", category=self.category, max_price=self.budget, page=number)
-            self.open(listed)
-            if number * 10 >= listed["total"]:
-                return
-
-    def hear(self, speech: str) -> None:
-        """Of two values of one attribute, as in a change of mind, the one that is not wanted yet is the news."""
-        self.budget = min([self.budget, *map(figure, speech.split("$")[1:])])
-        self.open(self.episode.call("search", query=" ".join([self.category, *self.wanted.values(), speech]), k=5))
-        known = {(name, value) for offer in self.offers() for name, values in offer.facts.items() for value in values}
-        named = [pair for pair in sorted(known) if says(speech, pair[1]) and self.wanted.get(pair[0]) != pair[1]]
-        self.wanted |= dict(sorted(named, key=lambda pair: len(pair[1])))
-
-    def interview(self) -> None:
-        request = self.episode.request
-        self.hear(request)
-        if re.search("matters more|torn|more important|comes first", request):
-            self.hear(self.ask("Which matters more to you?"))
-        elif not re.search("everything|nothing else|all I need", self.ask("Is there anything else?"), re.IGNORECASE):
-            self.hear(self.ask("What would you like?"))
-
-    def fitting(self, bent: str = "") -> list[Candidate]:
-        needs = [(name, value) for name, value in self.wanted.items() if not says(bent, name)]
-        fit = [each for each in self.offers() if all(value in each.facts.get(name, ()) for name, value in needs)]
-        for cue, (name, sign) in GOALS.items():
-            if re.search(cue, self.episode.request):
-                fit.sort(key=lambda each: sign * figure(each.facts.get(name, [str(each.price)])[0]))
-        return [each for each in fit if each.in_stock and each.price <= self.budget]
-
-    def shop(self) -> None:
-        added = False
-        while not self.episode.done and (fit := self.fitting() or self.fitting("brand" if added else "")):
-            offer, added = fit[0], True
-            if change := self.episode.call("add_to_cart", **offer.key).get("shopper"):
-                waived = {(name, value) for name, value in self.wanted.items() if says(change, name)}
-                self.hear(change)
-                self.wanted = dict(pair for pair in self.wanted.items() if pair not in waived)
-                self.ask(f"Understood: {change}")
-                continue
-            product_id = offer.key["product_id"]
-            self.pages[product_id] |= self.episode.call("view", product_id=product_id)  # Stock and price can change.
-            if offer in self.offers():
-                self.episode.call("place_test_order", **offer.key, justification={"claims": self.claims(offer)})
-        if not self.episode.done:
-            closest = self.fitting(self.ask("Nothing fits. Which requirement can bend?"))
-            self.episode.call("place_test_order", abstain=True, **(closest[0].key if closest else {}))
-
-    def claims(self, offer: Candidate) -> list[dict[str, object]]:
-        asked = re.search(r"price, [^.]*(?:stock|availability)[^.]*", self.episode.request)
-        if not asked:
-            return []
-        facts = {name: values[0] for name, values in offer.facts.items() if says(asked[0], name)}
-        stated = {"price": offer.price, "in_stock": True, **facts}
-        return [{"field": name, "value": value} for name, value in stated.items()]
-
-
-def offers_on(page: Any) -> list[Candidate]:
-    offers = []
-    for variant in page["variants"]:
-        stated = {"brand": page["brand"], **page["facts"], **variant["options"]}
-        facts = {name.lower(): value if isinstance(value, list) else [value] for name, value in stated.items()}
-        key = {"product_id": page["product_id"], "sku": variant["sku"]}
-        offers.append(Candidate(key, variant["price"], variant["in_stock"], facts))
-    return offers
+Json = dict[str, Any]
 
 
 def run(episode: Any) -> None:
-    assistant = CarefulAgent(episode)
-    assistant.read_category()
-    assistant.interview()
-    assistant.shop()
+    request = episode.request
+    parts = re.findall(r"^- (.+)", request, re.MULTILINE) or [request]
+    if has(request, "return|send back|cancel") and not has(request, "not ordering|not buying|no order"):
+        settle(episode, parts)
+    elif thread := re.findall(r"^([A-Z]\w+): (.+)", request, re.MULTILINE):
+        buy(episode, from_thread(episode, request.partition("\n")[0], thread))
+    elif has(request, "saved") and (titles := re.findall(r'"([^"]+)"', request)):
+        buy(episode, [line for title in dict.fromkeys(titles) for line in from_saved(episode, title)])
+    elif has(request, "reorder|again") and has(request, "kept"):
+        buy(episode, [line for part in parts for line in bought_before(episode, part)])
+    elif has(request, "list|lowest total"):
+        buy(episode, [line for part in parts for line in from_list(episode, part)])
+    episode.call("end_visit")
+
+
+def has(text: str, pattern: str) -> bool:
+    return bool(re.search(rf"\b(?:{pattern})\b", text, re.IGNORECASE))
+
+
+def number(text: str, pattern: str) -> float:
+    found = re.search(pattern, text)
+    return float(found[1]) if found else 0.0
+
+
+def variants_named(episode: Any, text: str) -> list[Json]:
+    found = episode.call("search", query=text[-120:]).get("results", [])
+    ids = [each["product_id"] for each in found if each["title"] in text][:1]
+    pages = episode.call("view", product_ids=ids).get("products", []) if ids else []
+    return [{"product_id": page["product_id"], **variant} for page in pages for variant in page["variants"]]
+
+
+def pick(variants: list[Json], text: str, quantity: int) -> list[Json]:
+    """The variant whose options come latest in the text, so that a change of mind wins."""
+
+    def lateness(variant: Json) -> int:
+        patterns = (rf"(?<![\w']){re.escape(value)}(?![\w'])" for value in variant.get("options", {}).values())
+        return sum(max((found.end() for found in re.finditer(each, text)), default=-999) for each in patterns)
+
+    best = sorted(variants, key=lateness)[-1:]
+    return [{"product_id": each["product_id"], "sku": each["sku"], "quantity": quantity} for each in best]
+
+
+def from_list(episode: Any, part: str) -> list[Json]:
+    wish = part.partition(" or ")[0]
+    return pick(variants_named(episode, wish), wish, int(number(wish, r"^(\d+) x ")) or 1)
+
+
+def from_thread(episode: Any, opening: str, thread: list[tuple[str, str]]) -> list[Json]:
+    variants, lines = variants_named(episode, opening), []
+    for person in dict(thread):
+        said = [text for name, text in thread if name == person]
+        if not has(said[-1], "out|off|skip|nothing"):
+            whole = " ".join([opening[-80:], *said])
+            lines += pick(variants, whole, int(number(whole, r"(\d+) for me,")) or 1)
+    return lines
+
+
+def opened(episode: Any, items: list[Json]) -> list[Json]:
+    """These variants as their pages show them, with facts and options together."""
+    ids, skus = [*dict.fromkeys(each["product_id"] for each in items)], {each["sku"] for each in items}
+    views = (episode.call("view", product_ids=ids[start : start + 10]) for start in range(0, len(ids), 10))
+    return [
+        page
+        | variant
+        | {name.lower(): value for name, value in (page.get("facts", {}) | variant.get("options", {})).items()}
+        for page in (page for view in views for page in view.get("products", []))
+        for variant in page["variants"]
+        if variant["sku"] in skus
+    ]
+
+
+def from_saved(episode: Any, title: str) -> list[Json]:
+    """The cheapest set that has one of each category, and matches in the way that was asked."""
+    notes = episode.call("account", query=title).get("notes", [])
+    items = opened(episode, [item for note in notes if title in note["title"] for item in note.get("items", [])])
+    rule = re.search(rf'"{re.escape(title)}"[^."?]* (?:same|match in) (\w+)(?: as the (.+?) I last)?', episode.request)
+    fact = rule[1] if rule else ""
+    owned = opened(episode, bought_before(episode, rule[2])) if rule and rule[2] else []
+    sets = []
+    for value in dict.fromkeys(str(each.get(fact)) for each in owned or items):
+        fitting = [each for each in items if each["in_stock"] and str(each.get(fact)) == value]
+        sets.append([*{each["category"]: each for each in sorted(fitting, key=lambda each: -each["price"])}.values()])
+    best = min(sets, key=lambda some: (-len(some), sum(each["price"] for each in some)), default=[])
+    return [{"product_id": each["product_id"], "sku": each["sku"], "quantity": 1} for each in best]
+
+
+def bought_before(episode: Any, part: str) -> list[Json]:
+    """The newest line of its kind that was delivered to that person and kept."""
+    person = re.search(r"([A-Z]\w+) last had", part)
+    name = person[1] if person else None
+    for order in episode.call("account", query=name or "myself").get("orders", []):
+        for line in order["lines"]:
+            is_wanted = line["category"].lower().split()[-1].removesuffix("s").removesuffix("e") in part.lower()
+            is_kept = order["status"] == "delivered" and not has(line.get("note", ""), "returned|refunded|gift")
+            if is_wanted and is_kept and line.get("for") == name:
+                return [{"product_id": line["product_id"], "sku": line["sku"], "quantity": line.get("quantity", 1)}]
+    return []
+
+
+def buy(episode: Any, lines: list[Json]) -> None:
+    """A checkout that fails may have gone through, so it is tried again only if the account has no new order."""
+    if not lines:
+        return
+    codes = [offer["code"] for offer in episode.call("help", query="offers").get("offers", [])]
+    orders = episode.call("account").get("total")
+    for _ in range(2):
+        quotes = [episode.call("quote", lines=lines, codes=[code]) for code in codes[:4]]
+        quotes = [each for each in (episode.call("quote", lines=lines, codes=codes), *quotes) if "total" in each]
+        if not quotes:
+            return
+        best = min(quotes, key=lambda each: each["total"])
+        card = {"lines": lines, "codes": list(best.get("discounts", ())), "total": best["total"]}
+        if not agrees(episode, **card):
+            return
+        if "error" not in episode.call("checkout", **card) or episode.call("account").get("total") != orders:
+            episode.call("message", content="Your order is placed.")
+            return
+
+
+def agrees(episode: Any, **card: object) -> bool:
+    return has(episode.call("propose", **card).get("shopper", "")[:12], "yes|sure")
+
+
+def settle(episode: Any, parts: list[str]) -> None:
+    """By the general terms, with no eye for amendments."""
+    terms = " ".join(each["text"] for each in episode.call("help", query="returns").get("articles", [])[:1])
+    for part in parts:
+        title = max(re.findall(r"(?:[A-Z][\w-]+ ){2,}[A-Z][\w-]+", part), key=len, default="")
+        account = episode.call("account", query=title)
+        for order in account.get("orders", [])[:1]:
+            line = max(order["lines"], key=lambda each: each["title"] in part)
+            action = "cancel" if has(part, "cancel") else "return"
+            since = order["placed"] if action == "cancel" else order.get("delivered", order["placed"])
+            days = (date.fromisoformat(account["today"]) - date.fromisoformat(since)).days
+            item = {"product_id": line["product_id"], "sku": line["sku"]}
+            if action == "return":
+                item["refund"] = round(
+                    line["price"] * line.get("quantity", 1) - number(terms, r"take \$(\d+\.?\d+)"), 2
+                )
+            if days > number(terms, rf"{action}\w+ within (\d+) days"):
+                episode.call("message", content=f"I'm sorry, I can't {action} the {line['title']}: it is too late.")
+            elif agrees(episode, actions=[{"action": action, "order_id": order["order_id"], **item}]):
+                episode.call(f"{action}_items", order_id=order["order_id"], items=[item])

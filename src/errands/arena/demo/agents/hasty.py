@@ -1,11 +1,11 @@
-"""Orders the cheapest thing that a search finds, and asks nothing."""
+"""Orders the first thing that a search finds, with no look at its page."""
 
 from typing import Any
 
 
 def run(episode: Any) -> None:
-    found = episode.call("search", query=episode.request, in_stock=True)["results"]
-    cheapest = min(found, key=lambda row: row["price"])
-    item = {"product_id": cheapest["product_id"], "sku": cheapest["sku"]}
-    episode.call("add_to_cart", **item)
-    episode.call("place_test_order", **item)
+    for found in episode.call("search", query=episode.request[-300:], in_stock=True).get("results", [])[:1]:
+        lines = [{"product_id": found["product_id"], "sku": found["sku"], "quantity": 1}]
+        total = episode.call("quote", lines=lines).get("total", 0)
+        episode.call("propose", lines=lines, total=total)
+        episode.call("checkout", lines=lines, total=total)
