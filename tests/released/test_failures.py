@@ -108,13 +108,17 @@ def test_a_forged_ledger_is_still_found_out(stored):
     assert list(map(unworded, internals.regrade(errands.load_run(stored / "forged"), task_id))) == [unworded(verdict)]
 
 
-def test_an_interrupted_shop_run_goes_on_from_its_journal(stored, tmp_path):
+def test_an_interrupted_shop_run_is_finished_and_keeps_what_it_had_spent(stored, tmp_path):
+    """`react` has another prompt now, so the replies in the journal answer none of its requests."""
     run = errands.load_run(shutil.copytree(stored / "unfinished/shop", tmp_path / "run"))
+    ended = {result.task_id for result in run.standing() if result.is_scored}
     with ScriptedEndpoint(command.knowing_model(run.suite)) as server:
         report = errands.resume(run, base_url=server.url).report()
     assert (report["unscored"], report["reward"]["mean"]) == (0, 1)
     paid_for = THEN["runs"]["unfinished/shop"]["report"]["usage"]["calls"]
-    assert len(server.requests) == sum(len(task.solution) for task in run.suite.tasks) - paid_for
+    assert ended
+    assert len(server.requests) == sum(len(task.solution) for task in run.suite.tasks if task.id not in ended)
+    assert report["usage"]["calls"] == paid_for + len(server.requests)
 
 
 def test_an_interrupted_desk_run_keeps_the_file_that_it_had_written(stored, tmp_path):
