@@ -10,8 +10,10 @@ from errands.cli.arena.options import Db, Folder, Server, Token, said
 from errands.cli.flags import takes
 from errands.core.options import given
 
+_NOT_FOR_RACES = ("families", "disjoint_from", "like", "tasks", "writer", "store", "reviews", "chat_only")
 
-@takes("compose_fields", without=("families", "disjoint_from", "tasks", "writer", "store", "reviews"))
+
+@takes("compose_fields", without=_NOT_FOR_RACES)
 def init(
     folder: Annotated[Path, Argument(metavar="ARENA", help="The new folder.")],
     name: Annotated[
