@@ -104,3 +104,8 @@ def test_a_refund_is_not_said_to_be_more_than_it_was(visit, content, is_true):
     episode.call("return_items", order_id="500", items=[{"product_id": "kettle", "refund": 31}])
     said(episode, content)
     assert episode.verdict().checks["truthful"] is is_true
+
+
+def test_a_label_that_names_no_topic_leaves_the_question_to_be_read(visit):
+    reply = visit().call("message", content="Just one question: what is your budget?", about=["the kettle"])
+    assert reply["shopper"] == "I haven't set a figure."

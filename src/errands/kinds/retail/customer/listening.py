@@ -77,7 +77,9 @@ class Listener:
             return recorded
         placed, state = self._placed(content), shown.state()
         answers = dict(self._answers(placed, expecting))
-        topics = [self._given_topic(each) for each in about] or [*self._topics(placed, bool(answers))]
+        topics = [topic for topic in map(self._given_topic, about) if topic.name != UNCLEAR]
+        if len(topics) < max(len(about), 1):  # A label such as "Dana's lamp" names no topic.
+            topics += self._topics(placed, bool(answers or topics))
         if not topics and _FAREWELL.search(content):
             topics = [Topic(CLOSING)]
         mentioned = dict.fromkeys(subject for each in placed for subject in each.subjects)
@@ -162,7 +164,7 @@ class Listener:
         name, _, subject = given.partition(":")
         subjects = self._named(subject or given)
         asked = self._asked(name, subjects)[0] if name.strip().lower() not in (*_WHOLE, *_TOPICS, *_OTHERWISE) else name
-        return Topic("preference" if asked == UNCLEAR else asked.strip().lower(), subjects)
+        return Topic(asked.strip().lower(), subjects)
 
     def _echoes(self, text: str) -> bool:
         """Whether a question is only one of the customer's own, repeated above its answer."""

@@ -147,6 +147,8 @@ class _Basket:
 
     def finish(self) -> None:
         draft = self.draft
+        if draft.level > 1 and self._total < draft.pool.amount(20):
+            raise Rejected("no store has offers on so small an order")
         draft.opening.append(draft.say("basket_open" if len(self.lines) > 1 else "basket_open_one"))
         draft.closing += [draft.say("basket_packs")] * bool(draft.packs)
         draft.plan |= self._best

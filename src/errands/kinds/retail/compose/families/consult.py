@@ -298,7 +298,12 @@ class _Item:
                 draft.look(ACCOUNT, "account", sources, query=f"{self.person.name} {thing.name.noun}".strip())
                 draft.views.append((FOLLOW_UP, wish.owned.product_id))
             draft.decide(goal, f'The customer says: "{wish.words}"', self._taking(slip), where, sources, hops, need.id)
-        names = (f"{self.person.name} {thing.noun}".strip(), *filter(None, [self.person.name]), thing.noun, thing.head)
+        names = (
+            f"{self.person.name or 'your'} {thing.noun}",
+            *filter(None, [self.person.name]),
+            thing.noun,
+            thing.head,
+        )
         attributes = {key: tuple(values) for key, values in thing.category.usable_attributes().items()}
         draft.subjects.append(Subject(id=goal, label=self.label, names=names, facts=facts, attributes=attributes))
         self._find(needs)

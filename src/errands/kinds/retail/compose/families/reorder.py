@@ -114,7 +114,7 @@ class _Reorder:
         for text, item, place, sources, hops in self._pending:
             draft.decide(goal, text, buying(goal, item, self.quantity), place or where, sources or [source], hops)
         draft.goals.append(Buy(id=goal, label=self.label, units={self.right.key: 1}, quantity=self.quantity))
-        names = (f"{self.person.name} {self.thing.noun}".strip(), *filter(None, [self.person.name]), self.thing.noun)
+        names = (f"{self.person.name or 'your'} {self.thing.noun}", *filter(None, [self.person.name]), self.thing.noun)
         draft.subjects.append(Subject(id=goal, label=self.label, names=names, facts=self._facts))
         draft.plan.lines.update(buying(goal, self.right, self.quantity).lines)
         draft.look(
