@@ -19,6 +19,7 @@ from errands.core.episode import Episode
 from errands.core.errors import InputError
 from errands.core.kind import Kind
 from errands.core.ledger import Entry, Ledger
+from errands.core.pickling import pack_suite
 from errands.core.storage import PathLike, new_folder, parse, read_lines, read_manifest, write_file, writing
 from errands.core.task import Task
 from errands.core.text import defused
@@ -78,6 +79,15 @@ class Suite(Generic[T]):
 
     def __repr__(self) -> str:
         return f"<{self.kind} suite {self.digest[:12]}: {len(self.tasks)} tasks>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return pack_suite(self)
+
+    def __copy__(self) -> Self:
+        """Without this, a copy would be made by way of a pickle."""
+        suite = object.__new__(type(self))
+        vars(suite).update(vars(self))
+        return suite
 
     @cached_property
     def digest(self) -> str:

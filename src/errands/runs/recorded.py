@@ -62,6 +62,9 @@ class RecordedSuite(Suite):
         self.folder, self.digest, self._description = folder, manifest.digest, manifest.description
         self.records = {record.id: record for record in records}
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return load_recorded, (self.folder.resolve(),)
+
     @property
     def description(self) -> str:
         return self._description
