@@ -84,9 +84,7 @@ class Episode:
         text = str(text or "").rpartition("</think>")[2].strip()  # Some models reason in their reply.
         if tool is None or self.done or not text:
             return None
-        rest = self.call(tool.name, **{tool.parameters["required"][0]: text})
-        answer = str(rest.pop(str(tool.answer), ""))
-        return f"{answer}\n\n{encode(rest).decode()}".lstrip() if rest or not answer else answer
+        return tool.user_turn(self.call(tool.name, **{tool.parameters["required"][0]: text}))
 
     def read_call(self, name: object, arguments: object) -> Call:
         """A call for `send`, from arguments in any form, within this episode's limits."""

@@ -88,6 +88,12 @@ class Kind:
     regrader: Any = None  # From an imported task's id and document, a function from a ledger to its possible verdicts.
     default_agent: str | None = None  # If not `react` with a model, and `baseline` without.
 
+    # For training
+    level_option = "level"  # The option that says how hard a task is.
+    levels: ClassVar[tuple[int | str, ...]] = ()  # The values of it that `level="auto"` chooses among, easiest first.
+    stream_batch: int | None = None  # How many tasks a stream composes at a time, if not a suite of the default size.
+    exports_dialogue = True  # A chat export has what is said to the person as plain replies, and not as tool calls.
+
     # What it changes in the layers above. Each is a subclass of the class named, or None for that class itself.
     suite_type: Any = None  # core.suite.Suite
     harness: Any = None  # agents.harness.conversation.ConversationWorkflow

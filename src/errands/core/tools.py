@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_typ
 
 import msgspec
 
-from errands.core.codec import JsonObject, decode
+from errands.core.codec import JsonObject, decode, encode
 from errands.core.errors import InputError, ToolError
 
 
@@ -35,6 +35,12 @@ class Tool(msgspec.Struct, frozen=True):
             parameters = parameters | {"properties": shown}
         function = {"name": self.name, "description": self.description, "parameters": parameters}
         return {"type": "function", "function": function}
+
+    def user_turn(self, observation: JsonObject) -> str:
+        """What follows a plain reply: the person's answer, and then as JSON whatever else the call brought."""
+        rest = dict(observation)
+        answer = str(rest.pop(str(self.answer), ""))
+        return f"{answer}\n\n{encode(rest).decode()}".lstrip() if rest or not answer else answer
 
     def check(self, args: JsonObject) -> JsonObject:
         """The arguments with harmless slips mended and nulls left out. Raises ToolError for any other fault."""

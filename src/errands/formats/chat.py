@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import IO
 
 from errands.core import storage
-from errands.core.codec import JsonObject, encode
+from errands.core.codec import JsonObject, decode, encode
 from errands.core.errors import InputError
 from errands.core.kind import Kind
+from errands.core.tools import Tool
 from errands.formats.atif.conversations import messages_of
 from errands.formats.exchanges import AGENT, calls_in
 from errands.formats.foreign import fields_of, text_of
@@ -60,6 +61,9 @@ def chat_of(episode: PublishedEpisode) -> list[JsonObject]:
     asked = [each for each in episode.exchanges if each.call.role == AGENT and calls_in(each.call.reply or {})]
     replies = [each.call.reply or {} for each in asked]
     if not replies or [*map(_called, replies)] != [*map(_called, turns)]:
+        messages = _as_dialogue(messages, episode.run.manifest.definition)
+        turns = [message for message in messages if calls_in(message)]
+    if not replies or [*map(_called, replies)] != [*map(_called, turns)]:
         return messages
     for turn, reply in zip(turns, replies, strict=True):
         turn["content"] = text_of(reply.get("content")) or None
@@ -70,6 +74,31 @@ def chat_of(episode: PublishedEpisode) -> list[JsonObject]:
         first = episode.exchanges[first.follows]
     prompts = [each for each in first.sent if each.get("role") in ("system", "developer")]
     return [*({"role": "system", "content": text_of(each.get("content"))} for each in prompts), *messages]
+
+
+def _as_dialogue(messages: list[JsonObject], kind: Kind) -> list[JsonObject]:
+    """A call that only says something becomes a plain reply, and the answer a user turn, as `Episode.say` has them."""
+    tool = next((each for each in kind.environment.tools().values() if each.answer), None)
+    if tool is None or not kind.exports_dialogue:
+        return messages
+    turns: list[JsonObject] = []
+    for message in messages:
+        text = _said(turns[-1], tool) if message["role"] == "tool" else None
+        if text and "error" not in (observation := decode(message["content"])):
+            turns[-1] = {"role": "assistant", "content": text}
+            turns.append({"role": "user", "content": tool.user_turn(observation)})
+        else:
+            turns.append(message)
+    return turns[:-1] if turns[-1]["role"] == "user" else turns  # Fine-tuning services refuse a last user turn.
+
+
+def _said(message: JsonObject, tool: Tool) -> str | None:
+    """The text, if the message is one call of the tool for talking, with no other argument."""
+    if _called(message) != [tool.name]:
+        return None
+    args = decode(calls_in(message)[0]["function"]["arguments"])
+    text = args.get(tool.parameters["required"][0])
+    return text.strip() if len(args) == 1 and isinstance(text, str) else None
 
 
 def _called(message: JsonObject) -> list[object]:

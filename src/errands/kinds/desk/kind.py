@@ -41,6 +41,7 @@ class Desk(Kind):
     delivers_files = True
     default_agent = "harness"
     options = DeskOptions
+    levels = (1, 2, 4, 8, 16, 32, _MAX_LEVEL)
     wording = wording_beside(__file__)
 
     task_type = _own("task:DeskTask")

@@ -43,6 +43,8 @@ class Retail(Kind):
     default_tasks = 70
     timeout = 3600.0
     options = RetailOptions
+    levels = (1, 2, 4, 8, 16, 32, 64, 128, MAX_LEVEL)
+    stream_batch = 21  # Three of each family.
     uses = frozenset({"shopper", "judge", "chat"})
     wording = wording_beside(__file__)
 

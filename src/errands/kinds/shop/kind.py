@@ -26,6 +26,9 @@ class Shop(Kind):
     composer_version = _own("compose.composer:COMPOSER_VERSION")
     default_tasks = 90
     options = ShopOptions
+    level_option = "difficulty"
+    levels = ("easy", "standard", "hard")
+    exports_dialogue = False  # Stored runs must give the chats that they gave.
     uses = frozenset({"shopper"})
     datasets = ("oro",)
     wording = wording_beside(__file__)
