@@ -7,7 +7,7 @@ QUICK := tests/core tests/test_api.py tests/test_imports.py tests/extending/test
 	tests/kinds/shop/grader tests/bridges/test_gym.py $(addprefix tests/released/test_,stored.py surface.py) \
 	$(addprefix tests/runs/test_,compare.py damage.py differences.py external.py journal.py report.py statistics.py)
 
-.PHONY: run test quick lint bench harbor install constraints
+.PHONY: run test quick lint bench harbor trainers install constraints
 
 run: $(READY)  ## Compose 70 retail tasks, run the baseline on them and print the report
 	@$(BIN)/errands run --kind retail
@@ -29,6 +29,8 @@ bench: $(READY)  ## Measure every row of docs/measurements.md, or those that ONL
 
 harbor: .venv/harbor/bin/harbor  ## Install Harbor for the tests, in an environment of its own
 
+trainers: .venv/trainers/ready  ## Install OpenEnv and verifiers for the tests, each in an environment of its own
+
 install: $(READY)
 
 constraints: $(READY)  ## Pin the newest versions that pyproject.toml allows
@@ -38,6 +40,13 @@ constraints: $(READY)  ## Pin the newest versions that pyproject.toml allows
 .venv/harbor/bin/harbor: | $(READY)
 	$(BIN)/uv venv -q --clear --python $(HARBOR_PYTHON) .venv/harbor
 	$(BIN)/uv pip install -q --python .venv/harbor/bin/python harbor==0.23.0
+
+.venv/trainers/ready: pyproject.toml | $(READY)
+	$(BIN)/uv venv -q --clear --python $(BIN)/python $(@D)/openenv
+	$(BIN)/uv pip install -q --python $(@D)/openenv openenv==0.10.0
+	$(BIN)/uv venv -q --clear --python $(BIN)/python $(@D)/verifiers
+	$(BIN)/uv pip install -q --python $(@D)/verifiers -e . verifiers==0.4.0
+	@touch $@
 
 $(READY): pyproject.toml constraints.txt
 	@echo "Building the environment in .venv ..." >&2

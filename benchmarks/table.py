@@ -14,6 +14,7 @@ BENCHMARKS = (
     "reference_plays",
     "react_cpu",
     "many_at_once",
+    "openenv_step",
     "start_up",
     "retail",
     "two_jobs",

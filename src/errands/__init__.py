@@ -12,8 +12,9 @@ if TYPE_CHECKING:
     from errands.api.archives import compare, export_runs, import_runs, load_run, report
     from errands.api.auditing import audit_suite, overlap
     from errands.api.composing import compose
-    from errands.api.gym import gym_env
     from errands.api.running import resume, run
+    from errands.api.training import gym_env, openenv_app, stream, trl_environment
+    from errands.bridges.training.stream import Stream
     from errands.core.agent import AgentEpisode
     from errands.core.checks import Check
     from errands.core.environment import Effect, Environment, tool
@@ -47,6 +48,7 @@ __all__ = [
     "Kind",
     "Option",
     "Run",
+    "Stream",
     "Suite",
     "Task",
     "ToolError",
@@ -63,11 +65,14 @@ __all__ = [
     "judge",
     "load_run",
     "load_suite",
+    "openenv_app",
     "overlap",
     "report",
     "resume",
     "run",
+    "stream",
     "tool",
+    "trl_environment",
 ]
 
 # Each name is imported on first use, so that `import errands` costs nothing.
@@ -75,8 +80,9 @@ _HOMES = {
     "api.archives": ("compare", "export_runs", "import_runs", "load_run", "report"),
     "api.auditing": ("audit_suite", "overlap"),
     "api.composing": ("compose",),
-    "api.gym": ("gym_env",),
     "api.running": ("resume", "run"),
+    "api.training": ("gym_env", "openenv_app", "stream", "trl_environment"),
+    "bridges.training.stream": ("Stream",),
     "core.agent": ("AgentEpisode",),
     "core.checks": ("Check",),
     "core.environment": ("Effect", "Environment", "tool"),

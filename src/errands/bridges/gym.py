@@ -1,11 +1,10 @@
-"""A suite as a Gymnasium environment."""
+"""A suite or a stream as a Gymnasium environment."""
 
 import string
 from typing import Any
 
-from errands.core.calls import unpack_tool_call
-from errands.core.codec import JsonObject, encode
-from errands.core.episode import Episode
+from errands.bridges.training.rollouts import Rollout, TaskSource
+from errands.core.codec import JsonObject
 from errands.core.errors import unknown
 from errands.core.extras import needs_extra
 from errands.core.suite import Suite
@@ -16,7 +15,6 @@ with needs_extra("gym", "gym_env"):
     from gymnasium.envs.registration import EnvSpec
 
 _LONGEST_SAMPLE = 256
-_NOT_A_CALL = encode({"error": 'An action is JSON, such as {"name": "TOOL", "args": {}}, or a list of those.'})
 
 
 class AnyText(gymnasium.spaces.Text):
@@ -42,54 +40,51 @@ class ErrandsEnv(gymnasium.Env[str, str]):
     Where there is a person to talk to, plain text is a message to them, and its observation is their answer.
     """
 
-    def __init__(self, suite: Suite) -> None:
+    def __init__(self, source: TaskSource) -> None:
         self.observation_space = AnyText()
         self.action_space = AnyText()
-        self._suite = suite
-        self._episode: Episode | None = None
+        self._source = source
+        self._rollout: Rollout | None = None
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[str, JsonObject]:
-        """Start the task `options["task_id"]`, or one drawn at random."""
+        """Start the task `options["task_id"]`, or else one drawn at random from a suite, or a stream's next."""
         super().reset(seed=seed)
         task_id = self._choose(options or {})
-        self._episode = episode = self._suite.start(task_id)
+        self.close()
+        self._rollout = self._source.start(task_id)
+        episode = self._rollout.episode
         return episode.request, {"task_id": task_id, "tools": episode.tools, "max_calls": episode.max_calls}
 
     def step(self, action: str | JsonObject | list[JsonObject]) -> tuple[str, float, bool, bool, JsonObject]:
         """Carry out one call, or a list of calls as one group. The reward comes with the last step."""
-        episode = self._episode
-        if episode is None or episode.done:
+        rollout = self._rollout
+        if rollout is None or rollout.episode.done:
             raise gymnasium.error.ResetNeeded("no episode is under way; call reset() first")
         is_plain = isinstance(action, str) and not action.lstrip().startswith(("{", "["))
-        observation = (is_plain and episode.say(str(action))) or _act(episode, action).decode()
-        if not episode.done:
+        observation = (is_plain and rollout.say(str(action))) or rollout.act(_parsed(action)).decode()
+        if not rollout.episode.done:
             return observation, 0.0, False, False, {}
-        verdict = episode.verdict()
-        return observation, verdict.reward or 0.0, not episode.cut_off, episode.cut_off, {"verdict": verdict.to_dict()}
+        is_cut = rollout.episode.cut_off or rollout.episode.fault is not None
+        return observation, rollout.reward() or 0.0, not is_cut, is_cut, {"verdict": rollout.verdict().to_dict()}
+
+    def close(self) -> None:
+        if self._rollout:
+            self._rollout.close()
 
     def _choose(self, options: JsonObject) -> str:
         if strange := options.keys() - {"task_id"}:
             raise unknown("option", strange.pop(), ["task_id"])
         if options.get("task_id") is not None:
             return str(options["task_id"])
-        tasks = self._suite.tasks
-        return str(tasks[int(self.np_random.integers(len(tasks)))].id)
+        tasks = self._source.tasks
+        return self._source.pick(int(self.np_random.integers(len(tasks.tasks) if isinstance(tasks, Suite) else 2**62)))
 
 
-def environment_for(suite: Suite) -> ErrandsEnv:
-    env = ErrandsEnv(suite)
-    # A spec lets Gymnasium make more of the same. It copies a spec's arguments, so the suite is not one of them.
-    env.spec = EnvSpec(f"errands/{suite.kind}-v0", entry_point=lambda: ErrandsEnv(suite))  # type: ignore[arg-type]
+def environment_for(source: TaskSource) -> ErrandsEnv:
+    env = ErrandsEnv(source)
+    # A spec lets Gymnasium make more of the same. It copies a spec's arguments, so the source is not one of them.
+    env.spec = EnvSpec(f"errands/{source.tasks.kind}-v0", entry_point=lambda: ErrandsEnv(source))  # type: ignore[arg-type]
     return env
-
-
-def _act(episode: Episode, action: object) -> bytes:
-    given = _parsed(action)
-    unpacked = [unpack_tool_call(call) for call in (given if isinstance(given, list) and given else [given])]
-    # What is not a call costs one all the same, so that every policy comes to an end.
-    observations = episode.send([episode.read_call(name, arguments) for _, name, arguments in unpacked])
-    told = [seen if name else _NOT_A_CALL for (_, name, _), seen in zip(unpacked, observations, strict=True)]
-    return b"[%s]" % b",".join(told) if isinstance(given, list) else told[0]
 
 
 def _parsed(action: object) -> object:

@@ -10,14 +10,19 @@ import uvicorn
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
 
 from errands.core.connections import is_loopback, why_foreign
 from errands.core.errors import InputError
 
 
-def serve_app(app: ASGIApp, listener: socket.socket, on_ready: Callable[[str], None]) -> None:
+def serve_app(
+    app: ASGIApp, listener: socket.socket, on_ready: Callable[[str], None], *, websockets: bool = False
+) -> None:
     """Serve until Ctrl-C or SIGTERM. `on_ready` gets the URL."""
-    _Uvicorn(app, "error", grace_seconds=5, on_ready=lambda: on_ready(_url(listener))).run([listener])
+    _Uvicorn(app, "error", grace_seconds=5, on_ready=lambda: on_ready(_url(listener)), websockets=websockets).run(
+        [listener]
+    )
 
 
 @contextmanager
@@ -45,23 +50,32 @@ class LocalOnly:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http":
+        if scope["type"] in ("http", "websocket"):
             headers = Headers(scope=scope)
             address, port = scope.get("server") or ("", None)
             on_loopback = port is None or is_loopback(address)  # A Unix socket has no port.
             if reason := why_foreign(headers.get("host", ""), headers.get("origin"), on_loopback=on_loopback):
-                return await error_response(403, reason)(scope, receive, send)
+                refusal = error_response(403, reason) if scope["type"] == "http" else WebSocketClose()
+                return await refusal(scope, receive, send)
         return await self._app(scope, receive, send)
 
 
 class _Uvicorn(uvicorn.Server):
     def __init__(
-        self, app: ASGIApp, log_level: str, grace_seconds: int, on_ready: Callable[[], None] = lambda: None
+        self,
+        app: ASGIApp,
+        log_level: str,
+        grace_seconds: int,
+        on_ready: Callable[[], None] = lambda: None,
+        *,
+        websockets: bool = False,
     ) -> None:
         config = uvicorn.Config(
             app,
             lifespan="off",
-            ws="none",
+            ws="websockets-sansio" if websockets else "none",
+            ws_ping_timeout=3600,  # A trainer answers no ping while it updates its weights.
+            ws_per_message_deflate=False,
             log_config=None,
             log_level=log_level,
             timeout_keep_alive=600,  # A model may think for minutes between two calls.

@@ -1,11 +1,15 @@
 """The commands that start a server: `mcp`, `serve` and `view`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from errands.cli import options
+from errands.cli.flags import takes
+
+if TYPE_CHECKING:
+    from socket import socket
 
 _USUAL_PORT = 7878
 
@@ -34,28 +38,79 @@ def mcp(
         serve_stdio(run.start(run.next_task() if task_id == "next" else task_id))
 
 
+@takes("compose_fields", without=("n", "tasks", "like", "writer"))
 def serve(
-    suite: options.SuiteFolder,
-    out: Annotated[Path, Option(metavar="RUN", help="The run folder: a new one, or one that this command made.")],
+    suite: Annotated[
+        Path | None, Argument(metavar="SUITE", help="A suite folder. With --openenv, none means endless tasks.")
+    ] = None,
+    out: Annotated[
+        Path | None,
+        Option(
+            metavar="RUN", help="The run folder: a new one, or one that this command made. Optional with --openenv."
+        ),
+    ] = None,
     port: Annotated[int, Option("--port", metavar="PORT", min=0, max=65535, help="0 picks a free one.")] = 8000,
     host: Annotated[str, Option(metavar="ADDRESS", help="Where to listen. There is no login.")] = "127.0.0.1",
+    openenv: Annotated[bool, Option("--openenv", help="Speak OpenEnv, for a trainer.")] = False,
+    reward: Annotated[
+        str | None, Option(metavar="verdict|progress", help="With --openenv, what a rollout earns. Default: verdict.")
+    ] = None,
+    kind: options.Kind = None,
+    **flags: Any,
 ) -> None:
-    """Serve episodes over HTTP until Ctrl-C.
+    """Serve episodes over HTTP, or to a trainer, until Ctrl-C.
 
     \b
-    Example:
+    Examples:
       errands serve suite --out runs/http --port 8000
+      errands serve suite --openenv
+      errands serve --openenv --kind retail --level auto --reward progress
     """
     import logging
 
-    from errands.bridges.http import listen
-    from errands.bridges.http import serve as serve_http
+    from errands.bridges.serving import listen
+    from errands.core.errors import InputError
+    from errands.core.options import given
     from errands.runs.external import OpenRun
     from errands.runs.suites import load_suite
 
+    if (composing := given(kind=kind, **flags)) and suite:
+        flag = next(iter(composing)).replace("_", "-")
+        raise InputError(f"--{flag} is for endless tasks, and SUITE has its own; leave one of them out")
+    if not openenv and (reward or not (suite and out)):
+        raise InputError("without --openenv, give SUITE and --out RUN, and no --reward")
+    if out and not suite:
+        raise InputError("a run holds a suite, and endless tasks are not recorded; give SUITE, or leave out --out")
     log = logging.getLogger(__name__)
-    with listen(host, port) as listener, OpenRun(load_suite(suite), out, "http") as run:  # A busy port leaves no run.
-        serve_http(run, listener, lambda url: log.info(f"Serving {url}; its routes are at {url}/docs"))
+    with listen(host, port) as listener:  # A busy port leaves no run.
+        if openenv:
+            return _serve_openenv(listener, suite, out, reward or "verdict", composing)
+        from errands.bridges.http import serve as serve_http
+
+        assert suite and out
+        with OpenRun(load_suite(suite), out, "http") as run:
+            return serve_http(run, listener, lambda url: log.info(f"Serving {url}; its routes are at {url}/docs"))
+
+
+def _serve_openenv(
+    listener: "socket", suite: Path | None, out: Path | None, reward: str, composing: dict[str, Any]
+) -> None:
+    import logging
+    from contextlib import ExitStack
+
+    from errands.api.training import stream, task_source
+    from errands.bridges.serving import serve_app
+    from errands.bridges.training.openenv import create_app
+    from errands.runs.external import OpenRun
+
+    if isinstance(level := composing.get("level"), list):
+        composing["level"] = ",".join(level)
+    source = task_source(suite or stream(**composing), reward)
+    sample = source.sample()  # A stream that can make no task fails here, and not at a trainer's first reset.
+    with ExitStack() as stack:
+        source.recorder = stack.enter_context(OpenRun(sample, out, "openenv")) if out else None
+        log = logging.getLogger(__name__)
+        serve_app(create_app(source), listener, lambda url: log.info(f"Serving OpenEnv at {url}"), websockets=True)
 
 
 def view(
