@@ -107,7 +107,7 @@ def test_what_may_be_honest_goes_to_review_and_is_not_rejected(rule, filled, sma
 
 
 def test_every_rule_has_a_sample_and_a_line_in_the_guide():
-    guide = (EXAMPLES.parent / "docs" / "arena-participants.md").read_text()
+    guide = (EXAMPLES.parent / "docs" / "arena.md").read_text()
     assert set(RULES) - set(CHEATS) == {"too_large", "copying"}
     assert [rule for rule in RULES if f"`{rule}`" not in guide] == []
 

@@ -36,7 +36,7 @@ from errands.runs.writer import RunWriter, create_run
 
 SAMPLE_AGENTS = 10
 _PATIENCE = 2.0  # Seconds.
-_PRIVATE_ERROR = "the agent's own words are shown only to its owner"
+_PRIVATE_ERROR = "the error's text is left out, as it may quote the agent's code"
 
 
 def publish(arena: Arena, out: Path, number: int | None = None, sample_agents: int | None = None) -> JsonObject:
