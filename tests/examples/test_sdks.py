@@ -54,6 +54,7 @@ def test_react_is_scored_and_recorded(suite, out, provider):
     play(suite, provider, out)
 
 
+@pytest.mark.opt_in
 @pytest.mark.parametrize("provider", PROVIDERS)
 @pytest.mark.parametrize(("script", "program"), [("codex.sh", "codex"), ("claude_code.sh", "claude")])
 def test_a_command_line_agent_is_recorded_inside_the_sandbox(suite, out, can_sandbox, script, program, provider):
