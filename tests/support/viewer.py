@@ -37,6 +37,14 @@ def rows(page):
     return page.xpath("//*[@data-row]")
 
 
+def too_small_to_tap(tab):
+    """The links and controls that a browser's tab draws under 44 pixels high."""
+    return tab.locator("a:not(.skip), button, summary, select, label:has(input)").evaluate_all(
+        """all => all.filter(each => each.checkVisibility() && each.getBoundingClientRect().height < 43.5)
+            .map(each => `${each.getBoundingClientRect().height}: ${each.outerHTML.slice(0, 80)}`)"""
+    )
+
+
 def played(folder, task, *calls, on=None):
     """A run of one hand-written shop task, whose id is `t`."""
 

@@ -30,6 +30,14 @@ def patience(monkeypatch):
     monkeypatch.setattr("errands.viewer.app._PATIENCE", 120)
 
 
+@pytest.fixture(params=[1280, 360], ids=["desktop", "phone"])
+def screen(page, request):
+    """A tab at each of two widths."""
+    page.set_viewport_size({"width": request.param, "height": 700})
+    page.emulate_media(reduced_motion="reduce")  # Drawing a pulse in software costs seconds.
+    return page
+
+
 @pytest.fixture(scope="session")
 def runs(small_suite, tmp_path_factory):
     """`careful` passes every task. `hasty` makes the same calls, but never speaks to the shopper."""

@@ -10,8 +10,8 @@ from errands.viewer.app import create_app
 from tests.support import judge
 from tests.support.browser import serving
 from tests.support.desk import in_turn
-from tests.support.endpoint import ScriptedEndpoint, call, say
-from tests.support.viewer import Visitor, imported, part, rows, words
+from tests.support.endpoint import USAGE, Answer, ScriptedEndpoint, call, say
+from tests.support.viewer import Visitor, imported, part, rows, too_small_to_tap, words
 
 
 def workbook(*lines):
@@ -31,7 +31,7 @@ def preview(tmp_path, name, data):
 
 
 @pytest.fixture(scope="module")
-def judged(tmp_path_factory):
+def judged_runs(tmp_path_factory):
     """The harness fails its own verification once and repairs. Of three votes, one dissents on the first criterion."""
     folder, verdicts = tmp_path_factory.mktemp("desk"), []
     votes = [judge.scores(True, False, True, reasoning="Most"), judge.scores(False, False, True, reasoning="One")]
@@ -53,10 +53,46 @@ def judged(tmp_path_factory):
         return in_turn(*work) if offered else say("Here.")
 
     tasks = judge.oneday_folder(folder / "tasks", [judge.row(weights=(3, 1, -1), attachment_filenames=["in.txt"])])
-    with ScriptedEndpoint(model) as server:
+
+    def priced(body):
+        answer = model(body)
+        answer = answer(body) if callable(answer) else answer
+        return Answer({**answer.body, "usage": {**USAGE, "cost": 0.01}})
+
+    with ScriptedEndpoint(priced) as server:
         options = {"model": "m", "judge": "j", "votes": 3, "base_url": server.url, "sandbox": False}
         errands.run(tasks, out=folder / "runs" / "a", **options)
-    return Visitor(folder / "runs")
+    return folder / "runs"
+
+
+@pytest.fixture(scope="module")
+def judged(judged_runs):
+    return Visitor(judged_runs)
+
+
+def test_votes_findings_and_costs_can_be_read_at_any_width(screen, judged_runs):
+    def read(selector):
+        width = screen.viewport_size["width"]
+        assert screen.evaluate("document.documentElement.scrollWidth") == width
+        assert width > 360 or too_small_to_tap(screen) == []
+        return screen.locator(selector).first.inner_text()
+
+    cost = f"${errands.load_run(judged_runs / 'a').report()['usage']['cost']:.2f}"
+    with serving(create_app(judged_runs)) as site:
+        screen.goto(site)
+        assert cost in read("[data-row]")
+        screen.goto(f"{site}/runs/a")
+        assert cost in read(".stats")
+        screen.goto(f"{site}/runs/a/episode?task=t1")
+        assert "One (0)." not in read("#rubric")
+        screen.get_by_text("1 vote against").click()
+        assert "One (0)." in read("#rubric")
+        assert "No total." in read("#verifier") and "The heading is 42." in read("#verifier")
+        screen.locator("#verifier a").first.click()
+        assert "Did not pass" in read(":target")
+        screen.get_by_role("link", name="Model calls").click()
+        screen.wait_for_url("**/calls?*")
+        assert "$0.010" in read(".model-call:has(.badge:text('judge'))")
 
 
 def test_each_criterion_has_its_reasoning_and_the_lost_ones_come_first(judged):
@@ -90,7 +126,7 @@ def test_attachments_and_the_judges_calls_are_there_too(judged):
 def test_a_desk_runs_losses_lead_to_their_episodes(judged):
     (link,) = judged.open("/runs/a").xpath("//*[@id='failures']//a/@href")
     (row,) = rows(judged.open(link))
-    assert "Points lost 0.50" in words(row)
+    assert "Points lost score 0.50" in words(row)
 
 
 def test_a_workbook_is_previewed_in_its_episode(page, tmp_path):
@@ -112,6 +148,26 @@ def test_a_formula_that_was_saved_with_no_result_is_worked_out(tmp_path):
         pytest.skip("needs LibreOffice and the sandbox")
     shown = preview(tmp_path, "a.xlsx", workbook(["Cost"], [20], [22], ["=SUM(A2:A3)"]))
     assert shown.xpath(".//td[@title='=SUM(A2:A3)']/text()") == ["42"]
+
+
+def test_a_phone_shows_a_formula_under_its_cell(page, tmp_path):
+    book = workbook(["Item", "Cost"], ["Rent", 1200.5], ["Twice", "=B2*2"])
+    imported(tmp_path, "a", "desk", {"files": {"output/a.xlsx": book}})
+    page.set_viewport_size({"width": 360, "height": 700})
+    with serving(create_app(tmp_path)) as site:
+        page.goto(f"{site}/runs/a/file?task=t0&path=output/a.xlsx")
+        shown = page.get_by_role("region", name="Costs").inner_text()
+    assert "=B2*2" in shown and "1200.5" in shown
+
+
+def test_the_sheets_that_are_left_out_are_named(tmp_path):
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    for number in range(2, 24):
+        book.create_sheet(f"Week {number}")["A1"] = number
+    book.save(saved)
+    shown = preview(tmp_path, "a.xlsx", saved.getvalue())
+    assert len(shown.xpath("./h3")) == 20
+    assert "first 20 of 23 sheets are shown. Download the file to see Week 21, Week 22, Week 23." in words(shown)
 
 
 def test_a_long_table_is_cut_and_says_so(tmp_path):

@@ -51,6 +51,23 @@ def test_filters_and_search_narrow_each_other(visitor, small_suite):
     assert not rows(visitor.open("/runs/hasty/episodes", family="priority", status="passed"))
 
 
+def test_search_finds_reasons_and_errors_and_shows_the_one_that_it_found(tmp_path):
+    reasons = {"size": "Wrong size.", "price": "Over the Budget."}
+    failed = Verdict(correct=False, reward=0.0, checks=dict.fromkeys(reasons, False), reasons=reasons)
+    crashed = {"verdict": Verdict.of_error("agent_error"), "error": "KeyError: 'sku'"}
+    passed = {"task_id": "t0", "verdict": Verdict(correct=True, reward=1.0)}
+    imported(tmp_path, "a", "generic", {"verdict": failed}, crashed, passed)
+    visitor = Visitor(tmp_path)
+
+    def found(q):
+        return [words(row.xpath(".//*[@class='reason']")[0]) for row in rows(visitor.open("/runs/a/episodes", q=q))]
+
+    assert found("wrong size") == ["Wrong size."]
+    assert found("BUDGET do") == ["Over the Budget."]
+    assert found("keyerror") == ["KeyError: 'sku'"]
+    assert found("keyerror budget") == []
+
+
 def test_pages_hold_every_episode_once_worst_first(tmp_path):
     scored_run(tmp_path / "a", [[number / 100, "environment_error"] for number in range(60)])
     visitor, link, seen = Visitor(tmp_path), ["/runs/a/episodes"], []

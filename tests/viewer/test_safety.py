@@ -65,6 +65,7 @@ def test_markup_anywhere_in_an_archive_stays_text(tmp_path):
     pages = [visitor.open(f"/runs/a{view}", **query) for view in ("", "/episodes", "/episode")]
     pages += [
         visitor.open("/compare", run=["a", "a"], show="tied"),
+        visitor.open("/compare/task", run=["a", "a"], task=MARKUP),
         visitor.open("/runs/a/episode", 404, task=MARKUP * 2),
     ]
     for page in pages:

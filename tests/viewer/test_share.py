@@ -7,6 +7,7 @@ from errands.formats.sources import open_runs
 from errands.runs.pooled import report_on
 from errands.viewer.share import write_page
 from tests.support.command import errands_json
+from tests.support.scores import scored_run
 from tests.support.viewer import imported, words
 
 
@@ -32,6 +33,15 @@ def test_several_runs_are_reported_as_a_whole_and_one_by_one(runs, tmp_path):
     page = lxml.html.fromstring(share(runs, tmp_path / "all.html"))
     assert [words(each) for each in page.xpath("//h1")] == ["2 runs", "careful Not isolated", "hasty Not isolated"]
     assert "Episodes 24" in words(page.xpath("//dl")[0])
+
+
+def test_a_run_that_had_the_answers_is_marked_among_several(tmp_path):
+    (root := tmp_path / "runs").mkdir()
+    scored_run(root / "honest", [0.0])
+    scored_run(root / "oracle", [1.0], agent={"privileged": True})
+    page = lxml.html.fromstring(share(root, tmp_path / "all.html"))
+    assert ["Has the answers" in words(row) for row in page.xpath("//table[@class='runs']/tbody/tr")] == [False, True]
+    assert "These figures include an agent that has the answers" in words(page)
 
 
 def test_credentials_and_local_paths_stay_behind(tmp_path):

@@ -1,32 +1,36 @@
 """The viewer's web application and its routes. It only reads, and only answers this machine's own browser."""
 
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated, TypeAlias
 
 from fastapi import Depends, FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse
+from fastapi.responses import FileResponse, RedirectResponse
 from starlette.exceptions import HTTPException
 
 from errands.bridges.serving import LocalOnly
 from errands.core.codec import pretty
-from errands.core.errors import ErrandsError, InputError, unknown
+from errands.core.errors import ErrandsError, InputError
 from errands.core.registry import installed_kinds
 from errands.models.track import rebuild_requests
 from errands.runs.recorded import GENERIC
 from errands.runs.records import Job
-from errands.viewer.addresses import Page
+from errands.viewer.addresses import ROWS_A_PAGE, Neighbours, Page, address, page_with, row_id
+from errands.viewer.comparison import CANDIDATE, ComparedTasks, Comparison, SideBySide
 from errands.viewer.episodes import Selection
 from errands.viewer.kind_pages import add_viewer_helpers, pages_of, sorted_runs, summary_of
 from errands.viewer.library import Latest, Library, NotFound, OpenedRun
 from errands.viewer.record import Record
 from errands.viewer.rendering import Pages, install_pages
-from errands.viewer.summary import Comparison, lines_of
+from errands.viewer.summary import lines_of
 from errands.viewer.timeline import model_call
 
-_ROWS = 50
+_Keys: TypeAlias = Annotated[tuple[str, ...], Query()]
+_Comparer: TypeAlias = Callable[[Sequence[str], str | None], ComparedTasks]
+
 _PATIENCE = 3.0  # Seconds that the list waits for its runs. Those that take longer join it when they are read.
 _CALLS_A_PAGE = 25
 
@@ -63,7 +67,7 @@ def create_app(path: Path) -> FastAPI:
 def add_run_pages(app: FastAPI, library: Library, pages: Pages) -> None:
     """Every page but the list of runs. The arena serves these too."""
     _add_run_routes(app, library, pages)
-    _add_episode_routes(app, library, pages)
+    _add_episode_routes(app, library, pages, _add_comparison_routes(app, library, pages))
 
 
 def _add_run_routes(app: FastAPI, library: Library, pages: Pages) -> None:
@@ -76,50 +80,64 @@ def _add_run_routes(app: FastAPI, library: Library, pages: Pages) -> None:
             lines = []
         else:
             listed = opened.episodes.get()
-            lines = lines_of(opened, listed, listed.select(Selection())[:_ROWS])
+            lines = lines_of(opened, listed, listed.select(Selection())[:ROWS_A_PAGE])
         context = {"opened": opened, "summary": summary, "under_way": opened.under_way.get(), "lines": lines}
         return pages.response("viewer/run.html", 200, **context)
 
     @app.get("/runs/{key}/episodes")
     def episodes(key: str, selection: Annotated[Selection, Depends()], page: int = 1) -> Response:
         listed = (opened := library.find(key)).episodes.get()
-        shown = Page.of(listed.select(selection), page, _ROWS)
-        lines = lines_of(opened, listed, shown.items, selection.check)
+        shown = Page.of(listed.select(selection), page, ROWS_A_PAGE)
+        lines = lines_of(opened, listed, shown.items, selection)
         context = {"opened": opened, "episodes": listed, "selection": selection, "page": shown, "lines": lines}
         return pages.response("viewer/episodes.html", 200, **context)
 
+
+def _add_comparison_routes(app: FastAPI, library: Library, pages: Pages) -> _Comparer:
     @lru_cache(maxsize=8)
     def comparing(a: OpenedRun, b: OpenedRun) -> Latest[Comparison]:
         return Latest(lambda: Comparison(a.run, b.run), lambda: (a.results_stamp(), b.results_stamp()))
 
-    @app.get("/compare")
-    def compare(run: Annotated[list[str] | None, Query()] = None, show: str = "changed", page: int = 1) -> Response:
-        if len(keys := run or []) != 2:
+    def two_runs(keys: Sequence[str]) -> list[OpenedRun]:
+        if len(keys) != 2:
             raise InputError(f"A comparison is of two runs, not {len(keys)}; tick two in the list of runs")
-        a, b = map(library.find, keys)
-        comparison = comparing(a, b).get()
-        if show not in comparison.tasks:
-            raise unknown("choice of tasks", show, comparison.tasks)
-        shown = Page.of(comparison.tasks[show], page, _ROWS)
-        return pages.response("viewer/compare.html", a=a, b=b, comparison=comparison, show=show, page=shown)
+        return [library.find(key) for key in keys]
+
+    def compared(keys: Sequence[str], show: str | None) -> ComparedTasks:
+        a, b = two_runs(keys)
+        return ComparedTasks(a, b, comparing(a, b).get(), show or "changed")
+
+    @app.get("/compare/by-age")
+    def older_as_baseline(run: _Keys = ()) -> Response:
+        runs = sorted(two_runs(run), key=lambda each: each.started)
+        return RedirectResponse(address("/compare", run=[each.key for each in runs]))
+
+    @app.get("/compare")
+    def compare(run: _Keys = (), show: str | None = None, page: int = 1) -> Response:
+        tasks = compared(run, show)
+        return pages.response("viewer/compare.html", compared=tasks, page=Page.of(tasks.pairs, page, ROWS_A_PAGE))
+
+    @app.get("/compare/task")
+    def side_by_side(task: str, run: _Keys = (), show: str | None = None) -> Response:
+        tasks = compared(run, show)
+        if not (pair := tasks.comparison.by_task[CANDIDATE].get(task)):
+            raise NotFound(f"these runs have not both scored a task {task!r}")
+        both, neighbours = (
+            SideBySide(*map(Record, tasks.runs, pair.jobs)),
+            tasks.neighbours(pair, tasks.side_by_side_at),
+        )
+        return pages.response("viewer/pair.html", compared=tasks, pair=pair, both=both, neighbours=neighbours)
+
+    return compared
 
 
-class Neighbours(NamedTuple):
-    """An episode's place in the list that led to it."""
-
-    place: int
-    total: int
-    before: Job | None
-    after: Job | None
-
-
-def _add_episode_routes(app: FastAPI, library: Library, pages: Pages) -> None:
+def _add_episode_routes(app: FastAPI, library: Library, pages: Pages, compared: _Comparer) -> None:
     def find(key: str, task: str, repeat: int = 0) -> Record:
         return Record(library.find(key), Job(task, repeat))
 
     def page(template: str, record: Record, selection: Selection, /, **context: object) -> Response:
         frame = {"opened": record.opened, "record": record, "selection": selection}
-        return pages.response(template, 200, **frame, neighbours=_neighbours(record, selection), **context)
+        return pages.response(template, 200, **frame, **_origin(record, selection, compared), **context)
 
     @app.get("/runs/{key}/episode")
     def episode(
@@ -162,13 +180,23 @@ def _add_episode_routes(app: FastAPI, library: Library, pages: Pages) -> None:
         pages_of(kind).add_routes(app, find, page)
 
 
-def _neighbours(record: Record, selection: Selection) -> Neighbours | None:
-    episodes = record.opened.episodes.get()
-    if (place := episodes.place_of(record.job, selection)) is None:
-        return None
-    rows = episodes.select(selection)
-    before, after = (rows[each].job if 0 <= each < len(rows) else None for each in (place - 1, place + 1))
-    return Neighbours(place + 1, len(rows), before, after)
+def _origin(record: Record, selection: Selection, compared: _Comparer) -> dict[str, object]:
+    """The variables that tie an episode's page to the list that led to it: a comparison's, or else its run's."""
+    keys = [key for key in (selection.baseline, selection.candidate) if key]
+    if record.opened.key in keys:
+        tasks, side = compared(keys, selection.show), keys.index(record.opened.key)
+        if pair := tasks.comparison.by_task[side].get(record.job.task_id):
+            neighbours = tasks.neighbours(pair, lambda each: tasks.episode_at(each, side))
+            return {"neighbours": neighbours, "compared": tasks, "pair": pair, "other": 1 - side}
+    opened, episodes = record.opened, record.opened.episodes.get()
+    place, query = episodes.place_of(record.job, selection), selection.query
+    neighbours = Neighbours.within(
+        episodes.select(selection),
+        place,
+        f"{opened.at('episodes', page=page_with(place), **query)}#{row_id(record.job)}",
+        lambda row: opened.at("episode", task=row.job.task_id, repeat=row.job.repeat or None, **query),
+    )
+    return {"neighbours": neighbours, "compared": None}
 
 
 def _json(value: object) -> Response:

@@ -4,16 +4,19 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import chain
 from typing import Any, Self, TypeAlias
 
 import msgspec
 
 from errands.core.errors import unknown
+from errands.core.kind import Kind
 from errands.runs.records import Job, Result
 from errands.runs.run import Run
 
 Tag: TypeAlias = tuple[str, str]  # A field of a selection, and a value that an episode has for it.
+_FILTERS = ("status", "failure", "check", "family", "group", "error")
 _NO_RANK = float("inf")
 _A_PASS = 1e-9  # A pass that earned 0 is still better than a fail.
 
@@ -47,8 +50,12 @@ class Selection:
     family: str | None = None
     group: str | None = None  # A breakdown of the score and its value: "domain_tag:Work".
     error: str | None = None
-    q: str | None = None  # Words of the request, or of the task's id.
+    q: str | None = None  # Words of the request, the task's id or family, or what went wrong.
     sort: str | None = None
+    # In place of all those, a comparison's list of tasks: the keys of its two runs, and which tasks it shows.
+    baseline: str | None = None
+    candidate: str | None = None
+    show: str | None = None
 
     @property
     def query(self) -> dict[str, str]:
@@ -56,7 +63,11 @@ class Selection:
 
     @property
     def tags(self) -> frozenset[Tag]:
-        return frozenset((name, value) for name, value in self.query.items() if name not in ("q", "sort"))
+        return frozenset((name, value) for name, value in self.query.items() if name in _FILTERS)
+
+    @property
+    def words(self) -> list[str]:
+        return (self.q or "").casefold().split()
 
     @property
     def order(self) -> Callable[[EpisodeRow], Any]:
@@ -73,7 +84,7 @@ class Episodes:
 
     def __init__(self, run: Run, searchable: Callable[[], Mapping[str, str]]) -> None:
         """`searchable` gives each task's words, case-folded, once somebody searches."""
-        self._searchable, self.standing = searchable, run.standing()
+        self._searchable, self._kind, self.standing = searchable, run.kind, run.standing()
         shared: dict[frozenset[Tag], frozenset[Tag]] = {}
         self._rows: dict[Job, EpisodeRow] = {}
         for result in self.standing:
@@ -108,11 +119,27 @@ class Episodes:
         rows = min((self._tagged.get(tag, []) for tag in tags), key=len, default=self._worst_first)
         if len(tags) > 1:
             rows = [row for row in rows if tags <= row.tags]
-        if sought := (selection.q or "").casefold().split():
-            texts, tasks = self._searchable(), {row.job.task_id for row in rows}
-            found = {task for task in tasks if all(word in texts.get(task, task.casefold()) for word in sought)}
-            rows = [row for row in rows if row.job.task_id in found]
+        for word in selection.words:
+            tasks, results = self._searchable(), self._result_texts
+            rows = [row for row in rows if word in results[row.job] or word in tasks.get(row.job.task_id, "")]
         return rows if selection.order is SORTS["worst"] else sorted(rows, key=selection.order)
+
+    @cached_property
+    def _result_texts(self) -> dict[Job, str]:
+        """What the pages say of each episode's result, case-folded. It is read once somebody searches."""
+        return {result.job: " ".join(_said_of(self._kind, result)).casefold() for result in self.standing}
+
+
+def reasons_of(kind: Kind, result: Result) -> dict[str, str]:
+    """All that went wrong, as the pages word it, by check. The episode's error is under the empty name."""
+    found = {**result.verdict.remarks, **result.verdict.reasons, "": result.error or ""}
+    return {name: kind.plain_reason(reason) for name, reason in found.items() if reason}
+
+
+def _said_of(kind: Kind, result: Result) -> Iterator[str]:
+    yield from (result.task_id, result.family, *chain.from_iterable(reasons_of(kind, result).items()))
+    if cause := kind.cause(result.verdict):
+        yield kind.wording.failure(cause).meaning
 
 
 def status_of(run: Run, result: Result) -> str:

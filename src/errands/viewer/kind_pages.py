@@ -13,7 +13,7 @@ from errands.core.data import load_data
 from errands.core.errors import unknown
 from errands.core.kind import Kind
 from errands.core.registry import kind_for_reading
-from errands.viewer.addresses import address
+from errands.viewer.addresses import address, row_id
 from errands.viewer.library import OpenedRun
 from errands.viewer.prose import brief, clip, prose
 from errands.viewer.record import Record
@@ -53,7 +53,7 @@ def summary_of(opened: OpenedRun, whole: JsonObject | None = None) -> Summary:
 
 
 _ORDERS = {
-    "created": lambda each: each.opened.manifest.created,
+    "created": lambda each: each.opened.started,
     "name": lambda each: each.opened.name.casefold(),
     "agent": lambda each: (each.report["agent"].casefold(), each.report["model"] or ""),
     "score": lambda each: [measure.value["mean"] for measure in each.measures],
@@ -81,7 +81,7 @@ def add_viewer_helpers(pages: Pages) -> Pages:
     environment.loader = ChoiceLoader([environment.loader, FunctionLoader(_kind_template)])
     environment.filters.update(brief=brief, clip=clip, fields=fields_of, gist=gist_of, prose=prose, shell=shlex.quote)
     statuses = load_data(__file__, "statuses.toml", dict[str, StatusLabel])
-    environment.globals.update(address=address, pages_of=pages_of, statuses=statuses)
+    environment.globals.update(address=address, pages_of=pages_of, row_id=row_id, statuses=statuses)
     return pages
 
 

@@ -14,6 +14,7 @@ from errands.core.codec import JsonObject, digest, encode
 from errands.core.errors import ErrandsError, InputError
 from errands.core.storage import parse
 from errands.core.version import VERSION
+from errands.formats.foreign import moment_of
 from errands.formats.sources import find_sources, open_runs
 from errands.runs.journal import Saved, read_journals
 from errands.runs.lock import is_being_written
@@ -119,6 +120,11 @@ class OpenedRun:
     def is_busy(self) -> bool:
         return is_being_written(self.run.path)
 
+    @property
+    def started(self) -> tuple[float, int]:
+        """Sorts runs from the oldest. A manifest gives only the second, so the time of its file breaks a tie."""
+        return moment_of(self.manifest.created) or 0.0, _stamp(self.run.path / MANIFEST)[0]
+
     def wording(self, task_id: str) -> TaskText:
         return self._wordings().get(task_id) or TaskText()
 
@@ -146,7 +152,7 @@ class OpenedRun:
 
     @cached_property
     def _searchable(self) -> dict[str, str]:
-        return {task_id: " ".join((task_id, *each)).casefold() for task_id, each in self._wordings().items()}
+        return {task_id: " ".join(each).casefold() for task_id, each in self._wordings().items()}
 
 
 class Unread(NamedTuple):

@@ -1,16 +1,13 @@
-"""A run's report, or two runs' comparison, arranged for drawing. The figures are those that the terminal prints."""
+"""A run's report, arranged for drawing. The figures are those that the terminal prints."""
 
 from collections.abc import Sequence
-from statistics import fmean
 from typing import NamedTuple
 
 from errands.core.checks import check_group
 from errands.core.codec import JsonObject
-from errands.runs.compare import compare_two
-from errands.runs.records import Job, Result
-from errands.runs.run import Run
-from errands.runs.statistics import Interval, without_noise
-from errands.viewer.episodes import EpisodeRow, Episodes, status_of
+from errands.runs.records import Result
+from errands.runs.statistics import Interval
+from errands.viewer.episodes import EpisodeRow, Episodes, Selection, reasons_of, status_of
 from errands.viewer.level_plot import LevelPlot
 from errands.viewer.library import OpenedRun
 
@@ -55,7 +52,7 @@ class Summary:
 
     def __init__(self, opened: OpenedRun, whole: JsonObject | None = None) -> None:
         """`whole` is the report of several runs together, of which this is the first."""
-        self._is_busy, self._is_whole = opened.is_busy, whole is not None  # Before the report, which may then be final.
+        self._is_busy, self.is_whole = opened.is_busy, whole is not None  # Before the report, which may then be final.
         self.opened, self.report = opened, whole or opened.report.get()
         self.wording = opened.kind.wording
 
@@ -73,13 +70,13 @@ class Summary:
     @property
     def planned(self) -> int:
         manifest = self.opened.manifest
-        is_open = manifest.agent.kind == "external" or manifest.origin or self._is_whole
+        is_open = manifest.agent.kind == "external" or manifest.origin or self.is_whole
         return int(self.report["episodes"] if is_open else manifest.suite.tasks * manifest.settings.repeats)
 
     @property
     def state(self) -> str:
         """One of "running", "unfinished" and ""."""
-        if self._is_whole or self.opened.manifest.origin:
+        if self.is_whole or self.opened.manifest.origin:
             return ""
         return "running" if self._is_busy else "unfinished" if self.report["unscored"] else ""
 
@@ -160,71 +157,23 @@ class EpisodeLine(NamedTuple):
 
 
 def lines_of(
-    opened: OpenedRun, episodes: Episodes, rows: Sequence[EpisodeRow], check: str | None = None
+    opened: OpenedRun, episodes: Episodes, rows: Sequence[EpisodeRow], selection: Selection | None = None
 ) -> list[EpisodeLine]:
-    """Each with the reason for `check`, or else for what went wrong first."""
+    """Each with the reason that the selection asks for, by its check or its words, or else what went wrong first."""
     results = filter(None, (episodes.standing.of_job(row.job) for row in rows))
-    return [_line(opened, result, check) for result in results]
+    return [_line(opened, result, selection or Selection()) for result in results]
 
 
-def _line(opened: OpenedRun, result: Result, check: str | None) -> EpisodeLine:
-    verdict = result.verdict
+def _line(opened: OpenedRun, result: Result, selection: Selection) -> EpisodeLine:
+    verdict, check, reasons = result.verdict, selection.check, reasons_of(opened.kind, result)
     faults = [name for name in verdict.reasons if name not in verdict.advisory]
     faults = [name for name in faults if check_group(name) == check] or faults
     name = check if check in verdict.checks else min(faults, key=lambda name: verdict.steps.get(name, 0), default="")
-    reason = verdict.reasons.get(name) or result.error or next(iter(verdict.remarks.values()), "")
+    if not check:
+        name = max(
+            [name, *reasons],
+            key=lambda name: sum(word in f"{name} {reasons.get(name, '')}".casefold() for word in selection.words),
+        )
+    reason = reasons.get(name) or reasons.get("") or opened.kind.plain_reason(next(iter(verdict.remarks.values()), ""))
     status = status_of(opened.run, result)
-    return EpisodeLine(
-        result, status, opened.wording(result.task_id).label, opened.kind.plain_reason(reason), verdict.steps.get(name)
-    )
-
-
-class Side(NamedTuple):
-    """How one run did at one task."""
-
-    job: Job  # Its worst episode.
-    score: float
-    passed: int
-    tries: int
-    failure: str | None
-
-
-class Pair(NamedTuple):
-    family: str
-    a: Side
-    b: Side
-
-    @property
-    def gap(self) -> float:
-        return without_noise(self.b.score - self.a.score)
-
-
-class FamilyGap(NamedTuple):
-    name: str
-    tasks: int
-    a: float
-    b: float
-
-
-class Comparison:
-    """The second run against the first. The statistics are those of `errands compare`."""
-
-    def __init__(self, a: Run, b: Run) -> None:
-        self.document, paired = compare_two(a, b)
-        self.pair, self.kind, self._measure = self.document["pairs"][0], a.kind, a.scoring.measures[0]
-        pairs = [Pair(ours[0].family, self._side(ours), self._side(theirs)) for ours, theirs in paired]
-        pairs.sort(key=lambda pair: (-abs(pair.gap), pair.b.job))
-        lost, won = [pair for pair in pairs if pair.gap < 0], [pair for pair in pairs if pair.gap > 0]
-        self.tasks = {"changed": lost + won, "lost": lost, "won": won, "tied": [each for each in pairs if not each.gap]}
-        by_family: dict[str, list[Pair]] = {}
-        for pair in pairs:
-            by_family.setdefault(pair.family, []).append(pair)
-        self.families = [
-            FamilyGap(name, len(group), fmean(each.a.score for each in group), fmean(each.b.score for each in group))
-            for name, group in sorted(by_family.items())
-        ]
-
-    def _side(self, results: list[Result]) -> Side:
-        read = self._measure.read
-        worst, passed = min(results, key=read), sum(bool(result.verdict.correct) for result in results)
-        return Side(worst.job, fmean(map(read, results)), passed, len(results), self.kind.cause(worst.verdict))
+    return EpisodeLine(result, status, opened.wording(result.task_id).label, reason, verdict.steps.get(name))

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -160,8 +161,15 @@ class Timeline:
         self._remarks = remarks_by_step(record.ledger, record.inference, record.opened.kind)
         place = bisect_left(record.ledger, step or 0, key=lambda entry: entry.step)
         self.page = Page[Entry[Any]].of(record.ledger, place // STEPS_A_PAGE + 1, STEPS_A_PAGE)
-        self.steps = [self._step(place) for place in range(self.page.start, self.page.start + len(self.page.items))]
         self.last_words = messages_of(self._remarks[None]) if self.page.number == self.page.pages else []
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        return self.between(self.page.start, self.page.start + STEPS_A_PAGE)
+
+    def between(self, start: int, stop: int) -> list[Step]:
+        """The steps at those places of the ledger, from 0, whatever the page."""
+        return [self._step(place) for place in range(max(start, 0), min(stop, len(self._ledger)))]
 
     def shows(self, step: int) -> bool:
         return bool(self.steps) and self.steps[0].number <= step <= self.steps[-1].number

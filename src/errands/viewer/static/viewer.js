@@ -1,4 +1,4 @@
-// The viewer works without this file. It adds keys, and shows a deliverable inside its episode's page.
+// The viewer works without this file. It adds keys, returns to the row that was left, and shows a deliverable inside its episode's page.
 "use strict";
 
 const all = (selector) => [...document.querySelectorAll(selector)];
@@ -54,8 +54,21 @@ function settle() {
 
 document.addEventListener("toggle", settle, true);
 document.addEventListener("change", settle);
-addEventListener("pageshow", settle);
 settle();
+
+document.addEventListener("click", ({ target }) => {
+  const link = target.closest("[data-row] a[href]:not([href^='#'])");
+  if (link) history.replaceState({ left: link.getAttribute("href") }, "");
+});
+
+// After Back, a browser puts back what was typed for the next page. The controls must describe this one.
+addEventListener("pageshow", () => {
+  all("form[autocomplete=off]").forEach((form) => form.reset());
+  const named = document.getElementById(location.hash.slice(1));
+  const row = named?.matches("tr[data-row]") ? named.querySelector("a") : null;
+  (linkTo(history.state?.left) ?? row)?.focus();
+  settle();
+});
 
 const measuring = new ResizeObserver(([{ target }]) => {
   document.documentElement.style.setProperty("--aside", `${target.offsetHeight}px`);

@@ -68,9 +68,11 @@ class DeskPages(KindPages):
 
     def add_routes(self, app: FastAPI, find: Callable[..., Record], page: Callable[..., Response]) -> None:
         @app.get("/runs/{key}/file")
-        def file(record: Annotated[Record, Depends(find)], path: str) -> Response:
+        def file(
+            record: Annotated[Record, Depends(find)], selection: Annotated[Selection, Depends()], path: str
+        ) -> Response:
             kept, place = episode_file(record, path)
-            return page("desk/file.html", record, Selection(), kept=kept, preview=preview_of(place, kept.name))
+            return page("desk/file.html", record, selection, kept=kept, preview=preview_of(place, kept.name))
 
         @app.get("/runs/{key}/download")
         def download(record: Annotated[Record, Depends(find)], path: str) -> Response:

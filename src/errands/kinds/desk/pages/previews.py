@@ -68,6 +68,7 @@ class Preview(NamedTuple):
     pictures: Sequence[Picture] = ()
     sheets: Sequence[PreviewSheet] = ()
     notes: Sequence[str] = ()
+    other_sheets: Sequence[str] = ()  # The names of those that are not shown.
 
 
 @lru_cache(maxsize=16)  # A stored file never changes, and LibreOffice takes seconds.
@@ -85,7 +86,8 @@ def preview_of(place: Path, name: str) -> Preview:
     if document.kind == "xml" and suffix.lower() == ".svg":  # As a picture it can neither run nor load anything.
         pictures = [Picture(name, embedded("image/svg+xml", head_of(place)))]
     sheets = _sheets(place, document.kind, document.text)
-    return Preview(document.kind, clip(document.text, _LONGEST_TEXT), pictures, sheets, document.notes)
+    shown, others = sheets[:MOST_SHEETS], [sheet.name for sheet in sheets[MOST_SHEETS:]]
+    return Preview(document.kind, clip(document.text, _LONGEST_TEXT), pictures, shown, document.notes, others)
 
 
 def _sheets(place: Path, kind: str, text: str) -> list[PreviewSheet]:
@@ -130,7 +132,10 @@ def _delimiter(sample: str) -> str:
 
 
 def workbook_sheets(data: bytes, office: Office | None) -> Iterator[PreviewSheet]:
-    """With the results that the judge sees: a workbook that code wrote has none saved."""
+    """With the results that the judge sees: a workbook that code wrote has none saved.
+
+    Sheets after the first `MOST_SHEETS` have only their names.
+    """
     from errands.files.documents.ooxml.cell_styles import CellStyles  # These need the desk's extra.
     from errands.files.documents.ooxml.package import Package
     from errands.files.documents.ooxml.recalculation import Recalculation
@@ -154,6 +159,7 @@ def workbook_sheets(data: bytes, office: Office | None) -> Iterator[PreviewSheet
         }
         is_wide = any(cell.column > MOST_COLUMNS and not cell.blank for cells in lines for cell in cells)
         yield PreviewSheet(sheet.name + " (hidden)" * sheet.hidden, rows, is_wide or len(lines) > MOST_ROWS)
+    yield from (PreviewSheet(sheet.name, {}, is_cut=True) for sheet in book.sheets[MOST_SHEETS:])
 
 
 def _cell(cell: "workbook.SheetCell", code: str, look: str, from_1904: bool) -> PreviewCell:
