@@ -109,3 +109,17 @@ def test_a_refund_is_not_said_to_be_more_than_it_was(visit, content, is_true):
 def test_a_label_that_names_no_topic_leaves_the_question_to_be_read(visit):
     reply = visit().call("message", content="Just one question: what is your budget?", about=["the kettle"])
     assert reply["shopper"] == "I haven't set a figure."
+
+
+@pytest.mark.parametrize(
+    ("content", "topic"),
+    [
+        ("Is there anything more I can do for you?", "closing"),
+        ("Did you open the kettle?", "condition"),
+        ("Can I ask if the kettle is still unopened?", "condition"),
+        ("What budget should I keep to for the kettle?", "budget"),
+    ],
+)
+def test_a_question_is_taken_for_what_it_asks(visit, content, topic):
+    said(episode := visit(), content)
+    assert [each.name for each in episode.ledger[-1].events[0].understanding.topics] == [topic]

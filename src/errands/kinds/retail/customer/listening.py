@@ -148,7 +148,7 @@ class Listener:
 
     def _asked(self, text: str, subjects: Sequence[str]) -> list[str]:
         whole = next((name for name, pattern in _WHOLE.items() if pattern.search(text)), None)
-        if whole and not (whole == APPROVAL and _WH_QUESTION.match(text)):
+        if whole and not (whole in (APPROVAL, "offer") and _WH_QUESTION.match(text)):
             return [whole]
         among = [self._subjects[name] for name in subjects] or list(self._subjects.values())
         question = re.sub(r"\([^()]*\)|\b(?:e\.g\.|for example|such as|like)\s.*", "", text)  # Examples ask nothing.
