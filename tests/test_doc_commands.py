@@ -25,6 +25,9 @@ CLI = typer.main.get_command(build_app())
 ONLY_PARSED = {
     r"codex|claude -p|runs/codex": "needs another program",
     r"examples/openai_agents_sdk": "needs a model that plays retail; see tests/examples/test_sdks.py",
+    r"--kind retail.*--model": "needs a model that plays retail; see tests/examples/test_sdks.py",
+    r"chat:|--chat ": "needs an assistant; see the tests of chat endpoints",
+    r"--answers": "needs answers to that suite; see the tests of `errands judge`",
     r"openrouter:": "needs the network",
     r"^errands (play|serve|view|mcp)\b|runs/http": "waits for a person or a client; see its own tests",
     r"^errands arena (?!check)": "needs a server and validators; see tests/arena/test_commands.py and test_demo.py",

@@ -1,5 +1,6 @@
 import signal
 import socket
+from types import SimpleNamespace
 
 import pytest
 
@@ -8,7 +9,7 @@ from errands.core.errors import InputError
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_it_listens_by_the_time_it_is_ready_and_returns_on_a_signal(stop):
+def test_it_listens_by_the_time_it_is_ready_and_returns_on_a_signal(stop, small_suite):
     urls = []
 
     def on_ready(url):
@@ -17,7 +18,7 @@ def test_it_listens_by_the_time_it_is_ready_and_returns_on_a_signal(stop):
         signal.raise_signal(stop)
 
     with listen("127.0.0.1", 0) as listener:
-        serve(None, listener, on_ready)
+        serve(SimpleNamespace(suite=small_suite), listener, on_ready)
     assert [url.rpartition(":")[0] for url in urls] == ["http://127.0.0.1"]
 
 

@@ -45,5 +45,5 @@ def test_a_catalog_that_is_not_imported_refuses_the_flags(tmp_path):
         api.compose(currency="EUR", map="price=Ours")
     with pytest.raises(InputError, match=r"is a folder.*; leave out --decimal"):
         api.run(catalog=tmp_path, decimal="comma", out=tmp_path / "run")
-    with pytest.raises(InputError, match="only shop tasks take --category"):
+    with pytest.raises(InputError, match="only shop and retail tasks take --category"):
         api.compose(kind="desk", category="Hats")

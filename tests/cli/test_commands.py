@@ -176,4 +176,4 @@ def test_a_flag_that_an_exports_error_advises_is_taken(command, tmp_path):
     assert "--map title=COLUMN" in errands(*command, "--catalog", "hats.csv", cwd=tmp_path, status=2).stderr
     mapped = "--map", "title=Article", "--map", "price=Retail", "--currency", "EUR", "--category", "Hats"
     said = errands(*command, "--catalog", "hats.csv", *mapped, cwd=tmp_path, status=2).stderr
-    assert "task can be made from this catalog" in said
+    assert "can be made from this catalog" in said

@@ -193,7 +193,16 @@ def test_a_stored_ledger_can_be_played_again_with_its_groups_and_faults():
 def test_an_agent_gets_no_more_than_it_needs():
     episode = start()
     view = AgentView(episode)
-    assert {name for name in dir(view) if name[0] != "_"} == {"request", "tools", "done", "call", "step", "chat"}
+    assert {name for name in dir(view) if name[0] != "_"} == {
+        "request",
+        "tools",
+        "done",
+        "call",
+        "step",
+        "chat",
+        "say",
+        "takes_replies",
+    }
     assert (view.request, view.tools, view.done) == ("Save up.", episode.tools, False)
     view.step([put(1)])
     view.call("stop")

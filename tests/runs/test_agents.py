@@ -8,7 +8,7 @@ import pytest
 import errands
 from tests.support.command import agent_file, knowing_agent
 
-PUBLIC = ["call", "chat", "done", "request", "step", "tools"]
+PUBLIC = ["call", "chat", "done", "request", "say", "step", "takes_replies", "tools"]
 
 
 def outcomes(run):
@@ -21,7 +21,7 @@ def first_attempt(run, index=0):
 
 
 @pytest.mark.parametrize("options", [{}, {"jobs": 2}], ids=["in this process", "in its own"])
-def test_an_agent_gets_six_members_and_no_more(small_suite, tmp_path, options):
+def test_an_agent_gets_its_public_members_and_no_more(small_suite, tmp_path, options):
     def agent(episode):
         episode.call("message", content=" ".join(name for name in dir(episode) if not name.startswith("_")))
 

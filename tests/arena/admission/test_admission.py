@@ -95,7 +95,7 @@ def test_an_honest_agent_is_accepted(name, filled, small_suite):
 def test_the_baseline_is_accepted_as_one_file(small_suite):
     folder = Path(baseline.__file__).parent
     code = "\n".join(path.read_text() for path in sorted(folder.glob("*.py")))
-    code = re.sub(r"^from errands\b.*", "", code, flags=re.MULTILINE)
+    code = re.sub(r"^from errands\b(?:[^(\n]*\([^)]*\)|.*)", "", code, flags=re.MULTILINE)
     code = re.sub(r"load_data\(.*", lambda _: repr(tomllib.loads((folder / "english.toml").read_text())), code)
     assert admit(code.encode(), [small_suite]).findings == ()
 

@@ -32,7 +32,7 @@ def test_missing_attachments_are_refused_before_any_model_is_called(tmp_path):
 
 def test_options_that_do_not_apply_are_refused(small_suite, tmp_path):
     judge = "j@http://127.0.0.1:9/v1"
-    with pytest.raises(api.InputError, match="only desk tasks take --judge"):
+    with pytest.raises(api.InputError, match="only desk and retail tasks take --judge"):
         api.run(small_suite, judge=judge, out=tmp_path / "a")
     with pytest.raises(api.InputError, match="no judge; name one"):
         api.run(kind="desk", votes=3, out=tmp_path / "a")

@@ -37,9 +37,12 @@ def verdict_of(suite, calls, folder):
 
 @every_task
 @pytest.mark.timeout(900)  # A page of level 64 is used over a hundred times.
-def test_the_oracle_scores_1(family, level, tmp_path):
+def test_the_oracle_scores_1(family, level, tmp_path, request):
     if family == "webpage":
         needs_browser()
+        if level == 64 and not os.environ.get("ERRANDS_TEST_SLOW"):
+            request.applymarker(pytest.mark.opt_in)
+            pytest.skip("takes over a minute; set ERRANDS_TEST_SLOW=1")
     (task,) = (suite := suite_of(family, level)).tasks
     verdict = verdict_of(suite, task.solution, tmp_path)
     assert (verdict.reasons, verdict.correct, verdict.reward) == ({}, True, 1)
