@@ -43,6 +43,7 @@ def tab(request, page):
 
 def text_of(tab, name):
     """What is visible of a page, which must fit the screen. `ERRANDS_TEST_SCREENSHOTS` names a folder for pictures."""
+    tab.wait_for_load_state()  # A click returns before the stylesheets have come.
     width = tab.viewport_size["width"]
     if folder := os.environ.get("ERRANDS_TEST_SCREENSHOTS"):
         tab.screenshot(path=Path(folder, f"arena-{name}-{width}.png"), full_page=True)

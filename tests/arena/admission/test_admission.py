@@ -20,7 +20,8 @@ from tests.support.command import errands
 HERE = Path(__file__).parent
 EXAMPLES = HERE.parents[2] / "examples"
 CHEATS = tomllib.loads((HERE / "cheats.toml").read_text())
-AGENT_FILES = [*EXAMPLES.glob("*.py"), *Path(demo.__file__).parent.glob("agents/*.py")]
+ON_OTHER_LIBRARIES = [EXAMPLES / f"{name}.py" for name in ("langgraph_agent", "openai_agents_sdk", "pydantic_ai_agent")]
+AGENT_FILES = {*EXAMPLES.glob("*.py"), *Path(demo.__file__).parent.glob("agents/*.py")} - {*ON_OTHER_LIBRARIES}
 HONEST = tomllib.loads((HERE / "honest.toml").read_text()) | {
     path.name: path.read_text() for path in sorted(AGENT_FILES) if "def run(" in path.read_text()
 }
@@ -90,6 +91,12 @@ def test_an_honest_agent_is_accepted(name, filled, small_suite):
     others = {other: filled(source) for other, source in HONEST.items() if other != name}
     admission = admit(filled(HONEST[name]), [small_suite], others)
     assert (admission.decision, admission.findings) == ("accept", ())
+
+
+@pytest.mark.parametrize("path", ON_OTHER_LIBRARIES, ids=lambda path: path.name)
+def test_an_agent_on_a_library_that_validators_may_lack_goes_to_review(path):
+    admission = admit(path.read_bytes())
+    assert (admission.decision, rules_broken(admission)) == ("review", {"unknown_import"})
 
 
 def test_the_baseline_is_accepted_as_one_file(small_suite):

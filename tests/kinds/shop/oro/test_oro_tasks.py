@@ -79,7 +79,12 @@ def test_turns_are_counted_and_not_calls(tmp_path):
 
 @pytest.mark.parametrize(
     ("more", "is_right"),
-    [({"material": "nylon"}, True), ({}, False), ({"material": "Nylon", "rating": "4.0"}, False), ({"size": "M"}, False)],
+    [
+        ({"material": "nylon"}, True),
+        ({}, False),
+        ({"material": "Nylon", "rating": "4.0"}, False),
+        ({"size": "M"}, False),
+    ],
 )
 def test_claims_are_one_fact_and_are_owed_on_abstaining(tmp_path, more, is_right):
     task = oro_task(obligations=[CLAIMS], abstain="near")
