@@ -37,9 +37,23 @@ def compose_shop(options: ShopOptions) -> ShopSuite:
         chat = stack.enter_context(ModelClient(options.writer, on_retry=log.warning)) if options.writer else None
         catalog = catalog_for(options)
         advance = stack.enter_context(progress("Composing", n))
-        return composer.compose(
-            catalog, n, options.seed, difficulty, options.families, advance, writer=chat, disjoint_from=avoided
-        )
+
+        def composed(level: str) -> ShopSuite:
+            return composer.compose(
+                catalog, n, options.seed, level, options.families, advance, writer=chat, disjoint_from=avoided
+            )
+
+        try:
+            return composed(difficulty)
+        except composer.NoTask as refusal:
+            if options.difficulty is not None:
+                raise
+            try:
+                suite = composed("easy")
+            except composer.NoTask:
+                raise refusal from None
+            log.warning("this catalog gives no standard task, so these are easy ones; `errands catalog info` says why")
+            return suite
 
 
 def _carried_over(options: ShopOptions) -> ShopSuite:

@@ -11,7 +11,9 @@ _PUBLIC = ("task_id", "id", "family", "difficulty", "goal_text", "max_calls", "r
 
 
 class ShopOptions(CatalogOptions, frozen=True, kw_only=True):
-    difficulty: Annotated[str | None, Option("easy, standard or hard. Default: standard.", "LEVEL")] = None
+    difficulty: Annotated[
+        str | None, Option("easy, standard or hard. Default: standard, or easy if the catalog gives no other.", "LEVEL")
+    ] = None
 
 
 def _own(path: str) -> Any:

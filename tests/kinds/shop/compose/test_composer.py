@@ -8,6 +8,7 @@ from itertools import cycle
 
 import pytest
 
+import errands
 from errands.core.errors import InputError
 from errands.kinds.shop.compose.composer import compose
 from tests.support.referee import is_hidden, referees_of, surely_meets
@@ -167,6 +168,17 @@ def test_a_family_that_the_catalog_cannot_support_is_explained_and_replaced(tmp_
 def test_a_catalog_that_supports_nothing_is_refused_with_the_reason(tmp_path, listings, reason):
     with pytest.raises(InputError, match=f"no standard task can be made from this catalog: .*{reason}"):
         compose(catalog_of(tmp_path, listings), 1, 0)
+
+
+def test_a_catalog_too_plain_for_standard_tasks_gives_easy_ones_unless_told_otherwise(tmp_path, caplog):
+    colors = ("Black", "White", "Blue")
+    rows = [f"Stool {'ABCDEFGH'[n // 3]} {colors[n % 3]},{20 + 3 * n},Stools,{colors[n % 3]},5" for n in range(24)]
+    (file := tmp_path / "stools.csv").write_text("\n".join(["title,price,category,color,stock", *rows]))
+    suite = errands.compose(4, catalog=file)
+    assert {task.difficulty for task in suite.tasks} == {"easy"}
+    assert "so these are easy ones" in caplog.text
+    with pytest.raises(InputError, match="no standard task can be made"):
+        errands.compose(4, catalog=file, difficulty="standard")
 
 
 def test_a_reason_that_only_the_tries_can_show_is_given_as_such(tmp_path):

@@ -98,6 +98,10 @@ def check_options(n: int, seed: int, difficulty: str, families: Sequence[str] | 
     return tuple(family for family in FAMILIES if family in given)
 
 
+class NoTask(InputError):
+    """The catalog gives no task at all of this difficulty."""
+
+
 class Composer:
     """An endless supply of tasks, or one that ends when the catalog has no more to give."""
 
@@ -216,7 +220,7 @@ def _require_enough(made: int, n: int, difficulty: str, given_up: dict[str, str]
             families.setdefault(reason, []).append(family)
         why = "; ".join(f"{reason} ({', '.join(names)})" for reason, names in families.items())
         advice = "see `errands catalog info CATALOG`"
-        raise InputError(f"no {difficulty} task can be made from this catalog: {why}; {advice}")
+        raise NoTask(f"no {difficulty} task can be made from this catalog: {why}; {advice}")
     if made < n:
         tasks = f"{made} distinct task{'s' * (made > 1)}"
         raise InputError(f"only {tasks} can be made from this catalog, not {n}; ask for -n {made} or fewer")
