@@ -38,7 +38,7 @@ def main() -> None:
     highs, lows = take_turns(
         rounds, partial(retail, 4, level=(256,), families=LARGEST), partial(retail, 40, level=(16,), families=LARGEST)
     )
-    visits, shopping = take_turns(rounds, partial(cost_of_run, "--kind", "retail"), cost_of_run)
+    visits, shopping = take_turns(rounds, *(partial(cost_of_run, f"--kind={kind}") for kind in ("retail", "shop")))
     powers = [round(math.log(high / low, 16), 2) for high, low in zip(highs, lows, strict=True)]
     report(
         Row("Composing a retail task of level 4", "ms", fours, "A shop task", shops, at_most=5),
