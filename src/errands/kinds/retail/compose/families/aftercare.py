@@ -1,13 +1,12 @@
 """Requests about earlier orders, under a policy that has exceptions and updates."""
 
-from collections.abc import Iterator
 from decimal import Decimal
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from errands.catalog.money import minor_unit, rounded
 from errands.catalog.terms import nouns
+from errands.kinds.retail.compose.cases import Cases, is_member
 from errands.kinds.retail.compose.draft import ACCOUNT, FOLLOW_UP, PRODUCTS, Draft, Rejected, buying, line_of
 from errands.kinds.retail.compose.pool import Thing, item_name, options_text, product_name
 from errands.kinds.retail.compose.returns import Case, Ruling
@@ -21,23 +20,12 @@ from errands.speech.answers import NO, AnswerForm
 
 _ACTIONS = {"return": 11, "exchange": 2, "cancel": 3, "change_address": 2, "status": 2}
 _VERBS = {"return": "take back", "exchange": "exchange", "cancel": "cancel", "change_address": "change the address for"}
-_DRAWS = 30
 _HARD_TO_GUESS = 4  # So many requests, even if none has a refund to work out.
-
-
-class _Factor(NamedTuple):
-    """A fact that would change the ruling if it were ignored."""
-
-    text: str
-    wrong: Ruling
-    where: str
-    sources: tuple[str, ...]
-    hops: int
 
 
 def build(draft: Draft) -> None:
     requests: list[_Request] = []
-    claims_membership = not _is_member(draft) and draft.member_until is not None and draft.level >= 2
+    claims_membership = not is_member(draft) and draft.member_until is not None and draft.level >= 2
     while draft.room > 0:
         (action,) = draft.rng.choices([*_ACTIONS], [*_ACTIONS.values()])
         verdicts = {each.is_allowed for each in requests}
@@ -56,17 +44,12 @@ def build(draft: Draft) -> None:
     if is_short and not any(each.has_fee for each in requests):
         raise Rejected("a yes or a no for each request could be guessed")
     draft.opening += [draft.say("aftercare_many")] * (len(draft.items) > 1)
-    says_so = claims_membership or (
-        _is_member(draft) and draft.chance(0.7)
-    )  # Or saying it would mean that it is false.
+    # Members say so too, or saying it would mean that it is false.
+    says_so = claims_membership or (is_member(draft) and draft.chance(0.7))
     draft.closing += [draft.say("claim_member")] * says_so + [draft.say("aftercare_close")]
     draft.visit_facts["reason"] = Fact("", "Just what I said in my first message.")
     draft.look(ACCOUNT, "account", ["profile"])
     draft.look(ACCOUNT, "help", ["help:returns"], query="returns")
-
-
-def _is_member(draft: Draft) -> bool:
-    return draft.member_until is not None and draft.member_until >= draft.today
 
 
 class _Request:
@@ -76,9 +59,7 @@ class _Request:
         self.thing, self.listing = draft.take_product()
         self.item, self.category = draft.some_item(self.listing), self.listing.category_path[-1]
         self.label = f"the {product_name(self.listing)}"
-        self._claims_membership = claims_membership
-        self._claimed_days = 0
-        self._condition = "stated"  # Or "asked", or "late".
+        self._cases = Cases(draft, self.item, self.goal, self.label, claims_membership)
         self._new_sku = self._address_id = ""
         self._order_id = "?"
 
@@ -118,7 +99,8 @@ class _Request:
         ]
         action = "return" if action == "exchange" and not others else action
         self._new_sku = draft.rng.choice(others).sku if action == "exchange" else ""
-        case = self._draw(action, allowed, is_first)
+        case = self._cases.draw(action, allowed, is_first)
+        self._new_sku = self._new_sku if case.action == "exchange" else ""
         ruling = draft.policy.rule_on(case)
         self.is_allowed = ruling.refund is not None
         self.has_fee = case.action == "return" and ruling.refund not in (None, case.price)
@@ -133,7 +115,7 @@ class _Request:
             draft.level >= 16
             and self.is_allowed
             and case.action == "return"
-            and self._condition == "stated"
+            and self._cases.condition == "stated"
             and draft.chance(0.08)
         ):
             self._withdraw(goal, order, case, Plan())
@@ -150,7 +132,7 @@ class _Request:
             Plan(acts={self.goal: None}, answers={self.goal: ""}),
             case,
         )
-        for factor in self._factors(case):
+        for factor in self._cases.factors(case, order.id):
             sources = factor.sources
             if sources == ("late",):
                 wave = draft.later(draft.say("late_opened", label=self.label), self._doing(case, factor.wrong))
@@ -166,7 +148,7 @@ class _Request:
         if case.action == "exchange":
             draft.views.append((PRODUCTS, self.item.product_id))
         if draft.is_office and case.action == "return" and ruling.refund and draft.room > 0:
-            is_plain = not (case.is_faulty or case.discount_at_stake or self._condition == "late")
+            is_plain = not (case.is_faulty or case.discount_at_stake or self._cases.condition == "late")
             if draft.chance(0.3):
                 self._replace(case.price, ruling.refund)
             elif is_plain and draft.room > 1 and draft.chance(0.4):
@@ -217,136 +199,6 @@ class _Request:
             question=self.draft.say(f"again_{case.action}", label=self.label),
         )
 
-    def _draw(self, action: ActionName, allowed: bool | None, is_first: bool) -> Case:
-        """Of several fair cases with the wanted answer, the one that fills most of the room."""
-        draft, found = self.draft, []
-        most = min(draft.room - (draft.level >= 4 and is_first), 5)
-        for _ in range(_DRAWS):
-            case, self._claimed_days, self._condition = self._any_case(action)
-            if is_first and case.delivered:
-                case = self._twinned(case)
-            ruling = draft.policy.rule_on(case)
-            is_fair = all(draft.policy.rule_on(case, slack=days) == ruling for days in (-1, 1))
-            is_sane = ruling.refund is None or action != "return" or 2 * ruling.refund > case.price
-            if is_fair and is_sane and allowed in (None, ruling.refund is not None):
-                factors = list(self._factors(case))
-                has_hop = any(each.hops > 1 for each in factors)
-                size = 1 + len(factors)
-                found.append(
-                    (
-                        (has_hop or not draft.needs_hop, -max(size - most, 0), size),
-                        case,
-                        self._claimed_days,
-                        self._condition,
-                    )
-                )
-                if len(found) >= (4 if draft.needs_hop or draft.room < 3 else 2):
-                    break
-        if not found:
-            if action != "return":
-                self._new_sku = ""
-                return self._draw("return", allowed, is_first)
-            raise Rejected("the policy gives no such ruling")
-        _, case, self._claimed_days, self._condition = max(found, key=lambda each: each[0])
-        return case
-
-    def _twinned(self, case: Case) -> Case:
-        """Twins differ in when the item came: one is inside its window, and the other outside."""
-        terms = self.draft.policy.terms(case.category, case.placed)
-        window = int(terms.get("window_days", 0) + terms.get("member_extra_days", 0) * case.is_member)
-        gap = self.draft.rng.randint(3, 9)
-        age = max(2, window - gap) if self.draft.is_twin else window + gap
-        return case._replace(placed=self.draft.ago(age + 3), delivered=self.draft.ago(age), is_faulty=False)
-
-    def _any_case(self, action: ActionName) -> tuple[Case, int, str]:
-        draft, rng, price = self.draft, self.draft.rng, self.item.price
-        if action in ("cancel", "change_address"):
-            return Case(action, self.category, draft.ago(rng.choice((0, 0, 1, 6, 7))), None, price), 0, "stated"
-        age, is_clearance = rng.choice((rng.randint(3, 30), rng.randint(3, 95))), draft.chance(0.12)
-        on_sale = is_clearance or (action == "return" and draft.chance(0.3))
-        case = Case(
-            action,
-            self.category,
-            draft.ago(age + rng.randint(2, 5)),
-            draft.ago(age),
-            rounded(price * rng.choice((70, 80, 85)) / 100, draft.pool.currency) if on_sale else price,
-            is_faulty=action == "return"
-            and draft.chance(0.12)
-            and any(each.rule == "faulty_days" for each in draft.policy.clauses),
-            is_opened=draft.chance(0.55),
-            is_clearance=is_clearance,
-            is_member=_is_member(draft),
-            discount_at_stake=draft.pool.round_figure(price / 5)
-            if draft.level >= 4 and action == "return" and draft.chance(0.15)
-            else Decimal(0),
-        )
-        condition = (
-            "late"
-            if draft.level >= 16 and case.is_opened and draft.chance(0.15)
-            else rng.choice(("stated", "asked", "asked"))
-        )
-        return (
-            case,
-            rng.randint(4, 9) if age > 25 and draft.chance(0.3) else 0,
-            "stated" if case.is_faulty else condition,
-        )
-
-    def _factors(self, case: Case) -> Iterator[_Factor]:
-        draft, policy = self.draft, self.draft.policy
-        ruling, order = policy.rule_on(case), (f"order:{self._order_id}",)
-        tolerance = minor_unit(draft.pool.currency)
-
-        def differs(other: Ruling) -> bool:
-            if ruling.refund is None or other.refund is None:
-                return ruling.refund is not other.refund
-            return abs(other.refund - ruling.refund) > tolerance
-
-        for clause in policy.about(case.category):
-            if differs(wrong := policy.rule_on(case, clause)):
-                scope = f"For {clause.category}: " if clause.category else ""
-                hops = 1 + bool(clause.category or clause.since)
-                yield _Factor(
-                    scope + clause.text(draft.pool.currency),
-                    wrong,
-                    f'in the help page "{clause.title}"',
-                    (f"help:{clause.page}",),
-                    hops,
-                )
-            elif (
-                clause.since
-                and clause.since > case.placed
-                and differs(wrong := policy.rule_on(case._replace(placed=clause.since)))
-            ):
-                text = f"The update of {day_text(clause.since)} does not count for an order that was placed before it."
-                yield _Factor(text, wrong, f'in the help page "{clause.title}"', (f"help:{clause.page}",), 2)
-        believed = {
-            "The customer misremembers when it came.": (
-                case._replace(delivered=draft.ago(self._claimed_days)),
-                order,
-                self._claimed_days,
-            ),
-            "The customer's membership has lapsed.": (
-                case._replace(is_member=True),
-                ("profile",),
-                self._claims_membership,
-            ),
-            "It was bought for less than it costs today.": (
-                case._replace(price=self.item.price),
-                order,
-                case.action == "return",
-            ),
-        }
-        for text, (other, sources, applies) in believed.items():
-            if applies and case.delivered and differs(wrong := policy.rule_on(other)):
-                yield _Factor(text, wrong, "on the account", sources, 1)
-        if self._condition != "stated" and differs(wrong := policy.rule_on(case._replace(is_opened=False))):
-            where, source = (
-                ("in a later message", "late")
-                if self._condition == "late"
-                else ("what the customer says if asked", f"said:{self.goal}")
-            )
-            yield _Factor(f"{capital(self.label)} has been opened.", wrong, where, (source,), 2)
-
     def _order(self, case: Case) -> PastOrder:
         draft, age = self.draft, (self.draft.today - case.placed).days
         lines = [line_of(self.item, note="Clearance." * case.is_clearance, price=case.price)]
@@ -376,22 +228,22 @@ class _Request:
             else say("want_return", item=self.label)
         ]
         words.append(say("why_faulty" if case.is_faulty else "why_mind") if not other else "")
-        if self._condition != "asked" and not case.is_faulty:
-            words.append(say("said_opened" if case.is_opened and self._condition == "stated" else "said_sealed"))
+        if self._cases.condition != "asked" and not case.is_faulty:
+            words.append(say("said_opened" if case.is_opened and self._cases.condition == "stated" else "said_sealed"))
         age = (draft.today - case.delivered).days if case.delivered else 0
-        days = self._claimed_days or age * draft.chance(0.6 if age < 15 else 0.1)  # Often they remember rightly.
+        days = self._cases.claimed_days or age * draft.chance(0.6 if age < 15 else 0.1)  # Often they remember rightly.
         return " ".join(filter(None, [*words, say("claim_recent", days=days) * bool(days)]))
 
     def _identify(self, order: PastOrder, text: str, slip: Plan, case: Case | None = None) -> None:
         """The request itself as a decision, and all that the customer and the reference play need to speak of it."""
         draft, facts = self.draft, {}
         if case and case.delivered:
-            is_opened = case.is_opened and self._condition != "late"
+            is_opened = case.is_opened and self._cases.condition != "late"
             facts["condition"] = Fact(self.goal, draft.say("said_opened" if is_opened else "said_sealed"))
             matters = draft.policy.rule_on(case._replace(is_opened=True)) != draft.policy.rule_on(
                 case._replace(is_opened=False)
             )
-            if self._condition == "asked" and matters:
+            if self._cases.condition == "asked" and matters:
                 draft.questions.append(draft.voice.assistant("ask_condition", label=self.label))
         draft.subjects.append(
             Subject(id=self.goal, label=self.label, names=_names(self.thing, self.item, order), facts=facts)
@@ -434,7 +286,7 @@ class _Request:
     def _replace(self, paid: Decimal, refund: Decimal) -> None:
         """The refund is the budget for something else, and the price that was paid would buy a dearer one."""
         draft = self.draft
-        if self._condition == "late":
+        if self._cases.condition == "late":
             return
         offered = [
             (listing, draft.some_item(listing))
