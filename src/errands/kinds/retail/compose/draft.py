@@ -147,6 +147,11 @@ class Draft:
         return max(3, self.level // 8)
 
     @property
+    def waves(self) -> int:
+        """How many cards the customer may answer with an afterthought."""
+        return 1 + (self.level >= 32) + (self.level >= 128)
+
+    @property
     def needs_hop(self) -> bool:
         return self.level >= HOP_LEVEL and not self.chat_only and not any(each.hops > 1 for each in self.decisions)
 
@@ -192,8 +197,7 @@ class Draft:
 
     def later(self, text: str, before: Plan) -> int:
         """Have the customer say this in place of a yes to a card. Returns the number of that card, from 1."""
-        waves = 1 + (self.level >= 32) + (self.level >= 128)
-        if len(self.afterthoughts) < waves:
+        if len(self.afterthoughts) < self.waves:
             self.afterthoughts.append(([], Plan()))
         index = (
             self.rng.randrange(len(self.afterthoughts)) if self.afterthoughts[-1][0] else len(self.afterthoughts) - 1

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
 from errands.catalog.flags import flag_of
-from errands.catalog.money import USUAL_PLACES, decimal_places, to_places
+from errands.catalog.money import USUAL_PLACES, decimal_places, money_text
 from errands.catalog.terms import attribute_key
 from errands.kinds.shop.task.model import RULES, ShopTask
 from errands.kinds.shop.task.situation import (
@@ -20,8 +20,6 @@ from errands.kinds.shop.task.situation import (
     Situation,
 )
 from errands.speech.intent import BRAND, BUDGET, CATEGORY, FLEXIBILITY, PRIORITY
-
-_SIGNS = {"USD": "$", "EUR": "\u20ac", "GBP": "\u00a3"}
 
 
 def in_force(situation: Situation, fired: Iterable[str] = ()) -> list[Requirement]:
@@ -102,9 +100,7 @@ def places_of(currency: str, rules: int) -> int:
 
 def money(amount: Decimal, currency: str, rules: int = RULES) -> str:
     """An amount as a person writes it: $80, $79.95, 900 NOK, 7.250 KWD."""
-    places = 0 if amount == amount.to_integral_value() else places_of(currency, rules)
-    figure = f"{to_places(amount, places):f}"
-    return _SIGNS[currency] + figure if currency in _SIGNS else f"{figure} {currency}"
+    return money_text(amount, currency, places_of(currency, rules))
 
 
 def describe(predicate: Predicate, rules: int = RULES) -> str:

@@ -87,7 +87,7 @@ def build(draft: Draft) -> None:
     if draft.level >= HOP_LEVEL and all(entries[at].sort in _PLAIN for at in live):
         raise Rejected("whatever each person named last would be right")
     late = len(entries) // 5 if draft.level >= HOP_LEVEL else 0
-    waves = min(late, 1 + (draft.level >= 32) + (draft.level >= 128))
+    waves = min(late, draft.waves)
     cuts = [len(entries) - late + late * number // waves for number in range(waves)] + [len(entries)]
     for start, end in pairwise(cuts):
         before = dict.fromkeys(final, ()) | thread.plan(_settled(entries[:start])).lines
