@@ -25,7 +25,12 @@ T = TypeVar("T")
 ROOT = Path(__file__).resolve().parents[1]
 ERRANDS = Path(sys.executable).with_name("errands")
 PEER_SCRIPTS = Path(os.environ.get("ERRANDS_PEERS") or ROOT.parent / "shared" / "peers")
-PEER_PACKAGES = {"oro": "oro-env-runtime==3.3.0", "inspect": "inspect-ai", "openenv": "openenv==0.10.0"}
+PEER_PACKAGES = {
+    "oro": "oro-env-runtime==3.3.0",
+    "inspect": "inspect-ai",
+    "openenv": "openenv==0.10.0",
+    "0.1": f"errands[all] @ git+{ROOT.as_uri()}@825d5d3",  # Our own first release, from this repository's history.
+}
 _SAMPLING = 0.1  # Seconds.
 
 
