@@ -1,26 +1,32 @@
 """The viewer's pages for a run of 100,000 episodes against one of 1,000, and for an episode of 5,000 steps against 100.
 
-Each run is 100 real episodes, copied under new task ids, so its suite has as many tasks as it has episodes. Only the
-originals have ledgers: a ledger is read at its offset, whatever the size of its file.
+Each run is 100 real episodes, copied with their ledgers under new task ids, so its suite has as many tasks as it has
+episodes. The two long runs take 3 GB.
 
-A run is read once, on the first visit, which is timed apart. After that each round asks `errands view` for pages of the
-list and for episodes that it has not been asked for before. The long episode is timed in Chromium, until it has loaded.
+First visits are held against release 0.1's. In each round `errands view` is started anew, and asked for a run, its
+episodes and a comparison, in that order. Its cache is that of a viewer which has shown the short runs, and never the
+long ones. With `--alone`, it is started anew for each of those pages.
+
+Later visits are to a viewer that has read the runs and checked their ledgers. Each round asks for pages of the list and
+for episodes that it has not been asked for before. The long episode is timed in Chromium, until it has loaded.
 """
 
 import argparse
+import os
 import re
 import shutil
 import subprocess
 import tempfile
 import time
 import urllib.request
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import psutil
-from harness import ERRANDS, ROOT, Row, report, take_turns
+from harness import ERRANDS, ROOT, Row, peer_bin, report, take_turns
 from msgspec.structs import replace
 from playwright.sync_api import sync_playwright
 
@@ -47,9 +53,13 @@ def enlarge(run: Run, out: Path, episodes: int, suite: Path | None = None) -> No
     shutil.copytree(run.path, out)
     suffixes = ["", *(f"-{number}" for number in range(1, episodes // REAL))]
     results, tasks = list(run.standing()), [(task.id.encode(), task.to_json()) for task in run.suite.tasks]
-    with (out / "verdicts.jsonl").open("ab") as file:
+    attempts = [encode(run.attempt(result)) + b"\n" for result in results]
+    with (out / "verdicts.jsonl").open("ab") as verdicts, (out / "ledgers.jsonl").open("ab") as ledgers:
         for suffix in suffixes[1:]:
-            file.writelines(encode(replace(r, task_id=r.task_id + suffix, offset=None)) + b"\n" for r in results)
+            for result, attempt in zip(results, attempts, strict=True):
+                copied = replace(result, task_id=result.task_id + suffix, offset=ledgers.tell())
+                ledgers.write(attempt.replace(result.task_id.encode(), copied.task_id.encode(), 1))
+                verdicts.write(encode(copied) + b"\n")
     (lines := out / "suite" / "tasks.jsonl").unlink()
     if suite:
         lines.hardlink_to(suite / "tasks.jsonl")
@@ -61,8 +71,9 @@ def enlarge(run: Run, out: Path, episodes: int, suite: Path | None = None) -> No
 
 
 @contextmanager
-def viewer(path: Path) -> Iterator[tuple[str, int]]:
-    with subprocess.Popen([ERRANDS, "view", path, "--port", "0"], stderr=subprocess.PIPE, text=True) as process:
+def viewer(path: Path, cache: Path, command: Path = ERRANDS) -> Iterator[tuple[str, int]]:
+    argv, env = [command, "view", path, "--port", "0"], os.environ | {"ERRANDS_CACHE": str(cache)}
+    with subprocess.Popen(argv, stderr=subprocess.PIPE, text=True, env=env) as process:
         try:
             yield re.search(r"http://\S+", process.stderr.readline())[0], process.pid
         finally:
@@ -76,31 +87,54 @@ def milliseconds(address: str) -> float:
     return 1000 * (time.perf_counter() - began)
 
 
-def long_runs(folder: Path, suite: ShopSuite, episodes: int, rounds: int) -> Iterator[Row]:
+def first_visits(folder: Path, episodes: int, rounds: int, names: Sequence[str]) -> Iterator[Row]:
+    def visits(command: Path, size: int, cache: Path) -> Iterator[tuple[float, int]]:
+        with viewer(folder / str(size), cache, command) as (site, pid):
+            milliseconds(f"{site}/static/icon.svg")  # It is listening.
+            cpu_times = psutil.Process(pid).cpu_times
+            for name in names:
+                before, took = sum(cpu_times()[:2]), milliseconds(site + PAGES[name].format(page=1))
+                yield took, round(1000 * (sum(cpu_times()[:2]) - before))
+
+    def side(command: Path) -> list[tuple[float, int]]:
+        with tempfile.TemporaryDirectory() as cache:
+            list(visits(command, SMALL, Path(cache)))
+            return list(visits(command, episodes, Path(cache)))
+
+    sides = take_turns(rounds, partial(side, ERRANDS), partial(side, peer_bin("0.1") / "errands"))
+    for place, name in enumerate(names):
+        (ours, our_cpu), (theirs, their_cpu) = (zip(*(each[place] for each in found), strict=True) for found in sides)
+        work = f"Viewer, {episodes:,} episodes: {name.lower()}, first visit"
+        yield Row(work, "ms", ours, "Release 0.1", theirs, at_most=0.2, details={"cpu_ms": [our_cpu, their_cpu]})
+
+
+def write_runs(folder: Path, suite: ShopSuite, episodes: int) -> None:
     a = errands.run(suite, ROOT / "examples" / "rule_based.py", out=folder / "a")
     b = errands.run(suite, "baseline", out=folder / "b")
     for size in (episodes, SMALL):
         enlarge(a, folder / str(size) / "a", size)
         enlarge(b, folder / str(size) / "b", size, folder / str(size) / "a" / "suite")
 
+
+def later_visits(folder: Path, suite: ShopSuite, episodes: int, rounds: int) -> Iterator[Row]:
     def addresses(site: str, pattern: str) -> Iterator[str]:
         return (site + pattern.format(page=number, task=task.id) for number, task in enumerate(suite.tasks, 1))
 
-    with viewer(folder / str(episodes)) as (large, pid), viewer(folder / str(SMALL)) as (small, _):
-        names = [*list(PAGES)[1:], "The list of runs"]  # The list does not wait for a run that is being read.
-        asked = {name: [addresses(site, PAGES[name]) for site in (large, small)] for name in names}
-        first = {name: [round(milliseconds(next(each))) for each in asked[name]] for name in names}
-        while "Reading</span>" in _direct.open(large).read().decode():
-            pass
+    with (
+        viewer(folder / str(episodes), folder / "cache") as (large, pid),
+        viewer(folder / str(SMALL), folder / "cache") as (small, _),
+    ):
+        asked = {name: [addresses(site, pattern) for site in (large, small)] for name, pattern in PAGES.items()}
+        for site in (large, small):
+            while re.search("Reading</span>|Checking ledgers", _direct.open(site).read().decode()):
+                time.sleep(1)
+        for each in chain.from_iterable(asked.values()):
+            milliseconds(next(each))
         for name in PAGES:
             ours, theirs = take_turns(rounds, *(lambda each=each: milliseconds(next(each)) for each in asked[name]))
             details = {"server_mb": round(psutil.Process(pid).memory_info().rss / 1e6)}
             work = f"Viewer, {episodes:,} episodes: {name.lower()}"
             yield Row(work, "ms", ours, f"{SMALL:,} episodes", theirs, at_most=3, details=details)
-            if name in _READ_ALL:
-                yield Row(
-                    f"{work}, first visit", "ms", first[name][:1], f"{SMALL:,} episodes", first[name][1:], at_most=3
-                )
 
 
 def long_episode(folder: Path, suite: ShopSuite, rounds: int) -> Row:
@@ -115,7 +149,7 @@ def long_episode(folder: Path, suite: ShopSuite, rounds: int) -> Row:
         errands.run(
             ShopSuite(suite.catalog, [task]), lambda e, n=steps: browse(n, e), out=folder / "steps" / str(steps)
         )
-    with viewer(folder / "steps") as (site, _), sync_playwright() as playwright:
+    with viewer(folder / "steps", folder / "cache") as (site, _), sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
 
         def load(steps: int) -> float:
@@ -138,11 +172,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--episodes", type=int, default=100_000)
     parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--first-rounds", type=int, default=3, help="of the first visits")
+    parser.add_argument("--alone", action="store_true", help="visit each page first, in a viewer of its own")
     args = parser.parse_args()
     suite = errands.compose(n=REAL, seed=0)
-    with tempfile.TemporaryDirectory() as folder:
-        rows = list(long_runs(Path(folder), suite, args.episodes, args.rounds))
-        report(*rows, long_episode(Path(folder), suite, args.rounds))
+    with tempfile.TemporaryDirectory() as name:
+        write_runs(folder := Path(name), suite, args.episodes)
+        sequences = [[each] for each in _READ_ALL] if args.alone else [_READ_ALL]
+        first = [row for names in sequences for row in first_visits(folder, args.episodes, args.first_rounds, names)]
+        later = list(later_visits(folder, suite, args.episodes, args.rounds))
+        report(*first, *later, long_episode(folder, suite, args.rounds))
 
 
 if __name__ == "__main__":

@@ -1,27 +1,9 @@
 import pytest
-from jinja2 import Environment
 
 import errands
 from errands.viewer.app import create_app
 from tests.support.browser import serving
 from tests.support.viewer import Visitor
-
-_compiled = {}
-
-
-@pytest.fixture(autouse=True)
-def templates_compile_once(monkeypatch):
-    """Most tests start a viewer of their own, and compiling would be most of what they cost."""
-    compile_anew = Environment.compile
-
-    def compile_once(environment, source, *names):
-        if environment.finalize:  # It changes the code.
-            return compile_anew(environment, source, *names)
-        if source not in _compiled:
-            _compiled[source] = compile_anew(environment, source, *names)
-        return _compiled[source]
-
-    monkeypatch.setattr(Environment, "compile", compile_once)
 
 
 @pytest.fixture(autouse=True)

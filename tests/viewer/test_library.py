@@ -2,8 +2,8 @@ import threading
 
 import pytest
 
-from errands.viewer import library
-from errands.viewer.library import Latest
+from errands.viewer import latest
+from errands.viewer.latest import Latest
 
 
 def test_quick_work_is_done_once_for_each_change():
@@ -15,7 +15,7 @@ def test_quick_work_is_done_once_for_each_change():
 
 
 def test_slow_work_never_holds_up_a_page_that_has_an_earlier_value(monkeypatch):
-    monkeypatch.setattr(library, "_QUICK", -1)
+    monkeypatch.setattr(latest, "_QUICK", -1)
     stamps, may_end = [1], threading.Event()
     value = Latest(lambda: may_end.wait() and stamps[-1], lambda: stamps[-1])
     assert not value.is_ready(0)

@@ -111,17 +111,6 @@ def test_a_run_that_is_made_again_under_its_name_is_read_again(tmp_path):
     assert "Pass rate 0%" in words(visitor.open("/runs/a"))
 
 
-def test_a_long_runs_report_is_kept_for_the_next_viewer_until_the_run_changes(tmp_path, monkeypatch):
-    monkeypatch.setattr("errands.viewer.library._WORTH_KEEPING", 0)
-    verdicts = scored_run(tmp_path / "a", [1.0, 0.0]) / "verdicts.jsonl"
-    first = words(Visitor(tmp_path).open("/runs/a"))
-    with monkeypatch.context() as patch:
-        patch.delattr("errands.runs.run.Run.report")
-        assert words(Visitor(tmp_path).open("/runs/a")) == first
-    verdicts.write_bytes(verdicts.read_bytes().splitlines(keepends=True)[0])
-    assert "Pass rate 100%" in words(Visitor(tmp_path).open("/runs/a"))
-
-
 def test_runs_with_any_names_have_addresses_of_their_own(tmp_path):
     given = ["a b", "a-b", "a~b", "a/b", "50% #1?", "\u65e5\u672c"]
     for name in given:

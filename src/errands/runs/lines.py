@@ -7,12 +7,14 @@ from pathlib import Path
 
 from errands.core.errors import InputError
 
+READ_AHEAD = 2**17  # Bytes. With the default, a long line takes several system calls.
+
 
 def whole_lines(path: Path, offset: int = 0) -> Iterator[tuple[int, bytes]]:
     """Each line with its offset. A last line with no end is still being written, or was cut off by a kill."""
     if not path.is_file():
         raise InputError(f"{path} is missing; restore the run from a copy")
-    with path.open("rb") as file:
+    with path.open("rb", buffering=READ_AHEAD) as file:
         file.seek(offset)
         for line in file:
             if line.endswith(b"\n"):

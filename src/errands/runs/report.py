@@ -2,11 +2,11 @@
 
 import math
 import re
-from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 from errands.core.checks import check_group
@@ -15,23 +15,26 @@ from errands.core.errors import InputError
 from errands.core.kind import Kind
 from errands.core.ledger import CLOSING, Entry
 from errands.models.usage import Usage
+from errands.runs.brief import BriefResult, briefly
 from errands.runs.levels import level_figures
 from errands.runs.records import Attempt, Job, Manifest, Result
-from errands.runs.statistics import Interval, interval, pass_hat_k
+from errands.runs.statistics import Interval, interval_of_means, pass_hat_k
 
 _MAX_ERRORS = 5
 _AttemptOf = Callable[[Result], Attempt | None]
 _NAME = re.compile("`[^`]*`")  # Errors that differ only in the id or the name that they quote are one error.
 _SHOWN = 300
+_BATCH = 2000
+_task_id, _verdict = attrgetter("task_id"), attrgetter("verdict")
 
 
 def build_report(
     path: str, manifest: Manifest, standing: Iterable[Result], usage: Usage, under_way: int = 0
 ) -> JsonObject:
-    """`standing` has a task's results together. `under_way` counts those that an outside client has not ended."""
+    """`standing` is in the order of task and repeat. `under_way` counts those that an outside client has not ended."""
     tally = _Tally(manifest.definition)
-    for _, results in groupby(standing, lambda result: result.task_id):
-        tally.add_task(results)
+    for results in _batches(standing):
+        tally.add(results)
     episodes = tally.outcomes.total()
     return {
         **heading(path, manifest),
@@ -77,34 +80,50 @@ def headline(report: JsonObject) -> Interval:
     return score
 
 
+def _batches(results: Iterable[Result]) -> Iterator[list[Result]]:
+    """Whole tasks, some thousands of episodes at a time, so that a long run takes no more memory than a short one."""
+    if isinstance(results, list):
+        yield results
+        return
+    batch: list[Result] = []
+    for _, tries in groupby(results, _task_id):
+        batch += tries
+        if len(batch) >= _BATCH:
+            yield batch
+            batch = []
+    yield batch
+
+
 class _Scores:
-    """The passes, tries and mean reward of each task that has a score."""
+    """How many tasks have each number of passes and tries, and each mean reward."""
 
     def __init__(self) -> None:
-        self._passes, self._tries, self._rewards = array("q"), array("q"), array("d")
+        self._counts, self._rewards = Counter[tuple[int, int]](), Counter[float]()
 
-    def add(self, passes: int, tries: int, rewards: Sequence[float]) -> None:
-        self._passes.append(passes)
-        self._tries.append(tries)
+    def add(self, passes: int, tries: int, rewards: Sequence[float], tasks: int) -> None:
+        self._counts[passes, tries] += tasks
         if rewards:  # An archive may record a pass, and not what it earned.
-            self._rewards.append(math.fsum(rewards) / len(rewards))
+            self._rewards[math.fsum(rewards) / len(rewards)] += tasks
 
     @property
     def episodes(self) -> int:
-        return sum(self._tries)
+        return sum(tries * tasks for (_, tries), tasks in self._counts.items())
 
     @property
     def passed(self) -> int:
-        return sum(self._passes)
+        return sum(passes * tasks for (passes, _), tasks in self._counts.items())
 
     def counts(self) -> Iterator[tuple[int, int]]:
-        return zip(self._passes, self._tries, strict=True)
+        return self._counts.elements()
 
     def pass_rate(self) -> Interval:
-        return interval([passes / tries] for passes, tries in self.counts())
+        rates = Counter[float]()
+        for (passes, tries), tasks in self._counts.items():
+            rates[passes / tries] += tasks
+        return interval_of_means(rates)
 
     def reward(self) -> Interval:
-        return interval([reward] for reward in self._rewards)
+        return interval_of_means(self._rewards)
 
     def summary(self) -> JsonObject:
         return {
@@ -130,43 +149,49 @@ class _Tally:
         self.causes: Counter[str] = Counter()
         self.cause_examples: dict[str, Job] = {}
 
-    def add_task(self, results: Iterable[Result]) -> None:
-        self.tasks += 1
-        family, passes, tries, rewards = "", 0, 0, array("d")
-        for result in results:
-            self._count(result)
-            if result.has_verdict:
-                family, tries = result.family, tries + 1
-                self.graded += result.verdict.outcome == "completed"
-                passes += bool(result.verdict.correct)
-            if result.verdict.reward is not None:
-                rewards.append(result.verdict.reward)
-        if tries:
-            self.scores.add(passes, tries, rewards)
-            self.families[family].add(passes, tries, rewards)
+    def add(self, given: list[Result]) -> None:
+        """Episodes that ended alike are counted together, and so are tasks whose episodes did."""
+        results = briefly(self._kind, given)
+        verdicts = list(map(_verdict, results))
+        first = dict(zip(reversed(verdicts), reversed(results), strict=True))
+        by_verdict = Counter(verdicts)
+        for verdict, episodes in by_verdict.items():
+            self._count(first[verdict], episodes)
+        if any(map(attrgetter("repeat"), results)):
+            by_task = dict(Counter(tuple(map(_verdict, tries)) for _, tries in groupby(results, _task_id)))
+        else:
+            by_task = {(verdict,): episodes for verdict, episodes in by_verdict.items()}
+        for tries, tasks in by_task.items():
+            self.tasks += tasks
+            if scored := [first[verdict] for verdict in tries if first[verdict].has_verdict]:
+                passes = sum(bool(verdict.correct) for verdict in tries)
+                rewards = [verdict.reward for verdict in tries if verdict.reward is not None]
+                for scores in (self.scores, self.families[scored[-1].family]):
+                    scores.add(passes, len(scored), rewards, tasks)
 
-    def _count(self, result: Result) -> None:
+    def _count(self, result: BriefResult, episodes: int) -> None:
         verdict = result.verdict
-        self.outcomes[verdict.outcome] += 1
+        self.outcomes[verdict.outcome] += episodes
+        self.graded += episodes * (result.has_verdict and verdict.outcome == "completed")
         self.has_levels |= "level" in verdict.metrics
         if result.error:
-            self.errors[result.error] += 1
+            self.errors[result.error] += episodes
         if verdict.failure:
-            self.failures[verdict.failure] += 1
+            self.failures[verdict.failure] += episodes
             self.examples[verdict.failure] = min(result.job, self.examples.get(verdict.failure, result.job))
-        if cause := self._kind.cause(verdict):
-            self.causes[cause] += 1
+        if cause := verdict.cause:
+            self.causes[cause] += episodes
             self.cause_examples[cause] = min(result.job, self.cause_examples.get(cause, result.job))
         unchecked = self._kind.unchecked(verdict)
         for name, passed in verdict.checks.items():
             counts, triggered = self.checks[check_group(name)], name not in verdict.untriggered
-            counts["passed"] += passed
-            counts["failed"] += not passed and name not in unchecked
-            counts["recorded"] += 1
-            counts["triggered"] += triggered
-            counts["passed_when_triggered"] += passed and triggered
+            counts["passed"] += episodes * passed
+            counts["failed"] += episodes * (not passed and name not in unchecked)
+            counts["recorded"] += episodes
+            counts["triggered"] += episodes * triggered
+            counts["passed_when_triggered"] += episodes * (passed and triggered)
             if name in verdict.advisory:
-                counts["advisory"] += 1
+                counts["advisory"] += episodes
 
 
 def _by_count(counts: Counter[str]) -> dict[str, int]:

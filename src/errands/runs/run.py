@@ -7,6 +7,7 @@ from errands.core.checks import user_checks_of
 from errands.core.codec import JsonObject
 from errands.core.errors import InputError
 from errands.core.verdict import Verdict
+from errands.runs.brief import BriefResults
 from errands.runs.folder import RunFolder
 from errands.runs.records import VERDICTS, Job, Result
 from errands.runs.scoring import Scoring, scoring_type
@@ -39,6 +40,10 @@ class Run(RunFolder):
     def intact(self) -> LatestResults:
         """The same, but an episode whose ledger is lost is unscored."""
         return self.played(self.scoring.judging())
+
+    def brief(self) -> BriefResults:
+        """The results that stand, in memory but without their sentences."""
+        return BriefResults(self.path / VERDICTS, self.kind, self.scoring.judging())
 
     def results(self) -> dict[Job, Result]:
         """The results that stand, all in memory."""

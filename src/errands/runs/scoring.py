@@ -60,13 +60,17 @@ class Scoring:
         return None
 
     def report(self) -> JsonObject:
+        results = self.run.played(self.judging())
+        return with_failed_calls(self.figures(results, self.run.history()), results, self.run.attempt)
+
+    def figures(self, results: Iterable[Result], history: Iterable[Result]) -> JsonObject:
+        """All of the report that needs no ledger."""
         run = self.run
-        journals, results = list(read_journals(run.path)), run.played(self.judging())
+        journals = list(read_journals(run.path))
         # A run with no model spent nothing, and may be too long to read twice.
         may_have_spent = run.manifest.settings.endpoints or run.manifest.settings.judge or run.manifest.origin
-        usage = spent(run.history(), journals) if may_have_spent else Usage()
-        report = self.summed_up(run.label, run.manifest, results, usage, len(journals))
-        return with_failed_calls(report, results, run.attempt)
+        usage = spent(history, journals) if may_have_spent else Usage()
+        return self.summed_up(run.label, run.manifest, results, usage, len(journals))
 
     def totals(self) -> JsonObject:
         """At least the report's counts and scores, for a kind whose whole report is costly."""

@@ -3,11 +3,11 @@
 import logging
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Set
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
-from typing import IO, TypeVar
+from typing import IO, TypeAlias, TypeVar
 
 from msgspec.structs import replace
 
@@ -16,10 +16,11 @@ from errands.core.errors import InputError
 from errands.core.storage import parse
 from errands.core.verdict import Verdict
 from errands.runs.judgements import Vote
-from errands.runs.lines import replace_file, whole_lines
+from errands.runs.lines import READ_AHEAD, replace_file, whole_lines
 from errands.runs.records import JUDGEMENTS, LEDGERS, VERDICTS, Attempt, Job, Result
 
 T = TypeVar("T")
+Lost: TypeAlias = Set[tuple[Job, int | None]]  # The episode and the offset of results that have lost their ledgers.
 _LOST = f"its line in {LEDGERS} is cut off or damaged"
 
 
@@ -29,7 +30,7 @@ log = logging.getLogger(__name__)
 def written(path: Path) -> Iterator[tuple[int, Result]]:
     """Each result in a file of verdicts, with the offset of its line."""
     for number, (offset, line) in enumerate(whole_lines(path), 1):
-        yield offset, parse(line, Result, f"{path}, line {number}")
+        yield offset, decoded(line, Result) or parse(line, Result, f"{path}, line {number}")
 
 
 class LatestResults:
@@ -63,14 +64,6 @@ class LatestResults:
             for offsets in self._offsets(self.task_ids):
                 yield [self._at(file, offset) for offset in offsets]
 
-    def of_job(self, job: Job) -> Result | None:
-        places = self._places.get(job.task_id, array("q"))
-        if (offset := dict(zip(places[::2], places[1::2], strict=True)).get(job.repeat)) is None:
-            return None
-        with self._path.open("rb") as file:
-            result = self._at(file, offset)
-        return self._amend(result) if self._amend else result
-
     def _read(self, task_ids: list[str]) -> Iterator[Result]:
         with self._path.open("rb") as file:
             for offsets in self._offsets(task_ids):
@@ -85,24 +78,24 @@ class LatestResults:
 
     def _at(self, file: IO[bytes], offset: int) -> Result:
         file.seek(offset)
-        return parse(file.readline(), Result, f"{self._path}, byte {offset}")
+        return decoded(line := file.readline(), Result) or parse(line, Result, f"{self._path}, byte {offset}")
 
 
 def readable(path: Path, shape: type[T]) -> Iterator[tuple[int, T | None]]:
     """Each line's offset and record. A damaged line has None."""
-    return ((offset, _decoded(line, shape)) for offset, line in whole_lines(path))
+    return ((offset, decoded(line, shape)) for offset, line in whole_lines(path))
 
 
-def lost_results(run: Path, results: Iterable[Result]) -> set[tuple[Job, int | None]]:
-    """The episode and offset of each result whose attempt is not where it says."""
+def lost_results(run: Path, results: Iterable[Result]) -> Lost:
+    """The results whose attempts are not where they say."""
     saved = (result for result in results if result.offset is not None)
     if not (run / LEDGERS).is_file():
         return {(result.job, result.offset) for result in saved}
     lost = set[tuple[Job, int | None]]()
-    with (run / LEDGERS).open("rb") as file:
+    with (run / LEDGERS).open("rb", buffering=READ_AHEAD) as file:
         for result in saved:
             file.seek(max(result.offset or 0, 0))
-            attempt = _decoded(line, Attempt) if (line := file.readline()).endswith(b"\n") else None
+            attempt = decoded(line, Attempt) if (line := file.readline()).endswith(b"\n") else None
             if attempt is None or attempt.job != result.job:
                 lost.add((result.job, result.offset))
     return lost
@@ -149,14 +142,15 @@ def _void_votes(path: Path, jobs: set[Job]) -> None:
     """A vote on a lost episode must not score the one that is played in its place."""
 
     def voided(line: bytes) -> bytes:
-        vote = _decoded(line, Vote)
+        vote = decoded(line, Vote)
         return encode(replace(vote, marks=(), error=_LOST)) + b"\n" if vote and vote.job in jobs else line
 
     if jobs and path.exists():
         replace_file(path, (voided(line) for _, line in whole_lines(path)))
 
 
-def _decoded(line: bytes, shape: type[T]) -> T | None:
+def decoded(line: bytes, shape: type[T]) -> T | None:
+    """None if the line is damaged."""
     try:
         return parse(line, shape, "")
     except InputError:

@@ -2,8 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
+from itertools import chain, repeat
 from statistics import NormalDist
 from typing import NamedTuple, Self, TypedDict
 
@@ -27,23 +28,32 @@ def interval(scores_by_task: Iterable[Sequence[float]]) -> Interval:
     repeats, count as that many more observations. Two imagined tasks of the full variance keep a small, uniform sample
     from looking exact.
     """
-    means = [math.fsum(scores) / len(scores) for scores in scores_by_task]
-    if not means:
+    return interval_of_means(Counter(math.fsum(scores) / len(scores) for scores in scores_by_task))
+
+
+def interval_of_means(tasks: Mapping[float, int]) -> Interval:
+    """The same, from how many tasks have each mean score."""
+    if not (total := sum(tasks.values())):
         return Interval(mean=None, low=None, high=None)
-    if (least := min(0.0, min(means))) < 0 or max(means) > 1:  # An archive's rewards may be on any scale.
-        span = max(1.0, max(means)) - least
-        scaled = interval([(each - least) / span] for each in means)
+    mean = _sum(tasks, tasks.values()) / total
+    if (least := min(0.0, min(tasks))) < 0 or max(tasks) > 1:  # An archive's rewards may be on any scale.
+        span = max(1.0, max(tasks)) - least
+        scaled = interval([(each - least) / span] for each, alike in tasks.items() for _ in range(alike))
         low, high = (least + span * (end or 0.0) for end in (scaled["low"], scaled["high"]))
-        return Interval(mean=math.fsum(means) / len(means), low=low, high=high)
-    mean = math.fsum(means) / len(means)
+        return Interval(mean=mean, low=low, high=high)
     most = mean * (1 - mean)
-    spread = math.fsum((each - mean) ** 2 for each in means)
-    share = (spread / most + _PRIOR_TASKS) / (len(means) + _PRIOR_TASKS) if most > 0 else 1.0
-    n = len(means) / share
+    spread = _sum(((each - mean) ** 2 for each in tasks), tasks.values())
+    share = (spread / most + _PRIOR_TASKS) / (total + _PRIOR_TASKS) if most > 0 else 1.0
+    n = total / share
     centre = mean + _Z**2 / (2 * n)
     radius = _Z * math.sqrt(most / n + _Z**2 / (4 * n**2))
     low, high = ((centre + sign * radius) / (1 + _Z**2 / n) for sign in (-1, 1))
     return Interval(mean=mean, low=0.0 if mean == 0 else min(low, mean), high=1.0 if mean == 1 else max(high, mean))
+
+
+def _sum(values: Iterable[float], times: Iterable[int]) -> float:
+    """Of each value so many times. A product would round."""
+    return math.fsum(chain.from_iterable(map(repeat, values, times)))
 
 
 def pass_hat_k(counts: Iterable[tuple[int, int]]) -> dict[str, float]:
@@ -55,8 +65,8 @@ def pass_hat_k(counts: Iterable[tuple[int, int]]) -> dict[str, float]:
     curves = [(_all_pass(*count), alike) for count, alike in tasks.items()]
     chances = {}
     for k in range(1, max((tries for _, tries in tasks), default=0) + 1):
-        each = [curve[k - 1] for curve, alike in curves if len(curve) >= k for _ in range(alike)]
-        chances[str(k)] = math.fsum(each) / len(each)
+        each, times = zip(*((curve[k - 1], alike) for curve, alike in curves if len(curve) >= k), strict=True)
+        chances[str(k)] = _sum(each, times) / sum(times)
     return chances
 
 
@@ -93,10 +103,11 @@ class Differences(NamedTuple):
 
     @classmethod
     def of(cls, differences: Sequence[float]) -> Self:
-        mean = math.fsum(differences) / len(differences)
-        variance = math.fsum((each - mean) ** 2 for each in differences) / len(differences)
-        sizes = [1.0, *(abs(each) for each in differences if each)]
-        return cls(len(differences), without_noise(mean), variance, math.fsum(sizes) / len(sizes))
+        tasks, total = Counter(differences), len(differences)
+        mean = math.fsum(differences) / total
+        variance = _sum(((each - mean) ** 2 for each in tasks), tasks.values()) / total
+        sizes = [1.0, *map(abs, filter(None, differences))]
+        return cls(total, without_noise(mean), variance, math.fsum(sizes) / len(sizes))
 
     def interval(self) -> Interval:
         low = self.mean - self._reach(_Z, self.step + self.mean)

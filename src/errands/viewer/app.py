@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Annotated, TypeAlias
 
-from fastapi import Depends, FastAPI, Query, Request, Response
+from fastapi import BackgroundTasks, Depends, FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, RedirectResponse
 from starlette.exceptions import HTTPException
@@ -22,9 +22,11 @@ from errands.viewer.addresses import ROWS_A_PAGE, Neighbours, Page, address, pag
 from errands.viewer.comparison import CANDIDATE, ComparedTasks, Comparison, SideBySide
 from errands.viewer.episodes import Selection
 from errands.viewer.kind_pages import add_viewer_helpers, pages_of, sorted_runs, summary_of
-from errands.viewer.library import Latest, Library, NotFound, OpenedRun
+from errands.viewer.latest import Latest
+from errands.viewer.library import Library, NotFound
+from errands.viewer.opened import OpenedRun
 from errands.viewer.record import Record
-from errands.viewer.rendering import Pages, install_pages
+from errands.viewer.rendering import CompiledTemplates, Pages, install_pages
 from errands.viewer.summary import lines_of
 from errands.viewer.timeline import model_call
 
@@ -41,6 +43,7 @@ def create_app(path: Path) -> FastAPI:
     app = FastAPI(openapi_url=None)
     app.add_middleware(LocalOnly)
     pages = add_viewer_helpers(install_pages(app))
+    pages.environment.bytecode_cache = CompiledTemplates()
     add_run_pages(app, library, pages)
 
     @app.get("/")
@@ -72,13 +75,11 @@ def add_run_pages(app: FastAPI, library: Library, pages: Pages) -> None:
 
 def _add_run_routes(app: FastAPI, library: Library, pages: Pages) -> None:
     @app.get("/runs/{key}")
-    def run(key: str) -> Response:
-        summary = summary_of(opened := library.find(key))
-        if summary.has_charts:
-            opened.episodes.begin()  # The next click will want these.
-            opened.tasks.begin()
-            lines = []
-        else:
+    def run(key: str, after: BackgroundTasks) -> Response:
+        (opened := library.find(key)).episodes.begin()  # The next click will want them, and the tasks.
+        after.add_task(opened.tasks.begin)
+        summary, lines = summary_of(opened), []
+        if not summary.has_charts:
             listed = opened.episodes.get()
             lines = lines_of(opened, listed, listed.select(Selection())[:ROWS_A_PAGE])
         context = {"opened": opened, "summary": summary, "under_way": opened.under_way.get(), "lines": lines}
@@ -96,7 +97,7 @@ def _add_run_routes(app: FastAPI, library: Library, pages: Pages) -> None:
 def _add_comparison_routes(app: FastAPI, library: Library, pages: Pages) -> _Comparer:
     @lru_cache(maxsize=8)
     def comparing(a: OpenedRun, b: OpenedRun) -> Latest[Comparison]:
-        return Latest(lambda: Comparison(a.run, b.run), lambda: (a.results_stamp(), b.results_stamp()))
+        return Latest(lambda: Comparison(a, b), lambda: (a.intact_stamp(), b.intact_stamp()))
 
     def two_runs(keys: Sequence[str]) -> list[OpenedRun]:
         if len(keys) != 2:
@@ -115,12 +116,12 @@ def _add_comparison_routes(app: FastAPI, library: Library, pages: Pages) -> _Com
     @app.get("/compare")
     def compare(run: _Keys = (), show: str | None = None, page: int = 1) -> Response:
         tasks = compared(run, show)
-        return pages.response("viewer/compare.html", compared=tasks, page=Page.of(tasks.pairs, page, ROWS_A_PAGE))
+        return pages.response("viewer/compare.html", compared=tasks, page=Page.of(tasks.numbers, page, ROWS_A_PAGE))
 
     @app.get("/compare/task")
     def side_by_side(task: str, run: _Keys = (), show: str | None = None) -> Response:
         tasks = compared(run, show)
-        if not (pair := tasks.comparison.by_task[CANDIDATE].get(task)):
+        if not (pair := tasks.comparison.pair_of(task, CANDIDATE)):
             raise NotFound(f"these runs have not both scored a task {task!r}")
         both, neighbours = (
             SideBySide(*map(Record, tasks.runs, pair.jobs)),
@@ -185,7 +186,7 @@ def _origin(record: Record, selection: Selection, compared: _Comparer) -> dict[s
     keys = [key for key in (selection.baseline, selection.candidate) if key]
     if record.opened.key in keys:
         tasks, side = compared(keys, selection.show), keys.index(record.opened.key)
-        if pair := tasks.comparison.by_task[side].get(record.job.task_id):
+        if pair := tasks.comparison.pair_of(record.job.task_id, side):
             neighbours = tasks.neighbours(pair, lambda each: tasks.episode_at(each, side))
             return {"neighbours": neighbours, "compared": tasks, "pair": pair, "other": 1 - side}
     opened, episodes = record.opened, record.opened.episodes.get()

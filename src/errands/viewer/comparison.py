@@ -1,5 +1,6 @@
 """Two runs compared task by task, and a task's two episodes side by side."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from statistics import fmean
 from typing import NamedTuple
@@ -7,12 +8,12 @@ from typing import NamedTuple
 from errands.core.codec import decode
 from errands.core.errors import unknown
 from errands.core.ledger import Ledger
+from errands.runs.brief import BriefResult
 from errands.runs.compare import compare_two
-from errands.runs.records import Job, Result
-from errands.runs.run import Run
+from errands.runs.records import Job
 from errands.runs.statistics import without_noise
 from errands.viewer.addresses import Neighbours, address, page_with, row_id
-from errands.viewer.library import OpenedRun
+from errands.viewer.opened import OpenedRun
 from errands.viewer.record import Record
 from errands.viewer.timeline import STEPS_A_PAGE, Step, Timeline
 
@@ -32,13 +33,10 @@ class Side(NamedTuple):
 class Pair(NamedTuple):
     """A task that both runs have scored. Each may have its own id for it."""
 
+    number: int  # Its place among all such tasks.
     family: str
     a: Side
     b: Side
-
-    @property
-    def gap(self) -> float:
-        return without_noise(self.b.score - self.a.score)
 
     @property
     def jobs(self) -> tuple[Job, Job]:
@@ -55,28 +53,55 @@ class FamilyGap(NamedTuple):
 class Comparison:
     """The second run against the first. The statistics are those of `errands compare`."""
 
-    def __init__(self, a: Run, b: Run) -> None:
-        self.document, paired = compare_two(a, b)
-        self.pair, self.kind, self._measure = self.document["pairs"][0], a.kind, a.scoring.measures[0]
-        pairs = [Pair(ours[0].family, self._side(ours, theirs), self._side(theirs, ours)) for ours, theirs in paired]
-        pairs.sort(key=lambda pair: (-abs(pair.gap), pair.b.job))
-        lost, won = [pair for pair in pairs if pair.gap < 0], [pair for pair in pairs if pair.gap > 0]
-        self.tasks = {"changed": lost + won, "lost": lost, "won": won, "tied": [each for each in pairs if not each.gap]}
-        self.by_task = [{pair.jobs[side].task_id: pair for pair in pairs} for side in (BASELINE, CANDIDATE)]
-        by_family: dict[str, list[Pair]] = {}
-        for pair in pairs:
-            by_family.setdefault(pair.family, []).append(pair)
+    def __init__(self, a: OpenedRun, b: OpenedRun) -> None:
+        (ours, our_check), (theirs, their_check) = a.intact(), b.intact()
+        self.is_checked, self._results = bool(our_check and their_check), (ours, theirs)
+        self.document, self._paired = compare_two(a.run, b.run, (ours.standing, theirs.standing))
+        self.pair, self.kind, self._measure = self.document["pairs"][0], a.kind, a.run.scoring.measures[0]
+        ids, scores, gaps = self._paired
+        sizes = {gap: -abs(without_noise(gap)) for gap in set(gaps)}
+        numbers = sorted(range(len(gaps)), key=ids[CANDIDATE].__getitem__)
+        changed = sorted(filter(gaps.__getitem__, numbers), key=lambda number: sizes[gaps[number]])
+        lost, won = [each for each in changed if gaps[each] < 0], [each for each in changed if gaps[each] > 0]
+        # Each list has the numbers of its tasks. Only those that a page shows are made into pairs.
+        self.tasks = {
+            "changed": lost + won,
+            "lost": lost,
+            "won": won,
+            "tied": [each for each in numbers if not gaps[each]],
+        }
+        families = {result.task_id: result.family for result in reversed(ours.standing)}
+        by_family: defaultdict[str, list[int]] = defaultdict(list)
+        for number, task_id in enumerate(ids[BASELINE]):
+            by_family[families[task_id]].append(number)
         self.families = [
-            FamilyGap(name, len(group), fmean(each.a.score for each in group), fmean(each.b.score for each in group))
+            FamilyGap(name, len(group), *(fmean([side[number] for number in group]) for side in scores))
             for name, group in sorted(by_family.items())
         ]
 
-    def _side(self, results: list[Result], others: list[Result]) -> Side:
+    def pair_at(self, number: int) -> Pair:
+        tries = [
+            [each for each in results.of_task(ids[number]) if each.is_scored and each.has_verdict]
+            for results, ids in zip(self._results, self._paired.ids, strict=True)
+        ]
+        gap = self._paired.gaps[number]
+        return Pair(
+            number,
+            tries[BASELINE][0].family,
+            self._side(tries[BASELINE], gap < 0),
+            self._side(tries[CANDIDATE], gap > 0),
+        )
+
+    def pair_of(self, task_id: str, side: int) -> Pair | None:
+        ids = self._paired.ids[side]
+        return self.pair_at(ids.index(task_id)) if task_id in ids else None
+
+    def _side(self, results: list[BriefResult], is_better: bool) -> Side:
         read = self._measure.read
-        score, worst = fmean(map(read, results)), min(results, key=read)
-        shown = max(results, key=read) if without_noise(score - fmean(map(read, others))) > 0 else worst
+        worst = min(results, key=read)
+        shown = max(results, key=read) if is_better else worst
         passed = sum(bool(result.verdict.correct) for result in results)
-        return Side(shown.job, score, passed, len(results), self.kind.cause(worst.verdict))
+        return Side(shown.job, fmean(map(read, results)), passed, len(results), worst.verdict.cause)
 
 
 class ComparedTasks:
@@ -85,7 +110,7 @@ class ComparedTasks:
     def __init__(self, a: OpenedRun, b: OpenedRun, comparison: Comparison, show: str) -> None:
         if show not in comparison.tasks:
             raise unknown("choice of tasks", show, comparison.tasks)
-        self.runs, self.comparison, self.show, self.pairs = (a, b), comparison, show, comparison.tasks[show]
+        self.runs, self.comparison, self.show, self.numbers = (a, b), comparison, show, comparison.tasks[show]
 
     def at(self, view: str = "", /, **query: object) -> str:
         return address(f"/compare/{view}".rstrip("/"), run=[each.key for each in self.runs], show=self.show, **query)
@@ -107,9 +132,9 @@ class ComparedTasks:
         return f"{page}#step-{step}" if step else page
 
     def neighbours(self, pair: Pair, address_of: Callable[[Pair], str]) -> Neighbours:
-        place = next((place for place, each in enumerate(self.pairs) if each is pair), None)
+        place = self.numbers.index(pair.number) if pair.number in self.numbers else None
         up = f"{self.at(page=page_with(place))}#{row_id(pair.b.job.task_id)}"
-        return Neighbours.within(self.pairs, place, up, address_of)
+        return Neighbours.within(self.numbers, place, up, lambda number: address_of(self.comparison.pair_at(number)))
 
 
 class Branch(NamedTuple):

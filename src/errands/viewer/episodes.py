@@ -1,17 +1,17 @@
-"""A run's episodes as a list to filter, sort and page through. A page's work does not grow with the run."""
+"""A run's episodes as a list to filter, sort and page through. Each selection is worked out once."""
 
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import chain
-from typing import Any, Self, TypeAlias
-
-import msgspec
+from operator import attrgetter
+from typing import Self, TypeAlias
 
 from errands.core.errors import unknown
 from errands.core.kind import Kind
+from errands.runs.brief import BriefResult, BriefResults, BriefVerdict
 from errands.runs.records import Job, Result
 from errands.runs.run import Run
 
@@ -21,22 +21,21 @@ _NO_RANK = float("inf")
 _A_PASS = 1e-9  # A pass that earned 0 is still better than a fail.
 
 
-class EpisodeRow(msgspec.Struct, frozen=True, gc=False):
-    """What the list keeps in memory of an episode, to filter and sort by."""
-
-    job: Job
-    rank: float  # The lower, the sooner it deserves a look.
-    calls: int
-    seconds: float
-    tags: frozenset[Tag]
+def _rank(result: Result) -> float:
+    """The lower, the sooner it deserves a look."""
+    verdict = result.verdict
+    if verdict.reward is None:
+        return _NO_RANK if verdict.correct is None else float(verdict.correct)
+    return verdict.reward + _A_PASS if verdict.correct else verdict.reward
 
 
-SORTS: dict[str, Callable[[EpisodeRow], Any]] = {
-    "worst": lambda row: (row.rank, row.job),
-    "best": lambda row: (row.rank == _NO_RANK, -row.rank, row.job),
-    "task": lambda row: row.job,
-    "calls": lambda row: (-row.calls, row.job),
-    "seconds": lambda row: (-row.seconds, row.job),
+# Episodes that tie are in the order of task and repeat.
+SORTS: dict[str, Callable[[Result], float]] = {
+    "worst": _rank,
+    "best": lambda result: _NO_RANK if (rank := _rank(result)) == _NO_RANK else -rank,
+    "task": lambda result: 0,
+    "calls": lambda result: -result.calls,
+    "seconds": lambda result: -result.seconds,
 }
 
 
@@ -70,7 +69,7 @@ class Selection:
         return (self.q or "").casefold().split()
 
     @property
-    def order(self) -> Callable[[EpisodeRow], Any]:
+    def order(self) -> Callable[[Result], float]:
         if self.sort and self.sort not in SORTS:
             raise unknown("order", self.sort, SORTS)
         return SORTS[self.sort or "worst"]
@@ -82,52 +81,61 @@ class Selection:
 class Episodes:
     """An index of a run's episodes, as they were when it was built."""
 
-    def __init__(self, run: Run, searchable: Callable[[], Mapping[str, str]]) -> None:
+    def __init__(self, run: Run, results: BriefResults, searchable: Callable[[], Mapping[str, str]]) -> None:
         """`searchable` gives each task's words, case-folded, once somebody searches."""
-        self._searchable, self._kind, self.standing = searchable, run.kind, run.standing()
-        shared: dict[frozenset[Tag], frozenset[Tag]] = {}
-        self._rows: dict[Job, EpisodeRow] = {}
-        for result in self.standing:
-            tags = frozenset(_tags(run, result))
-            row = EpisodeRow(result.job, _rank(result), result.calls, result.seconds, shared.setdefault(tags, tags))
-            self._rows[row.job] = row
-        self._worst_first = sorted(self._rows.values(), key=SORTS["worst"])
-        self._tagged: defaultdict[Tag, list[EpisodeRow]] = defaultdict(list)
-        for row in self._worst_first:
-            for tag in row.tags:
-                self._tagged[tag].append(row)
-        self.select = lru_cache(maxsize=32)(self._select)
+        self._run, self._results, self._searchable = run, results, searchable
+        self.select, self.in_full = lru_cache(maxsize=32)(self._select), results.in_full
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return len(self._results.standing)
+
+    def of_job(self, job: Job) -> Result | None:
+        brief = self._results.find(job)
+        return brief and next(self.in_full([brief]), None)
 
     def counts(self, field: str) -> dict[str, int]:
         """How many episodes have each value of a field, commonest first."""
-        found = ((value, len(rows)) for (name, value), rows in self._tagged.items() if name == field)
+        found = ((value, episodes) for (name, value), episodes in self._tag_counts.items() if name == field)
         return dict(sorted(found, key=lambda each: (-each[1], each[0])))
 
     def place_of(self, job: Job, selection: Selection) -> int | None:
         """Where an episode is in a selection, from 0."""
-        if (row := self._rows.get(job)) is None:
+        if (row := self._results.find(job)) is None:
             return None
-        rows = self.select(selection)
-        place = bisect_left(rows, selection.order(row), key=selection.order)
+        rows, order = self.select(selection), selection.order
+        place = bisect_left(rows, (order(row), job), key=lambda each: (order(each), each.job))
         return place if rows[place : place + 1] == [row] else None
 
-    def _select(self, selection: Selection) -> Sequence[EpisodeRow]:
-        tags = selection.tags
-        rows = min((self._tagged.get(tag, []) for tag in tags), key=len, default=self._worst_first)
-        if len(tags) > 1:
-            rows = [row for row in rows if tags <= row.tags]
+    def _select(self, selection: Selection) -> Sequence[BriefResult]:
+        rows = self._results.standing
+        if tags := selection.tags:
+            wanted = {verdict for verdict, own in self._tags.items() if tags <= own}
+            rows = [row for row in rows if row.verdict in wanted]
         for word in selection.words:
             tasks, results = self._searchable(), self._result_texts
-            rows = [row for row in rows if word in results[row.job] or word in tasks.get(row.job.task_id, "")]
-        return rows if selection.order is SORTS["worst"] else sorted(rows, key=selection.order)
+            rows = [row for row in rows if word in results.get(row.job, "") or word in tasks.get(row.task_id, "")]
+        return sorted(rows, key=selection.order)
+
+    @cached_property
+    def _tags(self) -> dict[BriefVerdict, frozenset[Tag]]:
+        """Episodes that share a verdict have the same tags."""
+        examples = {result.verdict: result for result in self._results.standing}
+        shared: dict[frozenset[Tag], frozenset[Tag]] = {}
+        found = ((verdict, frozenset(_tags(self._run, result))) for verdict, result in examples.items())
+        return {verdict: shared.setdefault(tags, tags) for verdict, tags in found}
+
+    @cached_property
+    def _tag_counts(self) -> Counter[Tag]:
+        counts = Counter[Tag]()
+        for verdict, episodes in Counter(map(attrgetter("verdict"), self._results.standing)).items():
+            counts.update(dict.fromkeys(self._tags[verdict], episodes))
+        return counts
 
     @cached_property
     def _result_texts(self) -> dict[Job, str]:
         """What the pages say of each episode's result, case-folded. It is read once somebody searches."""
-        return {result.job: " ".join(_said_of(self._kind, result)).casefold() for result in self.standing}
+        results = self.in_full(self._results.standing)
+        return {result.job: " ".join(_said_of(self._run.kind, result)).casefold() for result in results}
 
 
 def reasons_of(kind: Kind, result: Result) -> dict[str, str]:
@@ -149,17 +157,10 @@ def status_of(run: Run, result: Result) -> str:
     return run.scoring.status(result)
 
 
-def _rank(result: Result) -> float:
-    verdict = result.verdict
-    if verdict.reward is None:
-        return _NO_RANK if verdict.correct is None else float(verdict.correct)
-    return verdict.reward + _A_PASS * bool(verdict.correct)
-
-
-def _tags(run: Run, result: Result) -> Iterator[Tag]:
+def _tags(run: Run, result: BriefResult) -> Iterator[Tag]:
     yield "status", status_of(run, result)
     yield "family", result.family
-    yield from (("failure", name) for name in (result.verdict.failure, run.kind.cause(result.verdict)) if name)
+    yield from (("failure", name) for name in (result.verdict.failure, result.verdict.cause) if name)
     if result.error:
         yield "error", result.error
     yield from run.scoring.tags(result)

@@ -14,7 +14,7 @@ from errands.core.errors import unknown
 from errands.core.kind import Kind
 from errands.core.registry import kind_for_reading
 from errands.viewer.addresses import address, row_id
-from errands.viewer.library import OpenedRun
+from errands.viewer.opened import OpenedRun
 from errands.viewer.prose import brief, clip, prose
 from errands.viewer.record import Record
 from errands.viewer.rendering import Pages

@@ -12,7 +12,8 @@ from errands.models.track import Track
 from errands.runs.judgements import Judgements, Vote
 from errands.runs.records import LEDGERS, VERDICTS, Job, Result
 from errands.viewer.episodes import status_of
-from errands.viewer.library import NotFound, OpenedRun
+from errands.viewer.library import NotFound
+from errands.viewer.opened import OpenedRun
 
 
 class Finding(NamedTuple):
@@ -34,10 +35,10 @@ class Record:
             self.task = opened.tasks.get().task(job.task_id)
         except (ErrandsError, OSError) as error:
             self.fault = str(error)
-        result = opened.episodes.get().standing.of_job(job)
+        result = opened.episodes.get().of_job(job)
         journal = None if result and result.is_scored else opened.journal(job)
         if not (result or journal):
-            result = opened.episodes.fresh().standing.of_job(job)  # It may have ended a moment ago.
+            result = opened.episodes.fresh().of_job(job)  # It may have ended a moment ago.
         self.result: Result | None = None if journal and (not result or opened.is_busy) else result
         self.ledger: Ledger = journal.ledger if journal else ()
         self.inference: Track = journal.inference if journal else ()

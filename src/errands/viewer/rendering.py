@@ -2,17 +2,22 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
+import jinja2
 from fastapi import FastAPI
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2.bccache import Bucket, FileSystemBytecodeCache
 from starlette.datastructures import MutableHeaders
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from errands.core.cache import cache_root
 from errands.core.text import count
 from errands.core.version import VERSION
 from errands.sandbox.rules import size_text
@@ -127,6 +132,22 @@ def install_pages(app: FastAPI, *template_folders: Path) -> Pages:
     app.mount("/static", StaticFiles(directory=STATIC))
     app.add_middleware(_SecurityHeaders)
     return Pages(*template_folders)
+
+
+class CompiledTemplates(FileSystemBytecodeCache):
+    """Templates are compiled once, into the user's cache. Compiling takes longer than drawing any page."""
+
+    def __init__(self) -> None:
+        super().__init__(str(cache_root() / f"templates-{VERSION}-{jinja2.__version__}"))
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError, EOFError, ValueError, UnpicklingError):
+            super().load_bytecode(bucket)
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):  # The cache may be deleted at any time.
+            Path(self.directory).mkdir(0o700, exist_ok=True)
+            super().dump_bytecode(bucket)
 
 
 class _SecurityHeaders:

@@ -17,12 +17,14 @@ from errands.core.storage import clear_abandoned, scratch_in
 from errands.core.text import count
 from errands.formats.attachments import privacy_of
 from errands.formats.withholding import WITHHELD
+from errands.runs.brief import BriefResult
 from errands.runs.pooled import MIXED
 from errands.runs.run import Run
 from errands.runs.secrets import scrubber_for
-from errands.viewer.episodes import EpisodeRow, Selection
+from errands.viewer.episodes import Selection
 from errands.viewer.kind_pages import add_viewer_helpers, summary_of
-from errands.viewer.library import OpenedRun, name_within
+from errands.viewer.library import name_within
+from errands.viewer.opened import OpenedRun
 from errands.viewer.prose import brief
 from errands.viewer.rendering import STATIC, Pages
 from errands.viewer.summary import EpisodeLine, Summary, lines_of
@@ -72,7 +74,7 @@ def _page(runs: Sequence[Run], report: JsonObject, private: Sequence[set[str]]) 
     style = "".join((STATIC / name).read_text(encoding="utf-8") for name in ("errands.css", "viewer.css"))
     seal = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
     root = Path(report["run"])  # With one run, its own path.
-    summaries = [summary_of(OpenedRun(run, name_within(root, Path(run.label)))) for run in runs]
+    summaries = [summary_of(OpenedRun(run, name_within(root, Path(run.label)), is_patient=True)) for run in runs]
     whole = summary_of(summaries[0].opened, report) if len(runs) > 1 and report["kind"] != MIXED else None
     quoting = {error for each, tasks in zip(summaries, private, strict=True) for error in _errors(each, tasks)}
     for summary in filter(None, (whole, *summaries)):
@@ -102,7 +104,7 @@ def _errors(summary: Summary, tasks: set[str]) -> set[str | None]:
 def _section(summary: Summary, most: int, private: set[str]) -> _Section:
     opened, episodes = summary.opened, summary.opened.episodes.get()
 
-    def shown(rows: Sequence[EpisodeRow]) -> list[EpisodeLine]:
+    def shown(rows: Sequence[BriefResult]) -> list[EpisodeLine]:
         return [
             line._replace(reason=line.reason and WITHHELD) if line.result.task_id in private else line
             for line in lines_of(opened, episodes, rows)

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from errands.core.checks import check_group
 from errands.core.codec import JsonObject
+from errands.runs.brief import BriefResult
 from errands.runs.records import Result
 from errands.runs.statistics import Interval
-from errands.viewer.episodes import EpisodeRow, Episodes, Selection, reasons_of, status_of
+from errands.viewer.episodes import Episodes, Selection, reasons_of, status_of
 from errands.viewer.level_plot import LevelPlot
-from errands.viewer.library import OpenedRun
+from errands.viewer.opened import OpenedRun
 
 
 class Headline(NamedTuple):
@@ -157,11 +158,10 @@ class EpisodeLine(NamedTuple):
 
 
 def lines_of(
-    opened: OpenedRun, episodes: Episodes, rows: Sequence[EpisodeRow], selection: Selection | None = None
+    opened: OpenedRun, episodes: Episodes, rows: Sequence[BriefResult], selection: Selection | None = None
 ) -> list[EpisodeLine]:
     """Each with the reason that the selection asks for, by its check or its words, or else what went wrong first."""
-    results = filter(None, (episodes.standing.of_job(row.job) for row in rows))
-    return [_line(opened, result, selection or Selection()) for result in results]
+    return [_line(opened, result, selection or Selection()) for result in episodes.in_full(rows)]
 
 
 def _line(opened: OpenedRun, result: Result, selection: Selection) -> EpisodeLine:

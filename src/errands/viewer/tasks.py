@@ -1,6 +1,6 @@
 """Looking up a run's tasks, and their titles and requests."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from errands.core.task import Task
@@ -19,11 +19,16 @@ class TaskText(NamedTuple):
 class TaskIndex:
     """By default the whole suite is read. A kind whose suites are large reads less, in a subclass."""
 
-    texts: Mapping[str, TaskText]
-
     def __init__(self, run: Run) -> None:
         self._suite = run.suite
-        self.texts = {task.id: TaskText(getattr(task, "title", ""), task.request) for task in self._suite.tasks}
+
+    def text(self, task_id: str) -> TaskText:
+        task = self.task(task_id)
+        return TaskText(getattr(task, "title", ""), task.request)
+
+    def texts(self) -> Iterator[tuple[str, TaskText]]:
+        """Those of all the tasks, each with its id."""
+        return ((task.id, self.text(task.id)) for task in self._suite.tasks)
 
     def task(self, task_id: str) -> Task:
         task: Task = self._suite.task(task_id)

@@ -1,7 +1,9 @@
 """A shop run's tasks, read one at a time."""
 
+import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from itertools import starmap
 from pathlib import Path
 
 import msgspec
@@ -19,6 +21,7 @@ from errands.runs.withheld import suite_folder
 from errands.viewer.tasks import TaskIndex, TaskText
 
 _TABLES = "tables.jsonl"
+_PLAIN_ID = re.compile(rb'\{"task_id":"([^"\\]*)"')  # A line begins so, and the rest need not be decoded.
 
 
 class _TaskLine(msgspec.Struct):
@@ -35,25 +38,41 @@ class _TableKeys(msgspec.Struct):
 
 
 class ShopTaskIndex(TaskIndex):
-    """A shop suite can be gigabytes of answers. Only the requests are kept, and a task is read when it is opened."""
+    """A shop suite can be gigabytes of answers. Only the place of each task is kept, until it is wanted."""
 
     def __init__(self, run: Run) -> None:
         self._folder = suite_folder(run.path)
         self._path = self._folder / TASKS
-        lines = {at: parse(line, _TaskLine, f"{self._path}, byte {at}") for at, line in whole_lines(self._path)}
-        self._places = {line.task_id: at for at, line in lines.items()}
-        self.texts = {line.task_id: TaskText("", line.goal_text) for line in lines.values()}
+        self._places = {
+            found[1] if (found := _PLAIN_ID.match(line)) else self._parsed(at, line).task_id.encode(): at
+            for at, line in whole_lines(self._path)
+        }
+
+    def text(self, task_id: str) -> TaskText:
+        at = self._place_of(task_id)
+        return TaskText("", self._parsed(at, _line_at(self._path, at)).goal_text)
+
+    def texts(self) -> Iterator[tuple[str, TaskText]]:
+        lines = starmap(self._parsed, whole_lines(self._path))
+        return ((line.task_id, TaskText("", line.goal_text)) for line in lines)
 
     @cached_property
     def catalog(self) -> Catalog:
         return Catalog(self._folder / CATALOG)
 
     def task(self, task_id: str) -> ShopTask:
-        if (at := self._places.get(task_id)) is None:
-            raise InputError(f"{self._path} has no task {task_id!r}; restore it from a copy")
+        at = self._place_of(task_id)
         task = read_task(_line_at(self._path, at), self._tables, place := f"{self._path}, byte {at}")
         require_valid(task, self.catalog, place)
         return task
+
+    def _place_of(self, task_id: str) -> int:
+        if (at := self._places.get(task_id.encode(errors="replace"))) is None:
+            raise InputError(f"{self._path} has no task {task_id!r}; restore it from a copy")
+        return at
+
+    def _parsed(self, at: int, line: bytes) -> _TaskLine:
+        return parse(line, _TaskLine, f"{self._path}, byte {at}")
 
     @cached_property
     def _tables(self) -> "_Tables":
