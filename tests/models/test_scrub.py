@@ -1,10 +1,13 @@
 import io
 import json
+import random
 
 import docx
 import pytest
 
 from errands.formats.scrub_files import scrub_file
+from errands.models import hints
+from errands.models.redaction import Redactor
 from errands.models.scrub import Scrubber
 
 # Each holds SECRET, which the tests replace, so that no scanner takes this file for a leak.
@@ -79,6 +82,46 @@ def test_ordinary_text_is_left_as_it_is(line):
     scrubber = Scrubber()
     assert (scrubber.text(line), scrubber.value({"output": line})) == (line, {"output": line})
     assert scrubber.removed.total() == 0
+
+
+class PlainScrubber(Scrubber):
+    """Tries every rule on every text of every record, and remembers nothing."""
+
+    def _suspected(self, json):
+        return self._rules
+
+    def records(self, records):
+        return [self.record(each) for each in records]
+
+
+def drawn_value(rng, texts, depth=3):
+    shape = rng.choice(["text", "text", "number", "list", "object", "json", "escaped"][: 7 if depth else 3])
+    if shape in ("text", "number"):
+        return rng.choice(texts) if shape == "text" else rng.choice([1.5, None, 123456789012])
+    inner = [drawn_value(rng, texts, depth - 1) for _ in range(rng.randint(1, 3))]
+    if shape == "object":
+        return {rng.choice(["name", "value", "token", "Cookie", "credentials", *texts[:20]]): each for each in inner}
+    if shape == "escaped":
+        return '["' + "".join(f"\\u{ord(char):04x}" for char in rng.choice(texts)) + '"]'
+    return inner if shape == "list" else json.dumps(inner)
+
+
+@pytest.mark.parametrize("memory", [3000, 4 * 1024**2])
+def test_skipping_what_was_met_before_removes_and_counts_the_same_as_trying_everything(memory, monkeypatch):
+    monkeypatch.setattr(hints, "_MOST_BYTES", memory)
+    rng = random.Random(memory)
+    private = PRIVATE.replace("SECRET", SECRET).replace("ESC", "\x1b").strip().splitlines()
+    private += ['known"key-1234', "say tulips", "/vault/jo/a.txt"]
+    pieces = [part for line in private for at in [rng.randrange(len(line))] for part in (line[:at], line[at:])]
+    texts = [*private, *pieces, *ORDINARY.splitlines(), *(f"Plain ΟΔΟΣ {number}" for number in range(300))]
+    rng.shuffle(texts)
+    known = Redactor(['known"key-1234'], ["tulips"]), ["/vault/jo"]
+    fast, plain = Scrubber(*known), PlainScrubber(*known)
+    records = [{"text": text} for text in private] + [{"it": drawn_value(rng, texts)} for _ in range(300)]
+    for _ in range(400):
+        some = rng.sample(records, rng.randint(0, 4))
+        assert (fast.records(some), fast.removed) == (plain.records(some), plain.removed)
+    assert all(count > 10 for count in fast.removed.values())
 
 
 def test_json_keeps_its_layout_and_a_path_its_files_name():

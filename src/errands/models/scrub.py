@@ -12,6 +12,7 @@ import msgspec
 
 from errands.core.codec import JsonObject, decode, encode
 from errands.core.data import load_data
+from errands.models.hints import HintSearch, RecentTexts
 from errands.models.redaction import HIDDEN, Redactor
 
 T = TypeVar("T")
@@ -67,6 +68,8 @@ class Scrubber:
         self._keys = keys or Redactor()
         known = sorted({folder.rstrip("/\\") for folder in folders if len(folder) > 3}, key=len, reverse=True)
         self._rules = [*map(_folder_rule, known), *_rules(), *map(_word_rule, sorted(self._keys.words))]
+        self._hints = HintSearch([_FIELD_HINT, _ESCAPED, *(hint for rule in self._rules for hint in rule.hints)])
+        self._unchanged = RecentTexts[bytes]()  # The JSON of records that had nothing to remove.
 
     def request(self, text: str, place: str, *, guess: bool = True) -> str:
         """A task's request without its credentials, for a suite to store. Its paths and addresses stay."""
@@ -105,8 +108,16 @@ class Scrubber:
         return record if self.removed.total() == before else msgspec.json.decode(encode(clean), type=type(record))
 
     def records(self, records: Sequence[T]) -> Sequence[T]:
-        """As `record` for each. One search of them all settles the usual case, in which none needs it."""
-        return records if self._suspected(encode(records)) is None else [self.record(each) for each in records]
+        """As `record` for each. One search of those not met before settles the usual case, in which none needs it."""
+        texts = [*map(encode, records)]
+        if not (new := set(texts) - self._unchanged):
+            return records
+        if self._suspected(b",".join(new)) is not None:
+            clean = [self.record(each) if text in new else each for each, text in zip(records, texts, strict=True)]
+            new -= {text for text, old, each in zip(texts, records, clean, strict=True) if each is not old}
+            records = clean
+        self._unchanged.remember(new)
+        return records
 
     def review(self) -> JsonObject:
         """What was looked at, what was removed, and what such a search cannot find."""
@@ -119,10 +130,9 @@ class Scrubber:
 
     def _suspected(self, json: bytes) -> list[_ScrubRule] | None:
         """The rules that are worth trying on the texts of a document. None if it needs no closer look."""
-        lowered = json.decode().lower()
-        rules = [rule for rule in self._rules if rule.may_match(lowered)]
-        is_clean = not rules and self._keys.json(json) == json and not any(word in lowered for word in _FIELD_HINTS)
-        return None if is_clean else rules
+        if not (found := self._hints.found_in(json.decode())) and self._keys.json(json) == json:
+            return None
+        return [rule for rule in self._rules if _ESCAPED in found or not found.isdisjoint(rule.hints)]
 
     def _without_keys(self, value: T) -> T:
         clean: T = self._keys.value(value)
@@ -133,7 +143,7 @@ class Scrubber:
     def _walk(self, value: Any, rules: Sequence[_ScrubRule]) -> Any:
         if isinstance(value, str):
             return self._string(value, rules)
-        if isinstance(value, list | tuple):
+        if isinstance(value, (list, tuple)):
             return [self._walk(item, rules) for item in value]
         if not isinstance(value, dict):
             return value
@@ -148,7 +158,7 @@ class Scrubber:
         return clean
 
     def _field(self, name: str, value: Any) -> Any:
-        if not isinstance(value, str | int | list) or isinstance(value, bool) or not (least := _least_length(name)):
+        if not (least := _least_length(name)) or not isinstance(value, str | int | list) or isinstance(value, bool):
             return value
         if isinstance(value, list):
             return [self._field(name, item) for item in value]
@@ -158,7 +168,7 @@ class Scrubber:
         return HIDDEN
 
     def _string(self, text: str, rules: Sequence[_ScrubRule]) -> str:
-        if len(text) < _SHORTEST:
+        if len(text) < _SHORTEST or text in self._hints.plain:
             return text
         if text.lstrip()[:1] in ("{", "[") and (nested := self._nested(text, rules)) is not None:
             return nested
@@ -192,7 +202,8 @@ class Scrubber:
         return match.string[match.start() : start] + mark + match.string[end : match.end()]
 
 
-_FIELD_HINTS = ("cookie", "credential", "authorization")  # The other names of fields are hints of some rule.
+_FIELD_HINT = re.compile("cookie|credential|authorization")  # The other names of fields are hints of some rule.
+_ESCAPED = re.compile(r"\\\\u00[2-7]")  # JSON inside a string may spell any hint in such escapes.
 
 
 def _is_json(text: str) -> bool:
