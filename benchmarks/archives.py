@@ -1,10 +1,14 @@
 """Export and import of ten times the episodes, against the smaller run: the time and the peak memory of each command.
 
 The shop runs are the oracle's on 90 tasks, repeated. The desk runs are copies of one delivered and checked episode.
+
+The Parquet export is also held against the whole `errands run` that made the larger number of episodes, on a suite of
+those 90 tasks and with one job. The oracle's run is the quickest. The default agent's has only one round.
 """
 
 import argparse
 import tempfile
+from collections.abc import Iterator
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -16,6 +20,7 @@ import errands
 from errands.core.codec import encode, pretty
 
 MEASURES = ("seconds", "seconds", 11), ("MB", "peak_mb", 2)
+MOST_MB = 225
 
 
 def repeated(source: errands.Run, out: Path, times: int) -> Path:
@@ -42,6 +47,23 @@ def there_and_back(run: Path, form: str) -> dict[str, Cost]:
     return costs
 
 
+def run_and_export(suite: Path, agent: str, repeats: int) -> tuple[Cost, Cost]:
+    with tempfile.TemporaryDirectory() as folder:
+        run = cost_of(ERRANDS, "run", suite, "--agent", agent, "--repeats", repeats, "--out", f"{folder}/run")
+        return run, cost_of(ERRANDS, "export", f"{folder}/run", "--format", "parquet", "--out", f"{folder}/out")
+
+
+def against_the_run(suite: errands.Suite, episodes: int, rounds: int) -> Iterator[Row]:
+    repeats = max(1, episodes // len(suite.tasks))
+    for agent, times in (("oracle", rounds), ("baseline", 1)):
+        runs, exports = zip(*(run_and_export(suite.folder, agent, repeats) for _ in range(times)), strict=True)
+        work = f"`export`, parquet, {repeats * len(suite.tasks):,} episodes of `{agent}`"
+        ours, theirs = ([each.seconds for each in side] for side in (exports, runs))
+        cpu = {"cpu_seconds": [[each.cpu_seconds for each in side] for side in (exports, runs)]}
+        yield Row(work, "seconds", ours, "The run", theirs, at_most=0.5, details=cpu)
+        yield Row("Its memory", "MB", [each.peak_mb for each in exports], "The limit", [MOST_MB] * times, at_most=1)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--episodes", type=int, default=900, help="of the smaller run")
@@ -50,6 +72,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         shop = errands.run(agent="oracle", n=90, out=Path(folder, "shop"))
         desk = errands.run(agent="oracle", kind="desk", n=1, sandbox=False, out=Path(folder, "desk"))
+        rows += against_the_run(shop.suite, 10 * args.episodes, args.rounds)
         for source, forms in ((shop, ("parquet", "harbor", "chat")), (desk, ("oneday",))):
             times = max(1, args.episodes // len(source.suite.tasks))
             runs = [repeated(source, Path(folder, f"{forms[0]}{n}"), n) for n in (times, 10 * times)]

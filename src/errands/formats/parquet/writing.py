@@ -4,7 +4,7 @@ import hashlib
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from datetime import UTC, datetime
+from datetime import timedelta
 from functools import cache
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from errands.core.kind import Kind
 from errands.formats.atif.model import AtifStep, Trajectory
 from errands.formats.evidence import PublishedRun
 from errands.formats.foreign import moment_of
+from errands.formats.parquet.columns import column_of
 from errands.formats.parquet.verdicts import verdict_columns
 from errands.formats.published import PublishedEpisode
 from errands.formats.writer import Options
@@ -46,6 +47,7 @@ _TYPES = {
     "steps": pa.list_(_STEP),
 }
 _GROUP_BYTES = 2 * 1024**2  # Of text. A row group is what a writer and a reader hold at once.
+_MICROSECOND = timedelta(microseconds=1)
 _JOINS = {
     "task_sha256": ("tasks", "task_sha256"),
     "eval_run_id": ("runs", "run_id"),
@@ -185,7 +187,7 @@ class ParquetWriter:
         if not (track and text):
             return None
         sha256, steps = hashlib.sha256(text).hexdigest(), [_step(step) for step in track.steps]
-        self._tables[subset].add({**keys, "steps": steps, "atif_json": text.decode(), "atif_sha256": sha256})
+        self._tables[subset].add({**keys, "steps": steps, "atif_json": text, "atif_sha256": sha256})
         return sha256
 
     def _task_row(self, episode: PublishedEpisode) -> JsonObject:
@@ -211,7 +213,7 @@ class _Table:
 
     def add(self, row: JsonObject) -> None:
         self._waiting.append(row)
-        self._bytes += sum(len(value) for value in row.values() if isinstance(value, str))
+        self._bytes += sum([len(value) for value in row.values() if isinstance(value, (str, bytes))])
         if self._bytes >= _GROUP_BYTES:
             self.flush()
 
@@ -219,10 +221,13 @@ class _Table:
         if not self._waiting:
             return
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        # Statistics would copy the longest texts into the footer, which stays in memory.
-        writer = self._writer or pq.ParquetWriter(self.path, self._schema, compression="zstd", write_statistics=False)
+        # Statistics would copy the longest texts into the footer, which stays in memory. Dictionaries double the time.
+        writer = self._writer or pq.ParquetWriter(
+            self.path, self._schema, compression="zstd", write_statistics=False, use_dictionary=False
+        )
         self._writer = writer
-        writer.write_table(pa.Table.from_pylist(self._waiting, self._schema))
+        columns = [column_of([row[field.name] for row in self._waiting], field.type) for field in self._schema]
+        writer.write_table(pa.Table.from_arrays(columns, schema=self._schema))
         self.rows += len(self._waiting)
         self._waiting, self._bytes = [], 0
 
@@ -236,32 +241,28 @@ class _Table:
                 yield from batch[column].to_pylist()
 
 
-def _step(step: AtifStep) -> JsonObject:
-    return {
-        "step_id": step.step_id,
-        "timestamp": step.timestamp,
-        "source": step.source,
-        "message": step.message,
-        "model_name": step.model_name,
-        "reasoning_content": step.reasoning_content,
-        "tool_calls": [
-            {
-                "tool_call_id": call.tool_call_id,
-                "function_name": call.function_name,
-                "arguments_json": _json(call.arguments),
-                "extra_json": _json(call.extra),
-            }
+def _step(step: AtifStep) -> tuple[object, ...]:
+    """In the order of `_STEP`."""
+    return (
+        step.step_id,
+        step.timestamp,
+        step.source,
+        step.message,
+        step.model_name,
+        step.reasoning_content,
+        [
+            (call.tool_call_id, call.function_name, encode(call.arguments), _json(call.extra))
             for call in step.tool_calls
         ],
-        "observation": {"results": [{"source_call_id": r.source_call_id, "content": r.content} for r in step.results]},
-        "metrics_json": _json(step.metrics),
-        "extra_json": _json(step.extra),
-    }
+        ([(result.source_call_id, result.content) for result in step.results],),
+        _json(step.metrics),
+        _json(step.extra),
+    )
 
 
-def _json(value: object) -> str | None:
-    return None if value is None else encode(value).decode()
+def _json(value: object) -> bytes | None:
+    return None if value is None else encode(value)
 
 
-def _time(seconds: float | None) -> datetime | None:
-    return None if seconds is None else datetime.fromtimestamp(seconds, UTC)
+def _time(seconds: float | None) -> int | None:
+    return None if seconds is None else timedelta(seconds=seconds) // _MICROSECOND
