@@ -1,17 +1,18 @@
 """Episodes as chats to fine-tune on: JSON Lines of `messages` and `tools`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
+from errands.agents.messages import said
 from errands.core import storage
 from errands.core.codec import JsonObject, decode, encode
 from errands.core.errors import InputError
 from errands.core.kind import Kind
 from errands.core.tools import Tool
 from errands.formats.atif.conversations import messages_of
-from errands.formats.exchanges import AGENT, calls_in
+from errands.formats.exchanges import AGENT, Exchange, calls_in
 from errands.formats.foreign import fields_of, text_of
 from errands.formats.published import PublishedEpisode
 from errands.formats.writer import Options
@@ -55,41 +56,63 @@ class ChatWriter:
 
 
 def chat_of(episode: PublishedEpisode) -> list[JsonObject]:
-    """The ledger's calls and results. A model that made just those calls adds its system prompt and its words."""
-    messages = messages_of(episode.environment.steps)
-    turns = [message for message in messages if message["role"] == "assistant"]
-    asked = [each for each in episode.exchanges if each.call.role == AGENT and calls_in(each.call.reply or {})]
-    replies = [each.call.reply or {} for each in asked]
-    if not replies or [*map(_called, replies)] != [*map(_called, turns)]:
-        messages = _as_dialogue(messages, episode.run.manifest.definition)
-        turns = [message for message in messages if calls_in(message)]
-    if not replies or [*map(_called, replies)] != [*map(_called, turns)]:
-        return messages
-    for turn, reply in zip(turns, replies, strict=True):
-        turn["content"] = text_of(reply.get("content")) or None
-        if (reasoning := reasoning_of(reply)) and reasoning not in (turn["content"] or ""):
-            turn["reasoning_content"] = reasoning
-    first = asked[0]
-    while first.follows is not None:
-        first = episode.exchanges[first.follows]
-    prompts = [each for each in first.sent if each.get("role") in ("system", "developer")]
-    return [*({"role": "system", "content": text_of(each.get("content"))} for each in prompts), *messages]
+    """The ledger's calls and results. A model that made those calls adds its system prompt, words and reasoning.
 
-
-def _as_dialogue(messages: list[JsonObject], kind: Kind) -> list[JsonObject]:
-    """A call that only says something becomes a plain reply, and the answer a user turn, as `Episode.say` has them."""
+    What a model said in a plain reply stays one, and the answer is a user turn, as `Episode.say` has them.
+    """
+    kind = episode.run.manifest.definition
     tool = next((each for each in kind.environment.tools().values() if each.answer), None)
-    if tool is None or not kind.exports_dialogue:
-        return messages
-    turns: list[JsonObject] = []
-    for message in messages:
-        text = _said(turns[-1], tool) if message["role"] == "tool" else None
-        if text and "error" not in (observation := decode(message["content"])):
-            turns[-1] = {"role": "assistant", "content": text}
-            turns.append({"role": "user", "content": tool.user_turn(observation)})
-        else:
-            turns.append(message)
-    return turns[:-1] if turns[-1]["role"] == "user" else turns  # Fine-tuning services refuse a last user turn.
+    messages = messages_of(episode.environment.steps)
+    asked = [each for each in episode.exchanges if each.call.role == AGENT and each.call.reply]
+    behind = _exchanges_behind(messages, asked, tool)
+    chat = _system_prompts(behind[min(behind)], episode.exchanges) if behind else []
+    for at, message in enumerate(messages):
+        reply = behind[at].call.reply if at in behind else None
+        if reply:
+            message |= _words(reply)
+        if tool and message["role"] == "tool" and (text := _said(chat[-1], tool)):
+            observation, asker = decode(message["content"]), behind.get(at - 1)
+            is_talk = kind.exports_dialogue and "error" not in observation
+            if not calls_in(asker.call.reply or {}) if asker else is_talk:
+                del chat[-1]["tool_calls"]
+                chat[-1]["content"] = chat[-1]["content"] or text
+                message = {"role": "user", "content": tool.user_turn(observation)}
+        chat.append(message)
+    return chat[:-1] if chat[-1]["role"] == "user" else chat  # Fine-tuning services refuse a last user turn.
+
+
+def _exchanges_behind(messages: list[JsonObject], asked: list[Exchange], tool: Tool | None) -> dict[int, Exchange]:
+    """By the place of an assistant's turn, the model call that it came from. Empty if other code chose the calls.
+
+    A plain reply may have reached nobody, and an agent's code may say things that no model did.
+    """
+    turns = [at for at, message in enumerate(messages) if message["role"] == "assistant"]
+    behind, start = dict[int, Exchange](), 0
+    for at in turns:
+        names, text = _called(messages[at]), tool and _said(messages[at], tool)
+        for number in range(start, len(asked)):
+            reply = asked[number].call.reply or {}
+            made = _called(reply)[: len(names) if at == turns[-1] else None]  # None is carried out after the end.
+            if made == names if made else text and said(reply) == text:
+                behind[at], start = asked[number], number + 1
+            if made or at in behind:
+                break
+        if at not in behind and not text:
+            return {}
+    return behind
+
+
+def _words(reply: JsonObject) -> JsonObject:
+    content, reasoning = text_of(reply.get("content")), reasoning_of(reply)
+    is_apart = reasoning and reasoning not in content
+    return {"content": content or None, **({"reasoning_content": reasoning} if is_apart else {})}
+
+
+def _system_prompts(exchange: Exchange, exchanges: Sequence[Exchange]) -> list[JsonObject]:
+    while exchange.follows is not None:
+        exchange = exchanges[exchange.follows]
+    prompts = [each for each in exchange.sent if each.get("role") in ("system", "developer")]
+    return [{"role": "system", "content": text_of(each.get("content"))} for each in prompts]
 
 
 def _said(message: JsonObject, tool: Tool) -> str | None:
