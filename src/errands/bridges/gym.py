@@ -64,8 +64,9 @@ class ErrandsEnv(gymnasium.Env[str, str]):
         observation = (is_plain and rollout.say(str(action))) or rollout.act(_parsed(action)).decode()
         if not rollout.episode.done:
             return observation, 0.0, False, False, {}
-        is_cut = rollout.episode.cut_off or rollout.episode.fault is not None
-        return observation, rollout.reward() or 0.0, not is_cut, is_cut, {"verdict": rollout.verdict().to_dict()}
+        reward = rollout.reward()
+        is_cut = rollout.episode.cut_off or rollout.episode.fault is not None  # Grading may have found the fault.
+        return observation, reward or 0.0, not is_cut, is_cut, {"verdict": rollout.verdict().to_dict()}
 
     def close(self) -> None:
         if self._rollout:

@@ -65,3 +65,17 @@ def test_a_tool_that_breaks_gives_an_observation_and_no_score():
     gym.reset()
     *_, terminated, truncated, info = gym.step({"name": "divide", "args": {"by": 0}})
     assert (terminated, truncated, info["verdict"]["reward"]) == (False, True, None)
+
+
+class CarelessSums(Sums):
+    def checks(self, task, ledger):
+        return {"right": bool(ledger) and ledger[0].observed()["given"] == task.total}
+
+
+def test_a_grader_that_trips_over_a_bad_action_gives_no_score(caplog):
+    gym = errands.gym_env(errands.stream(CarelessSums))
+    gym.reset()
+    gym.step("nonsense")
+    *_, terminated, truncated, info = gym.step({"name": "answer", "args": {"total": 1}})
+    assert (terminated, truncated, info["verdict"]["reward"]) == (False, True, None)
+    assert "the grader failed" in caplog.text

@@ -3,13 +3,14 @@
 import inspect
 import json
 import pickle
+import re
 from itertools import islice
 from typing import get_type_hints
 
 import pytest
 
 import errands
-from tests.support.training import Sums
+from tests.support.training import Slate, Sums
 
 
 def tools_of(env):
@@ -42,6 +43,38 @@ def test_each_tool_is_a_typed_and_documented_method(suite):
         assert {each.name for each in parameters.values() if each.default is each.empty} == {*schema["required"]}
         assert all(f"\n    {each}: " in method.__doc__ for each in parameters)
         assert "{max_calls}" not in method.__doc__
+
+
+class Archive(Slate):
+    @errands.tool
+    def look_up(self, word: str, page: int = 1):
+        """Look a word up.
+
+        Args:
+            word: In lower case.
+
+        Returns:
+            Its meaning.
+        """
+        return {"meaning": word}
+
+    def offers(self, name):
+        return name != "look_up" or self.task.level > 1
+
+
+class Archives(Sums):
+    environment = Archive
+
+
+def test_a_tool_that_the_first_task_lacks_is_offered_with_all_of_its_docstring():
+    stream = errands.stream(Archives, level=[1, 2])
+    env = errands.trl_environment(stream)()
+    env.reset()
+    assert "There is no tool" in env.look_up(word="sum")
+    env.reset()
+    assert json.loads(env.look_up(word="sum")) == {"meaning": "sum"}
+    description, arguments = re.split("Args:|Returns:|Raises:", env.look_up.__doc__)  # As transformers cuts it.
+    assert "In lower case." in description and "Its meaning." in description and "page: " in arguments
 
 
 def test_a_nested_schema_is_kept(visits):

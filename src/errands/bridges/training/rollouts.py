@@ -14,6 +14,7 @@ from errands.core.codec import encode
 from errands.core.episode import Episode
 from errands.core.errors import InfrastructureError, InputError, unknown
 from errands.core.suite import Suite
+from errands.core.user_code import describe_error
 from errands.core.verdict import Verdict
 
 REWARDS = ("verdict", "progress")
@@ -59,12 +60,19 @@ class Rollout:
         """End the episode and grade it, once. A stream is told whether it passed."""
         if self._verdict is None:
             tasks, recorder = self._source.tasks, self._source.recorder
-            self._verdict = recorder.finish(self.episode) if recorder else self.episode.verdict()
+            self._verdict = recorder.finish(self.episode) if recorder else self._graded()
             if self.episode.fault:
                 log.warning(f"A rollout of {self.task_id} is not scored: {self.episode.fault}")
             if isinstance(tasks, Stream) and self._verdict.correct is not None:
                 tasks.report(self.task_id, float(self._verdict.correct))
         return self._verdict
+
+    def _graded(self) -> Verdict:
+        try:
+            return self.episode.verdict()
+        except Exception as error:  # A weak model makes ledgers that no grader's author foresaw.
+            self.episode.fault = InfrastructureError(f"the grader failed: {describe_error(error)}")
+            return Verdict.of_error("environment_error")
 
     def reward(self) -> float | None:
         """None if the episode is unscored. A task with no measure of progress has its verdict's reward."""

@@ -5,6 +5,7 @@ TRL makes a tool of each public method of an environment, and reads its schema f
 
 import inspect
 import operator
+import re
 from collections.abc import Callable, Iterator
 from functools import cached_property, reduce
 from typing import Any, Literal
@@ -19,6 +20,7 @@ from errands.core.pictures import take_pictures
 from errands.core.suite import SealedTool, Suite
 
 _TYPES = {"string": str, "integer": int, "number": float, "boolean": bool, "object": dict, "array": list}
+_HEADING = re.compile("(Args|Returns|Raises):")
 
 
 class _TrlWording(msgspec.Struct, frozen=True):
@@ -89,9 +91,11 @@ class TrlFactory:
     @cached_property
     def _environment_type(self) -> type[TrlEnvironment]:
         suite = self._source.sample()
-        episode = suite.start(suite.tasks[0].id)
-        offered = {spec["function"]["name"] for spec in episode.tools}
-        episode.end()
+        offered = {tool.name for tool in suite.tools}  # TRL has one list for all tasks, and each may need other tools.
+        if suite.definition.delivers_files:  # Those depend on what this machine has.
+            episode = suite.start(suite.tasks[0].id)
+            offered = {spec["function"]["name"] for spec in episode.tools}
+            episode.end()
         if clash := next((name for name in offered if name.startswith("_") or hasattr(TrlEnvironment, name)), None):
             raise InputError(f"TRL cannot offer a tool named {clash}; rename that tool of the kind {suite.kind}")
         methods = {tool.name: _method(tool) for tool in suite.tools if tool.name in offered}
@@ -114,13 +118,18 @@ def _method(tool: SealedTool) -> Callable[..., str]:
         for name, hint in hints.items()
     ]
     receiver = inspect.Parameter("self", inspect.Parameter.POSITIONAL_ONLY)
-    lines = [f"    {name}: {_documented(name, schema)}" for name, schema in schemas.items()]
-    description = tool.description.replace("{max_calls}", _WORDING.limit)
+    lines = [f"    {name}: {_without_headings(_documented(name, schema))}" for name, schema in schemas.items()]
+    description = _without_headings(tool.description.replace("{max_calls}", _WORDING.limit))
     method.__name__ = method.__qualname__ = tool.name
     method.__doc__ = "\n".join([description, "", "Args:", *lines] if lines else [description])
     method.__annotations__ = hints
     method.__signature__ = inspect.Signature([receiver, *parameters])  # type: ignore[attr-defined]
     return method
+
+
+def _without_headings(text: str) -> str:
+    """TRL would stop reading at one, or take the tool's own list of arguments for the whole."""
+    return _HEADING.sub(r"\1 -", text)
 
 
 def _annotation(schema: JsonObject) -> Any:
