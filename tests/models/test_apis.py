@@ -13,6 +13,7 @@ from errands.models.apis import APIS
 from errands.models.endpoints import Endpoint, resolve_endpoint
 from errands.models.errors import ContextOverflow
 from errands.models.gateway import Gateway
+from errands.models.memo import Memo
 from errands.models.meter import Caps, Meter
 from errands.models.recorder import Recorder
 from errands.models.track import rebuild_requests
@@ -220,7 +221,7 @@ def test_a_request_with_pictures_and_a_schema_survives_translation_both_ways(api
         "response_format": {"type": "json_schema", "json_schema": {"name": "reply", "schema": {"type": "object"}}},
         "max_tokens": 50,
     }
-    assert APIS[api].read_request(APIS[api].write_request(request)).items() >= request.items()
+    assert APIS[api].read_request(APIS[api].write_request(request, Memo())).items() >= request.items()
 
 
 # The gateway

@@ -8,7 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from errands.models.errors import RequestError
-from errands.models.requests import conform, read_request
+from errands.models.memo import Memo
+from errands.models.request_reader import RequestReader
+from errands.models.requests import conform
 from tests.support.endpoint import error, reply, say, tool_call
 
 USER = {"role": "user", "content": "Hello"}
@@ -156,9 +158,9 @@ MESSAGES = st.one_of(
 @settings(max_examples=50)
 @given(st.lists(MESSAGES, min_size=1, max_size=7))
 def test_any_conversation_comes_out_acceptable_and_the_original_is_untouched(messages):
-    request = read_request({"messages": messages})
+    request = RequestReader().read({"messages": messages})
     before = copy.deepcopy(request)
-    assert complaint(conform(request)["messages"]) is None
+    assert complaint(conform(request, Memo())["messages"]) is None
     assert request == before
 
 
@@ -169,5 +171,5 @@ def test_no_shape_of_request_can_pass_for_a_defect_in_the_client():
     for role, content, tool_calls in itertools.product(["system", "user", "assistant", "tool", []], odd, odd):
         message = {"role": role, "content": content, "tool_calls": tool_calls, "tool_call_id": content}
         with suppress(RequestError):
-            accepted += bool(conform(read_request({"messages": [message, message]})))
+            accepted += bool(conform(RequestReader().read({"messages": [message, message]}), Memo()))
     assert accepted > 100

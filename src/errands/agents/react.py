@@ -1,14 +1,20 @@
 """The `react` agent: a plain tool-calling loop on the run's model."""
 
 import sys
+from functools import cache
 
 from errands.agents.loop import MAX_TURNS, run_loop
 from errands.core.agent import AgentEpisode
 from errands.core.data import load_data
 
 
+@cache
+def _texts() -> dict[str, str]:
+    return load_data(__file__, "react.toml", dict[str, str])
+
+
 def run(episode: AgentEpisode) -> None:
-    texts = load_data(__file__, "react.toml", dict[str, str])
+    texts = _texts()
     system = f"{texts['system']}\n{texts['replies_read' if episode.takes_replies else 'replies_unread']}"
     request = {"role": "user", "content": episode.request}
     messages = [{"role": "system", "content": system}, request]

@@ -7,19 +7,20 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
-from errands.core.codec import JsonObject
+from errands.core.codec import JsonObject, encode
 from errands.core.errors import ErrandsError, FatalError, InfrastructureError
 from errands.core.text import defused
 from errands.models.apis import APIS, PATHS, WRONG_SHAPE, ApiCall, ApiName
 from errands.models.endpoints import Endpoint
 from errands.models.errors import ContextOverflow, EpisodeClosed, RequestError
 from errands.models.faults import MAX_RETRY_AFTER, Fault, next_wait, wrong_shape
+from errands.models.memo import Memo
 from errands.models.meter import Meter
 from errands.models.negotiation import Dialect, Negotiation
 from errands.models.reasoning import ReasoningMemory
 from errands.models.redaction import Redactor
 from errands.models.replies import is_empty, read_response
-from errands.models.requests import read_request
+from errands.models.request_reader import RequestReader
 from errands.models.truncation import TruncationCheck
 from errands.models.usage import Usage, bill
 
@@ -68,7 +69,7 @@ class ModelClient:
 
     def __call__(self, messages: Sequence[JsonObject], **options: Any) -> JsonObject:
         """The model's reply to a conversation. The call is metered, but not recorded."""
-        response = self.complete(read_request({**options, "messages": messages}), CallProgress())
+        response = self.complete(RequestReader().read({**options, "messages": messages}), CallProgress())
         reply: JsonObject = response["choices"][0]["message"]
         return reply
 
@@ -78,14 +79,16 @@ class ModelClient:
         progress: CallProgress,
         given: ApiCall | None = None,
         memory: ReasoningMemory | None = None,
+        memo: Memo | None = None,
     ) -> JsonObject:
-        """The whole response to a request that came from `read_request`.
+        """The whole response to a request that came from a `RequestReader`.
 
         `given` is the same request as an agent's SDK wrote it, which is passed on if the endpoint takes that API.
+        `memo` is of the caller's earlier requests.
         """
         if request.get("model", self.endpoint.model) != self.endpoint.model:
             raise RequestError(f"this model is {self.endpoint.model}, and `model` cannot name another")
-        sent = Negotiation(self.endpoint, self._dialect, request, given, memory)
+        sent = Negotiation(self.endpoint, self._dialect, request, given, memory, memo)
         faults: list[Fault] = []
         while True:
             response, fault = self._attempt(sent, request, given, progress)
@@ -141,7 +144,7 @@ class ModelClient:
             raise EpisodeClosed("the episode is over, so the call was given up")
         started = time.monotonic()
         passed_on = given if sent.is_passed_on else None
-        body = transport.post(sent.api, sent.body, passed_on.headers if passed_on else None)
+        body = transport.post(sent.api, sent.encoded(), passed_on.headers if passed_on else None)
         if isinstance(body, Fault) and body.kind == "garbled":
             result: JsonObject | Fault = {"choices": [{"message": {"content": body.written}}]}
             passed_on = None
@@ -169,7 +172,7 @@ class ModelClient:
     def _probe(self, request: JsonObject, progress: CallProgress) -> JsonObject | Fault:
         """One attempt at a request of the client's own, whose time is not the agent's."""
         started = time.monotonic()
-        result = _read("chat", self._connected().post("chat", request))
+        result = _read("chat", self._connected().post("chat", encode(request)))
         progress.delay += time.monotonic() - started
         if not isinstance(result, Fault):
             self._charge(request, result, progress)

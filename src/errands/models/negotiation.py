@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass, field
 
-from errands.core.codec import JsonObject
+import msgspec
+
+from errands.core.codec import JsonObject, encode
 from errands.models.apis import APIS, PATHS, WRONG_SHAPE, ApiCall, ApiName
 from errands.models.apis.chat import UNTRANSLATED, merged, picked, without, without_layouts
 from errands.models.endpoints import Endpoint
 from errands.models.errors import RequestError
 from errands.models.faults import Fault, says
+from errands.models.memo import Memo
 from errands.models.reasoning import ReasoningMemory
 from errands.models.requests import Change, conform, find_change, named_in, with_portable_tools
 from errands.models.truncation import is_ollama
@@ -42,9 +45,10 @@ class Negotiation:
         request: JsonObject,
         given: ApiCall | None,
         memory: ReasoningMemory | None,
+        memo: Memo | None,
     ) -> None:
         self._endpoint, self._dialect, self._request, self._given = endpoint, dialect, request, given
-        self._memory = memory or ReasoningMemory()
+        self._memory, self._memo = memory or ReasoningMemory(), memo or Memo()
         self._restores, self._forgets = dialect.wants_reasoning, False
         self._home = dialect.api
         self._unserved: list[ApiName] = []
@@ -53,6 +57,12 @@ class Negotiation:
             self._write(given.api, is_passed_on=given.api != "chat")
         else:
             self._write(dialect.api)
+
+    def encoded(self) -> bytes:
+        if self.is_passed_on:
+            return encode(self.body)
+        lists = (name for name in ("messages", "input", "tools") if isinstance(self.body.get(name), list))
+        return encode(self.body | {name: self._memo.each(_encoded, self.body[name], name) for name in lists})
 
     def revise(self, fault: Fault) -> str | None:
         """Change the request as the fault asks, and say how. None if it asks for nothing that can be done."""
@@ -73,7 +83,7 @@ class Negotiation:
         if len(self._changes) < _MAX_CHANGES and (change := find_change(self.body, fault, self._changes, self._kept)):
             self._changes.append(change)
             self._is_lasting &= fault.kind != "overflow"  # A shorter conversation may fit as it is.
-            self.body = change.apply(self.body)
+            self.body = change.apply(self.body, self._memo)
             return str(change)
         return self._leave(fault)
 
@@ -134,26 +144,31 @@ class Negotiation:
             if self._given and is_passed_on:
                 body = without(self._given.body, "stream", "stream_options")
             else:
-                body = APIS[api].write_request(self._conformed(chosen))
+                body = APIS[api].write_request(self._conformed(chosen), self._memo)
         except WRONG_SHAPE as error:
             raise RequestError(f"the request cannot be put into the form of {PATHS[api]}: {error!r}") from None
         self._kept = {*self._options, *(["max_tokens"] if api == "messages" else [])}
         # The fields of one type of `thinking` are refused with another.
-        self.body = with_portable_tools(merged(body, self._options) | picked(self._options, "thinking"))
+        self.body = with_portable_tools(merged(body, self._options) | picked(self._options, "thinking"), self._memo)
         for learned in self._dialect.changes.get(api, ()):
-            self.body = learned.apply(self.body)
+            self.body = learned.apply(self.body, self._memo)
 
     def _conformed(self, chosen: JsonObject) -> JsonObject:
         """A translation always gets the reasoning back, since the agent cannot have known to keep it."""
         replaced = (*chosen, *(_LIMITS if chosen.keys() & set(_LIMITS) else ()))
         request = {"model": self._endpoint.model, **without(self._request, UNTRANSLATED, *replaced)}
+        messages = request["messages"]
         if self._forgets:
-            return conform(without_layouts(request))
+            return conform(request | {"messages": list(map(without_layouts, messages))}, self._memo)
         if self._restores or self.api != "chat" or (self._given and self._given.api != "chat"):
-            request["messages"] = self._memory.restored(request["messages"])
+            messages = self._memory.restored(messages)
         if self._restores:  # A turn that this model did not write needs the field too.
-            request["messages"] = [_with_reasoning(message) for message in request["messages"]]
-        return conform(request)
+            messages = self._memo.each(_with_reasoning, messages)
+        return conform(request | {"messages": messages}, self._memo)
+
+
+def _encoded(item: object) -> msgspec.Raw:
+    return msgspec.Raw(encode(item))
 
 
 def _with_reasoning(message: JsonObject) -> JsonObject:

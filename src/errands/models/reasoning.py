@@ -4,6 +4,7 @@ import json
 
 from errands.core.codec import JsonObject, plain
 from errands.models.apis.chat import LAYOUTS, picked, text_of
+from errands.models.memo import Memo
 
 _FIELDS = ("reasoning_content", "reasoning_details", *LAYOUTS)
 _SIGNATURE = "extra_content"  # Gemini's, on a tool call.
@@ -14,19 +15,24 @@ class ReasoningMemory:
 
     def __init__(self) -> None:
         self._replies: dict[str, JsonObject] = {}
+        self._sought: set[str] = set()
+        self._memo = Memo()
 
     def add(self, reply: JsonObject) -> None:
         if picked(reply, *_FIELDS) or any(_SIGNATURE in call for call in reply.get("tool_calls") or ()):
-            self._replies[_identity(reply)] = plain(reply)  # The caller may change its own.
+            self._replies[identity := _identity(reply)] = plain(reply)  # The caller may change its own.
+            if identity in self._sought:  # An earlier message looks the same, and now gets this one's reasoning.
+                self._memo = Memo()
 
     def restored(self, messages: list[JsonObject]) -> list[JsonObject]:
         """The messages, with what each of the model's own has lost."""
-        if not self._replies:
-            return messages
-        return [self._restored(message) if message["role"] == "assistant" else message for message in messages]
+        return self._memo.each(self._restored, messages) if self._replies else messages
 
     def _restored(self, message: JsonObject) -> JsonObject:
-        if any(name in message for name in LAYOUTS) or not (reply := self._replies.get(_identity(message))):
+        if message["role"] != "assistant" or any(name in message for name in LAYOUTS):
+            return message
+        self._sought.add(identity := _identity(message))
+        if not (reply := self._replies.get(identity)):
             return message
         pairs = zip(message.get("tool_calls") or (), reply.get("tool_calls") or (), strict=True)
         calls = [call | picked(original, _SIGNATURE) for call, original in pairs]

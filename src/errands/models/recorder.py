@@ -15,10 +15,11 @@ from errands.models.client import CallProgress, ModelClient
 from errands.models.endpoints import Endpoint
 from errands.models.errors import EpisodeClosed, Failure, RequestError
 from errands.models.faults import RefusalRule
+from errands.models.memo import Memo
 from errands.models.meter import Meter
 from errands.models.reasoning import ReasoningMemory
 from errands.models.redaction import Redactor
-from errands.models.requests import read_request
+from errands.models.request_reader import LISTS, RequestReader
 from errands.models.track import Inference, Packer, Piece, Track, rebuild_requests, total_usage
 from errands.models.usage import Usage, bill_image
 
@@ -69,6 +70,7 @@ class _OpenCall:
     started: float = field(default_factory=time.time)
     clock: float = field(default_factory=time.monotonic)
     given: ApiCall | None = None
+    memo: Memo = field(default_factory=Memo)
 
 
 class Recorder:
@@ -134,7 +136,7 @@ class Recorder:
 
     def complete(self, chat: "RecordedChat", request: JsonObject, given: ApiCall | None = None) -> JsonObject:
         """Make one call, record it however it ends, and return the whole response."""
-        call = _OpenCall(chat.role, chat.model, read_request(request), given=given)
+        call = _OpenCall(chat.role, chat.model, chat.reader.read(request), given=given, memo=chat.memo)
         if recalled := self._begin(call):
             return recalled
         try:
@@ -177,6 +179,13 @@ class Recorder:
             self._options.pack([options] if options else []),
         ]
 
+    def _hidden(self, call: _OpenCall) -> JsonObject:
+        """The request without keys."""
+        hide, request = self._redactor.value, call.request
+        lists = {name: call.memo.each(hide, request[name], name) for name in LISTS if name in request}
+        hidden: JsonObject = hide(request | dict.fromkeys(lists))
+        return hidden | lists
+
     def _ours(self, error: Exception) -> ErrandsError:
         """A defect on this side must not be scored as the agent's crash."""
         if isinstance(error, ErrandsError):
@@ -199,7 +208,7 @@ class Recorder:
         self._open.remove(call)
         self._delay += call.progress.delay
         hide = self._redactor.value
-        request, replies = hide(call.request), hide(plain([choice["message"] for choice in choices]))
+        request, replies = self._hidden(call), hide(plain([choice["message"] for choice in choices]))
         messages, tools, options = self._pack(request, replies)
         record = Inference(
             role=call.role,
@@ -228,7 +237,7 @@ class Recorder:
 
 def _send(chat: "RecordedChat", call: _OpenCall, memory: ReasoningMemory) -> JsonObject:
     try:
-        return chat.client.complete(call.request, call.progress, call.given, memory)
+        return chat.client.complete(call.request, call.progress, call.given, memory, call.memo)
     except RequestError as refusal:
         if chat.rule is None or not refusal.said:
             raise
@@ -243,6 +252,8 @@ class RecordedChat:
     client: ModelClient
     role: str
     rule: RefusalRule | None = None
+    reader: RequestReader = field(default_factory=RequestReader)
+    memo: Memo = field(default_factory=Memo)
 
     @property
     def model(self) -> str:

@@ -1,6 +1,5 @@
 """Putting a request into a form that strict endpoints accept, and dropping the parameters that one rejects."""
 
-import gc
 import re
 from collections.abc import Set
 from functools import cache
@@ -12,16 +11,14 @@ from errands.core.codec import JsonObject, decode, encode
 from errands.core.data import load_data
 from errands.core.tools import portable_schema
 from errands.models.apis.chat import without
-from errands.models.errors import RequestError
 from errands.models.faults import Fault, says
 from errands.models.lenient_json import json_copy
+from errands.models.memo import Memo
 
-_ROLES = ("system", "developer", "user", "assistant", "tool", "function")
 _SYSTEM = ("system", "developer")
 # An SDK's `model_dump` fills these with nulls, and several endpoints reject that.
 _OPTIONAL = frozenset({"tool_calls", "function_call", "refusal", "audio", "annotations", "name"})
 _MAX_REPAIRED = 20_000
-_MAX_DEPTH = 100
 
 
 class _Fillers(msgspec.Struct, frozen=True):
@@ -37,56 +34,18 @@ def _fillers() -> _Fillers:
     return load_data(__file__, "requests.toml", _Fillers)
 
 
-def read_request(request: object) -> JsonObject:
-    """A private copy of a request. Some servers answer a malformed one with 500, so its shape is checked here."""
-    try:
-        copy: JsonObject = json_copy(request)
-    except ValueError as error:
-        raise RequestError(f"the request cannot be written as JSON: {error}") from None
-    if _too_deep(copy):
-        raise RequestError(f"the request is nested more than {_MAX_DEPTH} levels deep")
-    messages, tools = copy.get("messages"), copy.get("tools") or []
-    if not isinstance(messages, list) or not messages:
-        raise RequestError("`messages` must be a list of at least one message")
-    for index, message in enumerate(messages):
-        if not isinstance(message, dict) or message.get("role") not in _ROLES:
-            raise RequestError(f"messages[{index}] must be an object whose `role` is system, user, assistant or tool")
-        calls = message.get("tool_calls")
-        if calls and not (message["role"] == "assistant" and _are_named_functions(calls)):
-            raise RequestError(f"messages[{index}].tool_calls must be an assistant's calls, each with `function.name`")
-    if not _are_named_functions(tools):
-        raise RequestError('`tools` must be a list of {"type": "function", "function": {"name": ...}}')
-    return {name: value for name, value in copy.items() if value is not None and (tools or name != "tools")}
-
-
-def _too_deep(request: JsonObject) -> bool:
-    """What only just fits the stack here could not be read back from a track."""
-    level: list[object] = [request]
-    for _ in range(_MAX_DEPTH):
-        # The items of every list and object in the level. A loop over them here took a tenth of a call's time.
-        if not (level := gc.get_referents(*level)):
-            return False
-    return any(isinstance(each, dict | list) for each in level)
-
-
-def _are_named_functions(items: object) -> bool:
-    return isinstance(items, list) and all(isinstance(item, dict) and _is_named(item) for item in items)
-
-
-def _is_named(item: JsonObject) -> bool:
-    if "function" not in item:  # Providers have tools of other types too, and those are theirs to check.
-        return item.get("type") not in (None, "function")
-    return isinstance(item["function"], dict) and isinstance(item["function"].get("name"), str)
-
-
-def conform(request: JsonObject) -> JsonObject:
+def conform(request: JsonObject, memo: Memo) -> JsonObject:
     """The request as it is sent. Fields that are not known here stay as they are."""
-    messages = _one_system([_tidy(message) for message in request["messages"]])
-    messages = _images_to_user(_pair_results(messages))
+    messages = memo.by_round(_conformed, request["messages"])
     if not any(message["role"] == "user" for message in messages):
-        messages.insert(int(messages[0]["role"] == "system"), {"role": "user", "content": _fillers().no_user})
+        place = int(messages[0]["role"] == "system")
+        messages = [*messages[:place], {"role": "user", "content": _fillers().no_user}, *messages[place:]]
     unsent = ("stream", "stream_options", *(() if "tools" in request else ("tool_choice", "parallel_tool_calls")))
     return {name: value for name, value in request.items() if name not in unsent} | {"messages": messages}
+
+
+def _conformed(messages: list[JsonObject]) -> list[JsonObject]:
+    return _images_to_user(_pair_results(_one_system([_tidy(message) for message in messages])))
 
 
 def _tidy(message: JsonObject) -> JsonObject:
@@ -198,14 +157,14 @@ def _parts(content: str | list[JsonObject]) -> list[JsonObject]:
     return [{"type": "text", "text": content}] if isinstance(content, str) else content
 
 
-def with_portable_tools(body: JsonObject) -> JsonObject:
+def with_portable_tools(body: JsonObject, memo: Memo) -> JsonObject:
     """A request in any API, with no list of types in its tools' schemas."""
-    if b'"type":[' not in encode(body.get("tools")):
-        return body
-    return body | {"tools": [_portable(tool) for tool in body["tools"]]}
+    return body | {"tools": memo.each(_portable, body["tools"])} if isinstance(body.get("tools"), list) else body
 
 
 def _portable(tool: JsonObject) -> JsonObject:
+    if b'"type":[' not in encode(tool):
+        return tool
     if isinstance(function := tool.get("function"), dict):
         return tool | {"function": _portable(function)}
     if isinstance(inner := tool.get("tools"), list):
@@ -235,14 +194,17 @@ class Change(NamedTuple):
     new_name: str | None = None
     new_value: int | None = None
 
-    def apply(self, request: JsonObject) -> JsonObject:
+    def apply(self, request: JsonObject, memo: Memo) -> JsonObject:
         if self.value is None:
-            return {**request, "messages": [without(message, self.name) for message in request["messages"]]}
+            return {**request, "messages": memo.each(self._dropped, request["messages"])}
         if self.name not in request or encode(request[self.name]) != self.value:
             return request
         if self.new_value:
             return request | {self.name: self.new_value}
         return without(request, self.name) | ({self.new_name: request[self.name]} if self.new_name else {})
+
+    def _dropped(self, message: JsonObject) -> JsonObject:
+        return without(message, self.name)
 
     def __str__(self) -> str:
         if self.new_value:

@@ -13,6 +13,7 @@ import msgspec
 from errands.core.codec import JsonObject, encode
 from errands.core.errors import InputError
 from errands.models.errors import Failure
+from errands.models.memo import Memo, shared_start
 from errands.models.replies import reasoning_of
 from errands.models.usage import Usage
 
@@ -53,34 +54,49 @@ class Packer:
 
     def __init__(self) -> None:
         self._ids: dict[bytes, int] = {}
-        self._lists: list[list[int]] = []
-        self._last_seen: dict[int, tuple[int, int]] = {}
+        self._memo = Memo()
+        self._lists: list[list[int]] = []  # One that the next begins with is never pointed at again, and is emptied.
+        # Of a repeated item the first place wins, since the longest run follows it.
+        self._in_last: dict[int, int] = {}  # Each item's place in the last list.
+        self._seen_before: dict[int, tuple[int, int]] = {}  # For the others, the last list that had it too.
         self._recent: list[Sequence[JsonObject]] = []
 
     def pack(self, items: Sequence[JsonObject], also: Sequence[JsonObject] = ()) -> tuple[Piece, ...]:
         """The pieces for `items`. Later lists can point at `also`, stored elsewhere, as if it came next."""
-        whole = [*items, *also]
-        ids = [self._ids.setdefault(encode(item), len(self._ids)) for item in whole]
+        ids = [*self._memo.each(self._id, items), *map(self._id, also)]
         pieces: list[Piece] = []
         position = 0
         while position < len(items):
             copy = self._copy(ids, position, len(items))
             pieces.append(copy or self._splice(items[position], position) or New(items[position]))
             position += copy.stop - copy.start if copy else 1
-        # Of a repeated item the first place wins, since the longest run follows it.
-        self._last_seen |= {ids[place]: (len(self._lists), place) for place in reversed(range(len(ids)))}
-        self._lists.append(ids)
-        self._recent = [whole, *self._recent[: _SPLICE_SOURCES - 1]]
+        self._add(ids)
+        self._recent = [[*items, *also], *self._recent[: _SPLICE_SOURCES - 1]]
         return tuple(pieces)
 
+    def _id(self, item: JsonObject) -> int:
+        """Equal items get the very same object."""
+        return self._ids.setdefault(encode(item), len(self._ids))
+
+    def _add(self, ids: list[int]) -> None:
+        last = self._lists[-1] if self._lists else []
+        if ids[: (known := len(last))] == last:
+            last.clear()
+        else:
+            self._seen_before |= {each: (len(self._lists) - 1, place) for each, place in self._in_last.items()}
+            self._in_last, known = {}, 0
+        for place, each in enumerate(ids[known:], known):
+            self._in_last.setdefault(each, place)
+        self._lists.append(ids)
+
     def _copy(self, ids: list[int], position: int, end: int) -> Copy | None:
-        if ids[position] not in self._last_seen:
+        if (first := ids[position]) in self._in_last:
+            source, start = len(self._lists) - 1, self._in_last[first]
+        elif first in self._seen_before:
+            source, start = self._seen_before[first]
+        else:
             return None
-        source, start = self._last_seen[ids[position]]
-        earlier = self._lists[source]
-        most = min(end - position, len(earlier) - start)
-        length = next((step for step in range(most) if ids[position + step] != earlier[start + step]), most)
-        return Copy(source, start, start + length)
+        return Copy(source, start, start + shared_start(ids[position:end], self._lists[source][start:]))
 
     def _splice(self, item: JsonObject, position: int) -> Splice | None:
         text = item.get("content")

@@ -5,100 +5,88 @@ second to import, and a millisecond for each request.
 """
 
 import os
-import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
+from urllib.request import getproxies
 
 import httpx2
 
-from errands.core.codec import JsonObject, encode
 from errands.core.connections import connection_options
 from errands.core.version import VERSION
 from errands.models.apis import PATHS, ApiName, messages
+from errands.models.direct import DirectConnection, Response
 from errands.models.endpoints import DEFAULT_KEY, PROVIDERS, Endpoint
 from errands.models.faults import Fault, find_fault
 from errands.models.lenient_json import read_json
+from errands.models.proxied import ProxiedConnection
 from errands.models.redaction import Redactor
 
-_CONNECT_SECONDS = 4.0
-_ACCOUNT_HEADERS = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
+_ACCOUNT_HEADERS = {"openai-organization": "OPENAI_ORG_ID", "openai-project": "OPENAI_PROJECT_ID"}
+
+
+class Connection(Protocol):
+    """It follows no redirect, so nothing goes to an address that the user did not name."""
+
+    def post(self, path: str, headers: Mapping[str, str], content: bytes) -> Response | Fault: ...
+
+    def close(self) -> None: ...
 
 
 class Transport:
-    """Posts to one endpoint, from any number of threads."""
+    """Posts to one endpoint, from any number of threads, with a connection for each request under way."""
 
     def __init__(self, endpoint: Endpoint, key: str | None, timeout: float) -> None:
-        self._urls = {api: httpx2.URL(endpoint.base_url + path) for api, path in PATHS.items()}
+        self._headers = _headers(endpoint, key)
         self._messages_headers = {"anthropic-version": messages.VERSION} | ({"x-api-key": key} if key else {})
-        self._timeout = timeout
         self._redactor = Redactor([key])
-        self._new_client = partial(
-            httpx2.Client,
-            headers=_headers(endpoint, key),
-            timeout=httpx2.Timeout(timeout, connect=_CONNECT_SECONDS),
-            follow_redirects=False,  # Nothing goes to an address that the user did not name.
-            **connection_options(self._urls["chat"]),
-        )
-        self._clients: list[httpx2.Client] = []
-        self._idle: list[httpx2.Client] = []
+        self._new_connection = _connector(endpoint.base_url, timeout)
+        self._idle: list[Connection] = []
+        self._is_closed = False
 
-    def post(self, api: ApiName, request: JsonObject, headers: Mapping[str, str] | None = None) -> Any:
+    def post(self, api: ApiName, content: bytes, headers: Mapping[str, str] | None = None) -> Any:
         """The body of a response that reports no error, or else a Fault."""
-        content = encode(request)
-        headers = {**self._messages_headers, **(headers or {})} if api == "messages" else None
-        try:
-            response, data = self._exchange(self._urls[api], content, headers)
-        except httpx2.HTTPError as error:
-            return connection_fault(error, self._timeout)
-        body = self._redactor.value(read_response_body(data))
-        if fault := find_fault(response.status_code, body, response.headers, content):
+        sent = self._headers
+        if api == "messages":
+            sent = sent | self._messages_headers | {name.lower(): value for name, value in (headers or {}).items()}
+        response = self._exchange(PATHS[api], sent, content)
+        if isinstance(response, Fault):
+            return response
+        body = self._redactor.value(read_response_body(response.data))
+        if fault := find_fault(response.status, body, response.headers, content):
             return fault
         return body[0] if isinstance(body, list) and body else body
 
     def close(self) -> None:
-        for client in self._clients:
-            client.close()
+        """A connection that is in use is closed when its request ends."""
+        self._is_closed = True
+        with suppress(IndexError):
+            while True:
+                self._idle.pop().close()
 
-    def _exchange(
-        self, url: httpx2.URL, content: bytes, headers: Mapping[str, str] | None
-    ) -> tuple[httpx2.Response, bytes]:
-        deadline = time.monotonic() + self._timeout
-        chunks = []
-        with (
-            self._borrowed_client() as client,
-            client.stream("POST", url, content=content, headers=headers) as response,
-        ):
-            # Some providers send spaces for as long as they are stuck, so the socket's own timeout never comes.
-            for chunk in response.iter_bytes():
-                chunks.append(chunk)
-                if time.monotonic() > deadline:
-                    raise httpx2.ReadTimeout("the reply never ended")
-        return response, b"".join(chunks)
-
-    @contextmanager
-    def _borrowed_client(self) -> Iterator[httpx2.Client]:
-        """One for each request under way. A shared one would go through all its connections twice for every request."""
+    def _exchange(self, path: str, headers: Mapping[str, str], content: bytes) -> Response | Fault:
         try:
-            client = self._idle.pop()
+            connection = self._idle.pop()
         except IndexError:
-            self._clients.append(client := self._new_client())
+            connection = self._new_connection()
         try:
-            yield client
-        finally:
-            self._idle.append(client)
+            response = connection.post(path, headers, content)
+        except BaseException:
+            connection.close()
+            raise
+        self._idle.append(connection)
+        if self._is_closed:
+            self.close()
+        return response
 
 
-def connection_fault(cause: httpx2.HTTPError, timeout: float) -> Fault:
-    """Why a request to a model, which was given `timeout` seconds, got no response."""
-    if isinstance(cause, httpx2.ConnectTimeout):
-        return Fault("stalled", "no connection in time")
-    if isinstance(cause, httpx2.TimeoutException):
-        return Fault("stalled", f"no reply within {timeout:g} s")
-    if isinstance(cause, httpx2.ConnectError | httpx2.ProxyError):
-        return Fault("unreachable", f"cannot connect: {cause}")
-    return Fault("server", f"the connection was cut: {cause}")
+def _connector(base_url: str, timeout: float) -> Callable[[], Connection]:
+    url = httpx2.URL(base_url)
+    options = connection_options(url)
+    if options["trust_env"] and getproxies().keys() & {url.scheme, "all"}:
+        return partial(ProxiedConnection, base_url, timeout, options)
+    return partial(DirectConnection, base_url, timeout, options["verify"] if url.scheme == "https" else None)
 
 
 def read_response_body(data: bytes) -> Any:
@@ -109,15 +97,14 @@ def read_response_body(data: bytes) -> Any:
         return data.decode(errors="replace")
 
 
-def _headers(endpoint: Endpoint, key: str | None) -> httpx2.Headers:
+def _headers(endpoint: Endpoint, key: str | None) -> dict[str, str]:
     """The variables that OpenAI's SDK reads go only where OpenAI's key goes."""
-    headers = httpx2.Headers({"Accept": "application/json", "Content-Type": "application/json"})
-    headers["User-Agent"] = f"errands/{VERSION}"
+    headers = {"accept": "application/json", "content-type": "application/json", "user-agent": f"errands/{VERSION}"}
     if endpoint.key_variable == DEFAULT_KEY:
         headers.update({name: value for name, each in _ACCOUNT_HEADERS.items() if (value := os.environ.get(each))})
         custom = (line.partition(":") for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines())
-        headers.update({name.strip(): value.strip() for name, colon, value in custom if colon})
+        headers.update({name.strip().lower(): value.strip() for name, colon, value in custom if colon})
     # Anthropic takes its key in a header of its own. A proxy that serves its API may want either.
     if key and not (endpoint.api == "messages" and endpoint.base_url == PROVIDERS["anthropic"].base_url):
-        headers["Authorization"] = f"Bearer {key}"
+        headers["authorization"] = f"Bearer {key}"
     return headers

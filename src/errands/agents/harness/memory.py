@@ -9,6 +9,7 @@ from errands.core.calls import Call, unpack_tool_call
 from errands.core.codec import JsonObject
 from errands.models.errors import ContextOverflow, RequestError
 from errands.models.fence import fence
+from errands.models.memo import Memo
 
 WRAPPING_TOKENS = 130  # The fence around a cut result, and the note that says so.
 _SUMMARISE_AT, _PRUNE_AT = 0.90, 0.95
@@ -55,6 +56,7 @@ class StageMemory:
         self._model, self._observations, self._tools = model, observations, tools
         self._system, self._request, self._brief = system, request, brief
         self._summary = ""
+        self._memo = Memo()
         self._fixed = count_tools(tools) + count_messages(_opening(system, request, brief.render(0)))
         self._brief_share = 0.35 if len(tools) > 1 else 0.9  # With nothing to look up, the brief is all that it gets.
         self._rendered_brief = self._render_brief()
@@ -64,11 +66,10 @@ class StageMemory:
         return _opening(self._system, self._request, self._rendered_brief, *notes)
 
     def ask(self, messages: list[JsonObject]) -> JsonObject:
-        _drop_old_images(messages)
-        if self._used(messages) >= self._room and not self._summarise(messages):
-            self._prune_to(self._room, messages)
-        if self._used(messages) >= self._room + self._model.window * (_PRUNE_AT - _SUMMARISE_AT):
-            self._prune_to(self._room, messages)
+        if sum(self._memo.each(count_images, messages)) > _MOST_IMAGES:
+            _drop_old_images(messages)
+        if self._used(messages) >= self._room:
+            self._make_room(messages)
         while True:  # Each round makes the request smaller, so this ends.
             try:
                 return self._model.ask(messages, self._tools)
@@ -100,10 +101,16 @@ class StageMemory:
         return max(aimed, min(allowed, _LEAST_ROOM), 0)
 
     def _used(self, messages: list[JsonObject]) -> int:
-        return count_tools(self._tools) + count_messages(messages) - self._fixed
+        return self._model.size(messages, self._tools) - self._fixed
 
     def _render_brief(self, room: int | None = None) -> str:
         return self._brief.render(int((self._room if room is None else room) * self._brief_share))
+
+    def _make_room(self, messages: list[JsonObject]) -> None:
+        if not self._summarise(messages):
+            self._prune_to(self._room, messages)
+        if self._used(messages) >= self._room + self._model.window * (_PRUNE_AT - _SUMMARISE_AT):
+            self._prune_to(self._room, messages)
 
     def _summarise(self, messages: list[JsonObject]) -> bool:
         """Put a summary in place of all but the last rounds. False if the model gave none."""

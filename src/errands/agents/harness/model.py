@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from errands.agents.harness.tokens import count_messages, count_tools
+from errands.agents.harness.tokens import RequestSize
 from errands.core.agent import Chat
 from errands.core.codec import JsonObject
 from errands.core.errors import ErrandsError
@@ -22,6 +22,7 @@ class BudgetedModel:
         self.max_steps = max_steps
         self.steps = 0
         self.refusal: RequestError | None = None  # The latest.
+        self.size = RequestSize()
         self._chat = chat
 
     def require_step(self) -> None:
@@ -30,7 +31,7 @@ class BudgetedModel:
 
     def ask(self, messages: Sequence[JsonObject], tools: Sequence[JsonObject] = ()) -> JsonObject:
         self.require_step()
-        size = count_messages(messages) + count_tools(tools)
+        size = self.size(messages, tools)
         try:
             if size > self.limit:
                 raise ContextOverflow(

@@ -7,6 +7,7 @@ from functools import lru_cache
 from errands.agents.messages import count_images
 from errands.core.codec import JsonObject, encode
 from errands.models.apis.chat import LAYOUTS, without
+from errands.models.memo import Memo
 
 IMAGE_TOKENS = 2000
 _MESSAGE_TOKENS = 8  # What a chat template puts around a message.
@@ -22,7 +23,20 @@ def count(text: str) -> int:
     return max(pieces + len(rest.encode(errors="replace")), (len(text) + 2) // 3)
 
 
-_count_again = lru_cache(maxsize=1024)(count)  # A message is counted on every turn for as long as it is kept.
+_count_again = lru_cache(maxsize=1024)(count)  # A message that is kept is counted again when older ones go.
+
+
+class RequestSize:
+    """Counts the tokens of one conversation's requests, and goes through only what is new in each."""
+
+    def __init__(self) -> None:
+        self._memo = Memo()
+        self._tools: tuple[Sequence[JsonObject], int] = (), 0
+
+    def __call__(self, messages: Sequence[JsonObject], tools: Sequence[JsonObject]) -> int:
+        if tools != self._tools[0]:
+            self._tools = tools[:], count_tools(tools)
+        return sum(self._memo.each(_count_message, messages)) + self._tools[1]
 
 
 def count_messages(messages: Sequence[JsonObject]) -> int:

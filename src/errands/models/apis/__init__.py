@@ -10,6 +10,7 @@ from typing import Literal, Protocol, TypeAlias
 
 from errands.core.codec import JsonObject
 from errands.models.apis import chat, messages, responses
+from errands.models.memo import Memo
 
 ApiName: TypeAlias = Literal["chat", "responses", "messages", "embeddings"]
 PATHS: dict[ApiName, str] = {
@@ -28,7 +29,7 @@ class ModelApi(Protocol):
     def write_options(self, options: JsonObject, /) -> JsonObject:
         """A request's parameters under the API's names. Those that are not known stay as they are."""
 
-    def write_request(self, request: JsonObject, /) -> JsonObject: ...
+    def write_request(self, request: JsonObject, memo: Memo, /) -> JsonObject: ...
 
     def read_response(self, body: JsonObject, /) -> JsonObject: ...
 

@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Iterable, Iterator
 
 from errands.core.codec import JsonObject, encode
+from errands.models.memo import Memo
 
 # A reply from another API has the order of its parts in one of these fields. Reasoning is there whole, with its
 # signature. Text and calls are only marked, since the reply holds them, and an agent may shorten them there.
@@ -18,8 +19,8 @@ def write_options(options: JsonObject) -> JsonObject:
     return options
 
 
-def write_request(request: JsonObject) -> JsonObject:
-    return without_layouts(request)
+def write_request(request: JsonObject, memo: Memo) -> JsonObject:
+    return {**request, "messages": memo.each(without_layouts, request["messages"])}
 
 
 def read_response(body: JsonObject) -> JsonObject:
@@ -60,11 +61,8 @@ def _chunks(response: JsonObject, request: JsonObject) -> Iterator[JsonObject]:
         yield {**frame, "choices": [], "usage": response.get("usage")}
 
 
-def without_layouts(request: JsonObject) -> JsonObject:
-    messages = request["messages"]
-    if not any(RESPONSES_LAYOUT in message or MESSAGES_LAYOUT in message for message in messages):
-        return request
-    return {**request, "messages": [without(message, *LAYOUTS) for message in messages]}
+def without_layouts(message: JsonObject) -> JsonObject:
+    return message if message.keys().isdisjoint(LAYOUTS) else without(message, *LAYOUTS)
 
 
 def in_order(message: JsonObject, layout: Iterable[JsonObject]) -> Iterator[tuple[JsonObject, str | JsonObject | None]]:

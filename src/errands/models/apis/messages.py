@@ -1,7 +1,7 @@
 """Anthropic's Messages API, to and from the form of Chat Completions."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from errands.core.codec import JsonObject, encode
 from errands.models.apis.chat import (
@@ -20,6 +20,7 @@ from errands.models.apis.chat import (
     without,
 )
 from errands.models.lenient_json import read_json
+from errands.models.memo import Memo
 
 VERSION = "2023-06-01"
 _MAX_TOKENS = 32_000  # The API needs a limit, and thinking counts against it. A model with a lower one says so.
@@ -62,37 +63,55 @@ def write_options(options: JsonObject) -> JsonObject:
     return written
 
 
-def write_request(request: JsonObject) -> JsonObject:
+def write_request(request: JsonObject, memo: Memo) -> JsonObject:
     body = {"max_tokens": _MAX_TOKENS} | write_options(without(request, "messages", "tools"))
-    system: list[JsonObject] = []
-    turns: list[JsonObject] = []
-    for message in request["messages"]:
-        role, blocks = "assistant" if message["role"] == "assistant" else "user", _blocks(message)
-        if message["role"] == "system":
-            system += blocks
-        elif turns and turns[-1]["role"] == role:
-            turns[-1]["content"] += blocks
-        elif blocks:
-            turns.append({"role": role, "content": blocks})
     if "tools" in request:
-        body["tools"] = [_write_tool(tool["function"]) if "function" in tool else tool for tool in request["tools"]]
-    _mark_for_cache(system, [turn["content"] for turn in turns if turn["role"] == "user"])
-    return body | ({"system": system} if system else {}) | {"messages": turns}
+        body["tools"] = memo.each(_write_tool, request["tools"])
+    turns = memo.by_round(_turns, request["messages"])
+    system = _joined(turn for turn in turns if turn["role"] == "system")
+    turns = _marked_for_cache(system + _joined(turn for turn in turns if turn["role"] != "system"))
+    return body | ({"system": turns[0]["content"]} if system else {}) | {"messages": turns[len(system) :]}
 
 
-def _mark_for_cache(system: list[JsonObject], asked: list[list[JsonObject]]) -> None:
+def _turns(messages: list[JsonObject]) -> list[JsonObject]:
+    return _joined(
+        {"role": message["role"] if message["role"] in ("assistant", "system") else "user", "content": blocks}
+        for message in messages
+        if (blocks := _blocks(message))
+    )
+
+
+def _joined(turns: Iterable[JsonObject]) -> list[JsonObject]:
+    """Turns of one role in a row become one."""
+    joined: list[JsonObject] = []
+    for turn in turns:
+        if joined and joined[-1]["role"] == turn["role"]:
+            joined[-1] = turn | {"content": joined[-1]["content"] + turn["content"]}
+        else:
+            joined.append(turn)
+    return joined
+
+
+def _marked_for_cache(turns: list[JsonObject]) -> list[JsonObject]:
     """Cache the tools and system prompt, and the conversation. An agent that marks blocks itself keeps its own marks.
 
     The turn before is marked too, since a provider looks only a few blocks back for what it has cached.
     """
-    if not any("cache_control" in block for blocks in (system, *asked) for block in blocks):
-        for blocks in filter(None, (system, *asked[-2:])):
-            blocks[-1] = blocks[-1] | {"cache_control": {"type": "ephemeral"}}
+    asked = [place for place, turn in enumerate(turns) if turn["role"] != "assistant"]
+    if any("cache_control" in block for place in asked for block in turns[place]["content"]):
+        return turns
+    marked = turns[:]
+    for place in {*asked[-2:], *(place for place in asked[:1] if turns[place]["role"] == "system")}:
+        *blocks, last = turns[place]["content"]
+        marked[place] = turns[place] | {"content": [*blocks, last | {"cache_control": {"type": "ephemeral"}}]}
+    return marked
 
 
-def _write_tool(function: JsonObject) -> JsonObject:
-    schema = {"type": "object", **(function.get("parameters") or {})}
-    return picked(function, "name", "description") | {"input_schema": schema}
+def _write_tool(tool: JsonObject) -> JsonObject:
+    if "function" not in tool:
+        return tool
+    schema = {"type": "object", **(tool["function"].get("parameters") or {})}
+    return picked(tool["function"], "name", "description") | {"input_schema": schema}
 
 
 def _blocks(message: JsonObject) -> list[JsonObject]:

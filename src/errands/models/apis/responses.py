@@ -20,6 +20,7 @@ from errands.models.apis.chat import (
     without,
 )
 from errands.models.lenient_json import read_json
+from errands.models.memo import Memo
 
 _CALLS = ("function_call", "custom_tool_call")
 _RESULTS = ("function_call_output", "custom_tool_call_output")
@@ -50,19 +51,23 @@ def write_options(options: JsonObject) -> JsonObject:
     return written
 
 
-def write_request(request: JsonObject) -> JsonObject:
+def write_request(request: JsonObject, memo: Memo) -> JsonObject:
     """Nothing is stored at the provider, so reasoning comes back encrypted, and is sent again with each turn."""
     body = {"store": False, "include": ["reasoning.encrypted_content"]}
     body |= write_options(without(request, "messages", "tools"))
-    body["input"] = [item for message in request["messages"] for item in _items(message)]
-    if "tools" in request:  # Here a function is strict unless it says otherwise, and must then require every argument.
-        body["tools"] = [
-            {"type": "function", "strict": False, "parameters": None, **tool["function"]}
-            if "function" in tool
-            else tool
-            for tool in request["tools"]
-        ]
+    body["input"] = memo.by_round(_input, request["messages"])
+    if "tools" in request:
+        body["tools"] = memo.each(_write_tool, request["tools"])
     return body
+
+
+def _write_tool(tool: JsonObject) -> JsonObject:
+    """Here a function is strict unless it says otherwise, and must then require every argument."""
+    return {"type": "function", "strict": False, "parameters": None, **tool["function"]} if "function" in tool else tool
+
+
+def _input(messages: list[JsonObject]) -> list[JsonObject]:
+    return [item for message in messages for item in _items(message)]
 
 
 def _items(message: JsonObject) -> list[JsonObject]:
