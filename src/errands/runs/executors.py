@@ -1,5 +1,7 @@
 """Where episodes are played: threads wait on models, and processes use the cores."""
 
+import gc
+import math
 import multiprocessing
 import os
 import queue
@@ -24,6 +26,8 @@ from errands.runs.suites import load_suite
 from errands.runs.worker import Worker, WorkerSetup
 
 _QUICK_JOBS_AHEAD = 8  # An episode with no model takes less time than a message between processes.
+# A call costs a few milliseconds here and takes a model hundreds, and each process warms caches of its own.
+_WAITING_JOBS_A_PROCESS = 16
 # Each thread that waits for the interpreter wakes once in every switch interval. At Python's 5 ms, a hundred that
 # all have replies at once spend more on waking than on work.
 _SWITCH_SECONDS_FOR_A_THREAD = 0.0005
@@ -69,11 +73,12 @@ def on_processes(
     jobs: int,
     on_retry: Callable[[str], None],
 ) -> None:
-    """Play the schedule in one process for each core. `folder` holds the suite, for those that cannot inherit it."""
+    """Play the schedule in up to one process a core. `folder` holds the suite, for those that cannot inherit it."""
     context: Any = multiprocessing.get_context(_start_method())
     source = suite if context.get_start_method() == "fork" else folder
     ahead = 1 if assignment.settings.endpoints else _QUICK_JOBS_AHEAD
-    count = min(jobs, cores())
+    only_waits = assignment.settings.endpoints and not suite.definition.delivers_files
+    count = min(math.ceil(jobs / _WAITING_JOBS_A_PROCESS) if only_waits else jobs, cores())
     pool: dict[Connection, _Process] = {}
 
     def add(threads: int) -> None:
@@ -190,6 +195,7 @@ def _serve(
     pipe: Connection, inherited: list[Connection], source: Suite | Path, assignment: WorkerSetup, threads: int
 ) -> NoReturn:
     """A worker process. It ends as soon as the parent's end of its pipe closes, even by kill -9."""
+    gc.freeze()  # A look at an inherited object would copy its page.
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     sys.setswitchinterval(max(sys.getswitchinterval(), threads * _SWITCH_SECONDS_FOR_A_THREAD))
     for other in inherited:
