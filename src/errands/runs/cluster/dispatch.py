@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -16,17 +17,22 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from errands.core.codec import digest
 from errands.core.errors import ErrandsError
 from errands.core.version import VERSION
+from errands.models.meter import Caps
 from errands.runs.agents import code_of, locate
 from errands.runs.cluster.connection import Cluster
 from errands.runs.cluster.node import MeterActor, NodeResult, NodeSetup, NodeWorker, pack, unpack
 from errands.runs.journal import discard_journal, journal_files
-from errands.runs.records import Job
+from errands.runs.records import Job, Result, keeps_journals
 from errands.runs.schedule import Schedule
 from errands.runs.withheld import suite_folder
 from errands.runs.worker import WorkerSetup
 from errands.runs.writer import RunWriter
 
-_QUICK_JOBS_AHEAD = 4  # An episode with no model takes less time than a trip through the cluster.
+_JOBS_AHEAD = 4  # Of an agent that waits on no model, so that a worker does not wait for the next.
+# A built-in agent with no model takes less time than a trip through the cluster, so its jobs go in batches.
+_BATCHES_AHEAD = 2
+_BATCH_SECONDS = 0.25
+_LARGEST_BATCH = 100
 _TICK = 1.0  # Seconds.
 _PATIENCE = 30.0
 _MAX_FAILED_STARTS = 3  # For each place in the pool.
@@ -36,20 +42,29 @@ log = logging.getLogger(__name__)
 
 def on_ray(cluster: Cluster, writer: RunWriter, assignment: WorkerSetup, schedule: Schedule, jobs: int) -> None:
     """Play the schedule with one worker for each core of the cluster, and no more than `jobs` episodes at once."""
-    here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
-    meter_actors: Any = ray.remote(MeterActor).options(num_cpus=0, scheduling_strategy=here)
-    meter_actor = meter_actors.remote(assignment.settings.caps, writer.run.usage())
-    pool = _WorkerPool(writer, schedule, ray.put(_setup(cluster, writer, assignment)), meter_actor)
+    meter_actor = _meter_actor(writer, assignment)
+    pool = _WorkerPool(writer, schedule, assignment, ray.put(_setup(cluster, writer, assignment)), meter_actor)
     count = min(jobs, cluster.cores)
     try:
         for index in range(count):
             pool.add(len(range(index, jobs, count)))
-        pool.drain(1 if assignment.settings.endpoints else _QUICK_JOBS_AHEAD)
-        assignment.meter.add(ray.get(meter_actor.added.remote()))  # A judge goes on under the same caps.
+        pool.drain()
+        if meter_actor:
+            assignment.meter.add(ray.get(meter_actor.added.remote()))  # A judge goes on under the same caps.
     except RayError as error:
         raise ErrandsError(f"the cluster failed: {_cause(error)}; run `errands resume {writer.run.path}`") from error
     finally:
         pool.close()
+
+
+def _meter_actor(writer: RunWriter, assignment: WorkerSetup) -> Any:
+    """None if there is nothing to meter, since an actor is a process that takes seconds to start."""
+    settings = assignment.settings
+    if not (settings.endpoints or settings.judge or settings.image_model) and settings.caps == Caps():
+        return None
+    here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
+    meter_actors: Any = ray.remote(MeterActor).options(num_cpus=0, scheduling_strategy=here)
+    return meter_actors.remote(settings.caps, writer.run.usage())
 
 
 def _setup(cluster: Cluster, writer: RunWriter, assignment: WorkerSetup) -> NodeSetup:
@@ -81,24 +96,31 @@ class _RemoteWorker:
         workers: Any = ray.remote(NodeWorker).options(num_cpus=1, max_concurrency=threads)
         self.actor = workers.remote()
         self.preparing: Any = self.actor.prepare.remote(setup, meter_actor)  # None once it is ready.
-        self.under_way: dict[Any, Job] = {}
+        self.under_way: dict[Any, list[Job]] = {}
+        self.batch_size = 1
 
     def awaited(self) -> list[Any]:
         return [self.preparing] if self.preparing else list(self.under_way)
 
 
 class _WorkerPool:
-    def __init__(self, writer: RunWriter, schedule: Schedule, setup: Any, meter_actor: Any) -> None:
+    def __init__(
+        self, writer: RunWriter, schedule: Schedule, assignment: WorkerSetup, setup: Any, meter_actor: Any
+    ) -> None:
         self._writer, self._schedule, self._setup, self._meter_actor = writer, schedule, setup, meter_actor
         self._workers: list[_RemoteWorker] = []
+        agent, settings = assignment.agent, assignment.settings
+        self._has_journals = keeps_journals(agent, settings)
+        self._in_batches = agent.kind == "builtin" and not (settings.chat or meter_actor)
+        self._ahead = _BATCHES_AHEAD if self._in_batches else 1 if settings.endpoints else _JOBS_AHEAD
 
     def add(self, threads: int, failed_starts: int = 0) -> None:
         self._workers.append(_RemoteWorker(threads, failed_starts, self._setup, self._meter_actor))
 
-    def drain(self, ahead: int) -> None:
+    def drain(self) -> None:
         """A worker gets no job until it is ready, so one that waits for a node holds nothing up."""
         heard = asked = time.monotonic()
-        while self._top_up(ahead) or len(self._schedule):
+        while self._top_up() or len(self._schedule):
             if lost := dict(self._receive(1)):
                 self._replace(lost | dict(self._receive(None)))  # The workers of a node go together, as one fault.
             if (now := time.monotonic()) - asked > _TICK:
@@ -116,16 +138,20 @@ class _WorkerPool:
         idle = [worker.actor.close.remote() for worker in self._workers if not worker.awaited()]
         with suppress(RayError):
             ray.wait(idle, num_returns=len(idle), timeout=_PATIENCE)
-            for actor in (*(worker.actor for worker in self._workers), self._meter_actor):
+            for actor in filter(None, (*(worker.actor for worker in self._workers), self._meter_actor)):
                 ray.kill(actor)
 
-    def _top_up(self, ahead: int) -> bool:
-        """Keep every worker busy, and say whether any is."""
+    def _top_up(self) -> bool:
+        """Keep every worker busy, and say whether any is. The last batches are smaller, so that all end together."""
         folder = self._writer.run.path
+        places = sum(worker.threads for worker in self._workers) * self._ahead
         for worker in self._workers:
-            room = 0 if worker.preparing else worker.threads * ahead
-            while len(worker.under_way) < room and (job := self._schedule.take()):
-                worker.under_way[worker.actor.play.remote(job, pack(folder, journal_files(folder, job)))] = job
+            room = 0 if worker.preparing else worker.threads * self._ahead
+            while len(worker.under_way) < room and len(self._schedule):
+                size = min(worker.batch_size, len(self._schedule) // places + 1)
+                jobs = list(islice(iter(self._schedule.take, None), size))
+                journals = [path for job in jobs for path in journal_files(folder, job)] if self._has_journals else []
+                worker.under_way[worker.actor.play.remote(jobs, pack(folder, journals))] = jobs
         return any(worker.under_way for worker in self._workers)
 
     def _receive(self, count: int | None) -> Iterator[tuple[_RemoteWorker, str]]:
@@ -142,13 +168,15 @@ class _WorkerPool:
                 yield worker, _cause(error)
                 continue
             if not worker.preparing:
-                self._save(worker.under_way.pop(answer), value)
+                seconds = [self._save(*each).seconds for each in zip(worker.under_way.pop(answer), value, strict=True)]
+                if self._in_batches:
+                    worker.batch_size = _next_batch_size(seconds)
             elif value:
                 raise ErrandsError(f"a node of the cluster cannot play this run: {value}")
             else:
                 worker.preparing, worker.failed_starts = None, 0
 
-    def _save(self, job: Job, played: NodeResult) -> None:
+    def _save(self, job: Job, played: NodeResult) -> Result:
         assert played.outcome
         result, is_fatal = played.outcome
         with self._writer.writing():
@@ -157,9 +185,10 @@ class _WorkerPool:
             unpack(played.files, self._writer.run.path)
         self._schedule.attempt(job, played.line)
         self._schedule.result(result, is_fatal)
+        return result
 
     def _replace(self, lost: dict[_RemoteWorker, str]) -> None:
-        if jobs := [job for worker in lost for job in worker.under_way.values()]:
+        if jobs := [job for worker in lost for batch in worker.under_way.values() for job in batch]:
             self._schedule.lost(jobs, "a worker of the cluster was lost")
         for worker, cause in lost.items():
             failed_starts = worker.failed_starts + bool(worker.preparing)
@@ -169,8 +198,14 @@ class _WorkerPool:
             self.add(worker.threads, failed_starts)
 
     def _pass_on_news(self) -> None:
-        for line in ray.get(self._meter_actor.news.remote()):
+        for line in ray.get(self._meter_actor.news.remote()) if self._meter_actor else ():
             log.warning(line)
+
+
+def _next_batch_size(seconds: list[float]) -> int:
+    """From the times of the last batch's episodes. It at most doubles, since a few quick ones prove little."""
+    fitting = int(_BATCH_SECONDS * len(seconds) / max(sum(seconds), 1e-6))
+    return max(1, min(fitting, 2 * len(seconds), _LARGEST_BATCH))
 
 
 def _cause(error: RayError) -> str:

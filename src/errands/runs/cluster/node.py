@@ -1,5 +1,6 @@
 """A worker on a node of the cluster, with the files that it is sent and the meter that all workers share."""
 
+import gc
 import os
 import shutil
 import tempfile
@@ -23,12 +24,13 @@ from errands.models.meter import Caps, Meter
 from errands.models.usage import Usage
 from errands.runs.journal import discard_journal, journal_files
 from errands.runs.options import RunOptions
-from errands.runs.records import FILES, SUITE, AgentInfo, Job, Result
+from errands.runs.records import FILES, SUITE, AgentInfo, Job, Result, keeps_journals
 from errands.runs.suites import load_suite
 from errands.runs.worker import Worker, WorkerSetup
 from errands.sandbox import can_mask
 
 _CHUNK = 32 * 1024 * 1024
+_YOUNG_OBJECTS = 50_000  # As in the `errands` command.
 
 
 class PackedFile(NamedTuple):
@@ -148,13 +150,14 @@ class NodeResult(msgspec.Struct):
 
 
 class NodeWorker:
-    """An actor, which plays one job on each of its threads."""
+    """An actor, which plays one batch of jobs on each of its threads."""
 
     def __init__(self) -> None:
         self._stack = ExitStack()
 
     def prepare(self, setup: NodeSetup, meter_actor: Any) -> str | None:
-        """Get ready to play, or say why this node cannot."""
+        """Get ready to play, or say why this node cannot. A run with no model and no cap has no `meter_actor`."""
+        gc.set_threshold(_YOUNG_OBJECTS)
         if setup.version != VERSION:
             return f"it has Errands {VERSION}, not {setup.version}; install the same release on every node"
         if setup.needs_mask and not can_mask():
@@ -165,9 +168,15 @@ class NodeWorker:
             return str(error)
         return None
 
-    def play(self, job: Job, journal: PackedFiles) -> NodeResult:
+    def play(self, jobs: list[Job], journals: PackedFiles) -> list[NodeResult]:
+        unpack(journals, self._folder)
+        return [self._play(job) for job in jobs]
+
+    def close(self) -> None:
+        self._stack.close()
+
+    def _play(self, job: Job) -> NodeResult:
         played = NodeResult()
-        unpack(journal, self._folder)
         self._worker.play(job, played)
         assert played.outcome
         result, _ = played.outcome
@@ -175,11 +184,9 @@ class NodeWorker:
         kept = self._worker.hooks.leftovers(self._folder, self._assignment.agent, job)
         paths += [kept] if kept and kept.is_dir() else []
         played.files = pack(self._folder, paths + ([] if result.is_scored else journal_files(self._folder, job)))
-        discard_journal(self._folder, job)  # Another node may be the one to go on.
+        if keeps_journals(self._assignment.agent, self._assignment.settings):
+            discard_journal(self._folder, job)  # Another node may be the one to go on.
         return played
-
-    def close(self) -> None:
-        self._stack.close()
 
     def _prepare(self, setup: NodeSetup, meter_actor: Any) -> None:
         os.environ.update(setup.environ)
@@ -197,7 +204,7 @@ class NodeWorker:
         self._assignment = assignment
         for file in self._folder.glob(f"{SUITE}/{CODE}/*/*.py"):  # They come from the user's own machine.
             UserFile.approve(file)
-        self._worker = Worker(load_suite(self._folder / SUITE), assignment, meter_actor.tell.remote)
+        self._worker = Worker(load_suite(self._folder / SUITE), assignment, lambda line: meter_actor.tell.remote(line))
         self._stack.callback(self._worker.close)
         self._worker.check_agent()
 
