@@ -13,11 +13,13 @@ from typing import Any
 BENCHMARKS = (
     "reference_plays",
     "react_cpu",
+    "long_episode",
     "many_at_once",
     "openenv_step",
     "start_up",
     "retail",
     "two_jobs",
+    "ray_nodes",
     "sandbox_start",
     "large_catalog",
     "long_run",

@@ -6,6 +6,7 @@ import shutil
 import socket
 import subprocess
 import tempfile
+from contextlib import contextmanager
 
 import psutil
 import pytest
@@ -20,10 +21,10 @@ from tests.support.own_kind import kind_file
 KEY = "sk-for-the-nodes-0123456789"
 
 
-@pytest.fixture(scope="module", autouse=True)
-def statistics_stub(private_cache, tmp_path_factory):
+@contextmanager
+def kept_offline(home):
+    """The environment in which Ray starts, for benchmarks/ray_nodes.py too. Yields the stub for its statistics."""
     assert [name for _, name in socket.if_nameindex()] == ["lo"], "Ray may start only where loopback is all there is"
-    home = tmp_path_factory.mktemp("home")
     (home / "ray_bootstrap_config.yaml").write_text("{}")
     # Ray's sockets need a short path.
     with (
@@ -40,16 +41,30 @@ def statistics_stub(private_cache, tmp_path_factory):
         yield stub
 
 
-@pytest.fixture(scope="module")
-def cluster(statistics_stub):
+@contextmanager
+def two_nodes():
     from ray.cluster_utils import Cluster
 
     node = {"num_cpus": 1, "object_store_memory": 80_000_000}
     quick = {"health_check_initial_delay_ms": 0, "health_check_period_ms": 300, "health_check_failure_threshold": 5}
     nodes = Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False, "_system_config": quick})
-    nodes.add_node(**node)
-    yield nodes
-    nodes.shutdown()
+    try:
+        nodes.add_node(**node)
+        yield nodes
+    finally:
+        nodes.shutdown()
+
+
+@pytest.fixture(scope="module", autouse=True)
+def statistics_stub(private_cache, tmp_path_factory):
+    with kept_offline(tmp_path_factory.mktemp("home")) as stub:
+        yield stub
+
+
+@pytest.fixture(scope="module")
+def cluster(statistics_stub):
+    with two_nodes() as nodes:
+        yield nodes
 
 
 class Writer:
