@@ -116,6 +116,13 @@ def test_init_makes_a_retail_arena_whose_lost_token_can_be_replaced(engine, requ
         assert (arena.folder.public_suite.kind, arena.manifest.options["level"]) == ("retail", [1, 2, 4, 8, 16, 32])
 
 
+def test_init_keeps_the_models_options_and_says_that_no_contact_is_named(public_suite, tmp_path):
+    words = f"init arena -n 1 --level 1 --catalog {public_suite.catalog.folder} --model m --reasoning-effort low"
+    assert "names nobody to ask for a token" in typed(words)
+    with Arena(tmp_path / "arena") as arena:
+        assert arena.rules.conditions.model_options == {"reasoning_effort": "low"}
+
+
 @pytest.mark.parametrize(("words", "difficulty"), [("--kind shop", "hard"), ("--difficulty easy", "easy")])
 def test_init_makes_a_shop_arena_if_that_or_a_difficulty_is_named(words, difficulty, public_suite, tmp_path):
     typed(f"init arena -n 1 --catalog {public_suite.catalog.folder} {words} --every 24 --contact 'Ask at the desk'")
@@ -127,6 +134,7 @@ def test_init_makes_a_shop_arena_if_that_or_a_difficulty_is_named(words, difficu
 @pytest.mark.parametrize(
     ("words", "saying"),
     [
+        ("init arena --temperature 0", "no model for it"),
         ("init arena --cooldown -1", "cooldown must be from 0"),
         ("init arena --timeout nan", "--timeout must be"),
         ("init arena --max-tokens 0", "--max-tokens must be"),

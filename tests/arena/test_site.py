@@ -1,14 +1,19 @@
 """The jobs of a visitor, an entrant and an operator, in a real browser at a desktop's width and a phone's."""
 
 import os
+import re
+import zipfile
+from importlib.metadata import distributions
 from pathlib import Path
 
 import pytest
 
+import errands
 from errands.arena.archive.verifying import verify
 from errands.arena.host.schedule import advance
 from errands.arena.rules import Schedule
 from errands.arena.shapes import RunProgress
+from tests.support.archives import all_text
 from tests.support.arena import Venue, agent, played
 
 DOUBTFUL = agent() + b"import platform\nif platform.node():\n    pass\n"
@@ -69,7 +74,7 @@ def test_a_visitor_learns_what_this_is_how_to_enter_and_why_the_champion_stays(s
     wanted = [
         "competition of shopping agents",
         "Entries close at 18 Jan 2027, 00:00 UTC",
-        "pip install",
+        f"pip install {site.url}/errands-",
         "def run(episode):",
         "Ask for a token",
         "ann keeps the title: bob scored higher, 0.83 against 0.50, but luck alone could give such a lead",
@@ -80,6 +85,42 @@ def test_a_visitor_learns_what_this_is_how_to_enter_and_why_the_champion_stays(s
     assert [each for each in wanted if each not in text] == []
     tab.get_by_role("link", name="Race 3").first.click()
     assert "ann defending version 1" in text_of(tab, "open-race")
+
+
+def test_the_wheel_that_the_front_page_offers_is_this_release_and_names_no_path(site, tmp_path):
+    address = re.search(r"pip install \S+(/errands-\S+\.whl)", site.http("GET", "//").text)[1]
+    (path := tmp_path / address[1:]).write_bytes(site.http("GET", f"/{address}").content)
+    with zipfile.ZipFile(path) as packed:
+        packed.extractall(tmp_path / "unpacked")
+    (found,) = distributions(path=[str(tmp_path / "unpacked")])
+    assert "retail" in found.entry_points.select(group="errands.kinds").names
+    assert {"errands/arena/pages/arena.css", "errands_taskset/__init__.py"} <= set(map(str, found.files))
+    assert found.locate_file("errands/__init__.py").read_bytes() == Path(errands.__file__).read_bytes()
+    assert str(Path(errands.__file__).parents[2]) not in all_text(tmp_path / "unpacked")
+
+
+def test_a_hasty_visitor_gets_a_page_and_a_live_one_outlasts_the_wait(tab, retail_suite, tmp_path):
+    with Venue(tmp_path / "arena", retail_suite, options={"level": [1]}, requests_per_minute=6, burst=40) as venue:
+        venue.start_race(1, ann=1)
+        tab.clock.install()
+        tab.goto(f"{venue.url}/races/1")
+        tab.get_by_role("heading", name="Race 1 running").wait_for()
+        while venue.http("GET", "/arena").status_code != 429:
+            pass
+        tab.clock.run_for(10_000)
+        tab.get_by_role("heading", name="Race 1 No contact").wait_for()
+        text_of(tab, "no-contact")
+        venue.work("v1")
+        venue.operator.close_race()
+        venue.now += 10
+        tab.clock.run_for(10_000)
+        tab.get_by_role("heading", name="Race 1 closed").wait_for()
+        assert tab.inner_text("#stale") == ""
+        for link in ("Download the archive", "Leaderboard"):
+            tab.get_by_role("link", name=link).click()
+            assert "Too many requests; try again in 10 s." in text_of(tab, "too-many")
+        expect_refusals(tab, 429, 429, 429)
+        assert venue.http("GET", "//runs/race-1-ann-v1-by-v1").headers["retry-after"] == "10"
 
 
 def test_a_visitor_reads_a_closed_races_episodes_and_verifies_its_archive(site, tab, tmp_path):
@@ -158,4 +199,5 @@ def test_an_operator_finds_a_dead_validator_and_cannot_overturn_a_rejection_unaw
         venue.operator.review(1, "reject", "It cheated.")
         tab.goto(venue.url)
         text = text_of(tab, "vacant")
+        assert "This page names nobody to ask for a token" in text
         assert ("ann former champion" in text, "has since been withdrawn" in text) == (True, True)

@@ -120,6 +120,19 @@ def run(episode):
     assert model.url not in (public_run(venue, version).path / "run.json").read_text()
 
 
+def test_a_validator_adds_to_the_arenas_model_options_and_changes_none(new_venue):
+    venue = new_venue(conditions=Conditions(models=("scripted",), model_options={"temperature": 0.0}))
+    version = admitted(venue, ASKS.replace(b"}])", b"}], temperature=1)"))
+    with ScriptedEndpoint(say("Hi")) as model:
+        start = f"validator --until-idle --jobs 1 --model scripted@{model.url} --model-option top_k=5"
+        with pytest.raises(InputError, match=r"the arena sets temperature to 0\.0"):
+            typed(f"{start} --temperature 1", venue, "v1")
+        typed(start, venue, "v1")
+    assert {(body["temperature"], body["top_k"]) for body in model.bodies} == {(0, 5)}
+    assert public_run(venue, version).manifest.settings.model.options == {"temperature": 0}
+    assert "with temperature <code>0.0</code>" in venue.http("GET", "//").text
+
+
 def test_a_providers_fault_voids_the_run_which_is_then_played_afresh(new_venue):
     venue = new_venue(conditions=WITH_A_MODEL)
     version = admitted(venue, ASKS)

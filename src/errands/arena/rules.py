@@ -10,6 +10,7 @@ from errands.core.codec import JsonObject
 from errands.core.errors import InputError, require_at_least
 from errands.core.text import count
 from errands.models.meter import Caps
+from errands.models.options import options_by_role
 
 LONGEST_WAIT = 366 * 86_400  # Seconds.
 FORMAT_1_KIND = "shop"  # What an arena raced on before its terms named a kind.
@@ -24,6 +25,7 @@ class Conditions(msgspec.Struct, frozen=True, kw_only=True):
     max_tokens: int | None = 100_000
     max_cost: float | None = None
     timeout: float = 120.0  # Seconds for one episode.
+    model_options: JsonObject = {}  # Parameters of every request to a model, whatever the agent asks for.
 
     def __post_init__(self) -> None:
         Caps(max_cost=self.max_cost, max_tokens=self.max_tokens)
@@ -32,6 +34,7 @@ class Conditions(msgspec.Struct, frozen=True, kw_only=True):
         for name in self.models:
             if not name or not name.isprintable() or "://" in name:
                 raise InputError("--model takes a model's name alone, since each validator says where it is served")
+        options_by_role({"model": self.models, "model_options": [self.model_options]})
 
     def caps(self, tasks: int) -> Caps:
         if not self.models:

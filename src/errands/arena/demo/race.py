@@ -100,7 +100,8 @@ def demonstrate(out: Path, tasks: int) -> Outcome:
     kind, options = choose_tasks(None, {"level": _LADDER})
     public = compose(_PUBLIC_TASKS, 0, kind=kind, **options)
     with new_folder(out) as folder:
-        first = create_arena(folder / ARENA, lambda: public, Rules(cooldown=0), name="Demo arena", options=options)
+        rules, contact = Rules(cooldown=0), f"this demonstration keeps them in {TOKENS}"
+        first = create_arena(folder / ARENA, lambda: public, rules, name="Demo arena", options=options, contact=contact)
         tokens = {"operator": first.token}
         files = _write_agents(folder / AGENTS, public, Folder(folder / ARENA).starter() or b"")
         with tempfile.TemporaryDirectory(prefix="errands-") as cache, Processes(Path(cache)) as processes:

@@ -7,6 +7,7 @@ import secrets
 from collections.abc import Iterable
 from pathlib import Path
 
+import msgspec
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -193,7 +194,8 @@ def _agent_of(lease: LeaseRow) -> AgentInfo:
 
 def _write_run(arena: Arena, lease: LeaseRow, agent: AgentInfo, lines: Iterable[bytes], out: Path) -> RunScores:
     suite, conditions = arena.folder.suite(lease.suite), lease.conditions
-    models = [Endpoint(name, base_url="") for name in conditions.models]  # The address is the validator's business.
+    options = conditions.model_options or msgspec.UNSET
+    models = [Endpoint(name, "", options=options) for name in conditions.models]  # The address is the validator's.
     settings = RunOptions(
         model=models[0] if models else None,
         allowed_models=tuple(models[1:]),

@@ -18,13 +18,14 @@ from errands.arena.host.users import identify
 from errands.arena.pages import views
 from errands.arena.pages.episodes import add_episode_pages
 from errands.arena.pages.views import View, Visitor, forget, form_of, remember, require_own_site, visitor_of
+from errands.arena.pages.wheel import wheel, wheel_name
 from errands.arena.shapes import Refusal, ReviewDecision
 from errands.arena.standings import p_text
 from errands.viewer.addresses import address, key_of
 from errands.viewer.rendering import Pages
 
 Form = Annotated[dict[str, str], Depends(form_of)]
-_HEADINGS = {403: "Not for you", 404: "Not found", 409: "Nothing was changed"}
+_HEADINGS = {403: "Not for you", 404: "Not found", 409: "Nothing was changed", 429: "One moment"}
 _LOCAL = re.compile(r"/(?!/|sign-)[\w/.~%?=&+:-]*", re.ASCII)  # An address on this site.
 
 
@@ -82,6 +83,12 @@ def add_pages(app: FastAPI, arena: Arena) -> Callable[[Request, Refusal], Respon
     @router.get("/arena.css")
     def stylesheet() -> Response:
         return FileResponse(Path(__file__).with_name("arena.css"), media_type="text/css")
+
+    if not arena.manifest.install:
+
+        @router.get(f"/{wheel_name()}")
+        def release() -> Response:
+            return Response(wheel(), media_type="application/zip")
 
     app.include_router(router)
     add_episode_pages(app, arena)

@@ -1,6 +1,7 @@
 """The arena's web application, and serving it. Its Prometheus metrics hold no name or score, so they need no token."""
 
 import logging
+import math
 import socket
 import time
 from collections.abc import Callable, Iterator
@@ -56,19 +57,20 @@ def create_app(arena: Arena) -> FastAPI:
     document = cache(lambda: api.document(app))
     app.include_router(api.router)
     refusal_page = add_pages(app, arena)
-    app.add_middleware(Guard, arena=arena)
-    app.add_middleware(RequestMetrics, registry=registry)
-    pages = install_pages(app, Path(__file__).with_name("templates"))
 
     def explain(request: Request, error: Exception) -> Response:
-        path = request.url.path
-        if API in path or path.startswith("/api/"):
-            response = problem(_refusal(error))
+        if _is_for_a_program(request):
+            response = problem(refusal := _refusal(error))
         else:
-            response = refusal_page(request, _page_refusal(error, path))
+            response = refusal_page(request, refusal := _page_refusal(error, request.url.path))
+        if refusal.wait:
+            response.headers["Retry-After"] = str(math.ceil(refusal.wait))
         response.headers.update((error.headers or {}) if isinstance(error, HTTPException) else {})
         return response
 
+    app.add_middleware(Guard, arena=arena, explain=explain)
+    app.add_middleware(RequestMetrics, registry=registry)
+    pages = install_pages(app, Path(__file__).with_name("templates"))
     for kind in (InputError, HTTPException, RequestValidationError, ClientDisconnect, Exception):
         app.add_exception_handler(kind, explain)
 
@@ -113,6 +115,13 @@ def recover(arena: Arena) -> None:
     leases.extend_all(arena)
 
 
+def _is_for_a_program(request: Request) -> bool:
+    """Pages link to the API for downloads, and one who follows such a link wants a page."""
+    path = request.url.path
+    is_api = API in path or path.startswith("/api/") or path in ("/metrics", "/openapi.json")
+    return is_api and request.headers.get("sec-fetch-mode") != "navigate"
+
+
 def _refusal(error: Exception) -> Refusal:
     match error:
         case Refusal():
@@ -133,6 +142,8 @@ def _refusal(error: Exception) -> Refusal:
 
 def _page_refusal(error: Exception, path: str) -> Refusal:
     """The viewer's own messages name folders of the server, so they are not passed on."""
+    if isinstance(error, Refusal):
+        return error
     if isinstance(error, HTTPException) and error.status_code in (404, 405):
         return Refusal(error.status_code, "there is no such page")
     if isinstance(error, InputError | RequestValidationError) and path.startswith(("/runs/", "/compare")):

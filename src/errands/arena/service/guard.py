@@ -20,12 +20,12 @@ from errands.sandbox.rules import size_text
 
 _SMALL_BODY = 64 * 1024
 _UPLOAD = re.compile(rf"{API}/leases/\w+/run")
+_ASSETS = re.compile(r"/static/[\w.]+|/arena\.css")  # The page that says "too many requests" needs them too.
 _MAX_CALLERS = 100_000
 
 
 def problem(refusal: Refusal) -> Response:
     headers = {"WWW-Authenticate": "Bearer"} if refusal.status == 401 else {}
-    headers |= {"Retry-After": str(math.ceil(refusal.wait))} if refusal.wait else {}
     message = str(refusal).encode(errors="replace").decode()
     return Response(encode(ErrorReply(message)), refusal.status, headers, "application/json")
 
@@ -37,8 +37,8 @@ def caller_of(request: Request) -> Caller | None:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, arena: Arena) -> None:
-        self._app, self._arena = app, arena
+    def __init__(self, app: ASGIApp, arena: Arena, explain: Callable[[Request, Refusal], Response]) -> None:
+        self._app, self._arena, self._explain = app, arena, explain
         self._rate = RateLimit(arena.rules.requests_per_minute, arena.rules.burst, arena.clock)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -48,14 +48,19 @@ class Guard:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         caller = await run_in_threadpool(identify, self._arena, token.strip()) if scheme.lower() == "bearer" else None
         request.state.caller = caller
+
+        async def refuse(refusal: Refusal) -> None:
+            response = await run_in_threadpool(self._explain, request, refusal)
+            await response(scope, receive, send)
+
         # A user has an allowance of their own, so strangers at the same address cannot starve a validator.
-        if wait := self._rate.wait(caller.name if caller else f"@{request.client.host if request.client else ''}"):
-            refusal = Refusal(429, "too many requests; slow down, and see Retry-After", wait)
-            return await problem(refusal)(scope, receive, send)
+        who = caller.name if caller else f"@{request.client.host if request.client else ''}"
+        if not _ASSETS.fullmatch(scope["path"]) and (wait := self._rate.wait(who)):
+            return await refuse(Refusal(429, f"too many requests; try again in {math.ceil(wait)} s", wait))
         limit = self._largest_body(scope["path"])
         too_large = f"the body is larger than {size_text(limit)}; send less"
         if (declared := request.headers.get("content-length", "")).isdecimal() and float(declared) > limit:
-            return await problem(Refusal(413, too_large))(scope, receive, send)
+            return await refuse(Refusal(413, too_large))
         received = 0
 
         async def counted() -> Message:

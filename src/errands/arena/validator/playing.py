@@ -16,7 +16,7 @@ from errands.arena.client import Client
 from errands.arena.regrading import UploadLine, Void, lost_attempt, regrade, upload_lines
 from errands.arena.rules import Conditions
 from errands.arena.shapes import Lease
-from errands.core.codec import digest, encode
+from errands.core.codec import JsonObject, digest, encode
 from errands.core.errors import InputError
 from errands.core.limits import require_counts
 from errands.core.suite import Suite, read_suite_manifest
@@ -46,7 +46,8 @@ class ValidatorOptions(NamedTuple):
         if missing := [name for name in conditions.models if name not in offered]:
             flags = " ".join(f"--model {name}" for name in missing)
             raise InputError(f"the arena lets agents call models, at your cost; say where each is served with {flags}")
-        models, caps = [offered[name] for name in conditions.models], replace(conditions.caps(tasks), rpm=self.rpm)
+        models = [_with_options(offered[name], conditions.model_options) for name in conditions.models]
+        caps = replace(conditions.caps(tasks), rpm=self.rpm)
         for endpoint in models:
             try:
                 Meter(caps).require_price(endpoint)
@@ -63,6 +64,14 @@ class ValidatorOptions(NamedTuple):
             sandbox=True,
             caps=caps,
         )
+
+
+def _with_options(endpoint: Endpoint, fixed: JsonObject) -> Endpoint:
+    """A validator may add to the arena's parameters, as its provider needs, but change none."""
+    own = endpoint.options or {}
+    if clash := next((name for name in fixed if own.get(name, fixed[name]) != fixed[name]), None):
+        raise InputError(f"the arena sets {clash} to {encode(fixed[clash]).decode()} for all; leave yours out")
+    return replace(endpoint, options=own | fixed) if fixed else endpoint
 
 
 class LeaseRunner:

@@ -13,7 +13,7 @@ from errands.core.options import given
 _NOT_FOR_RACES = ("families", "disjoint_from", "like", "tasks", "writer", "store", "reviews", "chat_only")
 
 
-@takes("compose_fields", without=_NOT_FOR_RACES)
+@takes("compose_fields", "model_fields", without=_NOT_FOR_RACES)
 def init(
     folder: Annotated[Path, Argument(metavar="ARENA", help="The new folder.")],
     name: Annotated[
@@ -70,13 +70,16 @@ def init(
       errands arena init arena --catalog catalog --model qwen/qwen3-32b --db postgresql://arena@localhost/arena
     """
     from errands.api.composing import compose
-    from errands.api.keywords import chosen
+    from errands.api.keywords import chosen, model_fields
     from errands.arena.rules import Conditions, Rules, Schedule
     from errands.catalog.options import READING
     from errands.cli.arena.text import show_credentials
     from errands.cli.terminal import line, shell_word
     from errands.core.extras import needs_extra
+    from errands.models.options import options_by_role
 
+    parameters = chosen({"model": model} | {each: keywords.pop(each, None) for each in model_fields()})
+    model_options = options_by_role(parameters).get("agent", {})
     with needs_extra("arena", "hosting an arena"):
         from errands.arena.host.founding import choose_tasks, create_arena, default_limits
 
@@ -84,7 +87,7 @@ def init(
         definition, own = choose_tasks(kind, chosen({**keywords, "level": level, "difficulty": difficulty}))
         limits = default_limits(own) | given(max_tokens=max_tokens, max_cost=max_cost, timeout=timeout)
         rules = Rules(
-            conditions=Conditions(models=tuple(model or ()), **limits),
+            conditions=Conditions(models=tuple(model or ()), model_options=model_options, **limits),
             schedule=None if every is None else Schedule(every=every * 3600),
             **given(cooldown=cooldown),
         )
@@ -100,7 +103,13 @@ def init(
         )
     show_credentials(credentials, as_json=json)
     if not json:
+        if not contact:
+            line((_no_contact(folder), "yellow"))
         line("Next: ", (f"errands arena serve {shell_word(folder)}", "cyan"))
+
+
+def _no_contact(folder: Path) -> str:
+    return f"The front page names nobody to ask for a token; set `contact` in {folder / 'arena.json'}."
 
 
 def serve(
@@ -127,9 +136,12 @@ def serve(
         arena = Arena(folder, db)
     log = logging.getLogger(__name__)
     with arena, listen(host, port) as listener:
+        if not arena.manifest.contact:
+            log.warning(_no_contact(folder))
         serve_arena(arena, listener, lambda url: log.info(f"Serving {url}; its routes are at {url}/docs"))
 
 
+@takes("model_fields")
 def validator(
     server: Server = None,
     token: Token = None,
@@ -142,6 +154,7 @@ def validator(
     rpm: Annotated[float | None, Option(metavar="N", help="Model requests a minute, at most.")] = None,
     poll: Annotated[float, Option(metavar="SECONDS", help="How often to ask for work.")] = 5.0,
     until_idle: Annotated[bool, Option("--until-idle", help="Stop once there is no work for you.")] = False,
+    **keywords: Any,
 ) -> None:
     """Run other people's agents for an arena, in the sandbox, until Ctrl-C.
 
@@ -150,12 +163,16 @@ def validator(
       errands arena validator --server https://arena.example.org --jobs 4
       errands arena validator --model openrouter:qwen/qwen3-32b --rpm 300
     """
+    from errands.api.keywords import chosen
     from errands.arena.client import Client
     from errands.arena.validator import ValidatorOptions, validate
     from errands.core.errors import ErrandsError
-    from errands.models.endpoints import resolve_endpoint
+    from errands.models.endpoints import Endpoint
+    from errands.models.options import options_by_role
 
-    options = ValidatorOptions([resolve_endpoint(name, base_url) for name in model or ()], jobs, rpm)
+    keywords = chosen(keywords | {"model": model, "base_url": base_url})
+    options_by_role(keywords)  # It refuses a parameter for which there is no model.
+    options = ValidatorOptions([Endpoint.from_option(name, "model", keywords) for name in model or ()], jobs, rpm)
     with Client(server, token) as client:
         delivered = validate(client, options, poll=poll, until_idle=until_idle)
     if delivered and not any(each.state == "accepted" for each in delivered):

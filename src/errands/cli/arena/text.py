@@ -19,6 +19,7 @@ from errands.arena.shapes import (
 )
 from errands.arena.standings import LeaderboardRow, Standings
 from errands.cli.terminal import Styled, count, line, print_json, table
+from errands.core.codec import encode
 from errands.core.registry import kind_for_reading
 from errands.runs.levels import horizon_text
 from errands.runs.statistics import Interval
@@ -187,6 +188,8 @@ def show_overview(overview: Overview, *, as_json: bool) -> None:
     line((about.name, "bold"), f". You are {me.name} ({me.role})." if me else "")
     conditions = about.rules.conditions
     line(f"Agents get {conditions.timeout:g} s an episode, and may call {', '.join(conditions.models) or 'no model'}.")
+    if conditions.model_options:
+        line(f"Every request has {encode(conditions.model_options).decode()}.")
     if about.champion:
         line(f"The champion is {about.champion.name}, with version {about.champion.version}.")
     line()
