@@ -10,15 +10,16 @@ import typer
 import errands
 from errands.bridges.http.app import create_app
 from errands.cli.main import build_app
+from errands.testing import check_kind
 from tests.support.arena import Venue
 
 ROOT = Path(__file__).parents[2]
 
 
 def functions():
-    for name in errands.__all__:
+    public = {name: getattr(errands, name) for name in errands.__all__} | {"testing.check_kind": check_kind}
+    for name, given in public.items():
         yield f"errands.{name}"
-        given = getattr(errands, name)
         for place, each in enumerate(inspect.signature(given).parameters.values() if inspect.isfunction(given) else ()):
             where = {each.KEYWORD_ONLY: "", each.VAR_POSITIONAL: "*", each.VAR_KEYWORD: "**"}.get(
                 each.kind, f"{place}: "
@@ -55,7 +56,7 @@ def test_each_type_has_the_members_that_its_page_lists(small_suite, tmp_path):
     handover = errands.do("Rest.", agent=lambda episode: None, sandbox=False, out=tmp_path / "done")
     examples = {"Suite": small_suite, "Task": small_suite.tasks[0], "Episode": episode, "Verdict": episode.verdict()}
     page = (ROOT / "docs/python.md").read_text()
-    for name, example in (examples | {"Run": run, "Handover": handover}).items():
+    for name, example in (examples | {"Run": run, "Handover": handover, "Stream": errands.stream("retail")}).items():
         members = re.findall(r"`(\w+)[`(]", re.search(rf"^\| `{name}` \|(.+)", page, re.MULTILINE)[1])
         assert members
         assert [member for member in members if not hasattr(example, member)] == []

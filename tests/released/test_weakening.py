@@ -1,4 +1,4 @@
-"""The stored corpus has teeth: with any one check of format 1 made to pass always, it no longer grades as it did."""
+"""The stored corpora have teeth: with any one check made to pass always, they no longer grade as they did."""
 
 from collections import defaultdict
 
@@ -6,7 +6,7 @@ import pytest
 
 import errands
 from tests.released import internals
-from tests.support.released import FAILURES, said_of, unpack
+from tests.support.released import FAILURES, SECOND, said_of
 
 THEN = said_of(FAILURES)
 SHOP, DESK = THEN["runs"]["runs/composed"]["verdicts"], THEN["runs"]["runs/desk"]["verdicts"]
@@ -17,8 +17,8 @@ ONLY_FORGED = ("item", "no_illegal_side_effects")  # No order that the store has
 
 
 @pytest.fixture(scope="module")
-def runs(tmp_path_factory):
-    stored = unpack(FAILURES, tmp_path_factory.mktemp("stored"))
+def runs(unpacked):
+    stored = unpacked(FAILURES)
     return {name: errands.load_run(stored / name) for name in ("runs/composed", "runs/desk", "forged")}
 
 
@@ -43,6 +43,12 @@ def test_a_replay_notices_a_weakened_check(runs, check, monkeypatch):
     assert noticed, f"no stored episode fails {check}"
     monkeypatch.undo()
     assert internals.replay_differences(run, noticed) == []
+
+
+@pytest.mark.parametrize("witness", said_of(SECOND)["witnesses"], ids=lambda each: "-".join(each["check"]))
+def test_a_replay_notices_a_weakened_check_that_came_with_release_0_2(unpacked, witness, monkeypatch):
+    internals.weaken(monkeypatch, *witness["check"])
+    assert internals.replay_differences(errands.load_run(unpacked(SECOND) / witness["run"]), witness["task"])
 
 
 def test_the_forged_ledger_notices_a_weakened_check(runs, monkeypatch):

@@ -7,8 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.endpoint import call, say
+
 ARCHIVES = Path(__file__).parents[1] / "released"
-FAILURES = "0.1-failures.tar.xz"
+FAILURES, SECOND = "0.1-failures.tar.xz", "0.2.tar.xz"
 
 
 def unpack(archive, folder):
@@ -37,3 +39,15 @@ def unworded(verdict):
     """A verdict's fields in format 1, but for the wording of its reasons, which may improve."""
     fields = ("outcome", "correct", "reward", "checks", "metrics", "failure", "steps", "untriggered", "advisory")
     return {name: verdict[name] for name in fields} | {name: sorted(verdict[name]) for name in ("reasons", "remarks")}
+
+
+def knowing_visitor(suite):
+    """A scripted model that plays each retail task's solution."""
+
+    def answer(body):
+        request = next(message["content"] for message in body["messages"] if message["role"] == "user")
+        solution = next(task.solution for task in suite.tasks if task.request in request)
+        steps = [call(step["name"], **step["args"]) for step in solution] + [say("Goodbye.")]
+        return steps[min(sum(message["role"] == "assistant" for message in body["messages"]), len(solution))]
+
+    return answer

@@ -1,11 +1,11 @@
 """Wrong deliveries for the built-in desk suite. Part of `write.py`, so for release 0.1 only."""
 
-import zipfile
 from collections import Counter
 from pathlib import Path
 
 from tests.desk.samples.test_mistakes import MISTAKES
 
+from tests.released.writer.recording import inflate
 from tests.support.samples import solve
 
 # No other mistake breaks the rule `only` and nothing else in its criterion.
@@ -64,15 +64,6 @@ def mistakes_of(family):
 def plays_of(family, repeats):
     """The name of what is delivered in each repeat."""
     return ["solution", *mistakes_of(family), "a damaged file", *["nothing"] * repeats][:repeats]
-
-
-def inflate(path):
-    """Office files have most of their parts in common, and xz finds that only where they are not compressed."""
-    with zipfile.ZipFile(path) as packed:
-        parts = {name: packed.read(name) for name in packed.namelist()}
-    with zipfile.ZipFile(path, "w") as plain:
-        for name, content in parts.items():
-            plain.writestr(zipfile.ZipInfo(name), content)
 
 
 def deliverer(suite, repeats):

@@ -1,4 +1,4 @@
-"""Ways to go wrong in a store. Each play changes a task's solution. Part of `write.py`, so for release 0.1 only."""
+"""Ways to go wrong in a store. Each play changes a task's solution."""
 
 import json
 from collections import Counter

@@ -1,4 +1,4 @@
-"""A small store's export, and tasks written for it by hand. Part of `write.py`, so for release 0.1 only."""
+"""A small store's export, and tasks written for it by hand."""
 
 from itertools import product
 

@@ -8,7 +8,6 @@ It works in /tmp/corpus, so that no stored path names a person. Every model and 
 """
 
 import json
-import lzma
 import os
 import sys
 import tarfile
@@ -22,10 +21,10 @@ from errands.shop.grader.obligations import OBLIGATIONS
 import errands
 from tests.released.writer import deliveries, stores
 from tests.released.writer.plays import PLAYS, peeking, player
+from tests.released.writer.recording import described, exported, harness_model, interrupt, pack
 from tests.support import command, judge
 from tests.support.arena import Venue, played, plays
 from tests.support.endpoint import STALL, ScriptedEndpoint, call, error, say
-from tests.support.harness import kind_of
 
 HOME = Path("/tmp/corpus")
 expected = {"plays": {}}
@@ -85,14 +84,6 @@ def write_models():
         interrupt(server, len(errands.load_suite("suites/yen").tasks[0].solution) + 4, "suites/yen", "unfinished/shop")
 
 
-def interrupt(server, requests, suite, out, *flags):
-    """Kill a run while it waits for the answer to this request."""
-    flags = "--model", "scripted", "--base-url", server.url, "--jobs", 1, "--out", out, *flags
-    with command.launch("run", suite, *flags) as process:
-        command.wait_until(lambda: len(server.requests) >= requests, process)
-        process.kill()
-
-
 def write_forgery():
     """An order with no add behind it, which the store itself never writes. A replay must find it out."""
     play("suites/dollars", "forged", some("solution"))
@@ -107,19 +98,6 @@ def write_forgery():
     result = run.results_of(attempt["task_id"])[0]
     verdict = run.suite.grade(result.task_id, run.attempt(result).ledger)
     expected["forged"] = {"task_id": result.task_id, "verdict": verdict.to_dict()}
-
-
-def harness_model(body):
-    stage = kind_of(body)
-    if stage == "planning":
-        return call("submit_plan", requirements=["The total is given."], subtasks=[{"title": "Sum", "goal": "Add up."}])
-    if stage == "verify":
-        return call("submit_verdict", completed=True, reason="Read.", missing_items=[], suggestions=[])
-    if stage != "work":
-        return say("Here it is.")
-    if any(message["role"] == "tool" for message in body["messages"]):
-        return call("finish", summary="Added up.", files=["output/sum.md"])
-    return call("write_file", path="output/sum.md", content="The total is 42.")
 
 
 def write_desk():
@@ -148,8 +126,7 @@ def write_desk():
 
 
 def write_exports():
-    expected["exports"] = {}
-    for name, run, format, options in (
+    expected["exports"] = exported(
         ("shop-harbor", "runs/react", "harbor", {}),
         ("shop-no-answers", "runs/react", "harbor", {"answers": False}),
         ("shop-parquet", "runs/shopper", "parquet", {}),
@@ -157,11 +134,7 @@ def write_exports():
         ("desk-harbor", "runs/judged", "harbor", {}),
         ("desk-parquet", "runs/judged", "parquet", {}),
         ("desk-oneday", "runs/judged", "oneday", {}),
-    ):
-        errands.export_runs(run, f"exports/{name}", format=format, **options)
-        expected["exports"][name] = {"run": run, "format": format}
-        if format != "chat":
-            errands.import_runs(f"exports/{name}", f"imported/{name}")
+    )
 
 
 def write_race():
@@ -183,40 +156,11 @@ def careless(suite):
     ]
 
 
-def described_suite(path):
-    suite = errands.load_suite(path)
-    episodes = {task.id: suite.start(task.id) for task in suite.tasks}
-    shown = {name: {"request": episode.request, "tools": episode.tools} for name, episode in episodes.items()}
-    for episode in episodes.values():
-        episode.verdict()
-    return {"digest": suite.digest, "shown": shown}
-
-
-def described_run(path):
-    run = errands.load_run(path)
-    verdicts = {f"{task}/{repeat}": verdict.to_dict() for (task, repeat), verdict in run.verdicts().items()}
-    return {"report": run.report(), "verdicts": verdicts}
-
-
 def write_expected():
-    expected["suites"] = {str(path): described_suite(path) for path in sorted(Path("suites").iterdir())}
-    runs = [path for folder in ("runs", "unfinished", "imported") for path in sorted(Path(folder).iterdir())]
-    expected["runs"] = {str(path): described_run(path) for path in runs}
-    catalogs = sorted(Path("catalogs").iterdir())
-    expected["catalogs"] = {str(path): command.errands_json("catalog", "info", path) for path in catalogs}
+    expected.update(described())
     rules = [rule.__name__.lower() for rule in get_args(AnyRule)]
     expected["checks"] = {"obligation": list(OBLIGATIONS), "metric": list(SHORTFALLS), "rule": rules}
     Path("expected.json").write_text(json.dumps(expected, indent=1))
-
-
-def pack(archive):
-    def unowned(member):
-        return member.replace(uid=0, gid=0, uname="", gname="", mtime=0, deep=False)
-
-    filters = [{"id": lzma.FILTER_LZMA2, "preset": 9 | lzma.PRESET_EXTREME, "dict_size": 2**25}]
-    with lzma.open(archive, "wb", filters=filters) as file, tarfile.open(fileobj=file, mode="w") as packed:
-        for path in sorted(Path().iterdir()):
-            packed.add(path, filter=unowned)
 
 
 if __name__ == "__main__":
