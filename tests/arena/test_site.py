@@ -93,6 +93,7 @@ def test_the_wheel_that_the_front_page_offers_is_this_release_and_names_no_path(
     with zipfile.ZipFile(path) as packed:
         packed.extractall(tmp_path / "unpacked")
     (found,) = distributions(path=[str(tmp_path / "unpacked")])
+    assert found.version == errands.__version__
     assert "retail" in found.entry_points.select(group="errands.kinds").names
     assert {"errands/arena/pages/arena.css", "errands_taskset/__init__.py"} <= set(map(str, found.files))
     assert found.locate_file("errands/__init__.py").read_bytes() == Path(errands.__file__).read_bytes()

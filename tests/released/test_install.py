@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from errands.arena.pages.wheel import wheel, wheel_name
+from errands.arena.pages.wheel import WHEEL_NAME, wheel
 
 ROOT = Path(__file__).parents[2]
 UV = [sys.executable, "-m", "uv", "-q"]
@@ -34,7 +34,7 @@ def test_an_install_runs_the_shop_and_retail_and_names_a_missing_extra(source, p
         run(*UV, "build", "--out-dir", "dist", ROOT)
     elif source == "arena":
         (tmp_path / "dist").mkdir()
-        (tmp_path / "dist" / wheel_name()).write_bytes(wheel())
+        (tmp_path / "dist" / WHEEL_NAME).write_bytes(wheel())
     run(*UV, "venv", "--python", python, "env")
     run(*UV, "pip", "install", "--python", "env", next(tmp_path.glob("dist/*.whl"), f"git+{ROOT.as_uri()}"))
     errands = tmp_path / "env/bin/errands"

@@ -18,7 +18,7 @@ from errands.arena.host.users import identify
 from errands.arena.pages import views
 from errands.arena.pages.episodes import add_episode_pages
 from errands.arena.pages.views import View, Visitor, forget, form_of, remember, require_own_site, visitor_of
-from errands.arena.pages.wheel import wheel, wheel_name
+from errands.arena.pages.wheel import WHEEL_NAME, wheel
 from errands.arena.shapes import Refusal, ReviewDecision
 from errands.arena.standings import p_text
 from errands.viewer.addresses import address, key_of
@@ -86,7 +86,7 @@ def add_pages(app: FastAPI, arena: Arena) -> Callable[[Request, Refusal], Respon
 
     if not arena.manifest.install:
 
-        @router.get(f"/{wheel_name()}")
+        @router.get(f"/{WHEEL_NAME}")
         def release() -> Response:
             return Response(wheel(), media_type="application/zip")
 

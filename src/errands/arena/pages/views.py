@@ -16,7 +16,7 @@ from errands.arena.host import race_views, versions, workload
 from errands.arena.host.arena import Arena
 from errands.arena.host.users import Caller, identify
 from errands.arena.pages.code import CodeDiff, diff, excerpt, listing
-from errands.arena.pages.wheel import wheel_name
+from errands.arena.pages.wheel import WHEEL_NAME
 from errands.arena.service.guard import caller_of
 from errands.arena.shapes import LARGEST_ID, Race, RaceEntry, Refusal, Role, Version
 from errands.arena.standings import LeaderboardRow
@@ -97,7 +97,7 @@ def leaderboard(arena: Arena, _visitor: Visitor) -> View:
         "races": races,
         "closed": closed,
         "install": arena.manifest.install,
-        "wheel": wheel_name(),
+        "wheel": WHEEL_NAME,
         "is_shopping": catalog_of(public) is not None,
         "task_summary": (type(public.definition).__doc__ or "").partition("\n")[0],
         "example": min((task.request for task in public.tasks), key=lambda request: abs(len(request) - 160)),

@@ -11,24 +11,24 @@ from importlib.metadata import distribution
 from importlib.util import find_spec
 from pathlib import Path
 
+from errands.core.version import VERSION
 from errands.formats.checksums import names_under
 
+WHEEL_NAME = f"errands-{VERSION}-py3-none-any.whl"
 _PACKAGES = ("errands", "errands_taskset")
 _METADATA = ("METADATA", "WHEEL", "entry_points.txt", "licenses/LICENSE")  # The rest tells where it was installed.
-
-
-@cache
-def wheel_name() -> str:
-    return f"errands-{distribution('errands').version}-py3-none-any.whl"
 
 
 @cache
 def wheel() -> bytes:
     """Packed from the installed files, which needs neither the source tree nor a build tool."""
     installed = distribution("errands")
-    info = f"errands-{installed.version}.dist-info"
+    info = f"errands-{VERSION}.dist-info"
     files = dict(_package_files())
     files |= {f"{info}/{name}": text.encode() for name in _METADATA if (text := installed.read_text(name))}
+    # An editable install's metadata is as old as the install.
+    was, now = (f"\nVersion: {each}\n".encode() for each in (installed.version, VERSION))
+    files[f"{info}/METADATA"] = files[f"{info}/METADATA"].replace(was, now, 1)
     record, packed = io.StringIO(), io.BytesIO()
     rows = [(name, _hash(data), len(data)) for name, data in files.items()]
     csv.writer(record).writerows([*rows, (f"{info}/RECORD", "", "")])
