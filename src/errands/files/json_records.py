@@ -16,6 +16,7 @@ _LISTS = frozenset({"products", "items", "listings", "catalog", "data", "results
 _DECODER = json.JSONDecoder(parse_float=number, parse_int=number, parse_constant=lambda _: None, strict=False)
 _FILLER = re.compile(r"(?:[\s\x1a\x1e]++|//[^\n]*+\n|```[^\n]*+\n?)*+")  # With comment lines and a chat's code fence.
 _START = re.compile(r'(?:\[\s*)?\{\s*["\'}]|\[\s*\]|\[\s*\[')
+_MARKS = frozenset('{}[]",:')
 _AHEAD = 64 * 1024
 
 _Found = tuple[str, object]
@@ -121,8 +122,8 @@ class _JsonReader:
             raise self._broken(f"expected ',' or {closer!r}")
 
     def _take(self, mark: str) -> bool:
-        found = self._peek() == mark
-        self._advance(self._at + found)
+        if found := self._peek() == mark:
+            self._advance(self._at + 1)
         return found
 
     def _peek(self) -> str:
@@ -130,6 +131,8 @@ class _JsonReader:
         while True:
             if len(self._text) - self._at < _AHEAD and not self._ended:
                 self._fill(2 * _AHEAD)
+            if (mark := self._text[self._at : self._at + 1]) in _MARKS:
+                return mark
             if (start := _after_filler(self._text, self._at)) == self._at:
                 return self._text[start : start + 1]
             self._advance(start)

@@ -14,6 +14,7 @@ MAX_DEPTH = 32
 MAX_RECORD_CHARS = 8 * 1024 * 1024
 
 _MAX_EXPONENT = 30
+_SEQUENCES = (list, tuple)
 
 Value: TypeAlias = "str | list[Value] | dict[str, Value]"
 
@@ -75,21 +76,36 @@ def cell_text(value: object) -> str:
 
 def make_record(place: str, fields: Iterable[tuple[object, object]], max_field_bytes: int) -> FileRecord:
     """A record whose leaves are all text, none of it too long."""
+    return FileRecord(place, _members(fields, 1, place, max_field_bytes))
 
-    def plain(name: str, value: object, depth: int) -> Value:
-        if depth > MAX_DEPTH:
-            raise too_deep(place)
-        if type(value) is str and len(value) * 4 <= max_field_bytes:  # As nearly all are.
-            return value.strip()
-        if isinstance(value, dict):
-            return {str(key): plain(str(key), item, depth + 1) for key, item in value.items()}
-        if isinstance(value, list | tuple):
-            return [plain(name, item, depth + 1) for item in value]
-        text = cell_text(value)
-        check_size(place, name, text, max_field_bytes)
-        return text
 
-    return FileRecord(place, {str(name): plain(str(name), value, 1) for name, value in fields})
+def _members(members: Iterable[tuple[object, object]], depth: int, place: str, limit: int) -> dict[str, Value]:
+    short = limit // 4 if depth <= MAX_DEPTH else -1  # No character takes more than four bytes.
+    found: dict[str, Value] = {}
+    for key, item in members:
+        name = key if type(key) is str else str(key)
+        if type(item) is str and len(item) <= short:  # As nearly all are.
+            found[name] = item.strip()
+        else:
+            found[name] = _plain(name, item, depth, place, limit)
+    return found
+
+
+def _plain(name: str, value: object, depth: int, place: str, limit: int) -> Value:
+    if depth > MAX_DEPTH:
+        raise too_deep(place)
+    if isinstance(value, dict):
+        return _members(value.items(), depth + 1, place, limit)
+    if isinstance(value, _SEQUENCES):
+        short = limit // 4 if depth < MAX_DEPTH else -1
+        items: list[Value] = []
+        for item in value:
+            is_short = type(item) is str and len(item) <= short
+            items.append(item.strip() if is_short else _plain(name, item, depth + 1, place, limit))
+        return items
+    text = cell_text(value)
+    check_size(place, name, text, limit)
+    return text
 
 
 def check_size(place: str, name: str, text: str, limit: int) -> None:

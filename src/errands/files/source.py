@@ -102,7 +102,11 @@ def _narrow(record: FileRecord) -> FileRecord:
 
 
 def _columns(fields: dict[str, Value]) -> int:
-    return sum(_columns(value) if isinstance(value, dict) else 1 for value in fields.values())
+    count = len(fields)
+    for value in fields.values():
+        if type(value) is dict:
+            count += _columns(value) - 1
+    return count
 
 
 def _fields(header: TableRow, row: TableRow) -> dict[str, Value]:

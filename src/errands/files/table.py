@@ -47,9 +47,11 @@ class CsvTable(msgspec.Struct, frozen=True):
             lines = _LineFeed(islice(source, self.header.line, None), self.header.line)
             for row in self._records(lines, max_cell_bytes):
                 if any(row.cells) and row.cells not in _END_MARKS:
-                    self._check_size(row, max_cell_bytes)
+                    if row.line != lines.number or len(lines.last) * 4 > max_cell_bytes:
+                        self._check_size(row, max_cell_bytes)
                     shape.check(row, ends_line=lines.last.endswith("\n"))
-                    yield TableRow(row.line, row.cells[:width] + [""] * (width - len(row.cells)))
+                    missing = width - len(row.cells)
+                    yield TableRow(row.line, row.cells[:width] + [""] * missing) if missing else row
 
     def place(self, line: int) -> str:
         """How a message names one line."""
@@ -63,7 +65,7 @@ class CsvTable(msgspec.Struct, frozen=True):
         start = lines.number + 1
         try:
             for cells in csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=True):
-                yield TableRow(start, [cell.strip() for cell in cells])
+                yield TableRow(start, list(map(str.strip, cells)))
                 start = lines.number + 1
         except (csv.Error, LongLineError) as error:
             if isinstance(error, LongLineError) or "field limit" in str(error):

@@ -67,6 +67,8 @@ class OptionNames:
 
     def __init__(self) -> None:
         self._spellings: dict[str, str] = {}
+        self._usual: set[str] = set()
+        self.are_usual = self._usual.issuperset  # Whether `spell` is known to leave some names as they are.
 
     def spell(self, name: str, taken: Container[str]) -> str:
         """The usual spelling of a name, numbered if the listing already has an option of that name."""
@@ -74,6 +76,8 @@ class OptionNames:
         if key not in self._spellings:
             self._spellings[key] = _WORD.sub(_capitalized, name.rstrip(": ") or name)
         spelling = self._spellings[key]
+        if spelling == name:
+            self._usual.add(name)
         if spelling not in taken:
             return spelling
         return next(numbered for n in count(2) if (numbered := f"{spelling} {n}") not in taken)
@@ -159,7 +163,7 @@ class ImportContext:
     def amount(self, digits: str, file: str) -> Decimal:
         """The value of an admitted price."""
         if digits.startswith(_STORED):
-            return readings(digits.removeprefix(_STORED))["point"]
+            return readings(digits[1:])["point"]
         return self._notations[file].amount(digits)
 
     def decimal(self, file: str) -> str | None:
@@ -177,6 +181,8 @@ class ImportContext:
 
     def note_facts(self, facts: Mapping[str, Fact], digits: str, file: str) -> None:
         """Remember how a row's facts stand to its admitted price."""
+        if not facts:
+            return
         decimal = self.decimal(file)
         price = self.amount(digits, file) if digits.startswith(_STORED) else likeliest(digits, decimal)
         self.policy.observe(facts, price, decimal)

@@ -4,6 +4,8 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from operator import attrgetter
 
 import msgspec
 
@@ -17,6 +19,9 @@ from errands.catalog.terms import attribute_key, attribute_kind, words
 _PUNCTUATION = " -\u2013\u2014,/|:(["
 _DECIMAL_COMMA = re.compile("[0-9]+,[0-9]{1,2}")
 _MAX_ID_CHARS = 60
+_ID, _TITLE, _BRAND, _CATEGORY, _DESCRIPTION, _HIDDEN, _ALIASES = map(
+    attrgetter, ("id", "title", "brand", "category", "description", "hidden", "aliases")
+)
 
 
 class VariantOffer(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -70,59 +75,64 @@ def make_listing(entries: Sequence[ProductRow], context: ImportContext) -> Listi
     own = [entry for entry in entries if not entry.offer]
     sold = [entry for entry in entries if entry.offer]
     ranked = own + sold
-    shared, apart = _split_facts([_facts(entry, context) for entry in sold])
+    facts, apart = _split_facts([_facts(entry, context) if entry.facts else {} for entry in sold])
     offers = _with_options(sold, apart, context)
-    facts = shared
     for entry in reversed(own):
-        facts |= _facts(entry, context)
-    title = _first(entry.title for entry in own) or _shared_title(sold, offers)
-    listing_id = _first(entry.id for entry in ranked) or slug(title)[:_MAX_ID_CHARS].rstrip("-.") or "listing"
+        if entry.facts:
+            facts |= _facts(entry, context)
+    title = _first(map(_TITLE, own)) or _shared_title(sold, offers)
+    listing_id = _first(map(_ID, ranked)) or slug(title)[:_MAX_ID_CHARS].rstrip("-.") or "listing"
     if not title:
         context.tally.warn("the product has no title, so its id is used", f"{ranked[0].place} ({shown(listing_id)})")
-    variants = _variants(sold, offers, context, hidden=any(entry.hidden for entry in entries))
-    category = next((entry.category for entry in ranked if entry.category), ())
-    description = _first(entry.description for entry in ranked)
-    chosen = set.intersection(*(set(map(attribute_key, variant.options)) for variant in variants))
+    variants = _variants(sold, offers, context, hidden=any(map(_HIDDEN, entries)))
+    category: tuple[str, ...] = next(filter(None, map(_CATEGORY, ranked)), ())
+    description = _first(map(_DESCRIPTION, ranked))
     stated = _with_implied(facts, description, category, context)
-    common, variants = _split_aliases(variants)
-    aliases = {*common, *(alias for entry in ranked for alias in entry.aliases)} - {"", listing_id}
+    for key in _chosen_by_all(*{tuple(variant.options) for variant in variants}):
+        stated.pop(key, None)
+    aliases, variants = _split_aliases(variants)
+    aliases.update(*map(_ALIASES, ranked))
     return Listing(
         id=listing_id,
         title=title or listing_id,
-        brand=_first(entry.brand for entry in ranked),
+        brand=_first(map(_BRAND, ranked)),
         category_path=category or context.default_category(ranked[0].file),
         description=description,
-        facts={name: fact for name, fact in stated.items() if attribute_key(name) not in chosen},
+        facts=dict(stated.values()),
         variants=with_unique_skus(listing_id, variants),
         source_id=ranked[0].source_id,
-        aliases=tuple(sorted(aliases)),
+        aliases=tuple(sorted(aliases - {"", listing_id})),
     )
 
 
 def _facts(entry: ProductRow, context: ImportContext) -> dict[str, Fact]:
     policy = context.policy
-    return (
-        tidy_facts(policy.public(entry.facts), context.decimal(entry.file), policy.requested.fact)
-        if entry.facts
-        else {}
-    )
+    return tidy_facts(policy.public(entry.facts), context.decimal(entry.file), policy.requested.fact)
+
+
+@lru_cache(maxsize=1024)
+def _chosen_by_all(*option_names: tuple[str, ...]) -> set[str]:
+    """The attribute keys of the options that every variant has."""
+    return set.intersection(*(set(map(attribute_key, names)) for names in option_names))
 
 
 def _with_implied(
     facts: dict[str, Fact], description: str, category: tuple[str, ...], context: ImportContext
-) -> dict[str, Fact]:
-    """The columns' facts, and then what only the tags, the category or the description say."""
+) -> dict[str, tuple[str, Fact]]:
+    """By attribute key: the columns' facts, and then what only the tags, the category or the description say."""
     policy = context.policy
     found = {attribute_key(name): (name, fact) for name, fact in facts.items() if name != TAGS}
     for stated in implied_facts(facts.get(TAGS, ()), description, category):
         public = policy.public(policy.collect([stated], are_columns=False))
         for name, fact in tidy_facts(public, None, policy.requested.fact).items():
             found.setdefault(attribute_key(name), (name, fact))
-    return dict(found.values())
+    return found
 
 
 def _split_aliases(variants: list[Variant]) -> tuple[set[str], list[Variant]]:
     """An alias that several variants have, such as their page's URL, is the listing's."""
+    if not any(map(_ALIASES, variants)):
+        return set(), variants
     uses = Counter(alias for variant in variants for alias in variant.aliases)
     common = {alias for alias, count in uses.items() if count > 1}
     if not common:
@@ -134,7 +144,7 @@ def _split_aliases(variants: list[Variant]) -> tuple[set[str], list[Variant]]:
 def _split_facts(each: Sequence[dict[str, Fact]]) -> tuple[dict[str, Fact], list[dict[str, Fact]]]:
     """The facts on which no two variants differ, and each variant's others."""
     if each.count(each[0]) == len(each):
-        return each[0], [{} for _ in each]
+        return each[0], [{}] * len(each)
     values: dict[str, set[Fact]] = {}
     for facts in each:
         for name, fact in facts.items():
@@ -148,17 +158,20 @@ def _with_options(
 ) -> list[VariantOffer]:
     """A fact that differs between variants is an option, if it is a usual one or is needed to tell them apart."""
     offers = [entry.offer for entry in sold if entry.offer]
-    distinct = len({tuple(offer.options.items()) for offer in offers}) == len(offers)
-    result = []
+    distinct = any(apart) and len({tuple(offer.options.items()) for offer in offers}) == len(offers)
+    spell, result = context.option_names.spell, []
     for entry, offer, facts in zip(sold, offers, apart, strict=True):
+        if not facts and context.option_names.are_usual(offer.options) and "," not in "".join(offer.options.values()):
+            result.append(offer)
+            continue
         options: dict[str, str] = {}
         for name, value in offer.options.items():
             is_decimal = "," in value and context.decimal(entry.file) == "comma" and _DECIMAL_COMMA.fullmatch(value)
-            options[context.option_names.spell(name, taken=options)] = value.replace(",", ".") if is_decimal else value
-        stated = set(map(attribute_key, options))
+            options[spell(name, options)] = value.replace(",", ".") if is_decimal else value
+        stated = set(map(attribute_key, options)) if facts else ()
         for name, fact in facts.items():
             if attribute_key(name) not in stated and (not distinct or attribute_kind(attribute_key(name)) != "other"):
-                options[context.option_names.spell(name, options)] = fact if isinstance(fact, str) else " / ".join(fact)
+                options[spell(name, options)] = fact if isinstance(fact, str) else " / ".join(fact)
         result.append(msgspec.structs.replace(offer, options=options))
     return result
 
@@ -170,7 +183,7 @@ def _variants(
     choices = set()
     for entry, offer in zip(sold, offers, strict=True):
         price, choice = context.amount(offer.price, entry.file), tuple(offer.options.items())
-        if (offer.sku, choice, price) in variants:
+        if choice in choices and (offer.sku, choice, price) in variants:
             context.tally.skip("duplicate_variant")
             continue
         if choice in choices:
@@ -180,7 +193,7 @@ def _variants(
         choices.add(choice)
         is_hidden = hidden or offer.hidden
         in_stock = offer.available and not is_hidden
-        aliases = tuple(sorted(set(offer.aliases) - {"", offer.sku}))
+        aliases = offer.aliases and tuple(sorted(set(offer.aliases) - {"", offer.sku}))
         variants[offer.sku, choice, price] = Variant(offer.sku, offer.options, price, in_stock, is_hidden, aliases)
     return list(variants.values())
 

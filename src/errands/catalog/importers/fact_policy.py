@@ -101,11 +101,14 @@ class FactPolicy:
 
     def public(self, facts: Mapping[str, Fact]) -> dict[str, Fact]:
         """The facts that are not ignored, private by their values, or a 0 that was never filled in."""
+        ignored, requested, suspects = self.ignored, self.requested, self.suspects
+        if ignored:
+            facts = {name: fact for name, fact in facts.items() if not ignored.fact(name)}
+        asked = {name for name in facts if requested.fact(name)} if requested else ()
         return {
             name: fact
             for name, fact in facts.items()
-            if not self.ignored.fact(name)
-            and (self.requested.fact(name) or not (name in self.suspects or self._is_unfilled(name, fact)))
+            if name in asked or not (name in suspects or (fact[:1] == "0" and self._is_unfilled(name, fact)))
         }
 
     @cached_property
@@ -130,10 +133,11 @@ class FactPolicy:
         return list(dict.fromkeys([*on_page, *sorted(unlisted.values())])), kept_out
 
     def _is_hidden(self, name: str) -> bool:
-        is_hidden = is_private(name) and not self.requested.fact(name)
-        if is_hidden:
+        if not is_private(name) or self.requested.fact(name):
+            return False
+        if name not in self._met:
             self.note_columns([name])
-        return is_hidden
+        return True
 
     def _is_unfilled(self, name: str, fact: Fact) -> bool:
         if not (isinstance(fact, str) and is_zero(fact)):

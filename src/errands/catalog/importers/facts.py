@@ -48,6 +48,7 @@ _PAIR = re.compile(r"\s*([^\W\d_][\w ()/-]{0,40}?) ?[:=](?!//) ?(\S.*)")
 _COMMA_BEFORE_NAME = re.compile(r",(?= ?[^\W\d_][\w ]{0,30}[:=])")
 _MAX_VALUE_CHARS = 300  # Anything longer is prose.
 _MAX_PAIRS_CHARS = 20_000
+_MAX_CACHED_CHARS = 80
 _MAX_ITEM_WORDS = 3
 _MAX_SPECIFICATION_WORDS = 6
 
@@ -61,11 +62,13 @@ def raw_facts(
     """
     facts: dict[str, Fact] = {}
     for name, value in columns:
+        is_packed = False
         for inner, fact in _leaves(name, value, is_hidden):
-            if inner != name:
-                unpacked(name)
+            is_packed = is_packed or inner != name
             if fact and not is_hidden(inner):
                 facts[inner] = (*_items(facts[inner]), *_items(fact)) if inner in facts else fact
+        if is_packed:
+            unpacked(name)
     return facts
 
 
@@ -82,9 +85,9 @@ def tidy_facts(raw: Mapping[str, Fact], decimal: str | None, is_requested: Calla
 
 def implied_facts(tags: Fact, description: str, category: tuple[str, ...]) -> list[tuple[str, Value]]:
     """What a listing's tags, category and description say, the surest first. Plain tags are the list `TAGS`."""
-    plain, tagged = _split_tags(_items(tags))
-    sources = ({TAGS: plain}, tagged, {"Gender": gender_in(category)}, _specifications(description))
-    return [(name, _listed(fact)) for source in sources for name, fact in source.items() if fact]
+    plain, tagged = _split_tags(_items(tags)) if tags else ((), {})
+    stated = ((TAGS, plain), *tagged.items(), ("Gender", gender_in(category)), *_specifications(description).items())
+    return [(name, _listed(fact)) for name, fact in stated if fact]
 
 
 def tags_in(value: Value) -> dict[str, Fact]:
@@ -98,7 +101,9 @@ def tags_in(value: Value) -> dict[str, Fact]:
 def named_values(value: Value) -> list[tuple[str, Value]] | None:
     """The pairs in `{"color": "red"}` or `[{"name": "color", "value": "red"}]`; None for anything else."""
     if isinstance(value, dict):
-        return [named] if (named := _named(value)) else [(name, item) for name, item in value.items() if name]
+        if named := _named(value):
+            return [named]
+        return [(name, item) for name, item in value.items() if name] if "" in value else list(value.items())
     if isinstance(value, list) and set(map(type, value)) == {dict}:
         return [pair for item in value for pair in named_values(item) or ()]
     return None
@@ -106,6 +111,8 @@ def named_values(value: Value) -> list[tuple[str, Value]] | None:
 
 def _named(value: dict[str, Value]) -> tuple[str, Value] | None:
     """The pair in `{"name": "color", "value": "red"}`, or in `{"spec_name": "color", "spec_value": "red"}`."""
+    if not any(map(_may_hold_value, value)):
+        return None
     members = {column_key(name): member for name, member in value.items()}
     for key in members:
         stem = key.removesuffix("s").removesuffix("value")
@@ -117,7 +124,16 @@ def _named(value: dict[str, Value]) -> tuple[str, Value] | None:
     return (name, item) if isinstance(name, str) and item is not None else None
 
 
+@lru_cache(maxsize=4096)
+def _may_hold_value(member: str) -> bool:
+    key = column_key(member)
+    return key in _WORDS.value_members or key.endswith(("value", "values"))
+
+
 def _leaves(name: str, value: Value, is_hidden: Callable[[str], bool]) -> list[tuple[str, Fact]]:
+    only = value[0] if type(value) is list and len(value) == 1 else value
+    if type(only) is str and len(only) <= _MAX_CACHED_CHARS and (text := _simple_text(only)):
+        return [(name, text if only is value else (text,))]
     value = structured(value)
     if (pairs := _own_pairs(name, value)) and (_is_container(name) or not is_hidden(name)):
         return [leaf for inner, item in pairs for leaf in _leaves(inner, item, is_hidden)]
@@ -129,6 +145,12 @@ def _leaves(name: str, value: Value, is_hidden: Callable[[str], bool]) -> list[t
         return [(name, _text(amount))]
     members = () if is_hidden(name) else named_values(value) or ()
     return [leaf for inner, item in members for leaf in _leaves(f"{name} {inner}", item, is_hidden)]
+
+
+@lru_cache(maxsize=16384)
+def _simple_text(cell: str) -> str:
+    """The text of a cell that cannot hold names, a list or an object; blank for any other."""
+    return "" if ":" in cell or "=" in cell or cell.startswith(("[", "{")) else _text(cell)
 
 
 def _own_pairs(name: str, value: Value) -> list[tuple[str, Value]] | None:
@@ -150,7 +172,7 @@ def _own_pairs(name: str, value: Value) -> list[tuple[str, Value]] | None:
 
 def _pair(item: Value) -> tuple[str, Value] | None:
     if isinstance(item, str):
-        match = _PAIR.fullmatch(item)
+        match = _PAIR.fullmatch(item) if ":" in item or "=" in item else None
         return (match[1], match[2]) if match else None
     if isinstance(item, list):
         return (item[0], item[1]) if len(item) == 2 and isinstance(item[0], str) and item[0][:1].isalpha() else None
@@ -216,15 +238,25 @@ def _split_tags(tags: Iterable[str]) -> tuple[tuple[str, ...], dict[str, Fact]]:
     plain = []
     facts: dict[str, Fact] = {}
     for tag in tags:
-        if tag.startswith("_") or len(tag) > _MAX_VALUE_CHARS or _PRIVATE_VALUE.search(tag):
-            continue
-        match = _TAG.fullmatch(tag)
-        if match and (match["mark"] != "_" or _is_usual(attribute_key(match["name"]))):
-            name = heading(match["name"]).name if not heading(match["name"]).unit else match["name"]
-            facts[name] = (*facts.get(name, ()), match["value"])
-        elif not is_private_tag(tag):
-            plain.append(tag)
-    return tuple(sorted(set(plain), key=lambda tag: (tag.casefold(), tag))), facts
+        if len(tag) <= _MAX_VALUE_CHARS and (said := _read_tag(tag)):
+            name, value = said
+            if name is None:
+                plain.append(value)
+            else:
+                facts[name] = (*facts.get(name, ()), value)
+    return tuple(sorted(sorted(set(plain)), key=str.casefold)), facts
+
+
+@lru_cache(maxsize=16384)
+def _read_tag(tag: str) -> tuple[str | None, str] | None:
+    """A tag's name, if it has one, and its value; None if it is not for shoppers."""
+    if tag.startswith("_") or _PRIVATE_VALUE.search(tag):
+        return None
+    match = _TAG.fullmatch(tag)
+    if match and (match["mark"] != "_" or _is_usual(attribute_key(match["name"]))):
+        head = heading(match["name"])
+        return match["name"] if head.unit else head.name, match["value"]
+    return None if is_private_tag(tag) else (None, tag)
 
 
 def _is_usual(key: str) -> bool:
@@ -233,13 +265,17 @@ def _is_usual(key: str) -> bool:
 
 def _specifications(description: str) -> dict[str, Fact]:
     """Lines such as "Material: leather". A name with two values belongs to parts or sizes, so it is left out."""
+    if ": " not in description:
+        return {}
     found: dict[str, set[str]] = {}
-    for line in description.split("\n") if ": " in description else ():
-        if (match := _SPECIFICATION.fullmatch(line)) and _is_specification(match["name"], match["value"]):
+    for line in description.split("\n"):
+        match = _SPECIFICATION.fullmatch(line) if ": " in line else None
+        if match and _is_specification(match["name"], match["value"]):
             found.setdefault(match["name"].lower(), set()).add(match["value"])
     return {name: values.pop() for name, values in found.items() if len(values) == 1}
 
 
+@lru_cache(maxsize=4096)
 def _is_specification(name: str, value: str) -> bool:
     price = parse_price(value)
     return (

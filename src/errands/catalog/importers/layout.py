@@ -60,11 +60,18 @@ class MappedRecord:
 
     def text(self, field: str) -> str:
         """The field's one value."""
-        return text_of(self.flat[self.columns[field]]) if field in self.columns else ""
+        if field not in self.columns:
+            return ""
+        value = self.flat[self.columns[field]]
+        return value if isinstance(value, str) else text_of(value)
 
     def ids(self, *fields: str) -> tuple[str, ...]:
         """The ids or addresses in some fields."""
-        return tuple(filter(None, (identifier(self.text(field)) for field in fields)))
+        found: tuple[str, ...] = ()
+        for field in fields:
+            if field in self.columns and (text := identifier(self.text(field))):
+                found += (text,)
+        return found
 
     def answer(self, field: str) -> bool | None:
         """The field's yes or no; None if it is neither."""
@@ -82,7 +89,8 @@ class MappedRecord:
 
     def facts(self, columns: Iterable[tuple[str, Value]]) -> dict[str, Fact]:
         """The facts in some columns, and those that `--map show` asks for."""
-        return self.context.policy.collect(columns) | self.context.policy.collect_requested(self.flat)
+        policy = self.context.policy
+        return policy.collect(columns) | policy.collect_requested(self.flat)
 
     def currency(self) -> str:
         """The currency in a column of its own, or in the price's heading."""
@@ -124,6 +132,8 @@ class ColumnMap:
         self._all_keys = {key for keys in self._keys.values() for key in keys}
         self.columns = lru_cache(maxsize=64)(self._columns)
         self._may_be_field = lru_cache(maxsize=4096)(lambda name: not self._all_keys.isdisjoint(_keys_of(name)))
+        self._last_names: list[str] = []
+        self._last_columns: dict[str, str] = {}
 
     def is_header(self, names: Sequence[str]) -> bool:
         """Whether there are columns for the required fields."""
@@ -142,9 +152,11 @@ class ColumnMap:
         """Read one record by field. A nested value is also the column "outer.inner"."""
         if self._context.policy.ignored:
             record = FileRecord(record.place, self._context.policy.ignored.without(record.fields))
-        flat = _flat(record.fields) if dict in map(type, record.fields.values()) else record.fields
-        # JSON records differ in their other names, and would each need a search of their own.
-        return MappedRecord(record, flat, self.columns(tuple(filter(self._may_be_field, flat))), file, self._context)
+        flat = _flat(record.fields, "", {}) if dict in map(type, record.fields.values()) else record.fields
+        if (names := list(flat)) != self._last_names:
+            # JSON records differ in their other names, and would each need a search of their own.
+            self._last_names, self._last_columns = names, self.columns(tuple(filter(self._may_be_field, names)))
+        return MappedRecord(record, flat, self._last_columns, file, self._context)
 
     def peek(self, source: RecordFile) -> Iterator[MappedRecord]:
         """The file's records, with nothing counted."""
@@ -223,16 +235,16 @@ def listed(names: Sequence[str]) -> str:
     return ", ".join(map(shown, named[:_NAMES_SHOWN])) + (", ..." if len(named) > _NAMES_SHOWN else "")
 
 
-def _flat(fields: Mapping[str, Value], prefix: str = "") -> dict[str, Value]:
-    flat: dict[str, Value] = {}
+def _flat(fields: Mapping[str, Value], prefix: str, flat: dict[str, Value]) -> dict[str, Value]:
     for name, value in fields.items():
         if name or not prefix:
             flat[prefix + name] = value
-            if isinstance(value, dict):
-                flat |= _flat(value, f"{prefix}{name}.")
+            if type(value) is dict:
+                _flat(value, f"{prefix}{name}.", flat)
     return flat
 
 
+@lru_cache(maxsize=4096)
 def _keys_of(name: str) -> tuple[str, str]:
     """A column's key as it stands, and without its note."""
     return column_key(name.strip().lower().removeprefix("g:")), _heading(name)[0]

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from itertools import product
 
@@ -40,6 +41,18 @@ class ColumnPair(msgspec.Struct, frozen=True):
 
 def options_in(value: Value, name: str) -> dict[str, str]:
     """The options in an object, in "Color: Red; Size: M", or in a cell that is the value of the option `name`."""
+    if type(value) is dict:
+        with suppress(TypeError):  # One that holds a list or an object cannot be looked up.
+            return _options_of(*value.items()).copy()
+    return _options(value, name)
+
+
+@lru_cache(maxsize=8192)
+def _options_of(*members: tuple[str, Value]) -> dict[str, str]:
+    return _options(dict(members), "")
+
+
+def _options(value: Value, name: str) -> dict[str, str]:
     value = structured(value)
     pairs = named_values(value)
     if pairs is None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from operator import itemgetter
 
 import msgspec
 
@@ -67,6 +68,7 @@ class ShopifyColumns:
         header = ["" if policy.ignored.column(name) else name for name in table.header.cells]
         self._keys = [column_key(name) for name in header]
         self._index = {field: index for field in _KEYS if (index := self._find(field)) is not None}
+        self._blanks = dict.fromkeys(_KEYS, "")
         self._policy = policy
         self._facts = [(name, i) for i, column in enumerate(header) if (name := _fact_name(column, policy))]
         self._unmet = dict(enumerate(header))
@@ -74,10 +76,13 @@ class ShopifyColumns:
             if field not in self._index:
                 names = " or ".join(map(repr, WORDS.columns[field]))
                 raise table.error(table.header.line, f"the header has no {names} column; export products from Shopify")
+        self._pick = itemgetter(*self._index.values())
 
     def cells(self, row: TableRow) -> dict[str, str]:
         """The row's cell for each field, blank where the table has no such column."""
-        return dict.fromkeys(_KEYS, "") | {field: row.cells[index] for field, index in self._index.items()}
+        cells = self._blanks.copy()
+        cells.update(zip(self._index, self._pick(row.cells), strict=True))
+        return cells
 
     def has(self, field: str) -> bool:
         """Whether the table has a column for the field."""
@@ -85,12 +90,13 @@ class ShopifyColumns:
 
     def repeats_header(self, row: TableRow) -> bool:
         """Whether the row is the header again, as where two exports were joined."""
-        return all(column_key(row.cells[self._index[field]]) in self._names[field] for field in ("handle", "price"))
+        cells, index, names = row.cells, self._index, self._names
+        return column_key(cells[index["price"]]) in names["price"] and column_key(cells[index["handle"]]) in names["handle"]
 
     def is_total(self, row: TableRow) -> bool:
         """Whether the row is called "Total" and lacks what a product of that name would have."""
-        names = (row.cells[self._index[field]] for field in ("handle", "title"))
-        if not any(name.casefold().rstrip(":") in TOTALS for name in names):
+        handle, title = row.cells[self._index["handle"]], row.cells[self._index["title"]]
+        if handle.casefold().rstrip(":") not in TOTALS and title.casefold().rstrip(":") not in TOTALS:
             return False
         cells = self.cells(row)
         return not (cells["handle"] and cells["title"]) and not (cells["value1"] or cells["sku"] or cells["image"])
@@ -98,11 +104,13 @@ class ShopifyColumns:
     def answer(self, row: TableRow, field: str) -> bool | None:
         """What a yes-or-no cell says; None if it is blank."""
         cell = row.cells[self._index[field]] if field in self._index else ""
-        if cell and cell.casefold() not in _ANSWERS[field]:
+        if not cell:
+            return None
+        if (answer := _ANSWERS[field].get(cell.casefold())) is None:
             column = self._table.header.cells[self._index[field]]
             choices = " or ".join(WORDS.answers[field] or ("true", "false"))
             raise self._table.error(row.line, f"{shown(column)} is {shown(cell)}; write {choices}")
-        return _ANSWERS[field].get(cell.casefold())
+        return answer
 
     def facts(self, row: TableRow) -> dict[str, Fact]:
         """The row's metafields, and the columns that `--map show` asks for."""
@@ -110,7 +118,7 @@ class ShopifyColumns:
 
     def note_columns(self, row: TableRow) -> None:
         """Tell the policy of each column the first time that it holds something."""
-        for index in [index for index in self._unmet if row.cells[index]]:
+        for index in list(filter(row.cells.__getitem__, self._unmet)):
             column = self._unmet.pop(index)
             field = next((field for field, at in self._index.items() if at == index), "")
             if column and field in ("", *_ON_PAGE):
@@ -171,7 +179,8 @@ def _json_items(cell: str) -> tuple[str, ...] | None:
     return tuple(label(f"{item.value} {item.unit}" if isinstance(item, _Measure) else str(item)) for item in items)
 
 
-_SLOTS = ("1", "2", "3")
+_OPTION_NAMES, _OPTION_VALUES = itemgetter("name1", "name2", "name3"), itemgetter("value1", "value2", "value3")
+_OF_THE_PRODUCT = itemgetter("title", "vendor", "type", "category", "description", "product_id", "url")
 
 
 class _ShopifyRow(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -226,8 +235,7 @@ def _row(file: str, place: str, row: TableRow, columns: ShopifyColumns, context:
         context.tally.skip("no_handle")
         context.tally.warn("the row has no handle or title, so it was skipped", place)
         return None
-    sku, tags = identifier(cells["sku"]), split_list(cells["tags"], ",")
-    values = tuple(label(cells[f"value{slot}"]) for slot in _SLOTS)
+    sku, values = identifier(cells["sku"]), tuple(map(label, _OPTION_VALUES(cells)))
     offer = None
     if cells["image"] and not (cells["price"] or title or sku or any(values)):
         context.tally.skip("image_only")
@@ -242,20 +250,22 @@ def _row(file: str, place: str, row: TableRow, columns: ShopifyColumns, context:
             columns.answer(row, "policy") or untracked or context.in_stock(cells["quantity"], place, stock),
             aliases=shopify_ids("ProductVariant", cells["variant_id"]),
         )
-    entry = ProductRow(
-        file=file,
-        place=place,
-        id=handle,
-        title=title,
-        brand=label(cells["vendor"]),
-        category=category_path(cells["type"]) or best_category([category_path(cells["category"])]),
-        description=plain_text(cells["description"]),
-        facts=columns.facts(row) | ({TAGS: tags} if tags else {}),
-        hidden=False in (columns.answer(row, "published"), columns.answer(row, "status")),
-        offer=offer,
-        aliases=(*shopify_ids("Product", cells["product_id"]), identifier(cells["url"])),
-    )
-    return _ShopifyRow(entry, tuple(label(cells[f"name{slot}"]) for slot in _SLOTS), values)
+    facts = columns.facts(row)
+    if cells["tags"] and (tags := split_list(cells["tags"], ",")):
+        facts[TAGS] = tags
+    hidden = False in (columns.answer(row, "published"), columns.answer(row, "status"))
+    entry = ProductRow(file=file, place=place, id=handle, facts=facts, hidden=hidden, offer=offer)
+    if any(_OF_THE_PRODUCT(cells)):
+        entry = msgspec.structs.replace(
+            entry,
+            title=title,
+            brand=label(cells["vendor"]),
+            category=category_path(cells["type"]) or best_category([category_path(cells["category"])]),
+            description=plain_text(cells["description"]),
+            aliases=(*shopify_ids("Product", cells["product_id"]), identifier(cells["url"])),
+        )
+    names = _OPTION_NAMES(cells)
+    return _ShopifyRow(entry, tuple(map(label, names)) if any(names) else names, values)
 
 
 def _entries(rows: Sequence[_ShopifyRow], context: ImportContext) -> list[ProductRow]:
@@ -274,7 +284,7 @@ def _entries(rows: Sequence[_ShopifyRow], context: ImportContext) -> list[Produc
 
 def shopify_ids(kind: str, cell: str) -> tuple[str, ...]:
     """A product's or a variant's id in both of Shopify's forms: a number, and the global id of its GraphQL APIs."""
-    digits = identifier(cell).rpartition("/")[2]
+    digits = cell and identifier(cell).rpartition("/")[2]
     return (digits, f"gid://shopify/{kind}/{digits}") if digits.isdigit() else ()
 
 

@@ -21,10 +21,10 @@ def is_hidden_status(cell: str) -> bool:
 
 def says_hidden(cells: Mapping[str, object], stock_column: str = "") -> bool:
     """Whether any column does. A yes or no in `stock_column` is about the stock alone."""
-    for name, cell in cells.items():
-        if isinstance(cell, str) and (kind := _kind_of(name)):
+    for name in filter(_kind_of, cells):
+        if isinstance(cell := cells[name], str):
             answer = None if name == stock_column else _ANSWERS.get(cell.casefold().strip("'."))
-            if is_hidden_status(cell) or (kind, answer) in (("shown_columns", False), ("hidden_columns", True)):
+            if is_hidden_status(cell) or (_kind_of(name), answer) in (("shown_columns", False), ("hidden_columns", True)):
                 return True
     return False
 
