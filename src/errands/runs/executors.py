@@ -1,24 +1,19 @@
 """Where episodes are played: threads wait on models, and processes use the cores."""
 
-import gc
 import math
-import multiprocessing
 import os
 import queue
-import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
-from multiprocessing.connection import Connection, wait
+from collections.abc import Callable
+from multiprocessing.connection import Connection
 from pathlib import Path
-from types import ModuleType
-from typing import Any, NoReturn
 
 import msgspec
 
 from errands.core.codec import encode
-from errands.core.errors import ErrandsError, unknown
+from errands.core.errors import ErrandsError
+from errands.core.processes import Pool, cores
 from errands.core.suite import Suite
 from errands.runs.records import Job, Result
 from errands.runs.schedule import Schedule
@@ -74,64 +69,30 @@ def on_processes(
     on_retry: Callable[[str], None],
 ) -> None:
     """Play the schedule in up to one process a core. `folder` holds the suite, for those that cannot inherit it."""
-    context: Any = multiprocessing.get_context(_start_method())
-    source = suite if context.get_start_method() == "fork" else folder
     ahead = 1 if assignment.settings.endpoints else _QUICK_JOBS_AHEAD
     only_waits = assignment.settings.endpoints and not suite.definition.delivers_files
     count = min(math.ceil(jobs / _WAITING_JOBS_A_PROCESS) if only_waits else jobs, cores())
-    pool: dict[Connection, _Process] = {}
+    workers: dict[Connection, _Process] = {}
 
     def add(threads: int) -> None:
-        ours, theirs = context.Pipe()
-        inherited = [ours, *pool] if source is suite else []
-        process = context.Process(target=_serve, args=(theirs, inherited, source, assignment, threads), daemon=True)
-        with nullcontext() if source is suite else _without_main():
-            process.start()
-        theirs.close()
-        pool[ours] = _Process(process, ours, threads)
+        pipe = pool.start(_serve, suite if pool.forks else folder, assignment, threads)
+        workers[pipe] = _Process(pool, pipe, threads)
 
-    try:
+    with Pool() as pool:
         for index in range(count):
             add(len(range(index, jobs, count)))
-        while sum(each.top_up(schedule, ahead if len(schedule) > jobs * ahead else 1) for each in pool.values()):
-            ready: list[Any] = wait(list(pool))
-            for pipe in ready:
-                if not pool[pipe].receive(schedule, on_retry):
-                    add(pool.pop(pipe).threads)
-    finally:
-        for each in pool.values():
-            each.stop()
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _start_method() -> str:
-    """Fork is quick, but is safe only on Linux and with no other thread running."""
-    methods = multiprocessing.get_all_start_methods()
-    chosen = os.environ.get("ERRANDS_START_METHOD") or multiprocessing.get_start_method(allow_none=True)
-    if chosen and chosen not in methods:
-        raise unknown("ERRANDS_START_METHOD", chosen, methods)
-    return chosen or ("fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn")
-
-
-@contextmanager
-def _without_main() -> Iterator[None]:
-    """A spawned process runs its parent's script again, unless there seems to be none. A worker needs nothing of it."""
-    main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
-    try:
-        yield
-    finally:
-        sys.modules["__main__"] = main
+        while sum(each.top_up(schedule, ahead if len(schedule) > jobs * ahead else 1) for each in workers.values()):
+            for pipe in pool.ready():
+                if not workers[pipe].receive(schedule, on_retry):
+                    add(workers.pop(pipe).threads)
 
 
 class _Process:
     """A worker process, as the parent sees it."""
 
-    def __init__(self, process: multiprocessing.Process, pipe: Connection, threads: int) -> None:
+    def __init__(self, pool: Pool, pipe: Connection, threads: int) -> None:
         self.threads = threads
-        self._process, self._pipe = process, pipe
+        self._pool, self._pipe = pool, pipe
         self._under_way: list[Job] = []
 
     def top_up(self, schedule: Schedule, ahead: int) -> bool:
@@ -149,8 +110,7 @@ class _Process:
         try:
             message = self._pipe.recv_bytes()
         except (EOFError, OSError):
-            self.stop()
-            schedule.lost(self._under_way, f"a worker process ended with status {self._process.exitcode}")
+            schedule.lost(self._under_way, self._pool.stop(self._pipe))
             return False
         kind, body = message[:1], message[1:]
         if kind == _ATTEMPT:
@@ -165,11 +125,6 @@ class _Process:
             self._under_way.remove(result.job)
             schedule.result(result, kind == _FATAL_RESULT)
         return True
-
-    def stop(self) -> None:
-        self._pipe.close()
-        self._process.kill()
-        self._process.join()
 
 
 class _PipeSink:
@@ -191,15 +146,9 @@ class _PipeSink:
                 os._exit(0)  # The parent has gone.
 
 
-def _serve(
-    pipe: Connection, inherited: list[Connection], source: Suite | Path, assignment: WorkerSetup, threads: int
-) -> NoReturn:
-    """A worker process. It ends as soon as the parent's end of its pipe closes, even by kill -9."""
-    gc.freeze()  # A look at an inherited object would copy its page.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+def _serve(pipe: Connection, source: Suite | Path, assignment: WorkerSetup, threads: int) -> None:
+    """A worker process. It ends as soon as the parent's end of its pipe closes."""
     sys.setswitchinterval(max(sys.getswitchinterval(), threads * _SWITCH_SECONDS_FOR_A_THREAD))
-    for other in inherited:
-        other.close()
     sink = _PipeSink(pipe)
     jobs: queue.SimpleQueue[Job] = queue.SimpleQueue()
     suite = load_suite(source) if isinstance(source, Path) else source
