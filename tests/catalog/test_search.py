@@ -112,6 +112,16 @@ def test_an_index_built_in_another_order_and_in_pieces_gives_the_same_answers(tm
         assert one.filter(wanted, 50) == other.filter(wanted, 50)
 
 
+@given(st.lists(st.text("aé'\u2019s1.5 \u00a0\u0301İß-レイン"), min_size=4, max_size=4))
+@example(["The Women's Running Shoes", "1.5 L", "Colours", "x" * 120])
+def test_words_analyzed_one_by_one_are_indexed_as_their_whole_text_would_be(texts):
+    title, brand, category, fact = texts
+    item = replace(listing("a"), title=title, brand=brand, category_path=("Wide", category), facts={"Fact": fact})
+    options = [value for variant in item.variants for value in variant.options.values()]
+    whole = " ".join(index.search_terms(" ".join([title, category, title, brand, "Wide", category, *options, fact])))
+    assert sorted(index.index_entry(item)[0].split()) == sorted(index.analyzer().analyze(whole))
+
+
 def test_a_wide_tie_is_broken_by_place_without_being_fetched_whole(tmp_path, monkeypatch):
     rows = [(n, listing(f"t{n}", title="Black Kettle")) for n in range(900)]
     rows.append((900, listing("best", title="Black Steel Kettle", price=5)))

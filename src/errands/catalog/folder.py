@@ -5,11 +5,12 @@ import mmap
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
+from itertools import accumulate, chain, islice
 from pathlib import Path
 
 import msgspec
 
-from errands.catalog.index import INDEX_VERSION, seal_index, write_index
+from errands.catalog.index import INDEX_VERSION, IndexEntry, index_entry, seal_index, write_entries
 from errands.catalog.model import Listing
 from errands.catalog.terms import name_key
 from errands.core.codec import digest, encode, file_digest, pretty
@@ -22,6 +23,7 @@ LISTINGS = "listings.jsonl"
 INDEX = f"index-{INDEX_VERSION}"
 _MAPPED_BYTES = 64 * 2**20
 _MAPPED_AROUND = 64 * 2**10  # What Linux maps along with a page that is read.
+_BATCH = 256
 _MEND = "restore it from a copy, or import the catalog again"
 
 
@@ -100,27 +102,56 @@ def catalog_digest(currency: str, listings_digest: str) -> str:
     return digest([currency, listings_digest])
 
 
+class Batch(msgspec.Struct, frozen=True):
+    """One or more listings, with all the work done on them that needs no others."""
+
+    lines: list[bytes]
+    entries: list[IndexEntry]
+    categories: Counter[str]
+    variants: int
+    unpublished: int
+    lowest: Decimal
+    highest: Decimal
+
+
+def make_batch(listings: Iterable[Listing]) -> Batch:
+    lines, entries, categories, prices, unpublished = [], [], [], [], 0
+    for listing in listings:
+        lines.append(encode(listing) + b"\n")
+        entries.append(index_entry(listing))
+        categories.append(listing.category_path[-1])
+        for variant in listing.variants:
+            prices.append(variant.price)
+            unpublished += variant.unpublished
+    return Batch(lines, entries, Counter(categories), len(prices), unpublished, min(prices), max(prices))
+
+
 def write_catalog(folder: Path, listings: Iterable[Listing], origin: Callable[[], Origin]) -> Manifest:
     """Stream one or more listings into an empty folder. `origin` is called after the last of them."""
+    remaining = iter(listings)
+    return write_batches(folder, map(make_batch, iter(lambda: list(islice(remaining, _BATCH)), [])), origin)
+
+
+def write_batches(folder: Path, batches: Iterator[Batch], origin: Callable[[], Origin]) -> Manifest:
+    """As `write_catalog`, for listings in batches."""
     hasher = hashlib.sha256()
     categories: Counter[str] = Counter()
     variants, unpublished, lowest, highest = 0, 0, Decimal("Infinity"), Decimal(0)
+    first = list(islice(batches, 1))  # An import forks its workers now, before the index has threads.
 
-    def written() -> Iterator[tuple[int, Listing]]:
+    def written() -> Iterator[tuple[int, IndexEntry]]:
         nonlocal variants, unpublished, lowest, highest
         with writing(folder / LISTINGS), (folder / LISTINGS).open("wb") as file:
-            for listing in listings:
-                yield file.tell(), listing
-                line = encode(listing) + b"\n"
-                file.write(line)
-                hasher.update(line)
-                prices = [variant.price for variant in listing.variants]
-                variants, lowest, highest = variants + len(prices), min(lowest, *prices), max(highest, *prices)
-                unpublished += sum(variant.unpublished for variant in listing.variants)
-                categories[listing.category_path[-1]] += 1
+            for batch in chain(first, batches):
+                yield from zip(accumulate(map(len, batch.lines), initial=file.tell()), batch.entries, strict=False)
+                file.write(text := b"".join(batch.lines))
+                hasher.update(text)
+                variants, unpublished = variants + batch.variants, unpublished + batch.unpublished
+                lowest, highest = min(lowest, batch.lowest), max(highest, batch.highest)
+                categories.update(batch.categories)
 
     (folder / INDEX).mkdir()
-    write_index(folder / INDEX, written())
+    write_entries(folder / INDEX, written())
     source = origin()
     manifest = Manifest(
         format=source.format,

@@ -5,13 +5,14 @@ import os
 import re
 from collections.abc import Callable, Iterable
 from functools import partial
-from itertools import islice, pairwise
+from itertools import islice, pairwise, starmap
 from pathlib import Path
 from typing import Any
 
 import tantivy
 from tantivy import FieldType, Occur, Query
 
+from errands.catalog.memo import memo
 from errands.catalog.model import Listing
 from errands.catalog.query import Filter
 from errands.catalog.terms import name_key, nouns, words
@@ -27,6 +28,7 @@ _MAX_TERM_LENGTH = 1000  # tantivy drops much longer terms without a word.
 _WRITE_FAILED = re.compile(r"os error (\d+)|error occurred in a thread")
 _SEAL = "seal.txt"
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]{3,}")  # Thai, Japanese and Chinese.
+IndexEntry = tuple[str, str, str, tuple[str, ...], float, float | None]  # Plain, so that it pickles quickly.
 _Hits = list[tuple[Any, tantivy.DocAddress]]
 
 
@@ -46,6 +48,9 @@ def analyzer() -> tantivy.TextAnalyzer:
     return builder.filter(tantivy.Filter.stopword("english")).filter(tantivy.Filter.stemmer("english")).build()
 
 
+_analyze = analyzer().analyze
+
+
 def search_terms(text: str) -> list[str]:
     """Nothing but letters, digits and decimal points is left, so no text can act as query syntax."""
     terms = words(text.replace("'", "").replace("\u2019", ""))
@@ -57,37 +62,69 @@ def _in_pairs(run: re.Match[str]) -> str:
     return f" {' '.join(map(''.join, pairwise(run[0])))} "
 
 
-def _document(offset: int, listing: Listing) -> tantivy.Document:
-    options = dict.fromkeys(value for variant in listing.variants for value in variant.options.values())
-    facts = (value if isinstance(value, str) else " ".join(value) for value in listing.facts.values())
+def index_entry(listing: Listing) -> IndexEntry:
+    """What the index holds of a listing, but for its offset."""
+    options: dict[str, None] = {}
+    lowest, lowest_in_stock = listing.variants[0].price, None
+    for variant in listing.variants:
+        for value in variant.options.values():
+            options[value] = None
+        if variant.price < lowest:
+            lowest = variant.price
+        if variant.in_stock and (lowest_in_stock is None or variant.price < lowest_in_stock):
+            lowest_in_stock = variant.price
+    facts = [value if isinstance(value, str) else " ".join(value) for value in listing.facts.values()]
+    path = listing.category_path
     # What a thing is counts for more than what it has, so the title and the narrowest category go in twice.
-    named = (listing.title, listing.category_path[-1])
-    document = tantivy.Document()
-    document.add_text(
-        "text",
-        " ".join(
-            search_terms(" ".join((*named, listing.title, listing.brand, *listing.category_path, *options, *facts)))
-        ),
+    named = " ".join(map(_stems, f"{listing.title} {path[-1]}".split()))
+    rest = " ".join(map(_stems, " ".join((listing.brand, *path[:-1], *options, *facts)).split()))
+    return (
+        f"{named} {named} {rest}",
+        listing.id[:_MAX_TERM_LENGTH],
+        name_key(listing.brand),
+        tuple(map(name_key, path)),
+        float(lowest),
+        None if lowest_in_stock is None else float(lowest_in_stock),
     )
-    document.add_text("id", listing.id[:_MAX_TERM_LENGTH])
-    document.add_text("brand", name_key(listing.brand))
-    for part in listing.category_path:
-        document.add_text("category", name_key(part))
+
+
+@memo
+def _stems(word: str) -> str:
+    """What `analyzer` makes of a word's search terms. No term reaches across a space, so this is done once a word."""
+    return " ".join(_analyze(" ".join(search_terms(word))))
+
+
+def _document(offset: int, entry: IndexEntry) -> tantivy.Document:
+    text, listing_id, brand, categories, price, stock_price = entry
+    document = tantivy.Document()
+    document.add_text("text", text)
+    document.add_text("id", listing_id)
+    document.add_text("brand", brand)
+    for category in categories:
+        document.add_text("category", category)
     document.add_integer("offset", offset)
-    for field, in_stock in (("price", False), ("stock_price", True)):
-        if offer := Filter(in_stock=in_stock).offer(listing):
-            document.add_float(field, float(offer.price))
+    document.add_float("price", price)
+    if stock_price is not None:
+        document.add_float("stock_price", stock_price)
     return document
 
 
 def write_index(folder: Path, listings: Iterable[tuple[int, Listing]]) -> None:
     """Index listings, each with its offset, into an empty folder."""
-    write_documents(folder, _schema(), (_document(offset, listing) for offset, listing in listings))
+    write_entries(folder, ((offset, index_entry(listing)) for offset, listing in listings))
 
 
-def write_documents(folder: Path, schema: tantivy.Schema, documents: Iterable[tantivy.Document]) -> None:
+def write_entries(folder: Path, entries: Iterable[tuple[int, IndexEntry]]) -> None:
+    """As `write_index`, for listings whose entries have been made."""
+    write_documents(folder, _schema(), starmap(_document, entries), is_analyzed=True)
+
+
+def write_documents(
+    folder: Path, schema: tantivy.Schema, documents: Iterable[tantivy.Document], *, is_analyzed: bool = False
+) -> None:
+    tokenizer = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace()).build() if is_analyzed else analyzer()
     try:
-        _write(folder, schema, documents)
+        _write(folder, schema, tokenizer, documents)
     except ValueError as error:  # tantivy raises nothing else. When its own thread cannot write, it may not say why.
         if isinstance(error, InputError) or not (found := _WRITE_FAILED.search(str(error))):
             raise
@@ -95,10 +132,12 @@ def write_documents(folder: Path, schema: tantivy.Schema, documents: Iterable[ta
         raise OSError(code, os.strerror(code) if found[1] else "the disk may be full", str(folder)) from error
 
 
-def _write(folder: Path, schema: tantivy.Schema, documents: Iterable[tantivy.Document]) -> None:
+def _write(
+    folder: Path, schema: tantivy.Schema, tokenizer: tantivy.TextAnalyzer, documents: Iterable[tantivy.Document]
+) -> None:
     index = tantivy.Index(schema, str(folder))
     index.config_reader("manual")
-    index.register_tokenizer("english", analyzer())
+    index.register_tokenizer("english", tokenizer)
     writer = index.writer(_WRITER_BYTES, num_threads=1)
     try:
         for document in documents:

@@ -3,12 +3,13 @@
 import logging
 import shutil
 from collections.abc import Callable, Collection, Sequence
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from errands.catalog.catalog import Catalog
-from errands.catalog.folder import Origin, unreadable, write_catalog
+from errands.catalog.folder import Origin, make_batch, unreadable, write_batches, write_catalog
 from errands.catalog.options import CatalogOptions
 from errands.catalog.published import is_all_published, write_published
 from errands.catalog.sample import DEFAULT_SIZE, SAMPLE_VERSION, sample_listings
@@ -117,7 +118,8 @@ def _refuse(flags: Collection[str], cause: str, fix: str) -> None:
 
 
 def _write_import(folder: Path, read: "Import") -> list[str]:
-    write_catalog(folder, read.listings(), lambda: Origin(read.format, read.currency, dict(read.skipped)))
+    with closing(read.batches(make_batch)) as batches:  # So that its workers end even if writing fails.
+        write_batches(folder, batches, lambda: Origin(read.format, read.currency, dict(read.skipped)))
     write_file(folder / _COLUMNS, pretty({"shown": read.shown, "kept_out": read.kept_out}))
     return read.warnings
 

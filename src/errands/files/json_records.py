@@ -13,7 +13,7 @@ from errands.files.text import TextFile
 
 # The keys under which programs put a list of records. Such a list is streamed, however long it is.
 _LISTS = frozenset({"products", "items", "listings", "catalog", "data", "results", "records", "rows", "edges", "nodes"})
-_DECODER = json.JSONDecoder(parse_float=number, parse_int=number, parse_constant=lambda _: None, strict=False)
+DECODER = json.JSONDecoder(parse_float=number, parse_int=number, parse_constant=lambda _: None, strict=False)
 _FILLER = re.compile(r"(?:[\s\x1a\x1e]++|//[^\n]*+\n|```[^\n]*+\n?)*+")  # With comment lines and a chat's code fence.
 _START = re.compile(r'(?:\[\s*)?\{\s*["\'}]|\[\s*\]|\[\s*\[')
 _MARKS = frozenset('{}[]",:')
@@ -102,7 +102,7 @@ class _JsonReader:
         self._peek()
         while True:
             try:
-                value, end = _DECODER.raw_decode(self._text, self._at)
+                value, end = DECODER.raw_decode(self._text, self._at)
             except RecursionError:
                 raise too_deep(self._place()) from None
             except json.JSONDecodeError as error:

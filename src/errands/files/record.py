@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from decimal import Decimal, InvalidOperation
+from functools import lru_cache
 from typing import TypeAlias
 
 import msgspec
@@ -45,6 +46,7 @@ class FileRecord(msgspec.Struct, frozen=True):
     fields: dict[str, Value]
 
 
+@lru_cache(maxsize=4096)
 def number(digits: str) -> str:
     """A stored number in plain digits: "1.50e1" is "15"."""
     if digits.isdigit():
@@ -100,10 +102,12 @@ def _plain(name: str, value: object, depth: int, place: str, limit: int) -> Valu
         short = limit // 4 if depth < MAX_DEPTH else -1
         items: list[Value] = []
         for item in value:
-            is_short = type(item) is str and len(item) <= short
-            items.append(item.strip() if is_short else _plain(name, item, depth + 1, place, limit))
+            if type(item) is str and len(item) <= short:
+                items.append(item.strip())
+            else:
+                items.append(_plain(name, item, depth + 1, place, limit))
         return items
-    text = cell_text(value)
+    text = value if type(value) is Number else cell_text(value)
     check_size(place, name, text, limit)
     return text
 
@@ -128,6 +132,21 @@ def too_deep(place: str) -> InputError:
 
 def _is_utf8(data: bytes) -> bool:
     return data.decode(errors="ignore").encode() == data
+
+
+def narrow(record: FileRecord, chars: int = MAX_RECORD_CHARS) -> FileRecord:
+    """Refuse a record that is too wide. One that was read from few characters cannot be."""
+    if chars > MAX_COLUMNS:
+        check_columns(record.place, _columns(record.fields))
+    return record
+
+
+def _columns(fields: dict[str, Value]) -> int:
+    count = len(fields)
+    for value in fields.values():
+        if type(value) is dict:
+            count += _columns(value) - 1
+    return count
 
 
 def check_columns(place: str, columns: int) -> None:

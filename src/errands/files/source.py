@@ -6,9 +6,10 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
+from errands.files.json_lines import BlockRecords, LineBlock, line_blocks
 from errands.files.json_records import is_json, json_records
 from errands.files.parquet import parquet_records
-from errands.files.record import FileRecord, Value, check_columns
+from errands.files.record import FileRecord, Value, check_columns, narrow
 from errands.files.table import CsvTable, TableRow, find_table
 from errands.files.text import TextFile, open_bytes, open_text
 from errands.files.workbook import SheetTable, WorkbookTables
@@ -29,6 +30,7 @@ class RecordFile:
         self.guessed_encoding: str | None = None
         self._limit = max_field_bytes
         with open_bytes(path) as raw:
+            self.size = path.stat().st_size
             self.kind = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet"}.get(raw.read(4), "")
         if self.kind == "xlsx":
             self._workbook = WorkbookTables(path)
@@ -61,14 +63,27 @@ class RecordFile:
     def records(self, is_header: IsHeader) -> Iterator[FileRecord]:
         """Each record. The cells of columns that share a name are a list."""
         if self.kind == "parquet":
-            yield from map(_narrow, parquet_records(self.path, self._limit))
+            yield from map(narrow, parquet_records(self.path, self._limit))
         elif self.kind == "json":
-            yield from map(_narrow, json_records(self._text, self._limit))
+            yield from map(narrow, json_records(self._text, self._limit))
         elif self.kind == "xml":
-            yield from map(_narrow, xml_records(self._text, self._limit))
+            yield from map(narrow, xml_records(self._text, self._limit))
         elif grid := self.grid(is_header):
             for row in grid.rows(self._limit):
                 yield FileRecord(grid.place(row.line), _fields(grid.header, row))
+
+    def line_blocks(self) -> Iterator[LineBlock | None]:
+        """JSON Lines in blocks, which hold what `records` gives, as far as the first None or the first odd line."""
+        if self.kind == "json":
+            blocks = line_blocks(self._text, self._limit)
+            if first := next(blocks):
+                # The first object may be no record, but a wrapper of them.
+                head = list(islice(BlockRecords(first), 2))
+                if len(head) == 2 and head == list(islice(self.records(any), 2)):
+                    yield first
+                    yield from blocks
+                    return
+        yield None
 
     def is_blank(self) -> bool:
         """Whether the file holds nothing to read."""
@@ -94,19 +109,6 @@ class RecordFile:
             self._text = TextFile(self.path, declared)
         elif self._text.guessed:
             self.guessed_encoding = self._text.encoding
-
-
-def _narrow(record: FileRecord) -> FileRecord:
-    check_columns(record.place, _columns(record.fields))
-    return record
-
-
-def _columns(fields: dict[str, Value]) -> int:
-    count = len(fields)
-    for value in fields.values():
-        if type(value) is dict:
-            count += _columns(value) - 1
-    return count
 
 
 def _fields(header: TableRow, row: TableRow) -> dict[str, Value]:

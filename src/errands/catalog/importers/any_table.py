@@ -21,7 +21,7 @@ from errands.catalog.importers.cells import (
     text_of,
 )
 from errands.catalog.importers.context import ImportContext
-from errands.catalog.importers.entries import ProductRow, VariantOffer, make_listing, products
+from errands.catalog.importers.entries import ProductRow, VariantOffer, is_sold, make_listing, products
 from errands.catalog.importers.fact_names import heading
 from errands.catalog.importers.facts import TAGS, Fact, tags_in
 from errands.catalog.importers.layout import ColumnMap, MappedRecord, listed, price_scale, require_mapped
@@ -36,6 +36,7 @@ from errands.catalog.importers.options import (
 )
 from errands.catalog.importers.prices import currencies_of
 from errands.catalog.importers.sheet_rows import SheetRow, is_row_type, sheet_rows
+from errands.catalog.importers.spool import Stored
 from errands.catalog.importers.stock import is_unpublished
 from errands.catalog.importers.stock_columns import StockColumns, find_stock
 from errands.catalog.importers.visibility import says_hidden
@@ -77,11 +78,15 @@ def explain(source: RecordFile, context: ImportContext) -> InputError:
     return InputError(f"{source.path}: has no {' or '.join(missing)} column among {listed(names)}; pass {flags}")
 
 
-def read(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[Listing]:
-    """A listing for each id, or for each row with a title if there are no ids."""
-    for entries in products(_entries(sources, context), context):
-        for part in _by_product(_without_parent(entries, context)):
-            yield make_listing(_without_variant_facts(part), context)
+def read(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[Stored]:
+    """The rows of a listing for each id, or for each row with a title if there are no ids."""
+    return products(_entries(sources, context), context)
+
+
+def listings(entries: list[ProductRow], context: ImportContext) -> list[Listing]:
+    """A listing for each thing that the rows of one id name."""
+    parts = _by_product(_without_parent(entries, context)) if is_sold(entries) else []
+    return [make_listing(_without_variant_facts(part), context) for part in parts]
 
 
 def _column_map(context: ImportContext) -> ColumnMap:

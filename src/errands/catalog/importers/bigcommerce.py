@@ -16,12 +16,12 @@ from errands.catalog.importers.cells import (
     structured,
 )
 from errands.catalog.importers.context import ImportContext
-from errands.catalog.importers.entries import ProductRow, make_listing, products
+from errands.catalog.importers.entries import ProductRow, products
 from errands.catalog.importers.layout import MappedRecord
 from errands.catalog.importers.options import options_in
 from errands.catalog.importers.platforms import PLATFORMS, skip_orphan
+from errands.catalog.importers.spool import Stored
 from errands.catalog.importers.stock import sells_at_zero
-from errands.catalog.model import Listing
 from errands.files.source import RecordFile
 from errands.files.table import column_key
 
@@ -45,13 +45,13 @@ def recognises(source: RecordFile, context: ImportContext) -> bool:
     return any(_type(view) == "product" for view in islice(mapping.peek(source), _SAMPLE_ROWS))
 
 
-def read(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[Listing]:
-    """A listing for each product's row, with the variants below it."""
+def read(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[Stored]:
+    """The rows of a listing for each product's row, with the variants below it."""
     families = (rows for source in sources for rows in _families(source, context))
     entries = (
         (identifier(rows[0].text("id")) or rows[0].place, entry) for rows in families for entry in _entries(*rows)
     )
-    return (make_listing(group, context) for group in products(entries, context))
+    return products(entries, context)
 
 
 def _families(source: RecordFile, context: ImportContext) -> Iterator[list[MappedRecord]]:

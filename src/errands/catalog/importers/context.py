@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Container, Iterable, Mapping, Sequence
+from copy import copy
 from decimal import Decimal
 from itertools import count
 
@@ -23,6 +24,7 @@ from errands.catalog.importers.prices import (
 from errands.catalog.importers.stock import read_stock
 from errands.catalog.terms import attribute_key
 from errands.core.errors import InputError, unknown
+from errands.core.processes import Pool
 from errands.files.record import FormattedNumber, Number
 from errands.files.table import column_key
 from errands.files.workbook import SheetTable
@@ -44,6 +46,12 @@ class Tally:
         """Note a problem. Its wording must not vary from row to row; what does belongs in `place`."""
         self._warned[problem] += 1
         self._first_place.setdefault(problem, place)
+
+    def merge(self, later: "Tally") -> None:
+        """Add the counts of later rows."""
+        self._skipped.update(later._skipped)
+        self._warned.update(later._warned)
+        self._first_place = later._first_place | self._first_place
 
     def skipped(self) -> dict[str, int]:
         """How many rows were left out for each reason."""
@@ -68,7 +76,18 @@ class OptionNames:
     def __init__(self) -> None:
         self._spellings: dict[str, str] = {}
         self._usual: set[str] = set()
-        self.are_usual = self._usual.issuperset  # Whether `spell` is known to leave some names as they are.
+
+    def are_usual(self, names: Iterable[str]) -> bool:
+        """Whether `spell` is known to leave the names as they are."""
+        return self._usual.issuperset(names)
+
+    def can_merge(self, later: "OptionNames") -> bool:
+        """Whether later rows spelled each name as they would have after these."""
+        return all(self._spellings.get(key, spelling) == spelling for key, spelling in later._spellings.items())
+
+    def merge(self, later: "OptionNames") -> None:
+        self._spellings |= later._spellings
+        self._usual |= later._usual
 
     def spell(self, name: str, taken: Container[str]) -> str:
         """The usual spelling of a name, numbered if the listing already has an option of that name."""
@@ -98,7 +117,7 @@ _STORED = "="  # Marks a price that was stored as a number, and so owes nothing 
 
 
 class ImportContext:
-    """The state of one import."""
+    """The state of one import. Whatever rows change in it, `merge` must take over from a worker or refuse."""
 
     def __init__(
         self, *, currency: str | None, category: str | None, decimal: str | None, columns: Sequence[str] = ()
@@ -117,6 +136,28 @@ class ImportContext:
         self.currency = Currency(currency)
         self.option_names = OptionNames()
         self.tally = Tally()
+        self.pool: Pool | None = None
+        self._assumed: object = None  # In a worker's copy, what was known of prices when it was made.
+
+    def blank(self) -> "ImportContext":
+        """A copy to be pickled for a worker. It has what has been settled, and no counts or notes."""
+        blank = copy(self)
+        blank.pool, blank.tally, blank.policy, blank._assumed = None, Tally(), self.policy.blank(), self._of_prices()
+        return blank
+
+    def merge(self, later: "ImportContext") -> bool:
+        """Take over what a worker's copy has noted. False, with nothing changed, if its rows must be read here."""
+        if not (
+            self._of_prices() == later._assumed == later._of_prices()
+            and self.option_names.can_merge(later.option_names)
+            and self.policy.can_merge(later.policy)
+        ):
+            return False
+        self._categorised |= later._categorised
+        self.option_names.merge(later.option_names)
+        self.policy.merge(later.policy)
+        self.tally.merge(later.tally)
+        return True
 
     def admit_price(self, text: str, currency: str, file: str, place: str) -> str | None:
         """A price's digits, for `amount` once its whole file is read; or None, with the row counted as skipped."""
@@ -208,6 +249,9 @@ class ImportContext:
                 "only the first sheet of products was read; save each of the others as a file, and name them all",
                 f"{sheet.path}, sheet {shown(name)}",
             )
+
+    def _of_prices(self) -> object:
+        return vars(self.currency).copy(), {file: vars(each).copy() for file, each in self._notations.items()}
 
     def _notation(self, file: str) -> Notation:
         if file not in self._notations:

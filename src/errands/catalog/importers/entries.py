@@ -12,15 +12,15 @@ import msgspec
 from errands.catalog.importers.cells import shown, slug
 from errands.catalog.importers.context import ImportContext
 from errands.catalog.importers.facts import TAGS, Fact, implied_facts, tidy_facts
-from errands.catalog.importers.spool import grouped
+from errands.catalog.importers.spool import Stored, runs
 from errands.catalog.model import Listing, Variant
 from errands.catalog.terms import attribute_key, attribute_kind, words
 
 _PUNCTUATION = " -\u2013\u2014,/|:(["
 _DECIMAL_COMMA = re.compile("[0-9]+,[0-9]{1,2}")
 _MAX_ID_CHARS = 60
-_ID, _TITLE, _BRAND, _CATEGORY, _DESCRIPTION, _HIDDEN, _ALIASES = map(
-    attrgetter, ("id", "title", "brand", "category", "description", "hidden", "aliases")
+_ID, _TITLE, _BRAND, _CATEGORY, _DESCRIPTION, _HIDDEN, _OFFER, _ALIASES = map(
+    attrgetter, ("id", "title", "brand", "category", "description", "hidden", "offer", "aliases")
 )
 
 
@@ -53,21 +53,34 @@ class ProductRow(msgspec.Struct, frozen=True, kw_only=True, array_like=True, gc=
     is_child: bool = False  # It is a variant of the product in another row, which may be no variant itself.
 
 
-def products(entries: Iterable[tuple[str, ProductRow]], context: ImportContext) -> Iterator[list[ProductRow]]:
-    """The entries of each key that has something to sell, wherever in the files they were."""
+def products(entries: Iterable[tuple[str, ProductRow]], context: ImportContext) -> Iterator[Stored]:
+    """Entries, each with its product's key, as a format's reader gives them: noted, and ready to be stored."""
 
     def noted() -> Iterator[tuple[str, ProductRow]]:
-        product: dict[str, dict[str, Fact]] = {}  # The last product's own facts, for the variants that follow it.
+        product: str | None = None  # The last one, whose own facts hold for the variants that follow it.
+        facts: dict[str, Fact] = {}
+        has_text = False  # Lists say nothing of whether a column is private.
         for key, entry in entries:
-            context.note_category(entry.file, entry.category)
-            if entry.offer:
-                context.note_facts(product.get(key, {}) | entry.facts, entry.offer.price, entry.file)
-            else:
-                product = {key: entry.facts}
+            if entry.category:
+                context.note_category(entry.file, entry.category)
+            if not entry.offer:
+                product, facts, has_text = key, entry.facts, not {tuple}.issuperset(map(type, entry.facts.values()))
+            elif entry.facts or has_text:
+                stated = facts | entry.facts if key == product else entry.facts
+                context.note_facts(stated, entry.offer.price, entry.file)
             yield key, entry
-        context.check_prices()
 
-    return (group for group in grouped(noted(), ProductRow) if any(entry.offer for entry in group))
+    return runs(noted())
+
+
+def one_listing(entries: list[ProductRow], context: ImportContext) -> list[Listing]:
+    """The listings of a key's entries, in most formats."""
+    return [make_listing(entries, context)] if is_sold(entries) else []
+
+
+def is_sold(entries: Iterable[ProductRow]) -> bool:
+    """Whether a product has anything to sell."""
+    return any(map(_OFFER, entries))
 
 
 def make_listing(entries: Sequence[ProductRow], context: ImportContext) -> Listing:

@@ -6,12 +6,12 @@ from msgspec.structs import replace
 
 from errands.catalog.importers.cells import category_path, identifier, label, split_list
 from errands.catalog.importers.context import ImportContext
-from errands.catalog.importers.entries import ProductRow, make_listing, products
+from errands.catalog.importers.entries import ProductRow, products
 from errands.catalog.importers.facts import tags_in
 from errands.catalog.importers.layout import MappedRecord
 from errands.catalog.importers.options import combinations
 from errands.catalog.importers.platforms import PLATFORMS, SLOTS
-from errands.catalog.model import Listing
+from errands.catalog.importers.spool import Stored
 from errands.files.record import Value
 from errands.files.source import RecordFile
 
@@ -24,11 +24,11 @@ def recognises(source: RecordFile, context: ImportContext) -> bool:
     return {"type1", "value1"} <= fields or {"mark", "materials", "currency"} <= fields
 
 
-def read(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[Listing]:
-    """A listing for each row, with a variant for each combination of its variations."""
+def read(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[Stored]:
+    """The rows of a listing for each row, with a variant for each combination of its variations."""
     views = (view for source in sources for view in _ETSY.mapping(context).views(source))
     entries = ((view.place, entry) for view in views for entry in _entries(view))
-    return (make_listing(group, context) for group in products(entries, context))
+    return products(entries, context)
 
 
 def _entries(view: MappedRecord) -> Iterator[ProductRow]:

@@ -9,6 +9,7 @@ import msgspec
 
 from errands.catalog.importers.cells import plain_heading
 from errands.catalog.importers.prices import readings
+from errands.catalog.memo import memo
 from errands.catalog.terms import attribute_key
 from errands.core.data import load_data
 
@@ -93,7 +94,7 @@ class FactName(msgspec.Struct, frozen=True):
     unit: str = ""
 
 
-@lru_cache(maxsize=4096)
+@memo
 def heading(column: str) -> FactName:
     """The same for `screen_size_in`, `screenSize (in)` and `SCREEN SIZE [inches]`."""
     text = spaced(column)

@@ -1,8 +1,8 @@
 """Which columns become facts, under the rules and `--map show` and `--map ignore`, and the list of both kinds."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from decimal import Decimal
-from functools import cached_property
 
 from errands.catalog.importers.cells import shown
 from errands.catalog.importers.fact_names import heading
@@ -48,6 +48,10 @@ class NamedColumns:
             if not self.column(prefix + name)
         }
 
+    def merge(self, later: "NamedColumns") -> None:
+        """Count those as met that a copy has met."""
+        self._unmet = {key: name for key, name in self._unmet.items() if key in later._unmet}
+
     def check(self, files: str) -> None:
         """Refuse a name that was never met, since a slip in it would leave a private column in view."""
         for name in self._unmet.values():
@@ -58,7 +62,7 @@ class NamedColumns:
 
 
 class FactPolicy:
-    """Decides which facts shoppers may see. It observes every row before it is asked."""
+    """Decides which facts shoppers may see. It observes every row, and is settled, before it is asked."""
 
     def __init__(self, ignore: Sequence[str], show: Sequence[str]) -> None:
         self.ignored = NamedColumns("ignore", ignore)
@@ -67,6 +71,31 @@ class FactPolicy:
         self._met: dict[str, None] = {}
         self._on_page: dict[str, None] = {}
         self._used: set[str] = set()
+        self._unobserved: list[tuple[Mapping[str, Fact], Decimal, str | None]] | None = None  # In a worker's copy.
+        self._blank_at_zero: set[str] = set()
+        self.suspects: dict[str, str] = {}  # The columns that are kept out for their values, and what those look like.
+
+    def blank(self) -> "FactPolicy":
+        """A copy to be pickled for a worker. It only keeps rows for `merge` to observe, since their order counts."""
+        blank = copy(self)
+        blank._profiles, blank._met, blank._on_page, blank._used, blank._unobserved = {}, {}, {}, set(), []
+        return blank
+
+    def can_merge(self, later: "FactPolicy") -> bool:
+        """False if the limit on columns falls among the copy's."""
+        pairs = ((self._met, later._met), (self._on_page, later._on_page), (self._used, later._used))
+        return all(len(ours) >= _MAX_COLUMNS or len({*ours, *theirs}) < _MAX_COLUMNS for ours, theirs in pairs)
+
+    def merge(self, later: "FactPolicy") -> None:
+        """Take over what a copy has noted."""
+        self.ignored.merge(later.ignored)
+        self.requested.merge(later.requested)
+        self.note_columns(later._met)
+        self.note_columns(later._on_page, on_page=True)
+        for column in later._used:
+            self.note_used(column)
+        for row in later._unobserved or ():
+            self.observe(*row)
 
     def collect(self, columns: Iterable[tuple[str, Value]], *, are_columns: bool = True) -> dict[str, Fact]:
         """The facts in some columns, or in tags and descriptions, less those whose names are private."""
@@ -92,6 +121,9 @@ class FactPolicy:
 
     def observe(self, facts: Mapping[str, Fact], price: Decimal, decimal: str | None) -> None:
         """Take one row as evidence of what its columns hold."""
+        if self._unobserved is not None:
+            self._unobserved.append((facts, price, decimal))
+            return
         for name, cell in facts.items():
             if isinstance(cell, str):
                 if name not in self._profiles and len(self._profiles) < _MAX_COLUMNS:
@@ -111,13 +143,13 @@ class FactPolicy:
             if name in asked or not (name in suspects or (fact[:1] == "0" and self._is_unfilled(name, fact)))
         }
 
-    @cached_property
-    def suspects(self) -> dict[str, str]:
-        """The columns that are kept out for their values, each with what those look like."""
+    def settle(self) -> None:
+        """Judge each column by the rows that have been observed."""
         unsettled = (
             name for name in sorted(self._profiles) if not (self.ignored.fact(name) or self.requested.fact(name))
         )
-        return {name: look for name in unsettled if (look := self._profiles[name].looks_like())}
+        self.suspects = {name: look for name in unsettled if (look := self._profiles[name].looks_like())}
+        self._blank_at_zero = {name for name, profile in self._profiles.items() if profile.zero_is_blank()}
 
     def report(self, attributes: Iterable[str]) -> tuple[list[str], list[str]]:
         """The columns that pages show and those that they do not, given the names of all facts and options."""
@@ -136,10 +168,10 @@ class FactPolicy:
         if not is_private(name) or self.requested.fact(name):
             return False
         if name not in self._met:
-            self.note_columns([name])
+            self.note_columns([str(name)])  # It may be a `Number`, which cannot be encoded.
         return True
 
     def _is_unfilled(self, name: str, fact: Fact) -> bool:
         if not (isinstance(fact, str) and is_zero(fact)):
             return False
-        return is_never_zero(name) or (name in self._profiles and self._profiles[name].zero_is_blank())
+        return is_never_zero(name) or name in self._blank_at_zero

@@ -11,6 +11,7 @@ from errands.catalog.importers.cells import MAIN_MEMBERS, YES_NO, label, plain_t
 from errands.catalog.importers.fact_names import heading, measure, pair, spaced
 from errands.catalog.importers.prices import parse_price, unmistakable
 from errands.catalog.importers.privacy import is_private, is_private_tag
+from errands.catalog.memo import memo
 from errands.catalog.terms import attribute_key, attribute_kind
 from errands.core.data import load_data
 from errands.files.record import FormattedNumber, Number, Value
@@ -66,7 +67,7 @@ def raw_facts(
         for inner, fact in _leaves(name, value, is_hidden):
             is_packed = is_packed or inner != name
             if fact and not is_hidden(inner):
-                facts[inner] = (*_items(facts[inner]), *_items(fact)) if inner in facts else fact
+                facts[str(inner)] = (*_items(facts[inner]), *_items(fact)) if inner in facts else fact
         if is_packed:
             unpacked(name)
     return facts
@@ -78,14 +79,18 @@ def tidy_facts(raw: Mapping[str, Fact], decimal: str | None, is_requested: Calla
     for column in sorted(raw, key=str.casefold):
         if column == TAGS:
             facts[TAGS] = _items(raw[column])
-        elif fact := _tidy(column, raw[column], decimal) or (is_requested(column) and raw[column]):
-            facts.setdefault(heading(column).name, fact)
+        else:
+            name, fact = _tidy_column((column, raw[column], decimal))
+            if fact := fact or (raw[column] if is_requested(column) else ""):
+                facts.setdefault(name, fact)
     return facts
 
 
 def implied_facts(tags: Fact, description: str, category: tuple[str, ...]) -> list[tuple[str, Value]]:
     """What a listing's tags, category and description say, the surest first. Plain tags are the list `TAGS`."""
-    plain, tagged = _split_tags(_items(tags)) if tags else ((), {})
+    if not tags and ":" not in description:
+        return [("Gender", gender)] if (gender := gender_in(category)) else []
+    plain, tagged = _split_tags(_items(tags))
     stated = ((TAGS, plain), *tagged.items(), ("Gender", gender_in(category)), *_specifications(description).items())
     return [(name, _listed(fact)) for name, fact in stated if fact]
 
@@ -124,7 +129,7 @@ def _named(value: dict[str, Value]) -> tuple[str, Value] | None:
     return (name, item) if isinstance(name, str) and item is not None else None
 
 
-@lru_cache(maxsize=4096)
+@memo
 def _may_hold_value(member: str) -> bool:
     key = column_key(member)
     return key in _WORDS.value_members or key.endswith(("value", "values"))
@@ -147,7 +152,7 @@ def _leaves(name: str, value: Value, is_hidden: Callable[[str], bool]) -> list[t
     return [leaf for inner, item in members for leaf in _leaves(f"{name} {inner}", item, is_hidden)]
 
 
-@lru_cache(maxsize=16384)
+@memo
 def _simple_text(cell: str) -> str:
     """The text of a cell that cannot hold names, a list or an object; blank for any other."""
     return "" if ":" in cell or "=" in cell or cell.startswith(("[", "{")) else _text(cell)
@@ -202,7 +207,11 @@ def _text(cell: str, limit: int = _MAX_VALUE_CHARS * 10) -> str:
     return plain_text(cell) if len(cell) <= limit else ""
 
 
-@lru_cache(maxsize=16384)
+@memo
+def _tidy_column(cell: tuple[str, Fact, str | None]) -> tuple[str, Fact]:
+    return heading(cell[0]).name, _tidy(*cell)
+
+
 def _tidy(column: str, fact: Fact, decimal: str | None) -> Fact:
     head = heading(column)
     key = attribute_key(head.name)
@@ -247,7 +256,7 @@ def _split_tags(tags: Iterable[str]) -> tuple[tuple[str, ...], dict[str, Fact]]:
     return tuple(sorted(sorted(set(plain)), key=str.casefold)), facts
 
 
-@lru_cache(maxsize=16384)
+@memo
 def _read_tag(tag: str) -> tuple[str | None, str] | None:
     """A tag's name, if it has one, and its value; None if it is not for shoppers."""
     if tag.startswith("_") or _PRIVATE_VALUE.search(tag):
@@ -265,10 +274,8 @@ def _is_usual(key: str) -> bool:
 
 def _specifications(description: str) -> dict[str, Fact]:
     """Lines such as "Material: leather". A name with two values belongs to parts or sizes, so it is left out."""
-    if ": " not in description:
-        return {}
     found: dict[str, set[str]] = {}
-    for line in description.split("\n"):
+    for line in description.split("\n") if ":" in description else ():
         match = _SPECIFICATION.fullmatch(line) if ": " in line else None
         if match and _is_specification(match["name"], match["value"]):
             found.setdefault(match["name"].lower(), set()).add(match["value"])

@@ -1,11 +1,11 @@
 """The formats that can be imported, and the import that reads the files and gives each name one spelling."""
 
-import re
-import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, lru_cache
+from collections import Counter
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import chain
 from pathlib import Path
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -26,91 +26,21 @@ from errands.catalog.importers import (
 )
 from errands.catalog.importers.cells import map_flag, shown
 from errands.catalog.importers.context import ImportContext
-from errands.catalog.importers.facts import TAGS, Fact
-from errands.catalog.importers.spool import uniquely_keyed
-from errands.catalog.model import MAX_FIELD_BYTES, Listing, Variant
-from errands.catalog.terms import attribute_key
+from errands.catalog.importers.entries import ProductRow, one_listing
+from errands.catalog.importers.sharing import batches, shared, workers
+from errands.catalog.importers.spellings import Respeller, Spelling, SpellingCounts, spellings_in
+from errands.catalog.importers.spool import Stored, grouped, pack, rows_in, uniquely_keyed
+from errands.catalog.model import MAX_FIELD_BYTES, Listing
 from errands.core.errors import InputError
 from errands.files.source import RecordFile
 
 IMPORT_VERSION = 7  # Raise it whenever the same files and flags would give other listings.
 
+_MAX_ATTRIBUTES = 20_000  # Keeps memory flat.
+_unpack_listing = msgspec.msgpack.Decoder(Listing).decode
 
-_MAX_KEYS = 20_000  # Keeps memory flat. A name or value first seen after so many others keeps its own spelling.
-_MAX_CHARS = 80
-_NAMES, _BRAND = "", "Brand"
-_BETWEEN_LETTERS = re.compile(r"(?<=[^\W\d])[ _-]+(?=[^\W\d])|(?<=[^\W\d])\.\Z")
-
-
-class Spellings:
-    """Gives each brand, fact name and value the spelling that the catalog uses most. It sees every listing first."""
-
-    def __init__(self) -> None:
-        self._counts: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-
-    def observe(self, listing: Listing) -> None:
-        """Count the spellings in one listing."""
-        self._count(_BRAND, listing.brand)
-        for name, fact in listing.facts.items():
-            self._count(_NAMES, name)
-            for value in () if name == TAGS else (fact,) if isinstance(fact, str) else fact:
-                self._count(name, value)
-        for name, value in listing.choices():
-            self._count(name, value)
-
-    def respell(self, listing: Listing) -> Listing:
-        """The listing with the usual spellings, and its facts in order of name."""
-        facts: dict[str, Fact] = {}
-        for name, fact in sorted(listing.facts.items()):
-            facts.setdefault(self._usual(_NAMES, name), self._fact(name, fact))
-        return msgspec.structs.replace(
-            listing,
-            brand=self._usual(_BRAND, listing.brand),
-            facts=dict(sorted(facts.items())),
-            variants=self._variants(listing),
-        )
-
-    def _fact(self, name: str, fact: Fact) -> Fact:
-        if isinstance(fact, str):
-            return self._usual(name, fact)
-        return tuple(dict.fromkeys(self._usual(name, item) for item in fact))
-
-    def _variants(self, listing: Listing) -> tuple[Variant, ...]:
-        """Left as they are if only their spelling tells two apart."""
-        usual = {(name, value): self._usual(name, value) for name, value in listing.choices()}
-        respelled = {(name, value) for (name, _), value in usual.items()}
-        if len(respelled) < len(usual) or all(old == new for (_, old), new in usual.items()):
-            return listing.variants
-        return tuple(
-            msgspec.structs.replace(variant, options={choice[0]: usual[choice] for choice in variant.options.items()})
-            for variant in listing.variants
-        )
-
-    def _count(self, name: str, spelling: str) -> None:
-        if 0 < len(spelling) <= _MAX_CHARS and not spelling[0].isdigit():
-            key = _key(name, spelling)
-            if key in self._counts or len(self._counts) < _MAX_KEYS:
-                self._counts[key][spelling] += 1
-
-    def _usual(self, name: str, spelling: str) -> str:
-        return self._winners.get(_key(name, spelling), spelling) if len(spelling) <= _MAX_CHARS else spelling
-
-    @cached_property
-    def _winners(self) -> dict[tuple[str, str], str]:
-        return {key: _commonest(counts) for key, counts in self._counts.items() if len(counts) > 1}
-
-
-def _commonest(counts: Counter[str]) -> str:
-    return min(counts, key=lambda each: (-counts[each], each.isupper() or each.islower(), -len(each.split()), each))
-
-
-@lru_cache(maxsize=32768)
-def _key(name: str, spelling: str) -> tuple[str, str]:
-    """A value keeps its signs and figures, since "A+" is not "A" and "1.5" is not "15"."""
-    if name == _NAMES:
-        return name, attribute_key(spelling).replace(" ", "")
-    folded = unicodedata.normalize("NFKC", spelling).casefold().replace("gray", "grey")
-    return _key(_NAMES, name)[1], _BETWEEN_LETTERS.sub("", folded)
+T = TypeVar("T")
+Convert = Callable[[Iterable[Listing]], T]
 
 
 class ImportFormat(msgspec.Struct, frozen=True):
@@ -118,28 +48,30 @@ class ImportFormat(msgspec.Struct, frozen=True):
 
     name: str
     recognises: Callable[[RecordFile, ImportContext], bool]
-    read: Callable[[Sequence[RecordFile], ImportContext], Iterator[Listing]]
+    read: Callable[[Sequence[RecordFile], ImportContext], Iterator[Stored]]  # Runs of rows, by product.
+    listings: Callable[[list[Any], ImportContext], list[Listing]] = one_listing  # What all the rows of a key make.
+    row: type = ProductRow
 
 
 FORMATS = (  # A file is of the first that recognises it.
-    ImportFormat("shopify_csv", shopify_csv.recognises, shopify_csv.read),
+    ImportFormat("shopify_csv", shopify_csv.recognises, shopify_csv.read, shopify_csv.listings, shopify_csv.ShopifyRow),
     ImportFormat("shopify_json", shopify_json.recognises, shopify_json.read),
     ImportFormat("wix_csv", wix.recognises, wix.read),
     ImportFormat("squarespace_csv", squarespace.recognises, squarespace.read),
     ImportFormat("bigcommerce_csv", bigcommerce.recognises, bigcommerce.read),
     ImportFormat("prestashop_csv", prestashop.recognises, prestashop.read),
     ImportFormat("etsy_csv", etsy.recognises, etsy.read),
-    ImportFormat("lazada", lazada.recognises, lazada.read),
+    ImportFormat("lazada", lazada.recognises, lazada.read, lazada.listings),
     ImportFormat("magento_csv", magento.recognises, magento.read),
     ImportFormat("woocommerce_csv", woocommerce.recognises, woocommerce.read),
     ImportFormat("google_merchant", merchant.recognises, merchant.read),
-    ImportFormat("shoppingbench", shoppingbench.recognises, shoppingbench.read),
-    ImportFormat("table", any_table.recognises, any_table.read),
+    ImportFormat("shoppingbench", shoppingbench.recognises, shoppingbench.read, shoppingbench.listings),
+    ImportFormat("table", any_table.recognises, any_table.read, any_table.listings),
 )
 
 
 class Import:
-    """Files being read. All but `format` is complete once `listings()` is exhausted."""
+    """Files being read. They are read once, and then all the fields are complete; `format` is from the start."""
 
     def __init__(self, format: ImportFormat, files: Sequence[RecordFile], context: ImportContext) -> None:
         self.format = format.name
@@ -148,22 +80,26 @@ class Import:
         self.warnings: list[str] = []
         self.shown: list[str] = []  # The columns, facts and options that pages show.
         self.kept_out: list[str] = []  # The columns that hold something, and that no page shows.
-        self._listings = self._read(format, files, context)
+        self._format, self._files, self._context = format, files, context
 
     def listings(self) -> Iterator[Listing]:
-        """The listings by id, so that the order of an export does not change the digest. They can be read once."""
-        return self._listings
+        """The listings by id, so that the order of an export does not change the digest."""
+        return chain.from_iterable(self.batches(list))
 
-    def _read(self, format: ImportFormat, files: Sequence[RecordFile], context: ImportContext) -> Iterator[Listing]:
-        kept, policy = 0, context.policy
+    def batches(self, convert: Convert[T]) -> Generator[T, None, None]:
+        """The same listings in batches, each passed through a pure function, which a worker process may call."""
+        files, context, policy = self._files, self._context, self._context.policy
+        kept, spellings = False, SpellingCounts()
         attributes: set[str] = set()
-        spellings = Spellings()
-        for listing_id, listing in uniquely_keyed(_observed(format.read(files, context), spellings), Listing):
-            kept += 1
-            respelled = spellings.respell(listing)
-            if len(attributes) < _MAX_KEYS:
-                attributes.update(respelled.facts, *(variant.options for variant in respelled.variants))
-            yield msgspec.structs.replace(respelled, id=listing_id)
+        with workers(context, sum(file.size for file in files)):
+            by_id = uniquely_keyed(self._listings(spellings))
+            if first := next(by_id, None):  # By now every spelling has been counted.
+                kept, finish = True, partial(_finished, spellings.winners(), convert)
+                sized = ((row, len(row[1])) for row in chain([first], by_id))
+                for converted, new_names in shared(finish, batches(sized, context), context):
+                    for names in new_names:
+                        attributes.update(names if len(attributes) < _MAX_ATTRIBUTES else ())
+                    yield converted
         self.skipped = context.tally.skipped()
         if not kept:
             raise self._nothing_kept(files, context)
@@ -173,9 +109,20 @@ class Import:
             context.tally.warn(
                 f"left out {shown(name)}, whose values look like {look}; if it is a fact, {map_flag('show', name)}"
             )
-        self.shown, self.kept_out = policy.report(attributes)
+        self.shown, self.kept_out = policy.report(sorted(attributes))
         self.currency = context.currency.settle(context.tally.warn)
         self.warnings = context.tally.warnings()
+
+    def _rows(self) -> Iterator[Stored]:
+        yield from self._format.read(self._files, self._context)
+        self._context.check_prices()
+        self._context.policy.settle()
+
+    def _listings(self, spellings: SpellingCounts) -> Iterator[Stored]:
+        sized = ((group, sum(map(len, group))) for group in grouped(self._rows()))
+        for listings, counts in shared(partial(_made, self._format), batches(sized, self._context), self._context):
+            spellings.add(counts)
+            yield from listings
 
     def _nothing_kept(self, files: Sequence[RecordFile], context: ImportContext) -> InputError:
         names = ", ".join(str(file.path) for file in files)
@@ -226,7 +173,24 @@ def _detect(file: RecordFile, context: ImportContext) -> ImportFormat:
     raise any_table.explain(file, context)
 
 
-def _observed(listings: Iterator[Listing], spellings: Spellings) -> Iterator[tuple[str, Listing]]:
-    for listing in listings:
-        spellings.observe(listing)
-        yield listing.id, listing
+def _made(
+    format: ImportFormat, groups: list[list[bytes]], context: ImportContext
+) -> tuple[list[Stored], Counter[Spelling]]:
+    """The listings that some products' rows make, and the spellings in them."""
+    stored: list[Stored] = []
+    counts: Counter[Spelling] = Counter()
+    products: Iterator[list[object]] = rows_in(groups, format.row)
+    for rows in products:
+        for listing in format.listings(rows, context):
+            stored.append((listing.id, pack(listing)))
+            counts.update(spellings_in(listing))
+    return stored, counts
+
+
+def _finished(
+    winners: Mapping[tuple[str, str], str], convert: Convert[T], batch: list[Stored], _: ImportContext
+) -> tuple[T, list[set[str]]]:
+    """A batch respelled and converted, and the names of its facts and options."""
+    respeller = Respeller(winners)
+    converted = convert(respeller.respell(_unpack_listing(body), listing_id) for listing_id, body in batch)
+    return converted, respeller.new_names

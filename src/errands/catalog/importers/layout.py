@@ -1,7 +1,7 @@
 """Which column holds which field, by its usual names or by `--map`. Every format's records are read through this."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import lru_cache
 from itertools import takewhile
@@ -12,6 +12,7 @@ from errands.catalog.importers.cells import YES_NO, identifier, plain_heading, s
 from errands.catalog.importers.context import ImportContext
 from errands.catalog.importers.facts import Fact
 from errands.catalog.importers.prices import currencies_of, parse_price
+from errands.catalog.memo import memo
 from errands.core.data import load_data
 from errands.core.errors import InputError
 from errands.files.record import FileRecord, Value, number
@@ -113,14 +114,19 @@ class MappedRecord:
 
 
 class ColumnMap:
-    """The names that one format gives each field, the likeliest first. A header must have the `required` ones."""
+    """The names that one format gives each field, the likeliest first. A header must have the `required` ones.
+
+    The columns in `whole` hold objects whose members are no columns, unless a `--map` may name one.
+    """
 
     def __init__(
         self,
         aliases: Mapping[str, Sequence[str]],
         context: ImportContext,
         required: tuple[str, ...] = ("title", "price"),
+        whole: Collection[str] = (),
     ) -> None:
+        self._whole = () if context.columns or context.option_columns or context.policy.requested else whole
         self._context = context
         self._required = required
         named = {field: [column] for field, column in context.columns.items() if field != "options"}
@@ -131,7 +137,7 @@ class ColumnMap:
         self._keys = {field: [column_key(name) for name in names] for field, names in (free | named).items()}
         self._all_keys = {key for keys in self._keys.values() for key in keys}
         self.columns = lru_cache(maxsize=64)(self._columns)
-        self._may_be_field = lru_cache(maxsize=4096)(lambda name: not self._all_keys.isdisjoint(_keys_of(name)))
+        self._may_be_field: Callable[[str], bool] = memo(lambda name: not self._all_keys.isdisjoint(_keys_of(name)))
         self._last_names: list[str] = []
         self._last_columns: dict[str, str] = {}
 
@@ -152,7 +158,13 @@ class ColumnMap:
         """Read one record by field. A nested value is also the column "outer.inner"."""
         if self._context.policy.ignored:
             record = FileRecord(record.place, self._context.policy.ignored.without(record.fields))
-        flat = _flat(record.fields, "", {}) if dict in map(type, record.fields.values()) else record.fields
+        flat = record.fields
+        if dict in map(type, flat.values()):
+            flat = {}
+            for name, value in record.fields.items():
+                flat[name] = value
+                if type(value) is dict and name not in self._whole:
+                    _flatten(value, f"{name}.", flat)
         if (names := list(flat)) != self._last_names:
             # JSON records differ in their other names, and would each need a search of their own.
             self._last_names, self._last_columns = names, self.columns(tuple(filter(self._may_be_field, names)))
@@ -235,16 +247,15 @@ def listed(names: Sequence[str]) -> str:
     return ", ".join(map(shown, named[:_NAMES_SHOWN])) + (", ..." if len(named) > _NAMES_SHOWN else "")
 
 
-def _flat(fields: Mapping[str, Value], prefix: str, flat: dict[str, Value]) -> dict[str, Value]:
+def _flatten(fields: Mapping[str, Value], prefix: str, flat: dict[str, Value]) -> None:
     for name, value in fields.items():
-        if name or not prefix:
+        if name:
             flat[prefix + name] = value
             if type(value) is dict:
-                _flat(value, f"{prefix}{name}.", flat)
-    return flat
+                _flatten(value, f"{prefix}{name}.", flat)
 
 
-@lru_cache(maxsize=4096)
+@memo
 def _keys_of(name: str) -> tuple[str, str]:
     """A column's key as it stands, and without its note."""
     return column_key(name.strip().lower().removeprefix("g:")), _heading(name)[0]

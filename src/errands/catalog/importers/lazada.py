@@ -6,10 +6,11 @@ from msgspec.structs import replace
 
 from errands.catalog.importers.cells import category_path, identifier, shown, text_of
 from errands.catalog.importers.context import ImportContext
-from errands.catalog.importers.entries import ProductRow, make_listing, products
+from errands.catalog.importers.entries import ProductRow, is_sold, make_listing, products
 from errands.catalog.importers.layout import MappedRecord
 from errands.catalog.importers.options import options_in
 from errands.catalog.importers.platforms import PLATFORMS
+from errands.catalog.importers.spool import Stored
 from errands.catalog.importers.stock import is_count, is_size, is_unpublished, read_stock
 from errands.catalog.model import Listing
 from errands.catalog.values import spoken_form
@@ -30,8 +31,8 @@ def recognises(source: RecordFile, context: ImportContext) -> bool:
     return is_signed or not {"variant_id", "shop_sku", "options"}.isdisjoint(mapping.columns(tuple(names)))
 
 
-def read(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[Listing]:
-    """A listing for each product id, with a variant for each row that has a price."""
+def read(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[Stored]:
+    """The rows of a listing for each product id, with a variant for each row that has a price."""
     mapping = _LAZADA.mapping(context, _REQUIRED)
     if not any("price" in mapping.fields(source) for source in sources):
         raise InputError(
@@ -40,7 +41,12 @@ def read(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[List
         )
     views = (view for source in sources for view in mapping.views(source))
     entries = ((identifier(view.text("id")), entry) for view in views for entry in _entries(view))
-    return (make_listing(_with_option_names(group), context) for group in products(entries, context))
+    return products(entries, context)
+
+
+def listings(entries: list[ProductRow], context: ImportContext) -> list[Listing]:
+    """The listing of one product id, if it has a price."""
+    return [make_listing(_with_option_names(entries), context)] if is_sold(entries) else []
 
 
 def _entries(view: MappedRecord) -> Iterator[ProductRow]:

@@ -8,12 +8,11 @@ import msgspec
 from errands.catalog.importers.categories import best_category
 from errands.catalog.importers.cells import YES_NO, identifier, label, plain_text, text_of
 from errands.catalog.importers.context import ImportContext
-from errands.catalog.importers.entries import ProductRow, VariantOffer, make_listing, products
+from errands.catalog.importers.entries import ProductRow, VariantOffer, products
 from errands.catalog.importers.fact_names import heading
 from errands.catalog.importers.layout import ColumnMap, MappedRecord
-from errands.catalog.importers.spool import lookup
+from errands.catalog.importers.spool import Stored, lookup
 from errands.catalog.importers.stock import is_unpublished, read_stock
-from errands.catalog.model import Listing
 from errands.core.data import load_data
 from errands.files.record import Value
 from errands.files.source import RecordFile
@@ -46,12 +45,11 @@ def recognises(source: RecordFile, context: ImportContext) -> bool:
     return "sku" in fields and not fields.isdisjoint({"attribute_set", "store_view", "variations", "attributes"})
 
 
-def read(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[Listing]:
-    """A listing for each configurable product with its children, and for each other product."""
+def read(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[Stored]:
+    """The rows of a listing for each configurable product with its children, and for each other product."""
     mapping = ColumnMap(_WORDS.columns, context)
     with lookup(_links(sources, mapping), _Child) as find:
-        for entries in products(_entries(sources, mapping, find, context), context):
-            yield make_listing(entries, context)
+        yield from products(_entries(sources, mapping, find, context), context)
 
 
 def _links(sources: Sequence[RecordFile], mapping: ColumnMap) -> Iterator[tuple[str, _Child]]:

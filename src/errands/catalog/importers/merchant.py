@@ -7,13 +7,13 @@ import msgspec
 from errands.catalog.importers.categories import best_category
 from errands.catalog.importers.cells import category_path, identifier, label, plain_text, text_of
 from errands.catalog.importers.context import ImportContext
-from errands.catalog.importers.entries import ProductRow, VariantOffer, make_listing, products
+from errands.catalog.importers.entries import ProductRow, VariantOffer, products
 from errands.catalog.importers.facts import Fact
 from errands.catalog.importers.layout import ColumnMap, MappedRecord
 from errands.catalog.importers.options import mapped_options
+from errands.catalog.importers.spool import Stored
 from errands.catalog.importers.stock import is_unpublished
 from errands.catalog.importers.visibility import says_hidden
-from errands.catalog.model import Listing
 from errands.core.data import load_data
 from errands.files.source import RecordFile
 from errands.files.table import column_key
@@ -40,9 +40,9 @@ def recognises(source: RecordFile, context: ImportContext) -> bool:
     return "sku" in fields and ("mark" in fields or {"link", "stock", "condition"} <= fields)
 
 
-def read(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[Listing]:
-    """A listing for each group, and for each item that is in none."""
-    return (make_listing(entries, context) for entries in products(_entries(sources, context), context))
+def read(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[Stored]:
+    """The rows of a listing for each group, and for each item that is in none."""
+    return products(_entries(sources, context), context)
 
 
 def _entries(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[tuple[str, ProductRow]]:

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from functools import lru_cache
 from itertools import product
 
@@ -14,6 +13,7 @@ from errands.catalog.importers.fact_names import heading, spaced
 from errands.catalog.importers.facts import named_values
 from errands.catalog.importers.layout import MappedRecord
 from errands.catalog.importers.privacy import is_private
+from errands.catalog.memo import memo
 from errands.catalog.terms import attribute_key, attribute_kind
 from errands.core.errors import InputError
 from errands.files.record import Value
@@ -42,13 +42,15 @@ class ColumnPair(msgspec.Struct, frozen=True):
 def options_in(value: Value, name: str) -> dict[str, str]:
     """The options in an object, in "Color: Red; Size: M", or in a cell that is the value of the option `name`."""
     if type(value) is dict:
-        with suppress(TypeError):  # One that holds a list or an object cannot be looked up.
-            return _options_of(*value.items()).copy()
+        try:
+            return _options_of(tuple(value.items())).copy()
+        except TypeError:  # One that holds a list or an object cannot be looked up.
+            return _options(value, name)
     return _options(value, name)
 
 
-@lru_cache(maxsize=8192)
-def _options_of(*members: tuple[str, Value]) -> dict[str, str]:
+@memo
+def _options_of(members: tuple[tuple[str, Value], ...]) -> dict[str, str]:
     return _options(dict(members), "")
 
 

@@ -16,11 +16,10 @@ from errands.catalog.importers.cells import (
     split_list,
 )
 from errands.catalog.importers.context import ImportContext
-from errands.catalog.importers.entries import ProductRow, make_listing, products
+from errands.catalog.importers.entries import ProductRow, products
 from errands.catalog.importers.layout import MappedRecord
 from errands.catalog.importers.platforms import PLATFORMS, skip_orphan
-from errands.catalog.importers.spool import grouped, lookup
-from errands.catalog.model import Listing
+from errands.catalog.importers.spool import Stored, grouped, lookup, rows_in, runs
 from errands.core.errors import InputError
 from errands.files.source import RecordFile
 from errands.files.table import column_key
@@ -54,20 +53,18 @@ def recognises(source: RecordFile, context: ImportContext) -> bool:
     return (is_taxed and has_marks) or _lists_combinations(source, context)
 
 
-def read(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[Listing]:
-    """A listing for each product, with a variant for each of its combinations."""
+def read(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[Stored]:
+    """The rows of a listing for each product, with a variant for each of its combinations."""
     extras = [source for source in sources if _lists_combinations(source, context)]
     if len(extras) == len(sources):
         raise InputError(
             f"{sources[0].path}: has PrestaShop's combinations but no products; name the products' CSV too"
         )
-    waiting = grouped(
-        ((each.parent, each) for source in extras for each in _combinations(source, context)), _Combination
-    )
+    stored = runs((each.parent, each) for source in extras for each in _combinations(source, context))
+    waiting = rows_in(grouped(stored), _Combination)
     with lookup(((group[0].parent, group) for group in waiting), list[_Combination]) as find:
         entries = _entries([source for source in sources if source not in extras], extras, find, context)
-        for group in products(entries, context):
-            yield make_listing(group, context)
+        yield from products(entries, context)
 
 
 def _lists_combinations(source: RecordFile, context: ImportContext) -> bool:

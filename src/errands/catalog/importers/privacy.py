@@ -11,6 +11,7 @@ import msgspec
 from errands.catalog.importers.fact_names import MAX_NAME_CHARS, is_measure, spaced
 from errands.catalog.importers.prices import currencies_of, likeliest, parse_price
 from errands.catalog.importers.stock import is_inverted
+from errands.catalog.memo import memo
 from errands.catalog.terms import attribute_key, words
 from errands.core.data import load_data
 
@@ -53,7 +54,7 @@ _MIN_CORRELATION = {True: 0.8, False: 0.95}  # By whether it has cents: a whole 
 _MIN_T = 5  # Student's t, so that a few rows do not agree by chance.
 
 
-@lru_cache(maxsize=4096)
+@memo
 def is_private(column: str) -> bool:
     """Whether a name is that of ids, addresses, money, stock, sales, staff, dates, flags or text for search engines."""
     named = [word for word in attribute_key(spaced(column)).split() if word[0].isalpha()]

@@ -23,7 +23,7 @@ from errands.catalog.importers.fact_policy import FactPolicy
 from errands.catalog.importers.facts import TAGS, Fact
 from errands.catalog.importers.layout import TOTALS, require_mapped
 from errands.catalog.importers.privacy import is_private
-from errands.catalog.importers.spool import grouped
+from errands.catalog.importers.spool import Stored, runs
 from errands.catalog.model import MAX_FIELD_BYTES, Listing
 from errands.catalog.terms import attribute_key
 from errands.core.data import load_data
@@ -90,8 +90,9 @@ class ShopifyColumns:
 
     def repeats_header(self, row: TableRow) -> bool:
         """Whether the row is the header again, as where two exports were joined."""
-        cells, index, names = row.cells, self._index, self._names
-        return column_key(cells[index["price"]]) in names["price"] and column_key(cells[index["handle"]]) in names["handle"]
+        if column_key(row.cells[self._index["price"]]) not in self._names["price"]:
+            return False
+        return column_key(row.cells[self._index["handle"]]) in self._names["handle"]
 
     def is_total(self, row: TableRow) -> bool:
         """Whether the row is called "Total" and lacks what a product of that name would have."""
@@ -183,7 +184,7 @@ _OPTION_NAMES, _OPTION_VALUES = itemgetter("name1", "name2", "name3"), itemgette
 _OF_THE_PRODUCT = itemgetter("title", "vendor", "type", "category", "description", "product_id", "url")
 
 
-class _ShopifyRow(msgspec.Struct, frozen=True, array_like=True, gc=False):
+class ShopifyRow(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """A row's options have no names until the product's own row is found."""
 
     entry: ProductRow
@@ -196,14 +197,17 @@ def recognises(source: RecordFile, context: ImportContext) -> bool:
     return source.grid(is_header) is not None
 
 
-def read(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[Listing]:
-    """A listing for each handle that has a priced variant."""
-    for rows in grouped(_rows(sources, context), _ShopifyRow):
-        if any(row.entry.offer for row in rows):
-            yield make_listing(_entries(rows, context), context)
+def read(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[Stored]:
+    """The rows of a listing for each handle."""
+    return runs(_rows(sources, context))
 
 
-def _rows(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[tuple[str, _ShopifyRow]]:
+def listings(rows: list[ShopifyRow], context: ImportContext) -> list[Listing]:
+    """The listing of one handle, if it has a priced variant."""
+    return [make_listing(_entries(rows, context), context)] if any(row.entry.offer for row in rows) else []
+
+
+def _rows(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[tuple[str, ShopifyRow]]:
     if context.option_columns:
         raise InputError(f"{sources[0].path}: a Shopify export names its own options; leave out --map options")
     for source in sources:
@@ -223,10 +227,9 @@ def _rows(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[tup
                 if found.entry.offer:
                     context.note_facts(found.entry.facts, found.entry.offer.price, found.entry.file)
                 yield found.entry.id, found
-    context.check_prices()
 
 
-def _row(file: str, place: str, row: TableRow, columns: ShopifyColumns, context: ImportContext) -> _ShopifyRow | None:
+def _row(file: str, place: str, row: TableRow, columns: ShopifyColumns, context: ImportContext) -> ShopifyRow | None:
     cells = columns.cells(row)
     columns.note_columns(row)
     title = label(cells["title"])
@@ -265,10 +268,10 @@ def _row(file: str, place: str, row: TableRow, columns: ShopifyColumns, context:
             aliases=(*shopify_ids("Product", cells["product_id"]), identifier(cells["url"])),
         )
     names = _OPTION_NAMES(cells)
-    return _ShopifyRow(entry, tuple(map(label, names)) if any(names) else names, values)
+    return ShopifyRow(entry, tuple(map(label, names)) if any(names) else names, values)
 
 
-def _entries(rows: Sequence[_ShopifyRow], context: ImportContext) -> list[ProductRow]:
+def _entries(rows: Sequence[ShopifyRow], context: ImportContext) -> list[ProductRow]:
     """What each row says of the product, and then each variant."""
     ranked = sorted((row.entry for row in rows), key=lambda entry: not entry.title)  # Sorting moves the main row.
     if other := next((entry for entry in ranked if entry.title not in ("", ranked[0].title)), None):

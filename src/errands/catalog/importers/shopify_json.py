@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from errands.catalog.importers.cells import YES_NO, category_path, identifier, label, plain_text, slug, text_of
 from errands.catalog.importers.context import ImportContext
-from errands.catalog.importers.entries import ProductRow, VariantOffer, make_listing, products
+from errands.catalog.importers.entries import ProductRow, VariantOffer, products
 from errands.catalog.importers.facts import tags_in
 from errands.catalog.importers.shopify_csv import named_options, shopify_ids
+from errands.catalog.importers.spool import Stored
 from errands.catalog.importers.visibility import says_hidden
-from errands.catalog.model import Listing
 from errands.core.errors import InputError
 from errands.files.record import Value
 from errands.files.source import RecordFile
@@ -24,8 +24,8 @@ def recognises(source: RecordFile, context: ImportContext) -> bool:
     return "variants.price" in names and ("variants.option1" in names or {"handle", "body_html"} <= names)
 
 
-def read(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[Listing]:
-    """A listing for each handle. Pages that overlap do not double a product."""
+def read(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[Stored]:
+    """The rows of a listing for each handle. Pages that overlap do not double a product."""
     if context.columns or context.option_columns:
         raise InputError(f"{sources[0].path}: Shopify's JSON has no columns to choose from; leave out --map")
     entries = (
@@ -34,7 +34,7 @@ def read(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[List
         for record in source.records(any)
         for entry in _entries(record.fields, str(source.path), record.place, context)
     )
-    return (make_listing(group, context) for group in products(entries, context))
+    return products(entries, context)
 
 
 def _entries(fields: _Object, file: str, place: str, context: ImportContext) -> Iterator[ProductRow]:

@@ -1,7 +1,8 @@
 """ShoppingBench's documents: a line for each listing, with its one price and a table of its variants' options."""
 
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, pairwise
+from operator import attrgetter
 
 import msgspec
 
@@ -10,8 +11,11 @@ from errands.catalog.importers.context import ImportContext
 from errands.catalog.importers.entries import ProductRow, VariantOffer, make_listing, products
 from errands.catalog.importers.layout import ColumnMap, MappedRecord, require_mapped
 from errands.catalog.importers.options import options_in
+from errands.catalog.importers.sharing import shared
+from errands.catalog.importers.spool import Stored
 from errands.catalog.importers.visibility import says_hidden
 from errands.catalog.model import Listing
+from errands.files.json_lines import BlockRecords, LineBlock
 from errands.files.record import FileRecord, Value
 from errands.files.source import RecordFile
 
@@ -31,6 +35,8 @@ _COLUMNS = {
     "attributes": ["attributes"],
     "specification": ["specification"],
 }
+_OFFER = attrgetter("offer")
+_FACT_FIELDS = ("attributes", "specification")
 
 
 def recognises(source: RecordFile, context: ImportContext) -> bool:
@@ -39,30 +45,50 @@ def recognises(source: RecordFile, context: ImportContext) -> bool:
     return not source.is_grid and source.names(lambda names: not marks.isdisjoint(names)) is not None
 
 
-def read(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[Listing]:
-    """A listing for each document. Those that share a product keep its id as their source."""
-    for entries in products(_entries(sources, context), context):
-        documents: dict[tuple[str, str], list[ProductRow]] = {}
-        for own, entry in pairwise(entries):
-            if entry.offer:  # The product's own entry comes just before its first offer.
-                documents.setdefault((entry.id, entry.title), [own]).append(entry)
-        for first, *offers in documents.values():
-            if len(documents) > 1:
-                first = msgspec.structs.replace(first, id=offers[0].id, source_id=first.source_id or first.id)
-            yield make_listing([first, *offers], context)
-
-
-def _entries(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[tuple[str, ProductRow]]:
-    mapping = ColumnMap(_COLUMNS, context)
+def read(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[Stored]:
+    """The rows of each document. Plain JSON Lines are read in blocks, and from the first odd line, record by record."""
     for source in sources:
         require_mapped(source, [name.removeprefix("product.") for name in source.names(any) or ()], context)
-        for record in source.records(any):
-            product = structured(record.fields.get("product", ""))
-            view = mapping.view(
-                FileRecord(record.place, product) if isinstance(product, dict) else record, str(source.path)
-            )
-            context.policy.note_columns(name for name, _ in view.rest())
-            yield from _document(view, identifier(text_of(record.fields.get("id", ""))), str(source.path), context)
+        done = 0
+        for rows, count, is_whole in shared(_read_block, source.line_blocks(), context):
+            yield from rows
+            done += count
+            if not is_whole:
+                rest = islice(source.records(any), done, None)
+                yield from products(_entries(rest, str(source.path), context), context)
+                break
+
+
+def listings(entries: list[ProductRow], context: ImportContext) -> list[Listing]:
+    """A listing for each document. Those that share a product keep its id as their source."""
+    if all(map(_OFFER, entries[1:])):
+        return [make_listing(entries, context)]
+    documents: dict[tuple[str, str], list[ProductRow]] = {}
+    for own, entry in pairwise(entries):
+        if entry.offer:  # The product's own entry comes just before its first offer.
+            documents.setdefault((entry.id, entry.title), [own]).append(entry)
+    if len(documents) > 1:
+        for rows in documents.values():
+            rows[0] = msgspec.structs.replace(rows[0], id=rows[1].id, source_id=rows[0].source_id or rows[0].id)
+    return [make_listing(rows, context) for rows in documents.values()]
+
+
+def _read_block(block: LineBlock | None, context: ImportContext) -> tuple[list[Stored], int, bool]:
+    """The rows of a block's records, how many records those are, and whether they are all of the block."""
+    if block is None:
+        return [], 0, False
+    records = BlockRecords(block)
+    rows = list(products(_entries(records, block.file, context), context))
+    return rows, records.count, records.is_whole
+
+
+def _entries(records: Iterable[FileRecord], file: str, context: ImportContext) -> Iterator[tuple[str, ProductRow]]:
+    mapping = ColumnMap(_COLUMNS, context, whole=("sku_options", *_FACT_FIELDS))
+    for record in records:
+        product = structured(record.fields.get("product", ""))
+        view = mapping.view(FileRecord(record.place, product) if isinstance(product, dict) else record, file)
+        context.policy.note_columns(name for name, _ in view.rest())
+        yield from _document(view, identifier(text_of(record.fields.get("id", ""))), file, context)
 
 
 def _document(
@@ -72,7 +98,9 @@ def _document(
     if price is None:
         return
     product_id = identifier(view.text("id")) or document_id
-    texts = (plain_text(view.text(field)) for field in ("summary", "description"))
+    summary, description = view.text("summary"), plain_text(view.text("description"))
+    if summary and (summary := plain_text(summary)) not in ("", description):
+        description = f"{summary}\n{description}" if description else summary
     entry = ProductRow(
         file=file,
         place=view.place,
@@ -80,9 +108,9 @@ def _document(
         title=label(view.text("title")),
         brand=label(view.text("brand")),
         category=category_path(view.text("category")),
-        description="\n".join(dict.fromkeys(filter(None, texts))),
+        description=description,
         aliases=view.ids("url"),
-        facts=view.facts((field, view.value(field)) for field in ("attributes", "specification")),
+        facts=view.facts([(field, value) for field in _FACT_FIELDS if (value := view.value(field))]),
         hidden=says_hidden(view.flat, view.columns.get("stock", "")),
         source_id=identifier(view.text("source")) or None,
     )
@@ -99,5 +127,6 @@ def _variants(table: Value) -> list[tuple[str, Value]]:
     table = structured(table)
     if isinstance(table, list):
         table = {str(number): options for number, options in enumerate(table, 1)}
-    variants = list(table.items()) if isinstance(table, dict) else []
-    return sorted(variants, key=lambda variant: (len(variant[0]), variant[0])) or [("", "")]
+    if not (table and isinstance(table, dict)):
+        return [("", "")]
+    return [(sku, table[sku]) for sku in sorted(sorted(table), key=len)]

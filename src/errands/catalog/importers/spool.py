@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
-from itertools import groupby
+from itertools import chain, groupby
 from operator import itemgetter
 from types import GenericAlias
 from typing import TypeVar
@@ -13,6 +13,9 @@ import msgspec
 from errands.core.errors import ErrandsError
 
 T = TypeVar("T")
+Stored = tuple[str, bytes]  # A key, and something in MessagePack.
+
+pack = msgspec.msgpack.Encoder().encode
 
 _SCHEMA = """
 PRAGMA page_size = 32768;
@@ -22,52 +25,59 @@ PRAGMA temp_store = FILE;
 CREATE TABLE rows (key TEXT NOT NULL, body BLOB NOT NULL);
 """
 _GROUPED = """
-SELECT rows.key, body
-FROM (SELECT key, min(rowid) AS first FROM rows GROUP BY key) AS groups JOIN rows ON rows.key = groups.key
-ORDER BY first, rows.rowid
+SELECT first.rowid, same.body FROM rows AS first CROSS JOIN rows AS same ON same.key = first.key
+WHERE first.rowid = (SELECT min(rowid) FROM rows WHERE key = first.key)
+ORDER BY first.rowid, same.rowid
 """
 _SORTED = "SELECT key, body FROM rows ORDER BY key, rowid"
 _FIRST = "SELECT body FROM rows WHERE key = ? ORDER BY rowid LIMIT 1"
 
 
-def grouped(rows: Iterable[tuple[str, T]], shape: type[T]) -> Iterator[list[T]]:
-    """The rows of each key, with keys and rows in the order first seen. All rows are read before any is given."""
-    decode = msgspec.msgpack.Decoder(GenericAlias(list, shape)).decode
-    # A product's rows are usually together, and then they are stored as one.
-    runs = ((key, [row for _, row in run]) for key, run in groupby(rows, itemgetter(0)))
-    with _stored(runs) as database:
+def runs(rows: Iterable[tuple[str, object]]) -> Iterator[Stored]:
+    """A product's rows are usually together, and then they are stored as one list."""
+    return ((key, pack([row for _, row in run])) for key, run in groupby(rows, itemgetter(0)))
+
+
+def grouped(stored: Iterable[Stored]) -> Iterator[list[bytes]]:
+    """The runs of each key, with keys and runs in the order first seen. All are read before any is given."""
+    with _stored(stored) as database:
         for _, group in groupby(database.execute(_GROUPED), itemgetter(0)):
-            yield [row for _, body in group for row in decode(body)]
+            yield [body for _, body in group]
 
 
-def uniquely_keyed(rows: Iterable[tuple[str, T]], shape: type[T]) -> Iterator[tuple[str, T]]:
+def rows_in(groups: Iterable[list[bytes]], shape: type[T]) -> Iterator[list[T]]:
+    """The rows of each group of runs."""
+    decode = msgspec.msgpack.Decoder(GenericAlias(list, shape)).decode
+    return (decode(group[0]) if len(group) == 1 else list(chain(*map(decode, group))) for group in groups)
+
+
+def uniquely_keyed(stored: Iterable[Stored]) -> Iterator[Stored]:
     """The rows by key, with a repeated key numbered: "hat", "hat-2". All rows are read before any is given."""
-    decode = msgspec.msgpack.Decoder(shape).decode
-    with _stored(rows) as database:
-        for key, group in groupby(database.execute(_SORTED), itemgetter(0)):
-            for nth, (_, body) in enumerate(group, 1):
-                unique = key if nth == 1 else f"{key}-{nth}"
-                while nth > 1 and database.execute(_FIRST, (unique,)).fetchone():
-                    unique += "b"
-                yield unique, decode(body)
+    with _stored(stored) as database:
+        last, nth = None, 0
+        for key, body in database.execute(_SORTED):
+            last, nth = key, nth + 1 if key == last else 1
+            unique = key if nth == 1 else f"{key}-{nth}"
+            while nth > 1 and database.execute(_FIRST, (unique,)).fetchone():
+                unique += "b"
+            yield unique, body
 
 
 @contextmanager
 def lookup(rows: Iterable[tuple[str, T]], shape: type[T]) -> Iterator[Callable[[str], T | None]]:
     """A function that finds the first row with a key."""
     decode = msgspec.msgpack.Decoder(shape).decode
-    with _stored(rows) as database:
+    with _stored((key, pack(row)) for key, row in rows) as database:
         yield lambda key: next((decode(body) for (body,) in database.execute(_FIRST, (key,))), None)
 
 
 @contextmanager
-def _stored(rows: Iterable[tuple[str, object]]) -> Iterator[sqlite3.Connection]:
-    encode = msgspec.msgpack.Encoder().encode
+def _stored(rows: Iterable[Stored]) -> Iterator[sqlite3.Connection]:
     try:
         # With no name, SQLite makes a temporary file that goes away even if the process is killed.
         with closing(sqlite3.connect("", check_same_thread=False)) as database:
             database.executescript(_SCHEMA)
-            database.executemany("INSERT INTO rows VALUES (?, ?)", ((key, encode(row)) for key, row in rows))
+            database.executemany("INSERT INTO rows VALUES (?, ?)", rows)
             database.execute("CREATE INDEX by_key ON rows (key)")
             yield database
     except sqlite3.OperationalError as error:

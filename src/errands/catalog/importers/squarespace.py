@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from errands.catalog.importers.categories import best_category
 from errands.catalog.importers.cells import category_path, label, split_list
 from errands.catalog.importers.context import ImportContext
-from errands.catalog.importers.entries import ProductRow, make_listing, products
+from errands.catalog.importers.entries import ProductRow, products
 from errands.catalog.importers.layout import MappedRecord
 from errands.catalog.importers.platforms import PLATFORMS, SLOTS, skip_orphan
-from errands.catalog.model import Listing
+from errands.catalog.importers.spool import Stored
 from errands.files.source import RecordFile
 
 _SQUARESPACE = PLATFORMS["squarespace"]
@@ -19,9 +19,9 @@ def recognises(source: RecordFile, context: ImportContext) -> bool:
     return source.is_grid and "mark" in _SQUARESPACE.mapping(context).fields(source)
 
 
-def read(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[Listing]:
-    """A listing for each row with a title, with the variants below it."""
-    return (make_listing(group, context) for group in products(_entries(sources, context), context))
+def read(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[Stored]:
+    """The rows of a listing for each row with a title, with the variants below it."""
+    return products(_entries(sources, context), context)
 
 
 def _entries(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[tuple[str, ProductRow]]:

@@ -16,13 +16,12 @@ from errands.catalog.importers.cells import (
     split_list,
 )
 from errands.catalog.importers.context import ImportContext
-from errands.catalog.importers.entries import ProductRow, make_listing, products
+from errands.catalog.importers.entries import ProductRow, products
 from errands.catalog.importers.layout import ColumnMap, MappedRecord
 from errands.catalog.importers.options import combinations
 from errands.catalog.importers.platforms import PLATFORMS, SLOTS, skip_orphan
 from errands.catalog.importers.prices import parse_price
-from errands.catalog.importers.spool import lookup
-from errands.catalog.model import Listing
+from errands.catalog.importers.spool import Stored, lookup
 from errands.files.record import number
 from errands.files.source import RecordFile
 from errands.files.table import column_key
@@ -45,8 +44,8 @@ def recognises(source: RecordFile, context: ImportContext) -> bool:
     return source.is_grid and {"id", "type"} <= _WIX.mapping(context).fields(source)
 
 
-def read(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[Listing]:
-    """A listing for each handle."""
+def read(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[Stored]:
+    """The rows of a listing for each handle."""
     mapping = _WIX.mapping(context)
     for source in sources:
         mapping.settle_decimal(source, "price", "surcharge")
@@ -55,8 +54,7 @@ def read(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[List
         entries = (
             (identifier(view.text("id")) or view.place, entry) for view in views for entry in _entries(view, find)
         )
-        for group in products(entries, context):
-            yield make_listing(group, context)
+        yield from products(entries, context)
 
 
 def _parents(sources: Sequence[RecordFile], mapping: ColumnMap) -> Iterator[tuple[str, _WixProduct]]:

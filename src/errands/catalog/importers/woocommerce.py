@@ -10,13 +10,12 @@ import msgspec
 from errands.catalog.importers.categories import best_category
 from errands.catalog.importers.cells import category_path, identifier, label, plain_text, shown, text_of
 from errands.catalog.importers.context import ImportContext
-from errands.catalog.importers.entries import ProductRow, VariantOffer, make_listing, products
+from errands.catalog.importers.entries import ProductRow, VariantOffer, products
 from errands.catalog.importers.facts import TAGS, Fact
 from errands.catalog.importers.layout import ColumnMap, MappedRecord
-from errands.catalog.importers.spool import lookup
+from errands.catalog.importers.spool import Stored, lookup
 from errands.catalog.importers.stock import is_unpublished, read_stock
 from errands.catalog.importers.visibility import is_hidden_status
-from errands.catalog.model import Listing
 from errands.core.data import load_data
 from errands.files.record import Value
 from errands.files.source import RecordFile
@@ -56,12 +55,11 @@ def recognises(source: RecordFile, context: ImportContext) -> bool:
     return typed and ("parent" in fields or column_key(views[0].columns.get("price", "")) != "price")
 
 
-def read(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[Listing]:
-    """A listing for each simple product, and for each variable one with its variations."""
+def read(sources: Sequence[RecordFile], context: ImportContext) -> Iterator[Stored]:
+    """The rows of a listing for each simple product, and for each variable one with its variations."""
     mapping = ColumnMap(_WORDS.columns, context)
     with lookup(_parents(sources, mapping), str) as parent_named:
-        for entries in products(_entries(sources, mapping, parent_named, context), context):
-            yield make_listing(entries, context)
+        yield from products(_entries(sources, mapping, parent_named, context), context)
 
 
 def _parents(sources: Sequence[RecordFile], mapping: ColumnMap) -> Iterator[tuple[str, str]]:
