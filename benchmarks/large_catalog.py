@@ -2,7 +2,7 @@
 
 The export is in ORO's own format, ShoppingBench's JSON Lines. Its products are the built-in generator's, with about
 four variants each and an HTML description of varied length. Half are in 64 huge categories, and the rest in thousands
-of others, most of them small.
+of others, most of them small. A tenth of them are invented, and the rest repeat those with other brands and prices.
 
 Import, compose and run are the whole commands, with an empty cache. Memory is the peak resident size of all their
 processes, mapped files included. The run is the default one: the baseline agent, with one job. The import's time is
@@ -22,60 +22,27 @@ import random
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
-from itertools import accumulate, islice
+from itertools import islice
 from pathlib import Path
 
-import msgspec
 import tantivy
 from harness import ERRANDS, Cost, Row, cost_of, cost_of_run, report, take_turns
+from store_exports import write_jsonl, write_tenfold
 
 import errands
 from errands.catalog.folder import INDEX
 from errands.catalog.index import analyzer
-from errands.catalog.model import Listing
-from errands.catalog.sample import sample_listings
-from errands.catalog.sample.products import MODELS
 from errands.catalog.terms import words
 
 TASKS = 90
 QUERIES_OF_A_KIND = 90
 PAGE = 10
-SMALL_CATEGORY_LINES = 100  # Each huge category has so many small ones beside it.
 
 
-def documents(size: int, seed: int) -> Iterator[dict[str, object]]:
-    rng = random.Random(seed)
-    lines = rng.sample(sorted(MODELS), SMALL_CATEGORY_LINES)
-    zipf = list(accumulate(1 / rank**1.5 for rank in range(1, len(lines) + 1)))
-    for listing in sample_listings(size, seed):
-        *wider, category = listing.category_path
-        if rng.random() < 0.5:
-            category = f"{rng.choices(lines, cum_weights=zipf)[0]} {category}"
-        product = {
-            "product_id": listing.id,
-            "title": listing.title,
-            "brand": listing.brand,
-            "category": " > ".join([*wider, category]),
-            "price": float(listing.variants[0].price),
-            "description": description(listing, rng),
-            "sku_options": {str(number): each.options for number, each in enumerate(listing.variants, 1)},
-            "attributes": {name: [fact] if isinstance(fact, str) else fact for name, fact in listing.facts.items()},
-        }
-        yield {"id": listing.id, "contents": listing.title, "product": product}
-
-
-def description(listing: Listing, rng: random.Random) -> str:
-    """Most have a few paragraphs, and a few have dozens."""
-    paragraphs = f"<p>{listing.description}</p>" * min(int(2 * rng.paretovariate(2)), 200)
-    return f"<h2>{listing.title}</h2>{paragraphs}<ul><li>Sold &amp; sent by <b>{listing.brand}</b></li></ul>"
-
-
-def imported(size: int, seed: int, out: Path) -> Cost:
-    export = out.with_suffix(".jsonl")
-    with export.open("wb") as file:
-        file.writelines(msgspec.json.encode(document) + b"\n" for document in documents(size, seed))
+def imported(export: Path, size: int) -> Cost:
+    out = export.with_suffix("")
     cost = cost_of(ERRANDS, "catalog", "import", export, "--currency", "USD", "--out", out, "--json")
     export.unlink()
     print(f"Imported {size:,} listings in {cost.seconds:.0f} s and {cost.peak_mb:.0f} MB.", file=sys.stderr)
@@ -132,8 +99,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["ERRANDS_CACHE"] = str(Path(scratch, "cache"))
         catalog, suite = Path(scratch, "catalog"), Path(scratch, "suite")
-        tenth = imported(args.listings // 10, args.seed, Path(scratch, "tenth"))
-        whole = imported(args.listings, args.seed, catalog)
+        small, large = Path(scratch, "tenth.jsonl"), catalog.with_suffix(".jsonl")
+        write_jsonl(small, args.listings // 10, args.seed)
+        write_tenfold(large, small)
+        tenth, whole = imported(small, args.listings // 10), imported(large, args.listings // 10 * 10)
         composing = cost_of(ERRANDS, "compose", "--catalog", catalog, "-n", TASKS, "--seed", args.seed, "--out", suite)
         running, _ = cost_of_run(suite)
         queries = queries_for(suite, args.seed)

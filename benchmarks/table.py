@@ -21,6 +21,7 @@ BENCHMARKS = (
     "two_jobs",
     "ray_nodes",
     "sandbox_start",
+    "catalog_import",
     "large_catalog",
     "long_run",
     "archives",
