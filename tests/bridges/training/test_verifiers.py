@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 import errands
 from tests.support.command import environment
@@ -74,3 +75,17 @@ def test_a_retail_conversation_earns_1(evaluate, visits):
 def test_a_stream_of_a_users_kind_earns_1(evaluate):
     flags = ["--env.taskset.kind", EXAMPLE, "--env.taskset.seed", 3, "--env.taskset.reward", "progress"]
     assert evaluate([next(errands.stream(EXAMPLE, seed=3))], *flags) == [1]
+
+
+def test_progress_pays_for_a_visit_that_fails(evaluate):
+    stream = errands.stream("retail", level=2, families=["basket"])
+    task = next(stream)
+    hasty = replace(task, solution=[call for call in task.solution if call["name"] != "propose"])
+    episode = stream.start(task)
+    for step in hasty.solution:
+        episode.call(step["name"], **step["args"])
+    assert (episode.done, episode.verdict().reward) == (True, 0)
+    flags = ["--env.taskset.level", 2, "--env.taskset.options", '{"families": ["basket"]}']
+    assert (
+        evaluate([hasty], *flags, "--env.taskset.reward", "progress") == [episode.verdict().metrics["progress"]] != [0]
+    )
