@@ -79,6 +79,20 @@ def test_two_episodes_part_at_the_first_other_call_or_result(tmp_path, theirs, h
     assert [each.xpath(".//a[@class='node']/text()") for each in page.xpath("//*[@id='branches']/*")] == own_steps
 
 
+@pytest.mark.parametrize(("kind", "card"), [("retail", "proposal"), ("shop", "product")])
+def test_a_step_is_drawn_beside_another_as_on_its_own_page(tmp_path, kind, card):
+    suite = errands.compose(1, kind=kind, **{"level": 1, "families": "basket"} if kind == "retail" else {})
+    errands.run(suite, lambda episode: None, out=tmp_path / "a")
+    errands.run(suite, "oracle", out=tmp_path / "b")
+    visitor, task = Visitor(tmp_path), suite.tasks[0].id
+    own, both = visitor.open("/runs/b/episode", task=task), visitor.open("/compare/task", run=["a", "b"], task=task)
+    steps = [[words(each) for each in page.xpath("//ol[@class='timeline']/li[@data-row]")] for page in (own, both)]
+    assert steps[0] == steps[1]
+    assert len(both.find_class(card)) == len(own.find_class(card)) > 0
+    assert "Has the answers" in part(both, "results")
+    assert "/runs/a/style.css" in both.xpath("//link/@href")
+
+
 def test_long_episodes_are_shown_around_where_they_part(tmp_path):
     page = side_by_side(tmp_path, [episode(1.0, *"x" * 400)], [episode(0.0, *"x" * 250, "y")])
     assert part(page, "shared").startswith("250 steps in common The last 100 are shown 151")

@@ -84,6 +84,7 @@ def test_votes_findings_and_costs_can_be_read_at_any_width(screen, judged_runs):
         screen.goto(f"{site}/runs/a")
         assert cost in read(".stats")
         screen.goto(f"{site}/runs/a/episode?task=t1")
+        assert "judging $0.030" in read("#heading")
         assert "One (0)." not in read("#rubric")
         screen.get_by_text("1 vote against").click()
         assert "One (0)." in read("#rubric")

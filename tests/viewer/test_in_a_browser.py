@@ -95,6 +95,25 @@ def test_the_page_and_the_row_are_kept_by_back_and_by_up(screen, tmp_path):
         expect(screen.locator(":focus")).to_be_in_viewport()
 
 
+def test_the_runs_keep_their_order_and_the_row_that_was_left(screen, site):
+    names = screen.locator("tbody th a")
+    screen.goto(site)
+    screen.get_by_role("link", name="Run", exact=True).click()
+    expect(names).to_have_text(["careful", "hasty"])
+    screen.get_by_role("link", name="hasty").click()
+    screen.wait_for_url("**/runs/hasty")
+    screen.keyboard.press("u")
+    expect(names).to_have_text(["careful", "hasty"])
+    expect(screen.locator(":focus")).to_have_text("hasty")
+    screen.goto(f"{site}/runs/hasty/episodes")
+    screen.locator(".brand").click()
+    expect(names).to_have_text(["careful", "hasty"])
+    is_phone = screen.viewport_size["width"] == 360
+    assert not is_phone or too_small_to_tap(screen) == []
+    screen.get_by_role("link", name="Newest first" if is_phone else "Started").click()
+    expect(names).to_have_text(["hasty", "careful"])
+
+
 def test_after_back_the_controls_describe_the_list(screen, site):
     screen.goto(f"{site}/runs/hasty/episodes?q=priority")
     screen.get_by_role("searchbox").fill("juju")

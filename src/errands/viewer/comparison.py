@@ -13,6 +13,7 @@ from errands.runs.compare import compare_two
 from errands.runs.records import Job
 from errands.runs.statistics import without_noise
 from errands.viewer.addresses import Neighbours, address, page_with, row_id
+from errands.viewer.kind_pages import pages_of
 from errands.viewer.opened import OpenedRun
 from errands.viewer.record import Record
 from errands.viewer.timeline import STEPS_A_PAGE, Step, Timeline
@@ -120,7 +121,8 @@ class ComparedTasks:
         for opened in self.runs:
             if opened.run.label.endswith(opened.name):
                 warning = warning.replace(opened.run.label, opened.name)
-        return warning
+        is_named = warning.startswith(tuple(f"{opened.name} " for opened in self.runs))
+        return warning if is_named else warning[:1].upper() + warning[1:]
 
     def side_by_side_at(self, pair: Pair) -> str:
         return self.at("task", task=pair.b.job.task_id)
@@ -141,6 +143,7 @@ class Branch(NamedTuple):
     """One of two episodes, from where they part."""
 
     record: Record
+    variables: dict[str, object]  # Those of its own page, with which its kind draws a step.
     steps: list[Step]
     later: Ledger  # What does not fit on the page.
 
@@ -151,11 +154,15 @@ class SideBySide:
     def __init__(self, a: Record, b: Record) -> None:
         self.alike = _steps_alike(a.ledger, b.ledger)
         stop = self.alike + STEPS_A_PAGE
-        timelines = [Timeline(record, {}, record.findings, None) for record in (a, b)]
+        views = [pages_of(record.opened.kind).episode(record, None) for record in (a, b)]
+        timelines = [
+            own if isinstance(own := view.get("timeline"), Timeline) else Timeline(record, {}, record.findings, None)
+            for record, view in zip((a, b), views, strict=True)
+        ]
         self.shared = timelines[BASELINE].between(self.alike - STEPS_A_PAGE, self.alike)
         self.branches = [
-            Branch(record, timeline.between(self.alike, stop), record.ledger[stop:])
-            for record, timeline in zip((a, b), timelines, strict=True)
+            Branch(record, view, timeline.between(self.alike, stop), record.ledger[stop:])
+            for record, view, timeline in zip((a, b), views, timelines, strict=True)
         ]
 
 

@@ -19,7 +19,7 @@ from errands.viewer.prose import brief, clip, prose
 from errands.viewer.record import Record
 from errands.viewer.rendering import Pages
 from errands.viewer.summary import Summary
-from errands.viewer.timeline import Timeline, fields_of, gist_of
+from errands.viewer.timeline import Step, Timeline, fields_of, gist_of
 
 
 class KindPages:
@@ -27,6 +27,7 @@ class KindPages:
 
     folder: Path | None = None  # Of its own templates, which may extend and import those under `viewer/`.
     template = "viewer/generic.html"  # An episode's page.
+    step_template = ""  # Its macro `draw_step(step)` draws a step beside another episode's, with that page's variables.
     overview = ""  # A template that is included under a run's figures.
     summary: type[Summary] = Summary
 
@@ -81,7 +82,17 @@ def add_viewer_helpers(pages: Pages) -> Pages:
     environment.loader = ChoiceLoader([environment.loader, FunctionLoader(_kind_template)])
     environment.filters.update(brief=brief, clip=clip, fields=fields_of, gist=gist_of, prose=prose, shell=shlex.quote)
     statuses = load_data(__file__, "statuses.toml", dict[str, StatusLabel])
-    environment.globals.update(address=address, pages_of=pages_of, row_id=row_id, statuses=statuses)
+
+    def step_drawer(record: Record, variables: dict[str, object]) -> Callable[[Step], str]:
+        own = pages_of(record.opened.kind).step_template
+        template = environment.get_template(own or "viewer/steps.html")
+        module = template.make_module({**variables, "record": record, "is_paired": True})
+        draw: Callable[[Step], str] = getattr(module, "draw_step" if own else "plain_step")
+        return draw
+
+    environment.globals.update(
+        step_drawer=step_drawer, address=address, pages_of=pages_of, row_id=row_id, statuses=statuses
+    )
     return pages
 
 

@@ -9,6 +9,7 @@ from errands.core.ledger import Ledger
 from errands.core.task import Task
 from errands.core.verdict import Verdict
 from errands.models.track import Track
+from errands.models.usage import Usage
 from errands.runs.judgements import Judgements, Vote
 from errands.runs.records import LEDGERS, VERDICTS, Job, Result
 from errands.viewer.episodes import status_of
@@ -81,6 +82,10 @@ class Record:
             return ()
         judgements = Judgements(self.opened.run.path)
         return [(vote, judgements.track(vote)) for vote in judgements.tries(judge, self.job)]
+
+    @property
+    def judge_usage(self) -> Usage:
+        return sum((vote.usage for vote, _ in self.votes), Usage())
 
     @property
     def tracks(self) -> list[Track]:

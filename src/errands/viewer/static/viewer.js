@@ -1,4 +1,4 @@
-// The viewer works without this file. It adds keys, returns to the row that was left, and shows a deliverable inside its episode's page.
+// The viewer works without this file. It adds keys, returns to the order and the row that were left, and shows a deliverable inside its episode's page.
 "use strict";
 
 const all = (selector) => [...document.querySelectorAll(selector)];
@@ -61,13 +61,19 @@ document.addEventListener("click", ({ target }) => {
   if (link) history.replaceState({ left: link.getAttribute("href") }, "");
 });
 
+// In this tab, every way back to the list of runs leads to it as it was last sorted.
+function keepOrderOfRuns() {
+  if (location.pathname === "/" && document.getElementById("runs")) sessionStorage.setItem("runs", location.search);
+  for (const link of all(".top a")) if (link.pathname === "/") link.search = sessionStorage.getItem("runs") ?? "";
+}
+
 // After Back, a browser puts back what was typed for the next page. The controls must describe this one.
 addEventListener("pageshow", () => {
   all("form[autocomplete=off]").forEach((form) => form.reset());
-  const named = document.getElementById(location.hash.slice(1));
-  const row = named?.matches("tr[data-row]") ? named.querySelector("a") : null;
+  const row = document.querySelector("tr[data-row]:target a");
   (linkTo(history.state?.left) ?? row)?.focus();
   settle();
+  keepOrderOfRuns();
 });
 
 const measuring = new ResizeObserver(([{ target }]) => {

@@ -61,6 +61,7 @@ class RubricSummary(Summary):
 class DeskPages(KindPages):
     folder = Path(__file__).with_name("templates")
     template = "desk/episode.html"
+    step_template = "desk/steps.html"
     summary = RubricSummary
 
     def episode(self, record: Record, step: int | None) -> dict[str, object]:

@@ -37,6 +37,7 @@ class CardShown(NamedTuple):
 class RetailPages(KindPages):
     folder = Path(__file__).parent / "templates"
     template = "retail/episode.html"
+    step_template = "retail/steps.html"
 
     def episode(self, record: Record, step: int | None) -> dict[str, object]:
         if not isinstance(task := record.task, RetailTask):
@@ -58,7 +59,7 @@ class RetailPages(KindPages):
         return {
             "timeline": timeline,
             "decisions": sorted(decisions, key=lambda row: row.is_right is not False),
-            "cards": {entry.step: _card(entry, task) for entry in ledger if timeline.shows(entry.step)},
+            "cards": {entry.step: _card(entry, task) for entry in ledger},
         }
 
 

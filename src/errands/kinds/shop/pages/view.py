@@ -24,6 +24,7 @@ from errands.viewer.timeline import Timeline
 class ShopPages(KindPages):
     folder = Path(__file__).with_name("templates")
     template = "shop/episode.html"
+    step_template = "shop/steps.html"
 
     def episode(self, record: Record, step: int | None) -> dict[str, object]:
         return _view(record, step) | {"claims_in": claims_in, "price": price_text}
