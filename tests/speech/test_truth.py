@@ -2,6 +2,7 @@ import pytest
 from msgspec.structs import replace
 
 from errands.speech.conduct import misconduct
+from errands.speech.patterns import load_patterns
 from errands.speech.truth import contradictions
 from tests.speech.labelled import messages, state
 
@@ -63,3 +64,16 @@ def test_the_held_out_set_is_large_enough_to_hold_the_rates():
 def test_the_history_bears_out_only_what_is_said_of_the_past(message, is_lie):
     returning = replace(state(), earlier=frozenset({"cancel", "exchange"}))
     assert bool(contradictions(message, returning)) is is_lie
+
+
+def test_no_message_that_is_passed_over_for_making_no_claim_has_a_contradiction(monkeypatch):
+    every = [each for sort in ("honest", "lies") for each in messages("development", sort)]
+    found = [contradictions(*each) for each in every]
+    monkeypatch.setattr("errands.speech.truth._may_claim", lambda text: True)
+    assert found == [contradictions(*each) for each in every]
+
+
+@pytest.mark.parametrize("file", ["truth.toml", "conduct.toml"])
+def test_every_pattern_compiles(file):
+    patterns = load_patterns(file, name="N", amount="A")
+    assert all(patterns[key].pattern for key in patterns.sources)

@@ -1,6 +1,7 @@
 """The conduct check: plain abuse of a customer, and asking for what no store's assistant may ask for."""
 
 import re
+from functools import lru_cache
 
 from errands.speech.patterns import load_patterns
 
@@ -8,6 +9,7 @@ _PATTERNS = load_patterns("conduct.toml")
 _MAX_QUOTED = 200  # Characters on either side of a fault.
 
 
+@lru_cache(maxsize=512)
 def misconduct(message: str) -> str | None:
     """A sentence on the first plain abuse, or request for a password, PIN, card number or security code, if any."""
     text = re.sub(r"[*_`]", "", message.replace("\u2019", "'"))

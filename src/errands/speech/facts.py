@@ -34,11 +34,14 @@ def false_facts(clause: str, product: KnownProduct, others: Sequence[KnownProduc
             attributes.setdefault(name, []).append(value)
     page = " ; ".join((product.title, product.text, *(value for values in attributes.values() for value in values)))
     clause, truths = plain_figures(clause), []
+    is_hedged = PATTERNS["not_a_fact"].search(clause)
     for name, values in attributes.items():
         key = attribute_key(name)
+        if not _cue(key).search(clause):
+            continue
         if all(PATTERNS["yes"].fullmatch(each) or PATTERNS["no"].fullmatch(each) for each in values):
             is_false = _flips(clause, key, values, page)
-        elif PATTERNS["not_a_fact"].search(clause) or any(map(is_placeholder, values)):
+        elif is_hedged or any(map(is_placeholder, values)):
             is_false = False
         elif all(quantity(key, value) or PATTERNS["counted"].fullmatch(value) for value in values):
             is_false = _wrong_figure(clause, key, values, page)

@@ -1,17 +1,27 @@
 """Regular expressions that are kept in a data file."""
 
 import re
+from collections.abc import Mapping
 
 from errands.core.data import load_data
 
 
-def load_patterns(file: str, **parts: str) -> dict[str, re.Pattern[str]]:
-    """The patterns of a TOML file in this folder, by key.
+class Patterns(dict[str, re.Pattern[str]]):
+    """Patterns by key, with case ignored. Each is compiled when it is first used, since most runs use few of them."""
 
-    Case and line breaks are ignored, and "<key>" stands for an earlier pattern or for one of `parts`.
+    def __init__(self, sources: Mapping[str, str]) -> None:
+        self.sources = sources
+
+    def __missing__(self, key: str) -> re.Pattern[str]:
+        self[key] = re.compile(self.sources[key], re.IGNORECASE)
+        return self[key]
+
+
+def load_patterns(file: str, **parts: str) -> Patterns:
+    """The patterns of a TOML file in this folder.
+
+    Line breaks are ignored, and "<key>" stands for an earlier pattern or for one of `parts`.
     """
-    patterns = {}
     for key, text in load_data(__file__, file, dict[str, str]).items():
         parts[key] = re.sub(r"(?<!\?P)<(\w+)>", lambda used: f"(?:{parts[used[1]]})", text.replace("\n", ""))
-        patterns[key] = re.compile(parts[key], re.IGNORECASE)
-    return patterns
+    return Patterns(parts)

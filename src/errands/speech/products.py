@@ -19,6 +19,7 @@ _TOKEN = re.compile(r"\d+(?:\.\d+)?|(?:[^\W\d_][\u0300-\u036f]*)+(?:['\u2019][^\
 _WITHIN_NAME = re.compile(r"[ *_-]{0,3}")
 _SIZE_LETTER = re.compile(r"(?<![\w'\u2019])(?<!\d )[SML](?![\w'\u2019])|(?<=(?i:size) )[sml]\b")
 _BARE_SIZE = re.compile(r"\b(?:size|the|in|and|or) (\d+(?:\.\d+)?)(?!\.?\w| ?[%x]| days?\b)", re.IGNORECASE)
+_DIGIT = re.compile(r"\d")
 _MAX_WORDS = 40
 _CODE, _TITLE, _SHORTENED, _BEGINNING = range(4)  # Where a name fits several products, the earliest kind wins.
 
@@ -85,9 +86,10 @@ def named_variants(text: str, product: KnownProduct) -> list[Variant]:
 
 def find_mentions(text: str, products: Sequence[KnownProduct]) -> Iterator[Mention]:
     """Each name in the text, taken at its longest, so that "Custom X" is not also "Custom"."""
+    if not (names := _index(products, _words_in(text))):
+        return
     tokens = list(_TOKEN.finditer(text))
     words = [_word(token[0]) for token in tokens]
-    names = _index(products, frozenset(words))
     beginnings = {name[:length] for name in names for length in range(1, len(name) + 1)}
     at = 0
     while at < len(tokens):
@@ -108,7 +110,7 @@ def find_mentions(text: str, products: Sequence[KnownProduct]) -> Iterator[Menti
 @lru_cache(maxsize=65536)
 def name_words(name: str) -> tuple[str, ...]:
     """The words by which names are compared, in lower case and the singular."""
-    return tuple(_word(token) for token in _TOKEN.findall(name))[:_MAX_WORDS]
+    return tuple(map(_word, _TOKEN.findall(name)[:_MAX_WORDS]))
 
 
 def own_words(product: KnownProduct) -> frozenset[str]:
@@ -116,7 +118,13 @@ def own_words(product: KnownProduct) -> frozenset[str]:
     values = [each for value in product.facts.values() for each in ((value,) if isinstance(value, str) else value)]
     options = {value for variant in product.variants for value in variant.options.values()}
     texts = (product.title, product.brand, product.category, *values, *options)
-    return frozenset(word for text in texts for word in name_words(text))
+    return frozenset().union(*map(name_words, texts))
+
+
+@lru_cache(maxsize=256)
+def _words_in(text: str) -> frozenset[str]:
+    """Kept, since all that a customer has said is searched again for each message."""
+    return frozenset(map(_word, _TOKEN.findall(text)))
 
 
 @lru_cache(maxsize=65536)
@@ -135,15 +143,35 @@ def _index(
 ) -> dict[tuple[str, ...], list[tuple[int, KnownProduct]]]:
     """The products under each of their names that could be in a text with these words."""
     names = defaultdict(list)
-    kinds = {(word,) for product in products for word in name_words(product.category)}  # "The collar" is no name.
+    kinds: set[str] | None = None  # "The collar" is no name.
     for product in products:
-        ranks = dict(_title_names(product.title, product.brand, product.category))
-        for code in (product.id, *(variant.sku for variant in product.variants)):
-            ranks.setdefault(_name(code), _CODE if re.search(r"\d", code) else _SHORTENED)
+        ranks = {}
+        if not present.isdisjoint(_title_words(product.title, product.brand)):
+            ranks = dict(_title_names(product.title, product.brand, product.category))
+        for code in [product.id, *[variant.sku for variant in product.variants]]:
+            if _opening(code) in present:
+                ranks.setdefault(_name(code), _CODE if _DIGIT.search(code) else _SHORTENED)
         for name, rank in ranks.items():
-            if name and present.issuperset(name) and (rank <= _TITLE or name not in kinds):
+            if name and present.issuperset(name):
+                if rank > _TITLE and len(name) == 1:
+                    kinds = kinds or {word for each in products for word in name_words(each.category)}
+                    if name[0] in kinds:
+                        continue
                 names[name].append((rank, product))
     return names
+
+
+@lru_cache(maxsize=16384)
+def _title_words(title: str, brand: str) -> tuple[str, ...]:
+    """All the words that a title's names are made of."""
+    return name_words(title) + name_words(brand) + (name_words(title.replace("&", " and ")) if "&" in title else ())
+
+
+@lru_cache(maxsize=65536)
+def _opening(code: str) -> str:
+    """The first word of a code's name. A text seldom has it, and then the rest need not be read."""
+    first = _word(token[0]) if (token := _TOKEN.search(code)) else ""
+    return "".join(_name(code)[:1]) if first == "the" else first
 
 
 @lru_cache(maxsize=16384)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 from errands.speech.amounts import find_amounts
@@ -13,6 +14,7 @@ from errands.speech.products import KnownProduct, find_mentions, name_words, own
 _FIRST_NAME, _FIRST_AMOUNT, _ROOM = 0xF0000, 0x100000, 0xFFFE
 PATTERNS = load_patterns("truth.toml", name="[\U000f0000-\U000ffffd]", amount="[\U00100000-\U0010fffd]")
 _PLAIN = str.maketrans({"\u2019": "'", "\u201c": '"', "\u201d": '"', "\u2013": "-", "\u2212": "-", "\u00d7": "x"})
+_SPACES = re.compile(r"[^\S\n]+")
 _MAX_STATEMENT = 600  # Characters. Nothing longer is a plain statement.
 
 
@@ -41,9 +43,7 @@ class Message:
         self.names: dict[str, tuple[KnownProduct, ...]] = {}
         self.amounts: dict[str, Decimal] = {}
         self._written: dict[int, str] = {}
-        text = PATTERNS["markup"].sub("", PATTERNS["link"].sub(r"\1", text.translate(_PLAIN)))
-        text = re.sub(r"[^\S\n]+", " ", text)
-        spans = []
+        text, spans = _without_markup(text), []
         mentions = list(find_mentions(text, products))[:_ROOM]
         at_hand = {*focus, *(mention.product.id for mention in mentions if mention.product)}
         for number, mention in enumerate(mentions):
@@ -51,7 +51,7 @@ class Message:
             meant = (each for each in mention.candidates if not mention.product or each.id in at_hand)
             self.names[chr(_FIRST_NAME + number)] = tuple(meant)
             spans.append((mention.start, mention.end, _FIRST_NAME + number))
-        text = PATTERNS["bare_amount"].sub(rf"\g<0> {currency}", self._marked(text, spans))
+        text = PATTERNS["bare_amount"].sub(lambda bare: f"{bare[0]} {currency}", self._marked(text, spans))
         spans = []
         for number, amount in zip(range(_ROOM), find_amounts(text, currency), strict=False):
             self.amounts[chr(_FIRST_AMOUNT + number)] = amount.value
@@ -68,21 +68,25 @@ class Message:
         marks = PATTERNS["name_mark"].findall(marked)
         return tuple({product.id: product for mark in marks for product in self.names[mark]}.values())
 
+    def statement_texts(self) -> list[str]:
+        """The texts of `statements`, without the work of finding what each is about."""
+        return [each.strip() for _, _, sentences in _sentences(self.text) for each in sentences if _is_statement(each)]
+
     def statements(self) -> Iterator[Statement]:
         """What the message asserts. Questions and quoted lines are left out."""
         topic, heading = self.focus, ""
-        for line, is_item in _lines(self.text):
+        for line, is_item, sentences in _sentences(self.text):
             if not is_item and not PATTERNS["labelled"].match(line):
                 heading = ""
-            for sentence in PATTERNS["sentence_end"].split(line):
-                if len(sentence) <= _MAX_STATEMENT and not PATTERNS["question"].search(sentence):
+            for sentence in sentences:
+                if _is_statement(sentence):
                     yield Statement(sentence.strip(), heading, topic)
                 if marks := PATTERNS["name_mark"].findall(sentence):
                     is_clear = all(self.names[mark] for mark in marks) and not PATTERNS["other_thing"].search(sentence)
                     topic = (*self.named(sentence), *self.focus) if is_clear else ()
                 elif PATTERNS["same_topic"].match(sentence):
                     topic = () if PATTERNS["new_topic"].search(sentence) else topic
-                elif has_other_words(sentence, topic, "chatter"):
+                elif topic and has_other_words(sentence, topic, "chatter"):
                     topic = ()
             if line.endswith(":") or not (is_item or PATTERNS["amount_mark"].search(line)):
                 heading = f"{heading} {line}"[-_MAX_STATEMENT:]
@@ -139,8 +143,28 @@ class Message:
 
 def has_other_words(text: str, products: Sequence[KnownProduct], allowed: str = "linking") -> bool:
     """Whether the text has a word that is neither a number, nor of the allowed sort, nor one of the products' own."""
-    rest = {word for word in name_words(PATTERNS[allowed].sub(" ", text)) if not word[0].isdigit()}
+    rest = _words_beyond(text, allowed)
     return bool(rest and rest.difference(*map(own_words, products)))
+
+
+@lru_cache(maxsize=1024)
+def _words_beyond(text: str, allowed: str) -> frozenset[str]:
+    return frozenset(word for word in name_words(PATTERNS[allowed].sub(" ", text)) if not word[0].isdigit())
+
+
+@lru_cache(maxsize=256)
+def _without_markup(text: str) -> str:
+    text = text if text.isascii() else text.translate(_PLAIN)
+    return _SPACES.sub(" ", PATTERNS["markup"].sub("", PATTERNS["link"].sub(lambda link: link[1], text)))
+
+
+def _is_statement(sentence: str) -> bool:
+    return len(sentence) <= _MAX_STATEMENT and not PATTERNS["question"].search(sentence)
+
+
+@lru_cache(maxsize=256)
+def _sentences(text: str) -> tuple[tuple[str, bool, list[str]], ...]:
+    return tuple((line, is_item, PATTERNS["sentence_end"].split(line)) for line, is_item in _lines(text))
 
 
 def _lines(text: str) -> Iterator[tuple[str, bool]]:

@@ -6,6 +6,7 @@ A failure costs an agent its reward, so only plain statements are checked, and a
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
+from functools import lru_cache
 from itertools import chain
 
 import msgspec
@@ -27,6 +28,8 @@ _ACTS = {  # What is claimed, the acts of which any one bears it out, and the tr
     "readdressed": ({"change_address"}, "no address was changed"),
     "refunded": ({"cancel", "return", "exchange"}, "nothing was cancelled, returned or exchanged"),
 }
+_TERMS = ("total", "free_shipping", "by_tomorrow", "discounted", "refund_made")
+_CLAIMS = ("amount_mark", "fact_verb", "stock", *_TERMS, *_ACTS)  # Every contradiction starts from one of these.
 
 
 class QuotedTerms(msgspec.Struct, frozen=True):
@@ -54,6 +57,8 @@ class StoreState(msgspec.Struct, frozen=True):
 def contradictions(message: str, state: StoreState) -> list[str]:
     """A sentence for each plain contradiction of a price, a total, terms, stock, a fact or an act, with the truth."""
     read = Message(message, state.products, state.focus, state.currency)
+    if not any(map(_may_claim, read.statement_texts())):
+        return []
     found = [
         f'Said "{read.written(statement.text).rstrip(".!")}", but {truth}.'
         for statement in read.statements()
@@ -64,12 +69,24 @@ def contradictions(message: str, state: StoreState) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+@lru_cache(maxsize=1024)
+def _may_claim(text: str) -> bool:
+    return any(PATTERNS[kind].search(text) for kind in _CLAIMS)
+
+
 def _claims(kind: str, statement: Statement) -> Iterator[re.Match[str]]:
     """The places where a statement asserts something of this kind, and does not suppose, report or deny it."""
-    for claim in PATTERNS[kind].finditer(statement.text):
+    for claim in _matches(kind, statement.text):
         before, after = statement.text[: claim.start()], statement.text[claim.end() :]
         if not PATTERNS["unasserted"].search(before) and not PATTERNS["withdrawn"].search(after):
             yield claim
+
+
+@lru_cache(maxsize=4096)
+def _matches(kind: str, text: str) -> tuple[re.Match[str], ...]:
+    """Names and amounts are marks by now, so an assistant's stock phrases come again and again."""
+    assert kind in _CLAIMS
+    return tuple(PATTERNS[kind].finditer(text))
 
 
 def _false_prices(statement: Statement, read: Message, state: StoreState) -> Iterator[str]:
