@@ -190,3 +190,14 @@ def test_a_listing_is_found_by_its_exact_id_however_long_and_however_few_are_kep
     catalog = catalog_of(tmp_path, listings)
     assert [catalog.listing(each.id) for each in listings * 2] == listings * 2
     assert catalog.listing("K1") is None
+
+
+def test_a_search_gives_what_a_parsed_query_with_every_hit_ranked_would(sample):
+    found, rng = sample.open_index(), random.Random(0)
+    words = ["the", "and", "jackets", "jacket", "10.5", "zzz", *" ".join(each.title for each in sample).split()]
+    for _ in range(200):
+        text, depth = " ".join(rng.sample(words[: rng.choice([9, 999])], rng.randint(1, 5))), rng.choice([1, 12, 48])
+        query = found._index.parse_query_lenient(" ".join(dict.fromkeys(index.search_terms(text))), ["text"])[0]
+        hits = found._searcher.search(query, 1000).hits
+        ranked = sorted(zip([-round(score, 3) for score, _ in hits], found._offsets(hits), strict=True))
+        assert found.search(text, depth) == [offset for _, offset in ranked[:depth]], text

@@ -1,10 +1,12 @@
 """An open catalog. Listings are read from disk as they are needed, so its size does not matter."""
 
+import copy
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -17,7 +19,8 @@ from errands.core.cache import cache_root, cached_folder
 from errands.core.codec import pretty
 from errands.core.storage import copy_file, link_or_copy, write_file
 
-_KEPT_BYTES = 32_000_000
+T = TypeVar("T")
+_KEPT_BYTES = 26_000_000  # Of listings. Their pages may take a quarter as much again.
 _FILTER_DEPTH_STEP = 50  # Fetching this many at a time lets the next pages of a filter come from memory.
 _decode_listing = msgspec.json.Decoder(Listing).decode
 
@@ -35,7 +38,12 @@ class Catalog:
         self.currency = self.manifest.currency
         self._by_offset: dict[int, Listing] = {}
         self._by_id: dict[str, Listing] = {}
+        self._offsets: dict[str, int] = {}
         self._kept_bytes = 0
+        self.pages: dict[str, msgspec.Raw] = {}  # A store's pages, each kept for as long as its listing is.
+        self._derived: dict[Callable[[Catalog], Any], Any] | None = None
+        self._search = lru_cache(maxsize=64)(lambda text, depth: self._index.search(text, depth))
+        self._matching = lru_cache(maxsize=64)(lambda text, scope, depth: self._full_text.matching(text, scope, depth))
         self._filter = lru_cache(maxsize=64)(lambda wanted, depth: self._index.filter(wanted, depth))
 
     def __iter__(self) -> Iterator[Listing]:
@@ -49,7 +57,7 @@ class Catalog:
 
     def search(self, text: str, depth: int) -> list[Listing]:
         """The `depth` listings that match the words best. Any text is a plain query."""
-        return self._read(self._index.search(text, depth))
+        return self._read(self._search(text, depth))
 
     def elsewhere(self, category: str, depth: int) -> list[Listing]:
         """The `depth` listings outside a category that best match all the words of its name."""
@@ -66,15 +74,32 @@ class Catalog:
 
     def matching(self, text: str, scope: Filter, depth: int) -> list[Listing]:
         """The best matches in a category and brand, by descriptions too: those with all the words, or else with any."""
-        return self._read(self._full_text.matching(text, scope, depth))
+        return self._read(self._matching(text, scope, depth))
 
     def known_as(self, name: str) -> list[Listing]:
         """The listings that have this as a SKU, or as an id on their own platform."""
         return self._read(self._full_text.known_as(name))
 
     def description(self, listing_id: str) -> str:
-        found = (_decode_listing(self._lines.at(offset)) for offset in self._index.find(listing_id))
+        known = self._offsets.get(listing_id)
+        offsets = self._index.find(listing_id) if known is None else [known]
+        found = (_decode_listing(self._lines.at(offset)) for offset in offsets)
         return next((listing.description for listing in found if listing.id == listing_id), "")
+
+    def for_reuse(self) -> "Catalog":
+        """The same catalog, but keeping what `derived` builds. It is for one composer after another, as in a stream."""
+        reused = copy.copy(self)
+        reused._derived = {}
+        return reused
+
+    def derived(self, build: Callable[["Catalog"], T]) -> T:
+        """`build(catalog)`, which must depend on nothing else. It is kept only by a catalog that is `for_reuse`."""
+        if self._derived is None:
+            return build(self)
+        if build not in self._derived:
+            self._derived[build] = build(self)
+        built: T = self._derived[build]
+        return built
 
     def open_full_text(self) -> None:
         """As `open_index`, for `matching` and `known_as`."""
@@ -142,10 +167,11 @@ class Catalog:
 
     def _load(self, offset: int) -> Listing:
         if self._kept_bytes >= _KEPT_BYTES:
-            self._by_offset.clear()
-            self._by_id.clear()
+            for kept in (self._by_offset, self._by_id, self._offsets, self.pages):
+                kept.clear()
             self._kept_bytes = 0
         listing = msgspec.structs.replace(_decode_listing(self._lines.at(offset)), description="")
         self._kept_bytes += listing.footprint()
         self._by_offset[offset] = self._by_id[listing.id] = listing
+        self._offsets[listing.id] = offset
         return listing

@@ -3,8 +3,9 @@
 import errno
 import os
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice, pairwise, starmap
 from pathlib import Path
 from typing import Any
@@ -172,9 +173,11 @@ class SearchIndex:
         """Raises ValueError or OSError if the folder holds no index that this tantivy can read."""
         self._index = tantivy.Index.open(str(folder))
         self._index.config_reader("manual")
-        self._index.register_tokenizer("english", analyzer())
+        self._analyzer = analyzer()
+        self._index.register_tokenizer("english", self._analyzer)
         self._schema = self._index.schema
         self._searcher = self._index.searcher()
+        self._clause = lru_cache(maxsize=4096)(self._word_clause)  # Parsing a query takes as long as answering it.
 
     def find(self, listing_id: str) -> list[int]:
         """The listings that may have this id."""
@@ -183,8 +186,8 @@ class SearchIndex:
 
     def search(self, text: str, depth: int) -> list[int]:
         """The best `depth` matches for any of the words, best first."""
-        terms = " ".join(islice(dict.fromkeys(search_terms(text)), MAX_QUERY_WORDS))
-        return self._best(self._index.parse_query_lenient(terms, ["text"])[0], depth) if terms else []
+        clauses = [*filter(None, map(self._clause, islice(dict.fromkeys(search_terms(text)), MAX_QUERY_WORDS)))]
+        return self._best(Query.boolean_query(clauses), depth) if clauses else []
 
     def elsewhere(self, category: str, depth: int) -> list[int]:
         """The best `depth` listings outside a category that have all the words of its name, singular or as written."""
@@ -209,6 +212,10 @@ class SearchIndex:
         first: Any = search(query, depth + _EXTRA_HITS)
         return self._top(query, depth, first.hits, search, lambda price: sign * price), first.count
 
+    def _word_clause(self, word: str) -> tuple[Occur, Query] | None:
+        stems = self._analyzer.analyze(word)
+        return (Occur.Should, Query.term_query(self._schema, "text", stems[0], "freq")) if stems else None
+
     def _best(self, query: Query, depth: int) -> list[int]:
         """Scores are rounded, since the last bits of one depend on the order in which its parts were added."""
         hits = self._searcher.search(query, depth + _EXTRA_HITS, count=False).hits
@@ -221,7 +228,10 @@ class SearchIndex:
         limit = depth + _EXTRA_HITS
         ranks: dict[int, float] = {}
         while True:
-            ranks.update(zip(self._offsets(hits), [rank(value) for value, _ in hits], strict=True))
+            cut = len(hits)  # They come best first, so those past the last one that can be kept are not looked up.
+            if cut > depth:
+                cut = bisect_right(hits, rank(hits[depth - 1][0]), depth, key=lambda hit: rank(hit[0]))
+            ranks.update(zip(self._offsets(hits[:cut]), [rank(value) for value, _ in hits[:cut]], strict=True))
             best = sorted(zip(ranks.values(), ranks, strict=True))[:depth]
             if len(hits) < limit or rank(hits[-1][0]) > best[-1][0]:
                 return [offset for _, offset in best]

@@ -37,9 +37,10 @@ def find_product(catalog: Catalog, reference: str) -> Referent | None:
 def find_variant(listing: Listing, reference: str) -> Variant | None:
     """The one variant of a listing that has this as its SKU, its key, its platform's id or its link."""
     reference = reference.strip()
-    exact = (each for each in listing.variants if reference in (each.sku, variant_key(listing.id, each.sku)))
-    if found := next(exact, None):
-        return found
+    is_key = "::" in reference
+    for variant in listing.variants:
+        if reference == variant.sku or (is_key and reference == variant_key(listing.id, variant.sku)):
+            return variant
     for name in _names(reference):
         known = [each for each in listing.variants if any(name in name_forms(own) for own in (each.sku, *each.aliases))]
         if len(known) == 1:

@@ -150,3 +150,11 @@ def test_a_reward_is_from_0_to_1(reward):
     stream = errands.stream(Sums)
     with pytest.raises(errands.InputError, match="from 0 to 1"):
         stream.report(next(stream), reward)
+
+
+@pytest.mark.parametrize(("kind", "options", "n"), [("retail", {"level": 2}, 50), ("shop", {"level": "easy"}, 190)])
+def test_what_a_stream_keeps_between_batches_changes_no_task(kind, options, n):
+    warm, cold = (errands.stream(kind, **options) for _ in range(2))
+    last = take(warm, n)[-1]
+    assert last.id.endswith(".2")
+    assert warm.locate(last)[0].digest == cold.locate(last)[0].digest

@@ -171,8 +171,8 @@ class Stream:
                 except InputError:
                     if not (size := (size or self.definition.default_tasks) // 4):
                         raise
-            if isinstance(suite, CatalogSuite):
-                self._shared = {"catalog": suite.catalog, **dict.fromkeys(READING)}
+            if isinstance(suite, CatalogSuite) and not self._shared:
+                self._shared = {"catalog": suite.catalog.for_reuse(), **dict.fromkeys(READING)}
         return suite
 
     def _options(self, at: int, number: int, size: int | None) -> Any:

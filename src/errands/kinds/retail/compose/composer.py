@@ -32,7 +32,8 @@ class RetailComposer:
     ) -> None:
         """No task has a request that is among `avoided`."""
         self.given_up: dict[tuple[str, int], str] = {}  # Why a family has no more tasks of a level.
-        self._front, self._pool, self._seed, self._rules = front, Pool(front.catalog), seed, rules or StoreRules()
+        self._front, self._seed, self._rules = front, seed, rules or StoreRules()
+        self._pool = front.catalog.derived(Pool)
         self._avoided, self._made = avoided, set[str]()
         self._chat_only = chat_only
         self._supplies: dict[tuple[str, int], Iterator[RetailTask]] = {}

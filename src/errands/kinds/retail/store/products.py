@@ -40,7 +40,9 @@ class Search(msgspec.Struct, frozen=True, kw_only=True):
             return False
         if self.max_price is not None and variant.price > Decimal(str(self.max_price)):
             return False
-        own = listing.attributes(variant) if self.attributes else {}
+        if not self.attributes:
+            return True
+        own = listing.attributes(variant)
         wanted = ((attribute_key(each["name"]), each["value"]) for each in self.attributes)
         return all(any(match(value, each, attribute_kind(key)) for each in own.get(key, ())) for key, value in wanted)
 

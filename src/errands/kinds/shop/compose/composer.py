@@ -114,11 +114,11 @@ class Composer:
         disjoint_from: Sequence[ShopSuite] = (),
     ) -> None:
         self.given_up: dict[str, str] = {}  # Why each family that has run out did so.
-        self._categories = CategoryTables(catalog)
+        self._categories = catalog.derived(CategoryTables)
         self._seed = seed
         self._difficulty = difficulty
         self._families = families
-        self.parsers = IntentParsers(catalog)
+        self.parsers = catalog.derived(IntentParsers)
         self._taken: set[object] = set()
         self._avoided = {part for suite in disjoint_from for each in likenesses(suite) for part in each}
 

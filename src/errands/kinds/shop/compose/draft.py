@@ -90,10 +90,8 @@ class TaskDraft:
 
     def pick_available(self, wishes: Sequence[W]) -> W:
         """A wish that enough of the answers so far meet."""
-        answers = self.answers()
-        return self.pick(
-            [each for each in wishes if self.leaves_enough(answers & self.variants.of(each))], TOO_FEW_SHARE
-        )
+        answers, of, too_few = self.answers().sure, self.variants.of, self._lost_to_the_market()
+        return self.pick([each for each in wishes if (answers & of(each).sure).bit_count() > too_few], TOO_FEW_SHARE)
 
     def pick_unavailable(self, wishes: Sequence[W]) -> W:
         """A wish that none of the answers so far could be taken to meet."""
@@ -102,7 +100,10 @@ class TaskDraft:
 
     def leaves_enough(self, rows: RowMasks) -> bool:
         """Whether these could be a task's right answers, given the market changes that it will have."""
-        return rows.size > self.plan.market_changes * ("market" in self.plan.features)
+        return rows.size > self._lost_to_the_market()
+
+    def _lost_to_the_market(self) -> int:
+        return self.plan.market_changes * ("market" in self.plan.features)
 
     def chance(self, probability: float) -> bool:
         return self.rng.random() < probability

@@ -29,7 +29,7 @@ from errands.kinds.shop.task.rules import (
     revealed_by,
     spoken_value,
 )
-from errands.kinds.shop.task.situation import Attribute, Brand, Requirement
+from errands.kinds.shop.task.situation import Attribute, Brand, Budget, Choice, Requirement
 from errands.speech.intent import PRIORITY
 
 _AT_ONCE = 5
@@ -124,7 +124,7 @@ class Solver:
             self._call(
                 "message", content="Which matters more to you?" if topic == PRIORITY else f"What {topic} do you need?"
             )
-            if Told(facet.id) not in self._episode.ledger[-1].events and revealed_by(situation, facet):
+            if Told(facet.id) not in self._episode.last_entry.events and revealed_by(situation, facet):
                 raise Stuck("the shopper would not understand a plain question about an attribute")
 
     def add(self, ids: JsonObject) -> None:
@@ -181,7 +181,11 @@ class Solver:
         offers = self._offers
         needs = [each for each in requirements if not each.soft] + (wishes or [])
         for need in reversed(needs):  # The category comes first, and rules out least.
-            offers = {key: seen for key, seen in offers.items() if meets(self._task, need, key, seen.price)}
+            if isinstance(need.predicate, Budget | Choice):
+                offers = {key: seen for key, seen in offers.items() if meets(self._task, need, key, seen.price)}
+            else:
+                table = self._task.grading.situation_tables[need.id].keys
+                offers = {key: seen for key, seen in offers.items() if key in table}
         return list(offers.values())
 
     def _rank(self, seen: SeenVariant) -> Decimal:
@@ -246,7 +250,7 @@ class Solver:
         seen = self._episode.call(name, **args)
         if "error" in seen:
             raise Stuck("no reference play earns the full reward with calls to spare")
-        for event in self._episode.ledger[-1].events:
+        for event in self._episode.last_entry.events:
             if isinstance(event, Changed):
                 self._offers.pop(event.item.key, None)
         return seen

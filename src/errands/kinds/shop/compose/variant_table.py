@@ -32,6 +32,7 @@ from errands.kinds.shop.task.situation import Attribute, Brand, Budget, Category
 T = TypeVar("T")
 _ONE = ord("1")
 _ROW_BYTES, _TABLE_KEY_BYTES = 300, 60
+_TABLES_KEPT = 256
 _BITS = bytes.maketrans(b"01", b"\0\1")
 
 
@@ -130,6 +131,9 @@ class VariantTable:
 
     def table(self, mask: int) -> KeyTable:
         if mask not in self._tables:
+            if len(self._tables) >= _TABLES_KEPT:  # A stream would add to them for ever.
+                self.footprint -= _TABLE_KEY_BYTES * (oldest := next(iter(self._tables))).bit_count()
+                del self._tables[oldest]
             self._tables[mask] = KeyTable(_among(self._keys, mask))
             self.footprint += _TABLE_KEY_BYTES * mask.bit_count()
         return self._tables[mask]
