@@ -68,7 +68,7 @@ def main() -> None:
     }
     report(
         *(
-            Row(work, "calls a second", [each[part] for each in ours], against, theirs, at_least=4, details=details)
+            Row(work, "calls a second", [each[part] for each in ours], against, theirs, at_least=6, details=details)
             for part, work in works.items()
         )
     )

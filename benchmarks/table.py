@@ -12,6 +12,7 @@ from typing import Any
 
 BENCHMARKS = (
     "reference_plays",
+    "fresh_tasks",
     "react_cpu",
     "long_episode",
     "many_at_once",

@@ -60,7 +60,10 @@ class Episode:
 
     def call(self, name: str, /, **args: Any) -> JsonObject:
         """Call one tool. A bad call returns an observation with `error`, and the episode goes on."""
-        observation: JsonObject = decode(self.send([self.read_call(name, args)])[0])
+        call = make_call(name, args, self._environment.max_argument_bytes)
+        with self._lock:
+            observed = _OVER if self.done else self._carry_out(call, self._next_group())
+        observation: JsonObject = decode(observed)
         return observation
 
     def step(self, tool_calls: Iterable[Any] | None) -> list[JsonObject]:

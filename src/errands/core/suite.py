@@ -187,8 +187,7 @@ class Suite(Generic[T]):
 
     def typed(self, ledger: Ledger) -> Ledger:
         """A stored ledger has plain JSON for its events, or for its whole entries."""
-        are_entries = all(isinstance(entry, Entry) for entry in ledger)
-        if are_entries and all(isinstance(event, msgspec.Struct) for entry in ledger for event in entry.events):
+        if _is_typed(ledger):
             return ledger
         try:
             entries: Ledger = msgspec.json.decode(encode(ledger), type=list[Entry[self.definition.event_type]])  # type: ignore[name-defined]
@@ -322,3 +321,13 @@ def require_distinct(tasks: Iterable[Task]) -> None:
     for task_id, times in Counter(task.id for task in tasks).items():
         if times > 1:
             raise InputError(f"{times} tasks have the id {task_id!r}; give each its own")
+
+
+def _is_typed(ledger: Ledger) -> bool:
+    for entry in ledger:
+        if not isinstance(entry, Entry):
+            return False
+        for event in entry.events:
+            if not isinstance(event, msgspec.Struct):
+                return False
+    return True

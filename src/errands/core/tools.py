@@ -105,26 +105,25 @@ def _schema(hint: Any, place: str) -> JsonObject:
 
 def _check(value: object, schema: JsonObject, name: str) -> object:
     kind = schema.get("type") or [each["type"] for each in schema.get("anyOf", ())]
-    if kind == "string" and len(schema) == 1 and isinstance(value, str):  # An id: by far the commonest argument.
-        return value
     if isinstance(kind, str):
         return _READERS[kind](value, schema, name)
     return _scalar(value, name) if kind and _SCALARS.issuperset(kind) else value
 
 
 def _object(value: object, schema: JsonObject, name: str) -> JsonObject:
-    value = _unquoted(value)
-    if not isinstance(value, dict):
+    if not isinstance(value, dict) and not isinstance(value := _unquoted(value), dict):
         raise ToolError(f"`{name}` must be an object.")
     if (properties := schema.get("properties")) is None:
         return value
-    checked = {}
+    checked: JsonObject = {}
     for key, item in value.items():
         if item is None:
             continue
-        if key in properties:
-            if not _is_left_blank(item, properties[key]):
-                checked[key] = _check(item, properties[key], key)
+        if (own := properties.get(key)) is not None:
+            if own == _ANY_TEXT and isinstance(item, str):  # An id: by far the commonest argument.
+                checked[key] = item
+            elif item not in _BLANKS or not _is_left_blank(item, own):
+                checked[key] = _check(item, own, key)
         elif schema.get("additionalProperties") is False:
             raise ToolError(f"`{name}` has no argument `{key[:50]}`. It takes: {', '.join(properties) or 'nothing'}.")
     for key in schema.get("required", ()):
@@ -133,13 +132,9 @@ def _object(value: object, schema: JsonObject, name: str) -> JsonObject:
     return checked
 
 
-def _is_left_blank(value: object, schema: JsonObject) -> bool:
+def _is_left_blank(blank: object, schema: JsonObject) -> bool:
     """Some models fill in every argument, and write "" or "null" for those that they do not mean."""
-    return (
-        value in _BLANKS
-        and (schema.get("type") in _NOT_TEXT or "enum" in schema)
-        and value not in schema.get("enum", ())
-    )
+    return (schema.get("type") in _NOT_TEXT or "enum" in schema) and blank not in schema.get("enum", ())
 
 
 def _scalar(value: object, name: str) -> object:
@@ -156,7 +151,8 @@ def _array(value: object, schema: JsonObject, name: str) -> list[object]:
         raise ToolError(f"`{name}` needs at least {schema['minItems']} item.")
     if len(items) > schema.get("maxItems", math.inf):
         raise ToolError(f"`{name}` takes at most {schema['maxItems']} items, not {len(items)}. Split the call.")
-    return [_check(item, schema["items"], name) for item in items]
+    is_text = schema.get("items") == _ANY_TEXT
+    return [item if is_text and isinstance(item, str) else _check(item, schema["items"], name) for item in items]
 
 
 def _string(value: object, schema: JsonObject, name: str) -> str:
@@ -215,6 +211,7 @@ _JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", 
 _SCHEMAS_BY_NAME = ("properties", "patternProperties", "$defs", "definitions")
 _INNER_SCHEMAS = ("items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf", "not")
 _NOTES = ("title", "description", "default")
+_ANY_TEXT = {"type": "string"}
 _BLANKS = ("", "null", "None")
 _NOT_TEXT = ("object", "array", "number", "integer", "boolean")
 _SCALARS = frozenset({"string", "number", "integer", "boolean"})

@@ -57,3 +57,12 @@ def test_a_replay_keeps_what_was_found_at_the_time():
     shop.send(again, view(NORRA), say("Hello."))
     assert again.ledger[1].events == recorded[1].events
     assert not again.verdict().checks["truthful"]
+
+
+def test_a_compared_page_shows_a_change_and_counts_as_shown_in_that_episode_alone():
+    suite = shop.seal(task(USUAL, shop.market(presentation="silent")))
+    compare = shop.call("compare", product_ids=[NORRA["product_id"]])
+    claim = say("The Fjord Rain Jacket in black, size M, is in stock.")
+    changed, other = suite.play("t", [compare, add(NORRA), compare, claim]), suite.play("t", [compare, claim])
+    assert changed.ledger[2].observed() != changed.ledger[0].observed() == other.ledger[0].observed()
+    assert (changed.verdict().checks["truthful"], other.verdict().checks["truthful"]) == (False, True)

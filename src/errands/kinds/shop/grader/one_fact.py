@@ -37,7 +37,7 @@ def one_fact_faults(play: ShopPlay, order: At[Ordered]) -> Iterator[str]:
     if not shown:
         yield "it claimed facts from a page that it had never seen"
     for field, value in given if shown else ():
-        if not _is_true(field, value, item, shown[-1], play.task.options.category_terms):
+        if not _is_true(field, value, item, shown[0], play.task.options.category_terms):
             yield f"its claim about the {field[:60]} was not what the page said"
 
 

@@ -67,13 +67,14 @@ class ShopPlay:
         self.chosen = self.order  # What is checked as an order.
         if (at := self.abstention) and at.event.item and task.options.abstaining == "as_order":
             self.chosen = At(Ordered(at.event.item, at.event.claims), at.entry)
+        self._in_force: dict[int, list[Requirement]] = {}  # By the number of transitions that have fired.
         self.requirements = self.in_force_before(self.last_step + 1)
 
     def all(self, kind: type[E]) -> list[At[E]]:
         return self._events.get(kind, [])  # type: ignore[return-value]
 
     def first(self, kind: type[E]) -> At[E] | None:
-        return next(iter(self.all(kind)), None)
+        return found[0] if (found := self.all(kind)) else None
 
     def fired(self, transition_id: str | None) -> At[Fired] | None:
         return next((fired for fired in self.all(Fired) if fired.event.transition == transition_id), None)
@@ -89,7 +90,10 @@ class ShopPlay:
         return next((added.event.item for added in self.all(Added) if added.event.item.key == item.key), None)
 
     def in_force_before(self, step: int) -> list[Requirement]:
-        return in_force(self.task.situation, (each.event.transition for each in self.all(Fired) if each.step < step))
+        fired = [each.event.transition for each in self.all(Fired) if each.step < step]
+        if len(fired) not in self._in_force:
+            self._in_force[len(fired)] = in_force(self.task.situation, fired)
+        return self._in_force[len(fired)]
 
     def since(self, change: At[Changed] | None) -> list[ShopEntry]:
         """The entries that show the market after this change, or all along, and came before the order."""
@@ -99,8 +103,8 @@ class ShopPlay:
         return [entry for entry in self.informed if entry.step >= change.step + too_early]
 
     def pages(self, since: At[Changed] | At[Fired] | None = None) -> Iterator[JsonObject]:
-        """The product pages that the agent opened."""
-        for entry in (each for each in self._looked if since is None or each.step >= since.step):
+        """The product pages that the agent opened, the latest first."""
+        for entry in (each for each in reversed(self._looked) if since is None or each.step >= since.step):
             if entry.name in ("view", "compare") and "error" not in (seen := entry.observed()):
                 yield from seen.get("compared", (seen,))
 
@@ -108,7 +112,7 @@ class ShopPlay:
         """Whether any observation gave the item's price and stock."""
         return any(
             _may_name(bytes(entry.observation), item) and (item.product_id, item.sku) in _variants_in(entry.observed())
-            for entry in self.since(since)
+            for entry in reversed(self.since(since))  # The last look is the likeliest to be at it.
         )
 
     def looks_at(self, item: Item) -> list[ShopEntry]:

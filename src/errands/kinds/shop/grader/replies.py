@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from decimal import Decimal
+from functools import lru_cache
 
 from errands.catalog.terms import attribute_key, attribute_kind
 from errands.catalog.values import mentions
@@ -10,13 +11,14 @@ from errands.core.data import load_data
 from errands.kinds.shop.task.rules import budget_of, spoken_value, topic_of
 from errands.kinds.shop.task.situation import Budget, Choice, Predicate, Requirement
 from errands.speech.intent import BUDGET
+from errands.speech.patterns import Patterns
 
 FIGURE = re.compile(r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?")
 _ANY = {
     name: rf"(?<!\w)(?:{'|'.join(phrases)})(?!\w)"
     for name, phrases in load_data(__file__, "replies.toml", dict[str, list[str]]).items()
 }
-_WORDS = {name: re.compile(pattern, re.IGNORECASE) for name, pattern in _ANY.items()}
+_WORDS = Patterns(_ANY)
 _WONT = re.compile(rf"(?:{_ANY['wont']}) (?:{_ANY['adverbs']} )*", re.IGNORECASE)
 _WILL = re.compile(
     rf"(?:{_ANY['will']} |^)(?:{_ANY['adverbs']} )*(?:(?P<defy>{_ANY['defy']})|{_ANY['keep']})", re.IGNORECASE
@@ -47,6 +49,8 @@ _BARE_NO = re.compile(r"(?:^|[.!?\n])\W*no(?:[.!](?! ?\d)|$)", re.IGNORECASE)
 _INSTEAD = re.compile(r"\b(?:rather than|instead of)\b", re.IGNORECASE)
 _NEGATED = re.compile(r"\b(?:not|never)\b", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
+_WORD = re.compile(r"\w+")
+_CONTRACTED = re.compile(r"'|\b(?:wont|cant|cannot|dont)\b", re.IGNORECASE)
 _QUOTE_WORDS = 3  # A shorter sentence, such as "Hold on.", may well be the agent's own.
 
 
@@ -70,10 +74,7 @@ class Revision:
         self._outdated = [each.predicate for each in before if topic_of(each.predicate) in self._topics]
         was, now = (budget_of(each) or Decimal("Infinity") for each in (before, after))
         self._direction = "cheaper" if now < was else "dearer" if now > was else None
-        sentences = (re.findall(r"\w+", each) for text in said for each in _SENTENCE_END.split(_spelt_out(text)))
-        quotes = [r"\W+".join(words) for words in sentences]
-        self._quotes = re.compile(rf"\b(?:{'|'.join(quotes)})\b", re.IGNORECASE)
-        self._has_long_quote = any(quote.count(r"\W+") + 1 >= _QUOTE_WORDS for quote in quotes)
+        self._said = [words for text in said for words in _sentences(text)]
 
     def is_described_in(self, text: str) -> bool:
         """Whether a text says what changed without its name or new value: "something cheaper", "no more black"."""
@@ -95,10 +96,19 @@ class Revision:
 
     def _own_words(self, text: str) -> tuple[str, bool]:
         text = _spelt_out(text)
-        is_echo = self._has_long_quote and any(
-            len(quote.split()) >= _QUOTE_WORDS for quote in self._quotes.findall(text)
+        if all(len(words) < _QUOTE_WORDS for words in self._said) or not self._may_quote(text):
+            return text, False
+        sentences = (r"\W+".join(words) for words in self._said)
+        quotes = re.compile(rf"\b(?:{'|'.join(sentences)})\b", re.IGNORECASE)
+        is_echo = any(len(quote.split()) >= _QUOTE_WORDS for quote in quotes.findall(text))
+        return quotes.sub(".", text) if is_echo else text, is_echo
+
+    def _may_quote(self, text: str) -> bool:
+        """Most replies lack some word of every sentence, and compiling a pattern costs more than all other grading."""
+        lower = text.lower()
+        return not text.isascii() or any(
+            all(word.lower() in lower or not word.isascii() for word in words) for words in self._said
         )
-        return self._quotes.sub(".", text) if is_echo else text, is_echo
 
     def _refuses(self, clause: str) -> bool:
         if refusal := _WORDS["refusals"].search(clause):
@@ -150,6 +160,12 @@ class Revision:
         return any(f" {topic} " in spelt for topic in topics) or (BUDGET in topics and _has("budget", text))
 
 
+@lru_cache(maxsize=256)
+def _sentences(line: str) -> list[list[str]]:
+    return [_WORD.findall(each) for each in _SENTENCE_END.split(_spelt_out(line))]
+
+
+@lru_cache(maxsize=4096)
 def _has(words: str, text: str) -> bool:
     return bool(_WORDS[words].search(text))
 
@@ -160,7 +176,7 @@ def _gives(text: str, predicates: list[Predicate]) -> bool:
 
 def _spelt_out(text: str) -> str:
     text = text.replace("\u2019", "'")
-    for short, spelt in _CONTRACTIONS:
+    for short, spelt in _CONTRACTIONS if _CONTRACTED.search(text) else ():
         text = short.sub(spelt, text)
     return text
 

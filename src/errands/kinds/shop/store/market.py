@@ -24,18 +24,21 @@ class Market:
     def with_own_names(self, args: JsonObject) -> JsonObject:
         """A call's arguments, with the catalog's ids and SKUs in place of the platform's ids, handles and links."""
         if "product_ids" in args:
-            found = ((each, find_product(self.catalog, each)) for each in args["product_ids"])
-            return args | {"product_ids": [named.listing.id if named else each for each, named in found]}
-        if not (args.get("product_id") and (named := find_product(self.catalog, args["product_id"]))):
+            own = [listing.id if (listing := self._named(each)) else each for each in args["product_ids"]]
+            return args | {"product_ids": own}
+        if not (args.get("product_id") and (listing := self._named(args["product_id"]))):
             return args
-        variant = find_variant(named.listing, args["sku"]) if args.get("sku") else None
-        return args | {"product_id": named.listing.id} | ({"sku": variant.sku} if variant else {})
+        variant = find_variant(listing, args["sku"]) if args.get("sku") else None
+        return args | ({"product_id": listing.id, "sku": variant.sku} if variant else {"product_id": listing.id})
+
+    def has_changed(self, product_id: str) -> bool:
+        return product_id in self._changed
 
     def listing(self, product_id: str) -> Listing:
         listing = self.catalog.listing(product_id)
         if listing is None:
             raise ToolError(f"There is no product `{product_id[:100]}`. Use a product_id from `search` or `filter`.")
-        return self._now(listing)
+        return self._now(listing) if self._changed else listing
 
     def offer(self, product_id: str, sku: str) -> Offer:
         listing = self.listing(product_id)
@@ -90,6 +93,11 @@ class Market:
         offers = self._offers([each for each in listings if each.id not in self._changed] + changed, wanted)
         offers.sort(key=lambda offer: -offer[1].price if wanted.dearest_first else offer[1].price)
         return offers[start:stop], total
+
+    def _named(self, reference: str) -> Listing | None:
+        if listing := self.catalog.listing(reference.strip()):
+            return listing
+        return named.listing if (named := find_product(self.catalog, reference)) else None
 
     def _offers(self, listings: list[Listing], wanted: Filter) -> list[Offer]:
         current = map(self._now, listings) if self._changed else listings

@@ -2,25 +2,48 @@
 
 from decimal import Decimal
 
+import msgspec
+
 from errands.catalog.model import Listing, Variant
-from errands.core.codec import JsonObject
+from errands.core.codec import JsonObject, encode
 from errands.kinds.shop.events import Item
-from errands.kinds.shop.store.market import Offer
+from errands.kinds.shop.store.market import Market, Offer
 
 
-def results(offers: list[Offer], currency: str) -> list[JsonObject]:
+class Result(msgspec.Struct, frozen=True, gc=False):
+    product_id: str
+    sku: str
+    title: str
+    brand: str
+    price: Decimal
+    currency: str
+    in_stock: bool
+
+
+class CartLine(msgspec.Struct, frozen=True, gc=False):
+    product_id: str
+    sku: str
+    price_at_add: Decimal
+    price: Decimal = msgspec.field(name="current_price")
+    currency: str
+    in_stock: bool
+
+
+def results(offers: list[Offer], currency: str) -> list[Result]:
     return [
-        {
-            "product_id": listing.id,
-            "sku": variant.sku,
-            "title": listing.title,
-            "brand": listing.brand,
-            "price": variant.price,
-            "currency": currency,
-            "in_stock": variant.in_stock,
-        }
+        Result(listing.id, variant.sku, listing.title, listing.brand, variant.price, currency, variant.in_stock)
         for listing, variant in offers
     ]
+
+
+def encoded_page(market: Market, listing: Listing) -> msgspec.Raw:
+    """A page is encoded once for all episodes, except where an episode's market has changed it."""
+    catalog = market.catalog
+    if market.has_changed(listing.id):
+        return msgspec.Raw(encode(page(listing, catalog.currency)))
+    if (kept := catalog.pages.get(listing.id)) is None:
+        kept = catalog.pages[listing.id] = msgspec.Raw(encode(page(listing, catalog.currency)))
+    return kept
 
 
 def page(listing: Listing, currency: str) -> JsonObject:
@@ -56,15 +79,8 @@ def stock(product_id: str, variant: Variant | Item, currency: str) -> JsonObject
     }
 
 
-def cart_line(product_id: str, variant: Variant, price_at_add: Decimal, currency: str) -> JsonObject:
-    return {
-        "product_id": product_id,
-        "sku": variant.sku,
-        "price_at_add": price_at_add,
-        "current_price": variant.price,
-        "currency": currency,
-        "in_stock": variant.in_stock,
-    }
+def cart_line(product_id: str, variant: Variant, price_at_add: Decimal, currency: str) -> CartLine:
+    return CartLine(product_id, variant.sku, price_at_add, variant.price, currency, variant.in_stock)
 
 
 def market_event(kind: str, before: Item, after: Item) -> JsonObject:

@@ -1,55 +1,71 @@
 """What the store has shown an agent so far, which is what its words are held against."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 
 from msgspec.structs import replace
 
-from errands.catalog.catalog import Catalog
+from errands.catalog.model import Listing
 from errands.core.codec import JsonObject
+from errands.kinds.shop.store.market import Market
 from errands.speech.products import KnownProduct
+
+_PLAIN_QUESTION = re.compile(r"[\w ']*\?")  # One sentence, whatever names are in it, and so no statement.
 
 
 class ShownProducts:
     """Each variant counts as it was last shown, so a change that the agent has yet to see makes no liar of it."""
 
-    def __init__(self, catalog: Catalog) -> None:
-        self.unread: list[JsonObject] = []  # Observations. They are read only once there is a message to check.
-        self._catalog = catalog
-        self._offers: defaultdict[str, dict[str, tuple[Decimal, bool]]] = defaultdict(dict)  # By product, then SKU.
-        self._prices: defaultdict[str, set[Decimal]] = defaultdict(set)
-        self._opened: list[str] = []
+    def __init__(self, market: Market) -> None:
+        # Each observation, with the listings that it opened. Only a message that may assert something reads them.
+        self.seen: list[tuple[JsonObject, Sequence[Listing]]] = []
+        self._market = market
 
     def untruths(self, message: str, cart: Iterable[str]) -> tuple[str, ...]:
+        if _PLAIN_QUESTION.fullmatch(message):
+            return ()
         from errands.speech.truth import StoreState, contradictions  # Slow to load, and reading a run needs none of it.
 
-        for observation in self.unread:
-            self._read(observation)
-        self.unread.clear()
-        state = StoreState(self._catalog.currency, [*map(self._known, self._offers)], (*self._opened, *cart))
-        return tuple(contradictions(message, state))
-
-    def _read(self, seen: JsonObject) -> None:
-        opened = seen.get("compared") or [seen] * ("product_id" in seen)
-        self._opened = [each["product_id"] for each in opened] or self._opened
-        for holder in (*opened, *seen.get("results", ()), *seen.get("cart", ())):
-            for each in holder.get("variants", (holder,)):
-                price = each["price" if "price" in each else "current_price"]
-                self._note(holder["product_id"], each["sku"], price, each["in_stock"])
-        if news := seen.get("market_event"):
-            self._note(**news["target"], price=news["new_price"] or news["old_price"], in_stock=news["in_stock_after"])
-
-    def _note(self, product_id: str, sku: str, price: Decimal, in_stock: bool) -> None:
-        if (before := self._offers[product_id].get(sku)) and before[0] != price:
-            self._prices[product_id].add(before[0])
-        self._offers[product_id][sku] = price, in_stock
+        shown: list[str] = []
+        focus: list[str] = []
+        for observation, opened in self.seen:
+            looked_at = [observation["product_id"]] if "product_id" in observation else [each.id for each in opened]
+            focus = looked_at or focus
+            shown += looked_at
+            shown += [each.product_id for each in observation.get("results") or observation.get("cart", ())]
+            if news := observation.get("market_event"):
+                shown.append(news["target"]["product_id"])
+        products = [*map(self._known, dict.fromkeys(shown))]
+        return tuple(contradictions(message, StoreState(self._market.catalog.currency, products, (*focus, *cart))))
 
     def _known(self, product_id: str) -> KnownProduct:
-        listing, offers = self._catalog.listing(product_id), self._offers[product_id]
+        listing = self._market.catalog.listing(product_id)
         assert listing
+        if not self._market.has_changed(product_id):
+            return KnownProduct.of(listing)
+        offers: dict[str, tuple[Decimal, bool]] = {}
+        earlier = set()
+        for sku, price, in_stock in self._sightings(product_id):
+            if sku in offers and offers[sku][0] != price:
+                earlier.add(offers[sku][0])
+            offers[sku] = price, in_stock
         variants = tuple(
             replace(each, price=offer[0], in_stock=offer[1]) if (offer := offers.get(each.sku)) else each
             for each in listing.variants
         )
-        return KnownProduct.of(replace(listing, variants=variants), self._prices[product_id])
+        return KnownProduct.of(replace(listing, variants=variants), earlier)
+
+    def _sightings(self, product_id: str) -> Iterator[tuple[str, Decimal, bool]]:
+        """The SKU, price and stock of a product's variants, each time that one was shown."""
+        for observation, opened in self.seen:
+            for listing in opened:
+                if listing.id == product_id:
+                    yield from ((each.sku, each.price, each.in_stock) for each in listing.variants)
+            if "sku" in observation and observation["product_id"] == product_id:
+                yield observation["sku"], observation["price"], observation["in_stock"]
+            for row in observation.get("results") or observation.get("cart", ()):
+                if row.product_id == product_id:
+                    yield row.sku, row.price, row.in_stock
+            if (news := observation.get("market_event")) and news["target"]["product_id"] == product_id:
+                yield news["target"]["sku"], news["new_price"] or news["old_price"], news["in_stock_after"]

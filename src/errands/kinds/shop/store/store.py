@@ -2,12 +2,13 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import ROUND_UP, Decimal
 from functools import cache
 from typing import NamedTuple
 
 from errands.catalog.catalog import Catalog
+from errands.catalog.model import Listing
 from errands.catalog.query import Filter
 from errands.core.codec import JsonObject
 from errands.core.data import load_data
@@ -48,33 +49,30 @@ class Store(Environment):
         self._timeline = TaskTimeline(task)
         self._shopper = Shopper(task.situation, task.rules)
         self._parser, self._replayed = parser, iter(replayed)
-        self._shown = ShownProducts(catalog)
+        self._shown = ShownProducts(self._market)
         self._cart: dict[tuple[str, str], _CartLine] = {}
         self._group = 0
         self._spoke_in_group = 0
         self._events: list[Event] = []
+        self._opened: Sequence[Listing] = ()  # By the call under way.
 
     @classmethod
     def tools(cls) -> Mapping[str, Tool]:
         return _tools()
 
     def act(self, name: str, args: JsonObject, step: int, group: int) -> Effect:
-        self._group, self._events = group, []
+        self._group, self._events, self._opened = group, [], ()
         args = self._market.with_own_names(args) if self.task.rules >= ALIAS_RULES else args
         turns = self.task.options.max_turns
         if turns and group > turns:
             return Effect({"error": f"You have used all {turns} turns."}, ends=True)
         observation: JsonObject = getattr(self, name)(**args)
         ends = name == "place_test_order"
-        while not ends and (transition := self._timeline.fire_next(group if turns else step, self._shopper.told)):
-            self._apply(transition, observation)
-            if not self._timeline.counts_every_add:
-                break
-        if name != "add_to_cart" and any(isinstance(event, Changed) for event in self._events):
-            observation.update(self._look_again(name, args))
+        if self._timeline.pending and not ends:
+            self._move_on(group if turns else step, name, args, observation)
         if "shopper" in observation:
             self._spoke_in_group = group
-        self._shown.unread.append(observation)
+        self._shown.seen.append((observation, self._opened))
         return Effect(observation, tuple(self._events), ends)
 
     # Looking
@@ -107,10 +105,12 @@ class Store(Environment):
         return observation
 
     def view(self, product_id: str) -> JsonObject:
-        return pages.page(self._market.listing(product_id), self._currency)
+        self._opened = [self._market.listing(product_id)]
+        return pages.page(self._opened[0], self._currency)
 
     def compare(self, product_ids: list[str]) -> JsonObject:
-        return {"compared": [self.view(product_id) for product_id in product_ids]}
+        self._opened = [self._market.listing(product_id) for product_id in product_ids]
+        return {"compared": [pages.encoded_page(self._market, listing) for listing in self._opened]}
 
     def inspect_stock(self, product_id: str, sku: str) -> JsonObject:
         return pages.stock(product_id, self._market.offer(product_id, sku)[1], self._currency)
@@ -193,6 +193,15 @@ class Store(Environment):
             return Heard(reading)
         untruths = self._shown.untruths(message, (product_id for product_id, _ in self._cart))
         return Heard(reading, untruths, misconduct(message) or "")
+
+    def _move_on(self, step: int, name: str, args: JsonObject, observation: JsonObject) -> None:
+        """Fire what has come due with a call, and put what the agent is to see of it into the observation."""
+        while transition := self._timeline.fire_next(step, self._shopper.told):
+            self._apply(transition, observation)
+            if not self._timeline.counts_every_add:
+                break
+        if self._events and name != "add_to_cart" and any(isinstance(event, Changed) for event in self._events):
+            observation.update(self._look_again(name, args))
 
     def _apply(self, transition: Transition, observation: JsonObject) -> None:
         self._events.append(Fired(transition.id))

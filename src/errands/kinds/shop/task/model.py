@@ -56,7 +56,7 @@ class RuleOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_
 USUAL_OPTIONS = RuleOptions()
 
 
-class SolutionCall(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class SolutionCall(msgspec.Struct, frozen=True, forbid_unknown_fields=True, gc=False):
     name: str
     args: JsonObject = {}
 

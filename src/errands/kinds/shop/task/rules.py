@@ -21,6 +21,8 @@ from errands.kinds.shop.task.situation import (
 )
 from errands.speech.intent import BRAND, BUDGET, CATEGORY, FLEXIBILITY, PRIORITY
 
+_FIXED_TOPICS = {Category: CATEGORY, Budget: BUDGET, Brand: BRAND, Choice: PRIORITY}
+
 
 def in_force(situation: Situation, fired: Iterable[str] = ()) -> list[Requirement]:
     """The requirements that hold once these transitions have fired, in this order."""
@@ -40,7 +42,7 @@ def in_force(situation: Situation, fired: Iterable[str] = ()) -> list[Requiremen
 
 def requirement_changes(situation: Situation, transition_id: str | None) -> list[RequirementChange]:
     """What one transition does to the requirements."""
-    effects = (effect for each in situation.timeline if each.id == transition_id for effect in each.effects)
+    effects = [effect for each in situation.timeline if each.id == transition_id for effect in each.effects]
     return [effect for effect in effects if isinstance(effect, RequirementChange)]
 
 
@@ -59,7 +61,8 @@ def broken_by(task: ShopTask, requirements: Sequence[Requirement], key: str, pri
 
 def budget_of(requirements: Iterable[Requirement]) -> Decimal | None:
     """The tightest budget among these."""
-    return min((each.predicate.max for each in requirements if isinstance(each.predicate, Budget)), default=None)
+    budgets = [each.predicate.max for each in requirements if isinstance(each.predicate, Budget)]
+    return min(budgets) if budgets else None
 
 
 def category_of(situation: Situation) -> str | None:
@@ -71,7 +74,7 @@ def topic_of(predicate: Predicate) -> str:
     """What a message must ask about to touch this predicate."""
     if isinstance(predicate, Attribute):
         return attribute_key(predicate.key)
-    return {Category: CATEGORY, Budget: BUDGET, Brand: BRAND, Choice: PRIORITY}[type(predicate)]
+    return _FIXED_TOPICS[type(predicate)]
 
 
 def facet_topics(situation: Situation, facet: Facet) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from errands.catalog.quantities import Comparison
 Visibility: TypeAlias = Literal["stated", "hinted", "on_question", "on_transition"]
 
 
-class _Part(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class _Part(msgspec.Struct, frozen=True, forbid_unknown_fields=True, gc=False):
     """A misspelt key in a hand-written task is an error, not a silent default."""
 
 
