@@ -8,6 +8,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
 from types import ModuleType
 from typing import Any, NoReturn, Self, TypeVar
@@ -16,6 +17,8 @@ from errands.core.errors import ErrandsError, unknown
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+_SPAWNING = threading.Lock()
 
 
 def cores() -> int:
@@ -46,9 +49,9 @@ class Pool:
         ours, theirs = self._context.Pipe()
         inherited = [ours, *self._processes] if self.forks else []
         process = self._context.Process(target=_work, args=(serve, theirs, inherited, arguments), daemon=True)
-        with theirs, nullcontext() if self.forks else _without_main():
+        with theirs, nullcontext() if self.forks else _spawning(), _holding_ctrl_c():
             process.start()
-        self._processes[ours] = process
+            self._processes[ours] = process
         pipe: Connection = ours
         return pipe
 
@@ -115,6 +118,7 @@ def _work(
     """No worker keeps the parent's end of a pipe, so each finds its own closed if the parent dies, even by kill -9."""
     gc.freeze()  # A look at an inherited object would copy its page.
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
     for other in inherited:
         other.close()
     serve(pipe, *arguments)
@@ -122,19 +126,38 @@ def _work(
 
 
 def _start_method() -> str:
-    """Fork is quick, but is safe only on Linux and with no other thread running."""
+    """Fork is quick, but is safe only on Linux, with no other thread running, and if the program allows it."""
     methods = multiprocessing.get_all_start_methods()
-    chosen = os.environ.get("ERRANDS_START_METHOD") or multiprocessing.get_start_method(allow_none=True)
-    if chosen and chosen not in methods:
-        raise unknown("ERRANDS_START_METHOD", chosen, methods)
-    return chosen or ("fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn")
+    if chosen := os.environ.get("ERRANDS_START_METHOD"):
+        if chosen not in methods:
+            raise unknown("ERRANDS_START_METHOD", chosen, methods)
+        return chosen
+    allowed = multiprocessing.get_start_method(allow_none=True) in (None, "fork")  # Any use of it sets the default.
+    return "fork" if allowed and sys.platform == "linux" and threading.active_count() == 1 else "spawn"
 
 
 @contextmanager
-def _without_main() -> Iterator[None]:
-    """A spawned process runs its parent's script again, unless there seems to be none. A worker needs nothing of it."""
-    main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+def _spawning() -> Iterator[None]:
+    """A spawned process runs its parent's script again, unless there seems to be none. A worker needs nothing of it.
+
+    Spawning also fixes the program's start method, which is put back so that the program can still choose one.
+    """
+    with _SPAWNING:
+        resource_tracker.ensure_running()  # Its start would undo `_holding_ctrl_c`.
+        method = multiprocessing.get_start_method(allow_none=True)
+        main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+        try:
+            yield
+        finally:
+            sys.modules["__main__"] = main
+            multiprocessing.set_start_method(method, force=True)
+
+
+@contextmanager
+def _holding_ctrl_c() -> Iterator[None]:
+    """A new process inherits the hold, so Ctrl-C cannot end it with a traceback while it starts."""
+    held = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
         yield
     finally:
-        sys.modules["__main__"] = main
+        signal.pthread_sigmask(signal.SIG_SETMASK, held)
