@@ -7,7 +7,7 @@ import re
 import zipfile
 from xml.sax.saxutils import escape
 
-from errands.catalog.importers import read_files
+from errands.catalog.importers.formats import read_files
 
 
 def table(rows, **dialect):

@@ -3,7 +3,7 @@
 import csv
 import io
 
-from errands.catalog.importers import read_files
+from errands.catalog.importers.formats import read_files
 
 COLUMNS = {
     "handle": "Handle",

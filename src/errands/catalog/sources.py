@@ -22,7 +22,7 @@ from errands.core.options import given
 from errands.core.storage import PathLike, new_folder, parse, write_file
 
 if TYPE_CHECKING:  # The importers are slow to load, and only an export needs them.
-    from errands.catalog.importers import Import
+    from errands.catalog.importers.formats import Import
 
 log = logging.getLogger(__name__)
 _WARNINGS = "warnings.json"  # Kept beside a cached import, so that the second run warns as the first did.
@@ -52,7 +52,7 @@ def open_catalog(
             return Catalog(path)
         if not path.is_file():
             raise InputError(f"{path} does not exist; give a catalog folder or a store's export")
-        from errands.catalog.importers import IMPORT_VERSION, read_files
+        from errands.catalog.importers.formats import IMPORT_VERSION, read_files
 
         name = f"import-{IMPORT_VERSION}-{digest([path.name, file_digest(path), flags])[:32]}"
     except OSError as error:
@@ -80,7 +80,7 @@ def import_catalog(
     columns: Sequence[str] = (),
 ) -> Catalog:
     """Read a store's export into a new catalog folder. Each of `columns` is "FIELD=COLUMN"."""
-    from errands.catalog.importers import read_files
+    from errands.catalog.importers.formats import read_files
 
     with new_folder(Path(out)) as folder:
         paths = [Path(file) for file in files]

@@ -15,7 +15,7 @@ resource.setrlimit(resource.RLIMIT_DATA, ({400 * MB}, {400 * MB}))
 resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
 from pathlib import Path
 from errands.core.errors import InputError
-from errands.catalog.importers import read_files
+from errands.catalog.importers.formats import read_files
 for name in sys.argv[1:]:
     try:
         print(len(list(read_files([Path(name)]).listings())), "listings")

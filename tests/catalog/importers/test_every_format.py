@@ -12,7 +12,7 @@ from functools import partial
 import msgspec
 import pytest
 
-from errands.catalog.importers import read_files
+from errands.catalog.importers.formats import read_files
 from errands.core.errors import InputError
 from tests.support.exports import EXPORTS, load, rezipped, table, with_decimal_commas, xlsx
 

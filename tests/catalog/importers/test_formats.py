@@ -7,7 +7,7 @@ import tracemalloc
 import msgspec
 import pytest
 
-from errands.catalog.importers import read_files
+from errands.catalog.importers.formats import read_files
 from errands.core.errors import InputError
 from tests.support.shopify import COLUMNS, export, load, priced
 

@@ -7,7 +7,7 @@ import json
 import msgspec
 import pytest
 
-from errands.catalog.importers import read_files
+from errands.catalog.importers.formats import read_files
 from errands.core.errors import InputError
 from tests.support.exports import EXPORTS, load, offers, only, table, with_decimal_commas, xlsx
 

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from errands.core.errors import InputError
@@ -91,3 +94,9 @@ def test_two_currencies_are_refused_until_the_flag_picks_one(tmp_path):
     assert ([listing.id for listing in listings], result.skipped) == (["p1"], {"other_currency": 1})
     with pytest.raises(InputError, match="no price is in JPY"):
         load(tmp_path, rows, currency="JPY")
+
+
+def test_reading_a_price_loads_no_importer():
+    code = "import sys, errands.catalog.importers.prices; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert {name.rpartition(".")[2] for name in loaded if ".importers." in name} == {"cells", "prices"}

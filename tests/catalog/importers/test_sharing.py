@@ -9,7 +9,8 @@ import sys
 import pytest
 
 from errands.catalog.folder import LISTINGS, MANIFEST
-from errands.catalog.importers import fact_policy, formats, read_files, sharing, shoppingbench
+from errands.catalog.importers import fact_policy, formats, sharing, shoppingbench
+from errands.catalog.importers.formats import read_files
 from errands.catalog.sources import import_catalog, imported_columns
 from errands.core.errors import ErrandsError, InputError
 from errands.files import json_lines

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from errands.catalog.importers import read_files
+from errands.catalog.importers.formats import read_files
 from errands.core.errors import InputError
 from tests.support.shopify import COLUMNS, export, load
 
