@@ -13,7 +13,9 @@ from errands.arena.host.arena import Arena
 from errands.arena.host.race_views import show_race
 from errands.arena.host.users import identify
 from errands.core.codec import plain
+from errands.core.version import VERSION
 from errands.runs.replay import replay
+from tests.support import command
 from tests.support.command import errands_json
 from tests.support.released import unpack, within
 
@@ -49,6 +51,17 @@ def test_a_run_reports_and_replays_as_it_did(stored, expected, name):
 def test_an_unfinished_run_can_be_finished(stored):
     assert errands.load_run(stored / "runs/unfinished").report()["unscored"] == 5
     assert errands.resume(stored / "runs/unfinished").report()["unscored"] == 0
+
+
+def test_a_run_says_which_releases_played_it(tmp_path):
+    stored = unpack("0.1.tar.xz", tmp_path)
+    finished, unfinished = stored / "runs/shop", stored / "runs/unfinished"
+    with pytest.raises(errands.InputError, match="has changed"):
+        errands.resume(unfinished, agent="react")
+    assert errands.resume(finished).manifest.releases == ("0.1.0",)
+    assert "Errands 0.1.0 began" in command.errands("resume", unfinished).stderr
+    assert errands.load_run(unfinished).manifest.releases == ("0.1.0", VERSION)
+    assert f"(0.1.0 and 0.1.0 then {VERSION})" in " ".join(errands_json("compare", finished, unfinished)["warnings"])
 
 
 @pytest.mark.parametrize("name", ["runs/imported", "dataset"])

@@ -1,3 +1,3 @@
 """The product's version. Each stored format has a version of its own."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"

@@ -322,7 +322,7 @@ def _conditions(side: _Side) -> dict[str, object]:
     values = {what: settings.get(name) or "none" for name, what in _CONDITIONS.items()}
     named = {what: _model_named(value) if isinstance(value, dict) else value for what, value in values.items()}
     own_checks = ", ".join(f"{each.name} {each.sha256[:6]}" for each in side.manifest.checks) or "none"
-    return named | {"own checks": own_checks, "releases of Errands": side.manifest.errands_version}
+    return named | {"own checks": own_checks, "releases of Errands": " then ".join(side.manifest.releases)}
 
 
 def _model_named(endpoint: JsonObject) -> str:

@@ -79,6 +79,11 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     kind_file: UserFile | None = None  # If the kind is not an installed one.
     checks: tuple[UserFile, ...] = ()  # The user's own.
     composed: JsonObject = {}  # How the suite was composed, but for its seed.
+    resumed_by: tuple[str, ...] = ()  # Other releases of Errands that played some of it.
+
+    @property
+    def releases(self) -> tuple[str, ...]:
+        return self.errands_version, *self.resumed_by
 
     @property
     def definition(self) -> Kind:

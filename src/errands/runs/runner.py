@@ -19,6 +19,7 @@ from errands.core.progress import progress
 from errands.core.registry import is_findable
 from errands.core.storage import require_vacant
 from errands.core.suite import Suite
+from errands.core.version import VERSION
 from errands.models.endpoints import Endpoint, resolve_endpoint
 from errands.models.meter import Meter
 from errands.models.usage import Usage
@@ -104,7 +105,8 @@ def resume_run(
     with RunWriter(run) as writer, ExitStack() as stack:
         (suite := run.suite).require_checks()
         info = describe_agent(agent) if agent else describe_again(recorded)
-        if info.digest != recorded.digest:
+        is_same_built_in = info.kind == recorded.kind == "builtin" and info.target == recorded.target
+        if info.digest != recorded.digest and not is_same_built_in:
             raise InputError(
                 f"the agent {recorded.name} has changed since {run.path} began; restore it, or start a new run"
             )
@@ -131,6 +133,14 @@ def resume_run(
                 forget_progress(run)
             if settings != run.manifest.settings:
                 writer.change_settings(hooks_for(suite.definition, settings).before_resume(writer))
+            if VERSION not in run.manifest.releases and len(Backlog(run)):
+                log.warning(
+                    "Errands %s began %s, and %s goes on with it, so its score may be that of neither release",
+                    run.manifest.errands_version,
+                    run.path,
+                    VERSION,
+                )
+                writer.mark_resumed_by(VERSION)
             _play(writer, worker, assignment, fingerprint, cluster, to_finish)
     return run
 

@@ -106,6 +106,9 @@ class RunWriter:
     def mark_not_isolated(self) -> None:
         self._rewrite(replace(self.run.manifest, isolated=False))
 
+    def mark_resumed_by(self, release: str) -> None:
+        self._rewrite(replace(self.run.manifest, resumed_by=(*self.run.manifest.resumed_by, release)))
+
     def _rewrite(self, manifest: Manifest) -> None:
         self.run.manifest = manifest
         with self.writing():
