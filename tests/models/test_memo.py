@@ -1,6 +1,9 @@
 """Work that is kept from one request of a conversation to the next changes nothing that is sent or stored."""
 
 import copy
+import gc
+import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given, settings
@@ -18,7 +21,7 @@ from errands.models.requests import Change
 from errands.models.track import rebuild_requests
 from tests.models.test_requests import MESSAGES
 from tests.support.counter import SEARCH
-from tests.support.endpoint import say
+from tests.support.endpoint import reply, say
 
 USER = {"role": "user", "content": "Hello"}
 DIALECTS = {
@@ -36,8 +39,8 @@ def sent(dialect, request, memory, memo):
 
 def remembering(replies):
     memory = ReasoningMemory()
-    for reply in replies:
-        memory.add(reply)
+    for each in replies:
+        memory.add(each)
     return memory
 
 
@@ -92,6 +95,58 @@ def test_the_record_has_each_request_as_it_was_and_no_key(serve, connect, monkey
     chat(messages)
     firsts = [request["messages"][0]["content"] for request in rebuild_requests(recorder.track)]
     assert firsts == ["one [key]", "one [key]", "two [key]"]
+
+
+LOOK_ALIKES = {
+    "true for 1": lambda fields: fields.update(a=True),
+    "1.0 for 1": lambda fields: fields.update(a=1.0),
+    "another order": lambda fields: fields.update(a=fields.pop("a")),
+}
+
+
+@pytest.mark.parametrize("edit", LOOK_ALIKES.values(), ids=LOOK_ALIKES)
+def test_an_edit_that_python_takes_for_equal_is_sent_and_recorded(serve, connect, edit):
+    fields, server, recorder = {"a": 1, "b": 2}, serve(say("Hi")), Recorder()
+    messages = [{"role": "user", "content": [{"type": "text", "text": "Hi", "more": fields}]}]
+    tools = [{"type": "function", "function": {"name": "f", "parameters": {"default": fields}}}]
+    chat = recorder.chat(connect(server.endpoint))
+    chat(messages, tools=tools)
+    edit(fields)
+    chat(messages, tools=tools)
+    for request in (server.bodies[-1], list(rebuild_requests(recorder.track))[-1]):
+        assert encode([request["messages"], request["tools"]]) == encode([messages, tools])
+
+
+def test_threads_that_share_a_model_and_a_message_each_send_their_own_conversation(serve, connect):
+    server, recorder = serve(say("Hi")), Recorder()
+    chat = recorder.chat(connect(server.endpoint))
+
+    def converse(name):
+        messages, passed = [USER], []
+        for turn in range(10):
+            messages += [{"role": "assistant", "content": "Yes?"}, {"role": "user", "content": f"{name} {turn}"}]
+            chat(messages)
+            passed.append(encode(messages))
+        return passed
+
+    with ThreadPoolExecutor(4) as threads:
+        passed = sorted(each for some in threads.map(converse, "abcd") for each in some)
+    for requests in (server.bodies, rebuild_requests(recorder.track)):
+        assert sorted(encode(request["messages"]) for request in requests) == passed
+
+
+def test_what_is_kept_goes_with_its_episode_and_does_not_wait_for_the_collector(serve, connect):
+    client = connect(serve(reply({"content": "Hi", "reasoning_details": [{"text": "Hm."}]})).endpoint)
+    client._dialect.wants_reasoning = True
+    gc.disable()
+    try:
+        others = weakref.WeakSet(each for each in gc.get_objects() if type(each) is Memo)
+        chat = Recorder().chat(client)
+        chat([USER, chat([USER]), USER])
+        del chat
+        assert not [each for each in gc.get_objects() if type(each) is Memo and each not in others]
+    finally:
+        gc.enable()
 
 
 def test_a_bad_message_is_named_by_its_place_in_the_whole_conversation():

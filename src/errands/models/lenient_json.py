@@ -20,15 +20,20 @@ def read_json(data: bytes) -> Any:
         raise ValueError("it is nested too deeply") from None
 
 
-def json_copy(value: object) -> Any:
-    """A copy in JSON's own types, also of an SDK's objects. Raises ValueError if there can be none."""
+def json_text(value: object) -> bytes:
+    """Encode a value, which may hold an SDK's objects. Raises ValueError if it cannot be JSON."""
     try:
         try:
-            return decode(encode(value))
+            return encode(value)
         except (TypeError, UnicodeEncodeError):
-            return _strict(value)
+            return encode(_strict(value))
     except (TypeError, RecursionError, OverflowError, msgspec.MsgspecError) as error:
         raise ValueError(str(error)) from None
+
+
+def json_copy(value: object) -> Any:
+    """A copy in JSON's own types. Raises ValueError if there can be none."""
+    return read_json(json_text(value))
 
 
 def _strict(value: object) -> Any:

@@ -1,6 +1,7 @@
 """Giving a model its reasoning back, when the agent has left it out of the conversation."""
 
 import json
+from functools import partial
 
 from errands.core.codec import JsonObject, plain
 from errands.models.apis.chat import LAYOUTS, picked, text_of
@@ -16,6 +17,7 @@ class ReasoningMemory:
     def __init__(self) -> None:
         self._replies: dict[str, JsonObject] = {}
         self._sought: set[str] = set()
+        self._restore = partial(_restored, self._replies, self._sought)  # A method in the memo would make a cycle.
         self._memo = Memo()
 
     def add(self, reply: JsonObject) -> None:
@@ -26,17 +28,18 @@ class ReasoningMemory:
 
     def restored(self, messages: list[JsonObject]) -> list[JsonObject]:
         """The messages, with what each of the model's own has lost."""
-        return self._memo.each(self._restored, messages) if self._replies else messages
+        return self._memo.each(self._restore, messages) if self._replies else messages
 
-    def _restored(self, message: JsonObject) -> JsonObject:
-        if message["role"] != "assistant" or any(name in message for name in LAYOUTS):
-            return message
-        self._sought.add(identity := _identity(message))
-        if not (reply := self._replies.get(identity)):
-            return message
-        pairs = zip(message.get("tool_calls") or (), reply.get("tool_calls") or (), strict=True)
-        calls = [call | picked(original, _SIGNATURE) for call, original in pairs]
-        return message | picked(reply, *_FIELDS) | ({"tool_calls": calls} if calls else {})
+
+def _restored(replies: dict[str, JsonObject], sought: set[str], message: JsonObject) -> JsonObject:
+    if message["role"] != "assistant" or any(name in message for name in LAYOUTS):
+        return message
+    sought.add(identity := _identity(message))
+    if not (reply := replies.get(identity)):
+        return message
+    pairs = zip(message.get("tool_calls") or (), reply.get("tool_calls") or (), strict=True)
+    calls = [call | picked(original, _SIGNATURE) for call, original in pairs]
+    return message | picked(reply, *_FIELDS) | ({"tool_calls": calls} if calls else {})
 
 
 def _identity(message: JsonObject) -> str:

@@ -5,8 +5,7 @@ from typing import Any
 
 from errands.core.codec import JsonObject
 from errands.models.errors import RequestError
-from errands.models.lenient_json import json_copy
-from errands.models.memo import shared_start
+from errands.models.lenient_json import json_copy, json_text, read_json
 
 LISTS = ("messages", "tools")  # What one request of a conversation mostly shares with the next.
 _ROLES = ("system", "developer", "user", "assistant", "tool", "function")
@@ -14,30 +13,33 @@ _MAX_DEPTH = 100
 
 
 class RequestReader:
-    """Reads one caller's requests. A message or a tool that is sent again unchanged keeps the copy that it has."""
+    """Reads one caller's requests. Messages and tools that are all sent again unchanged keep their copies."""
 
     def __init__(self) -> None:
-        self._last: dict[str, tuple[list[Any], list[JsonObject]]] = {}  # Each list as it was given, and its copy.
+        self._last: dict[str, tuple[bytes, list[JsonObject]]] = {}  # Each list's JSON without its `]`, and its copy.
 
     def read(self, request: JsonObject) -> JsonObject:
         """Nobody may change the copy. Some servers answer a malformed request with 500, so it is checked here."""
-        given = {name: list(items) for name in LISTS if isinstance(items := request.get(name), list | tuple)}
         try:
-            known = {name: self._known(name, items) for name, items in given.items()}
-            copy: JsonObject = json_copy(request | {name: items[len(known[name]) :] for name, items in given.items()})
+            texts = {name: json_text(items) for name in LISTS if isinstance(items := request.get(name), list | tuple)}
+            copy: JsonObject = json_copy(request | dict.fromkeys(texts))
+            known: dict[str, list[JsonObject]] = {}
+            for name, text in texts.items():
+                known[name], copy[name] = self._known_and_new(name, text)
         except ValueError as error:
             raise RequestError(f"the request cannot be written as JSON: {error}") from None
         _check(copy, len(known.get("messages", ())))
-        for name, items in given.items():
+        for name, text in texts.items():
             copy[name] = known[name] + copy[name]
-            self._last[name] = items, copy[name]
+            self._last[name] = text[:-1], copy[name]
         return {name: value for name, value in copy.items() if (value if name == "tools" else value is not None)}
 
-    def _known(self, name: str, items: list[Any]) -> list[JsonObject]:
-        """The copies of the first items. An agent may have edited one in place, so they are compared too."""
-        before, copies = self._last.get(name, ([], []))
-        known = copies[: shared_start(before, items)]
-        return known if known == items[: len(known)] else []
+    def _known_and_new(self, name: str, text: bytes) -> tuple[list[JsonObject], list[Any]]:
+        """Only the JSON shows every edit: to Python, 1 equals true, and the order of keys does not count."""
+        start, known = self._last.get(name, (b"[", []))
+        if not text.startswith(start):
+            return [], read_json(text)
+        return known, read_json(b"[" + text[len(start) :].removeprefix(b","))
 
 
 def _check(request: JsonObject, earlier: int) -> None:

@@ -6,6 +6,7 @@ something new, or a pointer into an earlier list, which it names by position.
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import TypeAlias
 
 import msgspec
@@ -49,11 +50,16 @@ class Splice(msgspec.Struct, frozen=True, tag="splice"):
 Piece: TypeAlias = New | Copy | Splice
 
 
+def _number_of(numbers: dict[bytes, int], item: JsonObject) -> int:
+    """Equal items get the very same object."""
+    return numbers.setdefault(encode(item), len(numbers))
+
+
 class Packer:
     """Turns each list into pieces, given all the lists before it."""
 
     def __init__(self) -> None:
-        self._ids: dict[bytes, int] = {}
+        self._id = partial(_number_of, {})  # A method in the memo would keep the packer alive, in a cycle.
         self._memo = Memo()
         self._lists: list[list[int]] = []  # One that the next begins with is never pointed at again, and is emptied.
         # Of a repeated item the first place wins, since the longest run follows it.
@@ -73,10 +79,6 @@ class Packer:
         self._add(ids)
         self._recent = [[*items, *also], *self._recent[: _SPLICE_SOURCES - 1]]
         return tuple(pieces)
-
-    def _id(self, item: JsonObject) -> int:
-        """Equal items get the very same object."""
-        return self._ids.setdefault(encode(item), len(self._ids))
 
     def _add(self, ids: list[int]) -> None:
         last = self._lists[-1] if self._lists else []
