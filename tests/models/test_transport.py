@@ -3,6 +3,7 @@
 import gzip
 import socket
 import threading
+import zlib
 from contextlib import contextmanager
 
 import pytest
@@ -11,9 +12,14 @@ from errands.models.endpoints import Endpoint
 from errands.models.transport import Transport
 
 BODY = b'{"said":"Hi"}'
-ZIPPED = gzip.compress(BODY)
 OK = b"HTTP/1.1 200 OK\r\n"
-PLAIN = OK + b"Content-Length: 13\r\n\r\n" + BODY
+
+
+def ok(body=BODY, headers=b""):
+    return OK + headers + b"Content-Length: %d\r\n\r\n%s" % (len(body), body)
+
+
+PLAIN = ok()
 
 
 @contextmanager
@@ -40,7 +46,7 @@ def raw_server(*connections):
 @pytest.fixture
 def reach():
     transports = []
-    yield lambda url: transports.append(Transport(Endpoint("m", url), None, 20)) or transports[-1]
+    yield lambda url: transports.append(Transport(Endpoint("m", url, "OPENAI_API_KEY"), None, 20)) or transports[-1]
     for transport in transports:
         transport.close()
 
@@ -48,7 +54,10 @@ def reach():
 FORMS = {
     "plain": PLAIN,
     "chunked": OK + b"Transfer-Encoding: chunked\r\n\r\n5\r\n%s\r\n8\r\n%s\r\n0\r\n\r\n" % (BODY[:5], BODY[5:]),
-    "compressed": OK + b"Content-Encoding: gzip\r\nContent-Length: %d\r\n\r\n%s" % (len(ZIPPED), ZIPPED),
+    "gzip": ok(gzip.compress(BODY), b"Content-Encoding: gzip\r\n"),
+    "deflate": ok(zlib.compress(BODY), b"Content-Encoding: deflate\r\n"),
+    "a list of codings": ok(gzip.compress(BODY), b"Content-Encoding: identity, gzip\r\n"),
+    "many headers": ok(headers=b"X-Limit: 1\r\n" * 120),
     "after an interim response": b"HTTP/1.1 102 Processing\r\n\r\n" + PLAIN,
 }
 
@@ -68,6 +77,29 @@ def test_a_connection_that_the_server_has_closed_costs_no_attempt(reach, respons
         for _ in range(2):
             assert transport.post("chat", b"{}") == {"said": "Hi"}
             wait_for_close()
+
+
+def test_a_load_balancer_gets_its_cookie_back(reach):
+    with raw_server([ok(headers=b"Set-Cookie: node=7\r\n"), PLAIN]) as (url, heads, _):
+        transport = reach(url)
+        for _ in range(2):
+            transport.post("chat", b"{}")
+    assert b"\r\nCookie: node=7\r\n" in heads[1]
+
+
+def test_headers_need_not_be_ascii(reach, monkeypatch):
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Team: 東京")
+    with raw_server([PLAIN]) as (url, heads, _):
+        assert reach(url).post("messages", b"{}", {"anthropic-beta": "é"}) == {"said": "Hi"}
+    assert {"X-Team: 東京", "anthropic-beta: é"} <= set(heads[0].decode().splitlines())
+
+
+def test_a_request_that_was_read_and_not_answered_is_left_to_the_retry_policy(reach):
+    with raw_server([PLAIN, b""], [PLAIN]) as (url, heads, _):
+        transport = reach(url)
+        transport.post("chat", b"{}")
+        assert (transport.post("chat", b"{}").kind, len(heads)) == ("server", 2)
+        assert transport.post("chat", b"{}") == {"said": "Hi"}
 
 
 def test_a_refusal_is_heard_although_the_server_did_not_read_the_request(reach):

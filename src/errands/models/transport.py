@@ -5,88 +5,98 @@ second to import, and a millisecond for each request.
 """
 
 import os
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
-from typing import Any, Protocol
-from urllib.request import getproxies
+from typing import Any
 
 import httpx2
 
 from errands.core.connections import connection_options
 from errands.core.version import VERSION
 from errands.models.apis import PATHS, ApiName, messages
-from errands.models.direct import DirectConnection, Response
 from errands.models.endpoints import DEFAULT_KEY, PROVIDERS, Endpoint
 from errands.models.faults import Fault, find_fault
 from errands.models.lenient_json import read_json
-from errands.models.proxied import ProxiedConnection
 from errands.models.redaction import Redactor
 
-_ACCOUNT_HEADERS = {"openai-organization": "OPENAI_ORG_ID", "openai-project": "OPENAI_PROJECT_ID"}
-
-
-class Connection(Protocol):
-    """It follows no redirect, so nothing goes to an address that the user did not name."""
-
-    def post(self, path: str, headers: Mapping[str, str], content: bytes) -> Response | Fault: ...
-
-    def close(self) -> None: ...
+_CONNECT_SECONDS = 4.0
+_ACCOUNT_HEADERS = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
 
 
 class Transport:
-    """Posts to one endpoint, from any number of threads, with a connection for each request under way."""
+    """Posts to one endpoint, from any number of threads."""
 
     def __init__(self, endpoint: Endpoint, key: str | None, timeout: float) -> None:
-        self._headers = _headers(endpoint, key)
+        self._urls = {api: httpx2.URL(endpoint.base_url + path) for api, path in PATHS.items()}
         self._messages_headers = {"anthropic-version": messages.VERSION} | ({"x-api-key": key} if key else {})
+        self._timeout = timeout
         self._redactor = Redactor([key])
-        self._new_connection = _connector(endpoint.base_url, timeout)
-        self._idle: list[Connection] = []
-        self._is_closed = False
+        self._new_client = partial(
+            httpx2.Client,
+            headers=_headers(endpoint, key),
+            timeout=httpx2.Timeout(timeout, connect=_CONNECT_SECONDS),
+            follow_redirects=False,  # Nothing goes to an address that the user did not name.
+            **connection_options(self._urls["chat"]),
+        )
+        self._clients: list[httpx2.Client] = []
+        self._idle: list[httpx2.Client] = []
 
     def post(self, api: ApiName, content: bytes, headers: Mapping[str, str] | None = None) -> Any:
         """The body of a response that reports no error, or else a Fault."""
-        sent = self._headers
-        if api == "messages":
-            sent = sent | self._messages_headers | {name.lower(): value for name, value in (headers or {}).items()}
-        response = self._exchange(PATHS[api], sent, content)
-        if isinstance(response, Fault):
-            return response
-        body = self._redactor.value(read_response_body(response.data))
-        if fault := find_fault(response.status, body, response.headers, content):
+        sent = _in_utf8({**self._messages_headers, **(headers or {})}) if api == "messages" else None
+        try:
+            response, data = self._exchange(self._urls[api], content, sent)
+        except httpx2.HTTPError as error:
+            return connection_fault(error, self._timeout)
+        body = self._redactor.value(read_response_body(data))
+        if fault := find_fault(response.status_code, body, response.headers, content):
             return fault
         return body[0] if isinstance(body, list) and body else body
 
     def close(self) -> None:
-        """A connection that is in use is closed when its request ends."""
-        self._is_closed = True
-        with suppress(IndexError):
-            while True:
-                self._idle.pop().close()
+        for client in self._clients:
+            client.close()
 
-    def _exchange(self, path: str, headers: Mapping[str, str], content: bytes) -> Response | Fault:
+    def _exchange(
+        self, url: httpx2.URL, content: bytes, headers: Mapping[str, str] | None
+    ) -> tuple[httpx2.Response, bytes]:
+        deadline = time.monotonic() + self._timeout
+        chunks = []
+        with (
+            self._borrowed_client() as client,
+            client.stream("POST", url, content=content, headers=headers) as response,
+        ):
+            # Some providers send spaces for as long as they are stuck, so the socket's own timeout never comes.
+            for chunk in response.iter_bytes():
+                chunks.append(chunk)
+                if time.monotonic() > deadline:
+                    raise httpx2.ReadTimeout("the reply never ended")
+        return response, b"".join(chunks)
+
+    @contextmanager
+    def _borrowed_client(self) -> Iterator[httpx2.Client]:
+        """One for each request under way. A shared one would go through all its connections twice for every request."""
         try:
-            connection = self._idle.pop()
+            client = self._idle.pop()
         except IndexError:
-            connection = self._new_connection()
+            self._clients.append(client := self._new_client())
         try:
-            response = connection.post(path, headers, content)
-        except BaseException:
-            connection.close()
-            raise
-        self._idle.append(connection)
-        if self._is_closed:
-            self.close()
-        return response
+            yield client
+        finally:
+            self._idle.append(client)
 
 
-def _connector(base_url: str, timeout: float) -> Callable[[], Connection]:
-    url = httpx2.URL(base_url)
-    options = connection_options(url)
-    if options["trust_env"] and getproxies().keys() & {url.scheme, "all"}:
-        return partial(ProxiedConnection, base_url, timeout, options)
-    return partial(DirectConnection, base_url, timeout, options["verify"] if url.scheme == "https" else None)
+def connection_fault(cause: httpx2.HTTPError, timeout: float) -> Fault:
+    """Why a request to a model, which was given `timeout` seconds, got no response."""
+    if isinstance(cause, httpx2.ConnectTimeout):
+        return Fault("stalled", "no connection in time")
+    if isinstance(cause, httpx2.TimeoutException):
+        return Fault("stalled", f"no reply within {timeout:g} s")
+    if isinstance(cause, httpx2.ConnectError | httpx2.ProxyError):
+        return Fault("unreachable", f"cannot connect: {cause}")
+    return Fault("server", f"the connection was cut: {cause}")
 
 
 def read_response_body(data: bytes) -> Any:
@@ -97,14 +107,21 @@ def read_response_body(data: bytes) -> Any:
         return data.decode(errors="replace")
 
 
-def _headers(endpoint: Endpoint, key: str | None) -> dict[str, str]:
+def _in_utf8(headers: Mapping[str, str]) -> httpx2.Headers:
+    """By default httpx2 takes only ASCII, and its error quotes the value."""
+    return httpx2.Headers(headers, encoding="utf-8")
+
+
+def _headers(endpoint: Endpoint, key: str | None) -> httpx2.Headers:
     """The variables that OpenAI's SDK reads go only where OpenAI's key goes."""
-    headers = {"accept": "application/json", "content-type": "application/json", "user-agent": f"errands/{VERSION}"}
+    headers = _in_utf8({"Accept": "application/json", "Content-Type": "application/json"})
+    headers["User-Agent"] = f"errands/{VERSION}"
     if endpoint.key_variable == DEFAULT_KEY:
-        headers.update({name: value for name, each in _ACCOUNT_HEADERS.items() if (value := os.environ.get(each))})
+        account = {name: value for name, each in _ACCOUNT_HEADERS.items() if (value := os.environ.get(each))}
         custom = (line.partition(":") for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines())
-        headers.update({name.strip().lower(): value.strip() for name, colon, value in custom if colon})
+        headers.update(_in_utf8(account))
+        headers.update(_in_utf8({name.strip(): value.strip() for name, colon, value in custom if colon}))
     # Anthropic takes its key in a header of its own. A proxy that serves its API may want either.
     if key and not (endpoint.api == "messages" and endpoint.base_url == PROVIDERS["anthropic"].base_url):
-        headers["authorization"] = f"Bearer {key}"
+        headers["Authorization"] = f"Bearer {key}"
     return headers

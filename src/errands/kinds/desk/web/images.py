@@ -12,10 +12,9 @@ from errands.kinds.desk.web.download import PUBLIC_WEB, Policy, download
 from errands.kinds.desk.web.transfer import MEGABYTE, ask_service, one_line
 from errands.models.endpoints import Endpoint
 from errands.models.faults import Fault, find_fault, next_wait
-from errands.models.proxied import connection_fault
 from errands.models.recorder import ImageAccount
 from errands.models.redaction import Redactor
-from errands.models.transport import read_response_body
+from errands.models.transport import connection_fault, read_response_body
 
 _SECONDS = 180.0
 _LONGEST_WAIT = 60.0  # The episode's own clock runs meanwhile.
