@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import errands
+
 EXAMPLE = Path(__file__).parents[2] / "examples/own_kind.py"
 CHECKS = "        last = ledger[-1] if ledger else None\n"
 BOOK = '        return {"booked": hour}\n'
@@ -29,3 +31,12 @@ def kind_file(folder, *changes, name="meetings.py"):
 def before(line, code):
     """The change that puts one line of code before another, as deeply indented."""
     return line, f"{line[: len(line) - len(line.lstrip())]}{code}\n{line}"
+
+
+def crashing_suite(folder, count, marks, seconds=0):
+    """Saves `suite` and its kind in `folder`. Booking takes `seconds`, but in the task returned it ends the process."""
+    crash = f"os._exit(9) if os.path.exists({str(marks)!r} + '/' + self.task.id) else time.sleep({seconds})"
+    kind = kind_file(folder, before("import errands\n", "import os, time"), before(BOOK, crash))
+    task = errands.compose(count, kind=kind, out=folder / "suite").tasks[count // 2]
+    (marks / task.id).touch()
+    return task

@@ -6,6 +6,7 @@ import queue
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from errands.core.codec import encode
 from errands.core.errors import ErrandsError
 from errands.core.processes import Pool, cores
 from errands.core.suite import Suite
+from errands.runs.dealer import Dealer
 from errands.runs.records import Job, Result
 from errands.runs.schedule import Schedule
 from errands.runs.suites import load_suite
@@ -73,15 +75,16 @@ def on_processes(
     only_waits = assignment.settings.endpoints and not suite.definition.delivers_files
     count = min(math.ceil(jobs / _WAITING_JOBS_A_PROCESS) if only_waits else jobs, cores())
     workers: dict[Connection, _Process] = {}
+    dealer = Dealer(schedule)
 
     def add(threads: int) -> None:
         pipe = pool.start(_serve, suite if pool.forks else folder, assignment, threads)
-        workers[pipe] = _Process(pool, pipe, threads)
+        workers[pipe] = _Process(pool, pipe, dealer, threads)
 
     with Pool() as pool:
         for index in range(count):
             add(len(range(index, jobs, count)))
-        while sum(each.top_up(schedule, ahead if len(schedule) > jobs * ahead else 1) for each in workers.values()):
+        while sum(each.top_up(ahead if len(schedule) > jobs * ahead else 1) for each in workers.values()):
             for pipe in pool.ready():
                 if not workers[pipe].receive(schedule, on_retry):
                     add(workers.pop(pipe).threads)
@@ -90,19 +93,17 @@ def on_processes(
 class _Process:
     """A worker process, as the parent sees it."""
 
-    def __init__(self, pool: Pool, pipe: Connection, threads: int) -> None:
+    def __init__(self, pool: Pool, pipe: Connection, dealer: Dealer, threads: int) -> None:
         self.threads = threads
-        self._pool, self._pipe = pool, pipe
+        self._pool, self._pipe, self._dealer = pool, pipe, dealer
         self._under_way: list[Job] = []
 
-    def top_up(self, schedule: Schedule, ahead: int) -> bool:
+    def top_up(self, ahead: int) -> bool:
         """Keep the process busy, and say whether it is."""
-        while len(self._under_way) < self.threads * ahead and (job := schedule.take()):
+        for job in self._dealer.deal(self._under_way, self.threads * ahead - len(self._under_way)):
             self._under_way.append(job)
-            try:
+            with suppress(OSError):  # It has died, which `receive` will find.
                 self._pipe.send_bytes(encode(job))
-            except OSError:
-                break  # It has died, which `receive` will find.
         return bool(self._under_way)
 
     def receive(self, schedule: Schedule, on_retry: Callable[[str], None]) -> bool:
@@ -110,7 +111,7 @@ class _Process:
         try:
             message = self._pipe.recv_bytes()
         except (EOFError, OSError):
-            schedule.lost(self._under_way, self._pool.stop(self._pipe))
+            self._dealer.lost(self._under_way, self._pool.stop(self._pipe))
             return False
         kind, body = message[:1], message[1:]
         if kind == _ATTEMPT:

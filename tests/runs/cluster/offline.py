@@ -16,7 +16,7 @@ from errands.runs.replay import replay
 from tests.support.command import COMMAND, agent_file, environment, knowing_agent, wait_until
 from tests.support.desk import in_turn, turn_of
 from tests.support.endpoint import ScriptedEndpoint, call, dead_url, error
-from tests.support.own_kind import kind_file
+from tests.support.own_kind import crashing_suite, kind_file
 
 KEY = "sk-for-the-nodes-0123456789"
 
@@ -186,3 +186,11 @@ def test_nodes_get_a_users_kind_as_it_is_now(cluster, tmp_path):
         tasks = ["first"] if changes else ["-n", 2]
         process = writer.launch("run", *tasks, "--kind", "meetings.py", "--agent", "oracle", "--out", name)
         assert writer.finish(process)["gate"] == {"passed": passed, "graded": 2}
+
+
+def test_an_episode_that_ends_its_worker_costs_the_rest_of_its_batch_nothing(cluster, tmp_path):
+    writer = Writer(tmp_path, cluster.address)
+    crashing = crashing_suite(writer.real, 60, tmp_path)
+    writer.errands("run", "suite", "--kind", "meetings.py", "--agent", "oracle", "--out", "run", status=1)
+    results = errands.load_run(writer.real / "run").standing()
+    assert (len(results), [result.task_id for result in results if not result.is_scored]) == (60, [crashing.id])

@@ -5,7 +5,6 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +20,7 @@ from errands.models.meter import Caps
 from errands.runs.agents import code_of, locate
 from errands.runs.cluster.connection import Cluster
 from errands.runs.cluster.node import MeterActor, NodeResult, NodeSetup, NodeWorker, pack, unpack
+from errands.runs.dealer import Dealer
 from errands.runs.journal import discard_journal, journal_files
 from errands.runs.records import Job, Result, keeps_journals
 from errands.runs.schedule import Schedule
@@ -99,6 +99,9 @@ class _RemoteWorker:
         self.under_way: dict[Any, list[Job]] = {}
         self.batch_size = 1
 
+    def jobs(self) -> list[Job]:
+        return [job for batch in self.under_way.values() for job in batch]
+
     def awaited(self) -> list[Any]:
         return [self.preparing] if self.preparing else list(self.under_way)
 
@@ -109,6 +112,7 @@ class _WorkerPool:
     ) -> None:
         self._writer, self._schedule, self._setup, self._meter_actor = writer, schedule, setup, meter_actor
         self._workers: list[_RemoteWorker] = []
+        self._dealer = Dealer(schedule)
         agent, settings = assignment.agent, assignment.settings
         self._has_journals = keeps_journals(agent, settings)
         self._in_batches = agent.kind == "builtin" and not (settings.chat or meter_actor)
@@ -120,7 +124,7 @@ class _WorkerPool:
     def drain(self) -> None:
         """A worker gets no job until it is ready, so one that waits for a node holds nothing up."""
         heard = asked = time.monotonic()
-        while self._top_up() or len(self._schedule):
+        while self._top_up() or len(self._dealer):
             if lost := dict(self._receive(1)):
                 self._replace(lost | dict(self._receive(None)))  # The workers of a node go together, as one fault.
             if (now := time.monotonic()) - asked > _TICK:
@@ -147,9 +151,10 @@ class _WorkerPool:
         places = sum(worker.threads for worker in self._workers) * self._ahead
         for worker in self._workers:
             room = 0 if worker.preparing else worker.threads * self._ahead
-            while len(worker.under_way) < room and len(self._schedule):
+            while len(worker.under_way) < room:
                 size = min(worker.batch_size, len(self._schedule) // places + 1)
-                jobs = list(islice(iter(self._schedule.take, None), size))
+                if not (jobs := self._dealer.deal(worker.jobs(), size)):
+                    break
                 journals = [path for job in jobs for path in journal_files(folder, job)] if self._has_journals else []
                 worker.under_way[worker.actor.play.remote(jobs, pack(folder, journals))] = jobs
         return any(worker.under_way for worker in self._workers)
@@ -188,8 +193,8 @@ class _WorkerPool:
         return result
 
     def _replace(self, lost: dict[_RemoteWorker, str]) -> None:
-        if jobs := [job for worker in lost for batch in worker.under_way.values() for job in batch]:
-            self._schedule.lost(jobs, "a worker of the cluster was lost")
+        if jobs := [job for worker in lost for job in worker.jobs()]:
+            self._dealer.lost(jobs, "a worker of the cluster was lost")
         for worker, cause in lost.items():
             failed_starts = worker.failed_starts + bool(worker.preparing)
             if failed_starts >= _MAX_FAILED_STARTS:
