@@ -84,6 +84,27 @@ def test_ordinary_text_is_left_as_it_is(line):
     assert scrubber.removed.total() == 0
 
 
+SPELLINGS = {
+    "python": json.dumps,
+    "go": lambda value: json.dumps(value, ensure_ascii=False).replace("&", "\\u0026"),
+    ".net": lambda value: json.dumps(value).replace("+", "\\u002B"),
+    "as a name": lambda value: json.dumps({value[0]: 1}),
+    "twice": lambda value: json.dumps([json.dumps(value)]),
+    "thrice": lambda value: json.dumps([json.dumps([json.dumps(value)])]),
+    "in a log": lambda value: f"Got {json.dumps(value)} \\ud83d",
+}
+
+
+@pytest.mark.parametrize("spelled", SPELLINGS.values(), ids=SPELLINGS)
+@pytest.mark.parametrize("key", ["pässwörd-1", "tr0ub4dor&3+", "🔑-opens-42", 'a"b\\c/d-1234'])
+def test_a_known_key_is_removed_however_json_spells_it(key, spelled):
+    scrubber, text, clean = Scrubber(Redactor([key])), spelled([key]), spelled(["[key]"])
+    found = [scrubber.text(text), scrubber.value([text])[0], *(scrubber.records([{"a": text}])[0]["a"] for _ in "12")]
+    assert {each.replace(" ", "") for each in found} == {clean.replace(" ", "")}
+    assert scrubber.removed.total() == 4
+    assert scrubber.text(other := spelled(["café & 🔑+"])) == other
+
+
 class PlainScrubber(Scrubber):
     """Tries every rule on every text of every record, and remembers nothing."""
 

@@ -68,7 +68,7 @@ class Scrubber:
         self._keys = keys or Redactor()
         known = sorted({folder.rstrip("/\\") for folder in folders if len(folder) > 3}, key=len, reverse=True)
         self._rules = [*map(_folder_rule, known), *_rules(), *map(_word_rule, sorted(self._keys.words))]
-        self._hints = HintSearch([_FIELD_HINT, _ESCAPED, *(hint for rule in self._rules for hint in rule.hints)])
+        self._hints = HintSearch([*_OWN_HINTS, *(hint for rule in self._rules for hint in rule.hints)])
         self._unchanged = RecentTexts[bytes]()  # The JSON of records that had nothing to remove.
 
     def request(self, text: str, place: str, *, guess: bool = True) -> str:
@@ -175,6 +175,8 @@ class Scrubber:
         return self._flat(text, rules)
 
     def _flat(self, text: str, rules: Sequence[_ScrubRule]) -> str:
+        if "\\u" in text and (clean := self._without_keys(bare := _ESCAPE.sub(_unescaped, text))) is not bare:
+            text = clean
         lowered = text.lower()
         for rule in rules:
             if rule.may_match(lowered):
@@ -185,7 +187,7 @@ class Scrubber:
         """JSON inside a string stays JSON, and keeps its spelling unless something is removed."""
         before = self.removed.total()
         try:
-            clean = self._walk(_decode_exactly(text), rules)
+            clean = self._walk(self._without_keys(_decode_exactly(text)), rules)
         except (msgspec.DecodeError, UnicodeError, RecursionError):
             return None
         return text if self.removed.total() == before else encode(clean).decode()
@@ -203,7 +205,17 @@ class Scrubber:
 
 
 _FIELD_HINT = re.compile("cookie|credential|authorization")  # The other names of fields are hints of some rule.
-_ESCAPED = re.compile(r"\\\\u00[2-7]")  # JSON inside a string may spell any hint in such escapes.
+_ESCAPED = re.compile(r"\\u00[2-7]")  # JSON may spell any hint in such escapes.
+# So it may a known key: Python escapes its accents, Go its ampersands, and each nesting of JSON its quotes once more.
+_OWN_HINTS = (_FIELD_HINT, _ESCAPED, re.compile(r"\\u(?!00[01])"), re.compile(r"\\\\\\\\"))
+# Not those of control characters, quotes, backslashes and lone surrogates, which JSON cannot do without.
+_ESCAPE = re.compile(
+    r"(?i)(?<!\\)\\+u(?:d[89ab][0-9a-f]{2}\\+ud[c-f][0-9a-f]{2}|(?!00[01]|0022|005c|d[89a-f])[0-9a-f]{4})"
+)
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return bytes.fromhex(re.sub(r"[\\uU]", "", escape[0])).decode("utf-16-be")
 
 
 def _is_json(text: str) -> bool:
