@@ -39,7 +39,7 @@ def test_a_tasks_episodes_lead_to_each_other_and_the_keys_stay_in_the_comparison
 
     left, right = (each.bounding_box() for each in screen.locator("#branches > section").all())
     assert left["y"] == right["y"] and left["x"] + left["width"] < right["x"]
-    expect(screen.locator("#branches .call b").first).to_have_text("message")
+    expect(screen.locator("#branches [data-row]").first).to_contain_text("Shopper")
     screen.keyboard.press("[")
     screen.wait_for_url(f"**/compare/task?*task={first}")
     screen.keyboard.press("u")
@@ -107,6 +107,25 @@ def test_of_several_tries_those_that_differ_are_shown(tmp_path):
         "Passed",
         "Failed",
     ]
+
+
+def test_a_crash_is_not_worded_as_a_mistake_of_the_agents(small_suite, tmp_path):
+    errands.run(small_suite, lambda episode: None, out=tmp_path / "quits")
+    errands.run(small_suite, lambda episode: 1 / 0, out=tmp_path / "crashes")
+    page = Visitor(tmp_path).open("/compare", run=["quits", "crashes"], show="tied")
+    assert rows(page)[0].xpath("./td/small/text()") == [
+        "It neither ordered nor abstained",
+        "It crashed or ran out of time",
+    ]
+
+
+def test_unscored_episodes_are_counted_in_the_list_and_the_comparison(small_suite, tmp_path):
+    for name in "ab":
+        errands.run(small_suite, "oracle", out=tmp_path / name)
+    (ledgers := tmp_path / "b/ledgers.jsonl").write_bytes(ledgers.read_bytes()[:-9])
+    visitor = Visitor(tmp_path)
+    assert "8 episodes, 1 unscored" in part(visitor.open("/"), "run-b")
+    assert visitor.open("/compare", run=["a", "b"]).xpath("//main/p/code/text()") == ["errands report"]
 
 
 def test_a_warning_calls_a_run_by_its_name_and_not_its_path(tmp_path):

@@ -20,7 +20,7 @@ from errands.runs.report import build_report, with_failed_calls
 
 
 class Measure(NamedTuple):
-    """A figure that two runs are compared on."""
+    """A figure that two runs are compared on. The verdict that it reads has no reasons, remarks or steps."""
 
     name: str
     read: Callable[[Result], float]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from errands.core.codec import decode
 from errands.core.errors import unknown
 from errands.core.ledger import Ledger
-from errands.runs.brief import BriefResult
+from errands.runs.brief import BriefResult, BriefVerdict
 from errands.runs.compare import compare_two
 from errands.runs.records import Job
 from errands.runs.statistics import without_noise
@@ -28,7 +28,7 @@ class Side(NamedTuple):
     score: float
     passed: int
     tries: int
-    failure: str | None
+    failure: str | None  # What went wrong in its worst episode, in words.
 
 
 class Pair(NamedTuple):
@@ -102,7 +102,12 @@ class Comparison:
         worst = min(results, key=read)
         shown = max(results, key=read) if is_better else worst
         passed = sum(bool(result.verdict.correct) for result in results)
-        return Side(shown.job, fmean(map(read, results)), passed, len(results), worst.verdict.cause)
+        return Side(shown.job, fmean(map(read, results)), passed, len(results), self._failure(worst.verdict))
+
+    def _failure(self, verdict: BriefVerdict) -> str | None:
+        if verdict.outcome == "agent_error":  # A kind words the same failure for an agent that chose to stop.
+            return "It crashed or ran out of time"
+        return verdict.cause and self.kind.wording.failure(verdict.cause).meaning
 
 
 class ComparedTasks:
