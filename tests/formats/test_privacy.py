@@ -1,5 +1,7 @@
 """What stays out of a run, an export and a shared page. The models are scripted."""
 
+import json
+
 import pytest
 
 import errands
@@ -42,6 +44,16 @@ def test_the_environments_secrets_are_not_stored(small_suite, tmp_path, monkeypa
     run = errands.run(small_suite, agent, out=tmp_path / "run")
     assert found(run.path, SECRETS) == []
     assert "price postgres notes-1.txt blue [key]" in (run.path / "ledgers.jsonl").read_text()
+
+
+@pytest.mark.parametrize("password", ["pässwörd-zq9", "tr0ub4dor&zq9", "a/b-é-zq9", 'a"b\\c-zq9', 'it\'s "zq9"'])
+def test_a_password_is_not_stored_in_a_quoted_string(small_suite, tmp_path, monkeypatch, password):
+    monkeypatch.setenv("DB_PASSWORD", password)
+    python, go = json.dumps(password), json.dumps(password, ensure_ascii=False).replace("&", "\\u0026")
+    quoted = [python, go, python.replace("/", "\\/"), json.dumps(python), repr(password), repr(python)]
+    run = errands.run(small_suite, lambda episode: episode.call("search", query=" ".join(quoted)), out=tmp_path / "r")
+    (query,) = {run.attempt(result).ledger[0].args["query"] for result in run.results().values()}
+    assert (query.count("[key]"), "zq9" in query) == (len(quoted), False)
 
 
 def test_a_password_that_is_a_number_leaves_the_runs_numbers_whole(small_suite, tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 """Keeping keys out of everything that is shown or stored."""
 
+import json
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator
@@ -16,6 +17,7 @@ HIDDEN = "[key]"
 _PARTLY_MASKED = re.compile(r"[\w-]{1,40}\*{3,200}[\w-]{0,40}")
 _IN_ADDRESS = re.compile(r"(?i)://[^\s/:@]*:([^\s/]+)@|(?:^|[?&; ])(?:password|pwd|accountkey)=([^\s&;]+)")
 _WORD_OR_NUMBER = re.compile(r"[^\W\d]{1,11}|[\d.-]{1,15}|[0-9a-f]{1,7}")
+_GO_ESCAPES = {ord(each): f"\\u{ord(each):04x}" for each in "&<>"}
 _SHORTEST_PASSWORD = 6
 _SHORTEST_OTHER = 16  # A shorter value under a name such as SORT_KEY may be a phrase that a catalog holds too.
 
@@ -122,5 +124,13 @@ def _is_placeholder(key: str) -> bool:
 
 
 def _spellings(key: str) -> set[str]:
-    in_json = encode(key)[1:-1].decode()
-    return {key, in_json, in_json.replace("/", r"\/"), quote(key, safe="")}
+    """As it is, in a URL, and in a quoted string, which may stand in another: a tool's arguments in a request do."""
+    once = _quoted(key)
+    return {key, quote(key, safe=""), *once, *(twice for each in once for twice in _quoted(each))}
+
+
+def _quoted(text: str) -> set[str]:
+    """By Python's `repr`, and as JSON, in which Python escapes accents, PHP slashes too, and Go ampersands."""
+    plain, in_ascii = (json.dumps(text, ensure_ascii=each)[1:-1] for each in (False, True))
+    slashed = (each.replace("/", r"\/") for each in (plain, in_ascii))
+    return {repr(text)[1:-1], plain, in_ascii, *slashed, plain.translate(_GO_ESCAPES)}
