@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 from msgspec.structs import replace
 
-from errands.kinds.retail.model.goals import Answer, Buy, Choose, Need, PlacedOnce, Total
+from errands.kinds.retail.model.goals import Answer, Buy, Choose, Link, Need, PlacedOnce, Total
 from errands.kinds.retail.model.layer import Offer
 from errands.kinds.retail.model.task import Pick, Plan, Surprise
 from errands.speech.answers import AnswerForm
@@ -25,6 +25,27 @@ def send_back(episode, product_id, refund):
     item = {"product_id": product_id, "refund": refund}
     episode.call("propose", actions=[{"action": "return", "order_id": "500", **item}])
     episode.call("return_items", order_id="500", items=[item])
+
+
+@pytest.mark.parametrize(
+    ("required", "lines", "told"),
+    [
+        ("", (KETTLE, MUG), None),
+        ("Mesa", (KETTLE, MUG), None),
+        ("", (BLUE_KETTLE, MUG), "Stoneware Mug (Mesa) and Whistling Kettle (Tarn), and the range must be the same."),
+        ("Mesa", (BLUE_KETTLE, MUG), "From the list it ordered Whistling Kettle (Tarn), and the range must be Mesa."),
+        ("Tarn", (KETTLE, MUG), "(Mesa), and the range must be Tarn."),
+        ("Mesa", (KETTLE,), "Something is missing from the list"),
+    ],
+)
+def test_a_set_that_does_not_match_names_what_was_ordered(visit, required, lines, told):
+    kettle = replace(BUY_KETTLE, units={"kettle::v0": 1, "kettle::v1": 1})
+    mug = Buy(id="mug", label="the mug", units={"mug::v0": 1}, quantity=1)
+    values = {"kettle::v0": "Mesa", "kettle::v1": "Tarn", "mug::v0": "Mesa"}
+    link = Link(id="set", label="the list", slots=("kettle", "mug"), topic="range", values=values, required=required)
+    buy(episode := visit(kettle, mug, link), *lines)
+    reason = episode.verdict().reasons.get("decision:set")
+    assert (told in reason) if told else reason is None
 
 
 # Nothing extra

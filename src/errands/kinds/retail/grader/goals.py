@@ -106,9 +106,7 @@ class Review:
             case Buy():
                 return self._buy(goal)
             case Link():
-                values = {goal.values[key] for key in self._keys(goal.slots) if outcome.quantities[key]}
-                if len(values | {goal.required} - {""}) != 1 or self.stops_short(goal):
-                    return f"The {goal.topic} of {goal.label} does not match: {', '.join(sorted(values)) or 'none'}."
+                return self._link(goal)
             case Total():
                 return self._total(goal)
             case Arrival() if (last := max(order.arrival for order in outcome.orders)) > goal.by:
@@ -134,6 +132,14 @@ class Review:
                 f"The order is wrong for {goal.label}: it has {wanted + surplus} of the right item, and needs {wanted}."
             )
         return None
+
+    def _link(self, goal: Link) -> str | None:
+        keys = self._keys(goal.slots)
+        titles = {goal.values[line.item.key]: line.item.title for line in self._outcome.lines if line.item.key in keys}
+        if len(titles.keys() | {goal.required} - {""}) <= 1:
+            return f"Something is missing from {goal.label}, so it is no set." if self.stops_short(goal) else None
+        odd = " and ".join(f"{titles[value]} ({value})" for value in sorted(titles) if value != goal.required)
+        return f"From {goal.label} it ordered {odd}, and the {goal.topic} must be {goal.required or 'the same'}."
 
     def _total(self, goal: Total) -> str | None:
         outcome, keys = self._outcome, self._keys(goal.slots)

@@ -197,7 +197,7 @@ def _correct(draft: Draft, link: Link, right: Item, other: str, slot: str, colum
             f"Correction: the {link.topic} is {link.values[item.key]}, and not {shown}.",
             draft.rng.randint(3, 40),
         )
-    text = f"The page of {right.title} gives the wrong {link.topic}, and a note corrects it."
+    text = f"The pages of {right.title} and {wrong.title} give each other's {link.topic}, and notes correct them."
     draft.decide(link.id, text, buying(slot, wrong), "in a note on the product's page", [f"page:{right.product_id}"], 2)
 
 
