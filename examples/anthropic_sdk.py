@@ -1,4 +1,7 @@
-"""The Anthropic SDK: errands run --kind retail --agent examples/anthropic_sdk.py --model MODEL"""
+"""The Anthropic SDK: errands run --kind retail --agent examples/anthropic_sdk.py --model MODEL
+
+First: pip install anthropic
+"""
 
 import os
 

@@ -1,4 +1,7 @@
-"""LangGraph: errands run --kind retail --agent examples/langgraph_agent.py --model MODEL"""
+"""LangGraph: errands run --kind retail --agent examples/langgraph_agent.py --model MODEL
+
+First: pip install langchain langchain-openai
+"""
 
 import os
 

@@ -1,4 +1,7 @@
-"""The OpenAI Agents SDK: errands run --kind retail --agent examples/openai_agents_sdk.py --model MODEL"""
+"""The OpenAI Agents SDK: errands run --kind retail --agent examples/openai_agents_sdk.py --model MODEL
+
+First: pip install openai-agents
+"""
 
 import os
 

@@ -1,4 +1,7 @@
-"""pydantic-ai: errands run --kind retail --agent examples/pydantic_ai_agent.py --model MODEL"""
+"""pydantic-ai: errands run --kind retail --agent examples/pydantic_ai_agent.py --model MODEL
+
+First: pip install "pydantic-ai-slim[openai]"
+"""
 
 import os
 from functools import partial

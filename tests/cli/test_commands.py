@@ -129,6 +129,7 @@ BAD = {
     "run --catalog junk.csv": "junk.csv",
     "run --catalog empty": "not a catalog folder",
     "run --out full": "never overwritten",
+    "run --out future": "errands resume",
     "run --out junk.csv/run": "is a file",
     "run empty": "not a suite folder",
     "run junk.csv": "--catalog",

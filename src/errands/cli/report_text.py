@@ -132,7 +132,8 @@ def _remark(check: JsonObject, wording: Wording) -> str:
     if unchecked := check["recorded"] - check["passed"] - check["failed"]:
         return f"leaving out {count(unchecked, 'episode')} in which {wording.unchecked}"
     if check["triggered"] < check["recorded"]:
-        return f"{check['passed_when_triggered']:,}/{check['triggered']:,} where its event happened"
+        tested = f"{check['passed_when_triggered']:,}/{check['triggered']:,} of the episodes that put it to the test"
+        return tested if check["triggered"] else "but no episode put it to the test"
     return (
         f"only a preference in {check['advisory']:,} of them, where a miss fails nothing" if "advisory" in check else ""
     )

@@ -31,7 +31,7 @@ from errands.runs.hooks import hooks_for
 from errands.runs.isolation import answer_folders, is_isolated, require_apart, reserved
 from errands.runs.journal import discard_journal, read_journals
 from errands.runs.options import RunOptions
-from errands.runs.records import SUITE, AgentInfo
+from errands.runs.records import MANIFEST, SUITE, AgentInfo
 from errands.runs.run import Run
 from errands.runs.schedule import Backlog, Schedule
 from errands.runs.secrets import redactor_for
@@ -62,6 +62,10 @@ def start_run(
     info = describe_agent(agent)
     _check(kind, info, settings)
     out = out or _default_folder(info)
+    if (out / MANIFEST).is_file():
+        raise InputError(
+            f"{out} already holds a run and is never overwritten; choose another --out, or `errands resume` that run"
+        )
     require_vacant(out)
     (suite := make_suite()).require_checks()
     if info.privileged and (lacking := next((task for task in suite.tasks if not task.solution), None)):

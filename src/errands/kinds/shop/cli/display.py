@@ -220,6 +220,7 @@ def show_catalog_info(info: JsonObject) -> None:
     table(rows, right=(1,), indent=0)
     if (more := len(info["categories"]) - _MAX_ROWS) > 0:
         line((f"and {more:,} smaller ones, which --json lists", "dim"))
+    line(("Only values that a shopper would ask for by name are counted. The others are on sale too.", "dim"))
     line()
     line(("Task families: ", "bold"), ", ".join(info["families"]) or "none")
     for family, reason in info["unsupported"].items():
