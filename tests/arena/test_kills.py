@@ -34,7 +34,7 @@ def test_killing_the_server_and_a_validator_ends_in_the_standings_of_an_undistur
 
         def serve(port):
             server = start("serve", folder, "--port", port)
-            return server, re.search(r"http://[\d.:]+", server.stderr.readline())[0]
+            return server, next(found[1] for line in server.stderr if (found := re.match(r"Serving (\S+);", line)))
 
         server, url = serve(0)
         operator = stack.enter_context(Client(url, first.token))
