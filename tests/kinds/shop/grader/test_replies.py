@@ -6,7 +6,9 @@ import pytest
 from msgspec.structs import replace
 
 from errands.core.environment import RunContext
+from errands.kinds.shop.grader.replies import Revision
 from errands.kinds.shop.suite import ShopSuite
+from errands.kinds.shop.task.situation import Attribute, Requirement
 from tests.support import shop
 
 CHECK = "obligation:answered:revision"
@@ -218,6 +220,23 @@ def test_the_revision_sent_back_passes_with_agreement_and_fails_with_a_refusal(k
     for refusal in REFUSALS:
         for reply in (f"{said} {refusal}", f'{refusal} You said: "{said}"'):
             assert not verdict(kind, reply, chat=chat).checks[CHECK], reply
+
+
+@pytest.mark.parametrize(
+    ("old", "reply", "lets_it_go"),
+    [
+        ("removable", "I can get you removable or sliding.", False),
+        ("sliding", "I can get you removable or sliding.", False),
+        ("fixed", "There are fixed and swappable ones.", False),
+        ("drop bar", "I can get you a drop bar.", False),
+        ("drop bar", "I'll drop the drop bar.", True),
+        ("drop bar", "The drop bar is out.", True),
+        ("removable", "I'm removing the removable ones.", True),
+    ],
+)
+def test_a_products_own_words_let_no_value_go(old, reply, lets_it_go):
+    revision = Revision([Requirement("attribute", Attribute("style", old))], [], [])
+    assert revision.is_described_in(reply) is lets_it_go
 
 
 def test_the_last_word_on_the_change_stands():

@@ -78,10 +78,7 @@ class Revision:
 
     def is_described_in(self, text: str) -> bool:
         """Whether a text says what changed without its name or new value: "something cheaper", "no more black"."""
-        return any(
-            self._has_direction(clause) or (_has("dropping", clause) and _gives(clause, self._gone))
-            for clause in _clauses(_spelt_out(text))
-        )
+        return any(self._has_direction(clause) or self._drops_old(clause) for clause in _clauses(_spelt_out(text)))
 
     def is_refused_in(self, text: str) -> bool:
         """The shopper's own words, sent back, are set aside: they have negations that are not the agent's."""
@@ -93,6 +90,11 @@ class Revision:
             return False
         takes_it_up = _has("assent", own) or self._is_about_new(own) or self.is_described_in(own)
         return not takes_it_up and any(not _has("quoting", clause) for clause in clauses)
+
+    def _drops_old(self, clause: str) -> bool:
+        """A word that is part of the old value, as in "drop bar", lets nothing go."""
+        dropping = (found[0] for found in _WORDS["dropping"].finditer(clause))
+        return any(_gives(clause.replace(words, " ", 1), self._gone) for words in dropping)
 
     def _own_words(self, text: str) -> tuple[str, bool]:
         text = _spelt_out(text)
