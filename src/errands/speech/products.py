@@ -56,6 +56,12 @@ def named_products(text: str, products: Sequence[KnownProduct]) -> list[KnownPro
     return list({each.product.id: each.product for each in find_mentions(text, products) if each.product}.values())
 
 
+def nickname(title: str, besides: str) -> str | None:
+    """The first word of a title that could name the product alone: "harrow" for "The Harrow"."""
+    common = set(nouns(" ".join((*_LISTS["ordinary"], besides))))
+    return next((word for word in nouns(title) if word not in common and len(word) > 2 and not word[0].isdigit()), None)
+
+
 def named_variants(text: str, product: KnownProduct) -> list[Variant]:
     """Those whose SKU the text gives, or else those that agree with the option values it gives: all, if it has none."""
     codes = {code.casefold() for code in re.findall(r"\w+(?:[-.]\w+)*", text)}

@@ -43,6 +43,20 @@ def test_an_assistant_that_knows_the_answers_passes_and_one_that_only_talks_does
     assert {converse(suite, task, lambda _: "We have a great range!").reward for task in suite.tasks} == {0}
 
 
+@pytest.mark.parametrize("first", ["The", "This", "A", "Your", "Best", "24"])
+def test_an_everyday_word_in_a_title_is_no_name_for_the_product(tmp_path, first):
+    """Or else "The Jaxon is $65" would answer a question about The Harrow."""
+    names = ("Harrow", "Jaxon", "Glazgow", "Nimbus", "Quillon", "Tundra", "Vesper", "Zephyr")
+    titles = [f"{first} {name}" if number % 2 else name for number, name in enumerate(names)]
+    listings = [listing(f"p{n}", title=title, brand="Borel", price=30 + 7 * n) for n, title in enumerate(titles)]
+    suite = errands.compose(
+        8, kind="retail", catalog=catalog_of(tmp_path, listings), chat_only=True, families="advise", level=2
+    )
+    named = {name for task in suite.tasks for subject in task.customer.subjects for name in subject.names}
+    assert any(name.startswith(f"{first} ") for name in named)
+    assert all(any(own.lower() in name.lower() for own in names) for name in named)
+
+
 def test_tasks_rest_on_the_catalog_and_the_merchants_rules_alone():
     plain = errands.compose(16, kind="retail", chat_only=True, level="1,8")
     ruled = errands.compose(12, kind="retail", chat_only=True, store=STORE, families="advise")

@@ -18,6 +18,7 @@ from errands.kinds.retail.model.layer import HelpPage
 from errands.kinds.retail.model.task import Plan, Subject
 from errands.kinds.retail.store.pricing import arrival, shipping_cost
 from errands.speech.answers import NO, NOT_STATED, YES, AnswerForm, spelt
+from errands.speech.products import nickname
 
 _GUESSABLE = 0.05
 _ON_THE_PAGE = "on the product's page"
@@ -342,8 +343,7 @@ class _Questions:
         draft.plan.answers[goal] = right
         draft.statements.append(said)
         if listing:
-            own = [word for word in nouns(listing.title) if word not in nouns(listing.brand)]
-            names = (*names, listing.title, *own[:1])
+            names = (*names, listing.title, *filter(None, [nickname(listing.title, listing.brand)]))
             draft.look(PRODUCTS, "search", [f"result:{listing.id}"], query=names[0])
             draft.views.append((PRODUCTS, listing.id))
         draft.subjects.append(Subject(id=goal, label=names[0], names=names))

@@ -5,7 +5,6 @@ from decimal import Decimal
 from msgspec.structs import replace
 
 from errands.catalog.money import minor_unit, rounded
-from errands.catalog.terms import nouns
 from errands.kinds.retail.compose.cases import Cases, is_member
 from errands.kinds.retail.compose.draft import ACCOUNT, FOLLOW_UP, PRODUCTS, Draft, Rejected, buying, line_of
 from errands.kinds.retail.compose.pool import Thing, item_name, options_text, product_name
@@ -17,6 +16,7 @@ from errands.kinds.retail.model.goals import Act, Action, ActionName, Answer, Bu
 from errands.kinds.retail.model.layer import PastOrder
 from errands.kinds.retail.model.task import Fact, Plan, Subject
 from errands.speech.answers import NO, AnswerForm
+from errands.speech.products import nickname
 
 _ACTIONS = {"return": 11, "exchange": 2, "cancel": 3, "change_address": 2, "status": 2}
 _VERBS = {"return": "take back", "exchange": "exchange", "cancel": "cancel", "change_address": "change the address for"}
@@ -321,11 +321,11 @@ def _discount_note(draft: Draft, discount: Decimal, minimum: Decimal) -> str:
 
 
 def _names(thing: Thing, item: Item, order: PastOrder) -> tuple[str, ...]:
-    own = [word for word in nouns(item.title) if word not in nouns(f"{item.brand} {thing.noun}")]
+    own = nickname(item.title, f"{item.brand} {thing.noun}")
     return (
         product_name(item),
         item.title,
         order.id,
         thing.name.noun,
-        *([f"{own[0]} {thing.head}", own[0]] if own else ()),
+        *([f"{own} {thing.head}", own] if own else ()),
     )
