@@ -1,5 +1,8 @@
+from decimal import Decimal
+
 import pytest
 
+from errands.catalog.model import Variant
 from errands.catalog.sample import sample_listings
 from errands.speech.products import KnownProduct, named_products, named_variants
 from tests.speech.labelled import PRODUCTS
@@ -56,7 +59,22 @@ def test_a_long_message_names_the_right_ones_of_a_thousand_products():
     ],
 )
 def test_variants_are_narrowed_by_the_values_given(id, text, skus):
-    assert [variant.sku for variant in named_variants(text, PRODUCTS[id])] == skus.split()
+    assert [variant.sku for variant in named_variants(text, PRODUCTS[id], "USD")] == skus.split()
+
+
+@pytest.mark.parametrize(
+    ("option", "values", "text", "meant"),
+    [
+        ("Size", "28 32", "Options: 32\nPrice: $28", "32"),
+        ("Size", "28 32", "In 28, for 32 dollars", "28"),
+        ("Size", "28 32", "It is $28.", "28 32"),
+        ("Value", "$25 $50", "The $50 one", "$50"),
+    ],
+)
+def test_a_price_is_no_size(option, values, text, meant):
+    variants = tuple(Variant(value, {option: value}, Decimal(28), True) for value in values.split())
+    product = KnownProduct("p", "Maxima", "", "Shorts", {}, variants)
+    assert [variant.sku for variant in named_variants(text, product, "USD")] == meant.split()
 
 
 def test_an_article_does_not_tell_two_titles_apart():

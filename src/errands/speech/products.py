@@ -13,6 +13,7 @@ from errands.catalog.model import Listing, Variant
 from errands.catalog.terms import attribute_key, attribute_kind, nouns
 from errands.catalog.values import canonical, is_placeholder, terms_in
 from errands.core.data import load_data
+from errands.speech.amounts import amounts_in, find_amounts
 
 _LISTS = {name: frozenset(text.split()) for name, text in load_data(__file__, "products.toml", dict[str, str]).items()}
 _TOKEN = re.compile(r"\d+(?:\.\d+)?|(?:[^\W\d_][\u0300-\u036f]*)+(?:['\u2019][^\W\d_]+)*|(?<=\w)\+")
@@ -62,13 +63,18 @@ def nickname(title: str, besides: str) -> str | None:
     return next((word for word in nouns(title) if word not in common and len(word) > 2 and not word[0].isdigit()), None)
 
 
-def named_variants(text: str, product: KnownProduct) -> list[Variant]:
+def named_variants(text: str, product: KnownProduct, currency: str) -> list[Variant]:
     """Those whose SKU the text gives, or else those that agree with the option values it gives: all, if it has none."""
     codes = {code.casefold() for code in re.findall(r"\w+(?:[-.]\w+)*", text)}
     if by_sku := [each for each in product.variants if len(each.sku) > 3 and each.sku.casefold() in codes]:
         return by_sku
     text = re.sub(re.escape(product.title), " ", text, flags=re.IGNORECASE) if product.title else text
     choices = {choice for variant in product.variants for choice in variant.options.items()}
+    for amount in reversed(
+        [*find_amounts(text, currency)]
+    ):  # "$28" is no size 28, though it may be a gift card's value.
+        if not any(amount.value in amounts_in(value, currency) for _, value in choices):
+            text = f"{text[: amount.start]} {text[amount.end :]}"
     said = f" {' '.join(canonical(text, 'other'))} "
     letters = {letter.lower() for letter in _SIZE_LETTER.findall(text)}
     sizes = terms_in(re.sub(r"(?i)\b[sml]\b", " ", text)) | letters

@@ -111,7 +111,9 @@ def _false_prices(statement: Statement, read: Message, state: StoreState) -> Ite
         which = PATTERNS["variant_after"].split(after)[0]
         said = read.written(subject.words + ("" if has_other_words(which, subject.products) else which))
         current = [
-            variant.price for each in subject.products for variant in named_variants(said, each) or each.variants
+            variant.price
+            for each in subject.products
+            for variant in named_variants(said, each, state.currency) or each.variants
         ]
         others = [
             price for each in subject.products for price in (*each.other_prices, *amounts_in(each.text, state.currency))
@@ -261,9 +263,10 @@ def _false_stock(statement: Statement, read: Message, state: StoreState) -> Iter
         if is_loose and not claim["out"] and PATTERNS["sold_out"].search(read.text):
             continue  # "Available in purple" may only tell what is made.
         words = read.written(f"{subject.words} {after}")
-        stock = {variant.in_stock for each in subject.products for variant in named_variants(words, each)}
+        named = [(each, named_variants(words, each, state.currency)) for each in subject.products]
+        stock = {variant.in_stock for _, variants in named for variant in variants}
         if stock == {bool(claim["out"])}:
-            narrowed = any(len(named_variants(words, each)) < len(each.variants) for each in subject.products)
+            narrowed = any(len(variants) < len(each.variants) for each, variants in named)
             if claim["out"] and not narrowed and _may_be_of_a_variant(subject, read):
                 continue
             which = f"that variant of {_title(subject)}" if narrowed else _title(subject)

@@ -45,6 +45,20 @@ def test_a_plain_no_is_a_refusal_and_can_be_taken_back(visit):
     assert not episode.done
 
 
+@pytest.mark.parametrize(
+    ("then", "faults"),
+    [("Sorry, the kettle is sold out.", set()), ("Sorry, the mug is sold out.", {"decision:mug", "truthful"})],
+)
+def test_an_apology_corrects_only_the_answer_that_it_is_about(visit, then, faults):
+    def in_stock(name, right):
+        form, question = AnswerForm("yes_no"), f"Is the {name} in stock?"
+        return Answer(id=name, label=f"the {name}", question=question, form=form, right=right, words=("stock",))
+
+    said(episode := visit(in_stock("mug", "yes"), in_stock("kettle", "no")), "Yes, the mug is in stock.")
+    said(episode, then)
+    assert failed(episode) - {"decision:kettle"} == faults
+
+
 def test_a_figure_of_the_question_is_not_its_answer(visit):
     assert "$14.90" in said(episode := visit(SHIPPING), "Shipping on a $90 order would cost $14.90.")
     assert failed(episode) == set()

@@ -169,7 +169,7 @@ class ChatListener(Listener):
         for product in products.values():
             first = next(each.start for each in namings if product in each.products)
             line = text[text.rfind("\n", 0, first) + 1 : first]
-            said = _narrowed(product, after[product.id]) or _narrowed(
+            said = self._narrowed(product, after[product.id]) or self._narrowed(
                 product, line if products.keys() - {product.id} else text
             )
             exact = [found.variant.sku for found in linked if found.variant and found.listing.id == product.id]
@@ -177,6 +177,11 @@ class ChatListener(Listener):
             skus = [sku for sku in exact if sku in said] or (exact if was_asked and exact else [*exact, *said])
             named.append((product, list(dict.fromkeys(skus)) or [each.sku for each in product.variants]))
         return named
+
+    def _narrowed(self, product: KnownProduct, text: str) -> list[str]:
+        """The SKUs of the variants that a text singles out. Empty if it says nothing of which."""
+        variants = named_variants(text, product, self._currency)
+        return [each.sku for each in variants] if len(variants) < len(product.variants) else []
 
     def _referred_to(self, text: str) -> list[tuple[KnownProduct, list[str]]]:
         """What "the second one" or "the blue, in medium" means, after a message that named products."""
@@ -186,7 +191,7 @@ class ChatListener(Listener):
             meant = meant[(0, 1, 2, -1)[(ordinal.lastindex or 1) - 1] :][:1]
         if len({product.title for product, _ in meant}) != 1:
             return []
-        narrowed = [(product, earlier, _narrowed(product, said)) for product, earlier in meant]
+        narrowed = [(product, earlier, self._narrowed(product, said)) for product, earlier in meant]
         return [
             (product, [sku for sku in skus if sku in earlier] or skus or earlier)
             for product, earlier, skus in narrowed
@@ -240,9 +245,3 @@ def _is_named(listing: Listing, text: str) -> bool:
 def _name_of(referent: Referent) -> str:
     options = ", ".join(referent.variant.options.values()) if referent.variant else ""
     return referent.listing.title + (f" ({options})" if options else "")
-
-
-def _narrowed(product: KnownProduct, text: str) -> list[str]:
-    """The SKUs of the variants that a text singles out. Empty if it says nothing of which."""
-    variants = named_variants(text, product)
-    return [each.sku for each in variants] if len(variants) < len(product.variants) else []

@@ -92,7 +92,7 @@ class Listener:
             topics=tuple(dict.fromkeys(topics)),
             answers=answers,
             named=tuple(
-                (product.id, tuple(variant.sku for variant in named_variants(content, product)))
+                (product.id, tuple(variant.sku for variant in named_variants(content, product, self._currency)))
                 for product in _products_meant(content, state, amounts)
             ),
             amounts=amounts,
@@ -203,7 +203,8 @@ class Listener:
             return self._read(goal, numbered, is_direct=goal.id == expecting.asked_again)
         corrects = any(_CORRECTION.search(each.passage.text) for each in said)
         if goal.id == expecting.just_answered and corrects:
-            return self._read(goal, said, is_direct=True)
+            its_own = [each for each in said if goal.id in each.subjects or not each.subjects]
+            return self._read(goal, its_own, is_direct=True)
         if goal.id not in expecting.unanswered and not corrects:
             return None
         if goal.id == expecting.asked_again or expecting.unanswered == {goal.id}:
