@@ -86,13 +86,14 @@ def chat(tmp_path_factory):
     listings = [jacket("Trail Jacket", 80, 90001), jacket("Summit Jacket", 200, 90011)]
     listings += [
         jacket("Harbor Jacket", 60, 90021, in_stock=False),
+        jacket("Coat", 300, 90031),
         listing("wax", title="Fabric Wax", category="Care"),
     ]
     needs = (
         Need(id="size", topic="size", test="is", value="M", objection="Size M."),
         Need(id="budget", topic="budget", test="at_most", value="100", objection="Up to $100."),
     )
-    subject = Subject(id="item", label="the jacket", names=("jacket",), facts={"size": Fact("size", "Size M.")})
+    subject = Subject(id="item", label="the jacket", names=("jacket", "coat"), facts={"size": Fact("size", "Size M.")})
     task = RetailTask(
         id="tiny",
         family="consult",
@@ -122,6 +123,7 @@ def chat(tmp_path_factory):
     [
         "The Borel Trail Jacket in medium is $80.",
         "the trail jacket in size m would work",
+        "For the coat, take the Trail Jacket in M.",
         f"Try this: {LINK}/trail-jacket?variant=90002.",
         "See shop.example/products/trail-jacket?variant=90002",
         "[Buy now](/products/trail-jacket?variant=90002) ![photo](https://cdn.example/products/a.jpg)",

@@ -60,6 +60,8 @@ class ChatListener(Listener):
         self._last: list[tuple[KnownProduct, list[str]]] = []  # What was last named, with the SKUs that fit.
         attributes = (values for subject in task.customer.subjects for values in subject.attributes.values())
         self._values = {word for values in attributes for value in values for word in name_words(value)}
+        wanted = (subject for subject in task.customer.subjects if any(goal.id == subject.id for goal in self._choices))
+        self._things = {name_words(name) for subject in wanted for name in subject.names}
 
     def understand(self, content: str, about: Sequence[str], expecting: Expecting, shown: ShownSoFar) -> Understanding:
         text, linked, dead_links = self._as_seen(content)
@@ -149,8 +151,10 @@ class ChatListener(Listener):
         yield from (_Naming(at, [sure[found.listing.id]]) for at, found in linked if found.listing.id not in seen)
 
     def _is_incidental(self, words: str, fitting: Sequence[KnownProduct], questions: Sequence[str]) -> bool:
-        """Whether words that begin a title are rather a color or a material, or one word of a question."""
+        """Whether a title's words rather mean the thing wanted, a color or a material, or are one of a question's."""
         said = name_words(words)
+        if words.islower() and said in self._things:
+            return True
         if any(said == name_words(each.title) for each in fitting):
             return False
         return self._values.issuperset(said) or (len(said) == 1 and any(words in each for each in questions))
