@@ -53,11 +53,12 @@ def run_and_export(suite: Path, agent: str, repeats: int) -> tuple[Cost, Cost]:
         return run, cost_of(ERRANDS, "export", f"{folder}/run", "--format", "parquet", "--out", f"{folder}/out")
 
 
-def against_the_run(suite: errands.Suite, episodes: int, rounds: int) -> Iterator[Row]:
-    repeats = max(1, episodes // len(suite.tasks))
+def against_the_run(source: errands.Run, episodes: int, rounds: int) -> Iterator[Row]:
+    suite, tasks = source.path / "suite", len(source.suite.tasks)
+    repeats = max(1, episodes // tasks)
     for agent, times in (("oracle", rounds), ("baseline", 1)):
-        runs, exports = zip(*(run_and_export(suite.folder, agent, repeats) for _ in range(times)), strict=True)
-        work = f"`export`, parquet, {repeats * len(suite.tasks):,} episodes of `{agent}`"
+        runs, exports = zip(*(run_and_export(suite, agent, repeats) for _ in range(times)), strict=True)
+        work = f"`export`, parquet, {repeats * tasks:,} episodes of `{agent}`"
         ours, theirs = ([each.seconds for each in side] for side in (exports, runs))
         cpu = {"cpu_seconds": [[each.cpu_seconds for each in side] for side in (exports, runs)]}
         yield Row(work, "seconds", ours, "The run", theirs, at_most=0.5, details=cpu)
@@ -72,7 +73,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         shop = errands.run(agent="oracle", n=90, out=Path(folder, "shop"))
         desk = errands.run(agent="oracle", kind="desk", n=1, sandbox=False, out=Path(folder, "desk"))
-        rows += against_the_run(shop.suite, 10 * args.episodes, args.rounds)
+        rows += against_the_run(shop, 10 * args.episodes, args.rounds)
         for source, forms in ((shop, ("parquet", "harbor", "chat")), (desk, ("oneday",))):
             times = max(1, args.episodes // len(source.suite.tasks))
             runs = [repeated(source, Path(folder, f"{forms[0]}{n}"), n) for n in (times, 10 * times)]
