@@ -67,6 +67,13 @@ def _chromium():
         asyncio._set_running_loop(loop)
 
 
+def _is_fault(message):
+    """A tab outlives its test's server, and may still ask it for the icon or a refresh. The page is not at fault."""
+    is_unanswered = message.text.endswith(("ERR_CONNECTION_REFUSED", "ERR_CONNECTION_RESET"))
+    is_own = message.page and urlsplit(message.location["url"]).netloc == urlsplit(message.page.url).netloc
+    return message.type == "error" and not (is_unanswered and is_own)
+
+
 @pytest.fixture
 def page(_chromium):
     """A tab. Its test fails if `page.complaints` is left with a console error, a dialog or an outside request."""
@@ -85,8 +92,8 @@ def page(_chromium):
             dialog.dismiss()
 
         context.route(lambda url: url.startswith("http") and urlsplit(url).hostname != "127.0.0.1", refuse)
-        context.on("console", lambda message: message.type == "error" and complaints.append(message.text))
+        context.on("console", lambda message: _is_fault(message) and complaints.append(message.text))
         context.on("weberror", lambda error: complaints.append(str(error.error)))
         context.on("dialog", dismiss)
         yield tab
-    assert complaints == []
+    assert not complaints, complaints
