@@ -77,6 +77,40 @@ def test_a_price_is_no_size(option, values, text, meant):
     assert [variant.sku for variant in named_variants(text, product, "USD")] == meant.split()
 
 
+@pytest.mark.parametrize(
+    ("text", "meant"),
+    [
+        ("SKU Tape - Rd, for $9.", ["Tape - Rd"]),
+        ("Take **tape - rd 2**.", ["Tape - Rd 2"]),
+        ("Tape - Rd 2 or Tape - Rd?", ["Tape - Rd", "Tape - Rd 2"]),
+        ("It is TP/01/B.", ["TP/01/B"]),
+        ("It is (TP#1+).", ["TP#1+"]),
+        ("XTP/01/B, TP/01/B-2 or TP/01", ["TP/01"]),
+        ("TP/01 is sold out.", ["TP/01"]),
+        ("SKU SOLD OUT", ["SOLD OUT"]),
+    ],
+)
+def test_a_sku_may_hold_spaces_and_signs(text, meant):
+    skus = ["Tape - Rd", "Tape - Rd 2", "TP/01", "TP/01/B", "TP#1+", "SOLD OUT"]
+    variants = tuple(Variant(sku, {"Colour": "Teal" + "x" * n}, Decimal(9), True) for n, sku in enumerate(skus))
+    product = KnownProduct("p", "Maxima", "", "Grips", {}, variants)
+    assert [variant.sku for variant in named_variants(text, product, "USD")] == meant
+
+
+@pytest.mark.parametrize(
+    ("text", "meant"),
+    [
+        ("The Echo is light.", ["The Echo", "The Echo - 2"]),
+        ("The Echo, SKU The Echo", ["The Echo"]),
+        ("The Echo - 2", ["The Echo - 2"]),
+    ],
+)
+def test_a_title_that_is_also_a_sku_names_no_variant(text, meant):
+    variants = tuple(Variant(sku, {"Tyre": "x" * len(sku)}, Decimal(9), True) for sku in ("The Echo", "The Echo - 2"))
+    product = KnownProduct("p", "The Echo", "", "Bikes", {}, variants)
+    assert [variant.sku for variant in named_variants(text, product, "USD")] == meant
+
+
 def test_an_article_does_not_tell_two_titles_apart():
     variants = PRODUCTS["12"].variants
     products = [KnownProduct(str(n), title, "", "Bikes", {}, variants) for n, title in enumerate(["Lima", "The Lima"])]

@@ -21,6 +21,7 @@ _WITHIN_NAME = re.compile(r"[ *_-]{0,3}")
 _SIZE_LETTER = re.compile(r"(?<![\w'\u2019])(?<!\d )[SML](?![\w'\u2019])|(?<=(?i:size) )[sml]\b")
 _BARE_SIZE = re.compile(r"\b(?:size|the|in|and|or) (\d+(?:\.\d+)?)(?!\.?\w| ?[%x]| days?\b)", re.IGNORECASE)
 _DIGIT = re.compile(r"\d")
+_PHRASE = re.compile(r"[^\W\d]+(?: [^\W\d]+)+")
 _MAX_WORDS = 40
 _CODE, _TITLE, _SHORTENED, _BEGINNING = range(4)  # Where a name fits several products, the earliest kind wins.
 
@@ -65,8 +66,7 @@ def nickname(title: str, besides: str) -> str | None:
 
 def named_variants(text: str, product: KnownProduct, currency: str) -> list[Variant]:
     """Those whose SKU the text gives, or else those that agree with the option values it gives: all, if it has none."""
-    codes = {code.casefold() for code in re.findall(r"\w+(?:[-.]\w+)*", text)}
-    if by_sku := [each for each in product.variants if len(each.sku) > 3 and each.sku.casefold() in codes]:
+    if by_sku := _given_skus(text, product):
         return by_sku
     text = re.sub(re.escape(product.title), " ", text, flags=re.IGNORECASE) if product.title else text
     choices = {choice for variant in product.variants for choice in variant.options.items()}
@@ -131,6 +131,20 @@ def own_words(product: KnownProduct) -> frozenset[str]:
     options = {value for variant in product.variants for value in variant.options.values()}
     texts = (product.title, product.brand, product.category, *values, *options)
     return frozenset().union(*map(name_words, texts))
+
+
+def _given_skus(text: str, product: KnownProduct) -> list[Variant]:
+    """Those whose whole SKU is in the text. It may hold spaces and signs, and is not just a part of a longer one."""
+    # A SKU that is a plain phrase, such as "SOLD OUT", counts only in its own letter case.
+    variants = [each for each in product.variants if each.sku in text or not _PHRASE.fullmatch(each.sku)]
+    text, title = text.casefold(), product.title.casefold()
+    present = {code for each in variants if len(code := each.sku.casefold()) > 3 and code in text}
+    has_title, given = title in text, set()
+    for code in sorted(present, key=lambda code: (-len(code), code)):
+        text, count = re.subn(rf"(?<!\w)(?<!\w[-.]){re.escape(code)}(?![-.]?\w)", " ", text)
+        if count > (code in title and has_title):  # A title that holds a SKU names the whole product.
+            given.add(code)
+    return [each for each in variants if each.sku.casefold() in given]
 
 
 @lru_cache(maxsize=256)
