@@ -18,6 +18,8 @@ from errands.core.errors import ErrandsError, unknown
 T = TypeVar("T")
 R = TypeVar("R")
 
+# The longest that a run waits at a time. A Ctrl-C that lands on another thread does not wake the main one.
+WAKE_SECONDS = 1.0
 _SPAWNING = threading.Lock()
 
 

@@ -14,7 +14,7 @@ import msgspec
 
 from errands.core.codec import encode
 from errands.core.errors import ErrandsError
-from errands.core.processes import Pool, cores
+from errands.core.processes import WAKE_SECONDS, Pool, cores
 from errands.core.suite import Suite
 from errands.runs.dealer import Dealer
 from errands.runs.records import Job, Result
@@ -56,9 +56,14 @@ def drain_on_threads(drain: Callable[[], None], threads: int) -> None:
     endings: queue.SimpleQueue[BaseException | None] = queue.SimpleQueue()
     for _ in range(threads):
         threading.Thread(target=drain_and_report, daemon=True).start()
-    for _ in range(threads):
-        if error := endings.get():
+    while threads:
+        try:
+            error = endings.get(timeout=WAKE_SECONDS)
+        except queue.Empty:
+            continue
+        if error:
             raise error
+        threads -= 1
     return None
 
 
@@ -85,7 +90,7 @@ def on_processes(
         for index in range(count):
             add(len(range(index, jobs, count)))
         while sum(each.top_up(ahead if len(schedule) > jobs * ahead else 1) for each in workers.values()):
-            for pipe in pool.ready():
+            for pipe in pool.ready(WAKE_SECONDS):
                 if not workers[pipe].receive(schedule, on_retry):
                     add(workers.pop(pipe).threads)
 

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from multiprocessing.connection import wait
 
 import msgspec
 
@@ -24,6 +25,7 @@ from errands.core.agent import Chat
 from errands.core.codec import JsonObject, encode
 from errands.core.episode import AgentView, Episode
 from errands.core.errors import ErrandsError
+from errands.core.processes import WAKE_SECONDS
 from errands.models.errors import EpisodeClosed, Failure, RequestError
 
 _MAX_MODEL_CALLS_AT_ONCE = 32
@@ -103,21 +105,20 @@ class AgentConnection:
             raise AgentHungUp("closed its connection to the episode") from None
 
     def _receive(self, time_left: Callable[[], float]) -> FromAgent:
-        def set_timeout() -> None:
-            if (left := time_left()) <= 0:
-                raise AgentTimedOut("took too long")
-            self._channel.connection.settimeout(left)
+        def await_bytes() -> None:
+            while (left := time_left()) > 0:
+                self._channel.connection.settimeout(left)  # It bounds our sends too, so it is not cut into slices.
+                if wait([self._channel.connection], min(left, WAKE_SECONDS)):
+                    return
+            raise AgentTimedOut("took too long")
 
-        while True:
-            try:
-                message: FromAgent = _decode(self._channel.receive(set_timeout))
-            except TimeoutError:
-                continue  # Retries may have earned it more time.
-            except (EOFError, OSError):
-                raise AgentHungUp("closed its connection to the episode") from None
-            except (ValueError, RecursionError):
-                raise AgentLost("sent Errands a message that it cannot read") from None
-            return message
+        try:
+            message: FromAgent = _decode(self._channel.receive(await_bytes))
+        except (EOFError, OSError):
+            raise AgentHungUp("closed its connection to the episode") from None
+        except (ValueError, RecursionError):
+            raise AgentLost("sent Errands a message that it cannot read") from None
+        return message
 
 
 def _answer(episode: Episode, view: AgentView, request: CallTool | CallTools | SendReply | AskModel) -> Response:

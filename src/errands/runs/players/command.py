@@ -12,6 +12,7 @@ from typing import IO
 
 from errands.bridges.mcp import McpServer
 from errands.core.errors import FatalError, InfrastructureError
+from errands.core.processes import WAKE_SECONDS
 from errands.runs.agents import SCRIPTS, files_in_command
 from errands.runs.options import RunOptions
 from errands.runs.players.launcher import Launcher
@@ -57,7 +58,7 @@ class CommandPlayer:
             stack.callback(child.kill)
             ended = None
             while ended is None and (left := context.time_left()) > 0:
-                ended = child.wait(left)
+                ended = child.wait(min(left, WAKE_SECONDS))
             if workspace and answer and ended and ended.ok:
                 context.episode.send([workspace.final_call(_tail(answer))])
         output = child.output()

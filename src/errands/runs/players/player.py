@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol
 from errands.bridges.remote.agent import call_agent
 from errands.core.agent import Agent
 from errands.core.episode import AgentView, Episode
+from errands.core.processes import WAKE_SECONDS
 from errands.core.task import Task
 from errands.models.recorder import RecordedChat, Recorder
 from errands.runs.journal import Journal
@@ -75,7 +76,7 @@ class LocalPlayer:
         thread = threading.Thread(target=lambda: endings.append(AgentExit(*call_agent(self._agent, view))), daemon=True)
         thread.start()
         while thread.is_alive() and (left := context.time_left()) > 0:
-            thread.join(left)
+            thread.join(min(left, WAKE_SECONDS))
         return endings[0] if endings else AgentExit(context.out_of_time)
 
     def close(self) -> None:
