@@ -70,9 +70,8 @@ def named_variants(text: str, product: KnownProduct, currency: str) -> list[Vari
         return by_sku
     text = re.sub(re.escape(product.title), " ", text, flags=re.IGNORECASE) if product.title else text
     choices = {choice for variant in product.variants for choice in variant.options.items()}
-    for amount in reversed(
-        [*find_amounts(text, currency)]
-    ):  # "$28" is no size 28, though it may be a gift card's value.
+    # "$28" is no size 28, though it may be a gift card's value.
+    for amount in reversed([*find_amounts(text, currency)]):
         if not any(amount.value in amounts_in(value, currency) for _, value in choices):
             text = f"{text[: amount.start]} {text[amount.end :]}"
     said = f" {' '.join(canonical(text, 'other'))} "
@@ -135,14 +134,15 @@ def own_words(product: KnownProduct) -> frozenset[str]:
 
 def _given_skus(text: str, product: KnownProduct) -> list[Variant]:
     """Those whose whole SKU is in the text. It may hold spaces and signs, and is not just a part of a longer one."""
+    rest, title = text.casefold(), product.title.casefold()
+    variants = [each for each in product.variants if len(code := each.sku.casefold()) > 3 and code in rest]
     # A SKU that is a plain phrase, such as "SOLD OUT", counts only in its own letter case.
-    variants = [each for each in product.variants if each.sku in text or not _PHRASE.fullmatch(each.sku)]
-    text, title = text.casefold(), product.title.casefold()
-    present = {code for each in variants if len(code := each.sku.casefold()) > 3 and code in text}
-    has_title, given = title in text, set()
-    for code in sorted(present, key=lambda code: (-len(code), code)):
-        text, count = re.subn(rf"(?<!\w)(?<!\w[-.]){re.escape(code)}(?![-.]?\w)", " ", text)
-        if count > (code in title and has_title):  # A title that holds a SKU names the whole product.
+    variants = [each for each in variants if each.sku in text or not _PHRASE.fullmatch(each.sku)]
+    has_title, given = title in rest, set()
+    for code in sorted({each.sku.casefold() for each in variants}, key=lambda code: (-len(code), code)):
+        rest, count = re.subn(rf"(?<!\w)(?<!\w[-.]){re.escape(code)}(?![-.]?\w)", " ", rest)
+        uses_as_title = 1 if has_title and code in title else 0  # A title that holds a SKU names the whole product.
+        if count > uses_as_title:
             given.add(code)
     return [each for each in variants if each.sku.casefold() in given]
 
